@@ -1,0 +1,29 @@
+# ferry_target(TARGET) links Ferry and compiles TARGET's loops for devices.
+function(ferry_target target)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^19\\.")
+    message(FATAL_ERROR
+      "ferry_target(${target}) needs Clang 19, but the compiler is "
+      "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. Configure a new build folder with "
+      "-DCMAKE_CXX_COMPILER=clang++-19, or link ferry::ferry alone to run loops on the host.")
+  endif()
+
+  set(plugin $<TARGET_FILE:ferry::plugin>)
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-fplugin=${plugin}> $<$<COMPILE_LANGUAGE:CXX>:-fpass-plugin=${plugin}>)
+  target_compile_definitions(${target} PRIVATE FERRY_PLUGIN)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  # As a property, so that the caller may use either signature of target_link_libraries.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ferry::ferry)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ferry::ferry)
+
+  # Objects hold what the plugin made, so a new plugin makes them stale.
+  get_target_property(plugin_file ferry::plugin IMPORTED_LOCATION)
+  if(NOT plugin_file)
+    add_dependencies(${target} ferry_plugin)
+    set(plugin_file ${ferry_BINARY_DIR}/lib/ferry-plugin.so)
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  if(sources)
+    set_property(SOURCE ${sources} TARGET_DIRECTORY ${target} APPEND PROPERTY OBJECT_DEPENDS ${plugin_file})
+  endif()
+endfunction()

@@ -1,0 +1,13 @@
+get_filename_component(ferry_PREFIX "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+
+if(NOT TARGET ferry::ferry)
+  add_library(ferry::ferry SHARED IMPORTED)
+  set_target_properties(ferry::ferry PROPERTIES
+    IMPORTED_LOCATION "${ferry_PREFIX}/lib/libferry.so"
+    INTERFACE_INCLUDE_DIRECTORIES "${ferry_PREFIX}/include"
+    INTERFACE_COMPILE_FEATURES cxx_std_20)
+  add_library(ferry::plugin MODULE IMPORTED)
+  set_target_properties(ferry::plugin PROPERTIES IMPORTED_LOCATION "${ferry_PREFIX}/lib/ferry-plugin.so")
+endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/FerryTarget.cmake")

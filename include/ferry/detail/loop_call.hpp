@@ -1,0 +1,97 @@
+#pragma once
+
+// What a loop's template hands to the runtime.
+
+#include <cstddef>
+#include <cstdint>
+#include <source_location>
+
+#include <ferry/device.hpp>
+
+// Templates that take a body differ with the plugin. Under one name, link order would decide whether a loop can
+// reach a device.
+#ifdef FERRY_PLUGIN
+#define FERRY_FLAVOR with_plugin
+#else
+#define FERRY_FLAVOR without_plugin
+#endif
+
+namespace ferry::detail {
+
+/// The indices of a loop nest, outermost first. `first` holds the bits of a signed or an unsigned index.
+struct index_box {
+  std::size_t rank = 1;
+  std::uint64_t first[3] = {0, 0, 0};
+  std::uint64_t count[3] = {1, 1, 1};
+
+  std::uint64_t size() const noexcept { return count[0] * count[1] * count[2]; }
+};
+
+/// Runs iterations [from, to) of the flattened box on this thread. A reduction leaves their fold in `partial`.
+using host_function = void (*)(const void* root, const index_box& box, std::uint64_t from, std::uint64_t to,
+                               void* partial);
+
+/// Laid out by the plugin in users' binaries, so it never changes.
+struct embedded_loop {
+  const char* module;
+  const void* const* globals;
+  host_function without_access_checks;  ///< null where the checks are needed, or there are none
+  void* loaded;                         ///< the runtime's
+};
+
+struct loop_call {
+  const device* target;  ///< null for this thread's default
+  const void* root;      ///< the object from which the module's paths start
+  embedded_loop* image;  ///< null if there is no device code
+  bool host_only;
+  host_function on_host;
+  index_box box;
+  std::source_location where;
+};
+
+/// How the host folds a reduction whose type the runtime does not know.
+struct host_reduction {
+  void* partials;
+  std::size_t partial_size;
+  std::size_t partial_count;
+  void (*fold_partials)(const void* root, void* partials, std::size_t count);  ///< into the first
+};
+
+void run_for_each(const loop_call& call);
+/// False, with nothing done, if the loop belongs on the host.
+bool reduce_on_device(const loop_call& call, void* result);
+void reduce_on_host(const loop_call& call, const host_reduction& reduction);
+
+[[noreturn]] void throw_index_too_wide(const std::source_location& where, std::uint64_t index, bool negative, int bits,
+                                       bool is_signed);
+[[noreturn]] void throw_too_many_iterations(const std::source_location& where);
+
+/// The plugin's AST half fills in `description`; its LLVM half replaces the call. Hence no definition.
+extern "C" embedded_loop* ferry_embed_loop(const char* description, host_function on_host, ...);
+
+template <class Loop>
+embedded_loop* embed() {
+  if constexpr (Loop::is_reduction) {
+    return ferry_embed_loop("", &Loop::on_host, &Loop::load, &Loop::combine, &Loop::finish);
+  } else {
+    return ferry_embed_loop("", &Loop::on_host, &Loop::iterate);
+  }
+}
+
+inline namespace FERRY_FLAVOR {
+
+#ifdef FERRY_PLUGIN
+inline constexpr bool has_plugin = true;
+#else
+inline constexpr bool has_plugin = false;
+#endif
+
+template <bool HostOnly, class Loop>
+loop_call make_call(const device* target, const Loop& loop, const index_box& box, const std::source_location& where) {
+  embedded_loop* image = nullptr;
+  if constexpr (has_plugin && !HostOnly) image = embed<Loop>();
+  return {target, &loop, image, HostOnly, &Loop::on_host, box, where};
+}
+
+}  // namespace FERRY_FLAVOR
+}  // namespace ferry::detail

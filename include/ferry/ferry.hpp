@@ -1,0 +1,10 @@
+#pragma once
+
+#include <ferry/device.hpp>
+#include <ferry/error.hpp>
+#include <ferry/extent.hpp>
+#include <ferry/parallel_for.hpp>
+#include <ferry/parallel_reduce.hpp>
+#include <ferry/placement.hpp>
+#include <ferry/stats.hpp>
+#include <ferry/vector.hpp>

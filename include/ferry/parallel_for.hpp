@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <source_location>
+
+#include <ferry/detail/indices.hpp>
+#include <ferry/detail/loop_call.hpp>
+#include <ferry/device.hpp>
+#include <ferry/extent.hpp>
+#include <ferry/placement.hpp>
+
+namespace ferry {
+namespace detail {
+inline namespace FERRY_FLAVOR {
+
+template <class Body, class Indices>
+struct for_each_loop;
+
+template <class Body, class... Index>
+struct for_each_loop<Body, index_types<Index...>> {
+  static constexpr bool is_reduction = false;
+  using carrier = typename index_types<Index...>::carrier;
+  template <class>
+  using carried = carrier;
+
+  const Body& body;
+
+  static void iterate(const for_each_loop* loop, carried<Index>... index) {
+    static_cast<void>(loop->body(static_cast<Index>(index)...));
+  }
+
+  static void on_host(const void* root, const index_box& box, std::uint64_t from, std::uint64_t to, void* /*partial*/) {
+    const for_each_loop loop = *static_cast<const for_each_loop*>(root);
+    constexpr std::size_t rank = sizeof...(Index);
+    const std::uint64_t width = box.count[rank - 1];
+    for (std::uint64_t row = from / width, column = from % width; from < to; ++row, column = 0) {
+      const std::uint64_t length = width - column < to - from ? width - column : to - from;
+      from += length;
+      if constexpr (rank == 1) {
+        run_row(loop, box.first[0] + column, length);
+      } else if constexpr (rank == 2) {
+        run_row(loop, column, length, static_cast<carrier>(row));
+      } else {
+        run_row(loop, column, length, static_cast<carrier>(row / box.count[1]),
+                static_cast<carrier>(row % box.count[1]));
+      }
+    }
+  }
+
+  /// Tests after the call, so that the counter never steps past the end of its type.
+  template <class... Outer>
+  static void run_row(const for_each_loop& loop, std::uint64_t first, std::uint64_t length, Outer... outer) {
+    const auto last = static_cast<carrier>(first + length - 1);
+    for (auto index = static_cast<carrier>(first);; ++index) {
+      iterate(&loop, outer..., index);
+      if (index == last) break;
+    }
+  }
+};
+
+template <std::size_t Rank, class Range, class Body>
+void for_each_index(const device* target, const Range& range, const Body& body, const std::source_location& where) {
+  using indices = indices_of<unwrapped<Body>, Rank>;
+  if constexpr (check_callable<unwrapped<Body>>(indices{})) {
+    const for_each_loop<unwrapped<Body>, indices> loop{unwrap(body)};
+    run_for_each(make_call<is_host_only<Body>>(target, loop, make_box(indices{}, range, where), where));
+  }
+}
+
+}  // namespace FERRY_FLAVOR
+}  // namespace detail
+
+inline namespace FERRY_FLAVOR {
+
+/// Calls `body(i)` for each i in [begin, end), in parallel. Host containers are up to date on return.
+template <detail::bound Begin, detail::bound End, class Body>
+void parallel_for(Begin begin, End end, const Body& body,
+                  const std::source_location& where = std::source_location::current()) {
+  detail::for_each_index<1>(nullptr, detail::interval{begin, end}, body, where);
+}
+
+template <detail::bound Begin, detail::bound End, class Body>
+void parallel_for(const device& target, Begin begin, End end, const Body& body,
+                  const std::source_location& where = std::source_location::current()) {
+  detail::for_each_index<1>(&target, detail::interval{begin, end}, body, where);
+}
+
+/// Calls `body` with one index for each size. The last index runs fastest.
+template <std::size_t Rank, class Body>
+void parallel_for(const extent<Rank>& sizes, const Body& body,
+                  const std::source_location& where = std::source_location::current()) {
+  detail::for_each_index<Rank>(nullptr, sizes, body, where);
+}
+
+template <std::size_t Rank, class Body>
+void parallel_for(const device& target, const extent<Rank>& sizes, const Body& body,
+                  const std::source_location& where = std::source_location::current()) {
+  detail::for_each_index<Rank>(&target, sizes, body, where);
+}
+
+}  // namespace FERRY_FLAVOR
+}  // namespace ferry

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <optional>
+#include <source_location>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <ferry/detail/indices.hpp>
+#include <ferry/detail/loop_call.hpp>
+#include <ferry/device.hpp>
+#include <ferry/placement.hpp>
+
+namespace ferry {
+namespace detail {
+inline namespace FERRY_FLAVOR {
+
+template <class T, class Op, class Body, class Indices>
+struct reduce_loop;
+
+template <class T, class Op, class Body, class Index>
+struct reduce_loop<T, Op, Body, index_types<Index>> {
+  static_assert(!std::is_integral_v<T> ||
+                    !std::is_floating_point_v<std::remove_cvref_t<std::invoke_result_t<const Body&, Index>>>,
+                "ferry: the result has the type of `init`, an integer, which would cut off the body's fractions; "
+                "write 0.0 or 0.0f for 0");
+  static constexpr bool is_reduction = true;
+  using carrier = typename index_types<Index>::carrier;
+
+  const T& init;
+  const Op& op;
+  const Body& body;
+
+  T element(carrier index) const { return static_cast<T>(body(static_cast<Index>(index))); }
+  T fold(T left, T right) const {
+    if constexpr (std::is_invocable_v<const Op&, T, T>) {
+      return static_cast<T>(op(std::move(left), std::move(right)));
+    } else {
+      return static_cast<T>(op(left, right));
+    }
+  }
+
+  static void load(const reduce_loop* loop, carrier index, T* value) { ::new (value) T(loop->element(index)); }
+  static void combine(const reduce_loop* loop, T* left, const T* right) {
+    const T folded = loop->fold(*left, *right);
+    ::new (left) T(folded);
+  }
+  static void finish(const reduce_loop* loop, T* total) {
+    const T folded = loop->fold(loop->init, *total);
+    ::new (total) T(folded);
+  }
+
+  static void on_host(const void* root, const index_box& box, std::uint64_t from, std::uint64_t to, void* partial) {
+    const reduce_loop loop = *static_cast<const reduce_loop*>(root);
+    auto index = static_cast<carrier>(box.first[0] + from);
+    T total = loop.element(index);
+    for (std::uint64_t left = to - from - 1; left > 0; --left)
+      total = loop.fold(std::move(total), loop.element(++index));
+    static_cast<std::optional<T>*>(partial)->emplace(std::move(total));
+  }
+
+  static void fold_partials(const void* root, void* partials, std::size_t count) {
+    const auto& loop = *static_cast<const reduce_loop*>(root);
+    auto* partial = static_cast<std::optional<T>*>(partials);
+    T total = loop.init;
+    for (std::size_t k = 0; k < count; ++k) total = loop.fold(std::move(total), std::move(partial[k]).value());
+    partial->emplace(std::move(total));
+  }
+};
+
+/// The host's grouping depends on the length alone, so that sums repeat on any number of threads.
+inline constexpr std::size_t most_host_partials = 1024;
+inline constexpr std::size_t largest_device_value = 16384;
+
+template <class T, class Op, class Body>
+T reduce_indices(const device* target, interval range, const T& init, const Op& op, const Body& body,
+                 const std::source_location& where) {
+  using indices = indices_of<unwrapped<Body>, 1>;
+  if constexpr (check_callable<unwrapped<Body>>(indices{})) {
+    constexpr bool host_only = is_host_only<Body> || is_host_only<Op>;
+    constexpr bool plain_bytes = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T> &&
+                                 sizeof(T) <= largest_device_value;
+    static_assert(plain_bytes || host_only || !has_plugin,
+                  "ferry: a device can reduce only values that copy as bytes and take at most 16 KiB; use a plain "
+                  "struct, or wrap the body in ferry::host_only");
+    using loop_type = reduce_loop<T, unwrapped<Op>, unwrapped<Body>, indices>;
+    const loop_type loop{init, unwrap(op), unwrap(body)};
+    const index_box box = make_box(indices{}, range, where);
+    const loop_call call = make_call<(host_only || !plain_bytes)>(target, loop, box, where);
+
+    T result = init;
+    if (reduce_on_device(call, &result) || box.size() == 0) return result;
+    std::vector<std::optional<T>> partials(box.size() < most_host_partials ? box.size() : most_host_partials);
+    reduce_on_host(call, {partials.data(), sizeof(std::optional<T>), partials.size(), &loop_type::fold_partials});
+    return std::move(partials.front()).value();
+  } else {
+    return init;
+  }
+}
+
+}  // namespace FERRY_FLAVOR
+}  // namespace detail
+
+inline namespace FERRY_FLAVOR {
+
+/// Folds `init` and `body(i)` for each i in [begin, end). `op` must be associative and need not commute.
+template <detail::bound Begin, detail::bound End, class T, class Op, class Body>
+T parallel_reduce(Begin begin, End end, const T& init, const Op& op, const Body& body,
+                  const std::source_location& where = std::source_location::current()) {
+  return detail::reduce_indices(nullptr, detail::interval{begin, end}, init, op, body, where);
+}
+
+template <detail::bound Begin, detail::bound End, class T, class Op, class Body>
+T parallel_reduce(const device& target, Begin begin, End end, const T& init, const Op& op, const Body& body,
+                  const std::source_location& where = std::source_location::current()) {
+  return detail::reduce_indices(&target, detail::interval{begin, end}, init, op, body, where);
+}
+
+}  // namespace FERRY_FLAVOR
+}  // namespace ferry

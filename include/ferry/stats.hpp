@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ferry {
+
+/// Totals for the process. Bytes count buffers, not values passed as kernel parameters.
+struct statistics {
+  std::uint64_t bytes_to_device = 0;
+  std::uint64_t bytes_to_host = 0;
+  std::uint64_t bytes_between_devices = 0;
+  std::uint64_t launches = 0;  ///< kernels started on OpenCL or CUDA
+  std::uint64_t builds = 0;    ///< kernels compiled because the disk cache lacked them
+
+  /// What happened between two calls of stats().
+  friend statistics operator-(const statistics& later, const statistics& earlier) {
+    return {later.bytes_to_device - earlier.bytes_to_device, later.bytes_to_host - earlier.bytes_to_host,
+            later.bytes_between_devices - earlier.bytes_between_devices, later.launches - earlier.launches,
+            later.builds - earlier.builds};
+  }
+};
+
+statistics stats();
+
+}  // namespace ferry

@@ -1,0 +1,160 @@
+#include "module/expression.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace ferry::module {
+namespace {
+
+wide span_of(int width) { return wide{1} << width; }
+interval anything(int width) { return {-span_of(width - 1), span_of(width - 1) - 1}; }
+interval single(wide value) { return {value, value}; }
+interval hull(std::initializer_list<wide> values) { return {std::min(values), std::max(values)}; }
+interval truth(bool always, bool never) { return {never ? 0 : -1, always ? -1 : 0}; }
+interval less(interval a, interval b) { return truth(a.high < b.low, a.low >= b.high); }
+interval smaller(interval a, interval b) { return {std::min(a.low, b.low), std::min(a.high, b.high)}; }
+interval larger(interval a, interval b) { return {std::max(a.low, b.low), std::max(a.high, b.high)}; }
+bool holds_zero(interval value) { return value.low <= 0 && value.high >= 0; }
+
+interval quotient(interval a, interval b, int width) {
+  if (holds_zero(b)) return anything(width);
+  return hull({a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high});
+}
+
+interval remainder(interval a, interval b, int width) {
+  if (holds_zero(b)) return anything(width);
+  if (b.is_single() && a.low / b.low == a.high / b.low) return {a.low % b.low, a.high % b.low};
+  const wide largest = std::max(-b.low, b.high) - 1;
+  return {std::clamp<wide>(a.low, -largest, 0), std::clamp<wide>(a.high, 0, largest)};
+}
+
+interval bitwise(operation op, interval a, interval b, int width) {
+  if (a.is_single() && b.is_single()) {
+    if (op == operation::bit_xor) return single(a.low ^ b.low);
+    return single(op == operation::bit_and ? a.low & b.low : a.low | b.low);
+  }
+  if (a.is_single()) std::swap(a, b);
+  if (b.is_false()) return op == operation::bit_and ? b : a;
+  if (b.is_true()) {
+    if (op == operation::bit_xor) return {~a.high, ~a.low};
+    return op == operation::bit_and ? a : b;
+  }
+  if (a.low >= 0 && b.low >= 0) {
+    if (op == operation::bit_and) return {0, std::min(a.high, b.high)};
+    return {0, span_of(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(a.high | b.high)))) - 1};
+  }
+  if (op == operation::bit_and && (a.low >= 0 || b.low >= 0)) return {0, a.low >= 0 ? a.high : b.high};
+  return anything(width);
+}
+
+}  // namespace
+
+void evaluator::run(const expression& nodes, const box& indices) {
+  values_.resize(nodes.size());
+  wrapped_.resize(nodes.size());
+  for (std::size_t k = 0; k < nodes.size(); ++k) {
+    wrapping_ =
+        std::ranges::any_of(nodes[k].operands, [&](int operand) { return operand != none && wrapped_[operand]; });
+    values_[k] = fit(compute(nodes, nodes[k], indices), nodes[k].width);
+    wrapped_[k] = wrapping_;
+  }
+}
+
+interval evaluator::fit(interval value, int width) {
+  const interval all = anything(width);
+  const wide shift = ((value.low - all.low) >> width) * span_of(width);
+  if (value.high - shift <= all.high) return {value.low - shift, value.high - shift};
+  wrapping_ = true;
+  return all;
+}
+
+interval evaluator::as_unsigned(interval value, int width) {
+  if (value.low >= 0) return value;
+  if (value.high < 0) return {value.low + span_of(width), value.high + span_of(width)};
+  wrapping_ = true;
+  return {0, span_of(width) - 1};
+}
+
+interval evaluator::compute(const expression& nodes, const node& at, const box& indices) {
+  const auto operand = [&](int k) { return at.operands[k] == none ? interval{} : values_[at.operands[k]]; };
+  const auto positive = [&](int k) { return as_unsigned(operand(k), nodes[at.operands[k]].width); };
+  const interval a = operand(0);
+  const interval b = operand(1);
+  switch (at.op) {
+    case operation::constant: return single(at.value);
+    case operation::index: return indices[at.value];
+    case operation::scalar:
+      return std::cmp_less(at.value, scalars_.size()) ? single(scalars_[at.value]) : anything(at.width);
+    case operation::unknown: return anything(at.width);
+    case operation::counter: return {0, positive(0).high};
+    case operation::add: return {a.low + b.low, a.high + b.high};
+    case operation::multiply: return hull({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
+    case operation::unsigned_divide: return quotient(positive(0), positive(1), at.width);
+    case operation::signed_divide: return quotient(a, b, at.width);
+    case operation::unsigned_remainder: return remainder(positive(0), positive(1), at.width);
+    case operation::signed_remainder: return remainder(a, b, at.width);
+    case operation::signed_shift_right:
+      if (b.low < 0 || b.high >= at.width) return anything(at.width);
+      return hull({a.low >> b.low, a.low >> b.high, a.high >> b.low, a.high >> b.high});
+    case operation::power_of_two:
+      if (a.low < 0 || a.high >= at.width) return anything(at.width);
+      return {wide{1} << a.low, wide{1} << a.high};
+    case operation::bit_and:
+    case operation::bit_or:
+    case operation::bit_xor: return bitwise(at.op, a, b, at.width);
+    case operation::signed_min: return smaller(a, b);
+    case operation::signed_max: return larger(a, b);
+    case operation::unsigned_min: return smaller(positive(0), positive(1));
+    case operation::unsigned_max: return larger(positive(0), positive(1));
+    case operation::zero_extend: return positive(0);
+    case operation::resize: return a;
+    case operation::equal:
+      return truth(a.is_single() && b.is_single() && a.low == b.low, a.high < b.low || b.high < a.low);
+    case operation::signed_less: return less(a, b);
+    case operation::unsigned_less: return less(positive(0), positive(1));
+    case operation::select: {
+      const interval otherwise = operand(2);
+      if (a.is_single()) return a.is_true() ? b : otherwise;
+      return hull({b.low, b.high, otherwise.low, otherwise.high});
+    }
+  }
+  return anything(at.width);
+}
+
+bool contains(const expression& nodes, int root, operation op, std::int64_t value) {
+  if (root == none) return false;
+  std::vector<bool> found(root + 1);
+  for (int k = 0; k <= root; ++k) {
+    found[k] = (nodes[k].op == op && (value == none || nodes[k].value == value)) ||
+               std::ranges::any_of(nodes[k].operands, [&](int operand) { return operand != none && found[operand]; });
+  }
+  return found[root];
+}
+
+bool is_linear(const expression& nodes, int root) {
+  constexpr int curved = 2;
+  std::vector<int> degrees(root + 1);
+  for (int k = 0; k <= root; ++k) {
+    int sum = 0;
+    int highest = 0;
+    for (const int operand : nodes[k].operands) {
+      if (operand == none) continue;
+      sum += degrees[operand];
+      highest = std::max(highest, degrees[operand]);
+    }
+    switch (nodes[k].op) {
+      case operation::index: degrees[k] = 1; break;
+      case operation::unknown:
+      case operation::counter: degrees[k] = curved; break;
+      case operation::add:
+      case operation::zero_extend:
+      case operation::resize: degrees[k] = highest; break;
+      case operation::multiply: degrees[k] = std::min(sum, curved); break;
+      default: degrees[k] = highest == 0 ? 0 : curved;
+    }
+  }
+  return degrees[root] < curved;
+}
+
+}  // namespace ferry::module

@@ -1,0 +1,96 @@
+#pragma once
+
+// Integer expressions over a loop's indices and scalars. They say where an access falls and when it happens.
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace ferry::module {
+
+/// As in LLVM, a value has a width and no sign; operations wrap.
+enum class operation : std::uint8_t {
+  constant,
+  index,    ///< the loop's index in dimension `value`
+  scalar,   ///< the module's scalar number `value`
+  unknown,  ///< depends on data; `value` tells two apart
+  counter,  ///< the trip of inner loop number `value`: anything from zero to its operand
+  add,
+  multiply,
+  unsigned_divide,
+  signed_divide,
+  unsigned_remainder,
+  signed_remainder,
+  signed_shift_right,
+  power_of_two,
+  bit_and,
+  bit_or,
+  bit_xor,
+  signed_min,
+  signed_max,
+  unsigned_min,
+  unsigned_max,
+  zero_extend,
+  resize,  ///< sign-extends or truncates
+  equal,
+  signed_less,
+  unsigned_less,
+  select,
+};
+
+inline constexpr int none = -1;
+
+struct node {
+  operation op = operation::constant;
+  int width = 64;
+  std::int64_t value = 0;
+  std::array<int, 3> operands{none, none, none};  ///< earlier nodes
+
+  friend auto operator<=>(const node&, const node&) = default;
+};
+
+using expression = std::vector<node>;
+
+__extension__ using wide = __int128;
+
+/// All values from `low` to `high`, read as signed. So at width 1, true is -1.
+struct interval {
+  wide low = 0;
+  wide high = 0;
+
+  bool is_single() const { return low == high; }
+  bool is_false() const { return low == 0 && high == 0; }
+  bool is_true() const { return low == -1 && high == -1; }
+};
+
+using box = std::array<interval, 3>;
+
+/// Bounds every node over a box of indices.
+class evaluator {
+ public:
+  explicit evaluator(std::span<const std::uint64_t> scalars) : scalars_(scalars) {}
+
+  void run(const expression& nodes, const box& indices);
+  const interval& operator[](int node) const { return values_[node]; }
+  /// Whether the node, or one that it is made of, stepped over the end of its width somewhere in the box.
+  bool wrapped(int node) const { return wrapped_[node]; }
+
+ private:
+  interval compute(const expression& nodes, const node& at, const box& indices);
+  interval fit(interval value, int width);
+  interval as_unsigned(interval value, int width);
+
+  std::span<const std::uint64_t> scalars_;
+  std::vector<interval> values_;
+  std::vector<bool> wrapped_;
+  bool wrapping_ = false;
+};
+
+/// Whether `root` is made of a node with this operation, and with this value if one is given.
+bool contains(const expression& nodes, int root, operation op, std::int64_t value = none);
+
+/// Whether `root` is a sum of indices times values that are the same in all iterations, if nothing wraps.
+bool is_linear(const expression& nodes, int root);
+
+}  // namespace ferry::module

@@ -1,0 +1,40 @@
+#include "module/hazard.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace ferry::module {
+
+bool is_proved(const module& code, const hazard& suspect, const box& indices, std::span<const std::uint64_t> scalars) {
+  const interval along = indices[suspect.dimension];
+  const wide first = std::max(along.low, along.low - suspect.distance);
+  const wide last = std::min(along.high, along.high - suspect.distance);
+  if (first > last) return false;
+
+  box point;
+  std::ranges::transform(indices, point.begin(), [](interval range) {
+    const wide middle = range.low + (range.high - range.low) / 2;
+    return interval{middle, middle};
+  });
+  evaluator values(scalars);
+  const auto happens = [&](int number, wide index) {
+    const access& at = code.buffers[suspect.buffer].accesses[number];
+    if (at.guard == none) return true;
+    point[suspect.dimension] = {index, index};
+    values.run(at.nodes, point);
+    return values[at.guard].is_true();
+  };
+  const std::array witnesses{first, first + (last - first) / 2, last};
+  return std::ranges::any_of(witnesses, [&](wide index) {
+    return happens(suspect.write, index) && happens(suspect.read, index + suspect.distance);
+  });
+}
+
+std::string describe(const module& code, const hazard& proved) {
+  const std::string& name = code.buffers[proved.buffer].accesses[proved.write].name;
+  return "iterations depend on each other: one reads the element of '" + name + "' that the iteration " +
+         std::to_string(std::abs(proved.distance)) + (proved.distance > 0 ? " before" : " after") +
+         " it writes; read from one array and write to another";
+}
+
+}  // namespace ferry::module

@@ -1,0 +1,95 @@
+#include "module/module.hpp"
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+namespace ferry::module {
+
+using nlohmann::json;
+
+NLOHMANN_JSON_SERIALIZE_ENUM(operation, {{operation::unknown, "unknown"},
+                                         {operation::constant, "constant"},
+                                         {operation::index, "index"},
+                                         {operation::scalar, "scalar"},
+                                         {operation::counter, "counter"},
+                                         {operation::add, "add"},
+                                         {operation::multiply, "mul"},
+                                         {operation::unsigned_divide, "udiv"},
+                                         {operation::signed_divide, "sdiv"},
+                                         {operation::unsigned_remainder, "urem"},
+                                         {operation::signed_remainder, "srem"},
+                                         {operation::signed_shift_right, "ashr"},
+                                         {operation::power_of_two, "pow2"},
+                                         {operation::bit_and, "and"},
+                                         {operation::bit_or, "or"},
+                                         {operation::bit_xor, "xor"},
+                                         {operation::signed_min, "smin"},
+                                         {operation::signed_max, "smax"},
+                                         {operation::unsigned_min, "umin"},
+                                         {operation::unsigned_max, "umax"},
+                                         {operation::zero_extend, "zext"},
+                                         {operation::resize, "resize"},
+                                         {operation::equal, "eq"},
+                                         {operation::signed_less, "slt"},
+                                         {operation::unsigned_less, "ult"},
+                                         {operation::select, "select"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(source_kind, {{source_kind::root, "root"},
+                                           {source_kind::global, "global"},
+                                           {source_kind::pointer, "pointer"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(extent_kind, {{extent_kind::fixed, "fixed"},
+                                           {extent_kind::end_pointer, "end_pointer"},
+                                           {extent_kind::count, "count"},
+                                           {extent_kind::text, "text"},
+                                           {extent_kind::storage, "storage"},
+                                           {extent_kind::unknown, "unknown"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(scalar_kind, {{scalar_kind::field, "field"},
+                                           {scalar_kind::address, "address"},
+                                           {scalar_kind::extent, "extent"},
+                                           {scalar_kind::distance, "distance"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(role, {{role::may_write, "may_write"}, {role::read, "read"}})
+
+// A node is an array, as there are many: operation, width, value, then the operands that it has.
+inline void to_json(json& out, const node& at) {
+  out = json::array({at.op, at.width, at.value});
+  for (const int operand : at.operands) {
+    if (operand != none) out.push_back(operand);
+  }
+}
+
+inline void from_json(const json& in, node& at) {
+  at = {in.at(0), in.at(1), in.at(2)};
+  for (std::size_t k = 3; k < in.size(); ++k) at.operands.at(k - 3) = in[k];
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(byte_range, begin, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(source, name, kind, parent, offset, shift, flags, extent, extent_offset, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(scalar, kind, source, offset, size, read_after_write, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(access, name, site, reads, writes, size, nodes, offset, guard, guard_is_complete,
+                                   member)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, pointer_fields)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(hazard, buffer, write, read, dimension, distance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(site, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(failure, site, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, text, index_bits, value_size, value_alignment, commutes, is_light, fp64_site,
+                                   needs, sources, scalars, buffers, hazards, failures, sites)
+
+std::string serialize(const module& code) {
+  json out = code;
+  out["format"] = format_version;
+  return out.dump(-1, ' ', false, json::error_handler_t::replace);  // a path need not be UTF-8
+}
+
+module parse(std::string_view text) {
+  try {
+    const json in = json::parse(text);
+    if (const int format = in.at("format"); format > format_version) {
+      throw std::runtime_error("its device code has format " + std::to_string(format) +
+                               ", from a later Ferry than this library; upgrade libferry, or rebuild the program");
+    }
+    return in.get<module>();
+  } catch (const json::exception& problem) {
+    throw std::runtime_error(std::string("its device code is damaged; rebuild the program (") + problem.what() + ")");
+  }
+}
+
+}  // namespace ferry::module

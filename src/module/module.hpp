@@ -1,0 +1,141 @@
+#pragma once
+
+// A module is all that a front end hands to the runtime: device functions as text, and a manifest.
+// Users' binaries embed it, so docs/module-format.md says what may change.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "module/expression.hpp"
+
+namespace ferry::module {
+
+inline constexpr int format_version = 1;
+
+/// Bytes [begin, end).
+struct byte_range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  std::int64_t size() const { return end - begin; }
+  bool empty() const { return end <= begin; }
+  bool overlaps(const byte_range& other) const { return begin < other.end && other.begin < end; }
+  friend auto operator<=>(const byte_range&, const byte_range&) = default;
+};
+
+enum class source_kind : std::uint8_t {
+  root,     ///< the object that holds the body
+  global,   ///< entry number `offset` of the embedded table of addresses
+  pointer,  ///< what the pointer at `offset` in `parent` points to
+};
+
+enum class extent_kind : std::uint8_t {
+  fixed,        ///< `size` bytes
+  end_pointer,  ///< up to the pointer at `extent_offset` in the parent
+  count,        ///< `size` bytes times the count at `extent_offset` in the parent
+  text,         ///< the same, and a terminator
+  storage,      ///< a ferry::vector, whose storage pointer is at `extent_offset` in the parent
+  unknown,      ///< a raw pointer
+};
+
+/// A stretch of host memory that the body can reach, and the way to it from the live closure.
+struct source {
+  std::string name;
+  source_kind kind = source_kind::root;
+  int parent = none;  ///< an earlier source
+  std::int64_t offset = 0;
+  std::int64_t shift = 0;           ///< how far into the source the pointer points, as one to a base class does
+  std::vector<std::int64_t> flags;  ///< bytes of the parent that are zero if the pointer is not there (std::optional)
+  extent_kind extent = extent_kind::fixed;
+  std::int64_t extent_offset = 0;
+  std::int64_t size = 0;
+};
+
+enum class scalar_kind : std::uint8_t {
+  field,     ///< `size` bytes at `offset` in the source
+  address,   ///< the source's host address, which is what a pointer's value means on a device too
+  extent,    ///< the source's size in bytes
+  distance,  ///< from the source to the pointer at `offset` in its parent
+};
+
+/// A value that the runtime reads at the call and passes as a parameter.
+struct scalar {
+  scalar_kind kind = scalar_kind::field;
+  int source = none;
+  std::int64_t offset = 0;
+  int size = 8;
+  bool read_after_write = false;  ///< so the copy would miss a write through another name
+  std::string name;
+};
+
+struct access {
+  std::string name;
+  int site = 0;
+  bool reads = false;
+  bool writes = false;
+  std::int64_t size = 0;
+  expression nodes;
+  int offset = none;               ///< in bytes from the source's address
+  int guard = none;                ///< the access happens only if this is true
+  bool guard_is_complete = false;  ///< and it does happen if this is true
+  byte_range member;               ///< if not empty, the array that the offset stays in
+};
+
+enum class role : std::uint8_t { read, may_write };
+
+/// A source that the kernel loads from or stores to.
+struct buffer {
+  int source = none;
+  role use = role::read;
+  std::vector<access> accesses;
+  std::vector<byte_range> pointer_fields;  ///< never written back
+};
+
+/// Two accesses that meet `distance` iterations apart, if the loop is that long.
+struct hazard {
+  int buffer = none;
+  int write = none;
+  int read = none;
+  int dimension = 0;
+  std::int64_t distance = 0;  ///< the reading iteration's index less the writing one's
+};
+
+struct site {
+  std::string file;
+  int line = 0;
+
+  friend bool operator==(const site&, const site&) = default;
+};
+
+/// A place where the body throws or asserts.
+struct failure {
+  int site = 0;
+  std::string reason;
+};
+
+struct module {
+  std::string text;
+
+  int index_bits = 64;
+  std::int64_t value_size = 0;  ///< of a reduction's type
+  int value_alignment = 1;
+  bool commutes = false;           ///< a reduction's operator is known to
+  bool is_light = false;           ///< short and without loops, so worth several iterations for each work-item
+  int fp64_site = none;            ///< where it first computes in double
+  std::vector<std::string> needs;  ///< the optional parts of the dialect that the text uses
+
+  std::vector<source> sources;
+  std::vector<scalar> scalars;
+  std::vector<buffer> buffers;
+  std::vector<hazard> hazards;
+  std::vector<failure> failures;
+  std::vector<site> sites;
+};
+
+std::string serialize(const module& code);
+/// Throws std::runtime_error if the text is no module, or is from a later release.
+module parse(std::string_view text);
+
+}  // namespace ferry::module
