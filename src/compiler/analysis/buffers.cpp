@@ -1,0 +1,119 @@
+#include "compiler/analysis/buffers.hpp"
+
+#include <fmt/format.h>
+
+#include "compiler/analysis/footprint.hpp"
+#include "compiler/lower/lower_pointers.hpp"
+#include "compiler/lower/pointer_refusals.hpp"
+#include "compiler/refusal.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+void describe_fixed_place(const loop_code& loop, int source, const memory_access& code, std::int64_t offset,
+                          module::access& described) {
+  const source_entry& entry = loop.source(source);
+  const byte_range bytes{offset, offset + code.size()};
+  described.name = loop.name_of(source, loop.part_of(source, offset));
+  if (!entry.is_raw() && (bytes.begin < 0 || bytes.end > entry.path.size)) {
+    throw refusal(*code.at, fmt::format("the body reaches outside the object '{}'; capture it by its real type, or "
+                                        "capture the whole array",
+                                        entry.path.name));
+  }
+  const auto overlaps = [&](const byte_range& held) { return held.overlaps(bytes); };
+  if (code.writes() && llvm::any_of(pointer_fields(loop.description(), entry.type), overlaps)) {
+    refuse_pointer_change(*code.at, described.name);
+  }
+}
+
+void describe_indexed_place(const loop_code& loop, int source, const memory_access& code, module::access& described) {
+  const source_entry& entry = loop.source(source);
+  const auto start = indexed_array(code);
+  const auto array = start ? array_at(loop.description(), entry.type, *start) : std::nullopt;
+  // Behind a pointer, an array of one element may stand for as many as were allocated.
+  if (array && (!entry.is_raw() || array->found->count > 1)) {
+    described.name = loop.name_of(source, *array);
+    described.member = array->range();
+    if (array->found->holds_pointers && array->found->count > most_alternatives) {
+      refuse_pointer_elements(*code.at, described.name);
+    }
+    return;
+  }
+  if (entry.type == none) return;
+  const type& object = loop.description().types[entry.type];
+  if (entry.is_raw() && object.holds_pointers) refuse_pointer_elements(*code.at, entry.path.name);
+  if (!entry.is_raw() && object.kind == type_kind::plain && object.size == code.size() &&
+      module::is_linear(described.nodes, described.offset)) {
+    throw refusal(*code.at, fmt::format("the body indexes past the single value '{}'; capture a std::span of the array "
+                                        "that it lies in",
+                                        entry.path.name));
+  }
+}
+
+module::access describe(loop_code& loop, footprint_analysis& footprints, int source, const memory_access& code) {
+  const source_entry& entry = loop.source(source);
+  module::access described{.name = entry.path.name,
+                           .site = loop.publish_site(*code.at),
+                           .reads = code.reads(),
+                           .writes = code.writes(),
+                           .size = code.size()};
+  footprints.describe(code, described);
+  if (entry.has_elements) return described;
+
+  if (const auto offset = code.constant_offset()) {
+    describe_fixed_place(loop, source, code, *offset, described);
+  } else {
+    describe_indexed_place(loop, source, code, described);
+  }
+  if (entry.is_raw() && described.member.empty() && !is_bounded(described)) {
+    throw refusal(*code.at, fmt::format("'{0}' is a pointer of unknown size, and its index depends on data, so Ferry "
+                                        "cannot tell what to move; capture std::span({0}, count) instead",
+                                        entry.path.name));
+  }
+  return described;
+}
+
+bool is_same(const module::access& a, const module::access& b) {
+  return std::tie(a.reads, a.writes, a.size, a.offset, a.guard, a.guard_is_complete, a.member, a.nodes) ==
+         std::tie(b.reads, b.writes, b.size, b.offset, b.guard, b.guard_is_complete, b.member, b.nodes);
+}
+
+int buffer_for(loop_code& loop, int source) {
+  std::vector<module::buffer>& buffers = loop.result().buffers;
+  const int published = loop.publish_source(source);
+  auto known = llvm::find_if(buffers, [&](const module::buffer& other) { return other.source == published; });
+  if (known == buffers.end()) known = buffers.insert(known, {.source = published});
+  return static_cast<int>(known - buffers.begin());
+}
+
+}  // namespace
+
+std::vector<traced_access> find_buffers(loop_code& loop) {
+  std::vector<traced_access> traced;
+  for (const hook& each : loop.hooks()) {
+    footprint_analysis footprints(loop, *each.function);
+    for (const memory_access& code : all_accesses(*each.function)) {
+      const auto source = source_number(*code.origin());
+      if (!source) continue;
+      const source_entry& entry = loop.source(*source);
+      module::access described = describe(loop, footprints, *source, code);
+      described.guard_is_complete &= each.runs_for_each_index;
+      // A pointer that may lead to a constant or elsewhere writes only elsewhere.
+      if (entry.global != nullptr && entry.global->isConstant()) described.writes = false;
+
+      const int number = buffer_for(loop, *source);
+      module::buffer& buffer = loop.result().buffers[number];
+      if (described.writes && buffer.use == module::role::read) {
+        buffer.use = module::role::may_write;
+        if (!entry.has_elements) buffer.pointer_fields = pointer_fields(loop.description(), entry.type);
+      }
+      auto known =
+          llvm::find_if(buffer.accesses, [&](const module::access& other) { return is_same(other, described); });
+      if (known == buffer.accesses.end()) known = buffer.accesses.insert(known, std::move(described));
+      traced.push_back({code, &each, number, static_cast<int>(known - buffer.accesses.begin())});
+    }
+  }
+  return traced;
+}
+
+}  // namespace ferry::compiler

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/instructions.hpp"
+#include "compiler/loop_code.hpp"
+
+namespace ferry::compiler {
+
+/// An instruction, and its entry in the manifest.
+struct traced_access {
+  memory_access code;
+  const hook* in;
+  int buffer;
+  int number;
+};
+
+/// Lists in the manifest each source that the hooks load from or store to, with its role and its footprint.
+std::vector<traced_access> find_buffers(loop_code& loop);
+
+}  // namespace ferry::compiler

@@ -1,0 +1,245 @@
+#include "compiler/analysis/footprint.hpp"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
+
+#include <map>
+
+namespace ferry::compiler {
+
+using module::operation;
+
+struct footprint_analysis::analyses {
+  explicit analyses(llvm::Function& function)
+      : library_info(llvm::Triple(function.getParent()->getTargetTriple())),
+        library(library_info),
+        assumptions(function),
+        dominators(function),
+        post_dominators(function),
+        loops(dominators),
+        evolution(function, library, assumptions, dominators, loops) {}
+
+  /// Equal for one value or loop in all the expressions of a hook, so that expressions can be compared.
+  std::int64_t number_of(const void* thing) { return numbers.try_emplace(thing, numbers.size()).first->second; }
+
+  llvm::TargetLibraryInfoImpl library_info;
+  llvm::TargetLibraryInfo library;
+  llvm::AssumptionCache assumptions;
+  llvm::DominatorTree dominators;
+  llvm::PostDominatorTree post_dominators;
+  llvm::LoopInfo loops;
+  llvm::ScalarEvolution evolution;
+  llvm::DenseMap<const void*, std::int64_t> numbers;
+};
+
+class footprint_analysis::translation {
+ public:
+  translation(loop_code& loop, analyses& known, module::expression& nodes)
+      : loop_(loop), known_(known), nodes_(nodes) {}
+
+  int value(llvm::Value* integer) { return evolution(known_.evolution.getSCEV(integer)); }
+
+  /// The conditions of the branches that must be taken to reach a block.
+  void guard(const llvm::BasicBlock* block, module::access& described) {
+    described.guard_is_complete = true;
+    while (const llvm::DomTreeNode* above = known_.dominators.getNode(block)->getIDom()) {
+      if (!known_.post_dominators.dominates(block, above->getBlock())) {
+        const int taken = block->getUniquePredecessor() != nullptr ? edge(*above->getBlock(), *block) : none;
+        if (taken == none) {
+          described.guard_is_complete = false;
+        } else {
+          described.guard = described.guard == none ? taken : add(operation::bit_and, 1, taken, described.guard);
+        }
+      }
+      block = above->getBlock();
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_nodes = 256;
+  static constexpr int deepest = 48;
+
+  int intern(const module::node& wanted) {
+    const auto [known, is_new] = numbers_.emplace(wanted, nodes_.size());
+    if (is_new) nodes_.push_back(wanted);
+    return known->second;
+  }
+  int add(operation op, int width, int a, int b = none, int c = none) { return intern({op, width, 0, {a, b, c}}); }
+  int constant(int width, std::int64_t number) { return intern({operation::constant, width, number}); }
+  int unknown(int width, const void* thing) { return intern({operation::unknown, width, known_.number_of(thing)}); }
+  int negate(int condition) { return add(operation::bit_xor, 1, condition, constant(1, -1)); }
+
+  int edge(llvm::BasicBlock& from, const llvm::BasicBlock& to) {
+    if (auto* branch = llvm::dyn_cast<llvm::BranchInst>(from.getTerminator())) {
+      if (branch->isUnconditional() || branch->getSuccessor(0) == branch->getSuccessor(1)) return none;
+      const int condition = value(branch->getCondition());
+      return branch->getSuccessor(0) == &to ? condition : negate(condition);
+    }
+    auto& choice = llvm::cast<llvm::SwitchInst>(*from.getTerminator());
+    llvm::ConstantInt* label = choice.findCaseDest(const_cast<llvm::BasicBlock*>(&to));
+    if (label == nullptr) return none;
+    const int chosen = value(choice.getCondition());
+    return add(operation::equal, 1, chosen, value(label));
+  }
+
+  int evolution(const llvm::SCEV* at) {
+    if (const auto known = translated_.find(at); known != translated_.end()) return known->second;
+    const int width = static_cast<int>(at->getType()->getIntegerBitWidth());
+    if (width > 64) return unknown(64, at);
+    if (nodes_.size() > most_nodes || depth_ > deepest || !open_.insert(at).second) return unknown(width, at);
+    ++depth_;
+    const int node = translate(at, width);
+    --depth_;
+    open_.erase(at);
+    return translated_[at] = node;
+  }
+
+  int fold(operation op, int width, llvm::ArrayRef<const llvm::SCEV*> operands) {
+    int result = evolution(operands.front());
+    for (const llvm::SCEV* next : operands.drop_front()) result = add(op, width, result, evolution(next));
+    return result;
+  }
+
+  int translate(const llvm::SCEV* at, int width) {
+    switch (at->getSCEVType()) {
+      case llvm::scConstant: return constant(width, llvm::cast<llvm::SCEVConstant>(at)->getAPInt().getSExtValue());
+      case llvm::scTruncate:
+      case llvm::scSignExtend: return add(operation::resize, width, evolution(at->operands().front()));
+      case llvm::scZeroExtend: return add(operation::zero_extend, width, evolution(at->operands().front()));
+      case llvm::scAddExpr: return fold(operation::add, width, at->operands());
+      case llvm::scMulExpr: return fold(operation::multiply, width, at->operands());
+      case llvm::scUDivExpr: return fold(operation::unsigned_divide, width, at->operands());
+      case llvm::scSMinExpr: return fold(operation::signed_min, width, at->operands());
+      case llvm::scSMaxExpr: return fold(operation::signed_max, width, at->operands());
+      case llvm::scUMaxExpr: return fold(operation::unsigned_max, width, at->operands());
+      case llvm::scUMinExpr:
+      case llvm::scSequentialUMinExpr:
+        return fold(width == 1 ? operation::bit_and : operation::unsigned_min, width, at->operands());
+      case llvm::scAddRecExpr: return recurrence(*llvm::cast<llvm::SCEVAddRecExpr>(at), width);
+      case llvm::scUnknown: return instruction(*llvm::cast<llvm::SCEVUnknown>(at)->getValue(), width);
+      default: return unknown(width, at);
+    }
+  }
+
+  int recurrence(const llvm::SCEVAddRecExpr& at, int width) {
+    const llvm::SCEV* trips = known_.evolution.getSymbolicMaxBackedgeTakenCount(at.getLoop());
+    if (!at.isAffine() || llvm::isa<llvm::SCEVCouldNotCompute>(trips)) return unknown(width, &at);
+    const int counter =
+        intern({operation::counter, width, known_.number_of(at.getLoop()), {evolution(trips), none, none}});
+    const int steps = add(operation::multiply, width, evolution(at.getOperand(1)), counter);
+    return add(operation::add, width, evolution(at.getStart()), steps);
+  }
+
+  /// What scalar evolution does not look into.
+  int instruction(llvm::Value& at, int width) {
+    if (const auto* index = llvm::dyn_cast<llvm::Argument>(&at)) {
+      return intern({operation::index, width, index->getArgNo() - 1});
+    }
+    if (const auto scalar = scalar_number(at)) return intern({operation::scalar, width, loop_.publish_scalar(*scalar)});
+    if (auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&at)) return comparison(*compare);
+    if (auto* phi = llvm::dyn_cast<llvm::PHINode>(&at)) return merge(*phi, width);
+    auto* made = llvm::dyn_cast<llvm::Instruction>(&at);
+    if (made == nullptr) return unknown(width, &at);
+    const auto binary = [&](operation op) {
+      const int a = value(made->getOperand(0));
+      return add(op, width, a, value(made->getOperand(1)));
+    };
+    const auto scaled = [&](operation op) {
+      const int power = add(operation::power_of_two, width, value(made->getOperand(1)));
+      return add(op, width, value(made->getOperand(0)), power);
+    };
+    switch (made->getOpcode()) {
+      case llvm::Instruction::Freeze: return value(made->getOperand(0));
+      case llvm::Instruction::SDiv: return binary(operation::signed_divide);
+      case llvm::Instruction::SRem: return binary(operation::signed_remainder);
+      case llvm::Instruction::AShr: return binary(operation::signed_shift_right);
+      case llvm::Instruction::And: return binary(operation::bit_and);
+      case llvm::Instruction::Or: return binary(operation::bit_or);
+      case llvm::Instruction::Xor: return binary(operation::bit_xor);
+      case llvm::Instruction::Shl: return scaled(operation::multiply);
+      case llvm::Instruction::LShr: return scaled(operation::unsigned_divide);
+      case llvm::Instruction::Select: {
+        const int condition = value(made->getOperand(0));
+        const int if_true = value(made->getOperand(1));
+        return add(operation::select, width, condition, if_true, value(made->getOperand(2)));
+      }
+      default: return unknown(width, &at);
+    }
+  }
+
+  int comparison(llvm::ICmpInst& compare) {
+    int a = value(compare.getOperand(0));
+    int b = value(compare.getOperand(1));
+    const llvm::CmpInst::Predicate relation = compare.getPredicate();
+    if (compare.isEquality()) {
+      const int same = add(operation::equal, 1, a, b);
+      return relation == llvm::CmpInst::ICMP_EQ ? same : negate(same);
+    }
+    if (llvm::ICmpInst::isGT(relation) || llvm::ICmpInst::isLE(relation)) std::swap(a, b);
+    const int less = add(compare.isSigned() ? operation::signed_less : operation::unsigned_less, 1, a, b);
+    return compare.isStrictPredicate() ? less : negate(less);
+  }
+
+  /// Any one of the inputs. Where they differ only in a branch, its condition tells which.
+  int merge(llvm::PHINode& phi, int width) {
+    if (known_.loops.isLoopHeader(phi.getParent())) return unknown(width, &phi);
+    int result = value(phi.getIncomingValue(0));
+    for (unsigned k = 1; k < phi.getNumIncomingValues(); ++k) {
+      const int condition = phi.getNumIncomingValues() == 2 ? arrives_by(phi, k) : none;
+      const int chosen = condition != none ? condition : unknown(1, &phi.getOperandUse(k));
+      result = add(operation::select, width, chosen, value(phi.getIncomingValue(k)), result);
+    }
+    return result;
+  }
+
+  int arrives_by(llvm::PHINode& phi, unsigned input) {
+    llvm::BasicBlock* fork = known_.dominators.getNode(phi.getParent())->getIDom()->getBlock();
+    const auto* branch = llvm::dyn_cast<llvm::BranchInst>(fork->getTerminator());
+    if (branch == nullptr || branch->isUnconditional()) return none;
+    const auto leads = [&](unsigned way, unsigned to) {
+      return known_.dominators.dominates(llvm::BasicBlockEdge(fork, branch->getSuccessor(way)), phi.getOperandUse(to));
+    };
+    for (const unsigned way : {0U, 1U}) {
+      if (leads(way, input) && leads(1 - way, 1 - input)) return edge(*fork, *branch->getSuccessor(way));
+    }
+    return none;
+  }
+
+  loop_code& loop_;
+  analyses& known_;
+  module::expression& nodes_;
+  std::map<module::node, int> numbers_;
+  llvm::DenseMap<const llvm::SCEV*, int> translated_;
+  llvm::DenseSet<const llvm::SCEV*> open_;
+  int depth_ = 0;
+};
+
+footprint_analysis::footprint_analysis(loop_code& loop, llvm::Function& function)
+    : loop_(loop), analyses_(std::make_unique<analyses>(function)) {}
+
+footprint_analysis::~footprint_analysis() = default;
+
+void footprint_analysis::describe(const memory_access& access, module::access& described) {
+  translation into(loop_, *analyses_, described.nodes);
+  described.offset = into.value(access.offset());
+  into.guard(access.at->getParent(), described);
+}
+
+bool is_bounded(const module::access& access) {
+  std::vector<bool> bounded(access.offset + 1);
+  for (int k = 0; k <= access.offset; ++k) {
+    const module::node& at = access.nodes[k];
+    const auto decisive = llvm::ArrayRef(at.operands).drop_front(at.op == operation::select ? 1 : 0);
+    bounded[k] = at.op != operation::unknown &&
+                 llvm::all_of(decisive, [&](int operand) { return operand == none || bounded[operand]; });
+  }
+  return bounded[access.offset];
+}
+
+}  // namespace ferry::compiler

@@ -1,0 +1,153 @@
+#include "compiler/analysis/races.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "compiler/analysis/linear_form.hpp"
+#include "compiler/refusal.hpp"
+#include "module/hazard.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+using module::operation;
+
+llvm::DenseSet<const llvm::Value*> inputs_of(const llvm::Value* value) {
+  llvm::DenseSet<const llvm::Value*> inputs;
+  for (std::vector<const llvm::Value*> pending{value}; !pending.empty();) {
+    const llvm::Value* next = pending.back();
+    pending.pop_back();
+    if (!inputs.insert(next).second) continue;
+    if (const auto* made = llvm::dyn_cast<llvm::Instruction>(next)) llvm::append_range(pending, made->operand_values());
+  }
+  return inputs;
+}
+
+/// Whether the guard has a term such as `i == 0`, which lets one index of the dimension through.
+bool pins(const module::expression& nodes, int guard, int dimension) {
+  if (guard == none) return false;
+  const auto [a, b, c] = nodes[guard].operands;
+  if (nodes[guard].op == operation::bit_and) return pins(nodes, a, dimension) || pins(nodes, b, dimension);
+  if (nodes[guard].op == operation::bit_xor && nodes[a].op == operation::bit_xor) {
+    return pins(nodes, nodes[a].operands[0], dimension);  // a double negation
+  }
+  const auto moves = [&](int side) {
+    const auto form = linear_form_of(nodes, side);
+    return form && form->strides[dimension] != 0;
+  };
+  if (nodes[guard].op == operation::equal) return moves(a) || moves(b);
+  const bool below_one =
+      nodes[guard].op == operation::signed_less && nodes[b] == module::node{operation::constant, nodes[b].width, 1};
+  return below_one && moves(a);
+}
+
+class race_check {
+ public:
+  race_check(loop_code& loop, const std::vector<traced_access>& accesses) : loop_(loop) {
+    for (const traced_access& each : accesses) {
+      if (!each.in->runs_for_each_index || each.code.at->isAtomic()) continue;
+      if (auto form = linear_form_of(described(each).nodes, described(each).offset)) {
+        by_shape_[{each.buffer, form->terms, form->strides}].push_back({&each, form->constant});
+      }
+    }
+    for (const llvm::Argument& parameter : loop.hooks().front().function->args()) {
+      if (parameter.getType()->isIntegerTy()) indices_.push_back(&parameter);
+    }
+  }
+
+  void run() {
+    for (const auto& [shape, members] : by_shape_) {
+      for (const placed& write : members) {
+        if (!write.access->code.writes()) continue;
+        for (int dimension = 0; std::cmp_less(dimension, indices_.size()); ++dimension) {
+          const std::int64_t stride = std::get<2>(shape)[dimension];
+          if (stride != 0) {
+            check_neighbours(write, members, dimension, stride);
+          } else {
+            check_shared_place(write, members, dimension);
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  struct placed {
+    const traced_access* access;
+    std::int64_t constant;
+  };
+
+  const module::access& described(const traced_access& access) const {
+    return loop_.result().buffers[access.buffer].accesses[access.number];
+  }
+
+  /// Many iterations store to one place. That is fine only if they all store one value.
+  void check_shared_place(const placed& write, const std::vector<placed>& members, int dimension) const {
+    const module::access& store = described(*write.access);
+    const auto& literal = loop_.description().literal_bounds;
+    if (!literal.empty() && literal[dimension][1] - literal[dimension][0] <= 1) return;
+    if (module::contains(store.nodes, store.offset, operation::index, dimension)) return;
+    if (pins(store.nodes, store.guard, dimension)) return;
+
+    const auto inputs = inputs_of(write.access->code.stored);
+    bool is_read = false;
+    bool accumulates = false;
+    for (const placed& other : members) {
+      if (other.access->code.writes() || other.constant != write.constant) continue;
+      is_read = true;
+      accumulates |= inputs.contains(other.access->code.at);
+    }
+    const bool varies = inputs.contains(indices_[dimension]);
+    if (accumulates || (varies && is_read)) {
+      throw refusal(*write.access->code.at,
+                    fmt::format("iterations race: each reads and updates '{}'; use ferry::parallel_reduce, or "
+                                "std::atomic_ref",
+                                store.name));
+    }
+    if (varies && store.guard == none && store.guard_is_complete) {
+      throw refusal(*write.access->code.at,
+                    fmt::format("iterations race: each writes its own value to the same '{}'; declare it inside the "
+                                "body, give each iteration its own element, or use ferry::parallel_reduce",
+                                store.name));
+    }
+  }
+
+  void check_neighbours(const placed& write, const std::vector<placed>& members, int dimension, std::int64_t stride) {
+    module::module& code = loop_.result();
+    for (const placed& read : members) {
+      const std::int64_t apart = write.constant - read.constant;
+      if (read.access->code.writes() || apart == 0 || apart % stride != 0) continue;
+      if (!described(*write.access).guard_is_complete || !described(*read.access).guard_is_complete) continue;
+      if (module::contains(described(*read.access).nodes, described(*read.access).offset, operation::counter)) continue;
+      const module::hazard suspect{write.access->buffer, write.access->number, read.access->number, dimension,
+                                   apart / stride};
+      if (is_proved_now(suspect)) throw refusal(*write.access->code.at, module::describe(code, suspect));
+      constexpr std::size_t most_hazards = 16;  // each costs time at every launch
+      if (code.hazards.size() < most_hazards) code.hazards.push_back(suspect);
+    }
+  }
+
+  /// With bounds that only the runtime knows, this takes for granted that a loop has two iterations, and no more.
+  bool is_proved_now(const module::hazard& suspect) const {
+    const auto& literal = loop_.description().literal_bounds;
+    if (literal.empty() && std::abs(suspect.distance) != 1) return false;
+    constexpr module::wide some_length = 1 << 20;
+    module::box indices;
+    for (std::size_t k = 0; k < indices_.size(); ++k) {
+      indices[k] = literal.empty() ? module::interval{some_length / 2, some_length}
+                                   : module::interval{literal[k][0], module::wide{literal[k][1]} - 1};
+    }
+    return module::is_proved(loop_.result(), suspect, indices, {});
+  }
+
+  loop_code& loop_;
+  std::vector<const llvm::Argument*> indices_;
+  std::map<std::tuple<int, linear_form::term_map, linear_form::stride_array>, std::vector<placed>> by_shape_;
+};
+
+}  // namespace
+
+void check_races(loop_code& loop, const std::vector<traced_access>& accesses) { race_check(loop, accesses).run(); }
+
+}  // namespace ferry::compiler

@@ -1,0 +1,75 @@
+#include "compiler/compile_loop.hpp"
+
+#include <llvm/IR/Module.h>
+
+#include "compiler/analysis/buffers.hpp"
+#include "compiler/analysis/races.hpp"
+#include "compiler/analysis/shape.hpp"
+#include "compiler/emit/emit_functions.hpp"
+#include "compiler/loop_code.hpp"
+#include "compiler/lower/by_value.hpp"
+#include "compiler/lower/check_support.hpp"
+#include "compiler/lower/expand_atomics.hpp"
+#include "compiler/lower/expand_intrinsics.hpp"
+#include "compiler/lower/expand_memory.hpp"
+#include "compiler/lower/flatten.hpp"
+#include "compiler/lower/lower_pointers.hpp"
+#include "compiler/lower/split_aggregates.hpp"
+#include "compiler/lower/split_wide_integers.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+/// Leaves scalars of at most 64 bits, and accesses of the form `origin + offset`.
+void lower(loop_code& loop, llvm::Function& function, optimizer& passes) {
+  check_support(function);
+  expand_memory_intrinsics(function);
+  split_aggregates(function, passes);
+  expand_intrinsics(function);
+  split_irregular_accesses(function);
+  split_wide_integers(function);
+  lower_pointers(loop, function);
+  expand_atomics(function);
+  passes.tidy(function);
+}
+
+}  // namespace
+
+loop_compiler::loop_compiler(llvm::Module& host) : host_(host), inliner_(optimizer_) {
+  for (llvm::Function& function : host) hosts_own_.insert(&function);
+}
+
+loop_compiler::~loop_compiler() {
+  std::vector<llvm::Function*> copies;
+  for (llvm::Function& function : host_) {
+    if (!hosts_own_.contains(&function)) copies.push_back(&function);
+  }
+  for (llvm::Function* copy : copies) copy->dropAllReferences();
+  for (llvm::Function* copy : copies) {
+    copy->removeDeadConstantUsers();
+    if (copy->use_empty()) copy->eraseFromParent();
+  }
+}
+
+compiled_loop loop_compiler::compile(const loop_description& description, const std::vector<llvm::Function*>& hooks) {
+  loop_code loop(description);
+  if (hooks.size() == 1) {
+    loop.hooks() = {{"iterate", hooks[0], true}};
+  } else {
+    loop.hooks() = {{"load", hooks.at(0), true}, {"combine", hooks.at(1)}, {"finish", hooks.at(2)}};
+  }
+  for (hook& each : loop.hooks()) {
+    each.function = flatten(loop, *each.function, inliner_, optimizer_);
+    lower(loop, *each.function, optimizer_);
+  }
+  pass_scalars_by_value(loop);
+  for (const hook& each : loop.hooks()) optimizer_.finish(*each.function);
+
+  const std::vector<traced_access> accesses = find_buffers(loop);
+  check_races(loop, accesses);
+  describe_shape(loop);
+  emit_functions(loop);
+  return {loop.result(), loop.published_globals()};
+}
+
+}  // namespace ferry::compiler

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/layout.hpp"
+#include "compiler/lower/inliner.hpp"
+#include "compiler/lower/optimizer.hpp"
+#include "module/module.hpp"
+
+namespace ferry::compiler {
+
+struct compiled_loop {
+  module::module code;
+  std::vector<llvm::GlobalVariable*> globals;  ///< whose addresses the runtime needs
+};
+
+/// Turns the loops of one translation unit into modules. It works on copies, and removes them when destroyed.
+class loop_compiler {
+ public:
+  explicit loop_compiler(llvm::Module& host);
+  loop_compiler(const loop_compiler&) = delete;
+  loop_compiler& operator=(const loop_compiler&) = delete;
+  ~loop_compiler();
+
+  /// `hooks` is {iterate} or {load, combine, finish}. Throws a refusal.
+  compiled_loop compile(const loop_description& description, const std::vector<llvm::Function*>& hooks);
+
+ private:
+  llvm::Module& host_;
+  llvm::DenseSet<llvm::Function*> hosts_own_;
+  optimizer optimizer_;
+  inliner inliner_;
+};
+
+}  // namespace ferry::compiler

@@ -1,0 +1,155 @@
+#include "compiler/emit/emit_functions.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/PostOrderIterator.h>
+
+#include "compiler/emit/memory.hpp"
+#include "compiler/emit/operations.hpp"
+#include "compiler/emit/values.hpp"
+#include "compiler/instructions.hpp"
+#include "compiler/lower/known_calls.hpp"
+#include "compiler/refusal.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+using llvm::BasicBlock;
+using llvm::Instruction;
+
+/// A compare-and-swap's variable holds the old value. Whether it succeeded is worked out from that.
+const llvm::Type* variable_type(const Instruction& at) {
+  return at.getType()->isStructTy() ? at.getType()->getStructElementType(0) : at.getType();
+}
+
+class function_emitter {
+ public:
+  function_emitter(loop_code& loop, memory_emitter& memory, const hook& emitted)
+      : loop_(loop), memory_(memory), hook_(emitted), name_(loop) {
+    for (BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(emitted.function)) {
+      positions_[block] = blocks_.size();
+      blocks_.push_back(block);
+    }
+  }
+
+  std::string emit() {
+    std::string parameters;
+    for (const llvm::Argument& parameter : llvm::drop_begin(hook_.function->args())) {
+      const llvm::Type* type = parameter.getType();
+      parameters += fmt::format(", {} {}", type->isPointerTy() ? "uchar*" : register_type(type), name_(&parameter));
+    }
+    for (BasicBlock* block : blocks_) {
+      if (!block->isEntryBlock()) body_ += fmt::format("block{}:;\n", positions_[block]);
+      for (Instruction& at : *block) statement(at);
+    }
+    // C++ lets no goto cross an initialisation, so all variables come first.
+    return fmt::format("FERRY_FUNCTION void ferry_{}(FERRY_PARAMETERS{}) {{\n{}{}}}\n", hook_.name, parameters,
+                       variables_, body_);
+  }
+
+ private:
+  void line(const std::string& text) { body_ += "  " + text + "\n"; }
+
+  void note_precision(const Instruction& at) {
+    const auto is_double = [](const llvm::Value* value) { return value->getType()->isDoubleTy(); };
+    if (loop_.result().fp64_site == none && (is_double(&at) || llvm::any_of(at.operands(), is_double))) {
+      loop_.result().fp64_site = loop_.publish_site(at);
+    }
+  }
+
+  void statement(Instruction& at) {
+    if (source_number(at) || scalar_number(at) || llvm::isa<llvm::GetElementPtrInst>(at)) return;
+    note_precision(at);
+    if (const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&at)) {
+      variables_ += memory_.declare(*local, name_);
+      return;
+    }
+    if (at.isTerminator()) {
+      terminator(at);
+      return;
+    }
+    if (at.getType()->isVoidTy()) {
+      line(effect(at));
+      return;
+    }
+    const std::string type = register_type(variable_type(at));
+    variables_ += fmt::format("  {} {};\n", type, name_(&at));
+    if (llvm::isa<llvm::PHINode>(at)) {
+      variables_ += fmt::format("  {} {}_next;\n", type, name_(&at));
+      line(fmt::format("{0} = {0}_next;", name_(&at)));
+    } else if (const auto access = as_access(at)) {
+      line(memory_.statement(*access, name_));
+    } else {
+      line(fmt::format("{} = {};", name_(&at), value(at)));
+    }
+  }
+
+  std::string value(const Instruction& at) {
+    const auto* part = llvm::dyn_cast<llvm::ExtractValueInst>(&at);
+    const auto* swap = part != nullptr ? llvm::dyn_cast<llvm::AtomicCmpXchgInst>(part->getAggregateOperand()) : nullptr;
+    if (swap == nullptr) return expression_for(at, name_);
+    if (part->getIndices().front() == 0) return name_(swap);
+    return fmt::format("{} == {}", name_(swap), name_(swap->getCompareOperand()));
+  }
+
+  std::string effect(Instruction& at) {
+    if (const auto access = as_access(at)) return memory_.statement(*access, name_);
+    if (llvm::isa<llvm::FenceInst>(at)) return "FERRY_FENCE();";
+    const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
+    const auto reason = call != nullptr ? failure_reason(*call) : std::nullopt;
+    if (!reason) return expression_for(at, name_) + ";";
+    std::vector<module::failure>& failures = loop_.result().failures;
+    failures.push_back({loop_.publish_site(at), *reason});
+    return fmt::format("FERRY_FAIL({});", failures.size() - 1);
+  }
+
+  /// Each phi has a second variable that edges write, so that all of a block's phis change at once.
+  std::string jump(const BasicBlock* from, const BasicBlock* to) {
+    std::string text;
+    for (const llvm::PHINode& phi : to->phis()) {
+      text += fmt::format("{}_next = {}; ", name_(&phi), name_(phi.getIncomingValueForBlock(from)));
+    }
+    if (positions_[to] <= positions_[from]) text += "FERRY_BACK_EDGE(); ";
+    return text + fmt::format("goto block{};", positions_[to]);
+  }
+
+  void terminator(const Instruction& at) {
+    const BasicBlock* from = at.getParent();
+    if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&at)) {
+      if (branch->isConditional()) {
+        line(fmt::format("if ({}) {{ {} }}", name_(branch->getCondition()), jump(from, at.getSuccessor(0))));
+      }
+      line(jump(from, at.getSuccessor(at.getNumSuccessors() - 1)));
+    } else if (const auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&at)) {
+      line(fmt::format("switch ({}) {{", name_(choice->getCondition())));
+      for (const auto& each : choice->cases()) {
+        line(fmt::format("  case {}: {}", name_(each.getCaseValue()), jump(from, each.getCaseSuccessor())));
+      }
+      line(fmt::format("  default: {}", jump(from, choice->getDefaultDest())));
+      line("}");
+    } else if (llvm::isa<llvm::ReturnInst, llvm::UnreachableInst>(at)) {
+      line("return;");
+    } else {
+      throw refusal(at, "a device cannot jump to a computed label; use a switch");
+    }
+  }
+
+  loop_code& loop_;
+  memory_emitter& memory_;
+  const hook& hook_;
+  value_names name_;
+  std::vector<BasicBlock*> blocks_;
+  llvm::DenseMap<const BasicBlock*, std::size_t> positions_;
+  std::string variables_;
+  std::string body_;
+};
+
+}  // namespace
+
+void emit_functions(loop_code& loop) {
+  memory_emitter memory(loop);
+  std::string functions;
+  for (const hook& each : loop.hooks()) functions += function_emitter(loop, memory, each).emit();
+  loop.result().text = memory.tables() + functions;
+}
+
+}  // namespace ferry::compiler

@@ -1,0 +1,125 @@
+#include "compiler/emit/memory.hpp"
+
+#include <fmt/format.h>
+#include <llvm/Analysis/ConstantFolding.h>
+
+#include <set>
+
+#include "compiler/refusal.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+constexpr std::uint64_t word_size = 8;
+constexpr std::uint64_t most_local_bytes = std::uint64_t{256} * 1024;
+
+std::uint64_t words_for(std::uint64_t bytes) { return std::max<std::uint64_t>(1, llvm::divideCeil(bytes, word_size)); }
+
+/// Memory order shows only if an iteration acts on an atomic's result, and plain data is both written and read.
+bool can_observe_order(loop_code& loop) {
+  bool uses_result = false;
+  std::set<int> read;
+  std::set<int> written;
+  for (const hook& each : loop.hooks()) {
+    for (const memory_access& access : all_accesses(*each.function)) {
+      const auto source = source_number(*access.origin());
+      if (access.at->isAtomic()) {
+        uses_result |= !access.at->use_empty();
+      } else if (source) {
+        (access.writes() ? written : read).insert(*source);
+      }
+    }
+  }
+  return uses_result && llvm::any_of(written, [&](int source) { return read.contains(source); });
+}
+
+bool is_relaxed(const llvm::Instruction& at) {
+  constexpr llvm::AtomicOrdering relaxed = llvm::AtomicOrdering::Monotonic;
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&at)) return load->getOrdering() == relaxed;
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&at)) return store->getOrdering() == relaxed;
+  if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&at)) return update->getOrdering() == relaxed;
+  return llvm::cast<llvm::AtomicCmpXchgInst>(at).getMergedOrdering() == relaxed;
+}
+
+}  // namespace
+
+memory_emitter::memory_emitter(loop_code& loop) : loop_(loop), needs_fences_(can_observe_order(loop)) {}
+
+std::string memory_emitter::declare(const llvm::AllocaInst& local, value_names& name) {
+  const std::uint64_t bytes = local.getAllocationSize(local.getDataLayout()).value_or(llvm::TypeSize::getFixed(0));
+  local_bytes_ += bytes;
+  if (local_bytes_ > most_local_bytes) {
+    throw refusal(local, fmt::format("the body's local arrays exceed the limit of {} KiB for each iteration; give each "
+                                     "iteration a slice of a vector instead",
+                                     most_local_bytes / 1024));
+  }
+  return fmt::format("  ulong {}[{}];\n", name(&local), words_for(bytes));
+}
+
+std::string memory_emitter::place(const memory_access& access, value_names& name) {
+  const std::string type =
+      (access.at->isAtomic() || access.at->isVolatile() ? "volatile " : "") + memory_type(access.type);
+  const std::string offset = name(access.offset());
+  if (auto* table = llvm::dyn_cast<llvm::GlobalVariable>(access.origin())) {
+    tables_.insert(table);
+    return fmt::format("FERRY_TABLE_AT({}, table{}, {})", type, llvm::find(tables_, table) - tables_.begin(), offset);
+  }
+  const auto source = source_number(*access.origin());
+  if (!source) return fmt::format("FERRY_PRIVATE_AT({}, {}, {})", type, name(access.origin()), offset);
+
+  const std::vector<module::buffer>& buffers = loop_.result().buffers;
+  const int published = loop_.publish_source(*source);
+  const auto buffer = llvm::find_if(buffers, [&](const module::buffer& each) { return each.source == published; });
+  const std::string arguments =
+      fmt::format("{}, {}, {}, {}", type, buffer - buffers.begin(), offset, loop_.publish_site(*access.at));
+  // Told of a larger alignment, a GPU's compiler can merge the accesses to a struct's fields.
+  const std::uint64_t alignment = access.at->isAtomic() ? 0 : llvm::getLoadStoreAlignment(access.at).value();
+  if (std::cmp_less_equal(alignment, access.size())) return fmt::format("FERRY_AT({})", arguments);
+  return fmt::format("FERRY_ALIGNED_AT({}, {})", arguments, std::min<std::uint64_t>(alignment, 16));
+}
+
+std::string memory_emitter::atomic_update(const memory_access& access, value_names& name) {
+  const std::string kind = memory_type(access.type).substr(std::string_view("ferry_").size());
+  const std::string need = "atomics_" + kind;
+  if (!llvm::is_contained(loop_.result().needs, need)) loop_.result().needs.push_back(need);
+
+  if (const auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(access.at)) {
+    return fmt::format("ferry_atomic_cmpxchg_{}(&{}, {}, {})", kind, place(access, name),
+                       name(swap->getCompareOperand()), name(access.stored));
+  }
+  const auto op = llvm::cast<llvm::AtomicRMWInst>(access.at)->getOperation();
+  return fmt::format("ferry_atomic_{}_{}(&{}, {})", llvm::AtomicRMWInst::getOperationName(op).str(), kind,
+                     place(access, name), name(access.stored));
+}
+
+std::string memory_emitter::statement(const memory_access& access, value_names& name) {
+  // Reached only by a pointer that may lead to a table or elsewhere, and leads elsewhere.
+  if (access.writes() && llvm::isa<llvm::GlobalVariable>(access.origin())) return ";";
+  std::string text;
+  if (!access.reads()) {
+    text = fmt::format("{} = {};", place(access, name), name(access.stored));
+  } else {
+    text =
+        fmt::format("{} = {};", name(access.at), access.writes() ? atomic_update(access, name) : place(access, name));
+  }
+  const bool fenced = needs_fences_ && access.at->isAtomic() && !is_relaxed(*access.at);
+  return fenced ? fmt::format("FERRY_FENCE(); {} FERRY_FENCE();", text) : text;
+}
+
+std::string memory_emitter::tables() const {
+  std::string text;
+  for (const auto [number, table] : llvm::enumerate(tables_)) {
+    const llvm::DataLayout& layout = table->getDataLayout();
+    const std::uint64_t size = layout.getTypeAllocSize(table->getValueType());
+    std::vector<std::uint64_t> words(words_for(size));
+    for (std::uint64_t offset = 0; offset < size; ++offset) {
+      const auto* byte = llvm::dyn_cast_or_null<llvm::ConstantInt>(llvm::ConstantFoldLoadFromConst(
+          table->getInitializer(), llvm::Type::getInt8Ty(table->getContext()), llvm::APInt(64, offset), layout));
+      if (byte != nullptr) words[offset / word_size] |= byte->getZExtValue() << (offset % word_size * 8);
+    }
+    text += fmt::format("FERRY_TABLE ulong table{}[] = {{{:#x}ul}};\n", number, fmt::join(words, "ul, "));
+  }
+  return text;
+}
+
+}  // namespace ferry::compiler

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <llvm/ADT/SetVector.h>
+
+#include <string>
+
+#include "compiler/emit/values.hpp"
+#include "compiler/instructions.hpp"
+#include "compiler/loop_code.hpp"
+
+namespace ferry::compiler {
+
+/// Writes what touches memory: accesses, atomics, local arrays and constant tables.
+class memory_emitter {
+ public:
+  explicit memory_emitter(loop_code& loop);
+
+  std::string declare(const llvm::AllocaInst& local, value_names& name);
+  std::string statement(const memory_access& access, value_names& name);
+  /// The definitions of the tables that the statements so far have read.
+  std::string tables() const;
+
+ private:
+  std::string place(const memory_access& access, value_names& name);
+  std::string atomic_update(const memory_access& access, value_names& name);
+
+  loop_code& loop_;
+  llvm::SmallSetVector<llvm::GlobalVariable*, 4> tables_;
+  std::uint64_t local_bytes_ = 0;
+  bool needs_fences_ = false;
+};
+
+}  // namespace ferry::compiler

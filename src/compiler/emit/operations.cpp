@@ -1,0 +1,145 @@
+#include "compiler/emit/operations.hpp"
+
+#include <fmt/format.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/lower/split_wide_integers.hpp"
+#include "compiler/math_functions.hpp"
+#include "compiler/refusal.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+using llvm::CmpInst;
+using llvm::Instruction;
+
+[[noreturn]] void refuse(const Instruction& at, llvm::StringRef what) {
+  throw refusal(at, fmt::format("a device has no counterpart of '{}'; write this in portable C++, if need be under "
+                                "`if (ferry::on_device())`",
+                                what.str()));
+}
+
+const char* symbol_of(unsigned opcode) {
+  switch (opcode) {
+    case Instruction::Add:
+    case Instruction::FAdd: return "+";
+    case Instruction::Sub:
+    case Instruction::FSub: return "-";
+    case Instruction::Mul:
+    case Instruction::FMul: return "*";
+    case Instruction::UDiv:
+    case Instruction::SDiv:
+    case Instruction::FDiv: return "/";
+    case Instruction::URem:
+    case Instruction::SRem: return "%";
+    case Instruction::Shl: return "<<";
+    case Instruction::LShr:
+    case Instruction::AShr: return ">>";
+    case Instruction::And: return "&";
+    case Instruction::Or: return "|";
+    default: return "^";
+  }
+}
+
+std::string binary(const llvm::BinaryOperator& at, value_names& name) {
+  const llvm::Value* a = at.getOperand(0);
+  const llvm::Value* b = at.getOperand(1);
+  const unsigned opcode = at.getOpcode();
+  if (opcode == Instruction::FRem) return fmt::format("fmod({}, {})", name(a), name(b));
+  // Signed where the source was, so that the device's compiler may also assume that an index does not wrap.
+  const bool never_wraps = llvm::isa<llvm::OverflowingBinaryOperator>(at) && opcode != Instruction::Shl &&
+                           at.hasNoSignedWrap() && (bits_of(&at) == 32 || bits_of(&at) == 64);
+  const bool is_signed =
+      never_wraps || llvm::is_contained({Instruction::SDiv, Instruction::SRem, Instruction::AShr}, at.getOpcode());
+  const std::string left = is_signed ? name.as_signed(a) : name(a);
+  const std::string right = is_signed && !at.isShift() ? name.as_signed(b) : name(b);
+  const std::string result = fmt::format("{} {} {}", left, symbol_of(opcode), right);
+  return at.getType()->isIntegerTy() ? masked(at.getType(), result) : result;
+}
+
+std::string compare_integers(CmpInst::Predicate relation, const llvm::Value* a, const llvm::Value* b,
+                             value_names& name) {
+  const char* symbol = relation == CmpInst::ICMP_EQ ? "==" : "!=";
+  if (llvm::ICmpInst::isLT(relation)) symbol = "<";
+  if (llvm::ICmpInst::isLE(relation)) symbol = "<=";
+  if (llvm::ICmpInst::isGT(relation)) symbol = ">";
+  if (llvm::ICmpInst::isGE(relation)) symbol = ">=";
+  const std::string left = CmpInst::isSigned(relation) ? name.as_signed(a) : name(a);
+  return fmt::format("{} {} {}", left, symbol, CmpInst::isSigned(relation) ? name.as_signed(b) : name(b));
+}
+
+std::string compare_reals(CmpInst::Predicate relation, const std::string& a, const std::string& b) {
+  switch (relation) {
+    case CmpInst::FCMP_FALSE: return "0";
+    case CmpInst::FCMP_OEQ: return fmt::format("{} == {}", a, b);
+    case CmpInst::FCMP_OGT: return fmt::format("{} > {}", a, b);
+    case CmpInst::FCMP_OGE: return fmt::format("{} >= {}", a, b);
+    case CmpInst::FCMP_OLT: return fmt::format("{} < {}", a, b);
+    case CmpInst::FCMP_OLE: return fmt::format("{} <= {}", a, b);
+    case CmpInst::FCMP_ONE: return fmt::format("({0} < {1}) | ({0} > {1})", a, b);
+    case CmpInst::FCMP_ORD: return fmt::format("({0} == {0}) & ({1} == {1})", a, b);
+    default: return fmt::format("!({})", compare_reals(CmpInst::getInversePredicate(relation), a, b));
+  }
+}
+
+std::string cast(const llvm::CastInst& at, value_names& name) {
+  const llvm::Value* from = at.getOperand(0);
+  const llvm::Type* to = at.getType();
+  switch (at.getOpcode()) {
+    case Instruction::Trunc:
+    case Instruction::FPToUI: return masked(to, name(from));
+    case Instruction::SExt: return masked(to, name.as_signed(from));
+    case Instruction::FPToSI: return masked(to, fmt::format("({}){}", signed_type(to), name(from)));
+    case Instruction::SIToFP: return fmt::format("({}){}", register_type(to), name.as_signed(from));
+    case Instruction::BitCast: return fmt::format("as_{}({})", register_type(to), name(from));
+    default: return fmt::format("({}){}", register_type(to), name(from));
+  }
+}
+
+std::string call(const llvm::CallInst& at, value_names& name) {
+  if (const auto function = math_function(at)) {
+    std::vector<std::string> arguments;
+    for (const llvm::Value* argument : at.args()) {
+      arguments.push_back(argument->getType()->isIntegerTy() ? name.as_signed(argument) : name(argument));
+    }
+    const char* suffix = at.getIntrinsicID() != llvm::Intrinsic::fmuladd ? "" : bits_of(&at) == 32 ? "_32" : "_64";
+    return fmt::format("{}{}({})", *function, suffix, fmt::join(arguments, ", "));
+  }
+  const llvm::StringRef callee = at.getCalledOperand()->getName();
+  if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&at)) {
+    const std::string keeps_left =
+        compare_integers(extreme->getPredicate(), extreme->getLHS(), extreme->getRHS(), name);
+    return fmt::format("{} ? {} : {}", keeps_left, name(extreme->getLHS()), name(extreme->getRHS()));
+  }
+  if (callee == multiply_high_function) {
+    return fmt::format("mul_hi({}, {})", name(at.getArgOperand(0)), name(at.getArgOperand(1)));
+  }
+  if (at.getIntrinsicID() == llvm::Intrinsic::ctpop) return fmt::format("popcount({})", name(at.getArgOperand(0)));
+  if (at.getIntrinsicID() == llvm::Intrinsic::ctlz) {
+    return fmt::format("clz({}) - {}u", name(at.getArgOperand(0)), (bits_of(&at) <= 32 ? 32 : 64) - bits_of(&at));
+  }
+  refuse(at, callee);
+}
+
+}  // namespace
+
+std::string expression_for(const Instruction& at, value_names& name) {
+  if (const auto* op = llvm::dyn_cast<llvm::BinaryOperator>(&at)) return binary(*op, name);
+  if (const auto* conversion = llvm::dyn_cast<llvm::CastInst>(&at)) return cast(*conversion, name);
+  if (const auto* called = llvm::dyn_cast<llvm::CallInst>(&at)) return call(*called, name);
+  if (const auto* compare = llvm::dyn_cast<CmpInst>(&at)) {
+    if (compare->isIntPredicate())
+      return compare_integers(compare->getPredicate(), at.getOperand(0), at.getOperand(1), name);
+    const std::string left = name(at.getOperand(0));
+    return compare_reals(compare->getPredicate(), left, name(at.getOperand(1)));
+  }
+  switch (at.getOpcode()) {
+    case Instruction::FNeg: return "-" + name(at.getOperand(0));
+    case Instruction::Freeze: return name(at.getOperand(0));
+    case Instruction::Select:
+      return fmt::format("{} ? {} : {}", name(at.getOperand(0)), name(at.getOperand(1)), name(at.getOperand(2)));
+    default: refuse(at, at.getOpcodeName());
+  }
+}
+
+}  // namespace ferry::compiler

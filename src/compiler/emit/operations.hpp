@@ -1,0 +1,14 @@
+#pragma once
+
+#include <llvm/IR/Instruction.h>
+
+#include <string>
+
+#include "compiler/emit/values.hpp"
+
+namespace ferry::compiler {
+
+/// The expression for an instruction that neither touches memory nor branches. Refuses what the dialect lacks.
+std::string expression_for(const llvm::Instruction& at, value_names& name);
+
+}  // namespace ferry::compiler

@@ -1,0 +1,88 @@
+#pragma once
+
+// What the AST knows of a loop and the IR does not: which bytes are pointers, how much they point to, and names.
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "module/module.hpp"
+
+namespace ferry::compiler {
+
+using module::byte_range;
+using module::none;
+
+enum class type_kind : std::uint8_t {
+  plain,
+  record,
+  array,
+  pointer,
+  reference,
+  container,  ///< a pointer to elements, and their number
+  opaque,     ///< holds pointers that cannot be followed
+};
+
+struct field {
+  std::string name;  ///< empty where users would not write one
+  std::int64_t offset = 0;
+  int type = none;
+  std::int64_t flag = none;  ///< the record's byte that says whether the field is alive
+};
+
+struct type {
+  type_kind kind = type_kind::plain;
+  std::int64_t size = 0;
+  bool holds_pointers = false;
+  std::vector<field> fields;  ///< by offset
+  int element = none;         ///< or pointee
+  std::int64_t count = 0;     ///< of an array, or of a container that does not store it
+  std::int64_t shift = 0;     ///< see module::source
+  std::int64_t data_offset = 0;
+  module::extent_kind extent = module::extent_kind::fixed;
+  std::int64_t extent_offset = 0;
+  std::string problem;  ///< why an opaque type is refused, and the cure
+};
+
+struct loop_description {
+  std::vector<type> types;
+  int root = none;
+  std::map<std::string, int> globals;      ///< types by global_key()
+  std::vector<std::string> library_files;  ///< base names of the system headers whose code the body reaches
+  std::vector<std::array<std::int64_t, 2>> literal_bounds;  ///< begin and end by dimension, if the call has constants
+  std::int64_t value_size = 0;
+  int value_alignment = 1;
+};
+
+std::string serialize(const loop_description& description);
+loop_description parse_description(std::string_view text);
+
+/// A mangled name without the numbers of unnamed types, which differ from one mangler to the next.
+std::string global_key(std::string_view mangled);
+
+/// The part of an object at some offset.
+struct place {
+  const type* found = nullptr;  ///< null outside the object, and in padding
+  std::int64_t begin = 0;
+  std::string path;                 ///< as in ".mesh.cells[2]"
+  std::vector<std::int64_t> flags;  ///< offsets in the object
+
+  byte_range range() const { return {begin, begin + found->size}; }
+};
+
+/// The innermost part, except that an array of pointer-free elements counts as one.
+place part_at(const loop_description& description, int object, std::int64_t offset);
+/// The outermost array that holds the offset, if any.
+std::optional<place> array_at(const loop_description& description, int object, std::int64_t offset);
+
+/// An index that is known only at run time may choose among this many containers.
+inline constexpr std::int64_t most_alternatives = 64;
+
+/// The pointers and container headers in an object. A long array of them is one range.
+std::vector<byte_range> pointer_fields(const loop_description& description, int object);
+
+}  // namespace ferry::compiler

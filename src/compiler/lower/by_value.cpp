@@ -1,0 +1,87 @@
+#include "compiler/lower/by_value.hpp"
+
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/IRBuilder.h>
+
+#include <map>
+#include <set>
+
+#include "compiler/instructions.hpp"
+#include "compiler/lower/lower_pointers.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+/// OpenCL promises 1,024 bytes for all of a kernel's parameters. Further values are read from a buffer.
+constexpr std::size_t most_by_value = 64;
+
+byte_range reach_of(const loop_code& loop, int source, const memory_access& access) {
+  if (const auto offset = access.constant_offset()) return {*offset, *offset + access.size()};
+  if (const auto offset = indexed_array(access)) {
+    if (const auto array = array_at(loop.description(), loop.source(source).type, *offset)) return array->range();
+  }
+  return {std::numeric_limits<std::int64_t>::min(), std::numeric_limits<std::int64_t>::max()};
+}
+
+/// Whether the runtime may read these bytes at the call, even if the body would not have.
+bool is_always_there(const loop_code& loop, int source, byte_range bytes) {
+  const source_entry& entry = loop.source(source);
+  if (entry.has_elements || bytes.begin < 0 || bytes.end > entry.path.size) return false;
+  return !entry.is_raw() || loop.description().types[entry.type].kind != type_kind::plain;
+}
+
+llvm::DenseSet<const llvm::Instruction*> loads_after_writes(llvm::Function& function) {
+  llvm::DenseSet<const llvm::Instruction*> late;
+  llvm::DenseSet<const llvm::BasicBlock*> entered;
+  std::vector<const llvm::Instruction*> pending;
+  for (const memory_access& access : all_accesses(function)) {
+    if (access.writes() && source_number(*access.origin())) pending.push_back(access.at);
+  }
+  while (!pending.empty()) {
+    const llvm::Instruction* at = pending.back();
+    pending.pop_back();
+    const llvm::BasicBlock* block = at->getParent();
+    while (at != nullptr && late.insert(at).second) at = at->getNextNode();
+    for (const llvm::BasicBlock* next : llvm::successors(block)) {
+      if (entered.insert(next).second) pending.push_back(&next->front());
+    }
+  }
+  return late;
+}
+
+}  // namespace
+
+void pass_scalars_by_value(loop_code& loop) {
+  std::map<int, std::vector<byte_range>> written;
+  for (const hook& each : loop.hooks()) {
+    for (const memory_access& access : all_accesses(*each.function)) {
+      const auto source = source_number(*access.origin());
+      if (source && access.writes()) written[*source].push_back(reach_of(loop, *source, access));
+    }
+  }
+
+  std::set<std::pair<int, byte_range>> passed;
+  for (const hook& each : loop.hooks()) {
+    const auto late = loads_after_writes(*each.function);
+    for (const memory_access& access : all_accesses(*each.function)) {
+      const auto source = source_number(*access.origin());
+      if (!source || access.writes() || access.at->isAtomic() || !access.constant_offset()) continue;
+      const byte_range bytes = reach_of(loop, *source, access);
+      if (!is_always_there(loop, *source, bytes)) continue;
+      if (llvm::any_of(written[*source], [&](const byte_range& other) { return other.overlaps(bytes); })) continue;
+      if (passed.size() == most_by_value && !passed.contains({*source, bytes})) continue;
+      passed.emplace(*source, bytes);
+
+      llvm::Value* bits =
+          loop.value_of(*each.function, {.source = *source,
+                                         .offset = bytes.begin,
+                                         .size = static_cast<int>(bytes.size()),
+                                         .read_after_write = late.contains(access.at),
+                                         .name = loop.name_of(*source, loop.part_of(*source, bytes.begin))});
+      replace(*access.at, llvm::IRBuilder<>(access.at).CreateBitCast(bits, access.type));
+    }
+    gather_parameters(*each.function);
+  }
+}
+
+}  // namespace ferry::compiler

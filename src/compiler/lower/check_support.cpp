@@ -1,0 +1,138 @@
+#include "compiler/lower/check_support.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include <optional>
+
+#include "compiler/lower/inliner.hpp"
+#include "compiler/lower/known_calls.hpp"
+#include "compiler/math_functions.hpp"
+#include "compiler/refusal.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+constexpr const char* or_host_only = ", or wrap the body in ferry::host_only";
+
+/// One mistake brings others with it, as a stream makes virtual calls. The lowest rank is the cause.
+struct finding {
+  int rank;
+  std::string message;
+};
+
+bool is_any_of(llvm::StringRef name, std::initializer_list<llvm::StringRef> names) {
+  return llvm::is_contained(names, name);
+}
+
+bool is_allocation(llvm::StringRef name, llvm::StringRef plain) {
+  return plain.starts_with("operator new") || plain.starts_with("operator delete") ||
+         is_any_of(name, {"malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign", "strdup"}) ||
+         plain.starts_with("ferry::detail::create_storage");
+}
+
+bool is_input_or_output(llvm::StringRef name, llvm::StringRef plain) {
+  return (plain.contains("std::") && (plain.contains("stream") || plain.contains("basic_ios"))) ||
+         name.contains("printf") || name.contains("scanf") ||
+         is_any_of(name, {"puts", "putchar", "putc", "fputs", "fputc", "fwrite", "fread", "fopen", "fflush"});
+}
+
+std::optional<finding> check_call(const llvm::CallBase& call) {
+  if (math_function(call) || failure_reason(call)) return std::nullopt;
+  if (is_catch_mark(call)) {
+    return finding{0, fmt::format("a device cannot catch exceptions; test for the condition first{}", or_host_only)};
+  }
+  if (call.isInlineAsm()) {
+    return finding{1, "a device cannot run the host's assembly; write it in C++, under `if (ferry::on_device())`"};
+  }
+  const auto* callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
+  if (callee == nullptr) {
+    return finding{3,
+                   "a device cannot make a virtual call, nor call through a function pointer or std::function; pass a "
+                   "lambda or a template parameter, make the class final, or switch on a tag"};
+  }
+  const llvm::StringRef name = callee->getName();
+  if (name.starts_with("ferry.")) return std::nullopt;
+  if (name.starts_with("llvm.threadlocal")) {
+    return finding{1, "a device has no thread_local variables; use a local variable of the body"};
+  }
+  if (callee->isIntrinsic()) return std::nullopt;
+
+  const std::string plain = llvm::demangle(name);
+  if (name == "ferry_embed_loop" || llvm::StringRef(plain).starts_with("ferry::detail::run_for_each")) {
+    return finding{0, "a body cannot start another parallel loop; use a plain inner loop, or one ferry::extent"};
+  }
+  if (is_input_or_output(name, plain)) {
+    return finding{0, fmt::format("a device has no streams or files; store the values in an array and print them after "
+                                  "the loop{}",
+                                  or_host_only)};
+  }
+  if (is_allocation(name, plain)) {
+    return finding{0, fmt::format("a device cannot allocate or free memory; size containers before the loop and use "
+                                  "std::array for local ones{}",
+                                  or_host_only)};
+  }
+  if (name.starts_with("__cxa_guard_")) {
+    return finding{1,
+                   "a device cannot initialise a static variable on first use; make it constexpr, or compute it "
+                   "before the loop and capture it"};
+  }
+  if (is_recursive(call)) {
+    return finding{2, fmt::format("'{}' is recursive, and a device has no call stack; rewrite it as a loop{}", plain,
+                                  or_host_only)};
+  }
+  if (is_any_of(name, {"rand", "random", "drand48"})) {
+    return finding{2, fmt::format("'{}' has no visible body and keeps its state on the host; use a <random> engine "
+                                  "that is seeded from the index",
+                                  plain)};
+  }
+  if (callee->isVarArg()) {
+    return finding{2, fmt::format("'{}' takes C varargs, which a device cannot pass; make it a template", plain)};
+  }
+  return finding{2, fmt::format("'{}' has no visible body in this file, so it cannot be compiled for a device; define "
+                                "it in a header{}",
+                                plain, or_host_only)};
+}
+
+std::optional<finding> check_type(const llvm::Type& given) {
+  const llvm::Type& type = *given.getScalarType();
+  if (type.isFloatingPointTy() && !type.isFloatTy() && !type.isDoubleTy()) {
+    return finding{1, "a device has no long double or 16-bit floating type; use float or double"};
+  }
+  if (type.isIntegerTy() && type.getIntegerBitWidth() > 128) {
+    return finding{1, "a device has no integers wider than 128 bits; use an array of words"};
+  }
+  return std::nullopt;
+}
+
+std::optional<finding> check(const llvm::Instruction& at) {
+  if (auto problem = check_type(*at.getType())) return problem;
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&at)) return check_type(*store->getValueOperand()->getType());
+  if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&at)) return check_call(*call);
+  if (const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&at); local != nullptr && !local->isStaticAlloca()) {
+    return finding{1,
+                   "a device needs the size of a local array when it is compiled; use std::array with a fixed bound"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void check_support(llvm::Function& function) {
+  std::optional<finding> cause;
+  const llvm::Instruction* culprit = nullptr;
+  for (const llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
+    for (const llvm::Instruction& at : *block) {
+      std::optional<finding> problem = check(at);
+      if (!problem || (cause && cause->rank <= problem->rank)) continue;
+      cause = std::move(problem);
+      culprit = &at;
+    }
+  }
+  if (cause) throw refusal(*culprit, cause->message);
+}
+
+}  // namespace ferry::compiler

@@ -1,0 +1,62 @@
+#include "compiler/lower/flatten.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+
+#include "compiler/lower/known_calls.hpp"
+#include "compiler/lower/resolve_pointers.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+/// What may fold away once its loop is unrolled: a walk over an array of containers, and <random>'s long double.
+std::vector<llvm::Instruction*> needing_unrolling(llvm::Function& function) {
+  std::vector<llvm::Instruction*> found;
+  for (llvm::Instruction& at : llvm::instructions(function)) {
+    const auto* load = llvm::dyn_cast<llvm::LoadInst>(&at);
+    if (at.getType()->isX86_FP80Ty() || at.getType()->isFP128Ty() ||
+        (load != nullptr && load->getType()->isPointerTy() &&
+         !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(load->getPointerOperand())))) {
+      found.push_back(&at);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+llvm::Function* flatten(loop_code& loop, llvm::Function& hook, inliner& calls, optimizer& passes) {
+  llvm::Function& function = *calls.copy_for_device(hook);
+  function.getArg(0)->replaceAllUsesWith(loop.address_of(function, loop_code::root_source));
+
+  // Each step can uncover work for the others: a resolved pointer or a folded constant may name a callee.
+  const auto make_progress = [&] {
+    bool changed = rewrite_known_calls(function, {});
+    if (calls.inline_calls(function)) {
+      passes.promote_variables(function);
+      changed = true;
+    }
+    return resolve_pointers(loop, function) || changed;
+  };
+  constexpr int most_rounds = 32;
+  constexpr int most_unrollings = 4;
+  bool optimized = false;
+  for (int round = 0, unrollings = 0; round < most_rounds; ++round) {
+    if (make_progress() || round == 0) {
+      passes.simplify(function);
+      optimized = false;
+    } else if (!optimized) {
+      passes.optimize(function);
+      optimized = true;
+    } else if (const auto stuck = needing_unrolling(function); !stuck.empty() && unrollings++ < most_unrollings) {
+      passes.unroll_loops_round(function, stuck);
+      passes.simplify(function);
+    } else {
+      break;
+    }
+  }
+  return &function;
+}
+
+}  // namespace ferry::compiler

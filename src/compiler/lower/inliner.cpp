@@ -1,0 +1,128 @@
+#include "compiler/lower/inliner.hpp"
+
+#include <fmt/format.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <stdexcept>
+#include <string_view>
+
+#include "compiler/lower/known_calls.hpp"
+#include "compiler/math_functions.hpp"
+#include "compiler/refusal.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view device_library_bitcode;
+}
+
+namespace ferry::compiler {
+namespace {
+
+constexpr llvm::StringLiteral recursive_attribute = "ferry.recursive";
+
+/// The others promise things, such as that a reference can always be read, which fail when only parts of data travel.
+llvm::AttributeList only_by_value(llvm::LLVMContext& context, llvm::AttributeList attributes, unsigned parameters) {
+  llvm::AttributeList kept;
+  for (unsigned k = 0; k < parameters; ++k) {
+    if (!attributes.hasParamAttr(k, llvm::Attribute::ByVal)) continue;
+    kept = kept.addParamAttributes(context, k, llvm::AttrBuilder(context, attributes.getParamAttrs(k)));
+  }
+  return kept;
+}
+
+void link_device_library(llvm::Module& host) {
+  const llvm::MemoryBufferRef bitcode(embedded::device_library_bitcode, "ferry device library");
+  auto library = llvm::parseBitcodeFile(bitcode, host.getContext());
+  if (!library) throw std::logic_error(llvm::toString(library.takeError()));
+  while (!(*library)->named_metadata_empty()) (*library)->eraseNamedMetadata(&*(*library)->named_metadata_begin());
+  (*library)->setTargetTriple(host.getTargetTriple());
+  (*library)->setDataLayout(host.getDataLayout());
+  if (llvm::Linker::linkModules(host, std::move(*library))) throw std::logic_error("the device library did not link");
+}
+
+}  // namespace
+
+llvm::Function* inliner::copy_for_device(llvm::Function& original) {
+  llvm::ValueToValueMapTy map;
+  llvm::Function* copy = llvm::CloneFunction(&original, map);
+  llvm::LLVMContext& context = copy->getContext();
+  copy->setLinkage(llvm::GlobalValue::InternalLinkage);
+  copy->setComdat(nullptr);
+  copy->setAttributes(only_by_value(context, copy->getAttributes(), copy->arg_size()));
+  for (llvm::Instruction& at : llvm::instructions(*copy)) {
+    at.dropDbgRecords();
+    at.dropUnknownNonDebugMetadata({llvm::LLVMContext::MD_range});
+    auto* call = llvm::dyn_cast<llvm::CallBase>(&at);
+    if (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::not_intrinsic) {
+      call->setAttributes(only_by_value(context, call->getAttributes(), call->arg_size()));
+    }
+  }
+  remove_unwinding(*copy);
+  rewrite_known_calls(*copy, original.getName());
+  passes_.promote_variables(*copy);
+  return copy;
+}
+
+llvm::Function* inliner::from_device_library(llvm::Function& declaration) {
+  llvm::Module& host = *declaration.getParent();
+  const std::string name = "ferry_device_" + declaration.getName().str();
+  if (!std::exchange(library_linked_, true)) link_device_library(host);
+  return host.getFunction(name);
+}
+
+llvm::Function* inliner::definition_of(const llvm::CallBase& call) {
+  auto* callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
+  if (callee == nullptr || callee->isIntrinsic() || callee->getName().starts_with("ferry.")) return nullptr;
+  if (math_function(call) || is_recursive(call)) return nullptr;
+  if (callee->isDeclaration()) callee = from_device_library(*callee);
+  if (callee == nullptr || callee->isInterposable() || callee->isVarArg()) return nullptr;
+  return callee->getFunctionType() == call.getFunctionType() ? callee : nullptr;
+}
+
+bool inliner::inline_calls(llvm::Function& function) {
+  struct frame {
+    llvm::Function* callee;
+    int caller;
+  };
+  std::vector<frame> frames;
+  std::vector<std::pair<llvm::CallBase*, int>> pending;
+  for (llvm::Instruction& at : llvm::instructions(function)) {
+    if (auto* call = llvm::dyn_cast<llvm::CallBase>(&at)) pending.emplace_back(call, none);
+  }
+
+  std::size_t size = function.getInstructionCount();
+  while (!pending.empty()) {
+    const auto [call, caller] = pending.back();
+    pending.pop_back();
+    llvm::Function* callee = definition_of(*call);
+    if (callee == nullptr) continue;
+    int outer = caller;
+    while (outer != none && frames[outer].callee != callee) outer = frames[outer].caller;
+    if (outer != none) {
+      call->addFnAttr(llvm::Attribute::get(function.getContext(), recursive_attribute));
+      continue;
+    }
+
+    if (!copies_.contains(callee)) copies_[callee] = copy_for_device(*callee);
+    size += copies_[callee]->getInstructionCount();
+    if (size > largest_body) {
+      throw refusal(*call, fmt::format("with its helpers inlined, the body exceeds the limit of {} instructions; split "
+                                       "it into several loops, or call large helpers from fewer places",
+                                       largest_body));
+    }
+    call->setCalledFunction(copies_[callee]);
+    llvm::InlineFunctionInfo inlined;
+    const llvm::InlineResult result = llvm::InlineFunction(*call, inlined, false, nullptr, /*InsertLifetime=*/false);
+    if (!result.isSuccess()) throw std::logic_error(result.getFailureReason());
+    frames.push_back({callee, caller});
+    for (llvm::CallBase* inner : inlined.InlinedCallSites) pending.emplace_back(inner, frames.size() - 1);
+  }
+  return !frames.empty();
+}
+
+bool is_recursive(const llvm::CallBase& call) { return call.hasFnAttr(recursive_attribute); }
+
+}  // namespace ferry::compiler

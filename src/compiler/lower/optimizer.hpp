@@ -1,0 +1,37 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+#include <memory>
+
+namespace ferry::compiler {
+
+/// The few LLVM passes that device code goes through. The device's own compiler does the rest.
+class optimizer {
+ public:
+  optimizer();
+  optimizer(const optimizer&) = delete;
+  optimizer& operator=(const optimizer&) = delete;
+  ~optimizer();
+
+  /// Just enough to make a callee cheap to inline many times.
+  void promote_variables(llvm::Function& function);
+  void simplify(llvm::Function& function);
+  /// Forwards stores to loads, and puts loops into the form that scalar evolution reads best.
+  void optimize(llvm::Function& function);
+  /// Unrolls the innermost loop round each instruction, if its trips can be counted.
+  void unroll_loops_round(llvm::Function& function, llvm::ArrayRef<llvm::Instruction*> instructions);
+  void scalarize_vectors(llvm::Function& function);
+  /// Cleans up without merging pointers or inventing operations, so lowered code stays lowered.
+  void tidy(llvm::Function& function);
+  /// Also makes control flow reducible.
+  void finish(llvm::Function& function);
+
+ private:
+  struct managers;
+  void run(llvm::Function& function, llvm::StringRef pipeline);
+
+  std::unique_ptr<managers> managers_;
+};
+
+}  // namespace ferry::compiler

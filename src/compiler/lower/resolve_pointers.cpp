@@ -1,0 +1,271 @@
+#include "compiler/lower/resolve_pointers.hpp"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/GetElementPtrTypeIterator.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+#include <set>
+
+namespace ferry::compiler {
+namespace {
+
+using module::extent_kind;
+using module::scalar_kind;
+
+constexpr std::int64_t pointer_size = 8;
+
+/// An index that is known only at run time, into a short array.
+struct choice {
+  llvm::Value* index;
+  std::int64_t stride;
+  std::int64_t count;
+};
+
+struct split_offset {
+  std::int64_t constant = 0;
+  std::vector<choice> choices;
+};
+
+std::optional<split_offset> split(const llvm::GetElementPtrInst& step) {
+  const llvm::DataLayout& layout = step.getDataLayout();
+  split_offset result;
+  const llvm::Type* outer = nullptr;
+  for (auto at = llvm::gep_type_begin(step); at != llvm::gep_type_end(step); outer = at.getIndexedType(), ++at) {
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(at.getOperand());
+    if (llvm::StructType* record = at.getStructTypeOrNull()) {
+      result.constant +=
+          static_cast<std::int64_t>(layout.getStructLayout(record)->getElementOffset(constant->getZExtValue()));
+      continue;
+    }
+    const auto stride = static_cast<std::int64_t>(at.getSequentialElementStride(layout));
+    if (constant != nullptr) {
+      result.constant += stride * constant->getSExtValue();
+    } else if (outer != nullptr && outer->isArrayTy() && outer->getArrayNumElements() - 1 < most_alternatives) {
+      result.choices.push_back({at.getOperand(), stride, static_cast<std::int64_t>(outer->getArrayNumElements())});
+    } else {
+      return std::nullopt;
+    }
+  }
+  return result;
+}
+
+/// The value of one load. Fields that hold pointers never change, so a load from a choice of addresses is that
+/// choice of values.
+class field_load {
+ public:
+  field_load(loop_code& loop, llvm::LoadInst& load) : loop_(loop), load_(load) {}
+
+  llvm::Value* resolve() {
+    llvm::Type* loaded = load_.getType();
+    if (!(loaded->isPointerTy() || loaded->isIntegerTy(64)) || load_.isAtomic()) return nullptr;
+    return is_resolvable(load_.getPointerOperand(), 0) ? build(load_.getPointerOperand(), 0) : nullptr;
+  }
+
+ private:
+  using address = std::pair<llvm::Value*, std::int64_t>;
+
+  bool is_known_field(int source, std::int64_t offset) const {
+    const place part = loop_.part_of(source, offset);
+    if (part.found == nullptr || (offset - part.begin) % pointer_size != 0) return false;
+    const type_kind kind = part.found->kind;
+    return kind == type_kind::pointer || kind == type_kind::reference || kind == type_kind::container;
+  }
+
+  bool is_resolvable(llvm::Value* pointer, std::int64_t offset) {
+    constexpr std::size_t most_addresses = 4096;
+    if (!seen_.emplace(pointer, offset).second) return true;
+    if (seen_.size() > most_addresses) return false;
+    if (const auto source = source_number(*pointer)) return is_known_field(*source, offset);
+    if (llvm::isa<llvm::ConstantPointerNull, llvm::UndefValue>(pointer)) return true;
+    if (auto* select = llvm::dyn_cast<llvm::SelectInst>(pointer)) {
+      return is_resolvable(select->getTrueValue(), offset) && is_resolvable(select->getFalseValue(), offset);
+    }
+    if (auto* phi = llvm::dyn_cast<llvm::PHINode>(pointer)) {
+      // Met again at another offset, it steps through memory.
+      if (!open_phis_.insert(phi).second) return false;
+      const bool all = llvm::all_of(phi->incoming_values(), [&](llvm::Value* in) { return is_resolvable(in, offset); });
+      open_phis_.erase(phi);
+      return all;
+    }
+    auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(pointer);
+    const auto parts = step != nullptr ? split(*step) : std::nullopt;
+    return parts && is_resolvable(step->getPointerOperand(), offset + parts->constant, parts->choices);
+  }
+
+  bool is_resolvable(llvm::Value* base, std::int64_t offset, llvm::ArrayRef<choice> choices) {
+    if (choices.empty()) return is_resolvable(base, offset);
+    return llvm::all_of(llvm::seq(choices.front().count), [&](std::int64_t k) {
+      return is_resolvable(base, offset + k * choices.front().stride, choices.drop_front());
+    });
+  }
+
+  llvm::Value* build(llvm::Value* pointer, std::int64_t offset) {
+    if (llvm::isa<llvm::Constant>(pointer)) return llvm::PoisonValue::get(load_.getType());
+    if (const auto known = built_.find({pointer, offset}); known != built_.end()) return known->second;
+    auto* made = llvm::cast<llvm::Instruction>(pointer);
+    llvm::IRBuilder<> builder(made);
+    if (auto* phi = llvm::dyn_cast<llvm::PHINode>(pointer)) {
+      llvm::PHINode* merged = builder.CreatePHI(load_.getType(), phi->getNumIncomingValues());
+      built_[{pointer, offset}] = merged;
+      for (const llvm::Use& in : phi->incoming_values())
+        merged->addIncoming(build(in, offset), phi->getIncomingBlock(in));
+      return merged;
+    }
+    llvm::Value* value = nullptr;
+    if (const auto source = source_number(*pointer)) {
+      value = build_field(builder, *source, offset);
+    } else if (auto* select = llvm::dyn_cast<llvm::SelectInst>(pointer)) {
+      llvm::Value* if_true = build(select->getTrueValue(), offset);
+      value = builder.CreateSelect(select->getCondition(), if_true, build(select->getFalseValue(), offset));
+    } else {
+      auto* step = llvm::cast<llvm::GetElementPtrInst>(pointer);
+      const split_offset parts = split(*step).value_or(split_offset{});
+      value = build(builder, step->getPointerOperand(), offset + parts.constant, parts.choices);
+    }
+    return built_[{pointer, offset}] = value;
+  }
+
+  llvm::Value* build(llvm::IRBuilder<>& builder, llvm::Value* base, std::int64_t offset,
+                     llvm::ArrayRef<choice> choices) {
+    if (choices.empty()) return build(base, offset);
+    const auto [index, stride, count] = choices.front();
+    llvm::Value* value = build(builder, base, offset, choices.drop_front());
+    for (std::int64_t k = 1; k < count; ++k) {
+      llvm::Value* other = build(builder, base, offset + k * stride, choices.drop_front());
+      value =
+          builder.CreateSelect(builder.CreateICmpEQ(index, llvm::ConstantInt::get(index->getType(), k)), other, value);
+    }
+    return value;
+  }
+
+  llvm::Value* build_field(llvm::IRBuilder<>& builder, int parent, std::int64_t offset) {
+    llvm::Function& function = *load_.getFunction();
+    const place holder = loop_.part_of(parent, offset);
+    const type& held = *holder.found;
+    const std::int64_t inside = offset - holder.begin;
+    llvm::Value* value = nullptr;
+    if (inside == held.data_offset || held.extent == extent_kind::end_pointer) {
+      const int source = loop_.source_behind(parent, holder);
+      llvm::Value* distance = builder.getInt64(held.shift);
+      if (inside != held.data_offset) {
+        distance = loop_.value_of(function, {.kind = scalar_kind::distance, .source = source, .offset = offset});
+      }
+      value = builder.CreatePtrAdd(loop_.address_of(function, source), distance);
+    } else {
+      value = loop_.value_of(function, {.source = parent, .offset = offset, .name = loop_.name_of(parent, holder)});
+    }
+    return builder.CreateBitOrPointerCast(value, load_.getType());
+  }
+
+  loop_code& loop_;
+  llvm::LoadInst& load_;
+  std::set<address> seen_;
+  std::set<llvm::PHINode*> open_phis_;
+  std::map<address, llvm::Value*> built_;
+};
+
+/// Copies an object's pointers with loads of their own, which can then be resolved.
+bool split_copy(loop_code& loop, llvm::MemTransferInst& copy) {
+  llvm::APInt start(64, 0);
+  const auto source =
+      source_number(*copy.getRawSource()->stripAndAccumulateConstantOffsets(copy.getDataLayout(), start, true));
+  const auto* length = llvm::dyn_cast<llvm::ConstantInt>(copy.getLength());
+  if (!source || length == nullptr || loop.source(*source).has_elements) return false;
+
+  const byte_range copied{start.getSExtValue(), start.getSExtValue() + length->getSExtValue()};
+  llvm::IRBuilder<> builder(&copy);
+  const auto at = [&](llvm::Value* base, std::int64_t offset) {
+    return builder.CreateInBoundsPtrAdd(base, builder.getInt64(offset - copied.begin));
+  };
+  const auto aligned = [&](llvm::MaybeAlign whole, std::int64_t offset) {
+    return llvm::commonAlignment(whole.valueOrOne(), offset - copied.begin);
+  };
+  std::int64_t done = copied.begin;
+  const auto copy_up_to = [&](std::int64_t end) {
+    if (end == done) return;
+    builder.CreateMemCpy(at(copy.getRawDest(), done), aligned(copy.getDestAlign(), done), at(copy.getRawSource(), done),
+                         aligned(copy.getSourceAlign(), done), end - done);
+  };
+  for (const byte_range& held : pointer_fields(loop.description(), loop.source(*source).type)) {
+    if (held.begin < done || held.end > copied.end || held.size() % pointer_size != 0) continue;
+    copy_up_to(held.begin);
+    for (done = held.begin; done < held.end; done += pointer_size) {
+      llvm::Value* word = builder.CreateAlignedLoad(builder.getInt64Ty(), at(copy.getRawSource(), done),
+                                                    aligned(copy.getSourceAlign(), done));
+      builder.CreateAlignedStore(word, at(copy.getRawDest(), done), aligned(copy.getDestAlign(), done));
+    }
+  }
+  if (done == copied.begin) return false;
+  copy_up_to(copied.end);
+  copy.eraseFromParent();
+  return true;
+}
+
+bool stays_constant(const llvm::GlobalVariable& global) {
+  // A table of functions or strings is left for the optimiser, which can fold loads from it.
+  return global.isThreadLocal() || is_table(global) ||
+         (global.isConstant() && global.hasDefinitiveInitializer() && global.getInitializer()->needsRelocation());
+}
+
+bool mentions_variable(const llvm::Value* value) {
+  if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(value)) return !stays_constant(*global);
+  const auto* folded = llvm::dyn_cast<llvm::ConstantExpr>(value);
+  return folded != nullptr && llvm::any_of(folded->operands(), mentions_variable);
+}
+
+llvm::Value* with_sources(loop_code& loop, llvm::Value* constant, llvm::Instruction& before) {
+  if (!mentions_variable(constant)) return constant;
+  if (auto* global = llvm::dyn_cast<llvm::GlobalVariable>(constant)) {
+    return loop.address_of(*before.getFunction(), loop.source_for(*global));
+  }
+  llvm::Instruction* unfolded = llvm::cast<llvm::ConstantExpr>(constant)->getAsInstruction();
+  unfolded->insertBefore(&before);
+  for (llvm::Use& operand : unfolded->operands()) operand = with_sources(loop, operand, *unfolded);
+  return unfolded;
+}
+
+bool resolve_globals(loop_code& loop, llvm::Function& function) {
+  llvm::DenseMap<llvm::Value*, llvm::Value*> replaced;
+  for (llvm::Instruction& at : llvm::instructions(function)) {
+    for (llvm::Use& operand : at.operands()) {
+      if (!mentions_variable(operand)) continue;
+      llvm::Value*& value = replaced[operand];
+      if (value == nullptr) value = with_sources(loop, operand, function.getEntryBlock().front());
+      operand = value;
+    }
+  }
+  return !replaced.empty();
+}
+
+}  // namespace
+
+bool is_table(const llvm::GlobalVariable& global) {
+  constexpr std::uint64_t largest_table = 4096;
+  return global.isConstant() && global.hasDefinitiveInitializer() && !global.getInitializer()->needsRelocation() &&
+         global.getDataLayout().getTypeAllocSize(global.getValueType()) <= largest_table;
+}
+
+bool resolve_pointers(loop_code& loop, llvm::Function& function) {
+  bool changed = resolve_globals(loop, function);
+  for (llvm::Instruction& at : llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&at)) changed |= split_copy(loop, *copy);
+  }
+  // In this order, one pass follows a chain of pointers to its end.
+  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
+    for (llvm::Instruction& at : llvm::make_early_inc_range(*block)) {
+      auto* load = llvm::dyn_cast<llvm::LoadInst>(&at);
+      llvm::Value* value = load != nullptr ? field_load(loop, *load).resolve() : nullptr;
+      if (value == nullptr) continue;
+      load->replaceAllUsesWith(value);
+      load->eraseFromParent();
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+}  // namespace ferry::compiler

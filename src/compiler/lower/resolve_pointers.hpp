@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/loop_code.hpp"
+
+namespace ferry::compiler {
+
+/// Replaces globals, and loads of the pointers and sizes in captured objects, by sources and scalars.
+/// Returns whether anything changed.
+bool resolve_pointers(loop_code& loop, llvm::Function& function);
+
+/// Whether a constant is small enough, and free enough of pointers, to be written into the kernel's text.
+bool is_table(const llvm::GlobalVariable& global);
+
+}  // namespace ferry::compiler

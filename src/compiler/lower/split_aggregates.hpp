@@ -1,0 +1,12 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+#include "compiler/lower/optimizer.hpp"
+
+namespace ferry::compiler {
+
+/// Leaves only scalars. The host's calling convention packs small structs into vectors and pairs.
+void split_aggregates(llvm::Function& function, optimizer& passes);
+
+}  // namespace ferry::compiler
