@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <ferry/detail/loop_call.hpp>
+
+#include "algorithms/skeletons.hpp"
+#include "runtime/backends/host/host_backend.hpp"
+#include "runtime/device_loop.hpp"
+#include "runtime/host_loop.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view for_each_skeleton;
+}
+
+namespace ferry::algorithms {
+namespace {
+
+unsigned unrolling(const module::module& code) { return code.is_light ? 4 : 1; }
+
+/// A box's sizes, fastest first.
+struct sizes {
+  explicit sizes(const detail::index_box& box)
+      : x(box.count[box.rank - 1]), y(box.rank > 1 ? box.count[box.rank - 2] : 1), z(box.rank > 2 ? box.count[0] : 1) {}
+  std::uint64_t x, y, z;
+};
+
+void launch_on_cpu(runtime::device_loop& loop, const runtime::device_info& device, const detail::index_box& box) {
+  constexpr std::uint64_t chunks_per_core = 32;  // so that uneven iterations even out
+  const std::uint64_t chunk = divide_up(box.size(), device.compute_units * chunks_per_core);
+  const sizes all(box);
+  loop.launch(0, {.groups = {divide_up(box.size(), chunk), 1, 1}},
+              {box.first[box.rank - 1], all.x, 0, all.y, box.size(), chunk}, box.size());
+}
+
+void launch_on_gpu(runtime::device_loop& loop, const runtime::device_info& device, const detail::index_box& box) {
+  const unsigned unroll = unrolling(loop.code());
+  unsigned items = usual_group(device);
+  if (unroll == 1) {
+    constexpr unsigned smallest_group = 64;  // a short loop of heavy iterations should still reach every compute unit
+    while (items > smallest_group && box.size() < std::uint64_t{2} * items * device.compute_units) items /= 2;
+    items = std::min(items, std::bit_floor(loop.largest_group(0)));
+  }
+  const sizes all(box);
+  const unsigned width = box.rank == 1 ? items : std::bit_ceil(std::min<std::uint64_t>(items, all.x));
+  const unsigned height = items / width;
+  const std::uint64_t tile_x = box.rank == 1 ? std::uint64_t{width} * unroll : width;
+  const std::uint64_t tile_y = std::uint64_t{height} * unroll;
+
+  // Within one launch offsets fit 32 bits, and the grid fits CUDA's limits.
+  constexpr std::uint64_t most_columns = std::uint64_t{1} << 30;
+  constexpr std::uint64_t most_groups = 65535;
+  for (std::uint64_t z = 0; z < all.z; z += most_groups) {
+    for (std::uint64_t y = 0; y < all.y; y += most_groups * tile_y) {
+      for (std::uint64_t x = 0; x < all.x; x += most_columns) {
+        const std::uint64_t columns = std::min(all.x - x, most_columns);
+        const std::uint64_t rows = std::min(all.y - y, most_groups * tile_y);
+        const std::uint64_t layers = std::min(all.z - z, most_groups);
+        loop.launch(0, {{divide_up(columns, tile_x), divide_up(rows, tile_y), layers}, {width, height, 1}},
+                    {box.first[box.rank - 1] + x, columns, y, rows, z, 0}, columns * rows * layers);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device) {
+  return {{"for_each"},
+          fmt::format("#define RANK {}\n#define GROUP {}\n#define UNROLL {}\n{}", rank, usual_group(device),
+                      unrolling(code), embedded::for_each_skeleton)};
+}
+
+}  // namespace ferry::algorithms
+
+void ferry::detail::run_for_each(const loop_call& call) {
+  runtime::device_state& device = runtime::choose_device(call);
+  if (call.box.size() == 0) return;
+  if (device.is_host()) {
+    runtime::run_on_host(call, [&](host_function body) {
+      runtime::run_on_threads(
+          call.box.size(), [&](std::uint64_t from, std::uint64_t to) { body(call.root, call.box, from, to, nullptr); });
+    });
+    return;
+  }
+  runtime::device_loop loop(call, device, algorithms::for_each_skeleton, false);
+  (device.info().is_gpu ? algorithms::launch_on_gpu : algorithms::launch_on_cpu)(loop, device.info(), call.box);
+  loop.finish();
+}

@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include <ferry/detail/loop_call.hpp>
+
+#include "algorithms/skeletons.hpp"
+#include "runtime/backends/host/host_backend.hpp"
+#include "runtime/device_loop.hpp"
+#include "runtime/host_loop.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view reduce_skeleton;
+}
+
+namespace ferry::algorithms {
+namespace {
+
+constexpr std::size_t fold_tiles = 0;
+constexpr std::size_t fold_partials = 1;
+
+struct tiling {
+  tiling(const module::module& code, const runtime::device_info& device) {
+    constexpr std::uint64_t local_bytes = 16384;  // half of what OpenCL promises
+    constexpr std::int64_t largest_unrolled_value = 32;
+    group = std::min<std::uint64_t>(usual_group(device), std::bit_floor(local_bytes / code.value_size));
+    if (code.is_light && code.value_size <= largest_unrolled_value) unroll = 8;
+  }
+
+  unsigned group;
+  unsigned unroll = 1;
+};
+
+const char* word_type(int alignment) {
+  if (alignment >= 8) return "ulong";
+  if (alignment == 4) return "uint";
+  return alignment == 2 ? "ushort" : "uchar";
+}
+
+void reduce(const detail::loop_call& call, runtime::device_state& device, void* result) {
+  runtime::device_loop loop(call, device, reduce_skeleton, true);
+  const auto value_size = static_cast<std::size_t>(loop.code().value_size);
+  const auto [group, unroll] = tiling(loop.code(), device.info());
+  const std::uint64_t count = call.box.size();
+  const std::uint64_t tile = std::uint64_t{group} * unroll;
+  // On a CPU, many short runs keep a sum of floats accurate.
+  const std::uint64_t most_groups = device.info().is_gpu ? std::uint64_t{32} * device.info().compute_units : 1024;
+  const std::uint64_t share = divide_up(divide_up(count, tile), most_groups) * tile;
+  const std::uint64_t groups = divide_up(count, share);
+
+  const runtime::label what = runtime::label_of(call.where, "result");
+  const runtime::device_buffer partials = device.pool().allocate((groups + 1) * value_size, what);
+  loop.add_own_buffer(partials.handle());
+  loop.launch(fold_tiles, {{groups, 1, 1}, {group, 1, 1}}, {call.box.first[0], count, share}, count);
+  loop.launch(fold_partials, {{1, 1, 1}, {group, 1, 1}}, {0, groups, divide_up(groups, group)}, groups);
+  loop.finish();
+  device.download(partials.handle(), groups * value_size, result, value_size, what,
+                  device.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host);
+}
+
+}  // namespace
+
+runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank*/,
+                                  const runtime::device_info& device) {
+  const auto [group, unroll] = tiling(code, device);
+  return {{"fold_tiles", "fold_partials"},
+          fmt::format("typedef struct {{ {} word[{}]; }} ferry_value;\n#define GROUP {}\n#define UNROLL {}\n"
+                      "#define COMMUTES {:d}\n{}",
+                      word_type(code.value_alignment), code.value_size / std::min(code.value_alignment, 8), group,
+                      unroll, code.commutes, embedded::reduce_skeleton),
+          1};
+}
+
+}  // namespace ferry::algorithms
+
+bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
+  runtime::device_state& device = runtime::choose_device(call);
+  if (device.is_host() || call.box.size() == 0) return false;
+  algorithms::reduce(call, device, result);
+  return true;
+}
+
+void ferry::detail::reduce_on_host(const loop_call& call, const host_reduction& reduction) {
+  const std::uint64_t size = call.box.size() / reduction.partial_count;
+  const std::uint64_t longer = call.box.size() % reduction.partial_count;
+  const auto start = [&](std::uint64_t chunk) { return chunk * size + std::min(chunk, longer); };
+  runtime::run_on_host(call, [&](host_function body) {
+    runtime::run_on_threads(reduction.partial_count, [&](std::uint64_t from, std::uint64_t to) {
+      for (std::uint64_t chunk = from; chunk < to; ++chunk) {
+        body(call.root, call.box, start(chunk), start(chunk + 1),
+             static_cast<std::byte*>(reduction.partials) + chunk * reduction.partial_size);
+      }
+    });
+    reduction.fold_partials(call.root, reduction.partials, reduction.partial_count);
+  });
+}

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include "runtime/kernel_source.hpp"
+
+namespace ferry::algorithms {
+
+runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
+runtime::skeleton reduce_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
+
+inline std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) { return (count + size - 1) / size; }
+
+inline unsigned usual_group(const runtime::device_info& device) {
+  return device.is_gpu ? std::min(256U, std::bit_floor(device.largest_group)) : 1;
+}
+
+}  // namespace ferry::algorithms

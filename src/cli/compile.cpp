@@ -1,0 +1,40 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "cli/commands.hpp"
+
+namespace ferry::cli {
+
+void compile(std::span<char* const> arguments) {
+  const std::filesystem::path prefix = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const std::string libraries = prefix / "lib";
+  const std::string plugin = prefix / "lib" / "ferry-plugin.so";
+
+  // The user's flags come after these, so a later -std wins. The library comes last, where a linker wants it.
+  std::vector<std::string> command{FERRY_CLANG,
+                                   "--start-no-unused-arguments",
+                                   "-std=c++20",
+                                   "-DFERRY_PLUGIN",
+                                   "-fplugin=" + plugin,
+                                   "-fpass-plugin=" + plugin,
+                                   "-isystem",
+                                   prefix / "include",
+                                   "--end-no-unused-arguments"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  command.insert(command.end(), {"--start-no-unused-arguments", "-L", libraries, "-lferry", "-Xlinker", "-rpath",
+                                 "-Xlinker", libraries, "--end-no-unused-arguments"});
+
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  execv(words.front(), words.data());
+  throw std::system_error(errno, std::generic_category(), "install the clang-19 package; cannot run " FERRY_CLANG);
+}
+
+}  // namespace ferry::cli

@@ -1,0 +1,52 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <string_view>
+
+#include "cli/commands.hpp"
+
+namespace {
+
+constexpr int failure = 1;
+constexpr int wrong_usage = 2;
+
+int run(std::span<char*> arguments) {
+  // Clang's flags pass untouched, --help and --version too.
+  if (arguments.size() > 2 && std::string_view(arguments[1]) == "c++") ferry::cli::compile(arguments.subspan(2));
+
+  CLI::App app("Runs ordinary C++ loops on OpenCL, CUDA and host threads.", "ferry");
+  app.set_version_flag("--version", "ferry " FERRY_VERSION);
+  app.require_subcommand(0, 1);
+  app.add_subcommand("c++", "Clang with Ferry's plugin, headers and library; takes all of Clang's flags")->callback([] {
+    throw CLI::RequiredError("A file to compile, as in `ferry c++ app.cpp -o app`,");
+  });
+
+  bool as_json = false;
+  CLI::App* devices = app.add_subcommand("devices", "List the devices, and say why a back end has none");
+  devices->add_flag("--json", as_json, "Print JSON");
+  devices->callback([&] { ferry::cli::list_devices(as_json); });
+
+  CLI::App* cache = app.add_subcommand("cache", "Look at or empty the disk cache of compiled kernels");
+  cache->require_subcommand(1);
+  cache->add_subcommand("info", "Print its folder and size")->callback(ferry::cli::show_cache);
+  cache->add_subcommand("clear", "Remove its entries")->callback(ferry::cli::clear_cache);
+
+  try {
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
+  } catch (const CLI::ParseError& problem) {
+    return app.exit(problem) == 0 ? 0 : wrong_usage;
+  }
+  if (!app.get_subcommands().empty()) return 0;
+  std::fputs(app.help().c_str(), stderr);
+  return wrong_usage;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  try {
+    return run({arguments, static_cast<std::size_t>(count)});
+  } catch (const std::exception& problem) {
+    std::fprintf(stderr, "ferry: %s\n", problem.what());
+    return failure;
+  }
+}

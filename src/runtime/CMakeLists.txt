@@ -1,0 +1,39 @@
+add_library(ferry_runtime OBJECT
+  backends/cuda/cuda_backend.cpp
+  backends/cuda/driver_api.cpp
+  backends/cuda/nvrtc.cpp
+  backends/host/host_backend.cpp
+  backends/opencl/opencl_backend.cpp
+  backends/opencl/opencl_devices.cpp
+  backends/opencl/status.cpp
+  binding.cpp
+  device.cpp
+  device_loop.cpp
+  device_state.cpp
+  disk_cache.cpp
+  errors.cpp
+  failure_flag.cpp
+  footprint.cpp
+  host_loop.cpp
+  host_memory.cpp
+  host_transfers.cpp
+  kernel_source.cpp
+  loaded_loop.cpp
+  memory_pool.cpp
+  process.cpp
+  range_set.cpp
+  registry.cpp
+  settings.cpp
+  snapshot.cpp
+  stager.cpp
+  storage.cpp
+  storage_api.cpp
+  trace.cpp)
+target_link_libraries(ferry_runtime
+  PUBLIC ferry_module fmt::fmt
+  PRIVATE nlohmann_json::nlohmann_json OpenCL::OpenCL TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(ferry_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
+
+ferry_embed(ferry_runtime common_prelude dialect/common.cl)
+ferry_embed(ferry_runtime cuda_prelude dialect/cuda.cl)
+ferry_embed(ferry_runtime opencl_prelude dialect/opencl.cl)

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ferry::runtime {
+
+/// A CUdeviceptr or a cl_mem.
+using memory_handle = void*;
+
+enum class language : std::uint8_t { host, opencl, cuda };
+
+struct device_info {
+  language speaks = language::host;
+  std::string name;
+  std::string vendor;
+  std::uint64_t memory = 0;
+  std::uint64_t largest_allocation = 0;
+  bool has_fp64 = true;
+  bool is_gpu = false;
+  bool shares_host_memory = false;
+  bool has_ptx = false;
+  unsigned compute_units = 1;
+  unsigned largest_group = 1;
+  std::size_t most_parameter_bytes = 0;
+};
+
+struct launch_shape {
+  std::array<std::uint64_t, 3> groups{1, 1, 1};
+  std::array<unsigned, 3> group{1, 1, 1};
+};
+
+class kernel {
+ public:
+  virtual ~kernel() = default;
+  virtual unsigned largest_group() const = 0;
+  /// Queues the kernel. Its parameters are the buffers, then the values as one struct.
+  virtual void launch(const launch_shape& shape, std::span<const memory_handle> buffers,
+                      std::span<const std::uint64_t> values) = 0;
+};
+
+class program {
+ public:
+  virtual ~program() = default;
+  virtual std::unique_ptr<kernel> find(const char* name) = 0;
+  /// What backend::load takes. Empty if the driver gives none.
+  virtual std::string binary() = 0;
+};
+
+/// Pinned host memory that the device can copy at full speed. Its copies are queued.
+class staging_slot {
+ public:
+  virtual ~staging_slot() = default;
+  virtual std::byte* data() = 0;
+  virtual void start_upload(memory_handle to, std::size_t offset, std::size_t bytes) = 0;
+  virtual void start_download(memory_handle from, std::size_t offset, std::size_t bytes) = 0;
+  virtual void wait() = 0;
+};
+
+/// One open device, with one in-order queue. Every method is thread-safe and throws only Ferry's errors.
+class backend {
+ public:
+  virtual ~backend() = default;
+
+  virtual memory_handle allocate(std::size_t bytes) = 0;
+  /// Only where the device shares the host's memory.
+  virtual memory_handle wrap(void* host, std::size_t bytes, bool writable) = 0;
+  /// Waits until the host can see what kernels wrote to wrapped memory.
+  virtual void publish(memory_handle wrapped, std::size_t bytes) = 0;
+  /// Queued work may still use the memory.
+  virtual void release(memory_handle memory) noexcept = 0;
+  /// How many bytes other code's handle has. Throws argument_error if it is not of this device.
+  virtual std::size_t size_of(memory_handle foreign) = 0;
+
+  // These two wait for the copy.
+  virtual void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) = 0;
+  virtual void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes) = 0;
+  virtual std::unique_ptr<staging_slot> make_staging_slot(std::size_t bytes) = 0;
+  virtual void copy(memory_handle from, memory_handle to, std::size_t to_offset, std::size_t bytes) = 0;
+  virtual void fill(memory_handle to, std::size_t words, std::uint32_t word) = 0;
+
+  /// Everything besides the source that decides what build() makes.
+  virtual std::string compiler_identity() = 0;
+  virtual std::unique_ptr<program> build(const std::string& source) = 0;
+  /// Null if the driver rejects it.
+  virtual std::unique_ptr<program> load(const std::string& binary) = 0;
+
+  virtual void finish() = 0;
+  virtual void* native_queue() = 0;
+};
+
+struct found_device {
+  device_info info;
+  std::function<std::unique_ptr<backend>()> open;
+};
+
+struct discovery {
+  std::vector<found_device> devices;  ///< best first
+  std::string advice;                 ///< why a device is missing, and the cure
+};
+
+}  // namespace ferry::runtime

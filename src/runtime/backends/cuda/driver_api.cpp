@@ -1,0 +1,33 @@
+#include "runtime/backends/cuda/driver_api.hpp"
+
+#include <fmt/format.h>
+
+#include <ferry/error.hpp>
+
+#include "runtime/backends/cuda/shared_library.hpp"
+
+namespace ferry::runtime::cuda {
+
+const driver_api& driver() {
+  static const driver_api loaded = [] {
+    const shared_library library({"libcuda.so.1"},
+                                 "libcuda.so.1 was not found; install NVIDIA's driver to use its GPUs");
+    driver_api api;
+#define FERRY_FIND(name, ...) library.find(api.name, #name);
+    FERRY_CUDA_FUNCTIONS(FERRY_FIND)
+#undef FERRY_FIND
+    return api;
+  }();
+  return loaded;
+}
+
+void throw_result(result status, const char* doing) {
+  const char* meaning = nullptr;
+  driver().cuGetErrorString(status, &meaning);
+  const std::string message =
+      fmt::format("CUDA failed while {}: {} (error {})", doing, meaning != nullptr ? meaning : "unknown error", status);
+  if (status == error_out_of_memory) throw out_of_memory(message);
+  throw device_error(message + (status == error_illegal_address ? "; check the body's indices on the host" : ""));
+}
+
+}  // namespace ferry::runtime::cuda

@@ -1,0 +1,70 @@
+#pragma once
+
+// The part of CUDA's driver API that Ferry calls, so that building needs no CUDA. A test compares it with cuda.h.
+
+#include <cstddef>
+
+namespace ferry::runtime::cuda {
+
+using result = int;
+using address = unsigned long long;
+using handle = void*;
+
+inline constexpr result success = 0;
+inline constexpr result error_out_of_memory = 2;
+inline constexpr result error_illegal_address = 700;
+
+inline constexpr int device_max_threads_per_block = 1;
+inline constexpr int device_multiprocessor_count = 16;
+inline constexpr int device_capability_major = 75;
+inline constexpr int device_capability_minor = 76;
+inline constexpr int function_max_threads_per_block = 0;
+inline constexpr unsigned event_disable_timing = 2;
+
+#define FERRY_CUDA_FUNCTIONS(X)                                                                                   \
+  X(cuInit, unsigned)                                                                                             \
+  X(cuGetErrorString, result, const char**)                                                                       \
+  X(cuDriverGetVersion, int*)                                                                                     \
+  X(cuDeviceGetCount, int*)                                                                                       \
+  X(cuDeviceGet, int*, int)                                                                                       \
+  X(cuDeviceGetName, char*, int, int)                                                                             \
+  X(cuDeviceGetAttribute, int*, int, int)                                                                         \
+  X(cuDeviceTotalMem_v2, std::size_t*, int)                                                                       \
+  X(cuDevicePrimaryCtxRetain, handle*, int)                                                                       \
+  X(cuCtxGetCurrent, handle*)                                                                                     \
+  X(cuCtxSetCurrent, handle)                                                                                      \
+  X(cuStreamCreate, handle*, unsigned)                                                                            \
+  X(cuStreamSynchronize, handle)                                                                                  \
+  X(cuEventCreate, handle*, unsigned)                                                                             \
+  X(cuEventRecord, handle, handle)                                                                                \
+  X(cuEventSynchronize, handle)                                                                                   \
+  X(cuMemAlloc_v2, address*, std::size_t)                                                                         \
+  X(cuMemFree_v2, address)                                                                                        \
+  X(cuMemGetAddressRange_v2, address*, std::size_t*, address)                                                     \
+  X(cuMemHostAlloc, void**, std::size_t, unsigned)                                                                \
+  X(cuMemcpyHtoDAsync_v2, address, const void*, std::size_t, handle)                                              \
+  X(cuMemcpyDtoHAsync_v2, void*, address, std::size_t, handle)                                                    \
+  X(cuMemcpyDtoDAsync_v2, address, address, std::size_t, handle)                                                  \
+  X(cuMemsetD32Async, address, unsigned, std::size_t, handle)                                                     \
+  X(cuModuleLoadData, handle*, const void*)                                                                       \
+  X(cuModuleGetFunction, handle*, handle, const char*)                                                            \
+  X(cuFuncGetAttribute, int*, int, handle)                                                                        \
+  X(cuLaunchKernel, handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, handle, void**, \
+    void**)
+
+struct driver_api {
+#define FERRY_DECLARE(name, ...) result (*name)(__VA_ARGS__) = nullptr;
+  FERRY_CUDA_FUNCTIONS(FERRY_DECLARE)
+#undef FERRY_DECLARE
+};
+
+/// Loads the driver, or throws device_error.
+const driver_api& driver();
+
+[[noreturn]] void throw_result(result status, const char* doing);
+
+inline void check(result status, const char* doing) {
+  if (status != success) throw_result(status, doing);
+}
+
+}  // namespace ferry::runtime::cuda

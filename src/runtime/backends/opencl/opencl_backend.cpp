@@ -1,0 +1,223 @@
+#include "runtime/backends/opencl/opencl_backend.hpp"
+
+#include <fmt/format.h>
+
+#include <ferry/error.hpp>
+#include <mutex>
+
+#include "runtime/backends/opencl/status.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+template <auto Release>
+struct releaser {
+  void operator()(auto* object) const { Release(object); }
+};
+template <class Handle, auto Release>
+using owned = std::unique_ptr<std::remove_pointer_t<Handle>, releaser<Release>>;
+
+using owned_program = owned<cl_program, clReleaseProgram>;
+
+cl_mem as_buffer(memory_handle handle) { return static_cast<cl_mem>(handle); }
+
+class opencl_kernel final : public kernel {
+ public:
+  opencl_kernel(cl_program built, const char* name, cl_device_id device, cl_command_queue queue)
+      : kernel_(create("clCreateKernel", clCreateKernel, built, name)),
+        queue_(queue),
+        largest_group_(
+            property<std::size_t>(clGetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_WORK_GROUP_SIZE)) {}
+
+  unsigned largest_group() const override { return largest_group_; }
+
+  void launch(const launch_shape& shape, std::span<const memory_handle> buffers,
+              std::span<const std::uint64_t> values) override {
+    std::array<std::size_t, 3> items{};
+    std::array<std::size_t, 3> group{};
+    for (std::size_t k = 0; k < 3; ++k) {
+      group[k] = shape.group[k];
+      items[k] = shape.groups[k] * group[k];
+    }
+    const std::scoped_lock lock(mutex_);  // arguments are the kernel object's state
+    cl_uint position = 0;
+    for (const memory_handle& buffer : buffers) {
+      check(clSetKernelArg(kernel_.get(), position++, sizeof(cl_mem), static_cast<const void*>(&buffer)),
+            "clSetKernelArg");
+    }
+    check(clSetKernelArg(kernel_.get(), position, values.size_bytes(), values.data()), "clSetKernelArg");
+    check(clEnqueueNDRangeKernel(queue_, kernel_.get(), 3, nullptr, items.data(), group.data(), 0, nullptr, nullptr),
+          "clEnqueueNDRangeKernel");
+  }
+
+ private:
+  owned<cl_kernel, clReleaseKernel> kernel_;
+  cl_command_queue queue_;
+  unsigned largest_group_;
+  std::mutex mutex_;
+};
+
+class opencl_program final : public program {
+ public:
+  opencl_program(owned_program built, cl_device_id device, cl_command_queue queue)
+      : program_(std::move(built)), device_(device), queue_(queue) {}
+
+  std::unique_ptr<kernel> find(const char* name) override {
+    return std::make_unique<opencl_kernel>(program_.get(), name, device_, queue_);
+  }
+
+  std::string binary() override {
+    std::string bytes(property<std::size_t>(clGetProgramInfo, program_.get(), CL_PROGRAM_BINARY_SIZES), '\0');
+    char* start = bytes.data();
+    check(clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof start, static_cast<void*>(&start), nullptr),
+          "clGetProgramInfo");
+    return bytes;
+  }
+
+ private:
+  owned_program program_;
+  cl_device_id device_;
+  cl_command_queue queue_;
+};
+
+/// A mapped CL_MEM_ALLOC_HOST_PTR buffer is OpenCL's way to ask for pinned memory.
+class opencl_staging_slot final : public staging_slot {
+ public:
+  opencl_staging_slot(cl_context context, cl_command_queue queue, std::size_t bytes)
+      : queue_(queue),
+        pinned_(create("clCreateBuffer", clCreateBuffer, context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)),
+        data_(create("clEnqueueMapBuffer", clEnqueueMapBuffer, queue, pinned_.get(), CL_TRUE,
+                     CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr)) {}
+
+  std::byte* data() override { return static_cast<std::byte*>(data_); }
+
+  void start_upload(memory_handle to, std::size_t offset, std::size_t bytes) override {
+    start(clEnqueueWriteBuffer, to, offset, bytes);
+  }
+  void start_download(memory_handle from, std::size_t offset, std::size_t bytes) override {
+    start(clEnqueueReadBuffer, from, offset, bytes);
+  }
+
+  void wait() override {
+    const auto copied = std::move(copied_);
+    cl_event event = copied.get();
+    if (event != nullptr) check(clWaitForEvents(1, &event), "a staged copy");
+  }
+
+ private:
+  void start(auto enqueue, memory_handle memory, std::size_t offset, std::size_t bytes) {
+    cl_event event = nullptr;
+    check(enqueue(queue_, as_buffer(memory), CL_FALSE, offset, bytes, data_, 0, nullptr, &event), "a staged copy");
+    copied_.reset(event);
+    check(clFlush(queue_), "clFlush");
+  }
+
+  cl_command_queue queue_;
+  owned<cl_mem, clReleaseMemObject> pinned_;
+  void* data_;
+  owned<cl_event, clReleaseEvent> copied_;
+};
+
+class opencl_backend final : public backend {
+ public:
+  explicit opencl_backend(cl_device_id device)
+      : device_(device),
+        context_(create("clCreateContext", clCreateContext, nullptr, 1, &device_, nullptr, nullptr)),
+        queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)) {
+    const auto floats = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
+    if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+  }
+
+  memory_handle allocate(std::size_t bytes) override {
+    return create("clCreateBuffer", clCreateBuffer, context_.get(), CL_MEM_READ_WRITE, bytes, nullptr);
+  }
+
+  memory_handle wrap(void* host, std::size_t bytes, bool writable) override {
+    const cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
+    return create("clCreateBuffer", clCreateBuffer, context_.get(), flags, bytes, host);
+  }
+
+  void publish(memory_handle wrapped, std::size_t bytes) override {
+    void* mapped = create("clEnqueueMapBuffer", clEnqueueMapBuffer, queue_.get(), as_buffer(wrapped), CL_FALSE,
+                          CL_MAP_READ, 0, bytes, 0, nullptr, nullptr);
+    check(clEnqueueUnmapMemObject(queue_.get(), as_buffer(wrapped), mapped, 0, nullptr, nullptr),
+          "clEnqueueUnmapMemObject");
+    finish();
+  }
+
+  void release(memory_handle memory) noexcept override { clReleaseMemObject(as_buffer(memory)); }
+
+  std::size_t size_of(memory_handle foreign) override {
+    if (property<cl_context>(clGetMemObjectInfo, as_buffer(foreign), CL_MEM_CONTEXT) != context_.get()) {
+      throw argument_error("the cl_mem is of another context; create it in the CL_QUEUE_CONTEXT of native_queue()");
+    }
+    return property<std::size_t>(clGetMemObjectInfo, as_buffer(foreign), CL_MEM_SIZE);
+  }
+
+  void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) override {
+    check(clEnqueueWriteBuffer(queue_.get(), as_buffer(to), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr),
+          "clEnqueueWriteBuffer");
+  }
+
+  void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes) override {
+    check(clEnqueueReadBuffer(queue_.get(), as_buffer(from), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
+          "clEnqueueReadBuffer");
+  }
+
+  std::unique_ptr<staging_slot> make_staging_slot(std::size_t bytes) override {
+    return std::make_unique<opencl_staging_slot>(context_.get(), queue_.get(), bytes);
+  }
+
+  void copy(memory_handle from, memory_handle to, std::size_t to_offset, std::size_t bytes) override {
+    check(clEnqueueCopyBuffer(queue_.get(), as_buffer(from), as_buffer(to), 0, to_offset, bytes, 0, nullptr, nullptr),
+          "clEnqueueCopyBuffer");
+  }
+
+  void fill(memory_handle to, std::size_t words, std::uint32_t word) override {
+    check(clEnqueueFillBuffer(queue_.get(), as_buffer(to), &word, sizeof word, 0, words * sizeof word, 0, nullptr,
+                              nullptr),
+          "clEnqueueFillBuffer");
+  }
+
+  std::string compiler_identity() override {
+    const auto text = [&](cl_device_info which) { return text_property(clGetDeviceInfo, device_, which); };
+    return fmt::format("{}\n{}\n{}\n{}", text(CL_DEVICE_NAME), text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION),
+                       options_);
+  }
+
+  std::unique_ptr<program> build(const std::string& source) override {
+    const char* text = source.c_str();
+    owned_program built(
+        create("clCreateProgramWithSource", clCreateProgramWithSource, context_.get(), 1, &text, nullptr));
+    const cl_int status = clBuildProgram(built.get(), 1, &device_, options_.c_str(), nullptr, nullptr);
+    if (status != CL_SUCCESS) {
+      throw build_error(fmt::format("the OpenCL compiler failed with status {}", status),
+                        text_property(clGetProgramBuildInfo, built.get(), device_, CL_PROGRAM_BUILD_LOG));
+    }
+    return std::make_unique<opencl_program>(std::move(built), device_, queue_.get());
+  }
+
+  std::unique_ptr<program> load(const std::string& binary) override {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    const std::size_t size = binary.size();
+    owned_program built(clCreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, nullptr));
+    if (!built || clBuildProgram(built.get(), 1, &device_, options_.c_str(), nullptr, nullptr) != CL_SUCCESS)
+      return nullptr;
+    return std::make_unique<opencl_program>(std::move(built), device_, queue_.get());
+  }
+
+  void finish() override { check(clFinish(queue_.get()), "clFinish"); }
+  void* native_queue() override { return queue_.get(); }
+
+ private:
+  cl_device_id device_;
+  owned<cl_context, clReleaseContext> context_;
+  owned<cl_command_queue, clReleaseCommandQueue> queue_;
+  std::string options_ = "-cl-std=CL1.2 -w";
+};
+
+}  // namespace
+
+std::unique_ptr<backend> open_opencl(cl_device_id device) { return std::make_unique<opencl_backend>(device); }
+
+}  // namespace ferry::runtime

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <ferry/detail/loop_call.hpp>
+#include <span>
+#include <vector>
+
+#include "module/module.hpp"
+
+namespace ferry::runtime {
+
+class storage;
+
+/// A module's sources and scalars, as they are in one call's live closure.
+class binding {
+ public:
+  struct location {
+    std::byte* address = nullptr;  ///< null behind a null pointer or an empty optional
+    std::int64_t bytes = 0;        ///< module::none for a raw pointer
+    storage* vector = nullptr;
+  };
+
+  binding(const module::module& code, const detail::loop_call& call);
+
+  const location& operator[](int source) const { return sources_[source]; }
+  std::span<const std::uint64_t> scalars() const { return scalars_; }
+
+ private:
+  location locate(const module::source& path, const detail::loop_call& call) const;
+  std::uint64_t evaluate(const module::module& code, const module::scalar& wanted) const;
+
+  std::vector<location> sources_;
+  std::vector<std::uint64_t> scalars_;
+};
+
+/// Throws argument_error if this call's iterations are proved to depend on each other.
+void check_hazards(const module::module& code, const binding& bound, const detail::loop_call& call);
+
+}  // namespace ferry::runtime

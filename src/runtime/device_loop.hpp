@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <ferry/detail/loop_call.hpp>
+#include <optional>
+#include <vector>
+
+#include "runtime/binding.hpp"
+#include "runtime/device_state.hpp"
+#include "runtime/host_transfers.hpp"
+#include "runtime/loaded_loop.hpp"
+
+namespace ferry::runtime {
+
+/// The device that a call runs on. Throws if one was asked for that it cannot use.
+device_state& choose_device(const detail::loop_call& call);
+
+/// One call on OpenCL or CUDA. The constructor builds, allocates and uploads, and changes none of the user's data.
+class device_loop {
+ public:
+  /// `returns_value`: the caller will wait for a result, so the call is not queued.
+  device_loop(const detail::loop_call& call, device_state& device, skeleton_maker make, bool returns_value);
+  device_loop(const device_loop&) = delete;
+  device_loop& operator=(const device_loop&) = delete;
+  ~device_loop();
+
+  const module::module& code() const { return loop_.code(); }
+  unsigned largest_group(std::size_t kernel) const { return program_->kernels[kernel]->largest_group(); }
+
+  void add_own_buffer(memory_handle memory) { memory_.push_back(memory); }
+  void launch(std::size_t kernel, const launch_shape& shape, const std::array<std::uint64_t, 6>& own_values,
+              std::uint64_t iterations);
+  /// Brings host data up to date, and throws what the body failed with. Work on vectors alone stays queued.
+  void finish();
+
+ private:
+  bool vectors_are_apart() const;
+  void place_vectors();
+
+  const detail::loop_call& call_;
+  device_state& device_;
+  loaded_loop& loop_;
+  const binding bound_;
+  host_transfers host_data_;
+  built_program* program_ = nullptr;
+  std::vector<memory_handle> memory_;
+  std::vector<std::uint64_t> values_;
+  std::optional<failure_flag> own_failure_;
+  bool is_running_ = false;
+};
+
+}  // namespace ferry::runtime

@@ -1,0 +1,80 @@
+#include "runtime/device_state.hpp"
+
+#include <fmt/format.h>
+
+#include <ferry/error.hpp>
+
+#include "runtime/process.hpp"
+#include "runtime/registry.hpp"
+#include "runtime/settings.hpp"
+
+namespace ferry::runtime {
+
+void throw_forked(std::string_view device) {
+  throw device_error(
+      fmt::format("{} cannot be used after a fork, which drivers do not survive; fork before Ferry's "
+                  "first use, start the child with exec, or run its loops on the host",
+                  device));
+}
+
+bool device_state::is_zero_copy() const { return is_host() || (info().shares_host_memory && environment().zero_copy); }
+
+device_state::open_device& device_state::opened() {
+  if (is_forked()) throw_forked(id_);
+  if (opened_.load(std::memory_order_acquire) == nullptr) {
+    const std::scoped_lock lock(mutex_);
+    if (opened_ == nullptr) opened_ = new open_device(found_.open(), *this);
+  }
+  drain_at_exit([] {
+    for (device_state* each : discovered_devices()) each->drain();
+  });
+  return *opened_.load(std::memory_order_acquire);
+}
+
+void device_state::upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes, const label& what,
+                          tally counted) {
+  const trace_event event;
+  opened().staging.upload(to, offset, static_cast<const std::byte*>(from), bytes);
+  if (counted != tally::none)
+    (counted == tally::with_host ? totals().bytes_to_device : totals().bytes_between_devices) += bytes;
+  event.finish(id_, "upload", what, bytes, "bytes");
+}
+
+void device_state::download(memory_handle from, std::size_t offset, void* to, std::size_t bytes, const label& what,
+                            tally counted) {
+  throw_queued_failure();
+  const trace_event event;
+  opened().staging.download(from, offset, static_cast<std::byte*>(to), bytes);
+  if (counted != tally::none)
+    (counted == tally::with_host ? totals().bytes_to_host : totals().bytes_between_devices) += bytes;
+  event.finish(id_, "download", what, bytes, "bytes");
+}
+
+memory_handle device_state::queued_failure_flag() {
+  open_device& device = opened();
+  const std::scoped_lock lock(mutex_);
+  if (!device.queued_failure) device.queued_failure.emplace(*device.driver, device.pool);
+  return device.queued_failure->handle();
+}
+
+void device_state::throw_queued_failure() {
+  std::optional<failure_flag>& flag = opened().queued_failure;
+  const std::scoped_lock lock(failure_mutex_);
+  if (may_have_failed_.exchange(false) && flag) flag->check(id_);
+}
+
+void device_state::wait() {
+  if (opened_ == nullptr) return;
+  driver().finish();
+  throw_queued_failure();
+}
+
+void device_state::drain() noexcept {
+  if (opened_ == nullptr || drivers_are_gone()) return;
+  try {
+    opened_.load()->driver->finish();
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): a failed queue stays failed, so the next call reports it
+  }
+}
+
+}  // namespace ferry::runtime

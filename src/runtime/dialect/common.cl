@@ -1,0 +1,37 @@
+
+// The part of the dialect that is the same in every language.
+
+// LLVM reads the same bytes as different types, so no access may rely on its type to be apart from another.
+typedef uchar __attribute__((may_alias)) ferry_u8;
+typedef ushort __attribute__((may_alias)) ferry_u16;
+typedef uint __attribute__((may_alias)) ferry_u32;
+typedef ulong __attribute__((may_alias)) ferry_u64;
+typedef float __attribute__((may_alias)) ferry_f32;
+#if FERRY_FP64
+typedef double __attribute__((may_alias)) ferry_f64;
+#endif
+
+// Each buffer access names its site, and each loop its back edge, so that checks can be added without LLVM.
+#define FERRY_AT(type, number, offset, site) (*(FERRY_GLOBAL type*)(buffer##number + (long)(offset)))
+#define FERRY_ALIGNED_AT(type, number, offset, site, alignment) \
+  (*(FERRY_GLOBAL type*)FERRY_ASSUME_ALIGNED(buffer##number + (long)(offset), alignment))
+#define FERRY_PRIVATE_AT(type, array, offset) (*(type*)((uchar*)(array) + (long)(offset)))
+#define FERRY_TABLE_AT(type, table, offset) (*(FERRY_TABLE_SPACE type*)((FERRY_TABLE_SPACE uchar*)(table) + (long)(offset)))
+#define FERRY_BACK_EDGE()
+
+#if defined(FERRY_NEEDS_atomics_u8) || defined(FERRY_NEEDS_atomics_u16)
+// Swaps part of the word round it, and tries again if only the neighbours changed.
+FERRY_FUNCTION uint ferry_atomic_cmpxchg_part(volatile FERRY_GLOBAL uchar* p, uint mask, uint old, uint v) {
+  const uint place = (uint)((size_t)p & 3);
+  const uint shift = 8 * place;
+  for (uint others = 0;;) {
+    const uint seen = ferry_atomic_cmpxchg_u32(p - place, others | old << shift, others | v << shift);
+    const uint part = seen >> shift & mask;
+    if (part != old || seen == (others | old << shift)) return part;
+    others = seen & ~(mask << shift);
+  }
+}
+#define ferry_atomic_cmpxchg_u8(p, old, v) ferry_atomic_cmpxchg_part((volatile FERRY_GLOBAL uchar*)(p), 0xff, old, v)
+#define ferry_atomic_cmpxchg_u16(p, old, v) ferry_atomic_cmpxchg_part((volatile FERRY_GLOBAL uchar*)(p), 0xffff, old, v)
+#endif
+

@@ -1,0 +1,49 @@
+// Makes the dialect compile as CUDA, under NVRTC.
+
+typedef unsigned char uchar;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+
+#define FERRY_KERNEL extern "C" __global__
+#define FERRY_FUNCTION static __device__ __forceinline__
+#define FERRY_GLOBAL
+#define FERRY_LOCAL
+#define FERRY_LOCAL_ARRAY __shared__
+#define FERRY_TABLE static __device__ const
+#define FERRY_TABLE_SPACE const
+#define FERRY_RESTRICT __restrict__
+#define FERRY_BARRIER() __syncthreads()
+#define FERRY_FENCE() __threadfence()
+#define FERRY_AXIS(triple, dimension) ((dimension) == 0 ? triple.x : (dimension) == 1 ? triple.y : triple.z)
+#define FERRY_GROUP_ID(dimension) FERRY_AXIS(blockIdx, dimension)
+#define FERRY_LOCAL_ID(dimension) FERRY_AXIS(threadIdx, dimension)
+#define FERRY_LOCAL_SIZE(dimension) FERRY_AXIS(blockDim, dimension)
+#define FERRY_ASSUME_ALIGNED(pointer, alignment) __builtin_assume_aligned(pointer, alignment)
+
+#define ferry_multiply_add_32 fmaf
+#define ferry_multiply_add_64 fma
+
+FERRY_FUNCTION float as_float(uint bits) { return __uint_as_float(bits); }
+FERRY_FUNCTION uint as_uint(float real) { return __float_as_uint(real); }
+FERRY_FUNCTION double as_double(ulong bits) { return __longlong_as_double((long long)bits); }
+FERRY_FUNCTION ulong as_ulong(double real) { return (ulong)__double_as_longlong(real); }
+FERRY_FUNCTION uint popcount(uint x) { return __popc(x); }
+FERRY_FUNCTION ulong popcount(ulong x) { return __popcll(x); }
+FERRY_FUNCTION uint clz(uint x) { return __clz((int)x); }
+FERRY_FUNCTION ulong clz(ulong x) { return __clzll((long long)x); }
+FERRY_FUNCTION ulong mul_hi(ulong a, ulong b) { return __umul64hi(a, b); }
+
+#define ferry_atomic_add_u32(p, v) atomicAdd((uint*)(p), v)
+#define ferry_atomic_sub_u32(p, v) atomicSub((uint*)(p), v)
+#define ferry_atomic_xchg_u32(p, v) atomicExch((uint*)(p), v)
+#define ferry_atomic_and_u32(p, v) atomicAnd((uint*)(p), v)
+#define ferry_atomic_or_u32(p, v) atomicOr((uint*)(p), v)
+#define ferry_atomic_xor_u32(p, v) atomicXor((uint*)(p), v)
+#define ferry_atomic_cmpxchg_u32(p, old, v) atomicCAS((uint*)(p), old, v)
+#define ferry_atomic_add_u64(p, v) atomicAdd((unsigned long long*)(p), v)
+#define ferry_atomic_sub_u64(p, v) atomicAdd((unsigned long long*)(p), 0ul - (v))
+#define ferry_atomic_xchg_u64(p, v) atomicExch((unsigned long long*)(p), v)
+#define ferry_atomic_cmpxchg_u64(p, old, v) atomicCAS((unsigned long long*)(p), old, v)
+#define ferry_atomic_fadd_f32(p, v) atomicAdd((float*)(p), v)
+#define ferry_atomic_fadd_f64(p, v) atomicAdd((double*)(p), v)

@@ -1,0 +1,84 @@
+// Makes the dialect compile as OpenCL C 1.2.
+
+// With the build's options, this rounds as the host does. Products fuse only in ferry_multiply_add.
+#pragma OPENCL FP_CONTRACT OFF
+#if FERRY_FP64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define FERRY_KERNEL __kernel
+#define FERRY_FUNCTION static inline __attribute__((always_inline))
+#define FERRY_GLOBAL __global
+#define FERRY_LOCAL __local
+#define FERRY_LOCAL_ARRAY __local
+#define FERRY_TABLE __constant
+#define FERRY_TABLE_SPACE __constant
+#define FERRY_RESTRICT restrict
+#define FERRY_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define FERRY_GROUP_ID(dimension) ((uint)get_group_id(dimension))
+#define FERRY_LOCAL_ID(dimension) ((uint)get_local_id(dimension))
+#define FERRY_LOCAL_SIZE(dimension) ((uint)get_local_size(dimension))
+#define FERRY_ASSUME_ALIGNED(pointer, alignment) (pointer)
+
+#if FERRY_PTX
+#define FERRY_FENCE() __asm__ volatile("membar.gl;" ::: "memory")
+#else
+#define FERRY_FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
+
+// A CPU may lack the instruction, and fma() is then slow; so there the compiler decides.
+#if FERRY_GPU
+#define ferry_multiply_add_32 fma
+#define ferry_multiply_add_64 fma
+#else
+FERRY_FUNCTION float ferry_multiply_add_32(float a, float b, float c) {
+#pragma OPENCL FP_CONTRACT ON
+  return a * b + c;
+}
+#if FERRY_FP64
+FERRY_FUNCTION double ferry_multiply_add_64(double a, double b, double c) {
+#pragma OPENCL FP_CONTRACT ON
+  return a * b + c;
+}
+#endif
+#endif
+
+#define ferry_atomic_add_u32(p, v) atomic_add((volatile __global uint*)(p), v)
+#define ferry_atomic_sub_u32(p, v) atomic_sub((volatile __global uint*)(p), v)
+#define ferry_atomic_xchg_u32(p, v) atomic_xchg((volatile __global uint*)(p), v)
+#define ferry_atomic_and_u32(p, v) atomic_and((volatile __global uint*)(p), v)
+#define ferry_atomic_or_u32(p, v) atomic_or((volatile __global uint*)(p), v)
+#define ferry_atomic_xor_u32(p, v) atomic_xor((volatile __global uint*)(p), v)
+#define ferry_atomic_cmpxchg_u32(p, old, v) atomic_cmpxchg((volatile __global uint*)(p), old, v)
+
+#if defined(FERRY_NEEDS_atomics_u64) || defined(FERRY_NEEDS_atomics_f64)
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+#define ferry_atomic_add_u64(p, v) atom_add((volatile __global ulong*)(p), v)
+#define ferry_atomic_sub_u64(p, v) atom_sub((volatile __global ulong*)(p), v)
+#define ferry_atomic_xchg_u64(p, v) atom_xchg((volatile __global ulong*)(p), v)
+#define ferry_atomic_cmpxchg_u64(p, old, v) atom_cmpxchg((volatile __global ulong*)(p), old, v)
+
+#if FERRY_PTX
+#define FERRY_DEFINE_FADD(real, word, bits, constraint) \
+  FERRY_FUNCTION real ferry_atomic_fadd_f##bits(volatile __global void* p, real v) { \
+    real old; \
+    __asm__ volatile("atom.global.add.f" #bits " %0, [%1], %2;" : "=" constraint(old) : "l"(p), constraint(v) : "memory"); \
+    return old; \
+  }
+#else
+#define FERRY_DEFINE_FADD(real, word, bits, constraint) \
+  FERRY_FUNCTION real ferry_atomic_fadd_f##bits(volatile __global void* p, real v) { \
+    for (word expected = 0;;) { \
+      const word seen = ferry_atomic_cmpxchg_u##bits(p, expected, as_##word(as_##real(expected) + v)); \
+      if (seen == expected) return as_##real(seen); \
+      expected = seen; \
+    } \
+  }
+#endif
+#ifdef FERRY_NEEDS_atomics_f32
+FERRY_DEFINE_FADD(float, uint, 32, "f")
+#endif
+#ifdef FERRY_NEEDS_atomics_f64
+FERRY_DEFINE_FADD(double, ulong, 64, "d")
+#endif

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ferry::runtime {
+
+/// Compiled kernels, by a hash of all that went into them. It is only ever a shortcut: a folder that cannot be read
+/// or written costs a build, and is no error.
+class disk_cache {
+ public:
+  explicit disk_cache(std::filesystem::path directory) : directory_(std::move(directory)) {}
+
+  static std::string key(std::string_view compiler, std::string_view source);
+
+  /// Nothing if the entry is missing or damaged.
+  std::optional<std::string> read(const std::string& key) const;
+  void write(const std::string& key, std::string_view binary) const;
+
+  /// The files that are the cache's own; the folder may hold others. Throws std::filesystem::filesystem_error.
+  std::vector<std::filesystem::directory_entry> entries() const;
+
+ private:
+  std::filesystem::path directory_;
+};
+
+}  // namespace ferry::runtime

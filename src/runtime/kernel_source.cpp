@@ -1,0 +1,66 @@
+#include "runtime/kernel_source.hpp"
+
+#include <fmt/format.h>
+
+#include <string_view>
+
+namespace ferry::embedded {
+extern const std::string_view common_prelude;
+extern const std::string_view cuda_prelude;
+extern const std::string_view opencl_prelude;
+}  // namespace ferry::embedded
+
+namespace ferry::runtime {
+namespace {
+
+std::string switches(const module::module& code, const device_info& device) {
+  std::string text = fmt::format("#define FERRY_GPU {:d}\n#define FERRY_PTX {:d}\n#define FERRY_FP64 {:d}\n",
+                                 device.is_gpu, device.has_ptx, code.fp64_site != module::none);
+  for (const std::string& need : code.needs) text += fmt::format("#define FERRY_NEEDS_{}\n", need);
+  return text;
+}
+
+std::string signature(const module::module& code, const skeleton& frame, bool apart) {
+  std::string of_kernel;
+  std::string of_hook;
+  std::string arguments;
+  std::string shifts;
+  for (std::size_t k = 0; k < code.buffers.size(); ++k) {
+    const char* constness = code.buffers[k].use == module::role::read ? "const " : "";
+    of_kernel += fmt::format("FERRY_GLOBAL {}uchar* {}buffer{}, ", constness, apart ? "FERRY_RESTRICT " : "", k);
+    of_hook += fmt::format("FERRY_GLOBAL {}uchar* buffer{}, ", constness, k);
+    arguments += fmt::format("buffer{}, ", k);
+    shifts += fmt::format(" buffer{} += (long)values.slot[{}];", k, value_layout::shifts + k);
+  }
+  if (!code.failures.empty()) {
+    of_kernel += "FERRY_GLOBAL uint* failure, ";
+    of_hook += "FERRY_GLOBAL uint* failure, ";
+    arguments += "failure, ";
+  }
+  for (std::size_t k = 0; k < frame.own_buffers; ++k)
+    of_kernel += fmt::format("FERRY_GLOBAL uchar* FERRY_RESTRICT own{}, ", k);
+
+  const value_layout layout(code);
+  return fmt::format(
+      "typedef struct {{ ulong slot[{}]; }} ferry_values;\n"
+      "typedef {} ferry_index;\n"
+      "#define FERRY_OWN(k) values.slot[{} + (k)]\n"
+      "#define FERRY_SCALAR(k) values.slot[{} + (k)]\n"
+      "#define FERRY_FAIL(k) ferry_atomic_xchg_u32(failure, (uint)values.slot[{}] + (k))\n"
+      "#define FERRY_KERNEL_PARAMETERS {}const ferry_values values\n"
+      "#define FERRY_PARAMETERS {}const ferry_values values\n"
+      "#define FERRY_ARGUMENTS {}values\n"
+      "#define FERRY_ENTER(){}\n",
+      layout.size, code.index_bits == 32 ? "int" : "long", value_layout::own, layout.scalars,
+      value_layout::first_failure, of_kernel, of_hook, arguments, shifts);
+}
+
+}  // namespace
+
+std::string kernel_source(const module::module& code, const skeleton& frame, const device_info& device, bool apart) {
+  return fmt::format("{}{}{}{}{}{}", switches(code, device),
+                     device.speaks == language::cuda ? embedded::cuda_prelude : embedded::opencl_prelude,
+                     embedded::common_prelude, signature(code, frame, apart), code.text, frame.text);
+}
+
+}  // namespace ferry::runtime

@@ -1,0 +1,93 @@
+#include "runtime/loaded_loop.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <ferry/error.hpp>
+
+#include "runtime/disk_cache.hpp"
+#include "runtime/settings.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+void check_device_can_run(const module::module& code, const skeleton& frame, const device_state& device,
+                          const label& loop) {
+  if (code.fp64_site != module::none && !device.info().has_fp64) {
+    const module::site& site = code.sites[code.fp64_site];
+    const label place = site.line > 0 ? label{{}, site.file, static_cast<unsigned>(site.line)} : loop;
+    throw build_error(
+        fmt::format("{}the body computes in double, and {} has no fp64; use float, and write literals as "
+                    "0.7f for 0.7",
+                    prefix(place), device.id()));
+  }
+  const std::size_t buffers = code.buffers.size() + frame.own_buffers + (code.failures.empty() ? 0 : 1);
+  const std::size_t bytes = sizeof(std::uint64_t) * (buffers + value_layout(code).size);
+  if (bytes > device.info().most_parameter_bytes) {
+    throw build_error(
+        fmt::format("{}the body's {} arrays and {} values need {} bytes of parameters, and {} takes {}; "
+                    "split the loop, or put small arrays into one",
+                    prefix(loop), code.buffers.size(), code.scalars.size(), bytes, device.id(),
+                    device.info().most_parameter_bytes));
+  }
+}
+
+std::unique_ptr<program> load_or_build(device_state& device, const std::string& source, const label& loop) {
+  const trace_event event;
+  backend& driver = device.driver();
+  const disk_cache cache(environment().cache_directory);
+  const std::string key = disk_cache::key(driver.compiler_identity(), source);
+  if (const auto binary = cache.read(key)) {
+    if (auto loaded = driver.load(*binary)) {
+      event.finish(device.id(), "load from cache", loop, binary->size(), "bytes");
+      return loaded;
+    }
+  }
+  std::unique_ptr<program> built;
+  try {
+    built = driver.build(source);
+  } catch (const build_error& failed) {
+    throw build_error(fmt::format("{}the loop did not build for {}: {}; try another device, and report this with the "
+                                  "log:\n{}",
+                                  prefix(loop), device.id(), failed.what(), failed.log()),
+                      failed.log());
+  }
+  ++totals().builds;
+  const std::string binary = built->binary();
+  cache.write(key, binary);
+  event.finish(device.id(), "build", loop, binary.size(), "bytes");
+  return built;
+}
+
+}  // namespace
+
+loaded_loop& loaded_loop::of(const detail::loop_call& call) {
+  const std::atomic_ref slot(call.image->loaded);
+  void* known = slot.load(std::memory_order_acquire);
+  if (known == nullptr) {
+    std::unique_ptr<loaded_loop> parsed;
+    try {
+      parsed.reset(new loaded_loop(module::parse(call.image->module)));
+    } catch (const std::runtime_error& unreadable) {
+      throw build_error(fmt::format("{}the loop cannot run: {}", prefix(label_of(call.where)), unreadable.what()));
+    }
+    if (slot.compare_exchange_strong(known, parsed.get())) known = parsed.release();
+  }
+  return *static_cast<loaded_loop*>(known);
+}
+
+built_program& loaded_loop::program_for(device_state& device, bool apart, skeleton_maker make,
+                                        const detail::loop_call& call) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = programs_.find({&device, apart}); known != programs_.end()) return known->second;
+
+  const label loop = label_of(call.where);
+  const skeleton frame = make(code_, call.box.rank, device.info());
+  check_device_can_run(code_, frame, device, loop);
+  built_program built{load_or_build(device, kernel_source(code_, frame, device.info(), apart), loop)};
+  for (const char* name : frame.kernels) built.kernels.push_back(built.owner->find(name));
+  built.first_failure = register_failures(code_);
+  return programs_.emplace(std::pair(&device, apart), std::move(built)).first->second;
+}
+
+}  // namespace ferry::runtime

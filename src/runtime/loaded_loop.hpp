@@ -1,0 +1,40 @@
+#pragma once
+
+#include <ferry/detail/loop_call.hpp>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/device_state.hpp"
+#include "runtime/kernel_source.hpp"
+
+namespace ferry::runtime {
+
+/// The kernels of one skeleton, in its order.
+struct built_program {
+  std::unique_ptr<program> owner;
+  std::vector<std::unique_ptr<kernel>> kernels;
+  std::uint32_t first_failure = 0;
+};
+
+/// Makes the skeleton that suits a module, a loop's rank and a device.
+using skeleton_maker = skeleton (*)(const module::module& code, std::size_t rank, const device_info& device);
+
+/// An embedded module, parsed at its first call, and what has been built from it.
+class loaded_loop {
+ public:
+  static loaded_loop& of(const detail::loop_call& call);
+
+  const module::module& code() const { return code_; }
+  built_program& program_for(device_state& device, bool apart, skeleton_maker make, const detail::loop_call& call);
+
+ private:
+  explicit loaded_loop(module::module code) : code_(std::move(code)) {}
+
+  const module::module code_;
+  std::mutex mutex_;
+  std::map<std::pair<const device_state*, bool>, built_program> programs_;
+};
+
+}  // namespace ferry::runtime

@@ -1,0 +1,76 @@
+#include "runtime/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <ferry/error.hpp>
+#include <string_view>
+
+namespace ferry::runtime {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+[[noreturn]] void reject(std::string_view name, std::string_view value, std::string_view expected) {
+  throw argument_error(fmt::format("{} is '{}'; set it to {}", name, value, expected));
+}
+
+std::uint64_t parse_size(std::string_view text) {
+  double number = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
+  std::string_view unit(end, text.end());
+  constexpr std::string_view prefixes = "KMGT";
+  const std::size_t prefix = unit.empty()
+                                 ? std::string_view::npos
+                                 : prefixes.find(static_cast<char>(std::toupper(static_cast<unsigned char>(unit[0]))));
+  if (prefix != std::string_view::npos) {
+    number = std::ldexp(number, 10 * static_cast<int>(prefix + 1));
+    unit.remove_prefix(1);
+  }
+  const bool in_range = number >= 1 && number < 0x1p63;
+  if (problem != std::errc() || !in_range || !(unit.empty() || unit == "B" || unit == "iB")) {
+    reject("FERRY_MEMORY_LIMIT", text, "a number of bytes, such as 64M or 2G");
+  }
+  return static_cast<std::uint64_t>(number);
+}
+
+std::filesystem::path find_cache_directory() {
+  if (const std::string chosen = variable("FERRY_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (const std::filesystem::path xdg = variable("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "ferry";
+  const std::filesystem::path home = variable("HOME");
+  return home.empty() ? home : home / ".cache" / "ferry";
+}
+
+settings read_settings() {
+  settings read;
+  if (const std::string device = variable("FERRY_DEVICE"); !device.empty()) read.device = device;
+
+  read.trace = variable("FERRY_TRACE");
+  if (read.trace == "0") read.trace.clear();
+  if (!read.trace.empty() && read.trace != "1" && !read.trace.ends_with(".json")) {
+    reject("FERRY_TRACE", read.trace, "1, 0, or the name of a .json file");
+  }
+
+  const std::string zero_copy = variable("FERRY_ZERO_COPY");
+  if (!zero_copy.empty() && zero_copy != "0" && zero_copy != "1") reject("FERRY_ZERO_COPY", zero_copy, "0 or 1");
+  read.zero_copy = zero_copy != "0";
+
+  if (const std::string limit = variable("FERRY_MEMORY_LIMIT"); !limit.empty()) read.memory_limit = parse_size(limit);
+  read.cache_directory = find_cache_directory();
+  return read;
+}
+
+}  // namespace
+
+const settings& environment() {
+  static const settings& read = *new settings(read_settings());  // static objects may run loops as they are destroyed
+  return read;
+}
+
+}  // namespace ferry::runtime

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace ferry::runtime {
+
+/// The FERRY_* variables, read at first use.
+struct settings {
+  std::string device = "auto";
+  std::string trace;  ///< empty, "1", or the path of a JSON file
+  bool zero_copy = true;
+  std::optional<std::uint64_t> memory_limit;
+  std::filesystem::path cache_directory;  ///< empty if the user has no home
+};
+
+/// Throws argument_error for a value that makes no sense.
+const settings& environment();
+
+}  // namespace ferry::runtime

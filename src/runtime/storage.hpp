@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <ferry/detail/storage.hpp>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "runtime/device_state.hpp"
+#include "runtime/host_memory.hpp"
+
+namespace ferry::runtime {
+
+/// A vector's bytes. They may be on the host and on any devices at once; a copy moves only when it is asked for and
+/// stale.
+class storage : public detail::storage_header {
+ public:
+  /// `borrowed` is other code's memory on `home`, or null.
+  storage(const device& home, std::size_t bytes, void* borrowed);
+  storage(const storage&) = delete;
+  storage& operator=(const storage&) = delete;
+  ~storage();
+
+  std::size_t bytes() const { return bytes_; }
+  const device& home() const { return home_; }
+  bool is_borrowed() const { return is_borrowed_; }
+
+  void fill(std::span<const std::byte> element);
+  void read(std::size_t offset, std::size_t bytes, void* to);
+  void write(std::size_t offset, std::size_t bytes, const void* from);
+  void copy_from(storage& other, std::size_t bytes);
+
+  /// For references on the host, or for a loop there if `for_loop`.
+  void grant(detail::host_access wanted, const label& what, bool for_loop);
+  /// For a kernel. `overwrites_all` is asked only if it could save a copy. Nothing is lost if no launch follows.
+  memory_handle place_on(device_state& device, const label& what, const std::function<bool()>& overwrites_all);
+  /// Once a loop that uses the vector has been launched, or has run on the host.
+  void note_use(device_state& device, bool wrote);
+  /// Other code may read and write the home copy from now on.
+  void* expose();
+
+ private:
+  struct replica {
+    device_state* device;
+    device_buffer memory;
+    bool is_current = false;
+  };
+
+  /// A zero-copy device's replica is the host's memory, and is current when that is.
+  bool mirrors_host(const device_state& device) const;
+  replica& replica_on(device_state& device, const label& what);
+  replica& current_replica();
+  bool is_current_on(const device_state& device) const;
+  void update(device_state& device, const label& what);
+  void update_host(const label& what, tally counted = tally::with_host);
+  void keep_only(const device_state& device);
+  void distrust_copies_if_exposed();
+  void settle();
+  void limit_access(detail::host_access most);
+
+  const device home_;
+  const std::size_t bytes_;
+  const bool is_borrowed_;
+  host_memory owned_host_;
+  std::mutex mutex_;
+  std::vector<replica> replicas_;
+  bool host_is_current_ = false;
+  bool is_exposed_;
+  device_state* in_use_by_ = nullptr;  ///< a zero-copy device whose queue may still touch the host's memory
+};
+
+}  // namespace ferry::runtime

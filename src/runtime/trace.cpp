@@ -1,0 +1,100 @@
+#include "runtime/trace.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <ferry/error.hpp>
+#include <ferry/stats.hpp>
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "runtime/process.hpp"
+#include "runtime/settings.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+/// Closes the array after each event, so that the file is whole even if the program dies.
+class chrome_trace {
+ public:
+  explicit chrome_trace(const std::string& path) : file_(std::fopen(path.c_str(), "we")) {
+    if (file_ == nullptr) {
+      throw argument_error(fmt::format("FERRY_TRACE: cannot write '{}': {}; name a file in a folder that you can write",
+                                       path, std::strerror(errno)));
+    }
+    write(R"({"traceEvents": [)");
+  }
+
+  void add(const nlohmann::json& event) {
+    const std::scoped_lock lock(mutex_);
+    std::fseek(file_, -static_cast<long>(ending.size()), SEEK_END);
+    write((std::exchange(is_empty_, false) ? "\n" : ",\n") +
+          event.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  }
+
+ private:
+  static constexpr std::string_view ending = "\n]}\n";
+
+  void write(const std::string& text) {
+    std::fputs((text + std::string(ending)).c_str(), file_);
+    std::fflush(file_);
+  }
+
+  std::FILE* file_;
+  std::mutex mutex_;
+  bool is_empty_ = true;
+};
+
+chrome_trace* trace_file() {
+  static chrome_trace* const file = environment().trace == "1" ? nullptr : new chrome_trace(environment().trace);
+  return file;
+}
+
+}  // namespace
+
+counters& totals() noexcept {
+  static counters all;
+  return all;
+}
+
+std::string prefix(const label& where) {
+  return where.file.empty() ? std::string() : fmt::format("{}:{}: ", where.file, where.line);
+}
+
+bool is_tracing() {
+  if (environment().trace.empty()) return false;
+  return trace_file() == nullptr || !is_forked();  // opened here, so that a bad path throws before any work
+}
+
+void trace_event::finish(std::string_view device, std::string_view action, const label& what, std::uint64_t amount,
+                         std::string_view unit) const {
+  if (start_ == clock::time_point()) return;
+  using microseconds = std::chrono::duration<double, std::micro>;
+  const double elapsed = microseconds(clock::now() - start_).count();
+  const std::string title = what.name.empty() ? std::string(action) : fmt::format("{} {}", action, what.name);
+  const std::string place = what.file.empty() ? std::string() : fmt::format("{}:{}", what.file, what.line);
+  if (trace_file() == nullptr) {
+    const std::string line = fmt::format("ferry: {} {}, {} {}, {:.3f} ms{}{}\n", device, title, amount, unit,
+                                         elapsed / 1000, place.empty() ? "" : ", ", place);
+    std::fputs(line.c_str(), stderr);
+    return;
+  }
+  trace_file()->add({{"name", title},
+                     {"cat", action},
+                     {"ph", "X"},
+                     {"ts", microseconds(start_.time_since_epoch()).count()},
+                     {"dur", elapsed},
+                     {"pid", getpid()},
+                     {"tid", gettid()},
+                     {"args", {{"device", device}, {std::string(unit), amount}, {"source", place}}}});
+}
+
+}  // namespace ferry::runtime
+
+ferry::statistics ferry::stats() {
+  const runtime::counters& all = runtime::totals();
+  return {all.bytes_to_device, all.bytes_to_host, all.bytes_between_devices, all.launches, all.builds};
+}
