@@ -1,0 +1,23 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_executable(benchmark_cpu cpu.cpp)
+ferry_target(benchmark_cpu)
+target_compile_options(benchmark_cpu PRIVATE -O3 -march=native)
+target_link_libraries(benchmark_cpu PRIVATE ferry_warnings OpenMP::OpenMP_CXX)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "nvcc was not found, so the GPU benchmark, whose peers are CUDA, is left out")
+  return()
+endif()
+set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPU that the benchmark's peers are compiled for")
+set(CMAKE_CUDA_STANDARD 17)
+enable_language(CUDA)
+
+add_library(cuda_peers STATIC cuda_peers.cu)
+
+add_executable(benchmark_gpu gpu.cpp)
+ferry_target(benchmark_gpu)
+target_compile_definitions(benchmark_gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(benchmark_gpu PRIVATE ferry_warnings cuda_peers OpenCL::OpenCL)

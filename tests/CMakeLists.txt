@@ -1,0 +1,61 @@
+find_package(GTest REQUIRED)
+find_package(CUDAToolkit QUIET)
+find_program(OCLGRIND oclgrind REQUIRED)
+
+add_library(test_support INTERFACE)
+target_include_directories(test_support INTERFACE .)
+target_compile_definitions(test_support INTERFACE CL_TARGET_OPENCL_VERSION=120)
+target_compile_options(test_support INTERFACE -ffp-contract=off -UNDEBUG)
+target_link_libraries(test_support INTERFACE ferry_internal GTest::gmock OpenCL::OpenCL ${CMAKE_DL_LIBS})
+
+add_library(fake_opencl MODULE support/fake_opencl.cpp)
+target_link_libraries(fake_opencl PRIVATE test_support)
+
+# One suite, built with and without optimisation, for every back end.
+set(suite
+  loops/arithmetic_test.cpp
+  loops/atomics_test.cpp
+  loops/captures_test.cpp
+  loops/control_flow_test.cpp
+  loops/ranges_test.cpp
+  loops/reduce_test.cpp
+  loops/standard_library_test.cpp
+  runtime/cuda_compile_test.cpp
+  runtime/devices_test.cpp
+  runtime/transfers_test.cpp
+  runtime/vector_test.cpp
+  support/main.cpp)
+foreach(level O2 O0)
+  add_executable(suite_${level} ${suite})
+  target_link_libraries(suite_${level} PRIVATE test_support)
+  ferry_target(suite_${level})
+endforeach()
+target_compile_options(suite_O2 PRIVATE -O2)
+target_compile_options(suite_O0 PRIVATE -O0 -g)
+
+# add_suite_run(NAME LEVEL [EXCEPT patterns] [ENVIRONMENT variables...] [UNDER command...])
+function(add_suite_run name level)
+  cmake_parse_arguments(PARSE_ARGV 2 run "" EXCEPT "ENVIRONMENT;UNDER")
+  add_test(NAME ${name} COMMAND ${run_UNDER} $<TARGET_FILE:suite_${level}> --gtest_brief=1
+                                --gtest_filter=-CudaCompile.*:${run_EXCEPT})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${run_ENVIRONMENT}" TIMEOUT 1200)
+endfunction()
+
+add_suite_run(host O2 ENVIRONMENT FERRY_DEVICE=host)
+add_suite_run(host_O0 O0 EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=host)
+foreach(device opencl cuda)
+  add_suite_run(${device} O2 ENVIRONMENT FERRY_DEVICE=${device})
+  add_suite_run(${device}_copying O2 ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
+  add_suite_run(${device}_copying_O0 O0 ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
+endforeach()
+set_tests_properties(cuda cuda_copying cuda_copying_O0 PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
+
+# Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
+add_suite_run(oclgrind O2 EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
+  UNDER ${OCLGRIND} --check-api --data-races)
+set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
+
+add_test(NAME cuda_compile COMMAND suite_O2 --gtest_filter=CudaCompile.*)
+set_tests_properties(cuda_compile PROPERTIES ENVIRONMENT FERRY_DEVICE=host SKIP_REGULAR_EXPRESSION "SKIPPED")

@@ -89,7 +89,7 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
                                   "that is seeded from the index",
                                   plain)};
   }
-  if (callee->isVarArg()) {
+  if (callee->isVarArg() && !callee->isDeclaration()) {
     return finding{2, fmt::format("'{}' takes C varargs, which a device cannot pass; make it a template", plain)};
   }
   return finding{2, fmt::format("'{}' has no visible body in this file, so it cannot be compiled for a device; define "

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -10,6 +11,7 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "compiler/instructions.hpp"
 #include "compiler/lower/known_calls.hpp"
 #include "compiler/math_functions.hpp"
 #include "compiler/refusal.hpp"
@@ -31,6 +33,15 @@ llvm::AttributeList only_by_value(llvm::LLVMContext& context, llvm::AttributeLis
     kept = kept.addParamAttributes(context, k, llvm::AttrBuilder(context, attributes.getParamAttrs(k)));
   }
   return kept;
+}
+
+bool reads_varargs(llvm::Function& function) {
+  return function.isVarArg() && !all_of_kind<llvm::VAStartInst>(function).empty();
+}
+
+/// libstdc++'s uniform_int_distribution calls itself once for each word of the engine that its range needs.
+bool has_shallow_recursion(const llvm::Function& function) {
+  return function.getName().starts_with("_ZNSt24uniform_int_distribution");
 }
 
 void link_device_library(llvm::Module& host) {
@@ -78,7 +89,7 @@ llvm::Function* inliner::definition_of(const llvm::CallBase& call) {
   if (callee == nullptr || callee->isIntrinsic() || callee->getName().starts_with("ferry.")) return nullptr;
   if (math_function(call) || is_recursive(call)) return nullptr;
   if (callee->isDeclaration()) callee = from_device_library(*callee);
-  if (callee == nullptr || callee->isInterposable() || callee->isVarArg()) return nullptr;
+  if (callee == nullptr || callee->isInterposable() || reads_varargs(*callee)) return nullptr;
   return callee->getFunctionType() == call.getFunctionType() ? callee : nullptr;
 }
 
@@ -99,9 +110,14 @@ bool inliner::inline_calls(llvm::Function& function) {
     pending.pop_back();
     llvm::Function* callee = definition_of(*call);
     if (callee == nullptr) continue;
-    int outer = caller;
-    while (outer != none && frames[outer].callee != callee) outer = frames[outer].caller;
-    if (outer != none) {
+    int depth = 0;
+    for (int outer = caller; outer != none; outer = frames[outer].caller) depth += frames[outer].callee == callee ? 1 : 0;
+    constexpr int deepest_shallow = 3;
+    if (depth == deepest_shallow) {
+      replace_by_failure(*call, "a distribution's range needs more than three words of its engine");
+      continue;
+    }
+    if (depth > 0 && !has_shallow_recursion(*callee)) {
       call->addFnAttr(llvm::Attribute::get(function.getContext(), recursive_attribute));
       continue;
     }

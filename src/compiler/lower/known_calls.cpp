@@ -13,6 +13,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "compiler/instructions.hpp"
 #include "compiler/math_functions.hpp"
 
 namespace ferry::compiler {
@@ -29,6 +30,12 @@ llvm::CallInst* insert_mark(llvm::Instruction& before, llvm::StringRef name) {
   mark->setDoesNotThrow();
   mark->setCannotMerge();
   return mark;
+}
+
+void insert_failure(llvm::Instruction& before, const std::string& reason) {
+  llvm::CallInst* mark = insert_mark(before, fail_function);
+  mark->setDoesNotReturn();
+  mark->addFnAttr(llvm::Attribute::get(before.getContext(), reason_attribute, reason));
 }
 
 std::string text_of(const llvm::Value* pointer) {
@@ -95,6 +102,20 @@ llvm::Value* memory_function(llvm::CallBase& call, llvm::StringRef name) {
   return to;
 }
 
+/// Back to the C function, which the device library has.
+llvm::Value* frexp_call(llvm::CallBase& call) {
+  llvm::Type* real = call.getIntrinsicID() == llvm::Intrinsic::frexp ? call.getArgOperand(0)->getType() : nullptr;
+  if (real == nullptr || !(real->isFloatTy() || real->isDoubleTy())) return nullptr;
+  llvm::IRBuilder<> builder(&call.getFunction()->getEntryBlock().front());
+  llvm::Value* exponent = builder.CreateAlloca(builder.getInt32Ty());
+  builder.SetInsertPoint(&call);
+  const llvm::FunctionCallee function =
+      call.getModule()->getOrInsertFunction(real->isFloatTy() ? "frexpf" : "frexp", real, real, builder.getPtrTy());
+  llvm::Value* fraction = builder.CreateCall(function, {call.getArgOperand(0), exponent});
+  llvm::Value* pair = builder.CreateInsertValue(llvm::PoisonValue::get(call.getType()), fraction, 0);
+  return builder.CreateInsertValue(pair, builder.CreateLoad(builder.getInt32Ty(), exponent), 1);
+}
+
 /// <random> takes logarithms of constants in long double, which LLVM does not fold.
 llvm::Value* constant_logarithm(llvm::CallBase& call, llvm::StringRef name) {
   if (name != "logl" && !name.starts_with("llvm.log.f80")) return nullptr;
@@ -115,6 +136,7 @@ llvm::Value* replacement(llvm::CallBase& call, llvm::StringRef name, llvm::Strin
   }
   if (llvm::Value* atomic = floating_atomic(call, name)) return atomic;
   if (llvm::Value* destination = memory_function(call, name)) return destination;
+  if (llvm::Value* pair = frexp_call(call)) return pair;
   return constant_logarithm(call, name);
 }
 
@@ -138,9 +160,7 @@ bool rewrite_known_calls(llvm::Function& function, llvm::StringRef name) {
       if (call == nullptr || call->getCalledFunction() == nullptr) continue;
       const llvm::StringRef callee = call->getCalledFunction()->getName();
       if (const auto reason = why_it_fails(*call, callee)) {
-        llvm::CallInst* mark = insert_mark(*call, fail_function);
-        mark->setDoesNotReturn();
-        mark->addFnAttr(llvm::Attribute::get(function.getContext(), reason_attribute, *reason));
+        insert_failure(*call, *reason);
         llvm::changeToUnreachable(call);
         changed = true;
         break;
@@ -173,6 +193,11 @@ void remove_unwinding(llvm::Function& function) {
   }
   llvm::removeUnreachableBlocks(function);
   function.setPersonalityFn(nullptr);
+}
+
+void replace_by_failure(llvm::CallBase& call, const std::string& reason) {
+  insert_failure(call, reason);
+  replace(call, llvm::PoisonValue::get(call.getType()));
 }
 
 std::optional<std::string> failure_reason(const llvm::CallBase& call) {

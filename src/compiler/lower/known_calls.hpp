@@ -15,6 +15,8 @@ bool rewrite_known_calls(llvm::Function& function, llvm::StringRef name);
 /// Turns each invoke into a call. Nothing unwinds on a device, so a `catch` leaves a mark that is refused later.
 void remove_unwinding(llvm::Function& function);
 
+void replace_by_failure(llvm::CallBase& call, const std::string& reason);
+
 /// If this is the call that a throw or a failed assert became: what to tell the user.
 std::optional<std::string> failure_reason(const llvm::CallBase& call);
 bool is_catch_mark(const llvm::CallBase& call);

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <ferry/ferry.hpp>
+#include <functional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace harness {
+
+/// Does the work once, and returns when it is done.
+using work = std::function<void()>;
+
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// Prints the median wall times and their ratio. The two take turns in batches, so that drift meets both; each batch
+/// starts with a run that is not timed, since a GPU is slow to switch between CUDA and OpenCL.
+inline void compare(const std::string& name, const work& ferry, const work& peer, int runs_in_batch = 10) {
+  constexpr int batches = 5;
+  std::vector<double> ours;
+  std::vector<double> theirs;
+  const auto run_batch = [&](const work& run, std::vector<double>& times) {
+    run();
+    for (int k = 0; k < runs_in_batch; ++k) {
+      const auto start = std::chrono::steady_clock::now();
+      run();
+      times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    }
+  };
+  for (int batch = 0; batch < batches; ++batch) {
+    run_batch(ferry, ours);
+    run_batch(peer, theirs);
+  }
+  std::printf("%-9s %-36s %9.3f ms, peer %9.3f ms, ratio %.3f\n", ferry::device().id().c_str(), name.c_str(),
+              median(ours), median(theirs), median(ours) / median(theirs));
+  std::fflush(stdout);
+}
+
+/// Uniform in [low, high), and quick enough to fill gigabytes.
+inline std::vector<float> random_floats(std::size_t count, float low, float high, std::uint64_t seed) {
+  std::vector<float> values(count);
+  ferry::parallel_for(0, count, ferry::host_only([&](std::uint64_t i) {
+    std::uint64_t bits = (i + (seed << 40)) * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 31) * 0xd6e8feb86659fd93U;
+    values[i] = low + (high - low) * static_cast<float>(bits >> 40) * 0x1p-24F;
+  }));
+  return values;
+}
+
+/// A fast wrong answer is no result.
+inline void require_close(std::span<const float> ours, std::span<const float> theirs) {
+  double error = 0;
+  double norm = 0;
+  for (std::size_t k = 0; k < theirs.size(); ++k) {
+    error += std::abs(ours[k] - theirs[k]);
+    norm += std::abs(theirs[k]);
+  }
+  if (!(error <= 1e-4 * norm)) throw std::runtime_error("Ferry's result differs from the peer's");
+}
+
+/// Runs `benchmarks` on each device named on the command line, or on the defaults.
+inline int run(std::span<char*> arguments, std::vector<std::string> devices, void (*benchmarks)()) {
+  if (arguments.size() > 1) devices.assign(arguments.begin() + 1, arguments.end());
+  try {
+    for (const std::string& name : devices) {
+      const ferry::device_scope on(name);
+      std::printf("%s: %s\n", ferry::device().id().c_str(), ferry::device().name().c_str());
+      benchmarks();
+    }
+    return 0;
+  } catch (const std::exception& problem) {
+    std::fprintf(stderr, "%s\n", problem.what());
+    return 1;
+  }
+}
+
+}  // namespace harness
