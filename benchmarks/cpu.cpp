@@ -21,16 +21,20 @@ void triad() {
   float scale = 0.7F;
   const auto peer = [&] { openmp_triad(a.data(), b.data(), expected.data(), scale); };
 
-  harness::compare("triad, std::vector", [&] { ferry::parallel_for(0, count, [&](int i) { c[i] = a[i] + scale * b[i]; }); }, peer);
+  harness::compare(
+      "triad, std::vector", [&] { ferry::parallel_for(0, count, [&](int i) { c[i] = a[i] + scale * b[i]; }); }, peer);
   harness::require_close(c, expected);
 
   const ferry::vector<float> x(a);
   const ferry::vector<float> y(b);
   ferry::vector<float> z(count);
-  harness::compare("triad, ferry::vector", [&] {
-    ferry::parallel_for(0, count, [&](int i) { z[i] = x[i] + scale * y[i]; });
-    ferry::synchronize();
-  }, peer);
+  harness::compare(
+      "triad, ferry::vector",
+      [&] {
+        ferry::parallel_for(0, count, [&](int i) { z[i] = x[i] + scale * y[i]; });
+        ferry::synchronize();
+      },
+      peer);
   harness::require_close(z.to_host(), expected);
 }
 

@@ -84,11 +84,14 @@ __global__ void scale_kernel(float* values, int count) {
 std::shared_ptr<void> allocate(const void* contents, std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes));
-  check(contents != nullptr ? cudaMemcpy(memory, contents, bytes, cudaMemcpyHostToDevice) : cudaMemset(memory, 0, bytes));
+  check(contents != nullptr ? cudaMemcpy(memory, contents, bytes, cudaMemcpyHostToDevice)
+                            : cudaMemset(memory, 0, bytes));
   return {memory, cudaFree};
 }
 
-void copy_to_host(void* to, const void* from, std::size_t bytes) { check(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost)); }
+void copy_to_host(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost));
+}
 
 void cub_triad(const float* a, const float* b, float* c, float scale, int count) {
   check(cub::DeviceTransform::Transform(cuda::std::make_tuple(a, b), c, count, scaled_sum{scale}));

@@ -34,19 +34,22 @@ void triad_and_reductions() {
   const peers::array peer_b(second);
   const peers::array<float> peer_c(large);
   float scale = 0.7F;
-  compare("triad (CUB)", waiting_for([&] { ferry::parallel_for(0, large, [&](int i) { c[i] = a[i] + scale * b[i]; }); }),
+  compare("triad (CUB)",
+          waiting_for([&] { ferry::parallel_for(0, large, [&](int i) { c[i] = a[i] + scale * b[i]; }); }),
           [&] { peers::cub_triad(peer_a.data(), peer_b.data(), peer_c.data(), scale, large); });
   require_close(c.to_host(), peer_c.to_host());
 
   float ours = 0;
   float theirs = 0;
   const auto element = [&](int i) { return a[i]; };
-  compare("sum (CUB)", [&] { ours = ferry::parallel_reduce(0, large, 0.0F, std::plus<>{}, element); },
-          [&] { theirs = peers::cub_sum(peer_a.data(), large); });
+  compare(
+      "sum (CUB)", [&] { ours = ferry::parallel_reduce(0, large, 0.0F, std::plus<>{}, element); },
+      [&] { theirs = peers::cub_sum(peer_a.data(), large); });
   require_close({&ours, 1}, {&theirs, 1});
   const auto larger = [](float x, float y) { return std::max(x, y); };
-  compare("maximum, operands in order (CUB)", [&] { ours = ferry::parallel_reduce(0, large, 0.0F, larger, element); },
-          [&] { theirs = peers::cub_max(peer_a.data(), large); });
+  compare(
+      "maximum, operands in order (CUB)", [&] { ours = ferry::parallel_reduce(0, large, 0.0F, larger, element); },
+      [&] { theirs = peers::cub_max(peer_a.data(), large); });
   require_close({&ours, 1}, {&theirs, 1});
 }
 
@@ -54,7 +57,8 @@ void n_body() {
   int count = 1 << 16;
   const std::vector<float> numbers = random_floats(std::size_t{4} * count, 0, 1, 3);
   std::vector<body> start;
-  for (std::size_t k = 0; k < numbers.size(); k += 4) start.push_back({numbers[k], numbers[k + 1], numbers[k + 2], numbers[k + 3]});
+  for (std::size_t k = 0; k < numbers.size(); k += 4)
+    start.push_back({numbers[k], numbers[k + 1], numbers[k + 2], numbers[k + 3]});
   const ferry::vector<body> bodies(start);
   ferry::vector<body> pulls(count);
   const peers::array peer_bodies(start);
@@ -76,7 +80,8 @@ void n_body() {
 
 void options() {
   constexpr int count = 1 << 26;
-  const std::array inputs{random_floats(count, 5, 30, 4), random_floats(count, 1, 100, 5), random_floats(count, 0.25, 10, 6)};
+  const std::array inputs{random_floats(count, 5, 30, 4), random_floats(count, 1, 100, 5),
+                          random_floats(count, 0.25, 10, 6)};
   const ferry::vector<float> spots(inputs[0]);
   const ferry::vector<float> strikes(inputs[1]);
   const ferry::vector<float> years(inputs[2]);
@@ -115,7 +120,8 @@ void sparse_product() {
   std::vector<int> row_starts{0};
   std::vector<int> places;
   for (int row = 0; row < rows; ++row) {
-    for (auto left = 4 + random() % 25; left > 0; --left) places.push_back(static_cast<int>((row + random() % band) % rows));
+    for (auto left = 4 + random() % 25; left > 0; --left)
+      places.push_back(static_cast<int>((row + random() % band) % rows));
     row_starts.push_back(static_cast<int>(places.size()));
   }
   const std::vector<float> entries = random_floats(places.size(), 0, 1, 9);
@@ -133,7 +139,8 @@ void sparse_product() {
     y[row] = sum;
   };
   compare("sparse product", waiting_for([&] { ferry::parallel_for(0, rows, multiply_row); }), [&] {
-    peers::sparse_product(indices[0].data(), indices[1].data(), reals[0].data(), reals[1].data(), reals[2].data(), rows);
+    peers::sparse_product(indices[0].data(), indices[1].data(), reals[0].data(), reals[1].data(), reals[2].data(),
+                          rows);
   });
   require_close(y.to_host(), reals[2].to_host());
 }
@@ -158,9 +165,11 @@ void host_vector() {
 
   std::ofstream("/proc/self/clear_refs") << "5";  // resets the peak
   const double before = status_in_mebibytes("VmRSS:");
-  compare("1 GiB std::vector (copy, kernel, copy)", [&] { scale(large); },
-          [&] { peers::copy_scale_copy(expected.data(), on_device.data(), large); }, 2);
-  std::printf("%-9s extra host memory %.0f MiB\n", ferry::device().id().c_str(), status_in_mebibytes("VmHWM:") - before);
+  compare(
+      "1 GiB std::vector (copy, kernel, copy)", [&] { scale(large); },
+      [&] { peers::copy_scale_copy(expected.data(), on_device.data(), large); }, 2);
+  std::printf("%-9s extra host memory %.0f MiB\n", ferry::device().id().c_str(),
+              status_in_mebibytes("VmHWM:") - before);
   require_close(tab, expected);
 }
 
@@ -170,7 +179,8 @@ constexpr int launches = 1000;
 harness::work raw_opencl_launches(cl_command_queue queue, cl_mem values) {
   cl_context context = nullptr;
   clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), static_cast<void*>(&context), nullptr);
-  const char* source = "kernel void scale(global float* v, int n) { int i = get_global_id(0); if (i < n) v[i] *= 0.7f; }";
+  const char* source =
+      "kernel void scale(global float* v, int n) { int i = get_global_id(0); if (i < n) v[i] *= 0.7f; }";
   cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
   clBuildProgram(program, 0, nullptr, "", nullptr, nullptr);
   return [queue, values, kernel = clCreateKernel(program, "scale", nullptr)] {
@@ -196,14 +206,17 @@ void tiny_launches() {
                                  : raw_opencl_launches(static_cast<cl_command_queue>(device.native_queue()),
                                                        static_cast<cl_mem>(raw_values.native_handle()));
   compare("1000 queued launches (raw driver)", waiting_for([&] {
-    for (int k = 0; k < launches; ++k) ferry::parallel_for(0, tiny, [&](int i) { values[i] *= 0.7F; });
-  }), peer);
+            for (int k = 0; k < launches; ++k) ferry::parallel_for(0, tiny, [&](int i) { values[i] *= 0.7F; });
+          }),
+          peer);
 }
 
 }  // namespace
 
 int main(int count, char** arguments) {
   return harness::run({arguments, static_cast<std::size_t>(count)}, {"cuda", "opencl"}, [] {
-    for (const auto benchmark : {host_vector, triad_and_reductions, n_body, options, stencil, sparse_product, tiny_launches}) benchmark();
+    for (const auto benchmark :
+         {host_vector, triad_and_reductions, n_body, options, stencil, sparse_product, tiny_launches})
+      benchmark();
   });
 }

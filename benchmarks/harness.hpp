@@ -48,10 +48,10 @@ inline void compare(const std::string& name, const work& ferry, const work& peer
 inline std::vector<float> random_floats(std::size_t count, float low, float high, std::uint64_t seed) {
   std::vector<float> values(count);
   ferry::parallel_for(0, count, ferry::host_only([&](std::uint64_t i) {
-    std::uint64_t bits = (i + (seed << 40)) * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 31) * 0xd6e8feb86659fd93U;
-    values[i] = low + (high - low) * static_cast<float>(bits >> 40) * 0x1p-24F;
-  }));
+                        std::uint64_t bits = (i + (seed << 40)) * 0x9e3779b97f4a7c15U;
+                        bits = (bits ^ bits >> 31) * 0xd6e8feb86659fd93U;
+                        values[i] = low + (high - low) * static_cast<float>(bits >> 40) * 0x1p-24F;
+                      }));
   return values;
 }
 

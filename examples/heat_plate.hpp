@@ -13,7 +13,8 @@ class heat_plate {
   explicit heat_plate(int size) : size_(size), now_(hot_disc(size)), next_(now_) {}
 
   void step() {
-    ferry::parallel_for(ferry::extent{size_ - 2, size_ - 2}, [this](int row, int column) { update(row + 1, column + 1); });
+    ferry::parallel_for(ferry::extent{size_ - 2, size_ - 2},
+                        [this](int row, int column) { update(row + 1, column + 1); });
     std::swap(now_, next_);
   }
 

@@ -11,6 +11,14 @@ target_link_libraries(test_support INTERFACE ferry_internal GTest::gmock OpenCL:
 add_library(fake_opencl MODULE support/fake_opencl.cpp)
 target_link_libraries(fake_opencl PRIVATE test_support)
 
+add_executable(unit_tests unit/expression_test.cpp unit/module_test.cpp unit/range_set_test.cpp)
+target_link_libraries(unit_tests PRIVATE test_support ferry GTest::gtest_main)
+if(CUDAToolkit_FOUND)
+  target_sources(unit_tests PRIVATE unit/cuda_api_test.cpp)
+  target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
+
 # One suite, built with and without optimisation, for every back end.
 set(suite
   loops/arithmetic_test.cpp
@@ -52,10 +60,14 @@ endforeach()
 set_tests_properties(cuda cuda_copying cuda_copying_O0 PROPERTIES SKIP_RETURN_CODE 77)
 set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
 
-# Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
+# Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none. It cannot
+# interpret all that its own optimiser makes.
 add_suite_run(oclgrind O2 EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
-  UNDER ${OCLGRIND} --check-api --data-races)
+  UNDER ${OCLGRIND} --check-api --data-races --build-options -cl-opt-disable)
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
+
+add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Capt*:Control*:Standard*:*32Bits*
+  ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=$<TARGET_FILE:fake_opencl>)
 
 add_test(NAME cuda_compile COMMAND suite_O2 --gtest_filter=CudaCompile.*)
 set_tests_properties(cuda_compile PROPERTIES ENVIRONMENT FERRY_DEVICE=host SKIP_REGULAR_EXPRESSION "SKIPPED")

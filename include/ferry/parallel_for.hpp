@@ -63,6 +63,7 @@ template <std::size_t Rank, class Range, class Body>
 void for_each_index(const device* target, const Range& range, const Body& body, const std::source_location& where) {
   using indices = indices_of<unwrapped<Body>, Rank>;
   if constexpr (check_callable<unwrapped<Body>>(indices{})) {
+    check_visible<is_host_only<Body>, Body>();
     const for_each_loop<unwrapped<Body>, indices> loop{unwrap(body)};
     run_for_each(make_call<is_host_only<Body>>(target, loop, make_box(indices{}, range, where), where));
   }

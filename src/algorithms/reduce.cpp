@@ -20,12 +20,16 @@ constexpr std::size_t fold_partials = 1;
 struct tiling {
   tiling(const module::module& code, const runtime::device_info& device) {
     constexpr std::uint64_t local_bytes = 16384;  // half of what OpenCL promises
-    constexpr std::int64_t largest_unrolled_value = 32;
+    constexpr std::int64_t largest_in_registers = 32;
     group = std::min<std::uint64_t>(usual_group(device), std::bit_floor(local_bytes / code.value_size));
-    if (code.is_light && code.value_size <= largest_unrolled_value) unroll = 8;
+    const bool is_small = code.value_size <= largest_in_registers;
+    if (code.is_light && is_small) unroll = 8;
+    constexpr unsigned warp = 32;
+    team = device.has_ptx && is_small && !code.commutes ? warp : group;
   }
 
   unsigned group;
+  unsigned team;
   unsigned unroll = 1;
 };
 
@@ -38,7 +42,7 @@ const char* word_type(int alignment) {
 void reduce(const detail::loop_call& call, runtime::device_state& device, void* result) {
   runtime::device_loop loop(call, device, reduce_skeleton, true);
   const auto value_size = static_cast<std::size_t>(loop.code().value_size);
-  const auto [group, unroll] = tiling(loop.code(), device.info());
+  const auto [group, team, unroll] = tiling(loop.code(), device.info());
   const std::uint64_t count = call.box.size();
   const std::uint64_t tile = std::uint64_t{group} * unroll;
   // On a CPU, many short runs keep a sum of floats accurate.
@@ -60,12 +64,12 @@ void reduce(const detail::loop_call& call, runtime::device_state& device, void* 
 
 runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank*/,
                                   const runtime::device_info& device) {
-  const auto [group, unroll] = tiling(code, device);
+  const auto [group, team, unroll] = tiling(code, device);
   return {{"fold_tiles", "fold_partials"},
           fmt::format("typedef struct {{ {} word[{}]; }} ferry_value;\n#define GROUP {}\n#define UNROLL {}\n"
-                      "#define COMMUTES {:d}\n{}",
+                      "#define TEAM {}\n#define COMMUTES {:d}\n{}",
                       word_type(code.value_alignment), code.value_size / std::min(code.value_alignment, 8), group,
-                      unroll, code.commutes, embedded::reduce_skeleton),
+                      unroll, team, code.commutes, embedded::reduce_skeleton),
           1};
 }
 

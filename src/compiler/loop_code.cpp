@@ -118,6 +118,13 @@ int loop_code::publish_source(int number) {
   return published_sources_[number] = static_cast<int>(result_.sources.size()) - 1;
 }
 
+int loop_code::publish_buffer(int source) {
+  const int published = publish_source(source);
+  auto known = llvm::find_if(result_.buffers, [&](const module::buffer& other) { return other.source == published; });
+  if (known == result_.buffers.end()) known = result_.buffers.insert(known, {.source = published});
+  return static_cast<int>(known - result_.buffers.begin());
+}
+
 int loop_code::publish_scalar(int number) {
   const auto [known, is_new] = published_scalars_.emplace(number, result_.scalars.size());
   if (is_new) {

@@ -55,6 +55,7 @@ class loop_code {
 
   // Only what the final code uses goes into the manifest. These return numbers there.
   int publish_source(int number);
+  int publish_buffer(int source);
   int publish_scalar(int number);
   int publish_site(const llvm::Instruction& at);
 

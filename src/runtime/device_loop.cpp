@@ -63,7 +63,7 @@ device_loop::device_loop(const detail::loop_call& call, device_state& device, sk
 }
 
 device_loop::~device_loop() {
-  if (is_running_ && !host_data_.empty()) device_.drain();  // the kernel may be working on the caller's memory
+  if (is_running_) device_.drain();  // the kernel may be working on the caller's memory
 }
 
 bool device_loop::vectors_are_apart() const {

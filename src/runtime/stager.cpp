@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstring>
 #include <future>
 #include <thread>
@@ -10,7 +11,8 @@ namespace ferry::runtime {
 namespace {
 
 constexpr std::size_t slot_bytes = std::size_t{4} << 20;
-constexpr std::size_t smallest_staged = 2 * slot_bytes;
+constexpr std::size_t bytes_worth_a_lane = std::size_t{1} << 20;
+constexpr std::size_t smallest_staged = 2 * bytes_worth_a_lane;
 constexpr std::size_t most_lanes = 12;
 
 struct chunk {
@@ -22,27 +24,29 @@ struct chunk {
 
 class stager::chunk_queue {
  public:
-  explicit chunk_queue(std::size_t bytes) : bytes_(bytes) {}
+  chunk_queue(std::size_t bytes, std::size_t lanes)
+      : bytes_(bytes), size_(std::min(slot_bytes, std::bit_ceil(bytes / (2 * lanes)))) {}
 
   /// Empty at the end.
   chunk take() {
-    const std::size_t offset = std::min(next_.fetch_add(slot_bytes), bytes_);
-    return {offset, std::min(slot_bytes, bytes_ - offset)};
+    const std::size_t offset = std::min(next_.fetch_add(size_), bytes_);
+    return {offset, std::min(size_, bytes_ - offset)};
   }
 
  private:
   std::size_t bytes_;
+  std::size_t size_;
   std::atomic<std::size_t> next_ = 0;
 };
 
 void stager::run_lanes(std::size_t bytes, const std::function<void(lane&, chunk_queue&)>& work) {
   const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
-  const std::size_t count = std::min({most_lanes, cores, bytes / slot_bytes});
+  const std::size_t count = std::min({most_lanes, cores, bytes / bytes_worth_a_lane});
   const std::scoped_lock lock(mutex_);
   while (lanes_.size() < count) {
     lanes_.push_back({driver_.make_staging_slot(slot_bytes), driver_.make_staging_slot(slot_bytes)});
   }
-  chunk_queue chunks(bytes);
+  chunk_queue chunks(bytes, count);
   // Threads of their own, not oneTBB's: these block in the driver. A future waits as it is destroyed.
   std::vector<std::future<void>> helpers;
   for (std::size_t k = 1; k < count; ++k) helpers.push_back(std::async([&, k] { work(lanes_[k], chunks); }));

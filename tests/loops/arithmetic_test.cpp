@@ -31,7 +31,7 @@ void check_rounding() {
   const auto y = random_values<Real>(500, Real(0.001), 100, 2);
   expect_as_serial(500, [&](int i) {
     const Real tiny = std::numeric_limits<Real>::min();
-    return std::array<Real, 7>{x[i] * y[i] + x[i], x[i] / y[i],          std::sqrt(y[i]),          x[i] - y[i] * y[i],
+    return std::array<Real, 7>{x[i] * y[i] + x[i], x[i] / y[i],           std::sqrt(y[i]),           x[i] - y[i] * y[i],
                                tiny / y[i],        std::fmod(x[i], y[i]), std::fma(x[i], y[i], x[i])};
   });
 }
@@ -56,11 +56,14 @@ void check_integers() {
     const int overflows = __builtin_add_overflow(a, b, &sum) + 2 * __builtin_sub_overflow(a, b, &difference) +
                           4 * __builtin_mul_overflow(a, b, &product);
     const auto all = [](auto... value) { return std::array{static_cast<std::int64_t>(static_cast<T>(value))...}; };
-    return all(a / b, a % b, a >> shift, u << shift, ~a ^ b, a < b, std::min(a, b), std::max(a, b), sum, difference,
-               product, overflows, std::popcount(u), std::countl_zero(u), std::countr_zero(u), std::countl_one(u),
-               std::rotl(u, i), std::rotr(u, i), std::bit_width(u), std::bit_floor(u), std::has_single_bit(u),
-               std::midpoint(a, b), u > static_cast<word>(b) ? u - static_cast<word>(b) : 0, (a <=> b) < 0,
-               std::gcd(u, static_cast<word>(b)));
+    return all(
+        a / b, a % b, a >> shift, u << shift, ~a ^ b,
+        a<b, std::min(a, b), std::max(a, b), sum, difference, product, overflows, std::popcount(u), std::countl_zero(u),
+            std::countr_zero(u), std::countl_one(u), std::rotl(u, i), std::rotr(u, i), std::bit_width(u),
+            std::bit_floor(u), std::has_single_bit(u), std::midpoint(a, b), u> static_cast<word>(b)
+            ? u - static_cast<word>(b)
+            : 0,
+        (a <=> b) < 0, std::gcd(u, static_cast<word>(b)));
   });
 }
 
@@ -80,8 +83,16 @@ TEST(Arithmetic, IntegersOf128Bits) {
     const unsigned_wide a = static_cast<unsigned_wide>(words[i]) << 64 | words[i + 1];
     const unsigned_wide b = static_cast<unsigned_wide>(words[i + 2]) * words[i + 3] >> i | 1;
     const auto negative = static_cast<wide>(a);
-    return std::array<unsigned_wide, 10>{a + b, a - b, a * b, a / b, a % b, a << i, static_cast<unsigned_wide>(negative >> i),
-                                         static_cast<unsigned_wide>(negative / (i + 1)), a < b, negative < i};
+    return std::array<unsigned_wide, 10>{a + b,
+                                         a - b,
+                                         a * b,
+                                         a / b,
+                                         a % b,
+                                         a << i,
+                                         static_cast<unsigned_wide>(negative >> i),
+                                         static_cast<unsigned_wide>(negative / (i + 1)),
+                                         a < b,
+                                         negative < i};
   });
 }
 
@@ -91,9 +102,10 @@ TEST(Arithmetic, Conversions) {
   expect_as_serial(64, [&](int i) {
     const auto single = static_cast<float>(x[i]);
     const auto all = [](auto... value) { return std::array{static_cast<double>(value)...}; };
-    return all(static_cast<std::int8_t>(x[i]), static_cast<short>(single), static_cast<unsigned>(std::abs(single) * 3e7F),
-               static_cast<std::int64_t>(x[i] * 1e15), static_cast<std::uint64_t>(std::abs(x[i]) * 1.5e17),
-               static_cast<float>(big[i]), static_cast<float>(static_cast<std::int64_t>(big[i])),
+    return all(static_cast<std::int8_t>(x[i]), static_cast<short>(single),
+               static_cast<unsigned>(std::abs(single) * 3e7F), static_cast<std::int64_t>(x[i] * 1e15),
+               static_cast<std::uint64_t>(std::abs(x[i]) * 1.5e17), static_cast<float>(big[i]),
+               static_cast<float>(static_cast<std::int64_t>(big[i])),
                static_cast<float>(static_cast<std::int8_t>(big[i])), big[i], single > 0, std::lround(x[i]),
                std::llrint(single), __builtin_bswap32(static_cast<unsigned>(big[i])), __builtin_bitreverse16(big[i]));
   });
@@ -101,14 +113,33 @@ TEST(Arithmetic, Conversions) {
 
 TEST(Arithmetic, SpecialValuesCompareAndClassifyAsOnTheHost) {
   using limits = std::numeric_limits<float>;
-  const std::vector<float> values{0.0F,  -0.0F, 1.0F, -2.0F, limits::infinity(), -limits::infinity(), limits::quiet_NaN(),
-                                  limits::denorm_min(), -limits::max()};
+  const std::vector<float> values{0.0F,
+                                  -0.0F,
+                                  1.0F,
+                                  -2.0F,
+                                  limits::infinity(),
+                                  -limits::infinity(),
+                                  limits::quiet_NaN(),
+                                  limits::denorm_min(),
+                                  -limits::max()};
   expect_as_serial(81, [&](int i) {
     const float a = values[i / 9];
     const float b = values[i % 9];
-    return std::array<int, 15>{a < b, !(a < b), a >= b, a == b, a != b, std::isunordered(a, b), std::islessgreater(a, b),
-                               std::isnan(a), std::isinf(a), std::isfinite(a), std::isnormal(a), std::signbit(-a),
-                               std::fpclassify(a), std::bit_cast<int>(std::max(a, b)), std::ilogb(a)};
+    return std::array<int, 15>{a < b,
+                               !(a < b),
+                               a >= b,
+                               a == b,
+                               a != b,
+                               std::isunordered(a, b),
+                               std::islessgreater(a, b),
+                               std::isnan(a),
+                               std::isinf(a),
+                               std::isfinite(a),
+                               std::isnormal(a),
+                               std::signbit(a),
+                               std::fpclassify(a),
+                               std::bit_cast<int>(std::max(a, b)),
+                               std::ilogb(a)};
   });
 }
 

@@ -38,16 +38,19 @@ TEST(Atomics, RealsAndPlainVariables) {
   double quarters = 1;
   std::atomic<int> count = 0;
   bool found = false;
+  float mark = 0;
   ferry::parallel_for(0, 1000, [&](int i) {
     std::atomic_ref(halves) += 0.5F;
     std::atomic_ref(quarters).fetch_sub(0.25);
     ++count;
     if (i % 100 == 77) found = true;
+    if (std::atomic_ref(mark).load() == 0) std::atomic_ref(mark).store(2.5F);
   });
   EXPECT_EQ(halves, 501);
   EXPECT_EQ(quarters, -249);
   EXPECT_EQ(count, 1000);
   EXPECT_TRUE(found);
+  EXPECT_EQ(mark, 2.5F);
 }
 
 TEST(Atomics, TicketsCompactAnArray) {

@@ -178,7 +178,8 @@ TEST(Captures, NullPointersAndEmptyOptionalsAreNotFollowed) {
     std::optional<std::vector<int>> optional = present;
     if (!has) optional.reset();
     expect_as_serial(3, [&](int i) {
-      return (pointer != nullptr ? (*pointer)[i] : -1) + (raw != nullptr ? raw[i] : -10) + (optional ? (*optional)[i] : -100);
+      return (pointer != nullptr ? (*pointer)[i] : -1) + (raw != nullptr ? raw[i] : -10) +
+             (optional ? (*optional)[i] : -100);
     });
   }
 }

@@ -1,8 +1,8 @@
 #include <array>
 #include <cassert>
 #include <cstring>
-#include <utility>
 #include <span>
+#include <utility>
 
 #include "support/support.hpp"
 
@@ -134,13 +134,15 @@ TEST(ControlFlow, TemplatesHelpersAndDestructors) {
       sum = sum + point{newton<float, 3>(static_cast<float>(k), 0.3F), 1, 2};
     }
     const auto method = &point::length;
-    return sum + point{0, static_cast<float>(apply(triple, exits) + known.corners()), static_cast<float>((sum.*method)())};
+    return sum +
+           point{0, static_cast<float>(apply(triple, exits) + known.corners()), static_cast<float>((sum.*method)())};
   });
 }
 
 TEST(ControlFlow, OnDeviceHidesHostCode) {
   std::vector<int> where(2);
-  ferry::parallel_for(0, 2, [&](int i) { where[i] = ferry::on_device() ? 1 : static_cast<int>(std::to_string(10 + i).size()); });
+  ferry::parallel_for(
+      0, 2, [&](int i) { where[i] = ferry::on_device() ? 1 : static_cast<int>(std::to_string(10 + i).size()); });
   EXPECT_THAT(where, testing::Each(support::on_host() ? 2 : 1));
   EXPECT_FALSE(ferry::on_device());
 }
@@ -153,7 +155,8 @@ TEST(ControlFlow, HostOnlyBodiesMayAllocate) {
   const auto digit = ferry::host_only([](int i) { return std::to_string(i); });
   EXPECT_EQ(ferry::parallel_reduce(0, 5, std::string(">"), std::plus<>{}, digit), ">01234");
   if (support::on_host()) return;
-  EXPECT_THAT([&] { ferry::parallel_for(ferry::device(), 0, 3, body); }, support::throws<ferry::argument_error>("host_only"));
+  EXPECT_THAT([&] { ferry::parallel_for(ferry::device(), 0, 3, body); },
+              support::throws<ferry::argument_error>("host_only"));
 }
 
 TEST(ControlFlow, AThrowIsAKernelError) {
@@ -170,7 +173,8 @@ TEST(ControlFlow, AThrowIsAKernelError) {
   run(-1);
   EXPECT_EQ(data, input);
   EXPECT_THROW(ferry::parallel_for(0, 51, [&](int i) { data.at(i) = 0; }), ferry::kernel_error);
-  EXPECT_THROW(ferry::parallel_reduce(0, 51, 0, std::plus<>{}, [&](int i) { return input.at(i); }), ferry::kernel_error);
+  EXPECT_THROW(ferry::parallel_reduce(0, 51, 0, std::plus<>{}, [&](int i) { return input.at(i); }),
+               ferry::kernel_error);
 }
 
 TEST(ControlFlow, AFailedAssertOnADeviceIsAKernelError) {

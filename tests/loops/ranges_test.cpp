@@ -34,7 +34,8 @@ TEST(Ranges, TwoAndThreeDimensionsRunLastFastest) {
       const int place = (z * rows + y) * columns + x;
       flat[place] += place;
     });
-    ferry::parallel_for(ferry::extent{layers * rows, columns}, [&](auto row, auto column) { flat[row * columns + column] *= 2; });
+    ferry::parallel_for(ferry::extent{layers * rows, columns},
+                        [&](auto row, auto column) { flat[row * columns + column] *= 2; });
     ferry::parallel_for(ferry::extent{flat.size()}, [&](unsigned i) { flat[i] -= static_cast<int>(2 * i) - 1; });
     EXPECT_THAT(flat, Each(1));
   }
@@ -104,7 +105,8 @@ TEST(Ranges, LargeMoreThan32BitsOfIterations) {
     if (i == count - 1) ends[1] = i;
   });
   EXPECT_EQ(ends[1], count - 1);
-  const auto sum = ferry::parallel_reduce(0, (1LL << 31) + 11, std::uint64_t{0}, std::plus<>{}, [](auto i) { return i; });
+  const auto sum =
+      ferry::parallel_reduce(0, (1LL << 31) + 11, std::uint64_t{0}, std::plus<>{}, [](auto i) { return i; });
   EXPECT_EQ(sum, 2305843031762272311U);
 }
 

@@ -59,9 +59,14 @@ TEST(Reduce, OpSeesOnlyRealValues) {
 TEST(Reduce, ValuesOfManyShapes) {
   const auto data = random_values<int>(600, -1000, 1000);
   expect_as_fold(0, 600, true, std::logical_and<>{}, [&](int i) { return data[i] > -999; });
-  expect_as_fold(0, 600, std::int8_t{1}, [](std::int8_t a, std::int8_t b) { return std::max(a, b); }, [&](int i) { return data[i] / 10; });
-  expect_as_fold(0, 600, std::pair(9999, -1), [](auto a, auto b) { return std::min(a, b); }, [&](int i) { return std::pair(data[i] / 100, i); });
-  expect_as_fold(0, 600, std::complex<double>(1, 1), std::plus<>{}, [&](int i) { return std::complex<double>(data[i], i); });
+  expect_as_fold(
+      0, 600, std::int8_t{1}, [](std::int8_t a, std::int8_t b) { return std::max(a, b); },
+      [&](int i) { return data[i] / 10; });
+  expect_as_fold(
+      0, 600, std::pair(9999, -1), [](auto a, auto b) { return std::min(a, b); },
+      [&](int i) { return std::pair(data[i] / 100, i); });
+  expect_as_fold(0, 600, std::complex<double>(1, 1), std::plus<>{},
+                 [&](int i) { return std::complex<double>(data[i], i); });
 
   using histogram = std::array<int, 100>;
   const auto merge = [](histogram a, const histogram& b) {
@@ -80,17 +85,20 @@ TEST(Reduce, ValuesOfManyShapes) {
 TEST(Reduce, OpMayCaptureAndTheBodyMayWrite) {
   const auto keys = random_values<float>(500, 0, 1);
   std::vector<float> doubled(500);
-  const int best = ferry::parallel_reduce(0, 500, 0, [&](int a, int b) { return keys[b] < keys[a] ? b : a; }, [&](int i) {
-    doubled[i] = 2 * keys[i];
-    return i;
-  });
+  const int best = ferry::parallel_reduce(
+      0, 500, 0, [&](int a, int b) { return keys[b] < keys[a] ? b : a; },
+      [&](int i) {
+        doubled[i] = 2 * keys[i];
+        return i;
+      });
   EXPECT_EQ(best, std::ranges::min_element(keys) - keys.begin());
   for (int i = 0; i < 500; ++i) EXPECT_EQ(doubled[i], 2 * keys[i]);
 }
 
 TEST(Reduce, LargeFloatSumsAreAccurateAndRepeat) {
   const auto sum = [] {
-    return ferry::parallel_reduce(0, 3'000'000, 0.0F, std::plus<>{}, [](int i) { return 1.0F / static_cast<float>(1 + i % 97); });
+    return ferry::parallel_reduce(0, 3'000'000, 0.0F, std::plus<>{},
+                                  [](int i) { return 1.0F / static_cast<float>(1 + i % 97); });
   };
   const float first = sum();
   EXPECT_NEAR(first, 159497.76, 2);

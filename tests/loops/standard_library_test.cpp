@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <bitset>
 #include <chrono>
 #include <complex>
@@ -30,17 +31,29 @@ void check_cmath(double tolerance) {
     Real whole = 0;
     const auto all = [](auto... value) { return std::array{static_cast<Real>(value)...}; };
     return all(sin(y), cos(y), tan(x), asin(x), acos(x), atan(y), atan2(y, x), sinh(y), cosh(y), tanh(y), asinh(y),
-               acosh(1 + x), atanh(x), exp(y), exp2(y), expm1(x), log(x), log2(x), log10(x), log1p(x), logb(y), pow(x, y),
-               pow(y, 3), cbrt(y), hypot(x, y), hypot(x, y, x), erf(y), erfc(y), tgamma(x), lgamma(x), floor(y), ceil(y),
-               trunc(y), round(y), rint(y), nearbyint(y), remainder(y, x), fmin(x, y), fmax(x, y), fdim(y, x), abs(y),
-               copysign(x, y), nextafter(x, y), ldexp(x, i), scalbln(x, i), lerp(x, y, x), frexp(y, &exponent), exponent,
-               modf(y, &whole), whole, remquo(y, x, &quotient), quotient % 8, numbers::pi_v<Real> * x);
+               acosh(1 + x), atanh(x), exp(y), exp2(y), expm1(x), log(x), log2(x), log10(x), log1p(x), logb(y),
+               pow(x, y), pow(y, 3), cbrt(y), hypot(x, y), hypot(x, y, x), erf(y), erfc(y), tgamma(x), lgamma(x),
+               floor(y), ceil(y), trunc(y), round(y), rint(y), nearbyint(y), remainder(y, x), fmin(x, y), fmax(x, y),
+               fdim(y, x), abs(y), copysign(x, y), nextafter(x, y), ldexp(x, i), scalbln(x, i), lerp(x, y, x),
+               frexp(y, &exponent), exponent, modf(y, &whole), whole, remquo(y, x, &quotient), quotient % 8,
+               numbers::pi_v<Real> * x);
   });
 }
 
 TEST(StandardLibrary, Cmath) {
   check_cmath<float>(2e-5);
   check_cmath<double>(1e-13);
+}
+
+TEST(StandardLibrary, ErfcKeepsItsPrecisionInTheTail) {
+  std::vector<float> x = random_values<float>(20000, -4, 9);
+  x.insert(x.end(), {0, 11, INFINITY, -INFINITY, NAN});
+  const auto [parallel, serial] =
+      support::both_ways(static_cast<int>(x.size()), [&](int i) { return std::erfc(x[i]); });
+  for (std::size_t i = 0; i + 1 < x.size(); ++i) {
+    ASSERT_LE(std::abs(std::bit_cast<int>(parallel[i]) - std::bit_cast<int>(serial[i])), 10) << x[i];
+  }
+  EXPECT_TRUE(std::isnan(parallel.back()));
 }
 
 template <class Real>
@@ -52,8 +65,8 @@ void check_complex(double tolerance) {
     const complex b(parts[40 - i], Real(0.5));
     const auto all = [](auto... z) { return std::array{std::real(z)..., std::imag(z)...}; };
     return all(a * b, a / b, abs(a), arg(a), norm(a), conj(a), exp(a), log(a), log10(a), sqrt(a), pow(a, b), pow(a, 3),
-               pow(a, Real(0.5)), sin(a), cos(a), tan(a), sinh(a), cosh(a), tanh(a), asin(a), acos(a), atan(a), asinh(a),
-               acosh(a), atanh(a), proj(a), std::polar(Real(2), parts[i]));
+               pow(a, Real(0.5)), sin(a), cos(a), tan(a), sinh(a), cosh(a), tanh(a), asin(a), acos(a), atan(a),
+               asinh(a), acosh(a), atanh(a), proj(a), std::polar(Real(2), parts[i]));
   });
 }
 
@@ -116,7 +129,8 @@ void check_engine() {
     const std::uint64_t raw = engine();
     const int die = std::uniform_int_distribution(1, 6 + i)(engine);
     const double real = std::uniform_real_distribution(0.0, 2.0)(engine);
-    return std::tuple(raw, die, real, std::generate_canonical<float, 24>(engine), std::bernoulli_distribution(0.5)(engine));
+    return std::tuple(raw, die, real, std::generate_canonical<float, 24>(engine),
+                      std::bernoulli_distribution(0.5)(engine));
   });
 }
 
@@ -132,8 +146,12 @@ TEST(StandardLibrary, RandomDistributions) {
   expect_near_serial(8, 1e-12, [](int i) {
     std::mt19937 engine(i);
     std::normal_distribution normal(1.0, 2.0);
-    std::array<double, 6> drawn{normal(engine), normal(engine), std::exponential_distribution(2.0)(engine),
-                                std::gamma_distribution(2.0, 1.0)(engine), std::lognormal_distribution()(engine), 0};
+    std::array<double, 6> drawn{normal(engine),
+                                normal(engine),
+                                std::exponential_distribution(2.0)(engine),
+                                std::gamma_distribution(2.0, 1.0)(engine),
+                                std::lognormal_distribution()(engine),
+                                0};
     std::shuffle(drawn.begin(), drawn.end(), engine);
     return drawn;
   });

@@ -28,7 +28,8 @@ TEST(CudaCompile, EveryKernel) {
   } catch (const device_error& missing) {
     GTEST_SKIP() << missing.what();
   }
-  const runtime::device_info gpu{.speaks = runtime::language::cuda, .is_gpu = true, .has_ptx = true, .largest_group = 1024};
+  const runtime::device_info gpu{
+      .speaks = runtime::language::cuda, .is_gpu = true, .has_ptx = true, .largest_group = 1024};
   std::set<std::string> sources;
   for (const char* text = __start_ferry_modules; text < __stop_ferry_modules; text += std::strlen(text) + 1) {
     if (*text == '\0') continue;

@@ -195,7 +195,8 @@ TEST(Transfers, RawPointersInAMatrixProduct) {
   expect_same_state(std::vector<int>(15), [&](auto& product, auto for_each) {
     for_each(0, 5, [left = a.data(), right = b.data(), out = product.data(), inner = 7, columns = 3](int row) {
       for (int column = 0; column < columns; ++column) {
-        for (int k = 0; k < inner; ++k) out[row * columns + column] += left[row * inner + k] * right[k * columns + column];
+        for (int k = 0; k < inner; ++k)
+          out[row * columns + column] += left[row * inner + k] * right[k * columns + column];
       }
     });
   });
@@ -240,6 +241,11 @@ TEST(Transfers, IndependentLoopsThatLookLikeRacesAreAccepted) {
     for_each(0, 20, [&](int i) {
       if (i == 3) data[39] += data[i];
       data[38] = 1;
+    });
+    for_each(0, 4, [&](int i) {
+      for (int k = 0; k < 40; ++k) {
+        if (k % 4 == i) data[k] += i;
+      }
     });
   });
 }

@@ -41,7 +41,8 @@ TEST(Vector, StaysOnTheDeviceBetweenLoops) {
   });
   expect_moves(0, 4, [&] { EXPECT_EQ(u.get(7), 11); });
   expect_moves(4, 0, [&] { u.set(7, 12); });
-  expect_moves(0, 4, [&] { EXPECT_EQ(ferry::parallel_reduce(0, 100, 0.0F, std::plus<>{}, [&](int i) { return u[i]; }), 1101); });
+  expect_moves(
+      0, 4, [&] { EXPECT_EQ(ferry::parallel_reduce(0, 100, 0.0F, std::plus<>{}, [&](int i) { return u[i]; }), 1101); });
 }
 
 TEST(Vector, ReferencesOnTheHostMoveItOnlyWhenNeeded) {

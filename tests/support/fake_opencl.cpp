@@ -29,7 +29,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
-  if (size < 4096 || !fakes("no-memory")) return real(clCreateBuffer, "clCreateBuffer")(context, flags, size, host, status);
+  if (size < 4096 || !fakes("no-memory"))
+    return real(clCreateBuffer, "clCreateBuffer")(context, flags, size, host, status);
   *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return nullptr;
 }
@@ -37,6 +38,6 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* lengths,
                                      cl_int* status) {
   const char* broken = "#error the fake compiler objects\n";
-  return real(clCreateProgramWithSource, "clCreateProgramWithSource")(context, count, fakes("bad-build") ? &broken : texts,
-                                                                      lengths, status);
+  return real(clCreateProgramWithSource, "clCreateProgramWithSource")(
+      context, count, fakes("bad-build") ? &broken : texts, lengths, status);
 }

@@ -27,7 +27,7 @@ auto both_ways(int count, const Function& function) {
 template <class Function>
 void expect_as_serial(int count, const Function& function) {
   const auto [parallel, serial] = both_ways(count, function);
-  EXPECT_EQ(parallel, serial);
+  for (int i = 0; i < count; ++i) ASSERT_EQ(parallel[i], serial[i]) << "index " << i;
 }
 
 /// For <cmath>, which may round differently. `function` returns an array of reals.

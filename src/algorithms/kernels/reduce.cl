@@ -1,32 +1,36 @@
-// Folds ferry_load over a range with ferry_combine. Needs ferry_value, GROUP, UNROLL and COMMUTES.
+// Folds ferry_load over a range with ferry_combine. Needs ferry_value, GROUP, TEAM, UNROLL and COMMUTES.
 //
-// Each group folds a run of whole tiles into one partial, and a last group folds the partials. The grouping depends
-// only on the length and the device, so results repeat. With GROUP 1 this is the CPU's shape.
+// A team, which is a warp or the whole group, folds a run of tiles. Each group leaves one partial, and a last group
+// folds the partials. The grouping depends only on the length and the device, so results repeat. With GROUP 1 this is
+// the CPU's shape.
 
 #define FIRST FERRY_OWN(0)
 #define COUNT FERRY_OWN(1)
 #define SHARE FERRY_OWN(2)
 #define PARTIALS ((FERRY_GLOBAL ferry_value*)own0)
 
-#define TILE (GROUP * UNROLL)
+#define LANE (FERRY_LOCAL_ID(0) % TEAM)
+#define TILE (TEAM * UNROLL)
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define LOAD(index, value) ferry_load(FERRY_ARGUMENTS, index, (uchar*)&(value))
 #define COMBINE(left, right) ferry_combine(FERRY_ARGUMENTS, (uchar*)&(left), (uchar*)&(right))
 
 // There is no neutral element, so a total starts empty.
 #define ACCUMULATE(total, is_empty, next) \
-  if (is_empty) { \
-    total = next; \
-  } else { \
-    COMBINE(total, next); \
-  } \
+  if (is_empty) {                         \
+    total = next;                         \
+  } else {                                \
+    COMBINE(total, next);                 \
+  }                                       \
   is_empty = false
 
-// Folds the values of the first `count` items, in order, into item 0's. All items must call it.
-FERRY_FUNCTION void fold_group(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared, ferry_value* value, uint count) {
+// Folds the values in the first `count` slots, in order, into item 0's. All the group's items must call it.
+FERRY_FUNCTION void fold_group(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared, ferry_value* value, uint slot,
+                               uint count) {
 #if GROUP > 1
   const uint item = FERRY_LOCAL_ID(0);
-  if (item < count) shared[item] = *value;
-  for (uint step = 1; step < GROUP; step *= 2) {
+  if (slot < count) shared[slot] = *value;
+  for (uint step = 1; step < count; step *= 2) {
     FERRY_BARRIER();
     const uint left = 2 * step * item;
     if (left + step < count) {
@@ -41,20 +45,42 @@ FERRY_FUNCTION void fold_group(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared
 #endif
 }
 
+// The same for the first `count` lanes of a team. A warp needs no barrier.
+FERRY_FUNCTION void fold_team(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared, ferry_value* value, uint count) {
+#if TEAM == GROUP
+  fold_group(FERRY_ARGUMENTS, shared, value, LANE, count);
+#else
+#pragma unroll
+  for (uint step = 1; step < TEAM; step *= 2) {
+    ferry_value right;
+#pragma unroll
+    for (uint k = 0; k < sizeof right.word / sizeof right.word[0]; ++k) {
+      const ulong word = value->word[k];
+      const ulong high = sizeof right.word[0] == 8 ? ferry_shuffle_down((uint)(word >> 32), step) : 0;
+      right.word[k] = high << 32 | ferry_shuffle_down((uint)word, step);
+    }
+    if (LANE % (2 * step) == 0 && LANE + step < count) COMBINE(*value, right);
+  }
+#endif
+}
+
 FERRY_KERNEL void fold_tiles(FERRY_KERNEL_PARAMETERS) {
   FERRY_LOCAL_ARRAY ferry_value shared[GROUP];
   FERRY_ENTER();
-  // If the order is free, neighbouring items read neighbouring elements, and the group meets only once, at the end.
-  const uint own_start = FERRY_LOCAL_ID(0) * (COMMUTES ? 1 : UNROLL);
-  const int step = COMMUTES ? GROUP : 1;
-  const ulong from = FERRY_GROUP_ID(0) * SHARE;
-  const ulong length = COUNT - from < SHARE ? COUNT - from : SHARE;
+  const ulong group_start = FERRY_GROUP_ID(0) * SHARE;
+  const ulong group_length = LESSER(COUNT - group_start, SHARE);
+  const ulong team_share = SHARE / (GROUP / TEAM);
+  const uint team = TEAM == GROUP ? 0 : FERRY_LOCAL_ID(0) / TEAM;
+  const ulong team_end = LESSER((team + 1) * team_share, group_length);
+  // If the order is free, neighbouring lanes read neighbouring elements, and meet only once, at the end.
+  const uint own_start = LANE * (COMMUTES ? 1 : UNROLL);
+  const int step = COMMUTES ? TEAM : 1;
 
   ferry_value total = {{0}};
   bool is_empty = true;
-  for (ulong done = 0; done < length; done += TILE) {
-    const uint size = length - done < TILE ? (uint)(length - done) : TILE;
-    const ferry_index index = (ferry_index)(FIRST + from + done + own_start);
+  for (ulong done = team * team_share; done < team_end; done += TILE) {
+    const uint size = (uint)LESSER(team_end - done, TILE);
+    const ferry_index index = (ferry_index)(FIRST + group_start + done + own_start);
     ferry_value own = {{0}};
     if (UNROLL > 1 && size == TILE) {
       ferry_value loaded[UNROLL] = {{{0}}};
@@ -72,12 +98,18 @@ FERRY_KERNEL void fold_tiles(FERRY_KERNEL_PARAMETERS) {
         ACCUMULATE(own, has_none, next);
       }
     }
-    if (!COMMUTES) fold_group(FERRY_ARGUMENTS, shared, &own, (size + UNROLL - 1) / UNROLL);
-    if (COMMUTES ? own_start < size : own_start == 0) {
+    if (!COMMUTES) fold_team(FERRY_ARGUMENTS, shared, &own, (size + UNROLL - 1) / UNROLL);
+    if (COMMUTES ? own_start < size : LANE == 0) {
       ACCUMULATE(total, is_empty, own);
     }
   }
-  if (COMMUTES) fold_group(FERRY_ARGUMENTS, shared, &total, length < GROUP ? (uint)length : GROUP);
+#if COMMUTES
+  fold_group(FERRY_ARGUMENTS, shared, &total, LANE, (uint)LESSER(group_length, GROUP));
+#elif TEAM < GROUP
+  uint teams = 1;
+  while (teams * team_share < group_length) ++teams;
+  fold_group(FERRY_ARGUMENTS, shared, &total, LANE == 0 ? team : GROUP, teams);
+#endif
   if (FERRY_LOCAL_ID(0) == 0) PARTIALS[FERRY_GROUP_ID(0)] = total;
 }
 
@@ -94,7 +126,7 @@ FERRY_KERNEL void fold_partials(FERRY_KERNEL_PARAMETERS) {
     ferry_value next = PARTIALS[k];
     ACCUMULATE(total, is_empty, next);
   }
-  fold_group(FERRY_ARGUMENTS, shared, &total, (count + share - 1) / share);
+  fold_group(FERRY_ARGUMENTS, shared, &total, FERRY_LOCAL_ID(0), (count + share - 1) / share);
   if (FERRY_LOCAL_ID(0) == 0) {
     ferry_finish(FERRY_ARGUMENTS, (uchar*)&total);
     PARTIALS[count] = total;

@@ -78,14 +78,6 @@ bool is_same(const module::access& a, const module::access& b) {
          std::tie(b.reads, b.writes, b.size, b.offset, b.guard, b.guard_is_complete, b.member, b.nodes);
 }
 
-int buffer_for(loop_code& loop, int source) {
-  std::vector<module::buffer>& buffers = loop.result().buffers;
-  const int published = loop.publish_source(source);
-  auto known = llvm::find_if(buffers, [&](const module::buffer& other) { return other.source == published; });
-  if (known == buffers.end()) known = buffers.insert(known, {.source = published});
-  return static_cast<int>(known - buffers.begin());
-}
-
 }  // namespace
 
 std::vector<traced_access> find_buffers(loop_code& loop) {
@@ -101,7 +93,7 @@ std::vector<traced_access> find_buffers(loop_code& loop) {
       // A pointer that may lead to a constant or elsewhere writes only elsewhere.
       if (entry.global != nullptr && entry.global->isConstant()) described.writes = false;
 
-      const int number = buffer_for(loop, *source);
+      const int number = loop.publish_buffer(*source);
       module::buffer& buffer = loop.result().buffers[number];
       if (described.writes && buffer.use == module::role::read) {
         buffer.use = module::role::may_write;

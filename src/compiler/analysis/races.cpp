@@ -89,6 +89,14 @@ class race_check {
     if (!literal.empty() && literal[dimension][1] - literal[dimension][0] <= 1) return;
     if (module::contains(store.nodes, store.offset, operation::index, dimension)) return;
     if (pins(store.nodes, store.guard, dimension)) return;
+    // An inner loop over all places may pick out the iteration's own.
+    const auto guard_has = [&](operation op, int value) {
+      return module::contains(store.nodes, store.guard, op, value);
+    };
+    if (module::contains(store.nodes, store.offset, operation::counter) &&
+        (!store.guard_is_complete || guard_has(operation::index, dimension) || guard_has(operation::unknown, none))) {
+      return;
+    }
 
     const auto inputs = inputs_of(write.access->code.stored);
     bool is_read = false;

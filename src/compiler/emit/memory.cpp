@@ -36,7 +36,7 @@ bool can_observe_order(loop_code& loop) {
 bool is_relaxed(const llvm::Instruction& at) {
   constexpr llvm::AtomicOrdering relaxed = llvm::AtomicOrdering::Monotonic;
   if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&at)) return load->getOrdering() == relaxed;
-  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&at)) return store->getOrdering() == relaxed;
+
   if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&at)) return update->getOrdering() == relaxed;
   return llvm::cast<llvm::AtomicCmpXchgInst>(at).getMergedOrdering() == relaxed;
 }
@@ -67,22 +67,24 @@ std::string memory_emitter::place(const memory_access& access, value_names& name
   const auto source = source_number(*access.origin());
   if (!source) return fmt::format("FERRY_PRIVATE_AT({}, {}, {})", type, name(access.origin()), offset);
 
-  const std::vector<module::buffer>& buffers = loop_.result().buffers;
-  const int published = loop_.publish_source(*source);
-  const auto buffer = llvm::find_if(buffers, [&](const module::buffer& each) { return each.source == published; });
   const std::string arguments =
-      fmt::format("{}, {}, {}, {}", type, buffer - buffers.begin(), offset, loop_.publish_site(*access.at));
+      fmt::format("{}, {}, {}, {}", type, loop_.publish_buffer(*source), offset, loop_.publish_site(*access.at));
   // Told of a larger alignment, a GPU's compiler can merge the accesses to a struct's fields.
   const std::uint64_t alignment = access.at->isAtomic() ? 0 : llvm::getLoadStoreAlignment(access.at).value();
   if (std::cmp_less_equal(alignment, access.size())) return fmt::format("FERRY_AT({})", arguments);
   return fmt::format("FERRY_ALIGNED_AT({}, {})", arguments, std::min<std::uint64_t>(alignment, 16));
 }
 
-std::string memory_emitter::atomic_update(const memory_access& access, value_names& name) {
+std::string memory_emitter::atomic(const memory_access& access, value_names& name) {
+  // Some devices load by swapping, which memory that is only read neither needs nor allows.
+  const int buffer = loop_.publish_buffer(source_number(*access.origin()).value_or(none));
+  if (loop_.result().buffers[buffer].use == module::role::read && !access.writes()) return place(access, name);
+
   const std::string kind = memory_type(access.type).substr(std::string_view("ferry_").size());
   const std::string need = "atomics_" + kind;
   if (!llvm::is_contained(loop_.result().needs, need)) loop_.result().needs.push_back(need);
 
+  if (!access.writes()) return fmt::format("FERRY_ATOMIC_LOAD({}, &{})", kind, place(access, name));
   if (const auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(access.at)) {
     return fmt::format("ferry_atomic_cmpxchg_{}(&{}, {}, {})", kind, place(access, name),
                        name(swap->getCompareOperand()), name(access.stored));
@@ -99,8 +101,7 @@ std::string memory_emitter::statement(const memory_access& access, value_names& 
   if (!access.reads()) {
     text = fmt::format("{} = {};", place(access, name), name(access.stored));
   } else {
-    text =
-        fmt::format("{} = {};", name(access.at), access.writes() ? atomic_update(access, name) : place(access, name));
+    text = fmt::format("{} = {};", name(access.at), access.at->isAtomic() ? atomic(access, name) : place(access, name));
   }
   const bool fenced = needs_fences_ && access.at->isAtomic() && !is_relaxed(*access.at);
   return fenced ? fmt::format("FERRY_FENCE(); {} FERRY_FENCE();", text) : text;

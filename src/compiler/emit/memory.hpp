@@ -22,7 +22,7 @@ class memory_emitter {
 
  private:
   std::string place(const memory_access& access, value_names& name);
-  std::string atomic_update(const memory_access& access, value_names& name);
+  std::string atomic(const memory_access& access, value_names& name);
 
   loop_code& loop_;
   llvm::SmallSetVector<llvm::GlobalVariable*, 4> tables_;

@@ -41,6 +41,21 @@ void retry_until_swapped(AtomicRMWInst& update) {
   replace(update, old);
 }
 
+/// OpenCL 1.2 has no atomic store, and its loads take integers.
+void make_regular(const memory_access& access) {
+  llvm::IRBuilder<> builder(access.at);
+  llvm::IntegerType* bits = builder.getIntNTy(access.size() * 8);
+  if (auto* store = llvm::dyn_cast<llvm::StoreInst>(access.at)) {
+    builder.CreateAtomicRMW(AtomicRMWInst::Xchg, access.pointer(), builder.CreateBitCast(access.stored, bits),
+                            store->getAlign(), store->getOrdering());
+    store->eraseFromParent();
+  } else if (auto* load = llvm::dyn_cast<llvm::LoadInst>(access.at); load != nullptr && access.type != bits) {
+    llvm::LoadInst* integer = builder.CreateAlignedLoad(bits, access.pointer(), load->getAlign());
+    integer->setAtomic(load->getOrdering());
+    replace(*load, builder.CreateBitCast(integer, access.type));
+  }
+}
+
 /// No other iteration can see a local variable.
 void make_plain(llvm::Instruction& at) {
   if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&at)) {
@@ -59,12 +74,14 @@ void make_plain(llvm::Instruction& at) {
 void expand_atomics(llvm::Function& function) {
   for (const memory_access& access : all_accesses(function)) {
     if (!access.at->isAtomic()) continue;
-    auto* update = llvm::dyn_cast<AtomicRMWInst>(access.at);
-    if (!source_number(*access.origin())) {
+    if (source_number(*access.origin())) {
+      make_regular(access);
+    } else {
       make_plain(*access.at);
-    } else if (update != nullptr && !is_in_dialect(*update)) {
-      retry_until_swapped(*update);
     }
+  }
+  for (AtomicRMWInst* update : all_of_kind<AtomicRMWInst>(function)) {
+    if (!is_in_dialect(*update)) retry_until_swapped(*update);
   }
 }
 

@@ -4,7 +4,8 @@
 
 namespace ferry::compiler {
 
-/// Leaves the atomic operations that the dialect has: those on 4 and 8 bytes of a buffer. Pointers are lowered by now.
+/// Leaves the atomic operations that the dialect has: on a buffer, a load, a swap, and the common updates. Pointers are
+/// lowered by now.
 void expand_atomics(llvm::Function& function);
 
 }  // namespace ferry::compiler

@@ -20,7 +20,8 @@ llvm::Function* copy_without_access_checks(llvm::Function& on_host) {
     for (const llvm::CallBase* call : all_of_kind<llvm::CallBase>(*reached[k])) {
       llvm::Function* callee = call->getCalledFunction();
       if (callee == nullptr) continue;
-      if (callee->getName() == on_device_function) return nullptr;
+      // The device's copy has neither the host's branch nor the code that builds an exception.
+      if (callee->getName() == on_device_function || callee->getName() == "__cxa_allocate_exception") return nullptr;
       reached.insert(callee);
       callers[callee].push_back(reached[k]);
     }

@@ -16,8 +16,16 @@ typedef double __attribute__((may_alias)) ferry_f64;
 #define FERRY_ALIGNED_AT(type, number, offset, site, alignment) \
   (*(FERRY_GLOBAL type*)FERRY_ASSUME_ALIGNED(buffer##number + (long)(offset), alignment))
 #define FERRY_PRIVATE_AT(type, array, offset) (*(type*)((uchar*)(array) + (long)(offset)))
-#define FERRY_TABLE_AT(type, table, offset) (*(FERRY_TABLE_SPACE type*)((FERRY_TABLE_SPACE uchar*)(table) + (long)(offset)))
+#define FERRY_TABLE_AT(type, table, offset) \
+  (*(FERRY_TABLE_SPACE type*)((FERRY_TABLE_SPACE uchar*)(table) + (long)(offset)))
 #define FERRY_BACK_EDGE()
+
+// OpenCL 1.2 promises nothing of a plain load beside atomics. NVIDIA does, and a load is much the faster.
+#if FERRY_PTX
+#define FERRY_ATOMIC_LOAD(kind, p) (*(p))
+#else
+#define FERRY_ATOMIC_LOAD(kind, p) ferry_atomic_cmpxchg_##kind(p, 0, 0)
+#endif
 
 #if defined(FERRY_NEEDS_atomics_u8) || defined(FERRY_NEEDS_atomics_u16)
 // Swaps part of the word round it, and tries again if only the neighbours changed.
@@ -34,4 +42,3 @@ FERRY_FUNCTION uint ferry_atomic_cmpxchg_part(volatile FERRY_GLOBAL uchar* p, ui
 #define ferry_atomic_cmpxchg_u8(p, old, v) ferry_atomic_cmpxchg_part((volatile FERRY_GLOBAL uchar*)(p), 0xff, old, v)
 #define ferry_atomic_cmpxchg_u16(p, old, v) ferry_atomic_cmpxchg_part((volatile FERRY_GLOBAL uchar*)(p), 0xffff, old, v)
 #endif
-

@@ -21,6 +21,7 @@ typedef unsigned long ulong;
 #define FERRY_LOCAL_SIZE(dimension) FERRY_AXIS(blockDim, dimension)
 #define FERRY_ASSUME_ALIGNED(pointer, alignment) __builtin_assume_aligned(pointer, alignment)
 
+#define ferry_shuffle_down(word, lanes) __shfl_down_sync(0xffffffffu, word, lanes)
 #define ferry_multiply_add_32 fmaf
 #define ferry_multiply_add_64 fma
 

@@ -22,6 +22,11 @@
 
 #if FERRY_PTX
 #define FERRY_FENCE() __asm__ volatile("membar.gl;" ::: "memory")
+FERRY_FUNCTION uint ferry_shuffle_down(uint word, uint lanes) {
+  uint moved;
+  __asm__ volatile("shfl.sync.down.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(moved) : "r"(word), "r"(lanes));
+  return moved;
+}
 #else
 #define FERRY_FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
 #endif
@@ -60,20 +65,23 @@ FERRY_FUNCTION double ferry_multiply_add_64(double a, double b, double c) {
 #define ferry_atomic_cmpxchg_u64(p, old, v) atom_cmpxchg((volatile __global ulong*)(p), old, v)
 
 #if FERRY_PTX
-#define FERRY_DEFINE_FADD(real, word, bits, constraint) \
+#define FERRY_DEFINE_FADD(real, word, bits, constraint)                              \
   FERRY_FUNCTION real ferry_atomic_fadd_f##bits(volatile __global void* p, real v) { \
-    real old; \
-    __asm__ volatile("atom.global.add.f" #bits " %0, [%1], %2;" : "=" constraint(old) : "l"(p), constraint(v) : "memory"); \
-    return old; \
+    real old;                                                                        \
+    __asm__ volatile("atom.global.add.f" #bits " %0, [%1], %2;"                      \
+                     : "=" constraint(old)                                           \
+                     : "l"(p), constraint(v)                                         \
+                     : "memory");                                                    \
+    return old;                                                                      \
   }
 #else
-#define FERRY_DEFINE_FADD(real, word, bits, constraint) \
-  FERRY_FUNCTION real ferry_atomic_fadd_f##bits(volatile __global void* p, real v) { \
-    for (word expected = 0;;) { \
+#define FERRY_DEFINE_FADD(real, word, bits, constraint)                                                \
+  FERRY_FUNCTION real ferry_atomic_fadd_f##bits(volatile __global void* p, real v) {                   \
+    for (word expected = 0;;) {                                                                        \
       const word seen = ferry_atomic_cmpxchg_u##bits(p, expected, as_##word(as_##real(expected) + v)); \
-      if (seen == expected) return as_##real(seen); \
-      expected = seen; \
-    } \
+      if (seen == expected) return as_##real(seen);                                                    \
+      expected = seen;                                                                                 \
+    }                                                                                                  \
   }
 #endif
 #ifdef FERRY_NEEDS_atomics_f32
@@ -81,4 +89,27 @@ FERRY_DEFINE_FADD(float, uint, 32, "f")
 #endif
 #ifdef FERRY_NEEDS_atomics_f64
 FERRY_DEFINE_FADD(double, ulong, 64, "d")
+#endif
+
+#if FERRY_PTX
+// NVIDIA's own erfc(float) branches three ways here, though not in CUDA, and a warp pays for each. This one stays
+// within 10 ulp. With t = 1 / (a + 2), it is t * exp(-a * a) times a least-squares polynomial in a * t.
+FERRY_FUNCTION float __attribute__((overloadable)) ferry_erfc(float x) {
+  const float a = fabs(x) > 10.1f ? 10.1f : fabs(x);
+  float t;
+  __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(t) : "f"(a + 2));
+  const float u = a * t;
+  float p = fma(-0x1.ec9c66p-4f, u, 0x1.8832aap-2f);
+  p = fma(fma(fma(p, u, -0x1.3b1876p-2f), u, -0x1.4385f8p-5f), u, -0x1.ecb59cp-3f);
+  p = fma(fma(fma(fma(p, u, 0x1.b8a378p-2f), u, 0x1.f1dde8p-1f), u, -0x1.41ba50p+1f), u, 2.0f);
+  const float square = a * a;
+  const float rough = p * t * exp(-square);
+  const float tail = fma(rough, fma(-a, a, square), rough);  // makes up for the rounding of the square
+  return x < 0 ? 2 - tail : tail;
+}
+#if FERRY_FP64
+FERRY_FUNCTION double __attribute__((overloadable)) ferry_erfc(double x) { return erfc(x); }
+#endif
+#undef erfc
+#define erfc ferry_erfc
 #endif

@@ -1,0 +1,45 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BUILD = Path(os.environ.get("FERRY_BUILD_DIR", ROOT / "build"))
+FERRY = BUILD / "bin" / "ferry"
+PROGRAMS = ROOT / "tests" / "programs"
+
+
+def run(*command, check=True, cwd=None, **variables):
+    """Runs a command with only the given FERRY_* variables."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("FERRY_")}
+    environment = inherited | {name: str(value) for name, value in variables.items()}
+    done = subprocess.run(command, env=environment, cwd=cwd, capture_output=True, encoding="utf-8", timeout=300)
+    assert done.returncode == 0 or not check, done.stdout + done.stderr
+    return done
+
+
+def line_of(path, text):
+    return next(number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line)
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """Each test starts with an empty cache, in the default place."""
+    monkeypatch.setenv("POCL_CACHE_DIR", str(BUILD / "tests" / "pocl-cache"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "caché folder"))
+    return tmp_path / "caché folder" / "ferry"
+
+
+@pytest.fixture(scope="session")
+def scenarios(tmp_path_factory):
+    program = tmp_path_factory.mktemp("scenarios") / "scenarios"
+    run(FERRY, "c++", "-O1", PROGRAMS / "scenarios.cpp", "-o", program)
+    return program
+
+
+@pytest.fixture(params=["opencl", "cuda"])
+def device(request):
+    if request.param == "cuda" and "cuda:0" not in run(FERRY, "devices").stdout:
+        pytest.skip("no CUDA device")
+    return request.param

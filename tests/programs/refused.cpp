@@ -1,0 +1,127 @@
+// Each marked line must be a build error whose message holds the text after the mark.
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <ferry/ferry.hpp>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <variant>
+#include <vector>
+
+using ferry::parallel_for;
+
+int defined_elsewhere(int);
+int through_a_helper(int i) {
+  return defined_elsewhere(i);  // refused: no visible body
+}
+
+int fibonacci(int n) {
+  return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);  // refused: recursive
+}
+
+struct shape {
+  virtual ~shape() = default;
+  virtual int corners() const = 0;
+};
+
+void calls(std::vector<int>& v, const shape& some, const std::function<int(int)>& function, int n) {
+  parallel_for(0, n, [&](int i) { v[i] = through_a_helper(i); });
+  parallel_for(0, n, [&](int i) { v[i] = fibonacci(i); });
+  parallel_for(0, n, [&](int i) { v[i] = some.corners(); });            // refused: virtual call
+  parallel_for(0, n, [&](int i) { v[i] = function(i); });               // refused: std::function
+  parallel_for(0, n, [&](int i) { v[i] = std::rand(); });               // refused: <random>
+  parallel_for(0, n, [&](int i) { std::cout << i << '\n'; });           // refused: streams
+  parallel_for(0, n, [&](int i) { std::printf("%d", i); });             // refused: host_only
+  parallel_for(0, n, [&](int i) { v.push_back(i); });                   // refused: allocate
+  parallel_for(0, n, [&](int i) { v[i] = std::vector(i, 1).back(); });  // refused: allocate
+  parallel_for(0, n, [&](int i) {
+    parallel_for(0, i, [&](int j) { v[j] = 0; });  // refused: another parallel loop
+  });
+  parallel_for(0, n, [&](int i) {
+    try {
+      v.at(i) = 1;  // refused: catch
+    } catch (const std::out_of_range&) {
+      return;
+    }
+  });
+}
+
+thread_local int per_thread;
+
+void variables(std::vector<int>& v, int n) {
+  parallel_for(0, n, [&](int i) { v[i] = per_thread; });                  // refused: thread_local
+  parallel_for(0, n, [&](int i) { v[i] = static_cast<int>(0.1L * i); });  // refused: long double
+  parallel_for(0, n, [&](int i) {
+    static const int first = i;  // refused: constexpr
+    v[i] = first;
+  });
+  parallel_for(0, n, [&](int i) {
+    auto* stack = static_cast<int*>(__builtin_alloca(sizeof(int) * (i + 1)));  // refused: std::array
+    stack[v[i]] = i;
+    v[i] = stack[0];
+  });
+  parallel_for(0, n, [&](int i) {
+    std::array<int, 100'000> huge;
+    huge[v[i]] = i, v[i] = huge[i];  // refused: 256 KiB
+  });
+  parallel_for(0, n, [&](int /*i*/) { asm volatile("nop"); });  // refused: assembly
+}
+
+struct node {
+  int value;
+  node* next;
+};
+
+void pointers(std::vector<int>& v, const int* table, std::vector<node>& nodes, std::vector<bool>& bits,
+              const std::map<int, int>& map, const std::vector<std::vector<int>>& rows, const int& first, int n) {
+  const std::variant<int, const int*> either = table;
+  parallel_for(0, n, [&](int i) { v[i] = table[v[i]]; });             // refused: std::span(table, count)
+  parallel_for(0, n, [&](int i) { v[i] = nodes[i].next->value; });    // refused: hold pointers
+  parallel_for(0, n, [&](int i) { v[i] = rows[i][0]; });              // refused: hold pointers
+  parallel_for(0, n, [&](int i) { bits[i] = true; });                 // refused: std::vector<char>
+  parallel_for(0, n, [&](int i) { v[i] = map.at(i); });               // refused: std::map
+  parallel_for(0, n, [&](int i) { v[i] = std::get<1>(either)[i]; });  // refused: variant
+  parallel_for(0, n, [&](int i) { table = &v[i]; });                  // refused: changes a pointer
+  parallel_for(0, n, [&](int /*i*/) { v.clear(); });                  // refused: changes a pointer
+  parallel_for(0, n, [&](int i) { v[i] = (&first)[i]; });             // refused: std::span
+}
+
+int global_total;
+
+void races(std::vector<int>& v, std::vector<int>& w, ferry::vector<int>& d, int* p, int n) {
+  int x = 0;
+  const auto as_grid = ferry::extent{n, n};
+  parallel_for(0, n, [&](int i) { x += v[i]; });              // refused: parallel_reduce
+  parallel_for(0, n, [&](int i) { global_total += v[i]; });   // refused: global_total
+  parallel_for(0, n, [&](int i) { w[n - 1] += v[i]; });       // refused: parallel_reduce
+  parallel_for(0, n, [&](int i) { *p *= v[i]; });             // refused: parallel_reduce
+  parallel_for(0, n, [&](int i) { x = std::max(x, v[i]); });  // refused: parallel_reduce
+  parallel_for(0, n, [&](int i) {
+    if (v[i] > 0) ++x;  // refused: atomic_ref
+  });
+  parallel_for(0, n, [&](int i) {
+    if (i % 2 == 0) x += i;  // refused: parallel_reduce
+  });
+  parallel_for(0, n, [&](int i) {
+    if (v[i] > x) x = v[i];  // refused: parallel_reduce
+  });
+  parallel_for(0, n, [&](int i) {
+    x = 2 * v[i];  // refused: declare it inside
+    w[i] = x * x;
+  });
+  parallel_for(0, n, [&](int i) {
+    for (int j = 0; j < n; ++j) w[j] += v[i * n + j];  // refused: parallel_reduce
+  });
+  parallel_for(as_grid, [&](int r, int c) { w[r] += v[r * n + c]; });  // refused: parallel_reduce
+  parallel_for(1, n, [&](int i) { v[i] = v[i - 1]; });                 // refused: depend on each other
+  parallel_for(1, n, [&](std::size_t i) { d[i] += d[i + 1]; });        // refused: depend on each other
+  parallel_for(1, n, [&](unsigned i) { p[i] = p[i - 1] + 1; });        // refused: depend on each other
+  parallel_for(0, 9, [&](int i) { v[i + 3] = v[i]; });                 // refused: 3 before
+  parallel_for(0, n, [&](int i) {
+    if (i > 0) v[i] += v[i - 1];  // refused: depend on each other
+  });
+  parallel_for(as_grid, [&](int r, int c) { v[r * n + c] = v[r * n + c + 1]; });  // refused: depend on each other
+  parallel_for(0, 1, [&](int i) { x += v[i]; });
+}

@@ -1,0 +1,138 @@
+// What needs a process of its own. Usage: scenarios NAME
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <ferry/ferry.hpp>
+#include <locale>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace {
+
+ferry::vector<int> outlives_main;
+
+void show(const auto& values) {
+  for (const double value : values) std::printf("%g ", value);
+  std::printf("\n");
+}
+
+void report_error(const auto& work) {
+  try {
+    work();
+    std::printf("no error\n");
+  } catch (const ferry::build_error& problem) {
+    std::printf("build_error: %s\nlog: %s\n", problem.what(), problem.log().c_str());
+  } catch (const ferry::out_of_memory& problem) {
+    std::printf("out_of_memory: %s\n", problem.what());
+  } catch (const ferry::device_error& problem) {
+    std::printf("device_error: %s\n", problem.what());
+  } catch (const ferry::argument_error& problem) {
+    std::printf("argument_error: %s\n", problem.what());
+  }
+}
+
+void square() {
+  std::vector<int> values{2, 3, 4};
+  ferry::parallel_for(0, 3, [&](int i) { values[i] *= values[i]; });
+  show(values);
+}
+
+void count_work() {
+  square();
+  std::printf("builds %lu launches %lu\n", ferry::stats().builds, ferry::stats().launches);
+}
+
+void use_a_vector() {
+  ferry::vector<int> values{1, 2, 3};
+  ferry::parallel_for(0, 3, [&](int i) { values[i] += 10; });
+  const int sum = ferry::parallel_reduce(0, 3, 0, std::plus<>{}, [&](int i) { return values[i]; });
+  std::printf("%d %d\n", values.get(0), sum);
+}
+
+void with_decimal_comma() {
+  struct comma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  if (std::getenv("DECIMAL_COMMA") != nullptr) std::locale::global(std::locale(std::locale(), new comma));
+  std::vector<float> x{1, 2};
+  ferry::parallel_for(0, 2, [&](int i) { x[i] = x[i] * 1234.5F + 0.25F; });
+  show(x);
+  std::printf("builds %lu\n", ferry::stats().builds);
+}
+
+void float_then_double() {
+  std::vector<float> x{3, 5};
+  ferry::parallel_for(0, 2, [&](int i) { x[i] *= 0.5F; });
+  show(x);
+  report_error([&] {
+    ferry::parallel_for(0, 2, [&](int i) {
+      x[i] *= 0.7;  // needs fp64
+    });
+  });
+  show(x);
+}
+
+void fail_and_recover() {
+  std::vector<int> small(4, 1);
+  std::vector<int> large(1 << 20, 2);
+  const auto run = [&](int count) {
+    ferry::parallel_for(0, count, [&](int i) {
+      if (i < 4) small[i] = 7;
+      large[i] += 1;
+    });
+  };
+  report_error([&] { run(1 << 20); });
+  show(std::vector{small[0], large[0]});
+  report_error([&] { run(4); });
+  show(std::vector{small[0], large[0]});
+}
+
+void reuse_memory() {
+  for (int round = 1; round <= 40; ++round) {
+    const ferry::vector<char> values(std::size_t{20'000} * round, static_cast<char>(round));
+    if (values.get(0) != round) std::abort();
+  }
+  const ferry::vector<char> held(600'000);
+  report_error([] { const ferry::vector<char> second(600'000); });
+}
+
+void exit_with_queued_work() {
+  outlives_main = ferry::vector<int>(64);
+  ferry::parallel_for(0, 64, [](int i) { outlives_main[i] = i; });
+}
+
+void fork_after_use() {
+  square();
+  ferry::parallel_for(0, 100, ferry::host_only([](int /*i*/) {}));
+  std::fflush(stdout);
+  if (fork() == 0) {
+    report_error(square);
+    const ferry::device_scope on("host");
+    use_a_vector();
+    std::exit(0);
+  }
+  int status = 1;
+  wait(&status);
+  std::printf("child %d\n", status);
+  square();
+}
+
+}  // namespace
+
+extern "C" void run_scenario(const char* name) {
+  const std::map<std::string, void (*)()> scenarios{
+      {"count", count_work},           {"vector", use_a_vector},   {"locale", with_decimal_comma},
+      {"fp64", float_then_double},     {"fail", fail_and_recover}, {"reuse", reuse_memory},
+      {"exit", exit_with_queued_work}, {"fork", fork_after_use},   {"try", [] { report_error(square); }}};
+  scenarios.at(name)();
+}
+
+int main(int count, char** arguments) {
+  for (int k = 1; k < count; ++k) run_scenario(arguments[k]);
+}

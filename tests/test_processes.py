@@ -1,0 +1,140 @@
+import json
+import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from conftest import BUILD, FERRY, PROGRAMS, line_of, run
+
+SOURCE = PROGRAMS / "scenarios.cpp"
+BUILT = "4 9 16 \nbuilds 1 launches 1\n"
+CACHED = "4 9 16 \nbuilds 0 launches 1\n"
+
+
+def fake(traits):
+    return {"LD_PRELOAD": BUILD / "lib" / "libfake_opencl.so", "FAKE_OPENCL": traits}
+
+
+def test_a_damaged_cache_entry_is_rebuilt(scenarios, device, cache):
+    assert run(scenarios, "count", FERRY_DEVICE=device).stdout == BUILT
+    (entry,) = cache.iterdir()
+    whole = entry.read_bytes()
+    middle = len(whole) // 2
+    for damaged in (whole[:middle], b"", whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]):
+        entry.write_bytes(damaged)
+        assert run(scenarios, "count", FERRY_DEVICE=device).stdout == BUILT
+        assert run(scenarios, "count", FERRY_DEVICE=device).stdout == CACHED
+
+
+def test_processes_that_race_for_one_entry(scenarios, device, cache, tmp_path):
+    def count(_):
+        return run(scenarios, "count", FERRY_DEVICE=device, POCL_CACHE_DIR=tmp_path / "pocl").stdout
+
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(count, range(6))) <= {BUILT, CACHED}
+    assert count(6) == CACHED
+    assert len(list(cache.iterdir())) == 1
+
+
+def test_a_cache_that_cannot_be_written_costs_only_a_build(scenarios, device):
+    assert run(scenarios, "count", FERRY_DEVICE=device, FERRY_CACHE_DIR="/dev/null/cache").stdout == BUILT
+
+
+def test_the_locale_does_not_change_the_source(scenarios, device):
+    assert run(scenarios, "locale", FERRY_DEVICE=device, DECIMAL_COMMA=1).stdout == "1234.75 2469.25 \nbuilds 1\n"
+    assert run(scenarios, "locale", FERRY_DEVICE=device).stdout == "1234.75 2469.25 \nbuilds 0\n"
+
+
+@pytest.mark.parametrize("zero_copy", [0, 1])
+def test_exit_with_a_global_vector_and_queued_work(scenarios, device, zero_copy, tmp_path):
+    cold = {"POCL_CACHE_DIR": tmp_path / "pocl"}
+    assert run(scenarios, "exit", FERRY_DEVICE=device, FERRY_ZERO_COPY=zero_copy, **cold).stderr == ""
+
+
+def test_exit_with_a_global_vector_in_a_shared_library(device, tmp_path):
+    library = tmp_path / "scenarios.so"
+    run(FERRY, "c++", "-shared", "-fPIC", SOURCE, "-o", library)
+    script = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).run_scenario(b'exit')"
+    for chosen in (device, "host"):
+        assert run(sys.executable, "-c", script, library, FERRY_DEVICE=chosen).stderr == ""
+
+
+def test_a_forked_child_keeps_the_host_and_refuses_a_named_device(scenarios, device):
+    lines = run(scenarios, "fork", FERRY_DEVICE=device).stdout.splitlines()
+    assert re.match(f"device_error: {device}:0 .*fork", lines[1])
+    assert lines[2:] == ["11 36", "child 0", "4 9 16 "]
+
+
+def test_a_forked_child_runs_auto_on_the_host(scenarios):
+    assert run(scenarios, "fork", **fake("gpu")).stdout == "4 9 16 \n4 9 16 \nno error\n11 36\nchild 0\n4 9 16 \n"
+
+
+def test_only_the_double_loop_is_refused_without_fp64(scenarios):
+    lines = run(scenarios, "fp64", FERRY_DEVICE="opencl", **fake("no-fp64")).stdout.splitlines()
+    assert lines[0] == lines[-1] == "1.5 2.5 "
+    assert re.match(rf"build_error: .*scenarios\.cpp:{line_of(SOURCE, 'needs fp64')}: .*fp64.*0\.7f", lines[1])
+
+
+def test_auto_takes_a_gpu_and_leaves_it_only_what_it_can_run(scenarios):
+    done = run(scenarios, "fp64", FERRY_TRACE=1, CUDA_VISIBLE_DEVICES="", **fake("gpu no-fp64"))
+    assert done.stdout == "1.5 2.5 \nno error\n1.05 1.75 \n"
+    assert re.findall(r"(\S+) (?:launch|run)", done.stderr) == ["opencl:0", "host"]
+
+
+def check_out_of_memory(output, cause):
+    lines = output.splitlines()
+    assert re.match(f"out_of_memory: .*'large'.*{cause}", lines[0])
+    assert lines[1:] == ["1 2 ", "no error", "7 3 "]
+
+
+def test_the_memory_limit_leaves_data_as_it_was(scenarios, device):
+    done = run(scenarios, "fail", FERRY_DEVICE=device, FERRY_ZERO_COPY=0, FERRY_MEMORY_LIMIT="1M")
+    check_out_of_memory(done.stdout, "FERRY_MEMORY_LIMIT is 1048576")
+
+
+@pytest.mark.parametrize("zero_copy", [0, 1])
+def test_freed_memory_counts_as_free(scenarios, device, zero_copy):
+    done = run(scenarios, "reuse", FERRY_DEVICE=device, FERRY_ZERO_COPY=zero_copy, FERRY_MEMORY_LIMIT="1M")
+    assert re.match("out_of_memory: .* 600000 are in use", done.stdout)
+
+
+def test_a_failed_allocation_leaves_data_as_it_was(scenarios):
+    done = run(scenarios, "fail", FERRY_DEVICE="opencl", FERRY_ZERO_COPY=0, **fake("no-memory"))
+    check_out_of_memory(done.stdout, "OpenCL ran out of memory")
+
+
+def test_a_failed_build_gives_the_log_and_leaves_data_as_it_was(scenarios):
+    output = run(scenarios, "fail", FERRY_DEVICE="opencl", **fake("bad-build")).stdout
+    assert re.match(r"build_error: .*scenarios\.cpp:\d+", output)
+    assert re.search("^log: .*the fake compiler objects", output, re.MULTILINE)
+    assert output.endswith("\n1 2 \n")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("FERRY_DEVICE", "abacus", "device_error: no device matches 'abacus'; choose one of .*host"),
+        ("FERRY_MEMORY_LIMIT", "lots", "argument_error: FERRY_MEMORY_LIMIT is 'lots'.*64M"),
+        ("FERRY_MEMORY_LIMIT", "-1G", "argument_error: FERRY_MEMORY_LIMIT"),
+        ("FERRY_ZERO_COPY", "no", "argument_error: FERRY_ZERO_COPY is 'no'.*0 or 1"),
+        ("FERRY_TRACE", "yes", r"argument_error: FERRY_TRACE is 'yes'.*\.json"),
+        ("FERRY_TRACE", "/dev/null/t.json", "argument_error: FERRY_TRACE: cannot write"),
+    ],
+)
+def test_a_bad_setting_names_the_cure(scenarios, name, value, expected):
+    assert re.match(expected, run(scenarios, "try", **{name: value}).stdout)
+
+
+def test_trace_lines(scenarios, device):
+    done = run(scenarios, "count", FERRY_DEVICE=device, FERRY_ZERO_COPY=0, FERRY_TRACE=1)
+    place = rf"[\d.]+ ms, .*scenarios\.cpp:{line_of(SOURCE, 'values[i] *= values[i]')}"
+    events = [r"build, \d+ bytes", "upload values, 12 bytes", "launch, 3 iterations", "download values, 12 bytes"]
+    assert re.fullmatch("".join(f"ferry: {device}:0 {event}, {place}\n" for event in events), done.stderr)
+
+
+def test_chrome_trace(scenarios, device, tmp_path):
+    run(scenarios, "count", FERRY_DEVICE=device, FERRY_ZERO_COPY=0, FERRY_TRACE=tmp_path / "a b.json")
+    events = json.loads((tmp_path / "a b.json").read_text())["traceEvents"]
+    assert [event["name"] for event in events] == ["build", "upload values", "launch", "download values"]
+    assert events[1]["args"]["bytes"] == 12
+    assert all(event["ph"] == "X" and event["dur"] > 0 for event in events)

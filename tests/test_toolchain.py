@@ -1,0 +1,93 @@
+import re
+
+import pytest
+from conftest import BUILD, FERRY, PROGRAMS, ROOT, run
+
+SCENARIOS = PROGRAMS / "scenarios.cpp"
+LINK = [f"-I{ROOT / 'include'}", f"-L{BUILD / 'lib'}", "-lferry", f"-Wl,-rpath,{BUILD / 'lib'}"]
+ON_DEVICE = {"FERRY_DEVICE": "opencl", "FERRY_ZERO_COPY": 0}
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-O0 -g -D_GLIBCXX_ASSERTIONS",
+        "-O3 -march=native -ffast-math",
+        "-O2 -flto -fuse-ld=lld",
+        "-O1 -save-temps -std=c++23",
+        "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all",
+        "-O1 --coverage -fprofile-instr-generate -fcoverage-mapping",
+        "-O2 -D_FORTIFY_SOURCE=2 -fstack-protector-all -fvisibility=hidden -Wall -Wextra -Werror",
+    ],
+)
+def test_loops_reach_the_device_with_clangs_flags(tmp_path, flags):
+    run(FERRY, "c++", *flags.split(), SCENARIOS, "-o", "app", cwd=tmp_path)
+    done = run(tmp_path / "app", "count", "vector", cwd=tmp_path, ASAN_OPTIONS="detect_leaks=0", **ON_DEVICE)
+    assert done.stdout == "4 9 16 \nbuilds 1 launches 1\n11 36\n"
+
+
+def test_a_file_as_people_save_it(tmp_path):
+    source = tmp_path / "mes données" / "été, 1.cpp"
+    source.parent.mkdir()
+    text = """#include <cstdio>
+#include <ferry/ferry.hpp>
+int main() {
+  int température[2] = {1, 2}, kernel = 1, local = 2, half = 3;
+  ferry::parallel_for(0, 2, [&](int global) { température[global] *= kernel + local + half; });
+  std::printf("%d", température[1]);
+}"""
+    source.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    run(FERRY, "c++", source, "-o", tmp_path / "app")
+    done = run(tmp_path / "app", FERRY_TRACE=1, **ON_DEVICE)
+    assert done.stdout == "12"
+    assert re.search(r"upload température, 8 bytes, .*été, 1\.cpp:5", done.stderr)
+
+
+def test_plain_gcc_runs_on_the_host_and_refuses_a_device(tmp_path):
+    app = tmp_path / "app"
+    run("g++", "-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror", SCENARIOS, *LINK, "-o", app)
+    assert run(app, "count", "vector").stdout == "4 9 16 \nbuilds 0 launches 0\n11 36\n"
+    assert re.match(r"build_error: .*scenarios\.cpp:\d+: opencl:0 .*`ferry c\+\+`", run(app, "try", **ON_DEVICE).stdout)
+
+
+def test_link_order_does_not_decide_whether_a_loop_reaches_the_device(tmp_path):
+    shared = "#include <ferry/ferry.hpp>\nstruct fill { int* p; void operator()(int i) const { p[i] = 7; } };\n"
+    (tmp_path / "plain.cpp").write_text(shared + "void plain(int* p) { ferry::parallel_for(0, 2, fill{p}); }")
+    (tmp_path / "main.cpp").write_text(
+        shared + "int main() { int p[2]; ferry::parallel_for(0, 2, fill{p}); return p[1] + ferry::stats().launches; }"
+    )
+    run("g++", "-std=c++20", LINK[0], "-c", "plain.cpp", cwd=tmp_path)
+    assert run(FERRY, "c++", "-c", "main.cpp", cwd=tmp_path).stderr == ""
+    assert run(FERRY, "c++", "plain.o", "main.o", "-o", "app", cwd=tmp_path).stderr == ""
+    assert run(tmp_path / "app", check=False, **ON_DEVICE).returncode == 8
+
+
+def configure_project(folder, compiler):
+    (folder / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.25)
+project(app CXX)
+find_package(ferry REQUIRED)
+add_executable(app "{SCENARIOS}")
+ferry_target(app)
+target_link_libraries(app m)
+""")
+    options = [f"-DCMAKE_PREFIX_PATH={BUILD}", f"-DCMAKE_CXX_COMPILER={compiler}"]
+    return run("cmake", "-GNinja", "-S", folder, "-B", folder / "build", *options, check=False)
+
+
+def test_ferry_target(tmp_path):
+    assert configure_project(tmp_path, "clang++-19").returncode == 0
+    run("cmake", "--build", tmp_path / "build")
+    assert run(tmp_path / "build" / "app", "count", **ON_DEVICE).stdout == "4 9 16 \nbuilds 1 launches 1\n"
+
+
+def test_ferry_target_stops_under_another_compiler(tmp_path):
+    done = configure_project(tmp_path, "g++")
+    assert done.returncode == 1
+    assert "-DCMAKE_CXX_COMPILER=clang++-19" in done.stderr
+
+
+def test_the_readmes_program(tmp_path):
+    program = re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    (tmp_path / "app.cpp").write_text(program)
+    run(FERRY, "c++", "-O2", "app.cpp", "-o", "app", cwd=tmp_path)
+    assert run(tmp_path / "app", **ON_DEVICE).stdout == "178.5\n"

@@ -1,0 +1,45 @@
+// Ferry declares the driver's API itself. This holds the declarations to cuda.h.
+
+#include <cuda.h>
+#include <gtest/gtest.h>
+
+#include <array>
+#include <type_traits>
+#include <vector>
+
+#include "runtime/backends/cuda/driver_api.hpp"
+
+namespace {
+
+namespace ours = ferry::runtime::cuda;
+
+/// Each parameter's size, and that of what it points to where both sides know that.
+template <class Result, class... Parameter>
+std::vector<std::size_t> shape_of(Result (* /*function*/)(Parameter...)) {
+  const auto pointee = []<class T>(std::type_identity<T>) -> std::size_t {
+    using target = std::remove_pointer_t<T>;
+    if constexpr (std::is_pointer_v<T> && std::is_scalar_v<target>) return sizeof(std::array<target, 1>);
+    return 0;
+  };
+  return {sizeof(Result), sizeof(std::array<Parameter, 1>)..., pointee(std::type_identity<Parameter>{})...};
+}
+
+TEST(CudaApi, SignaturesMatch) {
+  const ours::driver_api api;
+#define COMPARE(name, ...) EXPECT_EQ(shape_of(api.name), shape_of(decltype(&::name){})) << #name;
+  FERRY_CUDA_FUNCTIONS(COMPARE)
+}
+
+TEST(CudaApi, ConstantsMatch) {
+  EXPECT_EQ(ours::success, CUDA_SUCCESS);
+  EXPECT_EQ(ours::error_out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(ours::error_illegal_address, CUDA_ERROR_ILLEGAL_ADDRESS);
+  EXPECT_EQ(ours::device_max_threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  EXPECT_EQ(ours::device_multiprocessor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  EXPECT_EQ(ours::device_capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  EXPECT_EQ(ours::device_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  EXPECT_EQ(ours::function_max_threads_per_block, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  EXPECT_EQ(ours::event_disable_timing, CU_EVENT_DISABLE_TIMING);
+}
+
+}  // namespace
