@@ -60,10 +60,9 @@ endforeach()
 set_tests_properties(cuda cuda_copying cuda_copying_O0 PROPERTIES SKIP_RETURN_CODE 77)
 set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
 
-# Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none. It cannot
-# interpret all that its own optimiser makes.
+# Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
 add_suite_run(oclgrind O2 EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
-  UNDER ${OCLGRIND} --check-api --data-races --build-options -cl-opt-disable)
+  UNDER ${OCLGRIND} --check-api --data-races )
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
 add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Capt*:Control*:Standard*:*32Bits*

@@ -127,7 +127,7 @@ def test_a_bad_setting_names_the_cure(scenarios, name, value, expected):
 
 def test_trace_lines(scenarios, device):
     done = run(scenarios, "count", FERRY_DEVICE=device, FERRY_ZERO_COPY=0, FERRY_TRACE=1)
-    place = rf"[\d.]+ ms, .*scenarios\.cpp:{line_of(SOURCE, 'values[i] *= values[i]')}"
+    place = rf"[\d.]+ ms, .*scenarios\.cpp:{line_of(SOURCE, 'values[i] *= values.at(i)')}"
     events = [r"build, \d+ bytes", "upload values, 12 bytes", "launch, 3 iterations", "download values, 12 bytes"]
     assert re.fullmatch("".join(f"ferry: {device}:0 {event}, {place}\n" for event in events), done.stderr)
 

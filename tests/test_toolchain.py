@@ -12,6 +12,7 @@ ON_DEVICE = {"FERRY_DEVICE": "opencl", "FERRY_ZERO_COPY": 0}
     "flags",
     [
         "-O0 -g -D_GLIBCXX_ASSERTIONS",
+        "-O1 -D_GLIBCXX_DEBUG",
         "-O3 -march=native -ffast-math",
         "-O2 -flto -fuse-ld=lld",
         "-O1 -save-temps -std=c++23",

@@ -18,6 +18,11 @@ namespace ferry {
 namespace detail {
 inline namespace FERRY_FLAVOR {
 
+template <class T>
+T take(std::optional<T>& partial) {
+  return std::move(*partial);  // NOLINT(bugprone-unchecked-optional-access): each chunk has filled its own
+}
+
 template <class T, class Op, class Body, class Indices>
 struct reduce_loop;
 
@@ -66,7 +71,7 @@ struct reduce_loop<T, Op, Body, index_types<Index>> {
     const auto& loop = *static_cast<const reduce_loop*>(root);
     auto* partial = static_cast<std::optional<T>*>(partials);
     T total = loop.init;
-    for (std::size_t k = 0; k < count; ++k) total = loop.fold(std::move(total), std::move(partial[k]).value());
+    for (std::size_t k = 0; k < count; ++k) total = loop.fold(std::move(total), detail::take(partial[k]));
     partial->emplace(std::move(total));
   }
 };
@@ -96,7 +101,7 @@ T reduce_indices(const device* target, interval range, const T& init, const Op& 
     if (reduce_on_device(call, &result) || box.size() == 0) return result;
     std::vector<std::optional<T>> partials(box.size() < most_host_partials ? box.size() : most_host_partials);
     reduce_on_host(call, {partials.data(), sizeof(std::optional<T>), partials.size(), &loop_type::fold_partials});
-    return std::move(partials.front()).value();
+    return detail::take(partials.front());
   } else {
     return init;
   }

@@ -28,7 +28,7 @@ inline constexpr bool is_host_only<host_only_body<Body>> = true;
 
 template <class Body>
 const Body& unwrap(const Body& body) noexcept {
-  return body;
+  return body;  // NOLINT(bugprone-return-const-ref-from-parameter): a body outlives its loop
 }
 template <class Body>
 const Body& unwrap(const host_only_body<Body>& marked) noexcept {

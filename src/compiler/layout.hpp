@@ -48,12 +48,15 @@ struct type {
   std::string problem;  ///< why an opaque type is refused, and the cure
 };
 
+/// Begin and end, for each dimension whose bounds are constants in the call.
+using constant_bounds = std::map<int, std::array<std::int64_t, 2>>;
+
 struct loop_description {
   std::vector<type> types;
   int root = none;
   std::map<std::string, int> globals;      ///< types by global_key()
   std::vector<std::string> library_files;  ///< base names of the system headers whose code the body reaches
-  std::vector<std::array<std::int64_t, 2>> literal_bounds;  ///< begin and end by dimension, if the call has constants
+  constant_bounds literal_bounds;
   std::int64_t value_size = 0;
   int value_alignment = 1;
 };

@@ -61,6 +61,40 @@ void evaluator::run(const expression& nodes, const box& indices) {
   }
 }
 
+bool evaluator::assume(const expression& nodes, const box& indices, int guard) {
+  if (guard == none || values_[guard].is_true()) return true;
+  if (values_[guard].is_false()) return false;
+  limits_ = values_;
+  narrow(nodes, guard, true);
+  for (std::size_t k = 0; k < nodes.size(); ++k) {
+    const interval found = fit(compute(nodes, nodes[k], indices), nodes[k].width);
+    values_[k] = {std::max(found.low, limits_[k].low), std::min(found.high, limits_[k].high)};
+    if (values_[k].low > values_[k].high) return false;
+  }
+  return !values_[guard].is_false();
+}
+
+void evaluator::narrow(const expression& nodes, int condition, bool holds) {
+  const operation op = nodes[condition].op;
+  const auto [a, b, c] = nodes[condition].operands;
+  if (op == operation::bit_xor && values_[b].is_true()) {
+    narrow(nodes, a, !holds);
+  } else if (op == (holds ? operation::bit_and : operation::bit_or)) {
+    narrow(nodes, a, holds);
+    narrow(nodes, b, holds);
+  } else if (op == operation::signed_less || op == operation::unsigned_less) {
+    const int lesser = holds ? a : b;
+    const int greater = holds ? b : a;
+    if (op == operation::unsigned_less) {
+      if (values_[greater].low < 0) return;
+      limits_[lesser].low = std::max<wide>(limits_[lesser].low, 0);
+    }
+    const wide gap = holds ? 1 : 0;
+    limits_[lesser].high = std::min(limits_[lesser].high, values_[greater].high - gap);
+    limits_[greater].low = std::max(limits_[greater].low, values_[lesser].low + gap);
+  }
+}
+
 interval evaluator::fit(interval value, int width) {
   const interval all = anything(width);
   const wide shift = ((value.low - all.low) >> width) * span_of(width);

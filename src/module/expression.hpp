@@ -72,17 +72,21 @@ class evaluator {
   explicit evaluator(std::span<const std::uint64_t> scalars) : scalars_(scalars) {}
 
   void run(const expression& nodes, const box& indices);
+  /// After run(): bounds the nodes again, given that `guard` is true. False if it cannot be.
+  bool assume(const expression& nodes, const box& indices, int guard);
   const interval& operator[](int node) const { return values_[node]; }
   /// Whether the node, or one that it is made of, stepped over the end of its width somewhere in the box.
   bool wrapped(int node) const { return wrapped_[node]; }
 
  private:
   interval compute(const expression& nodes, const node& at, const box& indices);
+  void narrow(const expression& nodes, int condition, bool holds);
   interval fit(interval value, int width);
   interval as_unsigned(interval value, int width);
 
   std::span<const std::uint64_t> scalars_;
   std::vector<interval> values_;
+  std::vector<interval> limits_;
   std::vector<bool> wrapped_;
   bool wrapping_ = false;
 };

@@ -24,7 +24,7 @@ bool is_proved(const module& code, const hazard& suspect, const box& indices, st
     values.run(at.nodes, point);
     return values[at.guard].is_true();
   };
-  const std::array witnesses{first, first + (last - first) / 2, last};
+  const std::array witnesses{first, std::min(first + 1, last), first + (last - first) / 2, last};
   return std::ranges::any_of(witnesses, [&](wide index) {
     return happens(suspect.write, index) && happens(suspect.read, index + suspect.distance);
   });
@@ -32,6 +32,9 @@ bool is_proved(const module& code, const hazard& suspect, const box& indices, st
 
 std::string describe(const module& code, const hazard& proved) {
   const std::string& name = code.buffers[proved.buffer].accesses[proved.write].name;
+  if (proved.write == proved.read) {
+    return "iterations race: each reads and updates '" + name + "'; use ferry::parallel_reduce, or std::atomic_ref";
+  }
   return "iterations depend on each other: one reads the element of '" + name + "' that the iteration " +
          std::to_string(std::abs(proved.distance)) + (proved.distance > 0 ? " before" : " after") +
          " it writes; read from one array and write to another";

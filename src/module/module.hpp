@@ -93,7 +93,8 @@ struct buffer {
   std::vector<byte_range> pointer_fields;  ///< never written back
 };
 
-/// Two accesses that meet `distance` iterations apart, if the loop is that long.
+/// Two accesses that meet `distance` iterations apart, if the loop is that long. If they are one, it updates a shared
+/// place.
 struct hazard {
   int buffer = none;
   int write = none;

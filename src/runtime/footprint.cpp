@@ -41,10 +41,12 @@ box to_intervals(const detail::index_box& given) {
 }
 
 /// A lower bound of `sign * offset`, or nothing if the access never happens there.
-std::optional<wide> footprints::bound_over(const module::access& access, const box& part, int sign) {
+std::optional<footprints::extreme> footprints::bound_over(const module::access& access, const box& part, int sign) {
   values_.run(access.nodes, part);
-  if (access.guard != none && values_[access.guard].is_false()) return std::nullopt;
-  return sign > 0 ? values_[access.offset].low : -values_[access.offset].high;
+  const bool happens = access.guard_is_complete && (access.guard == none || values_[access.guard].is_true());
+  if (!values_.assume(access.nodes, part, access.guard)) return std::nullopt;
+  const module::interval& offset = values_[access.offset];
+  return extreme{sign > 0 ? offset.low : -offset.high, happens && offset.is_single()};
 }
 
 /// Interval arithmetic gives a bound, which a guard or an unsigned wrap can leave loose. So this halves the box with
@@ -58,7 +60,7 @@ std::optional<footprints::extreme> footprints::search(const module::access& acce
   };
   std::priority_queue<candidate> open;
   const auto consider = [&](const box& part, int depth) {
-    if (const auto bound = bound_over(access, part, sign)) open.push({*bound, depth, part});
+    if (const auto found = bound_over(access, part, sign)) open.push({found->bound, depth, part});
   };
   consider(indices_, 0);
   constexpr int most_splits = 128;
@@ -67,9 +69,8 @@ std::optional<footprints::extreme> footprints::search(const module::access& acce
     open.pop();
     for (unsigned which = 0; which < 8; ++which) {
       const auto point = corner(part, which);
-      if (!point || bound_over(access, *point, sign) != bound) continue;
-      const bool happens = access.guard_is_complete && (access.guard == none || values_[access.guard].is_true());
-      return extreme{bound, happens && values_[access.offset].is_single()};
+      const auto attained = point ? bound_over(access, *point, sign) : std::nullopt;
+      if (attained && attained->bound == bound) return attained;
     }
     module::interval& longest = *std::ranges::max_element(part, {}, length);
     if (splits == most_splits || longest.is_single()) return extreme{bound, false};

@@ -29,13 +29,13 @@ class footprints {
     module::wide bound;
     bool is_exact;
   };
-  std::optional<module::wide> bound_over(const module::access& access, const module::box& part, int sign);
+  std::optional<extreme> bound_over(const module::access& access, const module::box& part, int sign);
   std::optional<extreme> search(const module::access& access, int sign);
 
   module::box indices_;
   module::evaluator values_;
 };
 
-module::box to_intervals(const detail::index_box& box);
+module::box to_intervals(const detail::index_box& given);
 
 }  // namespace ferry::runtime

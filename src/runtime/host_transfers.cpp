@@ -12,6 +12,8 @@ namespace {
 
 /// A copy keeps the low bits of the host's addresses, and with them the alignment that the body may rely on.
 constexpr std::int64_t kept_alignment = 64;
+/// An index that may wrap round spans more. No array is likely to, and a snapshot of it would take long.
+constexpr std::int64_t most_doubtful_bytes = std::int64_t{1} << 31;
 /// A NaN as a float or a double, and a large number as an integer.
 constexpr std::uint32_t poison = 0x7ffdeadb;
 
@@ -80,6 +82,14 @@ host_transfers::touched host_transfers::measure(const module::buffer& buffer, fo
     names_.emplace_back(bytes, &access);
   }
   found.valid.add(found.valid.hull());  // what lies between two elements of an array is in it
+  range_set all = found.reads;
+  all.add(found.writes);
+  if (all.hull().size() - found.valid.hull().size() >= most_doubtful_bytes) {
+    throw argument_error(
+        fmt::format("{0}'{1}' is a pointer of unknown size, and its index may range over {2} bytes; "
+                    "capture std::span({1}, count) instead",
+                    prefix(label_of(call_.where)), code_.sources[buffer.source].name, all.hull().size()));
+  }
   if (!found.writes.empty() && !device_.is_zero_copy()) {
     for (const byte_range& bytes : reach.overwritten(buffer)) found.overwritten.add(moved(bytes, start));
   }

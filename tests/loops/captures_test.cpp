@@ -212,6 +212,30 @@ TEST(Captures, NestedLambdasAndFunctors) {
   expect_as_serial(5, [=](int i) { return [&] { return inner(i) + by_value(functor, i); }(); });
 }
 
+TEST(Captures, ACopyOfAStructChosenAtRunTime) {
+  struct channel {
+    std::span<const int> samples;
+    std::array<int, 4> weights;
+  };
+  const std::vector<int> left{1, 2, 3, 4};
+  const std::vector<int> right{5, 6, 7, 8};
+  const std::array<channel, 2> channels{{{left, {1, 2, 3, 4}}, {right, {5, 6, 7, 8}}}};
+  expect_as_serial(4, [&](int i) {
+    channel copy = channels[i % 2];
+    copy.weights[i] += 10;
+    return copy.samples[i] * copy.weights[3 - i / 2];
+  });
+}
+
+TEST(Captures, ConstantTablesThatHoldStrings) {
+  struct element {
+    std::string_view name;
+    float mass;
+  };
+  static constexpr std::array<element, 3> elements{{{"hydrogen", 1}, {"helium", 4}, {"tin", 118.7F}}};
+  expect_as_serial(3, [](int i) { return std::tuple(elements[i].mass, elements[i].name.back()); });
+}
+
 TEST(Captures, PointersCompareAsOnTheHost) {
   const std::vector<int> a{1, 2, 3, 4};
   const std::vector<int> b{1, 2, 3, 4};

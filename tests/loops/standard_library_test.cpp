@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 #include <bitset>
+#include <charconv>
 #include <chrono>
 #include <complex>
 #include <numbers>
@@ -160,6 +161,17 @@ TEST(StandardLibrary, RandomDistributions) {
 TEST(StandardLibrary, EnginesKeptInAVector) {
   support::expect_same_state(std::vector<std::mt19937>(3), [](auto& engines, auto for_each) {
     for_each(0, 3, [&](int i) { engines[i].discard(std::uint64_t{400} * i); });
+  });
+}
+
+TEST(StandardLibrary, Characters) {
+  expect_as_serial(128, [](int i) {
+    std::array<char, 16> text{};
+    const auto length = std::to_chars(text.begin(), text.end(), (i - 64) * 997).ptr - text.data();
+    const auto all = [](auto... flag) { return std::array{(flag != 0)...}; };
+    return std::tuple(text, length, std::tolower(i),
+                      all(std::isalpha(i), std::isspace(i), std::isblank(i), std::isprint(i), std::iscntrl(i),
+                          std::ispunct(i), std::isxdigit(i)));
   });
 }
 

@@ -37,7 +37,7 @@ void report_error(const auto& work) {
 
 void square() {
   std::vector<int> values{2, 3, 4};
-  ferry::parallel_for(0, 3, [&](int i) { values[i] *= values[i]; });
+  ferry::parallel_for(0, 3, [&](int i) { values[i] *= values.at(i); });
   show(values);
 }
 

@@ -189,17 +189,41 @@ TEST(Transfers, ARawPointerIsNeverTouchedOutsideItsArray) {
   for (int k = 0; k < n; ++k) EXPECT_EQ(p[k], k == 5 ? 5 : -k);
 }
 
-TEST(Transfers, RawPointersInAMatrixProduct) {
-  const auto a = random_values<int>(35, -9, 9, 1);
-  const auto b = random_values<int>(21, -9, 9, 2);
-  expect_same_state(std::vector<int>(15), [&](auto& product, auto for_each) {
-    for_each(0, 5, [left = a.data(), right = b.data(), out = product.data(), inner = 7, columns = 3](int row) {
-      for (int column = 0; column < columns; ++column) {
-        for (int k = 0; k < inner; ++k)
-          out[row * columns + column] += left[row * inner + k] * right[k * columns + column];
+TEST(Transfers, AnUnsignedIndexThatWrapsIsBoundedByItsGuard) {
+  const fenced_page page;
+  const int* p = page.data();
+  std::iota(page.data(), page.data() + page.count(), 0);
+  const auto width = static_cast<unsigned>(page.count());
+  expect_same_state(std::vector<int>(width), [&](auto& out, auto for_each) {
+    for_each(0, width, [&, radius = 3](unsigned x) {
+      for (int step = -radius; step <= radius; ++step) {
+        if (x + step < width) out[x] += p[x + step];
       }
     });
   });
+  if (support::on_host()) return;
+  std::vector<int> flags(4);
+  const auto unbounded = [&] {
+    ferry::parallel_for(0, 4, [&](unsigned x) {
+      if (flags[x] != 0) flags[x] = p[x - 1];
+    });
+  };
+  EXPECT_THAT(unbounded, support::throws<ferry::argument_error>("std::span(p, count)"));
+}
+
+TEST(Transfers, RawPointersInAMatrixProduct) {
+  const auto a = random_values<int>(35, -9, 9, 1);
+  const auto b = random_values<int>(21, -9, 9, 2);
+  for (const int depth : {7, 0, -1}) {
+    expect_same_state(std::vector<int>(15), [&](auto& product, auto for_each) {
+      for_each(0, 5, [left = a.data(), right = b.data(), out = product.data(), inner = depth, columns = 3](int row) {
+        for (int column = 0; column < columns; ++column) {
+          for (int k = 0; k < inner; ++k)
+            out[row * columns + column] += left[row * inner + k] * right[k * columns + column];
+        }
+      });
+    });
+  }
 }
 
 TEST(Transfers, RandomAffineFootprintsEqualTheSerialLoop) {
@@ -230,6 +254,18 @@ TEST(Transfers, ADependenceThatTheLengthProvesIsRefusedAtTheCall) {
   EXPECT_THAT(data, Each(1));
   fold(4);
   EXPECT_EQ(std::reduce(data.begin(), data.end()), 20);
+}
+
+TEST(Transfers, ASharedUpdateIsRefusedOnlyIfSeveralIterationsMakeIt) {
+  int total = 0;
+  const auto add_from = [&](int first) {
+    ferry::parallel_for(0, 10, [&](int i) {
+      if (i >= first) total += i;
+    });
+  };
+  add_from(9);
+  EXPECT_THAT([&] { add_from(8); }, support::throws<ferry::argument_error>("parallel_reduce"));
+  EXPECT_EQ(total, 9);
 }
 
 TEST(Transfers, IndependentLoopsThatLookLikeRacesAreAccepted) {

@@ -51,7 +51,10 @@ TEST(Expression, AFootprintHoldsEveryOffsetOfRandomExpressions) {
     nodes.push_back({is_unsigned ? operation::zero_extend : operation::resize, 64, 0, {6, none, none}});
     nodes.push_back({is_unsigned ? operation::unsigned_less : operation::signed_less, 1, 0, {3, 4, none}});
     access.offset = 7;
-    access.guard = 8;
+    const bool is_negated = draw(0, 1) == 0;
+    nodes.push_back({operation::constant, 1, -1});
+    nodes.push_back({operation::bit_xor, 1, 0, {8, 9, none}});
+    access.guard = is_negated ? 10 : 8;
 
     const int first = draw(-128, 127);
     const int last = std::min(127, first + draw(0, 40));
@@ -67,7 +70,7 @@ TEST(Expression, AFootprintHoldsEveryOffsetOfRandomExpressions) {
         values.push_back(value.value_or(0));
       }
       const auto read = [&](int k) { return is_unsigned ? values[k] & 0xff : +values[k]; };
-      if (read(3) < read(4)) touched.add({read(6), read(6) + 1});
+      if ((read(3) < read(4)) != is_negated) touched.add({read(6), read(6) + 1});
     }
     if (!is_defined) continue;
     if (is_exact) ASSERT_EQ(bytes, touched.hull()) << round;

@@ -66,8 +66,8 @@ module::access describe(loop_code& loop, footprint_analysis& footprints, int sou
     describe_indexed_place(loop, source, code, described);
   }
   if (entry.is_raw() && described.member.empty() && !is_bounded(described)) {
-    throw refusal(*code.at, fmt::format("'{0}' is a pointer of unknown size, and its index depends on data, so Ferry "
-                                        "cannot tell what to move; capture std::span({0}, count) instead",
+    throw refusal(*code.at, fmt::format("'{0}' is a pointer or iterator of unknown size, and Ferry cannot tell from "
+                                        "the loop's indices how far it reaches; capture std::span({0}, count) instead",
                                         entry.path.name));
   }
   return described;

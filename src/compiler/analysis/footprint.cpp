@@ -50,7 +50,10 @@ class footprint_analysis::translation {
     described.guard_is_complete = true;
     while (const llvm::DomTreeNode* above = known_.dominators.getNode(block)->getIDom()) {
       if (!known_.post_dominators.dominates(block, above->getBlock())) {
-        const int taken = block->getUniquePredecessor() != nullptr ? edge(*above->getBlock(), *block) : none;
+        // A loop's header has other predecessors, but is first entered by this edge.
+        const bool is_only_way = llvm::is_contained(llvm::predecessors(block), above->getBlock()) &&
+                                 known_.dominators.dominates(llvm::BasicBlockEdge(above->getBlock(), block), block);
+        const int taken = is_only_way ? edge(*above->getBlock(), *block) : none;
         if (taken == none) {
           described.guard_is_complete = false;
         } else {

@@ -83,10 +83,9 @@ class race_check {
   }
 
   /// Many iterations store to one place. That is fine only if they all store one value.
-  void check_shared_place(const placed& write, const std::vector<placed>& members, int dimension) const {
+  void check_shared_place(const placed& write, const std::vector<placed>& members, int dimension) {
     const module::access& store = described(*write.access);
-    const auto& literal = loop_.description().literal_bounds;
-    if (!literal.empty() && literal[dimension][1] - literal[dimension][0] <= 1) return;
+    if (const auto range = literal_range(dimension); range && range->high <= range->low) return;
     if (module::contains(store.nodes, store.offset, operation::index, dimension)) return;
     if (pins(store.nodes, store.guard, dimension)) return;
     // An inner loop over all places may pick out the iteration's own.
@@ -108,10 +107,15 @@ class race_check {
     }
     const bool varies = inputs.contains(indices_[dimension]);
     if (accumulates || (varies && is_read)) {
-      throw refusal(*write.access->code.at,
-                    fmt::format("iterations race: each reads and updates '{}'; use ferry::parallel_reduce, or "
-                                "std::atomic_ref",
-                                store.name));
+      module::hazard suspect{write.access->buffer, write.access->number, write.access->number, dimension, 1};
+      if (!store.guard_is_complete || !guard_has(operation::index, dimension) || guard_has(operation::unknown, none)) {
+        throw refusal(*write.access->code.at, module::describe(loop_.result(), suspect));
+      }
+      // The guard may let only one index through. These distances also see through `i % 2` and its like.
+      for (const std::int64_t distance : {1, 2, 12}) {
+        suspect.distance = distance;
+        refuse_or_defer(suspect, *write.access->code.at, true);
+      }
     }
     if (varies && store.guard == none && store.guard_is_complete) {
       throw refusal(*write.access->code.at,
@@ -122,7 +126,6 @@ class race_check {
   }
 
   void check_neighbours(const placed& write, const std::vector<placed>& members, int dimension, std::int64_t stride) {
-    module::module& code = loop_.result();
     for (const placed& read : members) {
       const std::int64_t apart = write.constant - read.constant;
       if (read.access->code.writes() || apart == 0 || apart % stride != 0) continue;
@@ -130,23 +133,28 @@ class race_check {
       if (module::contains(described(*read.access).nodes, described(*read.access).offset, operation::counter)) continue;
       const module::hazard suspect{write.access->buffer, write.access->number, read.access->number, dimension,
                                    apart / stride};
-      if (is_proved_now(suspect)) throw refusal(*write.access->code.at, module::describe(code, suspect));
-      constexpr std::size_t most_hazards = 16;  // each costs time at every launch
-      if (code.hazards.size() < most_hazards) code.hazards.push_back(suspect);
+      // A loop is taken to have two iterations, and no more.
+      refuse_or_defer(suspect, *write.access->code.at, std::abs(suspect.distance) == 1);
     }
   }
 
-  /// With bounds that only the runtime knows, this takes for granted that a loop has two iterations, and no more.
-  bool is_proved_now(const module::hazard& suspect) const {
+  std::optional<module::interval> literal_range(std::size_t dimension) const {
     const auto& literal = loop_.description().literal_bounds;
-    if (literal.empty() && std::abs(suspect.distance) != 1) return false;
-    constexpr module::wide some_length = 1 << 20;
+    const auto known = literal.find(static_cast<int>(dimension));
+    if (known == literal.end()) return std::nullopt;
+    return module::interval{known->second[0], module::wide{known->second[1]} - 1};
+  }
+
+  void refuse_or_defer(const module::hazard& suspect, const llvm::Instruction& at, bool may_suppose_length) {
+    module::module& code = loop_.result();
+    constexpr module::interval some_range{1 << 19, 1 << 20};
     module::box indices;
-    for (std::size_t k = 0; k < indices_.size(); ++k) {
-      indices[k] = literal.empty() ? module::interval{some_length / 2, some_length}
-                                   : module::interval{literal[k][0], module::wide{literal[k][1]} - 1};
+    for (std::size_t k = 0; k < indices_.size(); ++k) indices[k] = literal_range(k).value_or(some_range);
+    if ((may_suppose_length || literal_range(suspect.dimension)) && module::is_proved(code, suspect, indices, {})) {
+      throw refusal(at, module::describe(code, suspect));
     }
-    return module::is_proved(loop_.result(), suspect, indices, {});
+    constexpr std::size_t most_hazards = 16;  // each costs time at every launch
+    if (code.hazards.size() < most_hazards) code.hazards.push_back(suspect);
   }
 
   loop_code& loop_;

@@ -307,6 +307,12 @@ int ferry_device_isupper(int c) { return c >= 'A' && c <= 'Z'; }
 int ferry_device_isalpha(int c) { return ferry_device_islower(c) | ferry_device_isupper(c); }
 int ferry_device_isalnum(int c) { return ferry_device_isalpha(c) | ferry_device_isdigit(c); }
 int ferry_device_isspace(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+int ferry_device_isblank(int c) { return c == ' ' || c == '\t'; }
+int ferry_device_isprint(int c) { return c >= ' ' && c <= '~'; }
+int ferry_device_isgraph(int c) { return c > ' ' && c <= '~'; }
+int ferry_device_iscntrl(int c) { return (c >= 0 && c < ' ') || c == 127; }
+int ferry_device_ispunct(int c) { return ferry_device_isgraph(c) - ferry_device_isalnum(c); }
+int ferry_device_isxdigit(int c) { return (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F') || (c >= '0' && c <= '9'); }
 int ferry_device_toupper(int c) { return ferry_device_islower(c) != 0 ? c - 'a' + 'A' : c; }
 int ferry_device_tolower(int c) { return ferry_device_isupper(c) != 0 ? c - 'A' + 'a' : c; }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <llvm/ADT/PostOrderIterator.h>
 
+#include <stdexcept>
+
 #include "compiler/emit/memory.hpp"
 #include "compiler/emit/operations.hpp"
 #include "compiler/emit/values.hpp"
@@ -71,6 +73,8 @@ class function_emitter {
       line(effect(at));
       return;
     }
+    if (variable_type(at)->isPointerTy() && !llvm::isa<llvm::CallInst>(at))
+      throw std::logic_error("a pointer was not lowered");
     const std::string type = register_type(variable_type(at));
     variables_ += fmt::format("  {} {};\n", type, name_(&at));
     if (llvm::isa<llvm::PHINode>(at)) {

@@ -80,6 +80,9 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
                    "a device cannot initialise a static variable on first use; make it constexpr, or compute it "
                    "before the loop and capture it"};
   }
+  if (name.starts_with("pthread_")) {
+    return finding{1, "a device has no locks or threads; use std::atomic_ref, or ferry::parallel_reduce"};
+  }
   if (is_recursive(call)) {
     return finding{2, fmt::format("'{}' is recursive, and a device has no call stack; rewrite it as a loop{}", plain,
                                   or_host_only)};
@@ -93,7 +96,7 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
     return finding{2, fmt::format("'{}' takes C varargs, which a device cannot pass; make it a template", plain)};
   }
   return finding{2, fmt::format("'{}' has no visible body in this file, so it cannot be compiled for a device; define "
-                                "it in a header{}",
+                                "it in a header, call a version of your own{}",
                                 plain, or_host_only)};
 }
 

@@ -42,8 +42,8 @@ void expand(llvm::MemIntrinsic& call) {
   constexpr std::uint64_t longest_unrolled = 32;
   if (const auto* fixed = llvm::dyn_cast<llvm::ConstantInt>(count);
       fixed && fixed->getZExtValue() <= longest_unrolled) {
-    std::vector<llvm::Value*> words;
-    for (std::uint64_t k = 0; k < fixed->getZExtValue(); ++k) words.push_back(read(builder.getInt64(k)));
+    std::vector<llvm::Value*> words(fixed->getZExtValue());
+    for (std::uint64_t k = 0; k < words.size(); ++k) words[k] = read(builder.getInt64(k));
     for (std::uint64_t k = 0; k < words.size(); ++k) write(builder.getInt64(k), words[k]);
     return;
   }

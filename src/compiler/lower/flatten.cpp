@@ -49,6 +49,8 @@ llvm::Function* flatten(loop_code& loop, llvm::Function& hook, inliner& calls, o
     } else if (!optimized) {
       passes.optimize(function);
       optimized = true;
+    } else if (resolve_constants(loop, function)) {
+      optimized = false;
     } else if (const auto stuck = needing_unrolling(function); !stuck.empty() && unrollings++ < most_unrollings) {
       passes.unroll_loops_round(function, stuck);
       passes.simplify(function);

@@ -64,6 +64,7 @@ std::optional<std::string> why_it_fails(const llvm::CallBase& call, llvm::String
     const std::string plain = llvm::demangle(name);
     return "the body threw std::" + llvm::StringRef(plain).split("__throw_").second.split('(').first.str();
   }
+  if (name.contains("16_Error_formatter5_S_at")) return "a check of _GLIBCXX_DEBUG failed";
   if (name == "abort" || name == "_ZSt9terminatev" || name == "llvm.trap") return "the body aborted";
   return std::nullopt;
 }
@@ -72,7 +73,8 @@ bool is_only_a_note(const llvm::CallBase& call, llvm::StringRef name) {
   const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&call);
   if (intrinsic != nullptr && intrinsic->isAssumeLikeIntrinsic()) return call.getType()->isVoidTy();
   return name.starts_with("llvm.instrprof.") || name.starts_with("llvm.prefetch") || name == "llvm.ubsantrap" ||
-         name.starts_with("__ubsan_handle_") || name.starts_with("__sanitizer_annotate_");
+         name.starts_with("__ubsan_handle_") || name.starts_with("__sanitizer_annotate_") ||
+         name == "__asan_handle_no_return";
 }
 
 /// libstdc++ adds floats with a loop of compare-and-swap, which is quadratic when a GPU's threads meet on one address.

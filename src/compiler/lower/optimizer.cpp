@@ -86,7 +86,8 @@ void optimizer::scalarize_vectors(llvm::Function& function) {
   run(function, "instsimplify,dce");
 }
 
-void optimizer::tidy(llvm::Function& function) { run(function, "sroa<preserve-cfg>,early-cse,adce,simplifycfg"); }
+// Not SROA, which turns a choice of offsets back into a choice of pointers.
+void optimizer::tidy(llvm::Function& function) { run(function, "early-cse,mem2reg,adce,simplifycfg"); }
 
 void optimizer::finish(llvm::Function& function) {
   run(function, "early-cse,adce,simplifycfg");

@@ -168,15 +168,33 @@ class field_load {
   std::map<address, llvm::Value*> built_;
 };
 
+/// One of the fixed places that a pointer chooses among, all of which hold the same type.
+std::optional<std::pair<int, std::int64_t>> first_alternative(llvm::Value* pointer) {
+  constexpr int most_steps = 16;
+  std::int64_t offset = 0;
+  for (int steps = 0; steps < most_steps; ++steps) {
+    if (const auto source = source_number(*pointer)) return std::pair(*source, offset);
+    auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(pointer);
+    if (const auto parts = step != nullptr ? split(*step) : std::nullopt) {
+      offset += parts->constant;
+      pointer = step->getPointerOperand();
+    } else if (llvm::isa<llvm::SelectInst, llvm::PHINode>(pointer)) {
+      pointer = std::prev(llvm::cast<llvm::User>(pointer)->op_end())->get();
+    } else {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
 /// Copies an object's pointers with loads of their own, which can then be resolved.
 bool split_copy(loop_code& loop, llvm::MemTransferInst& copy) {
-  llvm::APInt start(64, 0);
-  const auto source =
-      source_number(*copy.getRawSource()->stripAndAccumulateConstantOffsets(copy.getDataLayout(), start, true));
+  const auto from = first_alternative(copy.getRawSource());
   const auto* length = llvm::dyn_cast<llvm::ConstantInt>(copy.getLength());
-  if (!source || length == nullptr || loop.source(*source).has_elements) return false;
+  if (!from || length == nullptr || loop.source(from->first).has_elements) return false;
 
-  const byte_range copied{start.getSExtValue(), start.getSExtValue() + length->getSExtValue()};
+  const auto [source, start] = *from;
+  const byte_range copied{start, start + length->getSExtValue()};
   llvm::IRBuilder<> builder(&copy);
   const auto at = [&](llvm::Value* base, std::int64_t offset) {
     return builder.CreateInBoundsPtrAdd(base, builder.getInt64(offset - copied.begin));
@@ -190,7 +208,7 @@ bool split_copy(loop_code& loop, llvm::MemTransferInst& copy) {
     builder.CreateMemCpy(at(copy.getRawDest(), done), aligned(copy.getDestAlign(), done), at(copy.getRawSource(), done),
                          aligned(copy.getSourceAlign(), done), end - done);
   };
-  for (const byte_range& held : pointer_fields(loop.description(), loop.source(*source).type)) {
+  for (const byte_range& held : pointer_fields(loop.description(), loop.source(source).type)) {
     if (held.begin < done || held.end > copied.end || held.size() % pointer_size != 0) continue;
     copy_up_to(held.begin);
     for (done = held.begin; done < held.end; done += pointer_size) {
@@ -205,36 +223,35 @@ bool split_copy(loop_code& loop, llvm::MemTransferInst& copy) {
   return true;
 }
 
-bool stays_constant(const llvm::GlobalVariable& global) {
-  // A table of functions or strings is left for the optimiser, which can fold loads from it.
-  return global.isThreadLocal() || is_table(global) ||
-         (global.isConstant() && global.hasDefinitiveInitializer() && global.getInitializer()->needsRelocation());
-}
+using global_filter = llvm::function_ref<bool(const llvm::GlobalVariable&)>;
 
-bool mentions_variable(const llvm::Value* value) {
-  if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(value)) return !stays_constant(*global);
+bool mentions(const llvm::Value* value, global_filter wanted) {
+  if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(value)) {
+    return !global->isThreadLocal() && !is_table(*global) && wanted(*global);
+  }
   const auto* folded = llvm::dyn_cast<llvm::ConstantExpr>(value);
-  return folded != nullptr && llvm::any_of(folded->operands(), mentions_variable);
+  return folded != nullptr &&
+         llvm::any_of(folded->operands(), [&](const llvm::Value* part) { return mentions(part, wanted); });
 }
 
-llvm::Value* with_sources(loop_code& loop, llvm::Value* constant, llvm::Instruction& before) {
-  if (!mentions_variable(constant)) return constant;
+llvm::Value* with_sources(loop_code& loop, llvm::Value* constant, llvm::Instruction& before, global_filter wanted) {
+  if (!mentions(constant, wanted)) return constant;
   if (auto* global = llvm::dyn_cast<llvm::GlobalVariable>(constant)) {
     return loop.address_of(*before.getFunction(), loop.source_for(*global));
   }
   llvm::Instruction* unfolded = llvm::cast<llvm::ConstantExpr>(constant)->getAsInstruction();
   unfolded->insertBefore(&before);
-  for (llvm::Use& operand : unfolded->operands()) operand = with_sources(loop, operand, *unfolded);
+  for (llvm::Use& operand : unfolded->operands()) operand = with_sources(loop, operand, *unfolded, wanted);
   return unfolded;
 }
 
-bool resolve_globals(loop_code& loop, llvm::Function& function) {
+bool resolve_globals(loop_code& loop, llvm::Function& function, global_filter wanted) {
   llvm::DenseMap<llvm::Value*, llvm::Value*> replaced;
   for (llvm::Instruction& at : llvm::instructions(function)) {
     for (llvm::Use& operand : at.operands()) {
-      if (!mentions_variable(operand)) continue;
+      if (!mentions(operand, wanted)) continue;
       llvm::Value*& value = replaced[operand];
-      if (value == nullptr) value = with_sources(loop, operand, function.getEntryBlock().front());
+      if (value == nullptr) value = with_sources(loop, operand, function.getEntryBlock().front(), wanted);
       operand = value;
     }
   }
@@ -249,8 +266,16 @@ bool is_table(const llvm::GlobalVariable& global) {
          global.getDataLayout().getTypeAllocSize(global.getValueType()) <= largest_table;
 }
 
+bool resolve_constants(loop_code& loop, llvm::Function& function) {
+  return resolve_globals(loop, function, [&](const llvm::GlobalVariable& global) {
+    return loop.description().globals.contains(global_key(global.getName()));
+  });
+}
+
 bool resolve_pointers(loop_code& loop, llvm::Function& function) {
-  bool changed = resolve_globals(loop, function);
+  bool changed = resolve_globals(loop, function, [](const llvm::GlobalVariable& global) {
+    return !global.isConstant() || !global.hasDefinitiveInitializer() || !global.getInitializer()->needsRelocation();
+  });
   for (llvm::Instruction& at : llvm::make_early_inc_range(llvm::instructions(function))) {
     if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&at)) changed |= split_copy(loop, *copy);
   }

@@ -8,6 +8,10 @@ namespace ferry::compiler {
 /// Returns whether anything changed.
 bool resolve_pointers(loop_code& loop, llvm::Function& function);
 
+/// The same for constants that hold pointers, such as a table of strings. Those are first left to the optimiser, which
+/// may fold their loads away.
+bool resolve_constants(loop_code& loop, llvm::Function& function);
+
 /// Whether a constant is small enough, and free enough of pointers, to be written into the kernel's text.
 bool is_table(const llvm::GlobalVariable& global);
 

@@ -13,7 +13,7 @@
 namespace ferry::compiler {
 namespace {
 
-using bounds = std::vector<std::array<std::int64_t, 2>>;
+using bounds = constant_bounds;
 
 class reach_finder {
  public:
@@ -111,15 +111,14 @@ bounds bounds_in(const clang::CallExpr& call, const clang::ASTContext& context) 
   if (class_name(first) != "extent") {
     const auto begin = constant_of(*call.getArg(first), context);
     const auto end = constant_of(*call.getArg(first + 1), context);
-    return begin && end ? bounds{{*begin, *end}} : bounds{};
+    return begin && end ? bounds{{0, {*begin, *end}}} : bounds{};
   }
   const auto* sizes = llvm::dyn_cast<clang::CXXConstructExpr>(call.getArg(first)->IgnoreImplicit()->IgnoreCasts());
   if (sizes == nullptr) return {};
   bounds found;
-  for (const clang::Expr* argument : sizes->arguments()) {
-    const auto size = constant_of(*argument, context);
-    if (!size) return {};
-    found.push_back({0, *size});
+  for (unsigned dimension = 0; dimension < sizes->getNumArgs(); ++dimension) {
+    if (const auto size = constant_of(*sizes->getArg(dimension), context))
+      found[static_cast<int>(dimension)] = {0, *size};
   }
   return found;
 }

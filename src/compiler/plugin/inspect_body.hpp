@@ -2,10 +2,10 @@
 
 #include <clang/AST/ASTContext.h>
 
-#include <array>
-#include <cstdint>
 #include <string>
 #include <vector>
+
+#include "compiler/layout.hpp"
 
 namespace ferry::compiler {
 
@@ -18,7 +18,7 @@ struct reach {
 reach find_reach(clang::ASTContext& context, clang::Stmt& start);
 
 /// The bounds in the call that a lambda is passed to, if they are constants.
-std::vector<std::array<std::int64_t, 2>> find_literal_bounds(const clang::CXXRecordDecl& closure);
+constant_bounds find_literal_bounds(const clang::CXXRecordDecl& closure);
 
 void warn_of_copied_vectors(const clang::CXXRecordDecl& closure);
 

@@ -126,6 +126,8 @@ class opencl_backend final : public backend {
         queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)) {
     const auto floats = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
     if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+    // Oclgrind cannot interpret all that its own optimiser makes.
+    if (text_property(clGetDeviceInfo, device, CL_DEVICE_VENDOR) == "Oclgrind") options_ += " -cl-opt-disable";
   }
 
   memory_handle allocate(std::size_t bytes) override {
