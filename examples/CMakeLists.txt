@@ -1,4 +1,6 @@
-add_executable(demo demo.cpp)
-ferry_target(demo)
-target_link_libraries(demo PRIVATE ferry_warnings)
-target_compile_options(demo PRIVATE -ffp-contract=off) # so that every device gives the serial loop's bits
+foreach(example demo tiled_product)
+  add_executable(${example} ${example}.cpp)
+  ferry_target(${example})
+  target_link_libraries(${example} PRIVATE ferry_warnings)
+  target_compile_options(${example} PRIVATE -ffp-contract=off) # so that every device gives the serial loop's bits
+endforeach()

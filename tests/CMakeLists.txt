@@ -25,6 +25,7 @@ set(suite
   loops/atomics_test.cpp
   loops/captures_test.cpp
   loops/control_flow_test.cpp
+  loops/launch_test.cpp
   loops/ranges_test.cpp
   loops/reduce_test.cpp
   loops/standard_library_test.cpp
@@ -66,7 +67,9 @@ add_suite_run(oclgrind O2 EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=oclgrind FERR
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
 add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Capt*:Control*:Standard*:*32Bits*
-  ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=$<TARGET_FILE:fake_opencl>)
+  ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
+              LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
+set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
 
 add_test(NAME cuda_compile COMMAND suite_O2 --gtest_filter=CudaCompile.*)
 set_tests_properties(cuda_compile PROPERTIES ENVIRONMENT FERRY_DEVICE=host SKIP_REGULAR_EXPRESSION "SKIPPED")

@@ -35,6 +35,10 @@ def test_each_refusal_is_at_its_line_and_names_the_cure(tmp_path, flags):
         ("ferry::parallel_reduce(0, 9, 0, std::plus<>{}, [](int i) { return i * 0.5; });", "write 0.0"),
         ('ferry::parallel_reduce(0, 9, std::string(), std::plus<>{}, [](int) { return "x"; });', "host_only"),
         ("void body(int); ferry::parallel_for(0, 9, body);", "call it from a lambda"),
+        (
+            "ferry::launch(ferry::grid{{8}}, ferry::local_memory<int>(8), [](ferry::item) {});",
+            "a std::span<T> for each",
+        ),
         ("ferry::vector<std::string> names;", "plain struct"),
     ],
 )

@@ -46,3 +46,7 @@ def test_a_failure_is_status_1():
 def test_the_demo_agrees_with_the_serial_loop_everywhere():
     devices = json.loads(run(FERRY, "devices", "--json").stdout)["devices"]
     assert run(BUILD / "bin" / "demo").stdout.count("equals the serial loop") == 3 * len(devices)
+
+
+def test_the_tiled_product_agrees_with_the_serial_loop(device):
+    assert "equals the serial loop" in run(BUILD / "bin" / "tiled_product", FERRY_DEVICE=device).stdout

@@ -12,7 +12,8 @@ CACHED = "4 9 16 \nbuilds 0 launches 1\n"
 
 
 def fake(traits):
-    return {"LD_PRELOAD": BUILD / "lib" / "libfake_opencl.so", "FAKE_OPENCL": traits}
+    # By name, since LD_PRELOAD cannot hold a path with a space.
+    return {"LD_PRELOAD": "libfake_opencl.so", "LD_LIBRARY_PATH": BUILD / "lib", "FAKE_OPENCL": traits}
 
 
 def test_a_damaged_cache_entry_is_rebuilt(scenarios, device, cache):
@@ -62,11 +63,11 @@ def test_exit_with_a_global_vector_in_a_shared_library(device, tmp_path):
 def test_a_forked_child_keeps_the_host_and_refuses_a_named_device(scenarios, device):
     lines = run(scenarios, "fork", FERRY_DEVICE=device).stdout.splitlines()
     assert re.match(f"device_error: {device}:0 .*fork", lines[1])
-    assert lines[2:] == ["11 36", "child 0", "4 9 16 "]
+    assert lines[2:] == ["13 36", "child 0", "4 9 16 "]
 
 
 def test_a_forked_child_runs_auto_on_the_host(scenarios):
-    assert run(scenarios, "fork", **fake("gpu")).stdout == "4 9 16 \n4 9 16 \nno error\n11 36\nchild 0\n4 9 16 \n"
+    assert run(scenarios, "fork", **fake("gpu")).stdout == "4 9 16 \n4 9 16 \nno error\n13 36\nchild 0\n4 9 16 \n"
 
 
 def test_only_the_double_loop_is_refused_without_fp64(scenarios):

@@ -24,7 +24,7 @@ ON_DEVICE = {"FERRY_DEVICE": "opencl", "FERRY_ZERO_COPY": 0}
 def test_loops_reach_the_device_with_clangs_flags(tmp_path, flags):
     run(FERRY, "c++", *flags.split(), SCENARIOS, "-o", "app", cwd=tmp_path)
     done = run(tmp_path / "app", "count", "vector", cwd=tmp_path, ASAN_OPTIONS="detect_leaks=0", **ON_DEVICE)
-    assert done.stdout == "4 9 16 \nbuilds 1 launches 1\n11 36\n"
+    assert done.stdout == "4 9 16 \nbuilds 1 launches 1\n13 36\n"
 
 
 def test_a_file_as_people_save_it(tmp_path):
@@ -47,7 +47,7 @@ int main() {
 def test_plain_gcc_runs_on_the_host_and_refuses_a_device(tmp_path):
     app = tmp_path / "app"
     run("g++", "-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror", SCENARIOS, *LINK, "-o", app)
-    assert run(app, "count", "vector").stdout == "4 9 16 \nbuilds 0 launches 0\n11 36\n"
+    assert run(app, "count", "vector").stdout == "4 9 16 \nbuilds 0 launches 0\n13 36\n"
     assert re.match(r"build_error: .*scenarios\.cpp:\d+: opencl:0 .*`ferry c\+\+`", run(app, "try", **ON_DEVICE).stdout)
 
 

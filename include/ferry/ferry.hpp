@@ -3,6 +3,9 @@
 #include <ferry/device.hpp>
 #include <ferry/error.hpp>
 #include <ferry/extent.hpp>
+#include <ferry/grid.hpp>
+#include <ferry/item.hpp>
+#include <ferry/launch.hpp>
 #include <ferry/parallel_for.hpp>
 #include <ferry/parallel_reduce.hpp>
 #include <ferry/placement.hpp>

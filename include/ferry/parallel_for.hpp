@@ -19,7 +19,7 @@ struct for_each_loop;
 
 template <class Body, class... Index>
 struct for_each_loop<Body, index_types<Index...>> {
-  static constexpr bool is_reduction = false;
+  static constexpr loop_kind kind = loop_kind::for_each;
   using carrier = typename index_types<Index...>::carrier;
   template <class>
   using carried = carrier;

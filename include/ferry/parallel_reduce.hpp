@@ -32,7 +32,7 @@ struct reduce_loop<T, Op, Body, index_types<Index>> {
                     !std::is_floating_point_v<std::remove_cvref_t<std::invoke_result_t<const Body&, Index>>>,
                 "ferry: the result has the type of `init`, an integer, which would cut off the body's fractions; "
                 "write 0.0 or 0.0f for 0");
-  static constexpr bool is_reduction = true;
+  static constexpr loop_kind kind = loop_kind::reduction;
   using carrier = typename index_types<Index>::carrier;
 
   const T& init;

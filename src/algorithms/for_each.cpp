@@ -45,15 +45,12 @@ void launch_on_gpu(runtime::device_loop& loop, const runtime::device_info& devic
   const std::uint64_t tile_x = box.rank == 1 ? std::uint64_t{width} * unroll : width;
   const std::uint64_t tile_y = std::uint64_t{height} * unroll;
 
-  // Within one launch offsets fit 32 bits, and the grid fits CUDA's limits.
-  constexpr std::uint64_t most_columns = std::uint64_t{1} << 30;
-  constexpr std::uint64_t most_groups = 65535;
-  for (std::uint64_t z = 0; z < all.z; z += most_groups) {
-    for (std::uint64_t y = 0; y < all.y; y += most_groups * tile_y) {
-      for (std::uint64_t x = 0; x < all.x; x += most_columns) {
-        const std::uint64_t columns = std::min(all.x - x, most_columns);
-        const std::uint64_t rows = std::min(all.y - y, most_groups * tile_y);
-        const std::uint64_t layers = std::min(all.z - z, most_groups);
+  for (std::uint64_t z = 0; z < all.z; z += most_groups_down) {
+    for (std::uint64_t y = 0; y < all.y; y += most_groups_down * tile_y) {
+      for (std::uint64_t x = 0; x < all.x; x += most_items_across) {
+        const std::uint64_t columns = std::min(all.x - x, most_items_across);
+        const std::uint64_t rows = std::min(all.y - y, most_groups_down * tile_y);
+        const std::uint64_t layers = std::min(all.z - z, most_groups_down);
         loop.launch(0, {{divide_up(columns, tile_x), divide_up(rows, tile_y), layers}, {width, height, 1}},
                     {box.first[box.rank - 1] + x, columns, y, rows, z, 0}, columns * rows * layers);
       }

@@ -1,6 +1,7 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
 add_library(ferry_compiler STATIC
+  analysis/barriers.cpp
   analysis/buffers.cpp
   analysis/footprint.cpp
   analysis/linear_form.cpp

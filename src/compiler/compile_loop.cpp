@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
+#include "compiler/analysis/barriers.hpp"
 #include "compiler/analysis/buffers.hpp"
 #include "compiler/analysis/races.hpp"
 #include "compiler/analysis/shape.hpp"
@@ -29,7 +30,7 @@ void lower(loop_code& loop, llvm::Function& function, optimizer& passes) {
   split_irregular_accesses(function);
   split_wide_integers(function);
   lower_pointers(loop, function);
-  expand_atomics(function);
+  expand_atomics(loop, function);
   passes.tidy(function);
 }
 
@@ -54,7 +55,7 @@ loop_compiler::~loop_compiler() {
 compiled_loop loop_compiler::compile(const loop_description& description, const std::vector<llvm::Function*>& hooks) {
   loop_code loop(description);
   if (hooks.size() == 1) {
-    loop.hooks() = {{"iterate", hooks[0], true}};
+    loop.hooks() = {{description.has_groups ? "work_item" : "iterate", hooks[0], true}};
   } else {
     loop.hooks() = {{"load", hooks.at(0), true}, {"combine", hooks.at(1)}, {"finish", hooks.at(2)}};
   }
@@ -66,7 +67,9 @@ compiled_loop loop_compiler::compile(const loop_description& description, const 
   for (const hook& each : loop.hooks()) optimizer_.finish(*each.function);
 
   const std::vector<traced_access> accesses = find_buffers(loop);
-  check_races(loop, accesses);
+  check_barriers(loop);
+  if (!description.has_groups)
+    check_races(loop, accesses);  // barriers order a group's items, and the rank is not known
   describe_shape(loop);
   emit_functions(loop);
   return {loop.result(), loop.published_globals()};

@@ -50,6 +50,11 @@ class loop_code {
   place part_of(int source, std::int64_t offset) const;
   std::string name_of(int source, const place& part) const;
 
+  /// Whether an origin is the memory that a group's items share.
+  bool is_group_memory(const llvm::Value& origin) const {
+    return description_.has_groups && llvm::isa<llvm::Argument>(origin);
+  }
+
   llvm::Value* address_of(llvm::Function& function, int source) const;
   llvm::Value* value_of(llvm::Function& function, const module::scalar& wanted);
 

@@ -70,8 +70,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, pointer_fields
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(hazard, buffer, write, read, dimension, distance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(site, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(failure, site, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, text, index_bits, value_size, value_alignment, commutes, is_light, fp64_site,
-                                   needs, sources, scalars, buffers, hazards, failures, sites)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, text, has_groups, has_barriers, index_bits, value_size, value_alignment,
+                                   commutes, is_light, fp64_site, needs, sources, scalars, buffers, hazards, failures,
+                                   sites)
 
 std::string serialize(const module& code) {
   json out = code;

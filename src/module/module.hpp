@@ -119,6 +119,8 @@ struct failure {
 struct module {
   std::string text;
 
+  bool has_groups = false;  ///< the user chose the grid, and the hook is a work-item
+  bool has_barriers = false;
   int index_bits = 64;
   std::int64_t value_size = 0;  ///< of a reduction's type
   int value_alignment = 1;

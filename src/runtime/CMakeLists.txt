@@ -2,6 +2,7 @@ add_library(ferry_runtime OBJECT
   backends/cuda/cuda_backend.cpp
   backends/cuda/driver_api.cpp
   backends/cuda/nvrtc.cpp
+  backends/host/group_scheduler.cpp
   backends/host/host_backend.cpp
   backends/opencl/opencl_backend.cpp
   backends/opencl/opencl_devices.cpp
@@ -14,6 +15,7 @@ add_library(ferry_runtime OBJECT
   errors.cpp
   failure_flag.cpp
   footprint.cpp
+  grid.cpp
   host_loop.cpp
   host_memory.cpp
   host_transfers.cpp
@@ -30,7 +32,7 @@ add_library(ferry_runtime OBJECT
   storage_api.cpp
   trace.cpp)
 target_link_libraries(ferry_runtime
-  PUBLIC ferry_module fmt::fmt
+  PUBLIC ferry_module Boost::context fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json OpenCL::OpenCL TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(ferry_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
 

@@ -26,8 +26,12 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
   std::string arguments;
   std::string shifts;
   for (std::size_t k = 0; k < code.buffers.size(); ++k) {
-    const char* constness = code.buffers[k].use == module::role::read ? "const " : "";
-    of_kernel += fmt::format("FERRY_GLOBAL {}uchar* {}buffer{}, ", constness, apart ? "FERRY_RESTRICT " : "", k);
+    const bool is_read = code.buffers[k].use == module::role::read;
+    const char* constness = is_read ? "const " : "";
+    // A compiler may move a restricted access across a barrier.
+    const bool is_restricted = apart && (is_read || !code.has_barriers);
+    of_kernel +=
+        fmt::format("FERRY_GLOBAL {}uchar* {}buffer{}, ", constness, is_restricted ? "FERRY_RESTRICT " : "", k);
     of_hook += fmt::format("FERRY_GLOBAL {}uchar* buffer{}, ", constness, k);
     arguments += fmt::format("buffer{}, ", k);
     shifts += fmt::format(" buffer{} += (long)values.slot[{}];", k, value_layout::shifts + k);
@@ -37,8 +41,9 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
     of_hook += "FERRY_GLOBAL uint* failure, ";
     arguments += "failure, ";
   }
-  for (std::size_t k = 0; k < frame.own_buffers; ++k)
+  for (std::size_t k = 0; k < frame.own_buffers; ++k) {
     of_kernel += fmt::format("FERRY_GLOBAL uchar* FERRY_RESTRICT own{}, ", k);
+  }
 
   const value_layout layout(code);
   return fmt::format(

@@ -88,6 +88,13 @@ void pointers(std::vector<int>& v, const int* table, std::vector<node>& nodes, s
   parallel_for(0, n, [&](int i) { v[i] = (&first)[i]; });             // refused: std::span
 }
 
+void barriers(std::vector<int>& v) {
+  ferry::launch(ferry::grid{{64}, {8}}, [&](ferry::item it) {
+    v.at(it.global_id(0)) = 1;  // refused: waiting at a barrier
+    it.barrier();
+  });
+}
+
 int global_total;
 
 void races(std::vector<int>& v, std::vector<int>& w, ferry::vector<int>& d, int* p, int n) {

@@ -49,6 +49,11 @@ void count_work() {
 void use_a_vector() {
   ferry::vector<int> values{1, 2, 3};
   ferry::parallel_for(0, 3, [&](int i) { values[i] += 10; });
+  ferry::launch(ferry::grid{{3}, {3}}, ferry::local_memory<int>(3), [&](ferry::item it, std::span<int> copy) {
+    copy[it.local_id(0)] = values[it.local_id(0)];
+    it.barrier();
+    values[it.local_id(0)] = copy[2 - it.local_id(0)];
+  });
   const int sum = ferry::parallel_reduce(0, 3, 0, std::plus<>{}, [&](int i) { return values[i]; });
   std::printf("%d %d\n", values.get(0), sum);
 }

@@ -34,7 +34,8 @@ TEST(CudaCompile, EveryKernel) {
   for (const char* text = __start_ferry_modules; text < __stop_ferry_modules; text += std::strlen(text) + 1) {
     if (*text == '\0') continue;
     const module::module code = module::parse(text);
-    const auto make = code.value_size > 0 ? algorithms::reduce_skeleton : algorithms::for_each_skeleton;
+    auto make = code.value_size > 0 ? algorithms::reduce_skeleton : algorithms::for_each_skeleton;
+    if (code.has_groups) make = algorithms::groups_skeleton;
     sources.insert(runtime::kernel_source(code, make(code, rank_of(code), gpu), gpu, true));
   }
   ASSERT_GT(sources.size(), 50U);

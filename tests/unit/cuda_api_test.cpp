@@ -35,6 +35,10 @@ TEST(CudaApi, ConstantsMatch) {
   EXPECT_EQ(ours::error_out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
   EXPECT_EQ(ours::error_illegal_address, CUDA_ERROR_ILLEGAL_ADDRESS);
   EXPECT_EQ(ours::device_max_threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  EXPECT_EQ(ours::device_max_block_x, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X);
+  EXPECT_EQ(ours::device_max_block_y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y);
+  EXPECT_EQ(ours::device_max_block_z, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z);
+  EXPECT_EQ(ours::device_max_shared_memory_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
   EXPECT_EQ(ours::device_multiprocessor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   EXPECT_EQ(ours::device_capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   EXPECT_EQ(ours::device_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);

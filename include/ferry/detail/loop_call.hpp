@@ -70,10 +70,14 @@ void reduce_on_host(const loop_call& call, const host_reduction& reduction);
 /// The plugin's AST half fills in `description`; its LLVM half replaces the call. Hence no definition.
 extern "C" embedded_loop* ferry_embed_loop(const char* description, host_function on_host, ...);
 
+enum class loop_kind { for_each, reduction, groups };
+
 template <class Loop>
 embedded_loop* embed() {
-  if constexpr (Loop::is_reduction) {
+  if constexpr (Loop::kind == loop_kind::reduction) {
     return ferry_embed_loop("", &Loop::on_host, &Loop::load, &Loop::combine, &Loop::finish);
+  } else if constexpr (Loop::kind == loop_kind::groups) {
+    return ferry_embed_loop("", &Loop::on_host, &Loop::work_item);
   } else {
     return ferry_embed_loop("", &Loop::on_host, &Loop::iterate);
   }

@@ -141,7 +141,8 @@ class footprint_analysis::translation {
 
   /// What scalar evolution does not look into.
   int instruction(llvm::Value& at, int width) {
-    if (const auto* index = llvm::dyn_cast<llvm::Argument>(&at)) {
+    // A work-item's further parameters, its local and group numbers, count as unknown.
+    if (const auto* index = llvm::dyn_cast<llvm::Argument>(&at); index != nullptr && index->getArgNo() <= 3) {
       return intern({operation::index, width, index->getArgNo() - 1});
     }
     if (const auto scalar = scalar_number(at)) return intern({operation::scalar, width, loop_.publish_scalar(*scalar)});

@@ -34,10 +34,11 @@ class function_emitter {
   }
 
   std::string emit() {
+    const char* pointer = loop_.description().has_groups ? "FERRY_LOCAL uchar*" : "uchar*";
     std::string parameters;
     for (const llvm::Argument& parameter : llvm::drop_begin(hook_.function->args())) {
       const llvm::Type* type = parameter.getType();
-      parameters += fmt::format(", {} {}", type->isPointerTy() ? "uchar*" : register_type(type), name_(&parameter));
+      parameters += fmt::format(", {} {}", type->isPointerTy() ? pointer : register_type(type), name_(&parameter));
     }
     for (BasicBlock* block : blocks_) {
       if (!block->isEntryBlock()) body_ += fmt::format("block{}:;\n", positions_[block]);
@@ -99,6 +100,7 @@ class function_emitter {
     if (const auto access = as_access(at)) return memory_.statement(*access, name_);
     if (llvm::isa<llvm::FenceInst>(at)) return "FERRY_FENCE();";
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
+    if (call != nullptr && is_barrier(*call)) return "FERRY_FULL_BARRIER();";
     const auto reason = call != nullptr ? failure_reason(*call) : std::nullopt;
     if (!reason) return expression_for(at, name_) + ";";
     std::vector<module::failure>& failures = loop_.result().failures;

@@ -65,7 +65,10 @@ std::string memory_emitter::place(const memory_access& access, value_names& name
     return fmt::format("FERRY_TABLE_AT({}, table{}, {})", type, llvm::find(tables_, table) - tables_.begin(), offset);
   }
   const auto source = source_number(*access.origin());
-  if (!source) return fmt::format("FERRY_PRIVATE_AT({}, {}, {})", type, name(access.origin()), offset);
+  if (!source) {
+    return fmt::format("FERRY_{}_AT({}, {}, {})", loop_.is_group_memory(*access.origin()) ? "LOCAL" : "PRIVATE", type,
+                       name(access.origin()), offset);
+  }
 
   const std::string arguments =
       fmt::format("{}, {}, {}, {}", type, loop_.publish_buffer(*source), offset, loop_.publish_site(*access.at));
@@ -77,10 +80,14 @@ std::string memory_emitter::place(const memory_access& access, value_names& name
 
 std::string memory_emitter::atomic(const memory_access& access, value_names& name) {
   // Some devices load by swapping, which memory that is only read neither needs nor allows.
-  const int buffer = loop_.publish_buffer(source_number(*access.origin()).value_or(none));
-  if (loop_.result().buffers[buffer].use == module::role::read && !access.writes()) return place(access, name);
+  const auto source = source_number(*access.origin());
+  if (source && !access.writes() && loop_.result().buffers[loop_.publish_buffer(*source)].use == module::role::read) {
+    return place(access, name);
+  }
 
-  const std::string kind = memory_type(access.type).substr(std::string_view("ferry_").size());
+  constexpr std::int64_t word = 4;
+  const std::string kind = memory_type(access.type).substr(std::string_view("ferry_").size()) +
+                           (!source && access.size() < word ? "_local" : "");
   const std::string need = "atomics_" + kind;
   if (!llvm::is_contained(loop_.result().needs, need)) loop_.result().needs.push_back(need);
 

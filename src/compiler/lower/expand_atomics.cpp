@@ -4,16 +4,17 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/instructions.hpp"
-#include "compiler/loop_code.hpp"
 
 namespace ferry::compiler {
 namespace {
 
 using llvm::AtomicRMWInst;
 
-bool is_in_dialect(const AtomicRMWInst& update) {
+bool is_in_dialect(AtomicRMWInst& update) {
   const llvm::Type& type = *update.getType();
-  if (update.getOperation() == AtomicRMWInst::FAdd) return true;
+  if (update.getOperation() == AtomicRMWInst::FAdd) {
+    return source_number(*memory_access{&update, 0, update.getType(), nullptr}.origin()).has_value();
+  }
   if (!type.isIntegerTy(32) && !type.isIntegerTy(64)) return false;
   if (llvm::is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::Xchg}, update.getOperation()))
     return true;
@@ -71,10 +72,10 @@ void make_plain(llvm::Instruction& at) {
 
 }  // namespace
 
-void expand_atomics(llvm::Function& function) {
+void expand_atomics(const loop_code& loop, llvm::Function& function) {
   for (const memory_access& access : all_accesses(function)) {
     if (!access.at->isAtomic()) continue;
-    if (source_number(*access.origin())) {
+    if (source_number(*access.origin()) || loop.is_group_memory(*access.origin())) {
       make_regular(access);
     } else {
       make_plain(*access.at);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include "compiler/loop_code.hpp"
 
 namespace ferry::compiler {
 
-/// Leaves the atomic operations that the dialect has: on a buffer, a load, a swap, and the common updates. Pointers are
-/// lowered by now.
-void expand_atomics(llvm::Function& function);
+/// Leaves the atomic operations that the dialect has: on shared memory, a load, a swap, and the common updates.
+/// Pointers are lowered by now.
+void expand_atomics(const loop_code& loop, llvm::Function& function);
 
 }  // namespace ferry::compiler

@@ -37,6 +37,7 @@ llvm::Function* flatten(loop_code& loop, llvm::Function& hook, inliner& calls, o
       passes.promote_variables(function);
       changed = true;
     }
+    changed |= drop_library_checks_if_barriers(function);
     return resolve_pointers(loop, function) || changed;
   };
   constexpr int most_rounds = 32;

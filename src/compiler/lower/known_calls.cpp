@@ -21,6 +21,8 @@ namespace {
 
 constexpr llvm::StringLiteral fail_function = "ferry.fail";
 constexpr llvm::StringLiteral catch_function = "ferry.catch";
+constexpr llvm::StringLiteral barrier_function = "ferry.barrier";
+constexpr llvm::StringLiteral library_check = "an assertion of the standard library failed";
 constexpr llvm::StringLiteral reason_attribute = "ferry.reason";
 
 llvm::CallInst* insert_mark(llvm::Instruction& before, llvm::StringRef name) {
@@ -56,7 +58,7 @@ std::string thrown_text(const llvm::CallBase& allocation) {
 std::optional<std::string> why_it_fails(const llvm::CallBase& call, llvm::StringRef name) {
   if (name == "__cxa_allocate_exception") return "the body threw an exception" + thrown_text(call);
   if (name == "__assert_fail") return "assertion failed: " + text_of(call.getArgOperand(0));
-  if (name.contains("__glibcxx_assert_fail")) return "assertion failed: " + text_of(call.getArgOperand(3));
+  if (name.contains("__glibcxx_assert_fail")) return library_check.str() + ": " + text_of(call.getArgOperand(3));
   if (name.starts_with("_ZSt24__throw_out_of_range_fmt") || name.starts_with("_ZN5ferry6detail18throw_out_of_range")) {
     return "an index was out of range";
   }
@@ -64,7 +66,7 @@ std::optional<std::string> why_it_fails(const llvm::CallBase& call, llvm::String
     const std::string plain = llvm::demangle(name);
     return "the body threw std::" + llvm::StringRef(plain).split("__throw_").second.split('(').first.str();
   }
-  if (name.contains("16_Error_formatter5_S_at")) return "a check of _GLIBCXX_DEBUG failed";
+  if (name.contains("16_Error_formatter5_S_at")) return library_check.str();
   if (name == "abort" || name == "_ZSt9terminatev" || name == "llvm.trap") return "the body aborted";
   return std::nullopt;
 }
@@ -129,8 +131,19 @@ llvm::Value* constant_logarithm(llvm::CallBase& call, llvm::StringRef name) {
   return llvm::ConstantFP::get(call.getType(), fmt::format("{:a}", logarithm));
 }
 
+/// It may touch any memory, and is convergent so that no pass copies it into branches.
+llvm::Value* barrier(llvm::CallBase& call) {
+  llvm::IRBuilder<> builder(&call);
+  llvm::FunctionCallee function = call.getModule()->getOrInsertFunction(barrier_function, builder.getVoidTy());
+  auto* declared = llvm::cast<llvm::Function>(function.getCallee());
+  declared->setConvergent();
+  declared->setDoesNotThrow();
+  return builder.CreateCall(function);
+}
+
 llvm::Value* replacement(llvm::CallBase& call, llvm::StringRef name, llvm::StringRef caller) {
   if (name == on_device_function) return llvm::ConstantInt::get(call.getType(), 1);
+  if (name.starts_with("_ZN5ferry6detail15wait_at_barrier")) return barrier(call);
   if (name == checks_access_function) return llvm::ConstantInt::get(call.getType(), 0);
   // With no depth to spend, std::sort goes straight to heap sort, and its recursive call is dead.
   if (name.starts_with("_ZSt4__lg") && caller.starts_with("_ZSt6__sortI")) {
@@ -184,6 +197,18 @@ bool rewrite_known_calls(llvm::Function& function, llvm::StringRef name) {
   return changed;
 }
 
+bool drop_library_checks_if_barriers(llvm::Function& function) {
+  const std::vector<llvm::CallInst*> calls = all_of_kind<llvm::CallInst>(function);
+  if (llvm::none_of(calls, [](const llvm::CallInst* call) { return is_barrier(*call); })) return false;
+  bool changed = false;
+  for (llvm::CallInst* call : calls) {
+    if (!failure_reason(*call).value_or("").starts_with(library_check)) continue;
+    call->eraseFromParent();
+    changed = true;
+  }
+  return changed;
+}
+
 void remove_unwinding(llvm::Function& function) {
   if (!function.hasPersonalityFn()) return;
   const bool swallows = swallows_exceptions(function);
@@ -206,6 +231,8 @@ std::optional<std::string> failure_reason(const llvm::CallBase& call) {
   if (call.getCalledOperand()->getName() != fail_function) return std::nullopt;
   return call.getFnAttr(reason_attribute).getValueAsString().str();
 }
+
+bool is_barrier(const llvm::CallBase& call) { return call.getCalledOperand()->getName() == barrier_function; }
 
 bool is_catch_mark(const llvm::CallBase& call) { return call.getCalledOperand()->getName() == catch_function; }
 

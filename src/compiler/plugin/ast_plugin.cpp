@@ -33,6 +33,8 @@ loop_description describe_loop(clang::ASTContext& context, clang::QualType loop,
   type_describer types(context, description.types);
   description.root = types.describe(loop);
 
+  description.has_groups = loop->getAsCXXRecordDecl()->getName() == "group_loop";
+
   const reach reached = find_reach(context, marker);
   description.library_files = reached.library_files;
   const std::unique_ptr<clang::MangleContext> mangler(context.createMangleContext());

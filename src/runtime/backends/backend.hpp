@@ -28,12 +28,15 @@ struct device_info {
   bool has_ptx = false;
   unsigned compute_units = 1;
   unsigned largest_group = 1;
+  std::array<std::size_t, 3> largest_sides{1, 1, 1};  ///< of a group
+  std::uint64_t local_memory = 0;
   std::size_t most_parameter_bytes = 0;
 };
 
 struct launch_shape {
   std::array<std::uint64_t, 3> groups{1, 1, 1};
   std::array<unsigned, 3> group{1, 1, 1};
+  std::size_t local_bytes = 0;  ///< nonzero only for a kernel with FERRY_LOCAL_PARAMETER
 };
 
 class kernel {

@@ -16,6 +16,7 @@ typedef double __attribute__((may_alias)) ferry_f64;
 #define FERRY_ALIGNED_AT(type, number, offset, site, alignment) \
   (*(FERRY_GLOBAL type*)FERRY_ASSUME_ALIGNED(buffer##number + (long)(offset), alignment))
 #define FERRY_PRIVATE_AT(type, array, offset) (*(type*)((uchar*)(array) + (long)(offset)))
+#define FERRY_LOCAL_AT(type, memory, offset) (*(FERRY_LOCAL type*)((memory) + (int)(offset)))
 #define FERRY_TABLE_AT(type, table, offset) \
   (*(FERRY_TABLE_SPACE type*)((FERRY_TABLE_SPACE uchar*)(table) + (long)(offset)))
 #define FERRY_BACK_EDGE()
@@ -27,18 +28,28 @@ typedef double __attribute__((may_alias)) ferry_f64;
 #define FERRY_ATOMIC_LOAD(kind, p) ferry_atomic_cmpxchg_##kind(p, 0, 0)
 #endif
 
-#if defined(FERRY_NEEDS_atomics_u8) || defined(FERRY_NEEDS_atomics_u16)
 // Swaps part of the word round it, and tries again if only the neighbours changed.
-FERRY_FUNCTION uint ferry_atomic_cmpxchg_part(volatile FERRY_GLOBAL uchar* p, uint mask, uint old, uint v) {
-  const uint place = (uint)((size_t)p & 3);
-  const uint shift = 8 * place;
-  for (uint others = 0;;) {
-    const uint seen = ferry_atomic_cmpxchg_u32(p - place, others | old << shift, others | v << shift);
-    const uint part = seen >> shift & mask;
-    if (part != old || seen == (others | old << shift)) return part;
-    others = seen & ~(mask << shift);
+#define FERRY_DEFINE_PART_SWAP(kind, space, type, mask)                                             \
+  FERRY_FUNCTION uint ferry_atomic_cmpxchg_##kind(volatile space type* p, uint old, uint v) {       \
+    const uint place = (uint)((size_t)p & 3);                                                       \
+    const uint shift = 8 * place;                                                                   \
+    volatile space uint* word = (volatile space uint*)((volatile space uchar*)p - place);           \
+    for (uint others = 0;;) {                                                                       \
+      const uint seen = ferry_atomic_cmpxchg_u32(word, others | old << shift, others | v << shift); \
+      const uint part = seen >> shift & mask;                                                       \
+      if (part != old || seen == (others | old << shift)) return part;                              \
+      others = seen & ~(mask << shift);                                                             \
+    }                                                                                               \
   }
-}
-#define ferry_atomic_cmpxchg_u8(p, old, v) ferry_atomic_cmpxchg_part((volatile FERRY_GLOBAL uchar*)(p), 0xff, old, v)
-#define ferry_atomic_cmpxchg_u16(p, old, v) ferry_atomic_cmpxchg_part((volatile FERRY_GLOBAL uchar*)(p), 0xffff, old, v)
+#ifdef FERRY_NEEDS_atomics_u8
+FERRY_DEFINE_PART_SWAP(u8, FERRY_GLOBAL, ferry_u8, 0xffu)
+#endif
+#ifdef FERRY_NEEDS_atomics_u16
+FERRY_DEFINE_PART_SWAP(u16, FERRY_GLOBAL, ferry_u16, 0xffffu)
+#endif
+#ifdef FERRY_NEEDS_atomics_u8_local
+FERRY_DEFINE_PART_SWAP(u8_local, FERRY_LOCAL, ferry_u8, 0xffu)
+#endif
+#ifdef FERRY_NEEDS_atomics_u16_local
+FERRY_DEFINE_PART_SWAP(u16_local, FERRY_LOCAL, ferry_u16, 0xffffu)
 #endif

@@ -14,6 +14,9 @@ typedef unsigned long ulong;
 #define FERRY_TABLE_SPACE const
 #define FERRY_RESTRICT __restrict__
 #define FERRY_BARRIER() __syncthreads()
+#define FERRY_FULL_BARRIER() __syncthreads()
+#define FERRY_LOCAL_PARAMETER(name)
+#define FERRY_DECLARE_LOCAL(name) extern __shared__ uint4 name[]
 #define FERRY_FENCE() __threadfence()
 #define FERRY_AXIS(triple, dimension) ((dimension) == 0 ? triple.x : (dimension) == 1 ? triple.y : triple.z)
 #define FERRY_GROUP_ID(dimension) FERRY_AXIS(blockIdx, dimension)

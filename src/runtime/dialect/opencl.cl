@@ -15,6 +15,9 @@
 #define FERRY_TABLE_SPACE __constant
 #define FERRY_RESTRICT restrict
 #define FERRY_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define FERRY_FULL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define FERRY_LOCAL_PARAMETER(name) , __local uint4* name
+#define FERRY_DECLARE_LOCAL(name)
 #define FERRY_GROUP_ID(dimension) ((uint)get_group_id(dimension))
 #define FERRY_LOCAL_ID(dimension) ((uint)get_local_id(dimension))
 #define FERRY_LOCAL_SIZE(dimension) ((uint)get_local_size(dimension))
@@ -48,21 +51,21 @@ FERRY_FUNCTION double ferry_multiply_add_64(double a, double b, double c) {
 #endif
 #endif
 
-#define ferry_atomic_add_u32(p, v) atomic_add((volatile __global uint*)(p), v)
-#define ferry_atomic_sub_u32(p, v) atomic_sub((volatile __global uint*)(p), v)
-#define ferry_atomic_xchg_u32(p, v) atomic_xchg((volatile __global uint*)(p), v)
-#define ferry_atomic_and_u32(p, v) atomic_and((volatile __global uint*)(p), v)
-#define ferry_atomic_or_u32(p, v) atomic_or((volatile __global uint*)(p), v)
-#define ferry_atomic_xor_u32(p, v) atomic_xor((volatile __global uint*)(p), v)
-#define ferry_atomic_cmpxchg_u32(p, old, v) atomic_cmpxchg((volatile __global uint*)(p), old, v)
+#define ferry_atomic_add_u32(p, v) atomic_add(p, v)
+#define ferry_atomic_sub_u32(p, v) atomic_sub(p, v)
+#define ferry_atomic_xchg_u32(p, v) atomic_xchg(p, v)
+#define ferry_atomic_and_u32(p, v) atomic_and(p, v)
+#define ferry_atomic_or_u32(p, v) atomic_or(p, v)
+#define ferry_atomic_xor_u32(p, v) atomic_xor(p, v)
+#define ferry_atomic_cmpxchg_u32(p, old, v) atomic_cmpxchg(p, old, v)
 
 #if defined(FERRY_NEEDS_atomics_u64) || defined(FERRY_NEEDS_atomics_f64)
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #endif
-#define ferry_atomic_add_u64(p, v) atom_add((volatile __global ulong*)(p), v)
-#define ferry_atomic_sub_u64(p, v) atom_sub((volatile __global ulong*)(p), v)
-#define ferry_atomic_xchg_u64(p, v) atom_xchg((volatile __global ulong*)(p), v)
-#define ferry_atomic_cmpxchg_u64(p, old, v) atom_cmpxchg((volatile __global ulong*)(p), old, v)
+#define ferry_atomic_add_u64(p, v) atom_add(p, v)
+#define ferry_atomic_sub_u64(p, v) atom_sub(p, v)
+#define ferry_atomic_xchg_u64(p, v) atom_xchg(p, v)
+#define ferry_atomic_cmpxchg_u64(p, old, v) atom_cmpxchg(p, old, v)
 
 #if FERRY_PTX
 #define FERRY_DEFINE_FADD(real, word, bits, constraint)                              \
@@ -75,13 +78,14 @@ FERRY_FUNCTION double ferry_multiply_add_64(double a, double b, double c) {
     return old;                                                                      \
   }
 #else
-#define FERRY_DEFINE_FADD(real, word, bits, constraint)                                                \
-  FERRY_FUNCTION real ferry_atomic_fadd_f##bits(volatile __global void* p, real v) {                   \
-    for (word expected = 0;;) {                                                                        \
-      const word seen = ferry_atomic_cmpxchg_u##bits(p, expected, as_##word(as_##real(expected) + v)); \
-      if (seen == expected) return as_##real(seen);                                                    \
-      expected = seen;                                                                                 \
-    }                                                                                                  \
+#define FERRY_DEFINE_FADD(real, word, bits, constraint)                                                           \
+  FERRY_FUNCTION real ferry_atomic_fadd_f##bits(volatile __global void* p, real v) {                              \
+    for (word expected = 0;;) {                                                                                   \
+      const word seen =                                                                                           \
+          ferry_atomic_cmpxchg_u##bits((volatile __global word*)p, expected, as_##word(as_##real(expected) + v)); \
+      if (seen == expected) return as_##real(seen);                                                               \
+      expected = seen;                                                                                            \
+    }                                                                                                             \
   }
 #endif
 #ifdef FERRY_NEEDS_atomics_f32

@@ -66,7 +66,7 @@ class cuda_kernel final : public kernel {
     for (std::size_t k = 0; k < buffers.size(); ++k) parameters[k] = static_cast<const void*>(&buffers[k]);
     parameters[buffers.size()] = values.data();
     check(entered(queue_)->cuLaunchKernel(function_, shape.groups[0], shape.groups[1], shape.groups[2], shape.group[0],
-                                          shape.group[1], shape.group[2], 0, queue_.stream,
+                                          shape.group[1], shape.group[2], shape.local_bytes, queue_.stream,
                                           const_cast<void**>(parameters.data()), nullptr),
           "launching a kernel");
   }
@@ -217,6 +217,7 @@ found_device find_device(int ordinal) {
   check(driver().cuDeviceGet(&device, ordinal), "listing devices");
   check(driver().cuDeviceGetName(name.data(), name.size() - 1, device), "listing devices");
   check(driver().cuDeviceTotalMem_v2(&memory, device), "listing devices");
+  const auto limit = [&](int which) { return static_cast<unsigned>(attribute(device, which)); };
   return {{.speaks = language::cuda,
            .name = name.data(),
            .vendor = "NVIDIA",
@@ -224,8 +225,10 @@ found_device find_device(int ordinal) {
            .largest_allocation = memory,
            .is_gpu = true,
            .has_ptx = true,
-           .compute_units = static_cast<unsigned>(attribute(device, device_multiprocessor_count)),
-           .largest_group = static_cast<unsigned>(attribute(device, device_max_threads_per_block)),
+           .compute_units = limit(device_multiprocessor_count),
+           .largest_group = limit(device_max_threads_per_block),
+           .largest_sides = {limit(device_max_block_x), limit(device_max_block_y), limit(device_max_block_z)},
+           .local_memory = limit(device_max_shared_memory_per_block),
            .most_parameter_bytes = most_parameter_bytes},
           [device] { return std::make_unique<cuda_backend>(device); }};
 }

@@ -15,6 +15,10 @@ inline constexpr result error_out_of_memory = 2;
 inline constexpr result error_illegal_address = 700;
 
 inline constexpr int device_max_threads_per_block = 1;
+inline constexpr int device_max_block_x = 2;
+inline constexpr int device_max_block_y = 3;
+inline constexpr int device_max_block_z = 4;
+inline constexpr int device_max_shared_memory_per_block = 8;
 inline constexpr int device_multiprocessor_count = 16;
 inline constexpr int device_capability_major = 75;
 inline constexpr int device_capability_minor = 76;

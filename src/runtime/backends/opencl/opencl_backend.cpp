@@ -46,6 +46,8 @@ class opencl_kernel final : public kernel {
             "clSetKernelArg");
     }
     check(clSetKernelArg(kernel_.get(), position, values.size_bytes(), values.data()), "clSetKernelArg");
+    if (shape.local_bytes > 0)
+      check(clSetKernelArg(kernel_.get(), position + 1, shape.local_bytes, nullptr), "clSetKernelArg");
     check(clEnqueueNDRangeKernel(queue_, kernel_.get(), 3, nullptr, items.data(), group.data(), 0, nullptr, nullptr),
           "clEnqueueNDRangeKernel");
   }

@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+
+#include <ferry/detail/group_call.hpp>
+#include <ferry/error.hpp>
+
+#include "algorithms/skeletons.hpp"
+#include "runtime/backends/host/group_scheduler.hpp"
+#include "runtime/backends/host/host_backend.hpp"
+#include "runtime/device_loop.hpp"
+#include "runtime/host_loop.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view groups_skeleton;
+}
+
+namespace ferry::algorithms {
+namespace {
+
+using detail::group_shape;
+
+std::uint64_t group_size(const group_shape& shape) { return shape.group[0] * shape.group[1] * shape.group[2]; }
+
+void check_limit(const detail::loop_call& call, const runtime::device_state& device, std::uint64_t wanted,
+                 std::uint64_t most, const char* what) {
+  if (wanted <= most) return;
+  throw argument_error(fmt::format("{}a group asks for {} {}, and {} allows {}; use smaller groups",
+                                   runtime::prefix(runtime::label_of(call.where)), wanted, what, device.id(), most));
+}
+
+void launch_on_device(const detail::loop_call& call, runtime::device_state& device, const group_shape& shape) {
+  runtime::device_loop loop(call, device, groups_skeleton, false);
+  check_limit(call, device, group_size(shape), loop.largest_group(0), "items of this body");
+
+  runtime::launch_shape part{.local_bytes = std::max<std::size_t>(shape.local_bytes, 1)};
+  std::array<std::uint64_t, 3> groups{};
+  for (std::size_t k = 0; k < 3; ++k) {
+    part.group[k] = static_cast<unsigned>(shape.group[k]);
+    groups[k] = shape.items[k] / shape.group[k];
+  }
+  const std::uint64_t most_across = most_items_across / shape.group[0];
+  for (std::uint64_t z = 0; z < groups[2]; z += most_groups_down) {
+    for (std::uint64_t y = 0; y < groups[1]; y += most_groups_down) {
+      for (std::uint64_t x = 0; x < groups[0]; x += most_across) {
+        part.groups = {std::min(groups[0] - x, most_across), std::min(groups[1] - y, most_groups_down),
+                       std::min(groups[2] - z, most_groups_down)};
+        loop.launch(0, part, {x, y, z, shape.offset[0], shape.offset[1], shape.offset[2]},
+                    part.groups[0] * part.groups[1] * part.groups[2] * group_size(shape));
+      }
+    }
+  }
+  loop.finish();
+}
+
+}  // namespace
+
+runtime::skeleton groups_skeleton(const module::module& /*code*/, std::size_t /*rank*/,
+                                  const runtime::device_info& /*device*/) {
+  return {{"run_groups"}, std::string(embedded::groups_skeleton)};
+}
+
+}  // namespace ferry::algorithms
+
+void ferry::detail::run_groups(const loop_call& call, const group_shape& shape) {
+  runtime::device_state& device = runtime::choose_device(call);
+  if (call.box.size() == 0) return;
+  const runtime::device_info& info = device.info();
+  algorithms::check_limit(call, device, algorithms::group_size(shape), info.largest_group, "items");
+  for (std::size_t k = 0; k < 3; ++k) {
+    algorithms::check_limit(call, device, shape.group[k], info.largest_sides[k], "items in one dimension");
+  }
+  algorithms::check_limit(call, device, shape.local_bytes, info.local_memory, "bytes of local memory");
+  if (!device.is_host()) {
+    algorithms::launch_on_device(call, device, shape);
+    return;
+  }
+  runtime::run_on_host(call, [&](host_function body) {
+    runtime::run_on_threads(call.box.size() / algorithms::group_size(shape), [&](std::uint64_t from, std::uint64_t to) {
+      group_scheduler scheduler(shape, [&](host_item& item) { body(call.root, call.box, 0, 0, &item); });
+      for (std::uint64_t group = from; group < to; ++group) scheduler.run(group);
+    });
+  });
+}

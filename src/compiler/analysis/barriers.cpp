@@ -1,0 +1,35 @@
+#include "compiler/analysis/barriers.hpp"
+
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/IR/CFG.h>
+
+#include "compiler/instructions.hpp"
+#include "compiler/lower/known_calls.hpp"
+#include "compiler/refusal.hpp"
+
+namespace ferry::compiler {
+
+void check_barriers(loop_code& loop) {
+  const std::vector<llvm::CallInst*> calls = all_of_kind<llvm::CallInst>(*loop.hooks().front().function);
+  llvm::DenseSet<const llvm::BasicBlock*> with_barrier_ahead;  // of their terminator
+  for (const llvm::CallInst* call : calls) {
+    if (!is_barrier(*call)) continue;
+    if (!loop.description().has_groups) throw refusal(*call, "only the items of a ferry::launch can meet at a barrier");
+    loop.result().has_barriers = true;
+    for (const llvm::BasicBlock* before : llvm::predecessors(call->getParent())) {
+      if (with_barrier_ahead.contains(before)) continue;
+      for (const llvm::BasicBlock* earlier : llvm::inverse_depth_first(before)) with_barrier_ahead.insert(earlier);
+    }
+  }
+  for (const llvm::CallInst* call : calls) {
+    if (!failure_reason(*call)) continue;
+    for (const llvm::BasicBlock* earlier : llvm::predecessors(call->getParent())) {
+      if (!with_barrier_ahead.contains(earlier)) continue;
+      throw refusal(*call,
+                    "an item that fails here would leave its group waiting at a barrier; throw, assert or call at() "
+                    "after the last barrier, or store a flag");
+    }
+  }
+}
+
+}  // namespace ferry::compiler
