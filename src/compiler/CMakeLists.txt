@@ -16,6 +16,7 @@ add_library(ferry_compiler STATIC
   loop_code.cpp
   lower/by_value.cpp
   lower/check_support.cpp
+  lower/choices.cpp
   lower/expand_atomics.cpp
   lower/expand_intrinsics.cpp
   lower/expand_memory.cpp
@@ -28,6 +29,7 @@ add_library(ferry_compiler STATIC
   lower/pointer_refusals.cpp
   lower/resolve_pointers.cpp
   lower/split_aggregates.cpp
+  lower/split_locals.cpp
   lower/split_wide_integers.cpp
   math_functions.cpp
   refusal.cpp)

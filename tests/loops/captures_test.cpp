@@ -227,6 +227,35 @@ TEST(Captures, ACopyOfAStructChosenAtRunTime) {
   });
 }
 
+struct walker {
+  int walk(int start) {
+    int total = 0;
+    for (stack[depth++] = start; depth > 0;) {
+      const int at = stack[--depth];
+      total += weights->data[at % 4] + stack[at];
+      for (int k = at % 2; k < 2 && next[at] > at; ++k) stack[depth++] = next[at];
+    }
+    return total;
+  }
+
+  const std::vector<int>& next;
+  const amplifier* weights;
+  std::array<int, 16> stack{};
+  int depth = 0;
+};
+
+TEST(Captures, LocalObjectsThatHoldArraysAndReferences) {
+  const std::vector<int> next{1, 2, 3, 4, 5, 6, 7, 0};
+  const amplifier weights;
+  expect_as_serial(8, [&](int i) {
+    walker first{next, &weights};
+    const int total = first.walk(i);
+    walker second = first;
+    const std::array<const std::vector<int>*, 2> either{&next, &weights.data};
+    return std::tuple(total, second.walk(7 - i), first.stack, (*either[i % 2])[i / 2]);
+  });
+}
+
 TEST(Captures, ConstantTablesThatHoldStrings) {
   struct element {
     std::string_view name;

@@ -75,6 +75,21 @@ TEST(ControlFlow, LocalArraysAndCopies) {
   });
 }
 
+TEST(ControlFlow, ALocalUnionIndexedThroughEitherMember) {
+  expect_as_serial(6, [](int i) {
+    union {
+      struct {
+        int pair[2];
+        int last;
+      } named;
+      int all[3];
+    } value{{{1, 2}, 3}};
+    value.all[i % 3] += 10;
+    value.named.pair[i % 2] += 100;
+    return std::array{value.named.pair[0], value.named.pair[1], value.named.last};
+  });
+}
+
 TEST(ControlFlow, APointerToLocalOrCapturedOrConstantMemory) {
   static constexpr std::array<int, 3> constant{7, 8, 9};
   expect_same_state(random_values<int>(36, 0, 99), [](auto& data, auto for_each) {

@@ -155,6 +155,19 @@ TEST(Transfers, OnlyTheTouchedMembersOfAnObjectMove) {
   EXPECT_THAT((std::array{state.table[5], state.table[6], state.table[70], state.count}), ElementsAre(3, 0, 3, 6));
 }
 
+TEST(Transfers, AStepBackFromAnIndexStaysInItsOwnArray) {
+  struct {
+    std::array<int, 4> before{};
+    std::array<int, 4> table{1, 2, 3, 4};
+  } const state;
+  const std::vector<int> keys{1, 3, 2, 1};
+  support::expect_as_serial(5, [&](int i) {
+    int total = 0;
+    for (int k = 0; k < i; ++k) total += (&state.table[keys[k]])[-1];
+    return total;
+  });
+}
+
 /// One page of integers between two that cannot be touched.
 class fenced_page {
  public:

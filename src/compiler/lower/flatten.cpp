@@ -6,6 +6,7 @@
 
 #include "compiler/lower/known_calls.hpp"
 #include "compiler/lower/resolve_pointers.hpp"
+#include "compiler/lower/split_locals.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -50,7 +51,8 @@ llvm::Function* flatten(loop_code& loop, llvm::Function& hook, inliner& calls, o
     } else if (!optimized) {
       passes.optimize(function);
       optimized = true;
-    } else if (resolve_constants(loop, function)) {
+    } else if (resolve_constants(loop, function) || split_locals(function)) {
+      passes.simplify(function);
       optimized = false;
     } else if (const auto stuck = needing_unrolling(function); !stuck.empty() && unrollings++ < most_unrollings) {
       passes.unroll_loops_round(function, stuck);

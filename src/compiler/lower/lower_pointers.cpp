@@ -5,6 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/lower/choices.hpp"
 #include "compiler/lower/origins.hpp"
 #include "compiler/lower/pointer_refusals.hpp"
 #include "compiler/refusal.hpp"
@@ -44,7 +45,7 @@ void unfold_constant_expressions(llvm::Function& function) {
 }
 
 /// The constant offset at which the first index known only at run time enters an array.
-std::optional<std::int64_t> first_indexed_array(Value* pointer, const llvm::DataLayout& layout) {
+std::optional<std::int64_t> first_indexed_array(Value* pointer) {
   std::vector<llvm::GetElementPtrInst*> steps;
   while (auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(pointer)) {
     steps.push_back(step);
@@ -53,11 +54,9 @@ std::optional<std::int64_t> first_indexed_array(Value* pointer, const llvm::Data
   if (!source_number(*pointer)) return std::nullopt;
   std::int64_t offset = 0;
   for (llvm::GetElementPtrInst* step : llvm::reverse(steps)) {
-    const auto constant =
-        llvm::make_range(step->idx_begin(), llvm::find_if_not(step->indices(), llvm::IsaPred<llvm::ConstantInt>));
-    if (constant.empty()) return std::nullopt;
-    offset += layout.getIndexedOffsetInType(step->getSourceElementType(), llvm::SmallVector<Value*>(constant));
-    if (constant.end() != step->idx_end()) return offset;
+    const auto [constant, size] = leading_offset(*step);
+    offset += constant;
+    if (!step->hasAllConstantIndices()) return size > 0 ? std::optional(offset) : std::nullopt;
   }
   return std::nullopt;
 }
@@ -219,7 +218,7 @@ class pointer_lowering {
     const lowered pointer = of(access.pointer());
     Value* offset = pointer.tag != nullptr ? pointer.offset : ir_.CreateSub(pointer.offset, base_address(origin));
     Instruction* step = ir_.Insert(llvm::GetElementPtrInst::Create(ir_.getInt8Ty(), origin, {offset}));
-    if (const auto array = first_indexed_array(access.pointer(), function_.getDataLayout())) {
+    if (const auto array = first_indexed_array(access.pointer())) {
       step->setMetadata(array_metadata,
                         llvm::MDNode::get(ir_.getContext(), llvm::ConstantAsMetadata::get(ir_.getInt64(*array))));
     }

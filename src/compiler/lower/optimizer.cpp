@@ -55,9 +55,10 @@ void optimizer::simplify(llvm::Function& function) {
       "simplifycfg");
 }
 
+// Not LICM, which reorders the steps of an address and so can hide which array it indexes.
 void optimizer::optimize(llvm::Function& function) {
   run(function,
-      "loop-mssa(loop-rotate,licm),gvn<no-pre;no-load-pre>,sroa<modify-cfg>,instcombine<no-verify-fixpoint>,adce,"
+      "loop(loop-rotate),gvn<no-pre;no-load-pre>,sroa<modify-cfg>,instcombine<no-verify-fixpoint>,adce,"
       "simplifycfg");
 }
 

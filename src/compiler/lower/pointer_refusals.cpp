@@ -18,6 +18,12 @@ namespace {
       const auto source = source_number(*origin);
       if (!source) continue;
       const place part = origin == base ? loop.part_of(*source, offset.getSExtValue()) : place{};
+      if (origins.of(load->getPointerOperand()).is_address && !loop.source(*source).has_elements) {
+        throw refusal(at,
+                      fmt::format("'{}' is reached through a pointer that the body keeps in memory, which Ferry cannot "
+                                  "follow; keep a std::span of the data there instead",
+                                  loop.name_of(*source, part)));
+      }
       if (part.found == nullptr || part.found->kind != type_kind::opaque) {
         refuse_pointer_elements(at, loop.name_of(*source, part));
       }

@@ -1,7 +1,6 @@
 #include "compiler/lower/resolve_pointers.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -10,6 +9,8 @@
 #include <map>
 #include <set>
 
+#include "compiler/lower/choices.hpp"
+
 namespace ferry::compiler {
 namespace {
 
@@ -17,41 +18,6 @@ using module::extent_kind;
 using module::scalar_kind;
 
 constexpr std::int64_t pointer_size = 8;
-
-/// An index that is known only at run time, into a short array.
-struct choice {
-  llvm::Value* index;
-  std::int64_t stride;
-  std::int64_t count;
-};
-
-struct split_offset {
-  std::int64_t constant = 0;
-  std::vector<choice> choices;
-};
-
-std::optional<split_offset> split(const llvm::GetElementPtrInst& step) {
-  const llvm::DataLayout& layout = step.getDataLayout();
-  split_offset result;
-  const llvm::Type* outer = nullptr;
-  for (auto at = llvm::gep_type_begin(step); at != llvm::gep_type_end(step); outer = at.getIndexedType(), ++at) {
-    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(at.getOperand());
-    if (llvm::StructType* record = at.getStructTypeOrNull()) {
-      result.constant +=
-          static_cast<std::int64_t>(layout.getStructLayout(record)->getElementOffset(constant->getZExtValue()));
-      continue;
-    }
-    const auto stride = static_cast<std::int64_t>(at.getSequentialElementStride(layout));
-    if (constant != nullptr) {
-      result.constant += stride * constant->getSExtValue();
-    } else if (outer != nullptr && outer->isArrayTy() && outer->getArrayNumElements() - 1 < most_alternatives) {
-      result.choices.push_back({at.getOperand(), stride, static_cast<std::int64_t>(outer->getArrayNumElements())});
-    } else {
-      return std::nullopt;
-    }
-  }
-  return result;
-}
 
 /// The value of one load. Fields that hold pointers never change, so a load from a choice of addresses is that
 /// choice of values.
@@ -124,22 +90,10 @@ class field_load {
     } else {
       auto* step = llvm::cast<llvm::GetElementPtrInst>(pointer);
       const split_offset parts = split(*step).value_or(split_offset{});
-      value = build(builder, step->getPointerOperand(), offset + parts.constant, parts.choices);
+      value = choose(builder, offset + parts.constant, parts.choices,
+                     [&](std::int64_t chosen) { return build(step->getPointerOperand(), chosen); });
     }
     return built_[{pointer, offset}] = value;
-  }
-
-  llvm::Value* build(llvm::IRBuilder<>& builder, llvm::Value* base, std::int64_t offset,
-                     llvm::ArrayRef<choice> choices) {
-    if (choices.empty()) return build(base, offset);
-    const auto [index, stride, count] = choices.front();
-    llvm::Value* value = build(builder, base, offset, choices.drop_front());
-    for (std::int64_t k = 1; k < count; ++k) {
-      llvm::Value* other = build(builder, base, offset + k * stride, choices.drop_front());
-      value =
-          builder.CreateSelect(builder.CreateICmpEQ(index, llvm::ConstantInt::get(index->getType(), k)), other, value);
-    }
-    return value;
   }
 
   llvm::Value* build_field(llvm::IRBuilder<>& builder, int parent, std::int64_t offset) {
