@@ -57,8 +57,9 @@ void n_body() {
   int count = 1 << 16;
   const std::vector<float> numbers = random_floats(std::size_t{4} * count, 0, 1, 3);
   std::vector<body> start;
-  for (std::size_t k = 0; k < numbers.size(); k += 4)
+  for (std::size_t k = 0; k < numbers.size(); k += 4) {
     start.push_back({numbers[k], numbers[k + 1], numbers[k + 2], numbers[k + 3]});
+  }
   const ferry::vector<body> bodies(start);
   ferry::vector<body> pulls(count);
   const peers::array peer_bodies(start);
@@ -120,8 +121,9 @@ void sparse_product() {
   std::vector<int> row_starts{0};
   std::vector<int> places;
   for (int row = 0; row < rows; ++row) {
-    for (auto left = 4 + random() % 25; left > 0; --left)
+    for (auto left = 4 + random() % 25; left > 0; --left) {
       places.push_back(static_cast<int>((row + random() % band) % rows));
+    }
     row_starts.push_back(static_cast<int>(places.size()));
   }
   const std::vector<float> entries = random_floats(places.size(), 0, 1, 9);

@@ -62,8 +62,9 @@ struct reduce_loop<T, Op, Body, index_types<Index>> {
     const reduce_loop loop = *static_cast<const reduce_loop*>(root);
     auto index = static_cast<carrier>(box.first[0] + from);
     T total = loop.element(index);
-    for (std::uint64_t left = to - from - 1; left > 0; --left)
+    for (std::uint64_t left = to - from - 1; left > 0; --left) {
       total = loop.fold(std::move(total), loop.element(++index));
+    }
     static_cast<std::optional<T>*>(partial)->emplace(std::move(total));
   }
 

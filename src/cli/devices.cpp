@@ -17,8 +17,9 @@ void print_table() {
                each == &runtime::automatic_device() ? " (auto)" : "");
   }
   for (const runtime::backend_report* report : runtime::backend_reports()) {
-    if (!report->advice.empty())
+    if (!report->advice.empty()) {
       fmt::print("{:<9} {}: {}\n", report->name, report->devices.empty() ? "none" : "note", report->advice);
+    }
   }
 }
 

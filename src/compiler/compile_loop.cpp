@@ -68,8 +68,9 @@ compiled_loop loop_compiler::compile(const loop_description& description, const 
 
   const std::vector<traced_access> accesses = find_buffers(loop);
   check_barriers(loop);
-  if (!description.has_groups)
+  if (!description.has_groups) {
     check_races(loop, accesses);  // barriers order a group's items, and the rank is not known
+  }
   describe_shape(loop);
   emit_functions(loop);
   return {loop.result(), loop.published_globals()};

@@ -35,8 +35,9 @@ void device_state::upload(memory_handle to, std::size_t offset, const void* from
                           tally counted) {
   const trace_event event;
   opened().staging.upload(to, offset, static_cast<const std::byte*>(from), bytes);
-  if (counted != tally::none)
+  if (counted != tally::none) {
     (counted == tally::with_host ? totals().bytes_to_device : totals().bytes_between_devices) += bytes;
+  }
   event.finish(id_, "upload", what, bytes, "bytes");
 }
 
@@ -45,8 +46,9 @@ void device_state::download(memory_handle from, std::size_t offset, void* to, st
   throw_queued_failure();
   const trace_event event;
   opened().staging.download(from, offset, static_cast<std::byte*>(to), bytes);
-  if (counted != tally::none)
+  if (counted != tally::none) {
     (counted == tally::with_host ? totals().bytes_to_host : totals().bytes_between_devices) += bytes;
+  }
   event.finish(id_, "download", what, bytes, "bytes");
 }
 

@@ -43,8 +43,9 @@ void run_on_host(const detail::loop_call& call, const std::function<void(detail:
   }
   run_body(call, work, call.image->without_access_checks != nullptr ? call.image->without_access_checks : call.on_host);
   for (const module::buffer& buffer : code.buffers) {
-    if (storage* vector = bound[buffer.source].vector)
+    if (storage* vector = bound[buffer.source].vector) {
       vector->note_use(host_device(), buffer.use != module::role::read);
+    }
   }
 }
 

@@ -47,8 +47,9 @@ std::string lower_case(std::string_view text) {
 
 [[noreturn]] void throw_no_match(std::string_view selector, const std::string& advice) {
   std::vector<std::string> listed;
-  for (const device_state* each : all_devices())
+  for (const device_state* each : all_devices()) {
     listed.push_back(fmt::format("{} ({})", each->id(), each->info().name));
+  }
   throw device_error(fmt::format("no device matches '{}'{}{}; choose one of {}", selector, advice.empty() ? "" : ": ",
                                  advice, fmt::join(listed, ", ")));
 }
@@ -75,8 +76,9 @@ std::vector<device_state*> all_devices() {
 std::vector<device_state*> discovered_devices() {
   std::vector<device_state*> all;
   for (const lazy_backend& each : backends) {
-    if (const backend_report* report = each.found)
+    if (const backend_report* report = each.found) {
       all.insert(all.end(), report->devices.begin(), report->devices.end());
+    }
   }
   return all;
 }

@@ -168,8 +168,9 @@ void storage::write(std::size_t offset, std::size_t bytes, const void* from) {
   distrust_copies_if_exposed();
   settle();
   for (const replica& each : replicas_) {
-    if (each.is_current && !mirrors_host(*each.device))
+    if (each.is_current && !mirrors_host(*each.device)) {
       each.device->upload(each.memory.handle(), offset, from, bytes, unnamed);
+    }
   }
   if (host_is_current_) std::memmove(static_cast<std::byte*>(host_data) + offset, from, bytes);
 }

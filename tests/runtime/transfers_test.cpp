@@ -231,8 +231,9 @@ TEST(Transfers, RawPointersInAMatrixProduct) {
     expect_same_state(std::vector<int>(15), [&](auto& product, auto for_each) {
       for_each(0, 5, [left = a.data(), right = b.data(), out = product.data(), inner = depth, columns = 3](int row) {
         for (int column = 0; column < columns; ++column) {
-          for (int k = 0; k < inner; ++k)
+          for (int k = 0; k < inner; ++k) {
             out[row * columns + column] += left[row * inner + k] * right[k * columns + column];
+          }
         }
       });
     });

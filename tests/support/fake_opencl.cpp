@@ -29,8 +29,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
-  if (size < 4096 || !fakes("no-memory"))
+  if (size < 4096 || !fakes("no-memory")) {
     return real(clCreateBuffer, "clCreateBuffer")(context, flags, size, host, status);
+  }
   *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return nullptr;
 }

@@ -74,8 +74,9 @@ class function_emitter {
       line(effect(at));
       return;
     }
-    if (variable_type(at)->isPointerTy() && !llvm::isa<llvm::CallInst>(at))
+    if (variable_type(at)->isPointerTy() && !llvm::isa<llvm::CallInst>(at)) {
       throw std::logic_error("a pointer was not lowered");
+    }
     const std::string type = register_type(variable_type(at));
     variables_ += fmt::format("  {} {};\n", type, name_(&at));
     if (llvm::isa<llvm::PHINode>(at)) {

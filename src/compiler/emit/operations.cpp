@@ -128,8 +128,9 @@ std::string expression_for(const Instruction& at, value_names& name) {
   if (const auto* conversion = llvm::dyn_cast<llvm::CastInst>(&at)) return cast(*conversion, name);
   if (const auto* called = llvm::dyn_cast<llvm::CallInst>(&at)) return call(*called, name);
   if (const auto* compare = llvm::dyn_cast<CmpInst>(&at)) {
-    if (compare->isIntPredicate())
+    if (compare->isIntPredicate()) {
       return compare_integers(compare->getPredicate(), at.getOperand(0), at.getOperand(1), name);
+    }
     const std::string left = name(at.getOperand(0));
     return compare_reals(compare->getPredicate(), left, name(at.getOperand(1)));
   }

@@ -16,8 +16,9 @@ bool is_in_dialect(AtomicRMWInst& update) {
     return source_number(*memory_access{&update, 0, update.getType(), nullptr}.origin()).has_value();
   }
   if (!type.isIntegerTy(32) && !type.isIntegerTy(64)) return false;
-  if (llvm::is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::Xchg}, update.getOperation()))
+  if (llvm::is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::Xchg}, update.getOperation())) {
     return true;
+  }
   return type.isIntegerTy(32) &&
          llvm::is_contained({AtomicRMWInst::And, AtomicRMWInst::Or, AtomicRMWInst::Xor}, update.getOperation());
 }

@@ -30,8 +30,9 @@ void expand(llvm::MemIntrinsic& call) {
   llvm::Value* count = builder.CreateLShr(builder.CreateZExt(call.getLength(), builder.getInt64Ty()), llvm::Log2(unit));
   auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&call);
   const auto read = [&](llvm::Value* index) -> llvm::Value* {
-    if (copy != nullptr)
+    if (copy != nullptr) {
       return builder.CreateAlignedLoad(word, builder.CreateGEP(word, copy->getRawSource(), index), unit);
+    }
     llvm::Value* byte = builder.CreateZExt(llvm::cast<llvm::MemSetInst>(call).getValue(), word);
     return builder.CreateMul(byte, builder.getInt(llvm::APInt::getSplat(word->getBitWidth(), llvm::APInt(8, 1))));
   };

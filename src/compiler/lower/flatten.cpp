@@ -4,6 +4,8 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
+#include <utility>
+
 #include "compiler/lower/known_calls.hpp"
 #include "compiler/lower/resolve_pointers.hpp"
 #include "compiler/lower/split_locals.hpp"
@@ -41,22 +43,23 @@ llvm::Function* flatten(loop_code& loop, llvm::Function& hook, inliner& calls, o
     changed |= drop_library_checks_if_barriers(function);
     return resolve_pointers(loop, function) || changed;
   };
+  // These cost code or transfers, so they wait until the optimiser has done what it can.
+  int unrollings_left = 4;
+  const auto try_harder = [&] {
+    if (resolve_constants(loop, function) || split_locals(function)) return true;
+    const std::vector<llvm::Instruction*> stuck = needing_unrolling(function);
+    if (stuck.empty() || unrollings_left-- == 0) return false;
+    passes.unroll_loops_round(function, stuck);
+    return true;
+  };
   constexpr int most_rounds = 32;
-  constexpr int most_unrollings = 4;
   bool optimized = false;
-  for (int round = 0, unrollings = 0; round < most_rounds; ++round) {
-    if (make_progress() || round == 0) {
+  for (int round = 0; round < most_rounds; ++round) {
+    if (make_progress() || round == 0 || (optimized && try_harder())) {
       passes.simplify(function);
       optimized = false;
-    } else if (!optimized) {
+    } else if (!std::exchange(optimized, true)) {
       passes.optimize(function);
-      optimized = true;
-    } else if (resolve_constants(loop, function) || split_locals(function)) {
-      passes.simplify(function);
-      optimized = false;
-    } else if (const auto stuck = needing_unrolling(function); !stuck.empty() && unrollings++ < most_unrollings) {
-      passes.unroll_loops_round(function, stuck);
-      passes.simplify(function);
     } else {
       break;
     }

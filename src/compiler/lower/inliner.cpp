@@ -111,8 +111,9 @@ bool inliner::inline_calls(llvm::Function& function) {
     llvm::Function* callee = definition_of(*call);
     if (callee == nullptr) continue;
     int depth = 0;
-    for (int outer = caller; outer != none; outer = frames[outer].caller)
+    for (int outer = caller; outer != none; outer = frames[outer].caller) {
       depth += frames[outer].callee == callee ? 1 : 0;
+    }
     constexpr int deepest_shallow = 3;
     if (depth == deepest_shallow) {
       replace_by_failure(*call, "a distribution's range needs more than three words of its engine");

@@ -93,8 +93,9 @@ class pointer_lowering {
     // Handles, because one replacement may be the very instruction that another replaces.
     std::vector<llvm::WeakTrackingVH> values;
     values.reserve(replaced.size());
-    for (const auto& [old, value] : replaced)
+    for (const auto& [old, value] : replaced) {
       values.emplace_back(value ? value : llvm::PoisonValue::get(old->getType()));
+    }
     for (std::size_t k = 0; k < replaced.size(); ++k) {
       if (!replaced[k].first->use_empty()) replaced[k].first->replaceAllUsesWith(values[k]);
       replaced[k].first->eraseFromParent();

@@ -77,8 +77,9 @@ class field_load {
     if (auto* phi = llvm::dyn_cast<llvm::PHINode>(pointer)) {
       llvm::PHINode* merged = builder.CreatePHI(load_.getType(), phi->getNumIncomingValues());
       built_[{pointer, offset}] = merged;
-      for (const llvm::Use& in : phi->incoming_values())
+      for (const llvm::Use& in : phi->incoming_values()) {
         merged->addIncoming(build(in, offset), phi->getIncomingBlock(in));
+      }
       return merged;
     }
     llvm::Value* value = nullptr;

@@ -58,8 +58,9 @@ std::optional<found_field> find_field(const clang::CXXRecordDecl& record, llvm::
   }
   for (const clang::CXXBaseSpecifier& base : record.bases()) {
     if (base.isVirtual()) continue;
-    if (auto found = find_field(*base.getType()->getAsCXXRecordDecl(), name, at + offset_of(record, base)))
+    if (auto found = find_field(*base.getType()->getAsCXXRecordDecl(), name, at + offset_of(record, base))) {
       return found;
+    }
   }
   return std::nullopt;
 }
@@ -83,8 +84,9 @@ std::optional<found_field> whole_object(clang::QualType pointee) {
     if (argument.getKind() != clang::TemplateArgument::Type) continue;
     const clang::CXXRecordDecl* derived = argument.getAsType()->getAsCXXRecordDecl();
     if (derived == nullptr || !derived->hasDefinition()) continue;
-    if (const auto offset = find_base(*derived->getDefinition(), *base))
+    if (const auto offset = find_base(*derived->getDefinition(), *base)) {
       return found_field{*offset, argument.getAsType()};
+    }
   }
   return std::nullopt;
 }

@@ -51,8 +51,9 @@ class reach_finder {
       const clang::FunctionDecl* definition = nullptr;
       if (function->getBody(definition) != nullptr) functions_.insert(definition);
     } else if (const auto* variable = llvm::dyn_cast_or_null<clang::VarDecl>(used)) {
-      if (!variable->hasGlobalStorage() || variable->isTemplated() || !globals_.insert(variable->getMostRecentDecl()))
+      if (!variable->hasGlobalStorage() || variable->isTemplated() || !globals_.insert(variable->getMostRecentDecl())) {
         return;
+      }
       // A constant may be folded into the body, with the functions and variables that it names.
       if (variable->getType().isConstQualified() || variable->getType()->isReferenceType()) {
         search(const_cast<clang::Expr*>(variable->getAnyInitializer()));
@@ -117,8 +118,9 @@ bounds bounds_in(const clang::CallExpr& call, const clang::ASTContext& context) 
   if (sizes == nullptr) return {};
   bounds found;
   for (unsigned dimension = 0; dimension < sizes->getNumArgs(); ++dimension) {
-    if (const auto size = constant_of(*sizes->getArg(dimension), context))
+    if (const auto size = constant_of(*sizes->getArg(dimension), context)) {
       found[static_cast<int>(dimension)] = {0, *size};
+    }
   }
   return found;
 }

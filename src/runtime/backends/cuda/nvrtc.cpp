@@ -32,8 +32,9 @@ struct nvrtc_api {
 nvrtc_api load() {
   std::vector<std::string> names;
   for (const char* folder : {"", "/usr/local/cuda/lib64/"}) {
-    for (const char* version : {"", ".13", ".12", ".11.2"})
+    for (const char* version : {"", ".13", ".12", ".11.2"}) {
       names.push_back(fmt::format("{}libnvrtc.so{}", folder, version));
+    }
   }
   const shared_library library(names,
                                "libnvrtc.so was not found; install the CUDA toolkit's NVRTC, or add its folder "

@@ -46,8 +46,9 @@ class opencl_kernel final : public kernel {
             "clSetKernelArg");
     }
     check(clSetKernelArg(kernel_.get(), position, values.size_bytes(), values.data()), "clSetKernelArg");
-    if (shape.local_bytes > 0)
+    if (shape.local_bytes > 0) {
       check(clSetKernelArg(kernel_.get(), position + 1, shape.local_bytes, nullptr), "clSetKernelArg");
+    }
     check(clEnqueueNDRangeKernel(queue_, kernel_.get(), 3, nullptr, items.data(), group.data(), 0, nullptr, nullptr),
           "clEnqueueNDRangeKernel");
   }
@@ -205,8 +206,9 @@ class opencl_backend final : public backend {
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     const std::size_t size = binary.size();
     owned_program built(clCreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, nullptr));
-    if (!built || clBuildProgram(built.get(), 1, &device_, options_.c_str(), nullptr, nullptr) != CL_SUCCESS)
+    if (!built || clBuildProgram(built.get(), 1, &device_, options_.c_str(), nullptr, nullptr) != CL_SUCCESS) {
       return nullptr;
+    }
     return std::make_unique<opencl_program>(std::move(built), device_, queue_.get());
   }
 
