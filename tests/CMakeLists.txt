@@ -4,7 +4,7 @@ find_program(OCLGRIND oclgrind REQUIRED)
 
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE .)
-target_compile_definitions(test_support INTERFACE CL_TARGET_OPENCL_VERSION=120)
+target_compile_definitions(test_support INTERFACE CL_TARGET_OPENCL_VERSION=120 TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_compile_options(test_support INTERFACE -ffp-contract=off -UNDEBUG)
 target_link_libraries(test_support INTERFACE ferry_internal GTest::gmock OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
@@ -31,6 +31,7 @@ set(suite
   loops/standard_library_test.cpp
   runtime/cuda_compile_test.cpp
   runtime/devices_test.cpp
+  runtime/old_modules_test.cpp
   runtime/transfers_test.cpp
   runtime/vector_test.cpp
   support/main.cpp)

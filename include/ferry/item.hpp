@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <ferry/detail/group_call.hpp>
+#include <ferry/detail/group_shape.hpp>
 
 namespace ferry {
 
@@ -51,3 +51,13 @@ class item {
 };
 
 }  // namespace ferry
+
+/// `auto& tile = FERRY_LOCAL(float[16][16]);` is memory that the items of a group share, one for each place and
+/// template instance. Nothing is constructed in it. A group runs on one host thread, and the compiler knows the
+/// variable by name.
+#define FERRY_LOCAL(...)                                                                              \
+  (*[] {                                                                                              \
+    alignas(16) static thread_local unsigned char ferry_group_memory[sizeof(__VA_ARGS__)];            \
+    static_assert(alignof(__VA_ARGS__) <= 16, "FERRY_LOCAL aligns its elements to at most 16 bytes"); \
+    return reinterpret_cast<::ferry::detail::same_type<__VA_ARGS__>*>(ferry_group_memory);            \
+  }())

@@ -3,6 +3,7 @@
 #include <ferry/detail/group_call.hpp>
 #include <ferry/error.hpp>
 
+#include "algorithms/groups.hpp"
 #include "algorithms/skeletons.hpp"
 #include "runtime/backends/host/group_scheduler.hpp"
 #include "runtime/backends/host/host_backend.hpp"
@@ -27,9 +28,17 @@ void check_limit(const detail::loop_call& call, const runtime::device_state& dev
                                    runtime::prefix(runtime::label_of(call.where)), wanted, what, device.id(), most));
 }
 
+std::uint64_t fixed_local_bytes(const detail::loop_call& call) {
+  detail::group_shape all;
+  if (call.image == nullptr) return 0;
+  for (const module::local_array& array : runtime::loaded_loop::of(call).code().local_arrays)
+    detail::add_local_array(all, array.size, 1);
+  return all.local_bytes;
+}
+
 void launch_on_device(const detail::loop_call& call, runtime::device_state& device, const group_shape& shape) {
   runtime::device_loop loop(call, device, groups_skeleton, false);
-  check_limit(call, device, group_size(shape), loop.largest_group(0), "items of this body");
+  check_group_size(call, device, shape, loop.largest_group(0));
 
   runtime::launch_shape part{.local_bytes = std::max<std::size_t>(shape.local_bytes, 1)};
   std::array<std::uint64_t, 3> groups{};
@@ -53,6 +62,19 @@ void launch_on_device(const detail::loop_call& call, runtime::device_state& devi
 
 }  // namespace
 
+void check_group(const detail::loop_call& call, const runtime::device_state& device, const group_shape& shape) {
+  const runtime::device_info& info = device.info();
+  check_limit(call, device, group_size(shape), info.largest_group, "items");
+  for (std::size_t k = 0; k < 3; ++k)
+    check_limit(call, device, shape.group[k], info.largest_sides[k], "items in one dimension");
+  check_limit(call, device, shape.local_bytes + fixed_local_bytes(call), info.local_memory, "bytes of local memory");
+}
+
+void check_group_size(const detail::loop_call& call, const runtime::device_state& device, const group_shape& shape,
+                      unsigned largest) {
+  check_limit(call, device, group_size(shape), largest, "items of this body");
+}
+
 runtime::skeleton groups_skeleton(const module::module& /*code*/, std::size_t /*rank*/,
                                   const runtime::device_info& /*device*/) {
   return {{"run_groups"}, std::string(embedded::groups_skeleton)};
@@ -63,12 +85,7 @@ runtime::skeleton groups_skeleton(const module::module& /*code*/, std::size_t /*
 void ferry::detail::run_groups(const loop_call& call, const group_shape& shape) {
   runtime::device_state& device = runtime::choose_device(call);
   if (call.box.size() == 0) return;
-  const runtime::device_info& info = device.info();
-  algorithms::check_limit(call, device, algorithms::group_size(shape), info.largest_group, "items");
-  for (std::size_t k = 0; k < 3; ++k) {
-    algorithms::check_limit(call, device, shape.group[k], info.largest_sides[k], "items in one dimension");
-  }
-  algorithms::check_limit(call, device, shape.local_bytes, info.local_memory, "bytes of local memory");
+  algorithms::check_group(call, device, shape);
   if (!device.is_host()) {
     algorithms::launch_on_device(call, device, shape);
     return;

@@ -3,6 +3,8 @@ find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 add_library(ferry_compiler STATIC
   analysis/barriers.cpp
   analysis/buffers.cpp
+  analysis/builtin_effects.cpp
+  analysis/effects.cpp
   analysis/footprint.cpp
   analysis/linear_form.cpp
   analysis/races.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include "module/shared_json.hpp"
 
 namespace ferry::compiler {
 

@@ -37,6 +37,7 @@ struct field {
 struct type {
   type_kind kind = type_kind::plain;
   std::int64_t size = 0;
+  std::int64_t alignment = 1;  ///< given only for the elements of a kernel's argument
   bool holds_pointers = false;
   std::vector<field> fields;  ///< by offset
   int element = none;         ///< or pointee

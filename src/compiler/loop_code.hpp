@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "compiler/layout.hpp"
+#include "compiler/local_arrays.hpp"
 #include "module/module.hpp"
 
 namespace ferry::compiler {
@@ -52,7 +53,7 @@ class loop_code {
 
   /// Whether an origin is the memory that a group's items share.
   bool is_group_memory(const llvm::Value& origin) const {
-    return description_.has_groups && llvm::isa<llvm::Argument>(origin);
+    return is_local_array(origin) || (description_.has_groups && llvm::isa<llvm::Argument>(origin));
   }
 
   llvm::Value* address_of(llvm::Function& function, int source) const;

@@ -21,6 +21,13 @@ const llvm::StringMap<llvm::StringRef>& dialect_names() {
                              "rint",     "round", "sin",   "sinh",  "sqrt", "tan",   "tanh",      "tgamma", "trunc"}) {
       all[same] = same;
     }
+    // For C++ for OpenCL, under names that no user's function has.
+    for (const std::string_view own :
+         {"ferry_cospi", "ferry_native_cos", "ferry_native_divide", "ferry_native_exp", "ferry_native_exp10",
+          "ferry_native_exp2", "ferry_native_log", "ferry_native_log10", "ferry_native_log2", "ferry_native_powr",
+          "ferry_native_sin", "ferry_native_sqrt", "ferry_native_tan", "ferry_rsqrt", "ferry_sinpi"}) {
+      all[own] = own.substr(own.find('_') + 1);
+    }
     return all;
   }();
   return names;

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "module/shared_json.hpp"
+
 namespace ferry::module {
 
 using nlohmann::json;
@@ -36,12 +38,6 @@ NLOHMANN_JSON_SERIALIZE_ENUM(operation, {{operation::unknown, "unknown"},
 NLOHMANN_JSON_SERIALIZE_ENUM(source_kind, {{source_kind::root, "root"},
                                            {source_kind::global, "global"},
                                            {source_kind::pointer, "pointer"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(extent_kind, {{extent_kind::fixed, "fixed"},
-                                           {extent_kind::end_pointer, "end_pointer"},
-                                           {extent_kind::count, "count"},
-                                           {extent_kind::text, "text"},
-                                           {extent_kind::storage, "storage"},
-                                           {extent_kind::unknown, "unknown"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(scalar_kind, {{scalar_kind::field, "field"},
                                            {scalar_kind::address, "address"},
                                            {scalar_kind::extent, "extent"},
@@ -66,13 +62,24 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(source, name, kind, parent, offset, shift, fl
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(scalar, kind, source, offset, size, read_after_write, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(access, name, site, reads, writes, size, nodes, offset, guard, guard_is_complete,
                                    member)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, pointer_fields)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, pointer_fields, alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(hazard, buffer, write, read, dimension, distance)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(site, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(local_array, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(failure, site, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, text, has_groups, has_barriers, index_bits, value_size, value_alignment,
                                    commutes, is_light, fp64_site, needs, sources, scalars, buffers, hazards, failures,
-                                   sites)
+                                   sites, rounds_as_host, local_arrays)
+
+namespace {
+
+/// Adds the keys that format 1 lacks.
+void upgrade_from_format_1(json& in) {
+  in["rounds_as_host"] = true;
+  in["local_arrays"] = json::array();
+  for (json& each : in.at("buffers")) each["alignment"] = 1;
+}
+
+}  // namespace
 
 std::string serialize(const module& code) {
   json out = code;
@@ -82,11 +89,13 @@ std::string serialize(const module& code) {
 
 module parse(std::string_view text) {
   try {
-    const json in = json::parse(text);
-    if (const int format = in.at("format"); format > format_version) {
+    json in = json::parse(text);
+    const int format = in.at("format");
+    if (format > format_version) {
       throw std::runtime_error("its device code has format " + std::to_string(format) +
                                ", from a later Ferry than this library; upgrade libferry, or rebuild the program");
     }
+    if (format == 1) upgrade_from_format_1(in);
     return in.get<module>();
   } catch (const json::exception& problem) {
     throw std::runtime_error(std::string("its device code is damaged; rebuild the program (") + problem.what() + ")");

@@ -12,7 +12,7 @@
 
 namespace ferry::module {
 
-inline constexpr int format_version = 1;
+inline constexpr int format_version = 2;
 
 /// Bytes [begin, end).
 struct byte_range {
@@ -38,6 +38,7 @@ enum class extent_kind : std::uint8_t {
   text,         ///< the same, and a terminator
   storage,      ///< a ferry::vector, whose storage pointer is at `extent_offset` in the parent
   unknown,      ///< a raw pointer
+  argument,     ///< as `count`, unless the word after the count is a storage pointer and not null
 };
 
 /// A stretch of host memory that the body can reach, and the way to it from the live closure.
@@ -91,6 +92,7 @@ struct buffer {
   role use = role::read;
   std::vector<access> accesses;
   std::vector<byte_range> pointer_fields;  ///< never written back
+  int alignment = 1;                       ///< that the kernel expects of the source, whose host type may not have it
 };
 
 /// Two accesses that meet `distance` iterations apart, if the loop is that long. If they are one, it updates a shared
@@ -116,6 +118,11 @@ struct failure {
   std::string reason;
 };
 
+/// Memory of a fixed size that the items of a group share.
+struct local_array {
+  std::int64_t size = 0;
+};
+
 struct module {
   std::string text;
 
@@ -127,11 +134,13 @@ struct module {
   bool commutes = false;           ///< a reduction's operator is known to
   bool is_light = false;           ///< short and without loops, so worth several iterations for each work-item
   int fp64_site = none;            ///< where it first computes in double
+  bool rounds_as_host = true;      ///< division and square roots do; OpenCL's own rules are looser
   std::vector<std::string> needs;  ///< the optional parts of the dialect that the text uses
 
   std::vector<source> sources;
   std::vector<scalar> scalars;
   std::vector<buffer> buffers;
+  std::vector<local_array> local_arrays;
   std::vector<hazard> hazards;
   std::vector<failure> failures;
   std::vector<site> sites;

@@ -8,6 +8,8 @@ add_library(ferry_runtime OBJECT
   backends/opencl/opencl_devices.cpp
   backends/opencl/status.cpp
   binding.cpp
+  build.cpp
+  call_data.cpp
   device.cpp
   device_loop.cpp
   device_state.cpp
@@ -35,7 +37,3 @@ target_link_libraries(ferry_runtime
   PUBLIC ferry_module Boost::context fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json OpenCL::OpenCL TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(ferry_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
-
-ferry_embed(ferry_runtime common_prelude dialect/common.cl)
-ferry_embed(ferry_runtime cuda_prelude dialect/cuda.cl)
-ferry_embed(ferry_runtime opencl_prelude dialect/opencl.cl)

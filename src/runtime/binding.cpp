@@ -47,6 +47,12 @@ binding::location binding::locate(const module::source& path, const detail::loop
     case extent_kind::end_pointer: return {address, read<std::byte*>(parent, path.extent_offset) - address};
     case extent_kind::count: return {address, read<std::int64_t>(parent, path.extent_offset) * path.size};
     case extent_kind::text: return {address, (read<std::int64_t>(parent, path.extent_offset) + 1) * path.size};
+    case extent_kind::argument: {
+      auto* vector =
+          static_cast<storage*>(read<detail::storage_header*>(parent, path.extent_offset + sizeof(std::int64_t)));
+      if (vector != nullptr) return {address, static_cast<std::int64_t>(vector->bytes()), vector};
+      return {address, read<std::int64_t>(parent, path.extent_offset) * path.size};
+    }
     case extent_kind::storage: {
       auto* vector = static_cast<storage*>(read<detail::storage_header*>(parent, path.extent_offset));
       return {address, static_cast<std::int64_t>(vector->bytes()), vector};

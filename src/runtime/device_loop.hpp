@@ -5,9 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/binding.hpp"
-#include "runtime/device_state.hpp"
-#include "runtime/host_transfers.hpp"
+#include "runtime/call_data.hpp"
 #include "runtime/loaded_loop.hpp"
 
 namespace ferry::runtime {
@@ -20,9 +18,6 @@ class device_loop {
  public:
   /// `returns_value`: the caller will wait for a result, so the call is not queued.
   device_loop(const detail::loop_call& call, device_state& device, skeleton_maker make, bool returns_value);
-  device_loop(const device_loop&) = delete;
-  device_loop& operator=(const device_loop&) = delete;
-  ~device_loop();
 
   const module::module& code() const { return loop_.code(); }
   unsigned largest_group(std::size_t kernel) const { return program_->kernels[kernel]->largest_group(); }
@@ -34,19 +29,13 @@ class device_loop {
   void finish();
 
  private:
-  bool vectors_are_apart() const;
-  void place_vectors();
-
-  const detail::loop_call& call_;
   device_state& device_;
   loaded_loop& loop_;
-  const binding bound_;
-  host_transfers host_data_;
   built_program* program_ = nullptr;
   std::vector<memory_handle> memory_;
   std::vector<std::uint64_t> values_;
   std::optional<failure_flag> own_failure_;
-  bool is_running_ = false;
+  call_data data_;
 };
 
 }  // namespace ferry::runtime

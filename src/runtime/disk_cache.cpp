@@ -1,6 +1,5 @@
 #include "runtime/disk_cache.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,21 +7,17 @@
 #include <sstream>
 #include <utility>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "module/hash.hpp"
 
 namespace ferry::runtime {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t hash_length = 32;
-constexpr std::string_view extension = ".kernel";
+using module::hash_length;
+using module::hash_of;
 
-std::string hash_of(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
+constexpr std::string_view extension = ".kernel";
 
 /// It covers the key too, so an entry under another's name is damaged.
 std::string checksum(const std::string& key, std::string_view binary) { return hash_of(key + hash_of(binary)); }

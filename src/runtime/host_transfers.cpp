@@ -22,11 +22,6 @@ std::int64_t address_of(const binding::location& source) { return std::bit_cast<
 byte_range intersection(byte_range a, byte_range b) { return {std::max(a.begin, b.begin), std::min(a.end, b.end)}; }
 byte_range moved(byte_range range, std::int64_t by) { return {range.begin + by, range.end + by}; }
 
-range_set without(range_set kept, const range_set& removed) {
-  kept.remove(removed);
-  return kept;
-}
-
 }  // namespace
 
 void host_transfers::touched::add(const touched& other) {
@@ -36,33 +31,64 @@ void host_transfers::touched::add(const touched& other) {
   valid.add(other.valid);
 }
 
+range_set host_transfers::touched::all() const {
+  range_set both = reads;
+  both.add(writes);
+  return both;
+}
+
 host_transfers::host_transfers(const module::module& code, const binding& bound, const detail::loop_call& call,
-                               device_state& device)
+                               device_state& device, windows shape)
     : code_(code), bound_(bound), call_(call), device_(device) {
+  footprints reach(to_intervals(call.box), bound.scalars());
   std::vector<region> found;
   for (std::size_t k = 0; k < code.buffers.size(); ++k) {
     const binding::location& source = bound[code.buffers[k].source];
     if (source.address == nullptr || source.vector != nullptr) continue;
-    footprints reach(to_intervals(call.box), bound.scalars());
     touched bytes = measure(code.buffers[k], reach);
-    range_set all = bytes.reads;
-    all.add(bytes.writes);
-    if (!all.empty()) found.push_back({all.hull(), std::move(bytes), {static_cast<int>(k)}});
+    const std::int64_t start = address_of(source);
+    const byte_range window = shape == windows::whole ? byte_range{start, start + source.bytes} : bytes.all().hull();
+    if (window.empty()) continue;
+    const bool is_aligned = start % code.buffers[k].alignment == 0;
+    found.push_back({.window = window,
+                     .bytes = std::move(bytes),
+                     .buffers = {static_cast<int>(k)},
+                     .anchor = is_aligned && shape == windows::touched ? 0 : start,
+                     .is_in_place = is_aligned && device.is_zero_copy()});
   }
 
   std::ranges::sort(found, {}, &region::window);
-  for (region& next : found) {
-    if (regions_.empty() || !regions_.back().window.overlaps(next.window)) {
-      regions_.push_back(std::move(next));
-      continue;
-    }
-    region& shared = regions_.back();
-    shared.window.end = std::max(shared.window.end, next.window.end);
-    shared.bytes.add(next.bytes);
-    shared.buffers.push_back(next.buffers.front());
-    are_apart_ &= shared.bytes.writes.empty();
-  }
+  for (region& next : found) merge(std::move(next), shape);
   if (!regions_.empty()) check_scalars();
+}
+
+void host_transfers::merge(region next, windows shape) {
+  if (shape == windows::whole) check_unshared(next);
+  if (regions_.empty() || !regions_.back().window.overlaps(next.window) ||
+      (shape == windows::whole && regions_.back().window.begin != next.window.begin)) {
+    regions_.push_back(std::move(next));
+    return;
+  }
+  region& shared = regions_.back();
+  shared.window.end = std::max(shared.window.end, next.window.end);
+  shared.bytes.add(next.bytes);
+  shared.buffers.push_back(next.buffers.front());
+  shared.anchor = std::max(shared.anchor, next.anchor);
+  shared.is_in_place &= next.is_in_place;
+  are_apart_ &= shared.bytes.writes.empty();
+}
+
+void host_transfers::check_unshared(const region& next) const {
+  const auto name = [&](const region& area) { return code_.sources[code_.buffers[area.buffers.front()].source].name; };
+  for (const region& other : regions_) {
+    if (other.window.begin == next.window.begin) continue;
+    if (other.bytes.writes.within(next.bytes.all()).empty() && next.bytes.writes.within(other.bytes.reads).empty())
+      continue;
+    throw argument_error(
+        fmt::format("{}'{}' and '{}' overlap from different starts and one is written, which OpenCL's buffers cannot "
+                    "do; pass one container and an offset",
+                    prefix(label_of(call_.where)), name(other), name(next)));
+  }
 }
 
 host_transfers::touched host_transfers::measure(const module::buffer& buffer, footprints& reach) {
@@ -82,8 +108,7 @@ host_transfers::touched host_transfers::measure(const module::buffer& buffer, fo
     names_.emplace_back(bytes, &access);
   }
   found.valid.add(found.valid.hull());  // what lies between two elements of an array is in it
-  range_set all = found.reads;
-  all.add(found.writes);
+  const range_set all = found.all();
   if (all.hull().size() - found.valid.hull().size() >= most_doubtful_bytes) {
     throw argument_error(
         fmt::format("{0}'{1}' is a pointer of unknown size, and its index may range over {2} bytes; "
@@ -122,13 +147,13 @@ label host_transfers::label_for(byte_range bytes) const {
 
 void host_transfers::allocate(region& area) {
   const label purpose = label_for(area.window);
-  if (device_.is_zero_copy()) {
+  if (area.is_in_place) {
     area.base = area.window.begin;
     area.memory =
         device_.pool().wrap(pointer_to(area.base), area.window.size(), !area.bytes.writes.empty(), false, purpose);
     return;
   }
-  area.base = area.window.begin & -kept_alignment;
+  area.base = area.anchor + ((area.window.begin - area.anchor) & -kept_alignment);
   const std::size_t bytes = area.window.end - area.base;
   area.memory = device_.pool().allocate(bytes, purpose);
   if (!environment().zero_copy) device_.driver().fill(area.memory.handle(), (bytes + 3) / 4, poison);
@@ -139,13 +164,13 @@ void host_transfers::send(region& area) {
     device_.upload(area.memory.handle(), bytes.begin - area.base, from, bytes.size(), label_for(bytes));
   };
   // What the loop may leave alone must be there too, since all that it may write comes back.
-  range_set needed = without(area.bytes.writes, area.bytes.overwritten);
+  range_set needed = area.bytes.writes.without(area.bytes.overwritten);
   needed.add(area.bytes.reads);
 
-  const range_set doubtful = without(needed, area.bytes.valid);
-  for (const byte_range& bytes : without(needed, doubtful)) upload(bytes, pointer_to(bytes.begin));
-  for (const byte_range& bytes : without(doubtful, area.bytes.writes)) upload(bytes, snapshot(bytes).data());
-  for (const byte_range& bytes : without(area.bytes.writes, area.bytes.valid)) {
+  const range_set doubtful = needed.without(area.bytes.valid);
+  for (const byte_range& bytes : needed.without(doubtful)) upload(bytes, pointer_to(bytes.begin));
+  for (const byte_range& bytes : doubtful.without(area.bytes.writes)) upload(bytes, snapshot(bytes).data());
+  for (const byte_range& bytes : area.bytes.writes.without(area.bytes.valid)) {
     upload(bytes, area.doubtful_writes.emplace_back(bytes).data());
   }
 }
@@ -154,7 +179,7 @@ void host_transfers::upload(std::span<memory_handle> memory, std::span<std::uint
   for (region& area : regions_) allocate(area);
   for (region& area : regions_) {
     try {
-      if (!device_.is_zero_copy()) send(area);
+      if (!area.is_in_place) send(area);
     } catch (const std::bad_alloc&) {
       throw out_of_memory(fmt::format("{}the host has no room to copy all that '{}' may reach; capture a std::span",
                                       prefix(label_of(call_.where)), label_for(area.window).name));
@@ -170,7 +195,7 @@ void host_transfers::receive(const region& area) {
   const auto download = [&](byte_range bytes, std::byte* to) {
     device_.download(area.memory.handle(), bytes.begin - area.base, to, bytes.size(), label_for(bytes));
   };
-  for (const byte_range& bytes : without(area.bytes.writes, without(area.bytes.writes, area.bytes.valid))) {
+  for (const byte_range& bytes : area.bytes.writes.within(area.bytes.valid)) {
     download(bytes, pointer_to(bytes.begin));
   }
   constexpr std::int64_t piece_size = std::int64_t{32} << 20;
@@ -189,7 +214,7 @@ void host_transfers::download() {
   try {
     for (const region& area : regions_) {
       if (area.bytes.writes.empty()) continue;
-      if (device_.is_zero_copy()) {
+      if (area.is_in_place) {
         device_.driver().publish(area.memory.handle(), area.window.size());
       } else {
         receive(area);

@@ -12,11 +12,15 @@
 
 namespace ferry::runtime {
 
+/// What a buffer on the device stands for. OpenCL C runs as written, so there each must start where its container does.
+enum class windows : std::uint8_t { touched, whole };
+
 /// The host memory that one call touches, and its copy on the device. Ranges here are host addresses.
 class host_transfers {
  public:
   /// Plans, and moves nothing yet.
-  host_transfers(const module::module& code, const binding& bound, const detail::loop_call& call, device_state& device);
+  host_transfers(const module::module& code, const binding& bound, const detail::loop_call& call, device_state& device,
+                 windows shape);
 
   bool empty() const { return regions_.empty(); }
   /// Whether no two buffers, one of them written, share memory.
@@ -35,6 +39,7 @@ class host_transfers {
     range_set valid;  ///< known to be the user's memory
 
     void add(const touched& other);
+    range_set all() const;
   };
 
   /// Buffers that overlap share one, so that they see each other's writes.
@@ -42,12 +47,16 @@ class host_transfers {
     byte_range window;
     touched bytes;
     std::vector<int> buffers;
+    std::int64_t anchor = 0;  ///< an address that the copy must have aligned
+    bool is_in_place = false;
     device_buffer memory;
     std::int64_t base = 0;  ///< the address that the start of `memory` stands for
     std::vector<snapshot> doubtful_writes;
   };
 
   touched measure(const module::buffer& buffer, footprints& reach);
+  void merge(region next, windows shape);
+  void check_unshared(const region& next) const;
   void check_scalars() const;
   void allocate(region& area);
   void send(region& area);

@@ -2,29 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <string_view>
-
-namespace ferry::embedded {
-extern const std::string_view common_prelude;
-extern const std::string_view cuda_prelude;
-extern const std::string_view opencl_prelude;
-}  // namespace ferry::embedded
+#include "module/prelude.hpp"
 
 namespace ferry::runtime {
 namespace {
-
-std::string switches(const module::module& code, const device_info& device) {
-  std::string text = fmt::format("#define FERRY_GPU {:d}\n#define FERRY_PTX {:d}\n#define FERRY_FP64 {:d}\n",
-                                 device.is_gpu, device.has_ptx, code.fp64_site != module::none);
-  for (const std::string& need : code.needs) text += fmt::format("#define FERRY_NEEDS_{}\n", need);
-  return text;
-}
 
 std::string signature(const module::module& code, const skeleton& frame, bool apart) {
   std::string of_kernel;
   std::string of_hook;
   std::string arguments;
-  std::string shifts;
+  std::string entering;
   for (std::size_t k = 0; k < code.buffers.size(); ++k) {
     const bool is_read = code.buffers[k].use == module::role::read;
     const char* constness = is_read ? "const " : "";
@@ -34,7 +21,12 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
         fmt::format("FERRY_GLOBAL {}uchar* {}buffer{}, ", constness, is_restricted ? "FERRY_RESTRICT " : "", k);
     of_hook += fmt::format("FERRY_GLOBAL {}uchar* buffer{}, ", constness, k);
     arguments += fmt::format("buffer{}, ", k);
-    shifts += fmt::format(" buffer{} += (long)values.slot[{}];", k, value_layout::shifts + k);
+    entering += fmt::format(" buffer{} += (long)values.slot[{}];", k, value_layout::shifts + k);
+  }
+  for (std::size_t k = 0; k < code.local_arrays.size(); ++k) {
+    of_hook += fmt::format("FERRY_LOCAL uchar* local{}, ", k);
+    arguments += fmt::format("(FERRY_LOCAL uchar*)local{}, ", k);
+    entering += fmt::format(" FERRY_DEFINE_LOCAL(local{}, {});", k, code.local_arrays[k].size);
   }
   if (!code.failures.empty()) {
     of_kernel += "FERRY_GLOBAL uint* failure, ";
@@ -57,15 +49,15 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
       "#define FERRY_ARGUMENTS {}values\n"
       "#define FERRY_ENTER(){}\n",
       layout.size, code.index_bits == 32 ? "int" : "long", value_layout::own, layout.scalars,
-      value_layout::first_failure, of_kernel, of_hook, arguments, shifts);
+      value_layout::first_failure, of_kernel, of_hook, arguments, entering);
 }
 
 }  // namespace
 
 std::string kernel_source(const module::module& code, const skeleton& frame, const device_info& device, bool apart) {
-  return fmt::format("{}{}{}{}{}{}", switches(code, device),
-                     device.speaks == language::cuda ? embedded::cuda_prelude : embedded::opencl_prelude,
-                     embedded::common_prelude, signature(code, frame, apart), code.text, frame.text);
+  const module::dialect_target target{device.speaks == language::cuda, device.is_gpu, device.has_ptx};
+  return module::prelude(target, code.fp64_site != module::none, code.needs) + signature(code, frame, apart) +
+         code.text + frame.text;
 }
 
 }  // namespace ferry::runtime

@@ -5,8 +5,7 @@
 #include <atomic>
 #include <ferry/error.hpp>
 
-#include "runtime/disk_cache.hpp"
-#include "runtime/settings.hpp"
+#include "runtime/build.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -32,31 +31,16 @@ void check_device_can_run(const module::module& code, const skeleton& frame, con
   }
 }
 
-std::unique_ptr<program> load_or_build(device_state& device, const std::string& source, const label& loop) {
-  const trace_event event;
-  backend& driver = device.driver();
-  const disk_cache cache(environment().cache_directory);
-  const std::string key = disk_cache::key(driver.compiler_identity(), source);
-  if (const auto binary = cache.read(key)) {
-    if (auto loaded = driver.load(*binary)) {
-      event.finish(device.id(), "load from cache", loop, binary->size(), "bytes");
-      return loaded;
-    }
-  }
-  std::unique_ptr<program> built;
+std::unique_ptr<program> build_loop(device_state& device, const std::string& source, const module::module& code,
+                                    const label& loop) {
   try {
-    built = driver.build(source);
+    return load_or_build(device, source, {.rounds_as_host = code.rounds_as_host}, loop);
   } catch (const build_error& failed) {
     throw build_error(fmt::format("{}the loop did not build for {}: {}; try another device, and report this with the "
                                   "log:\n{}",
                                   prefix(loop), device.id(), failed.what(), failed.log()),
                       failed.log());
   }
-  ++totals().builds;
-  const std::string binary = built->binary();
-  cache.write(key, binary);
-  event.finish(device.id(), "build", loop, binary.size(), "bytes");
-  return built;
 }
 
 }  // namespace
@@ -84,7 +68,7 @@ built_program& loaded_loop::program_for(device_state& device, bool apart, skelet
   const label loop = label_of(call.where);
   const skeleton frame = make(code_, call.box.rank, device.info());
   check_device_can_run(code_, frame, device, loop);
-  built_program built{load_or_build(device, kernel_source(code_, frame, device.info(), apart), loop)};
+  built_program built{build_loop(device, kernel_source(code_, frame, device.info(), apart), code_, loop)};
   for (const char* name : frame.kernels) built.kernels.push_back(built.owner->find(name));
   built.first_failure = register_failures(code_);
   return programs_.emplace(std::pair(&device, apart), std::move(built)).first->second;

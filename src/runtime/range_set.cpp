@@ -36,4 +36,10 @@ bool range_set::overlaps(byte_range range) const {
   return !range.empty() && first != ranges_.end() && first->overlaps(range);
 }
 
+range_set range_set::without(const range_set& removed) const {
+  range_set kept = *this;
+  kept.remove(removed);
+  return kept;
+}
+
 }  // namespace ferry::runtime

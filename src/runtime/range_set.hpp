@@ -18,6 +18,8 @@ class range_set {
 
   bool empty() const { return ranges_.empty(); }
   bool overlaps(byte_range range) const;
+  range_set without(const range_set& removed) const;
+  range_set within(const range_set& other) const { return without(without(other)); }
   /// From the first byte to the last.
   byte_range hull() const { return empty() ? byte_range{} : byte_range{ranges_.front().begin, ranges_.back().end}; }
 

@@ -95,6 +95,11 @@ device_state& automatic_device() {
   return best;
 }
 
+device_state& automatic_driver_device(bool cuda_will_do) {
+  if (cuda_will_do && !automatic_device().is_host()) return automatic_device();
+  return find_device("opencl");
+}
+
 device_state& find_device(std::string_view selector) {
   const std::string wanted = lower_case(selector);
   if (wanted == "host") return host_device();

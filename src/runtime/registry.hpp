@@ -25,6 +25,10 @@ std::vector<device_state*> discovered_devices();
 
 /// The best GPU, or else the host.
 device_state& automatic_device();
+/// For kernel source, which the host cannot run: the best OpenCL device, unless CUDA `will_do` and has one. Throws
+/// device_error if there is none.
+device_state& automatic_driver_device(bool cuda_will_do);
+
 /// Throws device_error, listing what there is, if nothing matches.
 device_state& find_device(std::string_view selector);
 

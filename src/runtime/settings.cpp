@@ -62,6 +62,11 @@ settings read_settings() {
   read.zero_copy = zero_copy != "0";
 
   if (const std::string limit = variable("FERRY_MEMORY_LIMIT"); !limit.empty()) read.memory_limit = parse_size(limit);
+  if (const std::string seconds = variable("FERRY_COMPILE_TIMEOUT"); !seconds.empty()) {
+    const auto [end, problem] = std::from_chars(seconds.data(), seconds.data() + seconds.size(), read.compile_seconds);
+    if (problem != std::errc() || *end != '\0' || read.compile_seconds == 0)
+      reject("FERRY_COMPILE_TIMEOUT", seconds, "a whole number of seconds, such as 300");
+  }
   read.cache_directory = find_cache_directory();
   return read;
 }

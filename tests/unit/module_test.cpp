@@ -15,7 +15,7 @@ TEST(Module, APathThatIsNotUtf8IsStillWritten) {
 }
 
 TEST(Module, ALaterFormatOrDamageNamesTheCure) {
-  EXPECT_THAT([] { parse(R"({"format": 2})"); }, support::throws<std::runtime_error>("upgrade libferry"));
+  EXPECT_THAT([] { parse(R"({"format": 99})"); }, support::throws<std::runtime_error>("upgrade libferry"));
   EXPECT_THAT([] { parse(serialize({}).substr(0, 40)); }, support::throws<std::runtime_error>("rebuild"));
 }
 

@@ -6,21 +6,11 @@
 #include <cstdint>
 #include <source_location>
 
+#include <ferry/detail/group_shape.hpp>
 #include <ferry/detail/loop_call.hpp>
 #include <ferry/grid.hpp>
 
 namespace ferry::detail {
-
-/// A checked grid. Missing dimensions have one item.
-struct group_shape {
-  std::uint64_t items[3] = {1, 1, 1};
-  std::uint64_t group[3] = {1, 1, 1};
-  std::uint64_t offset[3] = {0, 0, 0};
-  std::uint64_t local_bytes = 0;
-};
-
-/// Takes turns among the items of a group on a host thread.
-class group_scheduler;
 
 /// What a host_function's last parameter points to, for a launch.
 struct host_item {
@@ -35,8 +25,5 @@ group_shape check_grid(const grid& wanted, const std::source_location& where);
 /// Adds an array to the group's local memory, and returns its offset.
 std::uint64_t add_local_array(group_shape& shape, std::size_t count, std::size_t element_size) noexcept;
 void run_groups(const loop_call& call, const group_shape& shape);
-
-/// The plugin turns this into the device's barrier.
-void wait_at_barrier(group_scheduler* scheduler);
 
 }  // namespace ferry::detail

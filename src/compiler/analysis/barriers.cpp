@@ -21,6 +21,11 @@ void check_barriers(loop_code& loop) {
       for (const llvm::BasicBlock* earlier : llvm::inverse_depth_first(before)) with_barrier_ahead.insert(earlier);
     }
   }
+  // Items that meet through a fence need their accesses kept in order just as much.
+  if (loop.description().has_groups && !all_of_kind<llvm::FenceInst>(*loop.hooks().front().function).empty()) {
+    loop.result().has_barriers = true;
+  }
+
   for (const llvm::CallInst* call : calls) {
     if (!failure_reason(*call)) continue;
     for (const llvm::BasicBlock* earlier : llvm::predecessors(call->getParent())) {

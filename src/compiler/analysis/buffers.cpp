@@ -73,6 +73,16 @@ module::access describe(loop_code& loop, footprint_analysis& footprints, int sou
   return described;
 }
 
+std::optional<module::node> leaf_of(loop_code& loop, const llvm::Value& value) {
+  // A work-item's further parameters, its local and group numbers, count as unknown.
+  if (const auto* index = llvm::dyn_cast<llvm::Argument>(&value); index != nullptr && index->getArgNo() <= 3) {
+    return module::node{.op = module::operation::index, .value = index->getArgNo() - 1};
+  }
+  const auto scalar = scalar_number(value);
+  if (!scalar) return std::nullopt;
+  return module::node{.op = module::operation::scalar, .value = loop.publish_scalar(*scalar)};
+}
+
 bool is_same(const module::access& a, const module::access& b) {
   return std::tie(a.reads, a.writes, a.size, a.offset, a.guard, a.guard_is_complete, a.member, a.nodes) ==
          std::tie(b.reads, b.writes, b.size, b.offset, b.guard, b.guard_is_complete, b.member, b.nodes);
@@ -83,7 +93,7 @@ bool is_same(const module::access& a, const module::access& b) {
 std::vector<traced_access> find_buffers(loop_code& loop) {
   std::vector<traced_access> traced;
   for (const hook& each : loop.hooks()) {
-    footprint_analysis footprints(loop, *each.function);
+    footprint_analysis footprints(*each.function, [&](const llvm::Value& value) { return leaf_of(loop, value); });
     for (const memory_access& code : all_accesses(*each.function)) {
       const auto source = source_number(*code.origin());
       if (!source) continue;
@@ -95,6 +105,9 @@ std::vector<traced_access> find_buffers(loop_code& loop) {
 
       const int number = loop.publish_buffer(*source);
       module::buffer& buffer = loop.result().buffers[number];
+      if (entry.path.extent == module::extent_kind::argument) {
+        buffer.alignment = static_cast<int>(loop.description().types[entry.type].alignment);
+      }
       if (described.writes && buffer.use == module::role::read) {
         buffer.use = module::role::may_write;
         if (!entry.has_elements) buffer.pointer_fields = pointer_fields(loop.description(), entry.type);

@@ -13,6 +13,7 @@
 
 namespace ferry::compiler {
 
+using module::none;
 using module::operation;
 
 struct footprint_analysis::analyses {
@@ -40,10 +41,16 @@ struct footprint_analysis::analyses {
 
 class footprint_analysis::translation {
  public:
-  translation(loop_code& loop, analyses& known, module::expression& nodes)
-      : loop_(loop), known_(known), nodes_(nodes) {}
+  translation(const leaf_finder& find_leaf, analyses& known, module::expression& nodes)
+      : find_leaf_(find_leaf), known_(known), nodes_(nodes) {}
 
   int value(llvm::Value* integer) { return evolution(known_.evolution.getSCEV(integer)); }
+
+  int distance(llvm::Value& origin, llvm::Value& pointer) {
+    const llvm::SCEV* at = known_.evolution.getSCEV(&pointer);
+    if (known_.evolution.getPointerBase(at) != known_.evolution.getSCEV(&origin)) return unknown(64, &pointer);
+    return evolution(known_.evolution.removePointerBase(at));
+  }
 
   /// The conditions of the branches that must be taken to reach a block.
   void guard(const llvm::BasicBlock* block, module::access& described) {
@@ -84,6 +91,7 @@ class footprint_analysis::translation {
       const int condition = value(branch->getCondition());
       return branch->getSuccessor(0) == &to ? condition : negate(condition);
     }
+    if (!llvm::isa<llvm::SwitchInst>(from.getTerminator())) return none;
     auto& choice = llvm::cast<llvm::SwitchInst>(*from.getTerminator());
     llvm::ConstantInt* label = choice.findCaseDest(const_cast<llvm::BasicBlock*>(&to));
     if (label == nullptr) return none;
@@ -93,6 +101,7 @@ class footprint_analysis::translation {
 
   int evolution(const llvm::SCEV* at) {
     if (const auto known = translated_.find(at); known != translated_.end()) return known->second;
+    if (!at->getType()->isIntegerTy()) return unknown(64, at);
     const int width = static_cast<int>(at->getType()->getIntegerBitWidth());
     if (width > 64) return unknown(64, at);
     if (nodes_.size() > most_nodes || depth_ > deepest || !open_.insert(at).second) return unknown(width, at);
@@ -141,11 +150,7 @@ class footprint_analysis::translation {
 
   /// What scalar evolution does not look into.
   int instruction(llvm::Value& at, int width) {
-    // A work-item's further parameters, its local and group numbers, count as unknown.
-    if (const auto* index = llvm::dyn_cast<llvm::Argument>(&at); index != nullptr && index->getArgNo() <= 3) {
-      return intern({operation::index, width, index->getArgNo() - 1});
-    }
-    if (const auto scalar = scalar_number(at)) return intern({operation::scalar, width, loop_.publish_scalar(*scalar)});
+    if (const auto leaf = find_leaf_(at)) return intern({leaf->op, width, leaf->value});
     if (auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&at)) return comparison(*compare);
     if (auto* phi = llvm::dyn_cast<llvm::PHINode>(&at)) return merge(*phi, width);
     auto* made = llvm::dyn_cast<llvm::Instruction>(&at);
@@ -215,7 +220,7 @@ class footprint_analysis::translation {
     return none;
   }
 
-  loop_code& loop_;
+  const leaf_finder& find_leaf_;
   analyses& known_;
   module::expression& nodes_;
   std::map<module::node, int> numbers_;
@@ -224,15 +229,22 @@ class footprint_analysis::translation {
   int depth_ = 0;
 };
 
-footprint_analysis::footprint_analysis(loop_code& loop, llvm::Function& function)
-    : loop_(loop), analyses_(std::make_unique<analyses>(function)) {}
+footprint_analysis::footprint_analysis(llvm::Function& function, leaf_finder find_leaf)
+    : find_leaf_(std::move(find_leaf)), analyses_(std::make_unique<analyses>(function)) {}
 
 footprint_analysis::~footprint_analysis() = default;
 
 void footprint_analysis::describe(const memory_access& access, module::access& described) {
-  translation into(loop_, *analyses_, described.nodes);
+  translation into(find_leaf_, *analyses_, described.nodes);
   described.offset = into.value(access.offset());
   into.guard(access.at->getParent(), described);
+}
+
+void footprint_analysis::describe_from(llvm::Value& origin, llvm::Value& pointer, const llvm::Instruction& at,
+                                       module::access& described) {
+  translation into(find_leaf_, *analyses_, described.nodes);
+  described.offset = into.distance(origin, pointer);
+  into.guard(at.getParent(), described);
 }
 
 bool is_bounded(const module::access& access) {

@@ -2,27 +2,33 @@
 
 #include <memory>
 
+#include <functional>
 #include "compiler/instructions.hpp"
-#include "compiler/loop_code.hpp"
+#include "module/module.hpp"
 
 namespace ferry::compiler {
 
 /// Says, in terms of the indices and scalars, where the accesses of one hook fall and when they happen.
 class footprint_analysis {
  public:
-  footprint_analysis(loop_code& loop, llvm::Function& function);
+  /// The index or the scalar that a value is, if it is one. The width is filled in later.
+  using leaf_finder = std::function<std::optional<module::node>(const llvm::Value&)>;
+
+  footprint_analysis(llvm::Function& function, leaf_finder find_leaf);
   footprint_analysis(const footprint_analysis&) = delete;
   footprint_analysis& operator=(const footprint_analysis&) = delete;
   ~footprint_analysis();
 
   /// Sets the nodes, the offset and the guard.
   void describe(const memory_access& access, module::access& described);
+  /// The same where pointers are not lowered. The offset counts from `origin`.
+  void describe_from(llvm::Value& origin, llvm::Value& pointer, const llvm::Instruction& at, module::access& described);
 
  private:
   struct analyses;
   class translation;
 
-  loop_code& loop_;
+  leaf_finder find_leaf_;
   std::unique_ptr<analyses> analyses_;
 };
 

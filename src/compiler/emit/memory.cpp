@@ -56,10 +56,25 @@ std::string memory_emitter::declare(const llvm::AllocaInst& local, value_names& 
   return fmt::format("  ulong {}[{}];\n", name(&local), words_for(bytes));
 }
 
+std::ptrdiff_t memory_emitter::publish_local_array(const memory_access& access) {
+  if (!loop_.description().has_groups) {
+    throw refusal(*access.at, "only the items of a ferry::launch share FERRY_LOCAL memory; use a plain local array");
+  }
+  auto* array = llvm::cast<llvm::GlobalVariable>(access.origin());
+  if (local_arrays_.insert(array)) {
+    loop_.result().local_arrays.push_back(
+        {static_cast<std::int64_t>(array->getDataLayout().getTypeAllocSize(array->getValueType()))});
+  }
+  return llvm::find(local_arrays_, array) - local_arrays_.begin();
+}
+
 std::string memory_emitter::place(const memory_access& access, value_names& name) {
   const std::string type =
       (access.at->isAtomic() || access.at->isVolatile() ? "volatile " : "") + memory_type(access.type);
   const std::string offset = name(access.offset());
+  if (is_local_array(*access.origin())) {
+    return fmt::format("FERRY_LOCAL_AT({}, local{}, {})", type, publish_local_array(access), offset);
+  }
   if (auto* table = llvm::dyn_cast<llvm::GlobalVariable>(access.origin())) {
     tables_.insert(table);
     return fmt::format("FERRY_TABLE_AT({}, table{}, {})", type, llvm::find(tables_, table) - tables_.begin(), offset);
@@ -103,7 +118,9 @@ std::string memory_emitter::atomic(const memory_access& access, value_names& nam
 
 std::string memory_emitter::statement(const memory_access& access, value_names& name) {
   // Reached only by a pointer that may lead to a table or elsewhere, and leads elsewhere.
-  if (access.writes() && llvm::isa<llvm::GlobalVariable>(access.origin())) return ";";
+  if (access.writes() && llvm::isa<llvm::GlobalVariable>(access.origin()) && !is_local_array(*access.origin())) {
+    return ";";
+  }
   std::string text;
   if (!access.reads()) {
     text = fmt::format("{} = {};", place(access, name), name(access.stored));

@@ -21,11 +21,13 @@ class memory_emitter {
   std::string tables() const;
 
  private:
+  std::ptrdiff_t publish_local_array(const memory_access& access);
   std::string place(const memory_access& access, value_names& name);
   std::string atomic(const memory_access& access, value_names& name);
 
   loop_code& loop_;
   llvm::SmallSetVector<llvm::GlobalVariable*, 4> tables_;
+  llvm::SmallSetVector<llvm::GlobalVariable*, 4> local_arrays_;
   std::uint64_t local_bytes_ = 0;
   bool needs_fences_ = false;
 };

@@ -16,8 +16,6 @@
 namespace ferry::compiler {
 namespace {
 
-constexpr const char* or_host_only = ", or wrap the body in ferry::host_only";
-
 /// One mistake brings others with it, as a stream makes virtual calls. The lowest rank is the cause.
 struct finding {
   int rank;

@@ -45,7 +45,12 @@ llvm::Function* flatten(loop_code& loop, llvm::Function& hook, inliner& calls, o
   };
   // These cost code or transfers, so they wait until the optimiser has done what it can.
   int unrollings_left = 4;
+  int marked_rounds_left = 3;
   const auto try_harder = [&] {
+    if (marked_rounds_left > 0 && passes.unroll_marked_loops(function)) {
+      --marked_rounds_left;
+      return true;
+    }
     if (resolve_constants(loop, function) || split_locals(function)) return true;
     const std::vector<llvm::Instruction*> stuck = needing_unrolling(function);
     if (stuck.empty() || unrollings_left-- == 0) return false;

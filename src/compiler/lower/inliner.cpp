@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string_view>
 
+#include <llvm/Analysis/LoopInfo.h>
 #include "compiler/instructions.hpp"
 #include "compiler/lower/known_calls.hpp"
 #include "compiler/math_functions.hpp"
@@ -35,6 +36,12 @@ llvm::AttributeList only_by_value(llvm::LLVMContext& context, llvm::AttributeLis
   return kept;
 }
 
+/// `#pragma unroll`, whose constant indices let a local array live in registers.
+bool asks_for_unrolling(llvm::MDNode* loop) {
+  return llvm::any_of(std::array{"llvm.loop.unroll.enable", "llvm.loop.unroll.full", "llvm.loop.unroll.count"},
+                      [&](const char* hint) { return llvm::findOptionMDForLoopID(loop, hint) != nullptr; });
+}
+
 bool reads_varargs(llvm::Function& function) {
   return function.isVarArg() && !all_of_kind<llvm::VAStartInst>(function).empty();
 }
@@ -54,6 +61,14 @@ void link_device_library(llvm::Module& host) {
   if (llvm::Linker::linkModules(host, std::move(*library))) throw std::logic_error("the device library did not link");
 }
 
+llvm::Function* from_device_library(llvm::Function& declaration) {
+  llvm::Module& host = *declaration.getParent();
+  const std::string name = "ferry_device_" + declaration.getName().str();
+  if (declaration.getName().starts_with("_Z")) return nullptr;  // it has only C functions, and takes time to link
+  if (host.getFunction("ferry_device_memcmp") == nullptr) link_device_library(host);
+  return host.getFunction(name);
+}
+
 }  // namespace
 
 llvm::Function* inliner::copy_for_device(llvm::Function& original) {
@@ -65,7 +80,9 @@ llvm::Function* inliner::copy_for_device(llvm::Function& original) {
   copy->setAttributes(only_by_value(context, copy->getAttributes(), copy->arg_size()));
   for (llvm::Instruction& at : llvm::instructions(*copy)) {
     at.dropDbgRecords();
+    llvm::MDNode* loop = at.getMetadata(llvm::LLVMContext::MD_loop);
     at.dropUnknownNonDebugMetadata({llvm::LLVMContext::MD_range});
+    if (asks_for_unrolling(loop)) at.setMetadata(llvm::LLVMContext::MD_loop, loop);
     auto* call = llvm::dyn_cast<llvm::CallBase>(&at);
     if (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::not_intrinsic) {
       call->setAttributes(only_by_value(context, call->getAttributes(), call->arg_size()));
@@ -75,13 +92,6 @@ llvm::Function* inliner::copy_for_device(llvm::Function& original) {
   rewrite_known_calls(*copy, original.getName());
   passes_.promote_variables(*copy);
   return copy;
-}
-
-llvm::Function* inliner::from_device_library(llvm::Function& declaration) {
-  llvm::Module& host = *declaration.getParent();
-  const std::string name = "ferry_device_" + declaration.getName().str();
-  if (!std::exchange(library_linked_, true)) link_device_library(host);
-  return host.getFunction(name);
 }
 
 llvm::Function* inliner::definition_of(const llvm::CallBase& call) {

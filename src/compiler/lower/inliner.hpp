@@ -22,11 +22,9 @@ class inliner {
 
  private:
   llvm::Function* definition_of(const llvm::CallBase& call);
-  llvm::Function* from_device_library(llvm::Function& declaration);
 
   optimizer& passes_;
   llvm::DenseMap<llvm::Function*, llvm::Function*> copies_;
-  bool library_linked_ = false;
 };
 
 bool is_recursive(const llvm::CallBase& call);

@@ -14,6 +14,7 @@
 #include <cstdlib>
 
 #include "compiler/instructions.hpp"
+#include "compiler/local_arrays.hpp"
 #include "compiler/math_functions.hpp"
 
 namespace ferry::compiler {
@@ -144,6 +145,7 @@ llvm::Value* barrier(llvm::CallBase& call) {
 llvm::Value* replacement(llvm::CallBase& call, llvm::StringRef name, llvm::StringRef caller) {
   if (name == on_device_function) return llvm::ConstantInt::get(call.getType(), 1);
   if (name.starts_with("_ZN5ferry6detail15wait_at_barrier")) return barrier(call);
+  if (name.starts_with("llvm.threadlocal") && is_local_array(*call.getArgOperand(0))) return call.getArgOperand(0);
   if (name == checks_access_function) return llvm::ConstantInt::get(call.getType(), 0);
   // With no depth to spend, std::sort goes straight to heap sort, and its recursive call is dead.
   if (name.starts_with("_ZSt4__lg") && caller.starts_with("_ZSt6__sortI")) {

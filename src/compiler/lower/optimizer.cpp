@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 
+#include <llvm/Transforms/Utils/Local.h>
 #include <stdexcept>
 
 namespace ferry::compiler {
@@ -49,6 +50,11 @@ void optimizer::run(llvm::Function& function, llvm::StringRef pipeline) {
 
 void optimizer::promote_variables(llvm::Function& function) { run(function, "sroa<preserve-cfg>,lower-expect"); }
 
+void optimizer::drop_dead_branches(llvm::Function& function) {
+  run(function, "sroa<modify-cfg>,sccp");
+  llvm::removeUnreachableBlocks(function);
+}
+
 void optimizer::simplify(llvm::Function& function) {
   run(function,
       "sroa<modify-cfg>,early-cse,sccp,lower-constant-intrinsics,simplifycfg,instcombine<no-verify-fixpoint>,"
@@ -72,10 +78,20 @@ void optimizer::unroll_loops_round(llvm::Function& function, llvm::ArrayRef<llvm
     llvm::MDNode* wish = llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.unroll.full"));
     loop->setLoopID(llvm::makePostTransformationMetadata(context, loop->getLoopID(), {"llvm.loop.unroll."}, {wish}));
   }
+  unroll_marked_loops(function);
+}
+
+bool optimizer::unroll_marked_loops(llvm::Function& function) {
+  const auto is_marked = [](const llvm::BasicBlock& block) {
+    return block.getTerminator()->hasMetadata(llvm::LLVMContext::MD_loop);
+  };
+  if (llvm::none_of(function, is_marked)) return false;
+  const unsigned before = function.getInstructionCount();
   llvm::FunctionPassManager passes;
   passes.addPass(llvm::createFunctionToLoopPassAdaptor(llvm::LoopFullUnrollPass(2, /*OnlyWhenForced=*/true)));
   passes.run(function, managers_->functions);
   managers_->functions.clear();
+  return function.getInstructionCount() != before;
 }
 
 void optimizer::scalarize_vectors(llvm::Function& function) {

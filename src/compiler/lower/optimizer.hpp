@@ -16,11 +16,15 @@ class optimizer {
 
   /// Just enough to make a callee cheap to inline many times.
   void promote_variables(llvm::Function& function);
+  /// Keeps every access to memory that the source can reach, whether or not its result matters.
+  void drop_dead_branches(llvm::Function& function);
   void simplify(llvm::Function& function);
   /// Forwards stores to loads, and puts loops into the form that scalar evolution reads best.
   void optimize(llvm::Function& function);
   /// Unrolls the innermost loop round each instruction, if its trips can be counted.
   void unroll_loops_round(llvm::Function& function, llvm::ArrayRef<llvm::Instruction*> instructions);
+  /// Those under `#pragma unroll`, if their trips can be counted. Returns whether the function changed.
+  bool unroll_marked_loops(llvm::Function& function);
   void scalarize_vectors(llvm::Function& function);
   /// Cleans up without merging pointers or inventing operations, so lowered code stays lowered.
   void tidy(llvm::Function& function);

@@ -19,7 +19,8 @@ bool provenance::merge(const provenance& other) {
 }
 
 bool is_origin(const llvm::Value& value) {
-  if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&value)) return is_table(*global);
+  if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&value))
+    return is_table(*global) || is_local_array(*global);
   return source_number(value) || llvm::isa<llvm::AllocaInst>(value) ||
          (llvm::isa<llvm::Argument>(value) && value.getType()->isPointerTy());
 }

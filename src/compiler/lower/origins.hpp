@@ -6,7 +6,8 @@
 
 namespace ferry::compiler {
 
-/// Where a value may point. An origin is a source, a local variable, a table, or a pointer parameter of the hook.
+/// Where a value may point. An origin is a source, a local variable, a table, a group's array, or a pointer
+/// parameter of the hook.
 struct provenance {
   llvm::SmallSetVector<llvm::Value*, 2> origins;
   llvm::Value* untraceable = nullptr;  ///< a pointer that it may come from, and that leads to no origin

@@ -182,7 +182,7 @@ using global_filter = llvm::function_ref<bool(const llvm::GlobalVariable&)>;
 
 bool mentions(const llvm::Value* value, global_filter wanted) {
   if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(value)) {
-    return !global->isThreadLocal() && !is_table(*global) && wanted(*global);
+    return !global->isThreadLocal() && !is_table(*global) && !is_local_array(*global) && wanted(*global);
   }
   const auto* folded = llvm::dyn_cast<llvm::ConstantExpr>(value);
   return folded != nullptr &&
@@ -218,7 +218,8 @@ bool resolve_globals(loop_code& loop, llvm::Function& function, global_filter wa
 bool is_table(const llvm::GlobalVariable& global) {
   constexpr std::uint64_t largest_table = 4096;
   return global.isConstant() && global.hasDefinitiveInitializer() && !global.getInitializer()->needsRelocation() &&
-         global.getDataLayout().getTypeAllocSize(global.getValueType()) <= largest_table;
+         (global.hasAttribute(table_attribute) ||
+          global.getDataLayout().getTypeAllocSize(global.getValueType()) <= largest_table);
 }
 
 bool resolve_constants(loop_code& loop, llvm::Function& function) {

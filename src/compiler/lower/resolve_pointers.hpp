@@ -12,6 +12,9 @@ bool resolve_pointers(loop_code& loop, llvm::Function& function);
 /// may fold their loads away.
 bool resolve_constants(loop_code& loop, llvm::Function& function);
 
+/// Lifts the limit on a table's size, for a constant that has no place on the host.
+inline constexpr llvm::StringLiteral table_attribute = "ferry.table";
+
 /// Whether a constant is small enough, and free enough of pointers, to be written into the kernel's text.
 bool is_table(const llvm::GlobalVariable& global);
 

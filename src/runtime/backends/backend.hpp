@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -31,12 +33,30 @@ struct device_info {
   std::array<std::size_t, 3> largest_sides{1, 1, 1};  ///< of a group
   std::uint64_t local_memory = 0;
   std::size_t most_parameter_bytes = 0;
+  std::vector<std::string> macros;  ///< that an OpenCL device's compiler defines, as NAME=VALUE
 };
 
 struct launch_shape {
   std::array<std::uint64_t, 3> groups{1, 1, 1};
   std::array<unsigned, 3> group{1, 1, 1};
   std::size_t local_bytes = 0;  ///< nonzero only for a kernel with FERRY_LOCAL_PARAMETER
+};
+
+struct build_options {
+  bool rounds_as_host = true;              ///< for the dialect
+  std::optional<std::string> of_opencl_c;  ///< set for the user's own OpenCL C
+};
+
+/// As clSetKernelArg takes it: local memory has no value.
+struct plain_argument {
+  const void* value;
+  std::size_t size;
+};
+
+/// As clEnqueueNDRangeKernel takes it. A group of zeros is left to the driver.
+struct plain_grid {
+  unsigned rank;
+  std::array<std::size_t, 3> items, group, offset;
 };
 
 class kernel {
@@ -46,6 +66,10 @@ class kernel {
   /// Queues the kernel. Its parameters are the buffers, then the values as one struct.
   virtual void launch(const launch_shape& shape, std::span<const memory_handle> buffers,
                       std::span<const std::uint64_t> values) = 0;
+  /// Queues a kernel of the user's OpenCL C. Throws argument_error if it needs more local memory than there is.
+  virtual void launch_as_written(const plain_grid& /*range*/, std::span<const plain_argument> /*arguments*/) {
+    throw std::logic_error("only OpenCL runs OpenCL C");
+  }
 };
 
 class program {
@@ -89,10 +113,10 @@ class backend {
   virtual void fill(memory_handle to, std::size_t words, std::uint32_t word) = 0;
 
   /// Everything besides the source that decides what build() makes.
-  virtual std::string compiler_identity() = 0;
-  virtual std::unique_ptr<program> build(const std::string& source) = 0;
+  virtual std::string compiler_identity(const build_options& options) = 0;
+  virtual std::unique_ptr<program> build(const std::string& source, const build_options& options) = 0;
   /// Null if the driver rejects it.
-  virtual std::unique_ptr<program> load(const std::string& binary) = 0;
+  virtual std::unique_ptr<program> load(const std::string& binary, const build_options& options) = 0;
 
   virtual void finish() = 0;
   virtual void* native_queue() = 0;

@@ -179,20 +179,20 @@ class cuda_backend final : public backend {
     check(entered(queue_)->cuMemsetD32Async(address_of(to), word, words, queue_.stream), "filling");
   }
 
-  std::string compiler_identity() override {
+  std::string compiler_identity(const build_options& /*options*/) override {
     int version = 0;
     check(driver().cuDriverGetVersion(&version), "reading the driver's version");
     return fmt::format("{}\nsm_{}\ndriver {}", cuda::compiler_identity(), capability_, version);
   }
 
-  std::unique_ptr<program> build(const std::string& source) override {
+  std::unique_ptr<program> build(const std::string& source, const build_options& /*options*/) override {
     std::string binary = compile(source, capability_);
     handle module = nullptr;
     check(entered(queue_)->cuModuleLoadData(&module, binary.c_str()), "loading a kernel");
     return std::make_unique<cuda_program>(queue_, module, std::move(binary));
   }
 
-  std::unique_ptr<program> load(const std::string& binary) override {
+  std::unique_ptr<program> load(const std::string& binary, const build_options& /*options*/) override {
     handle module = nullptr;
     if (entered(queue_)->cuModuleLoadData(&module, binary.c_str()) != success) return nullptr;
     return std::make_unique<cuda_program>(queue_, module, std::string());

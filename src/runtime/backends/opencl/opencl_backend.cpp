@@ -25,6 +25,7 @@ class opencl_kernel final : public kernel {
  public:
   opencl_kernel(cl_program built, const char* name, cl_device_id device, cl_command_queue queue)
       : kernel_(create("clCreateKernel", clCreateKernel, built, name)),
+        device_(device),
         queue_(queue),
         largest_group_(
             property<std::size_t>(clGetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_WORK_GROUP_SIZE)) {}
@@ -53,8 +54,25 @@ class opencl_kernel final : public kernel {
           "clEnqueueNDRangeKernel");
   }
 
+  void launch_as_written(const plain_grid& range, std::span<const plain_argument> arguments) override {
+    const std::scoped_lock lock(mutex_);
+    cl_uint position = 0;
+    for (const auto& [value, size] : arguments)
+      check(clSetKernelArg(kernel_.get(), position++, size, value), "clSetKernelArg");
+    const auto wanted = property<cl_ulong>(clGetKernelWorkGroupInfo, kernel_.get(), device_, CL_KERNEL_LOCAL_MEM_SIZE);
+    const auto most = property<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_LOCAL_MEM_SIZE);
+    if (wanted > most) {
+      throw argument_error(fmt::format(
+          "a group asks for {} bytes of local memory, and the device allows {}; use smaller arrays", wanted, most));
+    }
+    check(clEnqueueNDRangeKernel(queue_, kernel_.get(), range.rank, range.offset.data(), range.items.data(),
+                                 range.group[0] == 0 ? nullptr : range.group.data(), 0, nullptr, nullptr),
+          "clEnqueueNDRangeKernel");
+  }
+
  private:
   owned<cl_kernel, clReleaseKernel> kernel_;
+  cl_device_id device_;
   cl_command_queue queue_;
   unsigned largest_group_;
   std::mutex mutex_;
@@ -128,9 +146,9 @@ class opencl_backend final : public backend {
         context_(create("clCreateContext", clCreateContext, nullptr, 1, &device_, nullptr, nullptr)),
         queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)) {
     const auto floats = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
-    if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+    if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) exact_flags_ = " -cl-fp32-correctly-rounded-divide-sqrt";
     // Oclgrind cannot interpret all that its own optimiser makes.
-    if (text_property(clGetDeviceInfo, device, CL_DEVICE_VENDOR) == "Oclgrind") options_ += " -cl-opt-disable";
+    if (text_property(clGetDeviceInfo, device, CL_DEVICE_VENDOR) == "Oclgrind") flags_ += " -cl-opt-disable";
   }
 
   memory_handle allocate(std::size_t bytes) override {
@@ -184,17 +202,17 @@ class opencl_backend final : public backend {
           "clEnqueueFillBuffer");
   }
 
-  std::string compiler_identity() override {
+  std::string compiler_identity(const build_options& options) override {
     const auto text = [&](cl_device_info which) { return text_property(clGetDeviceInfo, device_, which); };
     return fmt::format("{}\n{}\n{}\n{}", text(CL_DEVICE_NAME), text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION),
-                       options_);
+                       flags(options));
   }
 
-  std::unique_ptr<program> build(const std::string& source) override {
+  std::unique_ptr<program> build(const std::string& source, const build_options& options) override {
     const char* text = source.c_str();
     owned_program built(
         create("clCreateProgramWithSource", clCreateProgramWithSource, context_.get(), 1, &text, nullptr));
-    const cl_int status = clBuildProgram(built.get(), 1, &device_, options_.c_str(), nullptr, nullptr);
+    const cl_int status = clBuildProgram(built.get(), 1, &device_, flags(options).c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS) {
       throw build_error(fmt::format("the OpenCL compiler failed with status {}", status),
                         text_property(clGetProgramBuildInfo, built.get(), device_, CL_PROGRAM_BUILD_LOG));
@@ -202,11 +220,11 @@ class opencl_backend final : public backend {
     return std::make_unique<opencl_program>(std::move(built), device_, queue_.get());
   }
 
-  std::unique_ptr<program> load(const std::string& binary) override {
+  std::unique_ptr<program> load(const std::string& binary, const build_options& options) override {
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     const std::size_t size = binary.size();
     owned_program built(clCreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, nullptr));
-    if (!built || clBuildProgram(built.get(), 1, &device_, options_.c_str(), nullptr, nullptr) != CL_SUCCESS) {
+    if (!built || clBuildProgram(built.get(), 1, &device_, flags(options).c_str(), nullptr, nullptr) != CL_SUCCESS) {
       return nullptr;
     }
     return std::make_unique<opencl_program>(std::move(built), device_, queue_.get());
@@ -216,10 +234,16 @@ class opencl_backend final : public backend {
   void* native_queue() override { return queue_.get(); }
 
  private:
+  std::string flags(const build_options& options) const {
+    if (options.of_opencl_c) return flags_ + " " + *options.of_opencl_c;
+    return flags_ + " -cl-std=CL1.2" + (options.rounds_as_host ? exact_flags_ : "");
+  }
+
   cl_device_id device_;
   owned<cl_context, clReleaseContext> context_;
   owned<cl_command_queue, clReleaseCommandQueue> queue_;
-  std::string options_ = "-cl-std=CL1.2 -w";
+  std::string flags_ = "-w";
+  std::string exact_flags_;
 };
 
 }  // namespace

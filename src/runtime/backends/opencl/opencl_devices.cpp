@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ferry/error.hpp>
 #include <map>
+#include <sstream>
 
 #include "runtime/backends/opencl/opencl_backend.hpp"
 #include "runtime/backends/opencl/status.hpp"
@@ -20,6 +21,22 @@ std::vector<Item> list(Query query, Argument... arguments) {
   std::vector<Item> items(count);
   check(query(arguments..., count, items.data(), nullptr), "listing devices");
   return items;
+}
+
+std::vector<std::string> macros_of(cl_device_id device) {
+  const std::string version = text_property(clGetDeviceInfo, device, CL_DEVICE_VERSION);  // "OpenCL 3.0 ..."
+  const std::size_t point = version.find('.');
+  std::vector<std::string> macros;
+  if (point != std::string::npos && point > 0)
+    macros.push_back(fmt::format("__OPENCL_VERSION__={}{}0", version[point - 1], version[point + 1]));
+  if (property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT) != 0)
+    macros.emplace_back("__IMAGE_SUPPORT__=1");
+  const bool has_fp64 = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  std::istringstream extensions(text_property(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS));
+  for (std::string name; extensions >> name;) {
+    if (has_fp64 || name != "cl_khr_fp64") macros.push_back(name + "=1");
+  }
+  return macros;
 }
 
 device_info describe(cl_device_id device) {
@@ -42,7 +59,8 @@ device_info describe(cl_device_id device) {
           static_cast<unsigned>(property<std::size_t>(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
       .largest_sides = property<std::array<std::size_t, 3>>(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES),
       .local_memory = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE),
-      .most_parameter_bytes = property<std::size_t>(clGetDeviceInfo, device, CL_DEVICE_MAX_PARAMETER_SIZE)};
+      .most_parameter_bytes = property<std::size_t>(clGetDeviceInfo, device, CL_DEVICE_MAX_PARAMETER_SIZE),
+      .macros = macros_of(device)};
 }
 
 std::string why_unusable(cl_device_id device) {

@@ -28,6 +28,19 @@ typedef unsigned long ulong;
 #define ferry_multiply_add_32 fmaf
 #define ferry_multiply_add_64 fma
 
+#define native_cos __cosf
+#define native_divide __fdividef
+#define native_exp __expf
+#define native_exp10 __exp10f
+#define native_exp2 exp2f
+#define native_log __logf
+#define native_log10 __log10f
+#define native_log2 __log2f
+#define native_powr __powf
+#define native_sin __sinf
+#define native_sqrt sqrtf
+#define native_tan __tanf
+
 FERRY_FUNCTION float as_float(uint bits) { return __uint_as_float(bits); }
 FERRY_FUNCTION uint as_uint(float real) { return __float_as_uint(real); }
 FERRY_FUNCTION double as_double(ulong bits) { return __longlong_as_double((long long)bits); }

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <ferry/detail/group_call.hpp>
+
+#include "runtime/device_state.hpp"
+
+namespace ferry::algorithms {
+
+/// Throws argument_error if a group is too much for the device.
+void check_group(const detail::loop_call& call, const runtime::device_state& device, const detail::group_shape& shape);
+/// The same for the limit of one kernel.
+void check_group_size(const detail::loop_call& call, const runtime::device_state& device,
+                      const detail::group_shape& shape, unsigned largest);
+
+}  // namespace ferry::algorithms

@@ -1,0 +1,60 @@
+#pragma once
+
+// What ferry-compile reads and writes. Both sides are of one release, so this is no stored format.
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "module/signature.hpp"
+
+namespace ferry::module {
+
+/// Of one file, and of each that it includes.
+inline constexpr std::size_t largest_source = std::size_t{16} << 20;
+
+enum class source_language : std::uint8_t { opencl_c, opencl_cpp, cpp, llvm_ir };
+
+enum class compile_task : std::uint8_t {
+  check,    ///< gives the names alone
+  analyze,  ///< and the signatures
+  prepare,  ///< and the modules, to launch them
+  translate_to_opencl,
+  translate_to_cuda,
+};
+
+struct compile_request {
+  compile_task task = compile_task::check;
+  source_language language = source_language::opencl_c;
+  std::string path;  ///< for messages, and to find the files beside it
+  std::string text;
+  std::string option_text;  ///< split as a shell would
+  std::vector<std::string> options;
+  std::vector<std::string> kernels;             ///< with no helpers either: all that the file has
+  std::vector<std::string> helpers;             ///< to translate as functions
+  std::map<std::string, address_space> spaces;  ///< of pointers in plain C++, by parameter name
+  std::vector<std::string> device_macros;       ///< what an OpenCL device defines, as NAME=VALUE; empty for any device
+};
+
+enum class outcome : std::uint8_t { done, bad_source, bad_request };
+
+struct compile_reply {
+  outcome result = outcome::done;
+  std::string problem;
+  std::string log;
+  std::vector<std::string> names;  ///< of the kernels that the file has; a template's has no arguments
+  std::vector<signature> signatures;
+  std::vector<std::string> modules;          ///< one for each signature; OpenCL C's has no text
+  std::string text;                          ///< the translation, or OpenCL C as one file
+  std::string build_options;                 ///< for OpenCL C
+  std::map<std::string, std::string> files;  ///< the hash of each that was included; empty where one was looked for
+};
+
+std::string encode(const compile_request& request);
+std::string encode(const compile_reply& reply);
+/// These throw a std::exception if the bytes are no such thing.
+compile_request decode_request(std::string_view bytes);
+compile_reply decode_reply(std::string_view bytes);
+
+}  // namespace ferry::module

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace ferry::module {
+
+/// The compiler that a text in the dialect is for.
+struct dialect_target {
+  bool is_cuda = false;  ///< else OpenCL C
+  bool is_gpu = true;
+  bool has_ptx = false;
+};
+
+/// What makes the dialect compile there. `needs` are its optional parts.
+std::string prelude(const dialect_target& target, bool uses_fp64, std::span<const std::string> needs);
+
+}  // namespace ferry::module

@@ -1,0 +1,28 @@
+#include "runtime/build.hpp"
+
+#include "runtime/disk_cache.hpp"
+#include "runtime/settings.hpp"
+
+namespace ferry::runtime {
+
+std::unique_ptr<program> load_or_build(device_state& device, const std::string& source, const build_options& options,
+                                       const label& what) {
+  const trace_event event;
+  backend& driver = device.driver();
+  const disk_cache cache(environment().cache_directory);
+  const std::string key = disk_cache::key(driver.compiler_identity(options), source);
+  if (const auto binary = cache.read(key)) {
+    if (auto loaded = driver.load(*binary, options)) {
+      event.finish(device.id(), "load from cache", what, binary->size(), "bytes");
+      return loaded;
+    }
+  }
+  std::unique_ptr<program> built = driver.build(source, options);
+  ++totals().builds;
+  const std::string binary = built->binary();
+  cache.write(key, binary);
+  event.finish(device.id(), "build", what, binary.size(), "bytes");
+  return built;
+}
+
+}  // namespace ferry::runtime
