@@ -9,5 +9,6 @@
 #include <ferry/parallel_for.hpp>
 #include <ferry/parallel_reduce.hpp>
 #include <ferry/placement.hpp>
+#include <ferry/program.hpp>
 #include <ferry/stats.hpp>
 #include <ferry/vector.hpp>

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
+#include <source_location>
 #include <type_traits>
 
 #include <ferry/detail/indices.hpp>
@@ -38,6 +39,19 @@ struct grid {
   grid_sizes group = {};
   grid_sizes offset = {};
 };
+
+namespace detail {
+
+/// A default argument cannot follow a pack, so the grid notes the caller's line.
+struct located_grid {
+  located_grid(const grid& given, const std::source_location& caller = std::source_location::current()) noexcept
+      : wanted(given), where(caller) {}
+
+  grid wanted;
+  std::source_location where;
+};
+
+}  // namespace detail
 
 /// Asks for `count` elements that the items of a group share. They start with no particular values.
 template <class T>

@@ -19,15 +19,6 @@
 namespace ferry {
 namespace detail {
 
-/// A default argument cannot follow a pack, so the grid notes the caller's line.
-struct located_grid {
-  located_grid(const grid& given, const std::source_location& caller = std::source_location::current()) noexcept
-      : wanted(given), where(caller) {}
-
-  grid wanted;
-  std::source_location where;
-};
-
 template <class Argument>
 inline constexpr bool is_local_memory = false;
 template <class T>

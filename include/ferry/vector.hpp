@@ -17,6 +17,10 @@
 
 namespace ferry {
 
+namespace detail {
+struct argument_maker;
+}
+
 /// An array that stays on a device between loops. It is a value: copies are independent.
 ///
 /// Outside a body, a reference or pointer to an element brings the whole vector to the host, and lasts until the next
@@ -145,6 +149,7 @@ class vector {
   void* native_handle() const { return storage_ == nullptr ? nullptr : detail::native_handle_of(*storage_); }
 
  private:
+  friend detail::argument_maker;
   template <class Element>
   friend vector<Element> view(const ferry::device& home, void* handle, std::size_t count);
 

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "cli/commands.hpp"
+#include "cli/source_commands.hpp"
 
 namespace {
 
@@ -25,6 +26,8 @@ int run(std::span<char*> arguments) {
   devices->add_flag("--json", as_json, "Print JSON");
   devices->callback([&] { ferry::cli::list_devices(as_json); });
 
+  ferry::cli::add_source_commands(app);
+
   CLI::App* cache = app.add_subcommand("cache", "Look at or empty the disk cache of compiled kernels");
   cache->require_subcommand(1);
   cache->add_subcommand("info", "Print its folder and size")->callback(ferry::cli::show_cache);
@@ -44,7 +47,12 @@ int run(std::span<char*> arguments) {
 
 int main(int count, char** arguments) {
   try {
-    return run({arguments, static_cast<std::size_t>(count)});
+    const int status = run({arguments, static_cast<std::size_t>(count)});
+    if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    return status;
+  } catch (const ferry::cli::usage_error& problem) {
+    std::fprintf(stderr, "ferry: %s\n", problem.what());
+    return wrong_usage;
   } catch (const std::exception& problem) {
     std::fprintf(stderr, "ferry: %s\n", problem.what());
     return failure;

@@ -15,8 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(member, name, offset, sizes, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(parameter, name, type, form, space, element, fixed_count, is_restricted, reads,
                                    writes, first_read, first_write)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(signature, name, parameters, required_group)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(compile_request, task, language, path, text, option_text, options, kernels, helpers,
-                                   spaces, device_macros)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(compile_request, task, language, path, directory, text, option_text, options,
+                                   kernels, helpers, spaces, device_macros)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(compile_reply, result, problem, log, names, signatures, modules, text, build_options,
                                    files)
 

@@ -14,6 +14,8 @@ namespace ferry::module {
 /// Of one file, and of each that it includes.
 inline constexpr std::size_t largest_source = std::size_t{16} << 20;
 
+inline constexpr std::size_t most_compiler_memory = std::size_t{4} << 30;
+
 enum class source_language : std::uint8_t { opencl_c, opencl_cpp, cpp, llvm_ir };
 
 enum class compile_task : std::uint8_t {
@@ -27,7 +29,8 @@ enum class compile_task : std::uint8_t {
 struct compile_request {
   compile_task task = compile_task::check;
   source_language language = source_language::opencl_c;
-  std::string path;  ///< for messages, and to find the files beside it
+  std::string path;       ///< for messages, and to find the files beside it
+  std::string directory;  ///< where relative paths start
   std::string text;
   std::string option_text;  ///< split as a shell would
   std::vector<std::string> options;

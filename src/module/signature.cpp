@@ -9,6 +9,10 @@ const char* role_name(const parameter& of) {
   return of.reads ? "input" : "unused";
 }
 
+std::string name_of(const parameter& of, std::size_t position) {
+  return of.name.empty() ? "#" + std::to_string(position + 1) : of.name;
+}
+
 const char* space_name(address_space space) {
   if (space == address_space::global) return "global";
   if (space == address_space::constant) return "constant";

@@ -71,6 +71,9 @@ struct signature {
 };
 
 const char* role_name(const parameter& of);
+
+/// Its name, or `#3` for an unnamed third one.
+std::string name_of(const parameter& of, std::size_t position);
 /// OpenCL's word, or nothing.
 const char* space_name(address_space space);
 /// OpenCL's name for a scalar, such as `ushort`.

@@ -67,6 +67,7 @@ settings read_settings() {
     if (problem != std::errc() || *end != '\0' || read.compile_seconds == 0)
       reject("FERRY_COMPILE_TIMEOUT", seconds, "a whole number of seconds, such as 300");
   }
+  read.compiler = variable("FERRY_COMPILER");
   read.cache_directory = find_cache_directory();
   return read;
 }

@@ -13,6 +13,7 @@ struct settings {
   std::string trace;  ///< empty, "1", or the path of a JSON file
   bool zero_copy = true;
   std::optional<std::uint64_t> memory_limit;
+  std::filesystem::path compiler;  ///< empty for the one that is installed with the library
   unsigned compile_seconds = 60;
   std::filesystem::path cache_directory;  ///< empty if the user has no home
 };

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "module/signature.hpp"
+
+namespace ferry::frontend {
+
+/// Readable identifiers that are apart from each other, and from the words of OpenCL C and CUDA.
+class name_scope {
+ public:
+  /// `sort_256_int` for `sort<256, int>`.
+  std::string add(std::string_view cpp_name);
+
+ private:
+  std::set<std::string> taken_;
+};
+
+/// Spells types in OpenCL C or CUDA, and declares those that it lacks.
+class c_types {
+ public:
+  c_types(bool for_cuda, name_scope& names) : for_cuda_(for_cuda), names_(names) {}
+
+  std::string operator()(const module::value_type& type);
+
+  const std::string& declarations() const { return declarations_; }
+  bool uses_double() const { return uses_double_; }
+
+ private:
+  std::string record(const std::string& name, const module::value_type& type, const std::string& members);
+
+  bool for_cuda_;
+  name_scope& names_;
+  std::map<std::pair<std::string, std::string>, std::string> records_;
+  std::string declarations_;
+  bool uses_double_ = false;
+};
+
+}  // namespace ferry::frontend

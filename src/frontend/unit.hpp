@@ -1,0 +1,70 @@
+#pragma once
+
+#include <clang/AST/ASTMutationListener.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <llvm/IR/LLVMContext.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ferry::frontend {
+
+struct source_text {
+  std::string path;
+  std::string text;
+};
+
+/// The folder above this program's own.
+std::string installation();
+
+/// One run of Clang over one file. The AST stays, beside the unoptimised IR. Clang frees none of it, as in its own
+/// short runs.
+class unit {
+ public:
+  /// `before` are included ahead of the main file, in order.
+  unit(const std::vector<std::string>& arguments, const source_text& main, const std::vector<source_text>& before = {});
+
+  clang::CompilerInstance& clang() const { return clang_; }
+
+  /// Instead of start() and parse().
+  std::string preprocess();
+
+  /// Comes before parse().
+  clang::Sema& start(clang::ASTMutationListener* listener = nullptr);
+
+  /// Whether it had no errors.
+  bool parse();
+
+  /// Has the function generated even if nothing calls it. Returns its name in the IR.
+  std::string require(const clang::FunctionDecl& function);
+
+  /// Throws a rejection.
+  llvm::Module& generate();
+
+  unsigned errors() const { return clang_.getDiagnostics().getClient()->getNumErrors(); }
+  const std::string& log() const { return log_; }
+
+  /// Throws a rejection that shows the log.
+  [[noreturn]] void reject() const;
+
+  /// As compile_reply::files.
+  std::map<std::string, std::string> files() const;
+
+  /// The base names of the system headers.
+  std::vector<std::string> library_files() const;
+
+ private:
+  class watched_files;
+
+  std::string path_;
+  std::string log_;
+  llvm::raw_string_ostream log_stream_{log_};
+  watched_files* files_;
+  llvm::LLVMContext& context_ = *new llvm::LLVMContext;
+  clang::CompilerInstance& clang_ = *new clang::CompilerInstance;
+  clang::CodeGenerator* generator_ = nullptr;
+};
+
+}  // namespace ferry::frontend

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <ferry/program.hpp>
+#include <map>
+#include <mutex>
+
+#include "module/compile_request.hpp"
+#include "runtime/device_state.hpp"
+#include "source/arguments.hpp"
+#include "source/reach_check.hpp"
+
+namespace ferry::source {
+
+/// The grid, with the group that the kernel may demand. Throws argument_error if it has another.
+grid with_required_group(const module::signature& signature, const detail::located_grid& range);
+
+/// One kernel of a program, and what has been prepared for its calls.
+class kernel_state {
+ public:
+  /// Throws if the source has no such kernel.
+  kernel_state(std::shared_ptr<const module::compile_request> source, const std::string& name);
+
+  const module::signature& signature() const { return signature_; }
+  const std::vector<parameter>& parameters() const { return parameters_; }
+
+  /// The device that a call with this argument runs on. Throws if one was asked for that cannot run this language.
+  runtime::device_state& choose_device(const device* target) const;
+
+  /// As the device's own macros make it.
+  const module::signature& signature_on(runtime::device_state& device) {
+    return is_opencl_c() ? prepared_for(device, {}).signature : signature_;
+  }
+
+  void run(const device* target, const detail::located_grid& range, std::span<const detail::kernel_argument> arguments);
+
+ private:
+  struct prepared {
+    module::signature signature;
+    reach_check check_reach;
+    detail::embedded_loop* image = nullptr;  ///< for C++
+    module::module footprints;               ///< the rest is for OpenCL C
+    std::unique_ptr<runtime::kernel> as_written;
+  };
+
+  bool is_opencl_c() const { return source_->language == module::source_language::opencl_c; }
+  prepared& prepared_for(runtime::device_state& device, std::span<const detail::kernel_argument> arguments);
+  static void run_as_written(prepared& kernel, runtime::device_state& device, const detail::loop_call& call,
+                             const detail::group_shape& shape, const grid& wanted, const call_arguments& arguments,
+                             std::span<const detail::kernel_argument> given);
+
+  std::shared_ptr<const module::compile_request> source_;
+  std::string name_;
+  module::signature signature_;
+  std::vector<parameter> parameters_;
+
+  std::mutex mutex_;
+  /// OpenCL C by device; C++ by the parameters that were given local memory.
+  std::map<std::pair<const runtime::device_state*, std::vector<std::size_t>>, prepared> prepared_;
+};
+
+}  // namespace ferry::source
