@@ -4,7 +4,7 @@ find_program(OCLGRIND oclgrind REQUIRED)
 
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE .)
-target_compile_definitions(test_support INTERFACE CL_TARGET_OPENCL_VERSION=120 TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_definitions(test_support INTERFACE CL_TARGET_OPENCL_VERSION=120 TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(test_support INTERFACE -ffp-contract=off -UNDEBUG)
 target_link_libraries(test_support INTERFACE ferry_internal GTest::gmock OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
@@ -34,11 +34,15 @@ set(suite
   runtime/old_modules_test.cpp
   runtime/transfers_test.cpp
   runtime/vector_test.cpp
+  source/builtins_test.cpp
+  source/cpp_kernels_test.cpp
+  source/opencl_c_test.cpp
   support/main.cpp)
 foreach(level O2 O0)
   add_executable(suite_${level} ${suite})
   target_link_libraries(suite_${level} PRIVATE test_support)
   ferry_target(suite_${level})
+  add_dependencies(suite_${level} ferry_compile)
 endforeach()
 target_compile_options(suite_O2 PRIVATE -O2)
 target_compile_options(suite_O0 PRIVATE -O0 -g)
@@ -63,14 +67,15 @@ set_tests_properties(cuda cuda_copying cuda_copying_O0 PROPERTIES SKIP_RETURN_CO
 set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
 
 # Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
-add_suite_run(oclgrind O2 EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
+add_suite_run(oclgrind O2 EXCEPT *.Large*:Builtins.* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
   UNDER ${OCLGRIND} --check-api --data-races )
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
-add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Capt*:Control*:Standard*:*32Bits*
+add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*
   ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
 
 add_test(NAME cuda_compile COMMAND suite_O2 --gtest_filter=CudaCompile.*)
-set_tests_properties(cuda_compile PROPERTIES ENVIRONMENT FERRY_DEVICE=host SKIP_REGULAR_EXPRESSION "SKIPPED")
+set_tests_properties(cuda_compile PROPERTIES
+  ENVIRONMENT "FERRY_DEVICE=host;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache" SKIP_REGULAR_EXPRESSION "SKIPPED")

@@ -7,6 +7,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 BUILD = Path(os.environ.get("FERRY_BUILD_DIR", ROOT / "build"))
 FERRY = BUILD / "bin" / "ferry"
+KERNELS = ROOT / "tests" / "kernels"
 PROGRAMS = ROOT / "tests" / "programs"
 
 
@@ -17,6 +18,11 @@ def run(*command, check=True, cwd=None, **variables):
     done = subprocess.run(command, env=environment, cwd=cwd, capture_output=True, encoding="utf-8", timeout=300)
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
+
+
+def fake(traits):
+    # By name, since LD_PRELOAD cannot hold a path with a space.
+    return {"LD_PRELOAD": "libfake_opencl.so", "LD_LIBRARY_PATH": BUILD / "lib", "FAKE_OPENCL": traits}
 
 
 def line_of(path, text):

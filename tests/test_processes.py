@@ -4,16 +4,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import BUILD, FERRY, PROGRAMS, line_of, run
+from conftest import FERRY, PROGRAMS, fake, line_of, run
 
 SOURCE = PROGRAMS / "scenarios.cpp"
 BUILT = "4 9 16 \nbuilds 1 launches 1\n"
 CACHED = "4 9 16 \nbuilds 0 launches 1\n"
-
-
-def fake(traits):
-    # By name, since LD_PRELOAD cannot hold a path with a space.
-    return {"LD_PRELOAD": "libfake_opencl.so", "LD_LIBRARY_PATH": BUILD / "lib", "FAKE_OPENCL": traits}
 
 
 def test_a_damaged_cache_entry_is_rebuilt(scenarios, device, cache):

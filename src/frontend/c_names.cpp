@@ -25,7 +25,7 @@ bool is_keyword(llvm::StringRef word) {
 
 bool is_reserved(llvm::StringRef word) {
   const llvm::StringRef lane = word.rtrim("0123456789");
-  return is_keyword(word) || is_builtin_name(word) || word.starts_with("ferry_") ||
+  return is_keyword(word) || word.starts_with("ferry_") ||
          llvm::is_contained(
              {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"}, lane) ||
          llvm::is_contained({"main", "printf", "size_t", "threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"},
@@ -47,11 +47,17 @@ std::string name_scope::add(std::string_view cpp_name) {
   }
   if (name.ends_with('_') && !cpp_name.ends_with('_')) name.pop_back();
   if (name.empty() || clang::isDigit(name.front())) name.insert(0, "unnamed");
-  if (is_reserved(name)) name += '_';
+  if (is_reserved(name) || (is_builtin_name(name) && (!is_inner_ || name.starts_with("get_")))) name += '_';
 
   std::string free = name;
   for (int k = 2; !taken_.insert(free).second; ++k) free = fmt::format("{}_{}", name, k);
   return free;
+}
+
+name_scope name_scope::inner() const {
+  name_scope made = *this;
+  made.is_inner_ = true;
+  return made;
 }
 
 std::string c_types::record(const std::string& name, const module::value_type& type, const std::string& members) {
@@ -69,7 +75,7 @@ std::string c_types::record(const std::string& name, const module::value_type& t
 std::string c_types::operator()(const module::value_type& type) {
   if (type.kind == value_kind::unknown) return "void";
   if (type.kind == value_kind::record || type.lane_size() > 8) {
-    name_scope fields;
+    name_scope fields = name_scope().inner();
     std::string members;
     for (const module::member& part : type.members) {
       members += fmt::format("  {} {}", (*this)(part.type), fields.add(part.name));

@@ -14,8 +14,12 @@ class name_scope {
   /// `sort_256_int` for `sort<256, int>`.
   std::string add(std::string_view cpp_name);
 
+  /// For parameters or members, which may hide a builtin.
+  name_scope inner() const;
+
  private:
   std::set<std::string> taken_;
+  bool is_inner_ = false;
 };
 
 /// Spells types in OpenCL C or CUDA, and declares those that it lacks.

@@ -34,6 +34,9 @@ std::unique_ptr<unit> open(const compile_request& request, const std::string& en
   std::vector<std::string> arguments{
       "-x",       is_opencl(request) ? "clcpp" : "c++", options.standard, "-fno-convergent-functions", "-Wno-psabi",
       "-isystem", installation() + "/include"};
+  // `(float4)(i, j, 0, 1)` counts as a braced list. Clang declares atomic_fetch_add and its kin only under this macro.
+  if (is_opencl(request))
+    arguments.insert(arguments.end(), {"-Wno-c++11-narrowing", "-D__opencl_c_atomic_scope_device=1"});
   llvm::append_range(arguments, options.for_clang);
   const source_text prelude = is_opencl(request) ? opencl_cpp_prelude(needs_builtins(request))
                                                  : source_text{"/<ferry prelude>", "#include <ferry/item.hpp>\n"};
@@ -69,7 +72,9 @@ class entry_maker final : public clang::PragmaHandler {
 
   /// The parser reads ahead, so empty declarations come between the names and the pragma.
   static std::string ending(const compile_request& request) {
-    return fmt::format("\n\n# 1 \"<kernel name>\" 3\n{};;\n#pragma ferry_entries\n",
+    const char* to_name_functions =
+        is_opencl(request) ? "#pragma OPENCL EXTENSION __cl_clang_function_pointers : enable" : "";
+    return fmt::format("\n\n{}\n# 1 \"<kernel name>\" 3\n{};;\n#pragma ferry_entries\n", to_name_functions,
                        naming_code(names_asked_for(request)));
   }
 

@@ -41,7 +41,7 @@ class function_writer {
         slots_(described_.signature.parameters) {
     for (const module::parameter& slot : slots_) types_.push_back(types(slot.element));
     if (described_.result) types_.push_back(types(*described_.result));
-    name_scope locals = globals;
+    name_scope locals = globals.inner();
     for (const auto [k, slot] : llvm::enumerate(slots_))
       names_.push_back(locals.add(slot.name.empty() ? fmt::format("argument{}", k + 1) : slot.name));
     for (const auto [k, slot] : llvm::enumerate(slots_))

@@ -185,6 +185,11 @@ call_arguments::call_arguments(const module::signature& signature, std::span<con
     slot[block::address] = std::bit_cast<std::uint64_t>(given[k].address);
     if (wanted.form == passing::object)
       check.refuse("an object that Ferry cannot pass; change the kernel to use a buffer");
+    if (!wanted.element.is_plain && (wanted.space == address_space::unnamed || !wanted.is_memory())) {
+      check.refuse(
+          "a type that holds pointers or does not copy as bytes; change the kernel to use a std::span or a plain "
+          "struct");
+    }
     if (wanted.is_memory()) {
       slot[block::count] = check.check_memory();
       slot[block::storage] = std::bit_cast<std::uint64_t>(given[k].storage);

@@ -181,4 +181,21 @@ TEST(Launch, TheHostUnwindsWaitingItemsAndNoticesAMissedBarrier) {
   EXPECT_EQ(alive.use_count(), 1);
 }
 
+template <class T>
+T from_neighbour(const ferry::item& self, T own) {
+  auto& shared = FERRY_LOCAL(T[32]);
+  shared[self.local_id(0)] = own;
+  self.barrier();
+  return shared[self.local_id(0) ^ 1];
+}
+
+TEST(Launch, HelpersDeclareTheirOwnLocalMemory) {
+  std::vector<int> out(128);
+  ferry::launch(ferry::grid{{128}, {32}}, [&](ferry::item self) {
+    const int i = static_cast<int>(self.global_id(0));
+    out[i] = from_neighbour(self, i) + static_cast<int>(from_neighbour(self, 1000.0f * i));
+  });
+  for (int i = 0; i < 128; ++i) ASSERT_EQ(out[i], 1001 * (i ^ 1));
+}
+
 }  // namespace

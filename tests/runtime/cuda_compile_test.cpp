@@ -1,4 +1,4 @@
-// Compiles every loop of the test program that it is linked into, which needs NVRTC but no GPU.
+// Compiles every loop of the test program that it is linked into, and its C++ kernels, which needs NVRTC but no GPU.
 
 #include <algorithm>
 #include <cstring>
@@ -6,6 +6,9 @@
 
 #include "algorithms/skeletons.hpp"
 #include "runtime/backends/cuda/nvrtc.hpp"
+#include "source/builtin_sources.hpp"
+#include "source/compile.hpp"
+#include "source/source_file.hpp"
 #include "support/support.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the ends of a section
@@ -22,6 +25,25 @@ std::size_t rank_of(const module::module& code) {
   return std::ranges::count(text.substr(0, text.find(')')), ',');
 }
 
+std::vector<std::string> all_modules() {
+  std::vector<std::string> modules;
+  for (const char* text = __start_ferry_modules; text < __stop_ferry_modules; text += std::strlen(text) + 1) {
+    if (*text != '\0') modules.emplace_back(text);
+  }
+
+  std::vector<module::compile_request> requests{
+      source::request_for(TEST_FOLDER "/kernels/templates.clcpp", {}),
+      source::request_for(TEST_FOLDER "/kernels/plain.cpp", {}),
+      {.language = module::source_language::opencl_cpp, .path = "builtins", .text = group_builtins}};
+  for (const builtin_kernel& kernel : all_builtin_kernels())
+    requests.emplace_back(requests.back()).text = kernel.source();
+  for (module::compile_request& request : requests) {
+    request.task = module::compile_task::prepare;
+    std::ranges::copy(source::compile(request).modules, std::back_inserter(modules));
+  }
+  return modules;
+}
+
 TEST(CudaCompile, EveryKernel) {
   try {
     runtime::cuda::compiler_identity();
@@ -31,8 +53,7 @@ TEST(CudaCompile, EveryKernel) {
   const runtime::device_info gpu{
       .speaks = runtime::language::cuda, .is_gpu = true, .has_ptx = true, .largest_group = 1024};
   std::set<std::string> sources;
-  for (const char* text = __start_ferry_modules; text < __stop_ferry_modules; text += std::strlen(text) + 1) {
-    if (*text == '\0') continue;
+  for (const std::string& text : all_modules()) {
     const module::module code = module::parse(text);
     auto make = code.value_size > 0 ? algorithms::reduce_skeleton : algorithms::for_each_skeleton;
     if (code.has_groups) make = algorithms::groups_skeleton;

@@ -11,7 +11,7 @@ namespace {
 TEST(OldModules, FormatOneRuns) {
   if (support::on_host()) GTEST_SKIP() << "the host runs no modules";
   std::ostringstream file;
-  file << std::ifstream(TEST_DATA "/module_format_1.json").rdbuf();
+  file << std::ifstream(TEST_FOLDER "/data/module_format_1.json").rdbuf();
   static const std::string text = file.str();
   static ferry::detail::embedded_loop image{text.c_str(), nullptr, nullptr, nullptr};
 

@@ -46,13 +46,13 @@ kernel_argument argument_of(kernel_argument::form given, T* address, std::size_t
   return {given, kind_of<std::remove_cv_t<T>>(), sizeof(T), count, address, !std::is_const_v<T>};
 }
 
+template <class T>
+inline constexpr bool is_vector = false;
+template <class T>
+inline constexpr bool is_vector<vector<T>> = true;
+
 struct argument_maker {
   using enum kernel_argument::form;
-
-  template <class T>
-  static constexpr bool is_vector = false;
-  template <class T>
-  static constexpr bool is_vector<vector<T>> = true;
 
   template <class T>
   static kernel_argument of_local(const local_memory<T>& memory) {

@@ -54,9 +54,9 @@ class function_emitter {
 
   void note_precision(const Instruction& at) {
     const auto is_double = [](const llvm::Value* value) { return value->getType()->isDoubleTy(); };
-    if (loop_.result().fp64_site == none && (is_double(&at) || llvm::any_of(at.operands(), is_double))) {
-      loop_.result().fp64_site = loop_.publish_site(at);
-    }
+    int& site = loop_.result().fp64_site;
+    const bool has_line = site != none && loop_.result().sites[site].line > 0;
+    if (!has_line && (is_double(&at) || llvm::any_of(at.operands(), is_double))) site = loop_.publish_site(at);
   }
 
   void statement(Instruction& at) {

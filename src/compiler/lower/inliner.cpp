@@ -84,7 +84,8 @@ llvm::Function* inliner::copy_for_device(llvm::Function& original) {
     at.dropUnknownNonDebugMetadata({llvm::LLVMContext::MD_range});
     if (asks_for_unrolling(loop)) at.setMetadata(llvm::LLVMContext::MD_loop, loop);
     auto* call = llvm::dyn_cast<llvm::CallBase>(&at);
-    if (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::not_intrinsic) {
+    if (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::not_intrinsic &&
+        !call->getCalledOperand()->getName().starts_with("ferry.")) {
       call->setAttributes(only_by_value(context, call->getAttributes(), call->arg_size()));
     }
   }

@@ -122,8 +122,11 @@ void split_aggregates(llvm::Function& function, optimizer& passes) {
     if (at->getType()->isAggregateType() && !is_opaque_pair(at)) replace(*at, llvm::PoisonValue::get(at->getType()));
   }
 
-  for (llvm::BitCastInst* cast : all_of_kind<llvm::BitCastInst>(function)) split_cast(*cast);
-  passes.scalarize_vectors(function);
+  // Twice: of a cast between vectors with lanes of different widths, the scalarizer makes such casts itself.
+  for (int round = 0; round < 2; ++round) {
+    for (llvm::BitCastInst* cast : all_of_kind<llvm::BitCastInst>(function)) split_cast(*cast);
+    passes.scalarize_vectors(function);
+  }
 }
 
 }  // namespace ferry::compiler

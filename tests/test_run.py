@@ -1,0 +1,139 @@
+import re
+
+import numpy as np
+import pytest
+from conftest import BUILD, FERRY, KERNELS, ROOT, fake, line_of, run
+
+SAXPY = """kernel void saxpy(global const float* x, global float* y, global int* rounded, float a, int n) {
+  int i = get_global_id(0);
+  if (i < n) rounded[i] = y[i] = a * x[i] + y[i];
+}"""
+
+
+@pytest.fixture
+def saxpy(tmp_path):
+    source = tmp_path / "sä xpy.cl"
+    source.write_text(SAXPY)
+    return lambda *arguments, **more: run(FERRY, "run", source, "-k", "saxpy", *arguments, cwd=tmp_path, **more)
+
+
+@pytest.mark.parametrize("zero_copy", [0, 1])
+def test_inputs_come_from_files_and_outputs_are_saved(saxpy, tmp_path, zero_copy):
+    x = np.arange(12, dtype=np.float32).reshape(3, 4)
+    np.save(tmp_path / "x é.npy", x)
+    report = saxpy("--size", "12", "x=x é.npy", "y=0.5", "a=2", "--save", "out", FERRY_ZERO_COPY=zero_copy).stdout
+    assert np.array_equal(np.load(tmp_path / "out" / "y.npy"), 2 * x.ravel() + 0.5)
+    assert np.load(tmp_path / "out" / "rounded.npy").dtype == np.int32
+    assert not (tmp_path / "out" / "x.npy").exists()
+    assert "0.5, 2.5, 4.5, 6.5, ...  min 0.5  max 22.5  mean 11.5" in report
+    assert re.search(r"upload +[\d.]+ ms +96 bytes\n +kernel +[\d.]+ ms.*\n +download +[\d.]+ ms +96 bytes", report)
+
+
+def test_random_inputs_follow_the_seed(saxpy, tmp_path):
+    def result(*more):
+        saxpy("--size", "1000", "a=0", "--save", ".", *more)
+        return np.load(tmp_path / "y.npy")
+
+    first = result()
+    assert 0 <= first.min() < 0.05 < 0.95 < first.max() < 1
+    assert np.array_equal(first, result("x=1"))
+    assert not np.array_equal(first, result("--seed", "2"))
+
+
+def test_a_template_with_local_memory(device, tmp_path):
+    data = np.arange(32, dtype=np.int32)
+    np.save(tmp_path / "in.npy", data)
+    flags = ["-k", "mirror<int, 16>", "--size", "32", "--device", device, "--save", "."]
+    run(FERRY, "run", KERNELS / "templates.clcpp", *flags, "data=in.npy", cwd=tmp_path)
+    assert np.array_equal(np.load(tmp_path / "data.npy"), 10101 * (data ^ 15))
+
+
+def test_structs_are_numpy_records(device, tmp_path):
+    particles = np.array([((1, 2, 3), 1, 5)], [("place", "f4", 3), ("kind", "i4"), ("mass", "f8")])
+    np.save(tmp_path / "in.npy", particles)
+    flags = ["-k", "plain::drift", "--size", "1", "all=in.npy", "by=10,20,30,0,0.5", "heavier=1", "--save", "."]
+    run(FERRY, "run", KERNELS / "plain.cpp", *flags, cwd=tmp_path, FERRY_DEVICE=device)
+    assert np.load(tmp_path / "all.npy") == np.array([((21, 32, 13), 1, 5.5)], particles.dtype)
+
+
+def test_a_grid_of_two_dimensions_gives_rows(tmp_path):
+    (tmp_path / "k.cl").write_text("""kernel void k(global int2* at, int width) {
+      at[get_global_id(1) * width + get_global_id(0)] = (int2)(get_global_id(1), get_global_id(0)); }""")
+    run(FERRY, "run", "k.cl", "-k", "k", "--size", "4,3", "--save", ".", cwd=tmp_path)
+    assert np.array_equal(np.load(tmp_path / "at.npy"), np.indices((3, 4)).transpose(1, 2, 0))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["b=1"], 1, "saxpy has no parameter 'b'; it has x, y, rounded, a, n"),
+        (["n=1.5"], 1, "parameter 'n' (int) needs numbers that fit int"),
+        (["x=doubles.npy"], 1, "holds <f8, and the parameter's elements are float; save it with .astype('<f4')"),
+        (["x=cut.npy"], 1, "is damaged"),
+        (["x=text.npy"], 1, "is not a .npy file"),
+        (["x=none.npy"], 1, "cannot read none.npy"),
+        (["--count", "x=3"], 1, "would read element 7 of 'x'"),
+        (["--count", "x=99999999999999999"], 1, "more than the host has"),
+        (["--device", "host"], 1, "needs an OpenCL device"),
+        (["y=y.npy", "--save", "."], 2, "would overwrite the input"),
+        (["x"], 2, "write name=value"),
+        (["--group", "0"], 2, "--group"),
+    ],
+)
+def test_bad_arguments(saxpy, tmp_path, arguments, status, message):
+    np.save(tmp_path / "doubles.npy", np.ones(8))
+    np.save(tmp_path / "y.npy", np.ones(8, np.float32))
+    (tmp_path / "cut.npy").write_bytes((tmp_path / "y.npy").read_bytes()[:-4])
+    (tmp_path / "text.npy").write_text("1 2 3")
+    done = saxpy("--size", "8", *arguments, check=False)
+    assert done.returncode == status
+    assert message in done.stderr
+    assert np.all(np.load(tmp_path / "y.npy") == 1)
+
+
+def test_a_kernel_that_crashes_gives_a_message(tmp_path):
+    (tmp_path / "k.cl").write_text("kernel void wild(global long* a) { a[a[0] << 42] = 1; }")
+    done = run(FERRY, "run", tmp_path / "k.cl", "-k", "wild", "--size", "1", "a=1", check=False, FERRY_DEVICE="pthread")
+    assert done.returncode == 1
+    assert "wild crashed (Segmentation fault)" in done.stderr
+
+
+def test_only_the_double_instance_is_refused_without_fp64():
+    source = KERNELS / "templates.clcpp"
+    command = [FERRY, "run", source, "--size", "4", "--device", "opencl", "-k"]
+    run(*command, "scale<float, 1>", **fake("no-fp64"))
+    refused = run(*command, "scale<double, 1>", check=False, **fake("no-fp64")).stderr
+    assert re.search(rf"templates.clcpp:{line_of(source, '*= factor')}: .*no fp64", refused)
+
+
+def test_opencl_c_sees_the_macros_of_its_device(tmp_path):
+    (tmp_path / "k.cl").write_text("""#ifdef cl_khr_fp64
+      kernel void k(global double* out) { *out = 64; }
+      #else
+      kernel void k(global float* out) { *out = 32; }
+      #endif""")
+    command = [FERRY, "run", tmp_path / "k.cl", "-k", "k", "--size", "1"]
+    assert re.search(r"out +double\* .* 64\n", run(*command).stdout)
+    assert re.search(r"out +float\* .* 32\n", run(*command, **fake("no-fp64")).stdout)
+
+
+def test_the_examples(device):
+    assert "match std::sort" in run(BUILD / "bin" / "merge_sort", FERRY_DEVICE=device).stdout
+    errors = np.loadtxt(run(BUILD / "bin" / "newton_rsqrt", FERRY_DEVICE=device).stdout.splitlines()[1:])
+    assert np.all(errors[:, 1] < [4e-2, 2e-3, 5e-6, 3e-7, 3e-7])
+    assert np.all(errors[:, 2] < [4e-2, 2e-3, 5e-6, 4e-11, 1e-15])
+
+
+def test_programs_need_no_plugin(tmp_path):
+    source = ROOT / "examples" / "merge_sort.cpp"
+    flags = [
+        "-std=c++20",
+        f'-DKERNELS="{source.parent}/kernels"',
+        "-I",
+        ROOT / "include",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+    ]
+    run("g++", *flags, source, "-L", BUILD / "lib", "-lferry", "-o", tmp_path / "sort")
+    assert "match std::sort" in run(tmp_path / "sort", LD_LIBRARY_PATH=BUILD / "lib").stdout

@@ -1,0 +1,103 @@
+import shutil
+
+import numpy as np
+import pytest
+from conftest import FERRY, KERNELS, ROOT, run
+
+EXAMPLES = ROOT / "examples" / "kernels"
+SORT = "mergesort<32, 2, int, float>"
+
+HELPERS = """
+struct range { float low, high; };
+template <class T, int Shift> T shifted(T x) { return x + Shift; }
+range widen(range given, float* half, const float* by) { *half = *by / 2; return {given.low - *by, given.high + *by}; }
+void swap_ends(float* data, int count) { float first = data[0]; data[0] = data[count - 1]; data[count - 1] = first; }
+"""
+
+
+def outputs(folder, source, kernel, *flags):
+    saved = folder / kernel
+    run(FERRY, "run", source, "-k", kernel, "--save", saved, *flags)
+    return {file.stem: np.load(file) for file in saved.iterdir()}
+
+
+def test_a_template_becomes_opencl_c_with_a_readable_name(tmp_path):
+    run(FERRY, "translate", EXAMPLES / "merge_sort.clcpp", "-k", SORT, "-o", tmp_path / "sort.cl")
+    text = (tmp_path / "sort.cl").read_text()
+    assert "__kernel void mergesort_32_2_int_float(__global int* keys, __global float* values)" in text
+    assert "FERRY_" not in text
+    keys = np.random.default_rng(1).integers(-9, 9, 64, np.int32)
+    np.save(tmp_path / "keys.npy", keys)
+    np.save(tmp_path / "order.npy", np.arange(64, dtype=np.float32))
+    given = ["--size", "32", "--group", "32", f"keys={tmp_path}/keys.npy", f"values={tmp_path}/order.npy"]
+    got = outputs(tmp_path, tmp_path / "sort.cl", "mergesort_32_2_int_float", *given)
+    assert np.array_equal(got["values"], np.argsort(keys, kind="stable"))
+
+
+@pytest.mark.parametrize(
+    ("file", "kernel", "name", "flags", "sizes"),
+    [
+        ("templates.clcpp", "mirror<int, 16>", "mirror_int_16", [], []),
+        ("templates.clcpp", "demo::mixed<int, 5>", "demo_mixed_int_5", [], []),
+        ("templates.clcpp", "values", "values", [], []),
+        ("templates.clcpp", "indices", "indices", ["--offset", "5", "--group", "8", "--count", "out=320"], []),
+        ("plain.cpp", "plain::drift", "plain_drift", ["heavier=1"], []),
+        ("plain.cpp", "plain::median<float>", "plain_median_float", ["in=0.5"], ["in_size=32", "out_size=32"]),
+    ],
+)
+def test_a_translation_does_what_its_source_does(tmp_path, file, kernel, name, flags, sizes):
+    run(FERRY, "translate", KERNELS / file, "-o", tmp_path / "all.cl")
+    wanted = outputs(tmp_path / "source", KERNELS / file, kernel, "--size", "32", *flags)
+    got = outputs(tmp_path, tmp_path / "all.cl", name, "--size", "32", *flags, *sizes)
+    assert wanted
+    assert {key: value.tobytes() for key, value in got.items()} == {key: v.tobytes() for key, v in wanted.items()}
+
+
+def test_helpers_alone_serve_a_kernel_written_by_hand(tmp_path):
+    (tmp_path / "helpers.cpp").write_text(HELPERS)
+    names = ["-k", "shifted<float, -3>", "-k", "widen", "--function", "swap_ends", "--global", "data"]
+    text = run(FERRY, "translate", tmp_path / "helpers.cpp", *names).stdout
+    assert "__kernel" not in text
+    (tmp_path / "k.cl").write_text(f"""{text}
+      kernel void k(global float* out) {{
+        float by = 4, part;
+        range wide = widen((range){{1, 2}}, &part, &by);
+        vstore4((float4)(shifted_float_minus3(10), wide.low, wide.high, part), 0, out);
+        swap_ends(out, 4);
+      }}""")
+    assert outputs(tmp_path, tmp_path / "k.cl", "k", "--size", "1", "--count", "out=4")["out"].tolist() == [2, -3, 6, 7]
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="no nvcc")
+@pytest.mark.parametrize(
+    ("file", "flags", "declaration"),
+    [
+        ("templates.clcpp", [], "void mirror_int_16(int* data, ulong first_size, ulong second_size)"),
+        ("plain.cpp", [], "void plain_median_float(const float* in, ulong in_size, float* out, ulong out_size)"),
+        (
+            "plain.cpp",
+            ["-k", "plain::total<int>", "--local", "scratch"],
+            "(const int* in, ulong scratch_size, int* sum)",
+        ),
+        ("plain.cpp", ["-k", "plain::median_of<double>"], "__device__ double plain_median_of_double("),
+    ],
+)
+def test_nvcc_takes_the_cuda(tmp_path, file, flags, declaration):
+    run(FERRY, "translate", KERNELS / file, "--to", "cuda", *flags, "-o", tmp_path / "k.cu")
+    assert declaration in (tmp_path / "k.cu").read_text()
+    run("nvcc", "-ptx", tmp_path / "k.cu", "-o", tmp_path / "k.ptx")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([EXAMPLES / "rsqrt.clcpp"], "has only templates; name an instance, as in -k 'rsqrt<float>'"),
+        ([KERNELS / "roles.cl"], "is OpenCL C already"),
+        ([KERNELS / "plain.cpp", "-k", "plain::square", "--local", "dat"], "no function has a parameter 'dat'"),
+        ([EXAMPLES / "merge_sort.clcpp", "-k", "mergesort<3, 1, int, int>"], "a block's size is a power of two"),
+    ],
+)
+def test_bad_requests(arguments, message):
+    done = run(FERRY, "translate", *arguments, check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert message in done.stderr
