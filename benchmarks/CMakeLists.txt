@@ -15,9 +15,14 @@ set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPU that the benchmark's peers
 set(CMAKE_CUDA_STANDARD 17)
 enable_language(CUDA)
 
-add_library(cuda_peers STATIC cuda_peers.cu)
+add_library(cuda_peers STATIC cuda_peers.cu expanded_peers.cu)
 
 add_executable(benchmark_gpu gpu.cpp)
 ferry_target(benchmark_gpu)
 target_compile_definitions(benchmark_gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(benchmark_gpu PRIVATE ferry_warnings cuda_peers OpenCL::OpenCL)
+
+add_executable(benchmark_templates templates.cpp)
+ferry_target(benchmark_templates)
+target_link_libraries(benchmark_templates PRIVATE ferry_warnings cuda_peers)
+add_dependencies(benchmark_templates ferry_compile)

@@ -14,15 +14,9 @@ namespace {
 using harness::compare;
 using harness::random_floats;
 using harness::require_close;
+using harness::waiting_for;
 
 constexpr int large = 1 << 28;
-
-harness::work waiting_for(const harness::work& queue) {
-  return [queue] {
-    queue();
-    ferry::synchronize();
-  };
-}
 
 void triad_and_reductions() {
   const std::vector<float> first = random_floats(large, 0, 1, 1);

@@ -16,6 +16,13 @@ namespace harness {
 /// Does the work once, and returns when it is done.
 using work = std::function<void()>;
 
+inline work waiting_for(const work& queue) {
+  return [queue] {
+    queue();
+    ferry::synchronize();
+  };
+}
+
 inline double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
@@ -23,13 +30,16 @@ inline double median(std::vector<double> values) {
 
 /// Prints the median wall times and their ratio. The two take turns in batches, so that drift meets both; each batch
 /// starts with a run that is not timed, since a GPU is slow to switch between CUDA and OpenCL.
-inline void compare(const std::string& name, const work& ferry, const work& peer, int runs_in_batch = 10) {
+inline void compare(
+    const std::string& name, const work& ferry, const work& peer, int runs_in_batch = 10,
+    const work& before_each = [] {}) {
   constexpr int batches = 5;
   std::vector<double> ours;
   std::vector<double> theirs;
   const auto run_batch = [&](const work& run, std::vector<double>& times) {
     run();
     for (int k = 0; k < runs_in_batch; ++k) {
+      before_each();
       const auto start = std::chrono::steady_clock::now();
       run();
       times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());

@@ -79,3 +79,8 @@ set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be
 add_test(NAME cuda_compile COMMAND suite_O2 --gtest_filter=CudaCompile.*)
 set_tests_properties(cuda_compile PROPERTIES
   ENVIRONMENT "FERRY_DEVICE=host;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache" SKIP_REGULAR_EXPRESSION "SKIPPED")
+
+# For scripts/check-corpus. Oclgrind is built without RTTI.
+add_library(access_log MODULE corpus/access_log.cpp)
+target_compile_options(access_log PRIVATE -fno-rtti)
+target_link_libraries(access_log PRIVATE oclgrind)

@@ -33,7 +33,7 @@ list(TRANSFORM clang_parts REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
 llvm_map_components_to_libnames(llvm_parts
   asmparser bitreader coverage frontenddriver frontendhlsl frontendopenmp linker option passes windowsdriver)
 target_link_libraries(ferry_compile PRIVATE ferry_compiler ${clang_parts} ${llvm_parts})
-target_link_options(ferry_compile PRIVATE -no-pie LINKER:--gc-sections)
+target_link_options(ferry_compile PRIVATE -no-pie LINKER:--gc-sections,--as-needed)
 
 # Clang's own headers, such as stddef.h and opencl-c-base.h.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ferry)
