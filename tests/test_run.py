@@ -93,9 +93,9 @@ def test_bad_arguments(saxpy, tmp_path, arguments, status, message):
 
 def test_a_kernel_that_crashes_gives_a_message(tmp_path):
     (tmp_path / "k.cl").write_text("kernel void wild(global long* a) { a[a[0] << 42] = 1; }")
-    done = run(FERRY, "run", tmp_path / "k.cl", "-k", "wild", "--size", "1", "a=1", check=False, FERRY_DEVICE="pthread")
+    done = run(FERRY, "run", tmp_path / "k.cl", "-k", "wild", "--size", "1", "a=1", check=False)
     assert done.returncode == 1
-    assert "wild crashed (Segmentation fault)" in done.stderr
+    assert re.search(r"wild crashed \(Segmentation fault\)|the device failed", done.stderr)  # on a CPU, or a GPU
 
 
 def test_only_the_double_instance_is_refused_without_fp64():

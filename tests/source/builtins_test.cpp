@@ -1,4 +1,4 @@
-// Ferry's builtins for C++ for OpenCL, against PoCL's for the same text as OpenCL C.
+// Ferry's builtins for C++ for OpenCL, against a driver's for the same text as OpenCL C.
 
 #include <numeric>
 #include <set>
@@ -12,7 +12,7 @@ using Builtins = WithDriver;
 
 template <class... Argument>
 void run(ferry::language language, const std::string& text, const ferry::grid& grid, Argument&... arguments) {
-  const ferry::device target = language == ferry::opencl_c ? ferry::device("pthread") : ferry::device();
+  const ferry::device target = language == ferry::opencl_c ? ferry::device("opencl") : ferry::device();
   ferry::program::from_source(text, {.language = language}).kernel("k")(target, grid, arguments...);
 }
 

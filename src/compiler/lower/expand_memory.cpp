@@ -37,7 +37,7 @@ void expand(llvm::MemIntrinsic& call) {
     return builder.CreateMul(byte, builder.getInt(llvm::APInt::getSplat(word->getBitWidth(), llvm::APInt(8, 1))));
   };
   const auto write = [&](llvm::Value* index, llvm::Value* value) {
-    builder.CreateAlignedStore(value, builder.CreateGEP(word, call.getRawDest(), index), unit);
+    return builder.CreateAlignedStore(value, builder.CreateGEP(word, call.getRawDest(), index), unit);
   };
 
   constexpr std::uint64_t longest_unrolled = 32;
@@ -57,7 +57,13 @@ void expand(llvm::MemIntrinsic& call) {
   builder.SetCurrentDebugLocation(call.getDebugLoc());
   llvm::Value* mirrored = builder.CreateAdd(count, builder.CreateNot(index));
   index = builder.CreateSelect(backwards, mirrored, index);
-  write(index, read(index));
+  llvm::Value* value = read(index);
+  llvm::StoreInst* store = write(index, value);
+  // CUDA 13 unrolls this loop inside an insertion sort, and then drops one of its stores.
+  if (llvm::isa<llvm::MemMoveInst>(call)) {
+    llvm::cast<llvm::LoadInst>(value)->setVolatile(true);
+    store->setVolatile(true);
+  }
 }
 
 void split(const memory_access& access) {
