@@ -83,4 +83,4 @@ set_tests_properties(cuda_compile PROPERTIES
 # For scripts/check-corpus. Oclgrind is built without RTTI.
 add_library(access_log MODULE corpus/access_log.cpp)
 target_compile_options(access_log PRIVATE -fno-rtti)
-target_link_libraries(access_log PRIVATE oclgrind)
+target_link_libraries(access_log PRIVATE ferry_internal oclgrind)

@@ -20,6 +20,7 @@ struct lane {
   std::int64_t size;
 
   /// Calls `action` with a zero of the lane's type.
+  // NOLINTBEGIN(bugprone-branch-clone): the types differ
   auto visit(const auto& action) const {
     if (kind == value_kind::boolean) return action(bool());
     if (kind == value_kind::real)
@@ -35,6 +36,8 @@ struct lane {
            : size == 4 ? action(std::uint32_t())
                        : action(std::uint64_t());
   }
+
+  // NOLINTEND(bugprone-branch-clone)
 
   // A long double holds any of them exactly.
   long double read(const std::byte* element) const {

@@ -87,7 +87,7 @@ std::string c_types::operator()(const module::value_type& type) {
 
   // A kernel takes no bool, and a half is only stored.
   const bool is_bits = type.kind == value_kind::boolean || (type.kind == value_kind::real && type.lane_size() == 2);
-  const std::string lane = module::scalar_name(is_bits ? value_kind::unsigned_integer : type.kind, type.lane_size());
+  std::string lane = module::scalar_name(is_bits ? value_kind::unsigned_integer : type.kind, type.lane_size());
   uses_double_ |= lane == "double";
   if (type.lanes == 1) return lane;
   const std::string vector = lane + std::to_string(type.lanes);

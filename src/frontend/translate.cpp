@@ -185,6 +185,7 @@ class function_writer {
 
   std::vector<std::string> arguments() const {
     std::vector<std::string> all;
+    all.reserve(code_.buffers.size());
     for (const module::buffer& buffer : code_.buffers) all.push_back(bytes_of(slot_of(buffer.source)));
     for (std::size_t k = 0; k < code_.local_arrays.size(); ++k)
       all.push_back(fmt::format("({}uchar*)ferry_local{}", space(address_space::local), k));

@@ -188,7 +188,7 @@ void kernel_state::run_as_written(prepared& kernel, runtime::device_state& devic
     } else if (parameter.space == module::address_space::local) {
       plain.push_back({nullptr, std::max<std::size_t>(given[k].count * given[k].element_size, 1)});
     } else {
-      plain.push_back({next_buffer++, sizeof(runtime::memory_handle)});
+      plain.push_back({static_cast<const void*>(next_buffer++), sizeof(runtime::memory_handle)});
     }
   }
   data.launch(call.box.size(), [&] { kernel.as_written->launch_as_written(range, plain); });

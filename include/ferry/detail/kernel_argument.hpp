@@ -52,11 +52,11 @@ template <class T>
 inline constexpr bool is_vector<vector<T>> = true;
 
 struct argument_maker {
-  using enum kernel_argument::form;
+  using form = kernel_argument::form;
 
   template <class T>
   static kernel_argument of_local(const local_memory<T>& memory) {
-    return argument_of<T>(local, nullptr, memory.size());
+    return argument_of<T>(form::local, nullptr, memory.size());
   }
 
   template <class Given>
@@ -65,17 +65,18 @@ struct argument_maker {
     if constexpr (requires { of_local(given); }) {
       return of_local(given);
     } else if constexpr (is_vector<plain>) {
-      kernel_argument made = argument_of(container, static_cast<decltype(given.data())>(given.data_), given.size());
+      kernel_argument made =
+          argument_of(form::container, static_cast<decltype(given.data())>(given.data_), given.size());
       made.storage = given.storage_;
       return made;
     } else if constexpr (std::ranges::contiguous_range<Given> && std::ranges::sized_range<Given>) {
-      return argument_of(container, std::ranges::data(given), std::ranges::size(given));
+      return argument_of(form::container, std::ranges::data(given), std::ranges::size(given));
     } else if constexpr (std::is_pointer_v<plain>) {
-      return {pointer, element_kind::any, 1};
+      return {form::pointer, element_kind::any, 1};
     } else if constexpr (std::is_null_pointer_v<plain>) {
-      return {container, element_kind::any, 1, 0, nullptr, true};
+      return {form::container, element_kind::any, 1, 0, nullptr, true};
     } else {
-      kernel_argument made = argument_of(value, std::addressof(given), 1);
+      kernel_argument made = argument_of(form::value, std::addressof(given), 1);
       made.is_writable &= std::is_lvalue_reference_v<Given>;
       return made;
     }
