@@ -15,7 +15,7 @@ set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPU that the benchmark's peers
 set(CMAKE_CUDA_STANDARD 17)
 enable_language(CUDA)
 
-add_library(cuda_peers STATIC cuda_peers.cu expanded_peers.cu)
+add_library(cuda_peers STATIC cub_peers.cu cuda_peers.cu expanded_peers.cu)
 
 add_executable(benchmark_gpu gpu.cpp)
 ferry_target(benchmark_gpu)
@@ -26,3 +26,7 @@ add_executable(benchmark_templates templates.cpp)
 ferry_target(benchmark_templates)
 target_link_libraries(benchmark_templates PRIVATE ferry_warnings cuda_peers)
 add_dependencies(benchmark_templates ferry_compile)
+
+add_executable(benchmark_algorithms algorithms.cpp)
+ferry_target(benchmark_algorithms)
+target_link_libraries(benchmark_algorithms PRIVATE ferry_warnings cuda_peers)

@@ -54,15 +54,34 @@ inline void compare(
   std::fflush(stdout);
 }
 
+inline std::uint64_t mixed(std::uint64_t bits) {
+  bits *= 0x9e3779b97f4a7c15U;
+  return (bits ^ bits >> 31) * 0xd6e8feb86659fd93U;
+}
+
 /// Uniform in [low, high), and quick enough to fill gigabytes.
 inline std::vector<float> random_floats(std::size_t count, float low, float high, std::uint64_t seed) {
   std::vector<float> values(count);
   ferry::parallel_for(0, count, ferry::host_only([&](std::uint64_t i) {
-                        std::uint64_t bits = (i + (seed << 40)) * 0x9e3779b97f4a7c15U;
-                        bits = (bits ^ bits >> 31) * 0xd6e8feb86659fd93U;
+                        const std::uint64_t bits = mixed(i + (seed << 40));
                         values[i] = low + (high - low) * static_cast<float>(bits >> 40) * 0x1p-24F;
                       }));
   return values;
+}
+
+inline std::vector<int> random_integers(std::size_t count) {
+  std::vector<int> values(count);
+  ferry::parallel_for(0, count,
+                      ferry::host_only([&](std::uint64_t i) { values[i] = static_cast<int>(mixed(i) >> 32); }));
+  return values;
+}
+
+/// Runs of equal keys, four long on average.
+inline std::vector<int> runs_of_keys(std::size_t count) {
+  std::vector<int> keys = random_integers(count);
+  int key = 0;
+  for (int& each : keys) each = key += each % 4 == 0 ? 1 : 0;
+  return keys;
 }
 
 /// A fast wrong answer is no result.

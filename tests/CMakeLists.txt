@@ -29,7 +29,6 @@ set(suite
   loops/ranges_test.cpp
   loops/reduce_test.cpp
   loops/standard_library_test.cpp
-  runtime/cuda_compile_test.cpp
   runtime/devices_test.cpp
   runtime/old_modules_test.cpp
   runtime/transfers_test.cpp
@@ -44,6 +43,12 @@ foreach(level O2 O0)
   ferry_target(suite_${level})
   add_dependencies(suite_${level} ferry_compile)
 endforeach()
+target_sources(suite_O2 PRIVATE
+  algorithms/reduce_test.cpp
+  algorithms/scan_test.cpp
+  algorithms/sort_test.cpp
+  algorithms/transform_test.cpp
+  runtime/cuda_compile_test.cpp) # last, since it compiles what the others record
 target_compile_options(suite_O2 PRIVATE -O2)
 target_compile_options(suite_O0 PRIVATE -O0 -g)
 
@@ -67,7 +72,7 @@ set_tests_properties(cuda cuda_copying cuda_copying_O0 PROPERTIES SKIP_RETURN_CO
 set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
 
 # Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
-add_suite_run(oclgrind O2 EXCEPT *.Large*:Builtins.* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
+add_suite_run(oclgrind O2 EXCEPT *.Large*:Builtins.*:OpenclC.ManyThreads* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
   UNDER ${OCLGRIND} --check-api --data-races )
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
@@ -76,9 +81,10 @@ add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Builtins*:Capt*:Control*:Standard*:
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
 
-add_test(NAME cuda_compile COMMAND suite_O2 --gtest_filter=CudaCompile.*)
-set_tests_properties(cuda_compile PROPERTIES
-  ENVIRONMENT "FERRY_DEVICE=host;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache" SKIP_REGULAR_EXPRESSION "SKIPPED")
+add_test(NAME cuda_compile COMMAND suite_O2 --gtest_brief=1
+  --gtest_filter=-*.Large*)
+set_tests_properties(cuda_compile PROPERTIES DEPENDS opencl SKIP_REGULAR_EXPRESSION "libnvrtc"
+  ENVIRONMENT "FERRY_DEVICE=opencl;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 
 # For scripts/check-corpus. Oclgrind is built without RTTI.
 add_library(access_log MODULE corpus/access_log.cpp)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ferry/algorithm.hpp>
 #include <ferry/device.hpp>
 #include <ferry/error.hpp>
 #include <ferry/extent.hpp>

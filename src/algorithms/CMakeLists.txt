@@ -1,6 +1,17 @@
-add_library(ferry_algorithms OBJECT for_each.cpp groups.cpp reduce.cpp)
+add_library(ferry_algorithms OBJECT
+  for_each.cpp
+  groups.cpp
+  host_radix_sort.cpp
+  job.cpp
+  merge_sort.cpp
+  radix_sort.cpp
+  recording.cpp
+  reduce.cpp
+  scan.cpp
+  skeletons.cpp
+  sort_buffers.cpp)
 target_link_libraries(ferry_algorithms PUBLIC ferry_runtime)
 
-ferry_embed(ferry_algorithms for_each_skeleton kernels/for_each.cl)
-ferry_embed(ferry_algorithms groups_skeleton kernels/groups.cl)
-ferry_embed(ferry_algorithms reduce_skeleton kernels/reduce.cl)
+foreach(name for_each groups look_back merge_sort radix_sort radix_tiles reduce scan scan_tiles sort_buffers warp)
+  ferry_embed(ferry_algorithms ${name}_skeleton kernels/${name}.cl)
+endforeach()

@@ -71,7 +71,7 @@ runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank
 void ferry::detail::run_for_each(const loop_call& call) {
   runtime::device_state& device = runtime::choose_device(call);
   if (call.box.size() == 0) return;
-  if (device.is_host()) {
+  if (device.is_host() && call.on_host != nullptr) {
     runtime::run_on_host(call, [&](host_function body) {
       runtime::run_on_threads(
           call.box.size(), [&](std::uint64_t from, std::uint64_t to) { body(call.root, call.box, from, to, nullptr); });

@@ -33,12 +33,6 @@ struct tiling {
   unsigned unroll = 1;
 };
 
-const char* word_type(int alignment) {
-  if (alignment >= 8) return "ulong";
-  if (alignment == 4) return "uint";
-  return alignment == 2 ? "ushort" : "uchar";
-}
-
 void reduce(const detail::loop_call& call, runtime::device_state& device, void* result) {
   runtime::device_loop loop(call, device, reduce_skeleton, true);
   const auto value_size = static_cast<std::size_t>(loop.code().value_size);
@@ -66,10 +60,9 @@ runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank
                                   const runtime::device_info& device) {
   const auto [group, team, unroll] = tiling(code, device);
   return {{"fold_tiles", "fold_partials"},
-          fmt::format("typedef struct {{ {} word[{}]; }} ferry_value;\n#define GROUP {}\n#define UNROLL {}\n"
-                      "#define TEAM {}\n#define COMMUTES {:d}\n{}",
-                      word_type(code.value_alignment), code.value_size / std::min(code.value_alignment, 8), group,
-                      unroll, team, code.commutes, embedded::reduce_skeleton),
+          fmt::format("{}#define GROUP {}\n#define UNROLL {}\n#define TEAM {}\n#define COMMUTES {:d}\n{}",
+                      declare_bytes("ferry_value", code.value_size, code.value_alignment), group, unroll, team,
+                      code.commutes, embedded::reduce_skeleton),
           1};
 }
 
@@ -77,7 +70,7 @@ runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank
 
 bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
   runtime::device_state& device = runtime::choose_device(call);
-  if (device.is_host() || call.box.size() == 0) return false;
+  if ((device.is_host() && call.on_host != nullptr) || call.box.size() == 0) return false;
   algorithms::reduce(call, device, result);
   return true;
 }

@@ -5,12 +5,34 @@
 #include <cstdint>
 
 #include "runtime/kernel_source.hpp"
+#include "runtime/loaded_loop.hpp"
 
 namespace ferry::algorithms {
 
 runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
 runtime::skeleton groups_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
 runtime::skeleton reduce_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
+
+runtime::skeleton scan_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
+runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
+runtime::skeleton radix_sort_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
+
+/// The one that suits a module's hooks.
+runtime::skeleton_maker skeleton_for(const module::module& code);
+
+/// Whether a scan over elements of this size reads each tile before a later one writes.
+bool scans_in_one_pass(const runtime::device_info& device, std::int64_t element_size);
+
+/// A struct of `word`s that stands for a type of the user's.
+std::string declare_bytes(std::string_view name, std::int64_t size, std::int64_t alignment);
+
+/// A macro for each, with its name in capitals.
+std::string define(const std::map<std::string, std::int64_t>& settings);
+
+inline int tuned(const char* name, int usual) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : usual;
+}
 
 // Within one launch offsets fit 32 bits, and the grid fits CUDA's limits.
 inline constexpr std::uint64_t most_items_across = std::uint64_t{1} << 30;

@@ -54,7 +54,11 @@ loop_compiler::~loop_compiler() {
 
 compiled_loop loop_compiler::compile(const loop_description& description, const std::vector<llvm::Function*>& hooks) {
   loop_code loop(description);
-  if (hooks.size() == 1) {
+  if (description.skeleton == "scan") {
+    loop.hooks() = {{"load", hooks.at(0), true}, {"combine", hooks.at(1)}, {"store", hooks.at(2)}};
+  } else if (description.skeleton == "sort") {
+    loop.hooks() = {{"less", hooks.at(0)}};
+  } else if (hooks.size() == 1) {
     loop.hooks() = {{description.has_groups ? "work_item" : "iterate", hooks[0], true}};
   } else {
     loop.hooks() = {{"load", hooks.at(0), true}, {"combine", hooks.at(1)}, {"finish", hooks.at(2)}};

@@ -58,6 +58,8 @@ struct loop_description {
   std::map<std::string, int> globals;      ///< types by global_key()
   std::vector<std::string> library_files;  ///< base names of the system headers whose code the body reaches
   constant_bounds literal_bounds;
+  std::string skeleton;
+  std::map<std::string, std::int64_t> settings;
   bool has_groups = false;
   std::int64_t value_size = 0;
   int value_alignment = 1;

@@ -68,13 +68,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(local_array, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(failure, site, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, text, has_groups, has_barriers, index_bits, value_size, value_alignment,
                                    commutes, is_light, fp64_site, needs, sources, scalars, buffers, hazards, failures,
-                                   sites, rounds_as_host, local_arrays)
+                                   sites, rounds_as_host, local_arrays, skeleton, settings)
 
 namespace {
 
 /// Adds the keys that format 1 lacks.
 void upgrade_from_format_1(json& in) {
   in["rounds_as_host"] = true;
+  in["skeleton"] = "";
+  in["settings"] = json::object();
   in["local_arrays"] = json::array();
   for (json& each : in.at("buffers")) each["alignment"] = 1;
 }

@@ -4,6 +4,7 @@
 // Users' binaries embed it, so docs/module-format.md says what may change.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -126,7 +127,9 @@ struct local_array {
 struct module {
   std::string text;
 
-  bool has_groups = false;  ///< the user chose the grid, and the hook is a work-item
+  std::string skeleton;  ///< `scan`, `sort` or `radix`; empty for the others, which their hooks tell apart
+  std::map<std::string, std::int64_t> settings;  ///< for that skeleton
+  bool has_groups = false;                       ///< the user chose the grid, and the hook is a work-item
   bool has_barriers = false;
   int index_bits = 64;
   std::int64_t value_size = 0;  ///< of a reduction's type

@@ -21,6 +21,7 @@ add_library(ferry_runtime OBJECT
   host_loop.cpp
   host_memory.cpp
   host_transfers.cpp
+  kept_contents.cpp
   kernel_source.cpp
   loaded_loop.cpp
   memory_pool.cpp

@@ -35,6 +35,7 @@ void call_data::place(std::span<memory_handle> memory, std::span<std::uint64_t> 
     const module::buffer& buffer = code_.buffers[k];
     storage* vector = bound_[buffer.source].vector;
     if (vector == nullptr) continue;
+    if (buffer.use != module::role::read) vector->before_write();
     const auto overwrites_all = [this, &buffer] {
       if (std::ranges::any_of(buffer.accesses, &module::access::reads)) return false;
       range_set rest;

@@ -34,7 +34,7 @@ class call_data {
     const trace_event event;
     start();
     is_running_ = true;
-    totals().launches.fetch_add(1, std::memory_order_relaxed);
+    if (!device_.is_host()) totals().launches.fetch_add(1, std::memory_order_relaxed);
     if (traced) device_.driver().finish();
     event.finish(device_.id(), "launch", label_of(call_.where), iterations, "iterations");
   }

@@ -8,6 +8,7 @@
 #include "runtime/device.hpp"
 #include "runtime/process.hpp"
 #include "runtime/registry.hpp"
+#include "runtime/storage.hpp"
 
 namespace ferry::runtime {
 
@@ -56,6 +57,13 @@ device_loop::device_loop(const detail::loop_call& call, device_state& device, sk
   data_.place(memory_, std::span(values_).subspan(value_layout::shifts));
 }
 
+memory_handle device_loop::add_own_vector(storage& vector) {
+  vector.before_write();
+  add_own_buffer(vector.place_on(device_, {"ferry::vector"}, [] { return false; }));
+  own_vectors_.push_back(&vector);
+  return memory_.back();
+}
+
 void device_loop::launch(std::size_t kernel, const launch_shape& shape, const std::array<std::uint64_t, 6>& own_values,
                          std::uint64_t iterations) {
   std::ranges::copy(own_values, values_.data() + value_layout::own);
@@ -63,6 +71,7 @@ void device_loop::launch(std::size_t kernel, const launch_shape& shape, const st
 }
 
 void device_loop::finish() {
+  for (storage* vector : own_vectors_) vector->note_use(device_, true);
   if (!code().failures.empty() && !own_failure_) device_.expect_queued_failure();
   data_.finish(own_failure_ ? &*own_failure_ : nullptr);
 }

@@ -23,6 +23,9 @@ class device_loop {
   unsigned largest_group(std::size_t kernel) const { return program_->kernels[kernel]->largest_group(); }
 
   void add_own_buffer(memory_handle memory) { memory_.push_back(memory); }
+
+  /// An own buffer that the skeleton reads and writes.
+  memory_handle add_own_vector(storage& vector);
   void launch(std::size_t kernel, const launch_shape& shape, const std::array<std::uint64_t, 6>& own_values,
               std::uint64_t iterations);
   /// Brings host data up to date, and throws what the body failed with. Work on vectors alone stays queued.
@@ -34,6 +37,7 @@ class device_loop {
   built_program* program_ = nullptr;
   std::vector<memory_handle> memory_;
   std::vector<std::uint64_t> values_;
+  std::vector<storage*> own_vectors_;
   std::optional<failure_flag> own_failure_;
   call_data data_;
 };

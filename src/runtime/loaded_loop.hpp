@@ -26,6 +26,11 @@ class loaded_loop {
  public:
   static loaded_loop& of(const detail::loop_call& call);
 
+  /// For a module that was made at run time. It is never freed.
+  static detail::embedded_loop* embed(module::module code) {
+    return new detail::embedded_loop{.loaded = new loaded_loop(std::move(code))};
+  }
+
   const module::module& code() const { return code_; }
   built_program& program_for(device_state& device, bool apart, skeleton_maker make, const detail::loop_call& call);
 

@@ -146,7 +146,8 @@ void storage::fill(std::span<const std::byte> element) {
     return;
   }
   driver.upload(memory, 0, element.data(), element.size());
-  double_up(element.size(), bytes_, [&](std::size_t at, std::size_t bytes) { driver.copy(memory, memory, at, bytes); });
+  double_up(element.size(), bytes_,
+            [&](std::size_t at, std::size_t bytes) { driver.copy(memory, 0, memory, at, bytes); });
 }
 
 void storage::read(std::size_t offset, std::size_t bytes, void* to) {
@@ -163,6 +164,7 @@ void storage::read(std::size_t offset, std::size_t bytes, void* to) {
 
 void storage::write(std::size_t offset, std::size_t bytes, const void* from) {
   if (bytes == 0) return;
+  before_write();
   const std::scoped_lock lock(mutex_);
   if (is_exposed_) update(home_.state(), unnamed);
   distrust_copies_if_exposed();
@@ -175,21 +177,23 @@ void storage::write(std::size_t offset, std::size_t bytes, const void* from) {
   if (host_is_current_) std::memmove(static_cast<std::byte*>(host_data) + offset, from, bytes);
 }
 
-void storage::copy_from(storage& other, std::size_t bytes) {
+void storage::copy_from(storage& other, std::size_t from_offset, std::size_t to_offset, std::size_t bytes) {
   device_state& device = home_.state();
   if (device.is_host() || &other.home_.state() != &device) {
     other.grant(detail::may_read, unnamed, true);
-    write(0, bytes, other.host_data);
+    write(to_offset, bytes, static_cast<const std::byte*>(other.host_data) + from_offset);
     return;
   }
+  before_write();
   memory_handle from = other.place_on(device, unnamed, [] { return false; });
   memory_handle to = place_on(device, unnamed, [&] { return bytes == bytes_; });
-  if (from != to) device.driver().copy(from, to, 0, bytes);
+  if (from != to || from_offset != to_offset) device.driver().copy(from, from_offset, to, to_offset, bytes);
   other.note_use(device, false);
   note_use(device, true);
 }
 
 void storage::grant(detail::host_access wanted, const label& what, bool for_loop) {
+  if (wanted == detail::may_write) before_write();
   const std::scoped_lock lock(mutex_);
   if (for_loop) distrust_copies_if_exposed();
   update_host(what);
@@ -217,6 +221,7 @@ void storage::note_use(device_state& device, bool wrote) {
 }
 
 void* storage::expose() {
+  before_write();
   const std::scoped_lock lock(mutex_);
   if (bytes_ == 0) return nullptr;
   device_state& home = home_.state();

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <ferry/detail/storage.hpp>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -11,6 +13,8 @@
 #include "runtime/host_memory.hpp"
 
 namespace ferry::runtime {
+
+class kept_contents;
 
 /// A vector's bytes. They may be on the host and on any devices at once; a copy moves only when it is asked for and
 /// stale.
@@ -29,7 +33,8 @@ class storage : public detail::storage_header {
   void fill(std::span<const std::byte> element);
   void read(std::size_t offset, std::size_t bytes, void* to);
   void write(std::size_t offset, std::size_t bytes, const void* from);
-  void copy_from(storage& other, std::size_t bytes);
+  /// The two ranges must not overlap.
+  void copy_from(storage& other, std::size_t from_offset, std::size_t to_offset, std::size_t bytes);
 
   /// For references on the host, or for a loop there if `for_loop`.
   void grant(detail::host_access wanted, const label& what, bool for_loop);
@@ -39,6 +44,15 @@ class storage : public detail::storage_header {
   void note_use(device_state& device, bool wrote);
   /// Other code may read and write the home copy from now on.
   void* expose();
+
+  /// The bytes as they are now. They are copied only if this is written while the result lives.
+  std::shared_ptr<kept_contents> keep();
+
+  /// Call before place_on, for a kernel that may write. The other methods call it themselves.
+  void before_write();
+
+  /// Destroys it, unless its contents are kept.
+  static void release(std::unique_ptr<storage> unwanted) noexcept;
 
  private:
   struct replica {
@@ -68,6 +82,27 @@ class storage : public detail::storage_header {
   bool host_is_current_ = false;
   bool is_exposed_;
   device_state* in_use_by_ = nullptr;  ///< a zero-copy device whose queue may still touch the host's memory
+
+  std::mutex keeper_mutex_;
+  std::weak_ptr<kept_contents> keeper_;
+  std::atomic<bool> is_kept_ = false;
+};
+
+class kept_contents {
+ public:
+  explicit kept_contents(storage& current) : current_(&current) {}
+
+  /// Only to be read.
+  storage& get() const { return *current_; }
+
+  void take(std::unique_ptr<storage> own) noexcept {
+    own_ = std::move(own);
+    current_ = own_.get();
+  }
+
+ private:
+  storage* current_;
+  std::unique_ptr<storage> own_;
 };
 
 }  // namespace ferry::runtime

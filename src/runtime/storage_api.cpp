@@ -41,7 +41,9 @@ storage_header* borrow_storage(const device& home, void* handle, std::size_t cou
   return new runtime::storage(home, count * element_size, handle);
 }
 
-void destroy_storage(storage_header* storage) noexcept { delete static_cast<runtime::storage*>(storage); }
+void destroy_storage(storage_header* storage) noexcept {
+  runtime::storage::release(std::unique_ptr<runtime::storage>(static_cast<runtime::storage*>(storage)));
+}
 
 void grant_host_access(storage_header& storage, host_access wanted) {
   whole(storage).grant(wanted, {"ferry::vector"}, false);
@@ -56,7 +58,7 @@ void write_storage(storage_header& storage, std::size_t offset, std::size_t byte
 }
 
 void copy_storage(storage_header& from, storage_header& to, std::size_t bytes) {
-  whole(to).copy_from(whole(from), bytes);
+  whole(to).copy_from(whole(from), 0, 0, bytes);
 }
 
 void* native_handle_of(storage_header& storage) { return whole(storage).expose(); }

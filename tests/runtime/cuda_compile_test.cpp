@@ -1,9 +1,11 @@
-// Compiles every loop of the test program that it is linked into, and its C++ kernels, which needs NVRTC but no GPU.
+// Compiles every loop of the test program that it is linked into, its C++ kernels, and what the tests before it
+// recorded. That needs NVRTC but no GPU.
 
 #include <algorithm>
 #include <cstring>
 #include <set>
 
+#include "algorithms/recorded_modules.hpp"
 #include "algorithms/skeletons.hpp"
 #include "runtime/backends/cuda/nvrtc.hpp"
 #include "source/builtin_sources.hpp"
@@ -21,12 +23,14 @@ namespace {
 using namespace ferry;
 
 std::size_t rank_of(const module::module& code) {
+  if (!code.skeleton.empty()) return 1;
   const std::string_view text = std::string_view(code.text).substr(code.text.find("FERRY_PARAMETERS"));
   return std::ranges::count(text.substr(0, text.find(')')), ',');
 }
 
 std::vector<std::string> all_modules() {
   std::vector<std::string> modules;
+  for (const module::module& recorded : algorithms::recorded_modules()) modules.push_back(module::serialize(recorded));
   for (const char* text = __start_ferry_modules; text < __stop_ferry_modules; text += std::strlen(text) + 1) {
     if (*text != '\0') modules.emplace_back(text);
   }
@@ -55,18 +59,18 @@ TEST(CudaCompile, EveryKernel) {
   std::set<std::string> sources;
   for (const std::string& text : all_modules()) {
     const module::module code = module::parse(text);
-    auto make = code.value_size > 0 ? algorithms::reduce_skeleton : algorithms::for_each_skeleton;
-    if (code.has_groups) make = algorithms::groups_skeleton;
+    const runtime::skeleton_maker make = algorithms::skeleton_for(code);
     sources.insert(runtime::kernel_source(code, make(code, rank_of(code), gpu), gpu, true));
   }
   ASSERT_GT(sources.size(), 50U);
-  for (const std::string& source : sources) {
-    try {
-      EXPECT_FALSE(runtime::cuda::compile(source, 90).empty());
-    } catch (const build_error& failed) {
-      ADD_FAILURE() << failed.log() << source;
-    }
-  }
+  const std::vector<std::string> all(sources.begin(), sources.end());
+  parallel_for(device("host"), 0, all.size(), host_only([&](std::size_t k) {
+                 try {
+                   EXPECT_FALSE(runtime::cuda::compile(all[k], 90).empty());
+                 } catch (const build_error& failed) {
+                   ADD_FAILURE() << failed.log() << all[k];
+                 }
+               }));
 }
 
 }  // namespace

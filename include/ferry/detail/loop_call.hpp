@@ -45,7 +45,7 @@ struct loop_call {
   const void* root;      ///< the object from which the module's paths start
   embedded_loop* image;  ///< null if there is no device code
   bool host_only;
-  host_function on_host;
+  host_function on_host;  ///< null where the host runs the module too, or never gets the call
   index_box box;
   std::source_location where;
 };
@@ -70,7 +70,7 @@ void reduce_on_host(const loop_call& call, const host_reduction& reduction);
 /// The plugin's AST half fills in `description`; its LLVM half replaces the call. Hence no definition.
 extern "C" embedded_loop* ferry_embed_loop(const char* description, host_function on_host, ...);
 
-enum class loop_kind { for_each, reduction, groups };
+enum class loop_kind { for_each, reduction, groups, scan, sort };
 
 template <class Loop>
 embedded_loop* embed() {
@@ -78,6 +78,10 @@ embedded_loop* embed() {
     return ferry_embed_loop("", &Loop::on_host, &Loop::load, &Loop::combine, &Loop::finish);
   } else if constexpr (Loop::kind == loop_kind::groups) {
     return ferry_embed_loop("", &Loop::on_host, &Loop::work_item);
+  } else if constexpr (Loop::kind == loop_kind::scan) {
+    return ferry_embed_loop("", nullptr, &Loop::load, &Loop::combine, &Loop::store);
+  } else if constexpr (Loop::kind == loop_kind::sort) {
+    return ferry_embed_loop("", nullptr, &Loop::less);
   } else {
     return ferry_embed_loop("", &Loop::on_host, &Loop::iterate);
   }

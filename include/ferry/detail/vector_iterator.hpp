@@ -9,6 +9,8 @@
 
 namespace ferry::detail {
 
+struct sequence;
+
 /// Not a pointer, so that begin() and end() move no data, and a body can capture it.
 template <class T>
 class vector_iterator {
@@ -56,6 +58,11 @@ class vector_iterator {
   friend auto operator<=>(const vector_iterator& a, const vector_iterator& b) noexcept { return a.index_ <=> b.index_; }
 
  private:
+  template <class>
+  friend class cells;
+  template <class Given>
+  friend sequence sequence_of(Given& given);
+
   // The plugin finds the first two by name.
   storage_header* storage_ = nullptr;
   T* data_ = nullptr;

@@ -40,7 +40,10 @@ bool commutes(llvm::Function& combine) {
 void describe_shape(loop_code& loop) {
   module::module& code = loop.result();
   llvm::Function& body = *loop.hooks().front().function;
-  code.index_bits = static_cast<int>(body.getArg(1)->getType()->getIntegerBitWidth());
+  code.skeleton = loop.description().skeleton;
+  code.settings = loop.description().settings;
+  if (body.getArg(1)->getType()->isIntegerTy())
+    code.index_bits = static_cast<int>(body.getArg(1)->getType()->getIntegerBitWidth());
   code.has_groups = loop.description().has_groups;
   code.is_light = is_light(body);
   code.value_size = loop.description().value_size;

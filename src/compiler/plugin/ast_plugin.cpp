@@ -28,6 +28,17 @@ std::string symbol_of(clang::MangleContext& mangler, const clang::VarDecl& varia
   return symbol;
 }
 
+/// A skeleton's settings are its loop's constants.
+void describe_skeleton(const clang::CXXRecordDecl& loop, loop_description& description) {
+  if (loop.getName() != "scan_loop" && loop.getName() != "sort_loop") return;
+  description.skeleton = loop.getName().split('_').first;
+  for (const clang::Decl* member : loop.decls()) {
+    const auto* constant = llvm::dyn_cast<clang::VarDecl>(member);
+    if (constant == nullptr || !constant->getType()->isBuiltinType()) continue;
+    description.settings[constant->getNameAsString()] = constant->evaluateValue()->getInt().getExtValue();
+  }
+}
+
 loop_description describe_loop(clang::ASTContext& context, clang::QualType loop, clang::CallExpr& marker) {
   loop_description description;
   type_describer types(context, description.types);
@@ -35,6 +46,7 @@ loop_description describe_loop(clang::ASTContext& context, clang::QualType loop,
 
   description.has_groups = loop->getAsCXXRecordDecl()->getName() == "group_loop";
 
+  describe_skeleton(*loop->getAsCXXRecordDecl(), description);
   const reach reached = find_reach(context, marker);
   description.library_files = reached.library_files;
   const std::unique_ptr<clang::MangleContext> mangler(context.createMangleContext());

@@ -72,8 +72,7 @@ llvm::GlobalVariable* add_global(llvm::Module& host, llvm::Constant* value, bool
 }
 
 /// A ferry::detail::embedded_loop.
-llvm::Constant* embed(const compiled_loop& loop, llvm::Function& on_host) {
-  llvm::Module& host = *on_host.getParent();
+llvm::Constant* embed(const compiled_loop& loop, llvm::Module& host, llvm::Function* on_host) {
   llvm::PointerType* pointer = llvm::PointerType::getUnqual(host.getContext());
   llvm::Constant* null = llvm::ConstantPointerNull::get(pointer);
 
@@ -82,7 +81,7 @@ llvm::Constant* embed(const compiled_loop& loop, llvm::Function& on_host) {
   text->setSection("ferry_modules");  // so that tools can find every module in a binary
   const std::vector<llvm::Constant*> addresses(loop.globals.begin(), loop.globals.end());
   llvm::Constant* table = llvm::ConstantArray::get(llvm::ArrayType::get(pointer, addresses.size()), addresses);
-  llvm::Function* unchecked = copy_without_access_checks(on_host);
+  llvm::Function* unchecked = on_host != nullptr ? copy_without_access_checks(*on_host) : nullptr;
   llvm::Constant* image = llvm::ConstantStruct::getAnon(
       {text, add_global(host, table, true, "ferry.globals"), unchecked != nullptr ? unchecked : null, null});
   return add_global(host, image, false, "ferry.loop");
@@ -108,8 +107,8 @@ struct embed_loops_pass : llvm::PassInfoMixin<embed_loops_pass> {
     }
     for (const auto [marker, loop] : llvm::zip(markers, loops)) {
       auto* description = llvm::dyn_cast<llvm::GlobalVariable>(marker->getArgOperand(description_argument));
-      auto& on_host = *llvm::cast<llvm::Function>(marker->getArgOperand(on_host_argument));
-      replace(*marker, loop ? embed(*loop, on_host) : llvm::Constant::getNullValue(marker->getType()));
+      auto* on_host = llvm::dyn_cast<llvm::Function>(marker->getArgOperand(on_host_argument));
+      replace(*marker, loop ? embed(*loop, host, on_host) : llvm::Constant::getNullValue(marker->getType()));
       if (description != nullptr && description->use_empty()) description->eraseFromParent();
     }
     return llvm::PreservedAnalyses::none();

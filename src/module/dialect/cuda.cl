@@ -5,6 +5,10 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 
+#ifdef __CUDACC_RTC__
+#define __asm__ asm
+#endif
+
 #define FERRY_KERNEL extern "C" __global__
 #define FERRY_FUNCTION static __device__ __forceinline__
 #define FERRY_GLOBAL
@@ -25,6 +29,11 @@ typedef unsigned long ulong;
 #define FERRY_ASSUME_ALIGNED(pointer, alignment) __builtin_assume_aligned(pointer, alignment)
 
 #define ferry_shuffle_down(word, lanes) __shfl_down_sync(0xffffffffu, word, lanes)
+#define ferry_shuffle_up(word, lanes) __shfl_up_sync(0xffffffffu, word, lanes)
+#define ferry_shuffle(word, lane) __shfl_sync(0xffffffffu, word, lane)
+#define ferry_ballot(condition) __ballot_sync(0xffffffffu, condition)
+#define ferry_warp_barrier() __syncwarp()
+#define FERRY_GROUP_OF(items, at_once) __launch_bounds__(items, at_once)
 #define ferry_multiply_add_32 fmaf
 #define ferry_multiply_add_64 fma
 

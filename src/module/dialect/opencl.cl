@@ -21,6 +21,7 @@
 #define FERRY_GROUP_ID(dimension) ((uint)get_group_id(dimension))
 #define FERRY_LOCAL_ID(dimension) ((uint)get_local_id(dimension))
 #define FERRY_LOCAL_SIZE(dimension) ((uint)get_local_size(dimension))
+#define FERRY_GROUP_OF(items, at_once) __attribute__((reqd_work_group_size(items, 1, 1)))
 #define FERRY_ASSUME_ALIGNED(pointer, alignment) (pointer)
 
 #if FERRY_PTX
@@ -30,6 +31,24 @@ FERRY_FUNCTION uint ferry_shuffle_down(uint word, uint lanes) {
   __asm__ volatile("shfl.sync.down.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(moved) : "r"(word), "r"(lanes));
   return moved;
 }
+FERRY_FUNCTION uint ferry_shuffle_up(uint word, uint lanes) {
+  uint moved;
+  __asm__ volatile("shfl.sync.up.b32 %0, %1, %2, 0, 0xffffffff;" : "=r"(moved) : "r"(word), "r"(lanes));
+  return moved;
+}
+FERRY_FUNCTION uint ferry_shuffle(uint word, uint lane) {
+  uint moved;
+  __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(moved) : "r"(word), "r"(lane));
+  return moved;
+}
+FERRY_FUNCTION uint ferry_ballot(uint condition) {
+  uint votes;
+  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
+                   : "=r"(votes)
+                   : "r"(condition));
+  return votes;
+}
+#define ferry_warp_barrier() __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory")
 #else
 #define FERRY_FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
 #endif

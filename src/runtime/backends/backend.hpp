@@ -109,7 +109,8 @@ class backend {
   virtual void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) = 0;
   virtual void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes) = 0;
   virtual std::unique_ptr<staging_slot> make_staging_slot(std::size_t bytes) = 0;
-  virtual void copy(memory_handle from, memory_handle to, std::size_t to_offset, std::size_t bytes) = 0;
+  virtual void copy(memory_handle from, std::size_t from_offset, memory_handle to, std::size_t to_offset,
+                    std::size_t bytes) = 0;
   virtual void fill(memory_handle to, std::size_t words, std::uint32_t word) = 0;
 
   /// Everything besides the source that decides what build() makes.

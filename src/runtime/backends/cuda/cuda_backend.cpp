@@ -170,8 +170,10 @@ class cuda_backend final : public backend {
     return std::make_unique<cuda_staging_slot>(queue_, bytes);
   }
 
-  void copy(memory_handle from, memory_handle to, std::size_t to_offset, std::size_t bytes) override {
-    check(entered(queue_)->cuMemcpyDtoDAsync_v2(address_of(to, to_offset), address_of(from), bytes, queue_.stream),
+  void copy(memory_handle from, std::size_t from_offset, memory_handle to, std::size_t to_offset,
+            std::size_t bytes) override {
+    check(entered(queue_)->cuMemcpyDtoDAsync_v2(address_of(to, to_offset), address_of(from, from_offset), bytes,
+                                                queue_.stream),
           "copying");
   }
 

@@ -191,8 +191,10 @@ class opencl_backend final : public backend {
     return std::make_unique<opencl_staging_slot>(context_.get(), queue_.get(), bytes);
   }
 
-  void copy(memory_handle from, memory_handle to, std::size_t to_offset, std::size_t bytes) override {
-    check(clEnqueueCopyBuffer(queue_.get(), as_buffer(from), as_buffer(to), 0, to_offset, bytes, 0, nullptr, nullptr),
+  void copy(memory_handle from, std::size_t from_offset, memory_handle to, std::size_t to_offset,
+            std::size_t bytes) override {
+    check(clEnqueueCopyBuffer(queue_.get(), as_buffer(from), as_buffer(to), from_offset, to_offset, bytes, 0, nullptr,
+                              nullptr),
           "clEnqueueCopyBuffer");
   }
 

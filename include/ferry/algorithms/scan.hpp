@@ -1,0 +1,141 @@
+#pragma once
+
+// Running folds, whole or for each run of equal keys. `op` must be associative, and need not commute.
+
+#include <ferry/detail/scan.hpp>
+#include <utility>
+
+namespace ferry {
+namespace detail {
+inline namespace FERRY_FLAVOR {
+
+template <class Keys, class Equal, class Index>
+auto starts_run(const Keys& keys, const Equal& equal, const Index& i) {
+  const auto is_same = holds(equal, keys[previous(i)], keys[i]);
+  return !is_same || i == fixed<0>;
+}
+
+/// `result(i, scanned)` gives each output. Without keys, `Keys` is the input again and `Equal` is `nothing`.
+template <class T, bool NeedsBefore, class Keys, class In, class Out, class Equal, class Op, class Result>
+auto scan_into(const char* algorithm, Keys& keys, In& in, Out& out, const Equal& equal, const Op& op,
+               const Result& result) {
+  constexpr bool has_keys = !std::is_same_v<Equal, nothing>;
+  check_init<T, element_of<In>>();
+  job<element_of<Keys>, element_of<In>, element_of<Out>, T, Op, std::conditional_t<has_keys, Equal, T>> job(
+      algorithm, keys, in, out);
+  const std::int64_t count = length_of(keys);
+  const auto starts = [&] {
+    if constexpr (has_keys) {
+      return [&equal, placed = job.read(keys, count)](auto i) { return starts_run(placed, equal, i); };
+    } else {
+      return [](auto /*index*/) { return nothing(); };
+    }
+  }();
+  const auto from = job.read(in, count, true);
+  const auto to = job.write(out, count);
+  scan<scan_shape<std::conditional_t<has_keys, bool, nothing>, T, nothing, NeedsBefore>>(
+      job, count, [&](auto i) { return scan_input{starts(i), cast<T>(from[i]), nothing()}; }, op,
+      [&](auto i, const auto& scanned) { to.put(i, result(i, scanned)); });
+  job.finish();
+  return start_of(out) + count;
+}
+
+/// `init` where nothing comes before. There a compiled `op` is not called, since its operand would be no value.
+template <class T, class Op, class IsFirst, class Before>
+auto from_init(const T& init, const Op& op, const IsFirst& is_first, const Before& before) {
+  if constexpr (is_traced<IsFirst>) {
+    return choose(is_first, init, cast<T>(call(op, init, before)));
+  } else {
+    return is_first ? init : static_cast<T>(detail::call(op, init, before));
+  }
+}
+
+}  // namespace FERRY_FLAVOR
+}  // namespace detail
+
+inline namespace FERRY_FLAVOR {
+
+template <detail::any_range In, detail::range_or_iterator Out, class Op = std::plus<>>
+  requires(!detail::range_or_iterator<Op>)
+auto inclusive_scan(In&& in, Out&& out, const Op& op = {}) {
+  return detail::scan_into<detail::element_of<In>, false>(
+      "inclusive_scan", in, in, out, detail::nothing(), op,
+      [](auto /*index*/, const auto& scanned) { return scanned.after; });
+}
+
+template <detail::any_range In, detail::range_or_iterator Out, class Op, class T>
+  requires(!detail::range_or_iterator<Op>)
+auto inclusive_scan(In&& in, Out&& out, const Op& op, const T& init) {
+  return detail::scan_into<T, false>(
+      "inclusive_scan", in, in, out, detail::nothing(), op,
+      [&](auto /*index*/, const auto& scanned) { return detail::cast<T>(detail::call(op, init, scanned.after)); });
+}
+FERRY_TAKES_ITERATORS(inclusive_scan)
+
+template <detail::any_range In, detail::range_or_iterator Out, class T = detail::element_of<In>, class Op = std::plus<>>
+  requires(!detail::range_or_iterator<T>)
+auto exclusive_scan(In&& in, Out&& out, const T& init = T(), const Op& op = {}) {
+  return detail::scan_into<T, true>(
+      "exclusive_scan", in, in, out, detail::nothing(), op,
+      [&](auto i, const auto& scanned) { return detail::from_init(init, op, i == detail::fixed<0>, scanned.before); });
+}
+FERRY_TAKES_ITERATORS(exclusive_scan)
+
+template <detail::any_range Keys, detail::range_or_iterator In, detail::range_or_iterator Out,
+          class Equal = std::equal_to<>, class Op = std::plus<>>
+  requires(!detail::range_or_iterator<Equal>)
+auto inclusive_scan_by_key(Keys&& keys, In&& in, Out&& out, const Equal& equal = {}, const Op& op = {}) {
+  return detail::scan_into<detail::element_of<In>, false>(
+      "inclusive_scan_by_key", keys, in, out, equal, op,
+      [](auto /*index*/, const auto& scanned) { return scanned.after; });
+}
+FERRY_TAKES_ITERATORS(inclusive_scan_by_key)
+
+template <detail::any_range Keys, detail::range_or_iterator In, detail::range_or_iterator Out,
+          class T = detail::element_of<In>, class Equal = std::equal_to<>, class Op = std::plus<>>
+  requires(!detail::range_or_iterator<T>)
+auto exclusive_scan_by_key(Keys&& keys, In&& in, Out&& out, const T& init = T(), const Equal& equal = {},
+                           const Op& op = {}) {
+  return detail::scan_into<T, true>(
+      "exclusive_scan_by_key", keys, in, out, equal, op,
+      [&](auto /*index*/, const auto& scanned) { return detail::from_init(init, op, scanned.flag, scanned.before); });
+}
+FERRY_TAKES_ITERATORS(exclusive_scan_by_key)
+
+/// For each run of equal keys: its first key, and the fold of its values. Returns the ends of both outputs.
+template <detail::any_range Keys, detail::range_or_iterator In, detail::range_or_iterator KeysOut,
+          detail::range_or_iterator Out, class Equal = std::equal_to<>, class Op = std::plus<>>
+  requires(!detail::range_or_iterator<Equal>)
+auto reduce_by_key(Keys&& keys, In&& in, KeysOut&& keys_out, Out&& out, const Equal& equal = {}, const Op& op = {}) {
+  using detail::fixed;
+  detail::job<detail::element_of<Keys>, detail::element_of<In>, detail::element_of<KeysOut>, detail::element_of<Out>,
+              Equal, Op>
+      job("reduce_by_key", keys, in, keys_out, out);
+  const std::int64_t count = detail::length_of(keys);
+  const auto keys_from = job.read(keys, count);
+  const auto from = job.read(in, count);
+  const auto keys_to = job.write(keys_out, count, detail::job_base::output::at_most);
+  const auto to = job.write(out, count, detail::job_base::output::at_most);
+  const std::int64_t last = count - 1;
+  const std::int64_t runs =
+      detail::scan<detail::scan_shape<bool, detail::element_of<In>, detail::element_of<Keys>, true>>(
+          job, count,
+          [&](auto i) { return detail::scan_input{detail::starts_run(keys_from, equal, i), from[i], keys_from[i]}; },
+          op,
+          [&](auto i, const auto& scanned) {
+            detail::when(scanned.flag, [&] {
+              keys_to.put(scanned.flags_before, scanned.payload);
+              detail::when(i != fixed<0>, [&] { to.put(scanned.flags_before - fixed<1>, scanned.before); });
+            });
+            detail::when(i == last, [&] {
+              to.put(scanned.flags_before - detail::cast<std::int64_t>(!scanned.flag), scanned.after);
+            });
+          },
+          true);
+  job.finish(runs);
+  return std::pair(detail::start_of(keys_out) + runs, detail::start_of(out) + runs);
+}
+FERRY_TAKES_ITERATORS(reduce_by_key)
+
+}  // namespace FERRY_FLAVOR
+}  // namespace ferry

@@ -1,0 +1,83 @@
+#pragma once
+
+// Algorithms that keep some of the elements, in their order.
+
+#include <ferry/algorithms/reduce.hpp>
+#include <ferry/algorithms/scan.hpp>
+
+namespace ferry {
+namespace detail {
+inline namespace FERRY_FLAVOR {
+
+/// `keeps(elements, i)` decides.
+template <class Function, class In, class Out, class Keeps>
+auto select_into(const char* algorithm, In& in, Out& out, const Keeps& keeps) {
+  job<element_of<In>, element_of<Out>, Function> job(algorithm, in, out);
+  const std::int64_t count = length_of(in);
+  const auto from = job.read(in, count, job.scans_in_one_pass(sizeof(element_of<In>)));
+  const auto to = job.write(out, count, job_base::output::at_most);
+  const std::int64_t kept = scan<scan_shape<bool, nothing, element_of<In>>>(
+      job, count, [&](auto i) { return scan_input{keeps(from, i), nothing(), from[i]}; }, nothing(),
+      [&](auto /*index*/, const auto& scanned) {
+        when(scanned.flag, [&] { to.put(scanned.flags_before, scanned.payload); });
+      },
+      true);
+  job.finish(kept);
+  return start_of(out) + kept;
+}
+
+}  // namespace FERRY_FLAVOR
+}  // namespace detail
+
+inline namespace FERRY_FLAVOR {
+
+template <detail::any_range In, detail::range_or_iterator Out, class Predicate>
+auto copy_if(In&& in, Out&& out, const Predicate& predicate) {
+  return detail::select_into<Predicate>("copy_if", in, out,
+                                        [&](const auto& from, auto i) { return detail::holds(predicate, from[i]); });
+}
+FERRY_TAKES_ITERATORS(copy_if)
+
+template <detail::any_range Range, class Predicate>
+auto remove_if(Range&& range, const Predicate& predicate) {
+  return detail::select_into<Predicate>("remove_if", range, range,
+                                        [&](const auto& from, auto i) { return !detail::holds(predicate, from[i]); });
+}
+FERRY_TAKES_ITERATORS(remove_if)
+
+template <detail::any_range In, detail::range_or_iterator Out, class Equal = std::equal_to<>>
+  requires(!detail::range_or_iterator<Equal>)
+auto unique_copy(In&& in, Out&& out, const Equal& equal = {}) {
+  return detail::select_into<Equal>("unique", in, out,
+                                    [&](const auto& from, auto i) { return detail::starts_run(from, equal, i); });
+}
+FERRY_TAKES_ITERATORS(unique_copy)
+
+template <detail::any_range Range, class Equal = std::equal_to<>>
+  requires(!detail::range_or_iterator<Equal>)
+auto unique(Range&& range, const Equal& equal = {}) {
+  return ferry::unique_copy(range, range, equal);
+}
+FERRY_TAKES_ITERATORS(unique)
+
+/// Returns the start of those for which the predicate fails.
+template <detail::any_range Range, class Predicate>
+auto stable_partition(Range&& range, const Predicate& predicate) {
+  detail::job<detail::element_of<Range>, Predicate> job("stable_partition", range);
+  const std::int64_t count = detail::length_of(range);
+  const auto from = job.read(range, count);
+  const auto to = job.write(range, count);
+  const auto test = [&](auto i) { return detail::holds(predicate, from[i]); };
+  const std::int64_t passing = detail::count_where(job, count, test);
+  detail::scan<detail::scan_shape<bool, detail::nothing, detail::element_of<Range>>>(
+      job, count, [&](auto i) { return detail::scan_input{test(i), detail::nothing(), from[i]}; }, detail::nothing(),
+      [&](auto i, const auto& scanned) {
+        to.put(detail::choose(scanned.flag, scanned.flags_before, passing + i - scanned.flags_before), scanned.payload);
+      });
+  job.finish();
+  return detail::start_of(range) + passing;
+}
+FERRY_TAKES_ITERATORS(stable_partition)
+
+}  // namespace FERRY_FLAVOR
+}  // namespace ferry

@@ -1,0 +1,119 @@
+#pragma once
+
+// The merge sort skeleton, for any comparator.
+
+#include <algorithm>
+#include <cstring>
+#include <ferry/detail/each_and_fold.hpp>
+#include <memory>
+
+namespace ferry::detail {
+inline namespace FERRY_FLAVOR {
+
+template <class Key, class Value, class Compare>
+struct sort_loop {
+  static constexpr loop_kind kind = loop_kind::sort;
+  // The plugin takes these as the skeleton's settings.
+  static constexpr std::size_t key_size = sizeof(Key);
+  static constexpr std::size_t key_alignment = alignof(Key);
+  static constexpr std::size_t value_size = std::is_same_v<Value, nothing> ? 0 : sizeof(Value);
+  static constexpr std::size_t value_alignment = alignof(Value);
+
+  static_assert(key_size + key_alignment + value_size + value_alignment > 0);  // which instantiates them
+
+  const Compare& compare;
+
+  static void less(const sort_loop* loop, const Key* a, const Key* b, bool* result) {
+    *result = comes_before(loop->compare, *a, *b);
+  }
+
+  struct arrays {
+    Key* keys;
+    Value* values;
+
+    void take(std::int64_t to, const arrays& other, std::int64_t from) const {
+      std::memcpy(static_cast<void*>(keys + to), other.keys + from, key_size);
+      if constexpr (value_size > 0) std::memcpy(static_cast<void*>(values + to), other.values + from, value_size);
+    }
+  };
+
+  /// Writes places [from, to) of the merge of [first, middle) and [middle, last).
+  void merge_part(arrays in, arrays out, std::int64_t first, std::int64_t middle, std::int64_t last, std::int64_t from,
+                  std::int64_t to) const {
+    std::int64_t a = std::max(first, from - (last - middle));
+    for (std::int64_t high = std::min(from, middle); a < high;) {
+      const std::int64_t half = a + (high - a) / 2;
+      if (comes_before(compare, in.keys[middle + from - half - 1], in.keys[half])) {
+        high = half;
+      } else {
+        a = half + 1;
+      }
+    }
+    for (std::int64_t b = middle + from - a; from < to; ++from) {
+      const bool takes_b = b < last && (a == middle || comes_before(compare, in.keys[b], in.keys[a]));
+      out.take(from, in, takes_b ? b : a);
+      b += takes_b ? 1 : 0;
+      a += takes_b ? 0 : 1;
+    }
+  }
+
+  void run_on_host(arrays given, std::int64_t count) const {
+    const auto free = [count]<class T>(T* memory) { std::allocator<T>().deallocate(memory, count); };
+    const std::unique_ptr<Key, decltype(free)> spare_keys(std::allocator<Key>().allocate(count), free);
+    const std::unique_ptr<Value, decltype(free)> spare_values(std::allocator<Value>().allocate(count), free);
+    constexpr std::int64_t chunk = 8192;
+    const auto each_chunk = [&](const auto& work) {
+      each_on_host((count + chunk - 1) / chunk,
+                   [&](std::int64_t k) { work(k * chunk, std::min(count, (k + 1) * chunk)); });
+    };
+    arrays in = given;
+    arrays out{spare_keys.get(), spare_values.get()};
+    const auto bring_back = [&] {
+      if (in.keys == given.keys) return;
+      each_chunk([&](std::int64_t from, std::int64_t to) {
+        for (; from < to; ++from) given.take(from, in, from);
+      });
+    };
+    try {
+      for (std::int64_t run = 1; run < count; run *= 2, std::swap(in, out)) {
+        each_chunk([&](std::int64_t from, std::int64_t to) {
+          for (std::int64_t first = from - from % (2 * run); first < to; first += 2 * run) {
+            const std::int64_t last = std::min(count, first + 2 * run);
+            merge_part(in, out, first, std::min(count, first + run), last, std::max(from, first), std::min(to, last));
+          }
+        });
+      }
+    } catch (...) {
+      bring_back();  // so that a comparator that throws loses no element
+      throw;
+    }
+    bring_back();
+  }
+};
+
+template <class Key, class Value, class Job, class Compare>
+void merge_sort(const Job& job, const sequence& keys, const sequence& values, std::int64_t count,
+                const Compare& compare) {
+  using loop_type = sort_loop<Key, Value, Compare>;
+  const loop_type loop{compare};
+  if (job.on_host()) {
+    loop.run_on_host({static_cast<Key*>(keys.data) + keys.first, static_cast<Value*>(values.data) + values.first},
+                     count);
+  } else if constexpr (Job::is_recorded) {
+    recording code;
+    record::begin_hook("less", "ppp");
+    const auto a = read_argument<Key>(0);
+    write_argument<bool>(2, comes_before(compare, a, read_argument<Key>(1)));
+    static constexpr skeleton_setting settings[] = {{"key_size", loop_type::key_size},
+                                                    {"key_alignment", loop_type::key_alignment},
+                                                    {"value_size", loop_type::value_size},
+                                                    {"value_alignment", loop_type::value_alignment}};
+    merge_sort_on_device(code.finish(job.target(), box_of(count), {.skeleton = "sort", .settings = settings}), keys,
+                         values);
+  } else if constexpr (Job::is_compiled) {
+    merge_sort_on_device({&job.target(), &loop, embed<loop_type>(), false, nullptr, box_of(count), {}}, keys, values);
+  }
+}
+
+}  // namespace FERRY_FLAVOR
+}  // namespace ferry::detail

@@ -1,0 +1,181 @@
+#pragma once
+
+// The scan skeleton. Each element may have a flag and a value. It counts the flags, and folds the values, starting
+// afresh at each flag. So it serves scans, selections, and both of them by key.
+
+#include <algorithm>
+#include <ferry/detail/each_and_fold.hpp>
+
+namespace ferry::detail {
+
+/// What `load(i)` gives. Any part may be `nothing`. The payload passes to the store untouched.
+template <class Flag, class Value, class Payload>
+struct scan_input {
+  Flag flag;
+  Value value;
+  Payload payload;
+};
+
+/// What `store(i, result)` gets.
+template <class Flag, class Value, class Payload, class Count>
+struct scan_result {
+  Flag flag;
+  Payload payload;
+  Value before;  ///< the fold up to the element before, if it was asked for and there is one
+  Value after;
+  Count flags_before;
+};
+
+template <class FlagType, class ValueType, class PayloadType = nothing, bool NeedsBefore = false>
+struct scan_shape {
+  using flag = FlagType;
+  using value = ValueType;
+  using payload = PayloadType;
+  using input = scan_input<flag, value, payload>;
+  using result = scan_result<flag, value, payload, std::int64_t>;
+
+  static constexpr bool has_flags = !std::is_same_v<flag, nothing>;
+  static constexpr std::size_t value_size = std::is_same_v<value, nothing> ? 0 : sizeof(value);
+  static constexpr std::size_t payload_size = std::is_same_v<payload, nothing> ? 0 : sizeof(payload);
+  static constexpr std::size_t alignment = std::max(alignof(value), alignof(payload));
+  static constexpr bool needs_before = NeedsBefore;
+};
+
+template <class Shape, class Load, class Op, class Store>
+std::int64_t scan_recorded(const device& target, std::int64_t count, const Load& load, const Op& op, const Store& store,
+                           bool counts) {
+  using value = typename Shape::value;
+  recording code;
+  record::begin_hook("load", "ippp");
+  const auto input = load(integer_argument(0));
+  write_argument<typename Shape::flag>(1, input.flag);
+  write_argument<value>(2, input.value);
+  write_argument<typename Shape::payload>(3, input.payload);
+  record_combine<value>(op);
+  record::begin_hook("store", "ippppi");
+  store(integer_argument(0),
+        scan_result{read_argument<typename Shape::flag>(1), read_argument<typename Shape::payload>(2),
+                    read_argument<value>(3), read_argument<value>(4), integer_argument(5)});
+  static constexpr skeleton_setting settings[] = {{"has_flags", Shape::has_flags},
+                                                  {"value_size", Shape::value_size},
+                                                  {"payload_size", Shape::payload_size},
+                                                  {"alignment", Shape::alignment},
+                                                  {"needs_before", Shape::needs_before}};
+  return scan_on_device(code.finish(target, box_of(count), {.skeleton = "scan", .settings = settings}), counts);
+}
+
+/// The host's grouping depends on the length alone, so that sums repeat on any number of threads.
+inline std::int64_t host_chunk_for(std::int64_t count) { return std::max<std::int64_t>(4096, (count + 1023) / 1024); }
+
+inline namespace FERRY_FLAVOR {
+
+template <class Shape, class Load, class Op, class Store>
+struct scan_loop {
+  static constexpr loop_kind kind = loop_kind::scan;
+  // The plugin takes these as the skeleton's settings.
+  static constexpr std::size_t has_flags = Shape::has_flags;
+  static constexpr std::size_t value_size = Shape::value_size;
+  static constexpr std::size_t payload_size = Shape::payload_size;
+  static constexpr std::size_t alignment = Shape::alignment;
+  static constexpr std::size_t needs_before = Shape::needs_before;
+
+  static_assert(has_flags + value_size + payload_size + alignment + needs_before > 0);  // which instantiates them
+
+  using flag = typename Shape::flag;
+  using value = typename Shape::value;
+  using payload = typename Shape::payload;
+
+  const Load& loads;
+  const Op& op;
+  const Store& stores;
+
+  static void load(const scan_loop* loop, std::int64_t index, flag* is_flagged, value* own, payload* carried) {
+    const auto input = loop->loads(index);
+    ::new (is_flagged) flag(input.flag);
+    ::new (own) value(input.value);
+    ::new (carried) payload(input.payload);
+  }
+
+  static void combine(const scan_loop* loop, value* left, const value* right) {
+    if constexpr (value_size > 0) {
+      const auto folded = static_cast<value>(detail::call(loop->op, std::as_const(*left), *right));
+      ::new (left) value(folded);
+    }
+  }
+
+  static void store(const scan_loop* loop, std::int64_t index, const flag* is_flagged, const payload* carried,
+                    const value* before, const value* after, std::int64_t flags_before) {
+    loop->stores(index, typename Shape::result{*is_flagged, *carried, *before, *after, flags_before});
+  }
+
+  struct run {
+    std::int64_t flags = 0;
+    value total = blank<value>();
+    bool is_empty = true;
+  };
+
+  void append(run& left, std::int64_t flags, const value& right) const {
+    if (left.is_empty || flags > 0) {
+      ::new (&left.total) value(right);
+    } else {
+      combine(this, &left.total, &right);
+    }
+    left.flags += flags;
+    left.is_empty = false;
+  }
+
+  template <bool Stores>
+  run walk(run so_far, std::int64_t from, std::int64_t to) const {
+    for (std::int64_t index = from; index < to; ++index) {
+      const auto input = loads(index);
+      const run before = so_far;
+      bool is_flagged = false;
+      if constexpr (Shape::has_flags) is_flagged = input.flag;
+      append(so_far, is_flagged, value(input.value));
+      if constexpr (Stores)
+        stores(index,
+               typename Shape::result{input.flag, payload(input.payload), before.total, so_far.total, before.flags});
+    }
+    return so_far;
+  }
+
+  std::int64_t run_on_host(std::int64_t count) const {
+    const std::int64_t chunk = host_chunk_for(count);
+    const std::int64_t chunks = (count + chunk - 1) / chunk;
+    std::vector<run> starts(chunks);
+    each_on_host(chunks - 1,
+                 [&](std::int64_t k) { ::new (&starts[k + 1]) run(walk<false>({}, k * chunk, (k + 1) * chunk)); });
+    each_on_host(1, [&](std::int64_t /*only*/) {
+      run so_far;
+      for (std::int64_t k = 1; k < chunks; ++k) {
+        append(so_far, starts[k].flags, starts[k].total);
+        ::new (&starts[k]) run(so_far);
+      }
+    });
+    std::int64_t flags = 0;
+    each_on_host(chunks, [&](std::int64_t k) {
+      const run last = walk<true>(starts[k], k * chunk, std::min(count, (k + 1) * chunk));
+      if (k == chunks - 1) flags = last.flags;
+    });
+    return flags;
+  }
+};
+
+/// Returns how many were flagged, if `counts`. An element may be loaded twice.
+template <class Shape, class Job, class Load, class Op, class Store>
+std::int64_t scan(const Job& job, std::int64_t count, const Load& load, const Op& op, const Store& store,
+                  bool counts = false) {
+  if (count == 0) return 0;
+  using loop_type = scan_loop<Shape, Load, Op, Store>;
+  const loop_type loop{load, op, store};
+  if constexpr (Job::is_recorded) {
+    if (!job.on_host()) return scan_recorded<Shape>(job.target(), count, load, op, store, counts);
+  } else if constexpr (Job::is_compiled) {
+    if (!job.on_host())
+      return scan_on_device({&job.target(), &loop, embed<loop_type>(), false, nullptr, box_of(count), {}}, counts);
+  }
+  return loop.run_on_host(count);
+}
+
+}  // namespace FERRY_FLAVOR
+}  // namespace ferry::detail

@@ -1,0 +1,98 @@
+// How a tile of a one-pass scan learns what came before it. It waits only for earlier tiles, which NVIDIA's GPUs have
+// started by then.
+//
+// Tiles come in batches of 32. One warp folds the earlier tiles of its batch, in a fixed tree. Another finds the last
+// batch whose prefix is known, and adds the later batches' totals from left to right. That is how each prefix was made
+// too, so the grouping does not depend on timing, and sums of floats repeat.
+
+// Each word of a slot says by its top bit whether it is there yet, so no fence is needed.
+#define IS_THERE 0x8000000000000000ul
+#define SLOT_WORDS (HAS_FLAGS + VALUE_WORDS)
+#define TILES FERRY_OWN(1)
+#define TILE_TOTAL(tile) ((volatile FERRY_GLOBAL ulong*)own1 + (ulong)(tile) * SLOT_WORDS)
+#define BATCH_TOTAL(batch) TILE_TOTAL(TILES + 2 * (batch))
+#define BATCH_PREFIX(batch) TILE_TOTAL(TILES + 2 * (batch) + 1)
+
+FERRY_FUNCTION ferry_run joined(FERRY_PARAMETERS, ferry_run left, ferry_run right) {
+  JOIN(right, left, right);
+  return right;
+}
+
+FERRY_FUNCTION void publish(volatile FERRY_GLOBAL ulong* slot, ferry_run run) {
+  if (HAS_FLAGS) slot[0] = IS_THERE | run.flags;
+#pragma unroll
+  for (int k = 0; k < VALUE_WORDS; ++k) slot[HAS_FLAGS + k] = IS_THERE | run.value.word[k];
+}
+
+FERRY_FUNCTION bool try_read(volatile FERRY_GLOBAL ulong* slot, ferry_run* run) {
+  ulong all = HAS_FLAGS ? slot[0] : IS_THERE;
+  run->flags = all & ~IS_THERE;
+#pragma unroll
+  for (int k = 0; k < VALUE_WORDS; ++k) {
+    const ulong word = slot[HAS_FLAGS + k];
+    run->value.word[k] = (uint)word;
+    all &= word;
+  }
+  return (all & IS_THERE) != 0;
+}
+
+FERRY_FUNCTION ferry_run run_from_lane(ferry_run run, uint lane) {
+  if (HAS_FLAGS)
+    run.flags = (ulong)ferry_shuffle((uint)(run.flags >> 32), lane) << 32 | ferry_shuffle((uint)run.flags, lane);
+#pragma unroll
+  for (int k = 0; k < VALUE_WORDS; ++k) run.value.word[k] = ferry_shuffle(run.value.word[k], lane);
+  return run;
+}
+
+// Lane k gets the fold of the batch's tiles up to k, as far as this tile.
+FERRY_FUNCTION ferry_run scan_batch(FERRY_PARAMETERS, FERRY_GLOBAL uchar* own1, uint tile, ferry_run total) {
+  if (LANE == 0) publish(TILE_TOTAL(tile), total);
+  ferry_run run = total;
+  while (ferry_ballot(LANE < tile % 32 && !try_read(TILE_TOTAL(tile / 32 * 32 + LANE), &run)) != 0) {
+  }
+#pragma unroll
+  for (uint step = 1; step < 32; step *= 2) {
+    const ferry_run left = run_from_lane(run, LANE - step);
+    if (LANE >= step && LANE <= tile % 32) run = joined(FERRY_ARGUMENTS, left, run);
+  }
+  return run;
+}
+
+FERRY_FUNCTION ferry_run earlier_batches(FERRY_PARAMETERS, FERRY_GLOBAL uchar* own1, uint batch) {
+  const int other = (int)batch - 32 + (int)LANE;
+  ferry_run run = {0};
+  uint start;
+  for (;;) {
+    ferry_run prefix = {0};
+    const bool has_total = other >= 0 && try_read(BATCH_TOTAL(other), &run);
+    const bool has_prefix = other >= 0 && try_read(BATCH_PREFIX(other), &prefix);
+    if (has_prefix) run = prefix;
+    const uint prefixes = ferry_ballot(has_prefix);
+    start = 31 - clz(prefixes);
+    const uint missing = ferry_ballot(!has_total && !has_prefix);
+    if (prefixes != 0 && missing >> start == 0) break;
+  }
+  ferry_run all = run_from_lane(run, start);
+  for (uint lane = start + 1; lane < 32; ++lane) all = joined(FERRY_ARGUMENTS, all, run_from_lane(run, lane));
+  return all;
+}
+
+// All the group's items call it, and the first warp has the tile's total. For the first tile it gives nothing of use.
+FERRY_FUNCTION ferry_run look_back(FERRY_PARAMETERS, FERRY_GLOBAL uchar* own1, FERRY_LOCAL ferry_run* found, uint tile,
+                                   ferry_run total) {
+  const uint batch = tile / 32;
+  const uint place = tile % 32;
+  const bool ends_batch = place == 31 && FERRY_LOCAL_ID(0) == 31;
+  if (WARP == 0) {
+    total = scan_batch(FERRY_ARGUMENTS, own1, tile, total);
+    if (LANE + 1 == place) found[0] = total;
+    if (ends_batch) publish(BATCH_TOTAL(batch), total);
+  } else if (WARP == 1 && batch > 0) {
+    const ferry_run earlier = earlier_batches(FERRY_ARGUMENTS, own1, batch);
+    if (LANE == 0) found[1] = earlier;
+  }
+  FERRY_BARRIER();
+  if (ends_batch) publish(BATCH_PREFIX(batch), batch > 0 ? joined(FERRY_ARGUMENTS, found[1], total) : total);
+  if (batch == 0) return place == 0 ? total : found[0];
+  return place == 0 ? found[1] : joined(FERRY_ARGUMENTS, found[1], found[0]);
+}

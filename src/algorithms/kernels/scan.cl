@@ -1,0 +1,120 @@
+// Counts the flags that ferry_load gives, and folds its values with ferry_combine, afresh from each flag. Hands each
+// element's results to ferry_store. Needs GROUP, ROWS, ONE_PASS, and the settings of scan_loop.
+//
+// In one pass, a tile learns what came before it from the others while they run; see look_back.cl. Otherwise each
+// group folds its share, one item scans those totals, and each group goes over its share again. With GROUP 1 that is
+// the CPU's shape.
+
+#define COUNT FERRY_OWN(0)
+#define SHARE FERRY_OWN(1)
+#define STORES (FERRY_OWN(2) != 0)
+#define FLAGS_IN_ALL (*(FERRY_GLOBAL ulong*)own0)
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+
+#define VALUE_WORDS ((VALUE_SIZE + 3) / 4)
+#define AS_WORDS(bytes)                                            \
+  struct __attribute__((aligned(ALIGNMENT < 4 ? 4 : ALIGNMENT))) { \
+    uint word[(bytes) == 0 ? 1 : ((bytes) + 3) / 4];               \
+  }
+typedef AS_WORDS(VALUE_SIZE) ferry_value;
+typedef AS_WORDS(PAYLOAD_SIZE) ferry_payload;
+
+// Some consecutive elements.
+typedef struct {
+  ulong flags;
+  ferry_value value;
+} ferry_run;
+
+#define PARTIALS ((FERRY_GLOBAL ferry_run*)own1)
+#define LOAD(index, flag, value, payload) \
+  ferry_load(FERRY_ARGUMENTS, index, &(flag), (uchar*)&(value), (uchar*)&(payload))
+#define STORE(index, flag, payload, before, after, flags) \
+  ferry_store(FERRY_ARGUMENTS, index, &(flag), (uchar*)&(payload), (uchar*)&(before), (uchar*)&(after), flags)
+
+// Structs go out through pointers, since Oclgrind cannot run an inlined function that returns one.
+#define FOLD_INTO(right, left) fold_into(FERRY_ARGUMENTS, &(right), left)
+FERRY_FUNCTION void fold_into(FERRY_PARAMETERS, ferry_value* right, ferry_value left) {
+  ferry_combine(FERRY_ARGUMENTS, (uchar*)&left, (uchar*)right);
+  *right = left;
+}
+
+#define JOIN(whole, left, right) join(FERRY_ARGUMENTS, &(whole), left, right)
+FERRY_FUNCTION void join(FERRY_PARAMETERS, ferry_run* whole, ferry_run left, ferry_run right) {
+  if (VALUE_SIZE > 0 && (!HAS_FLAGS || right.flags == 0)) FOLD_INTO(right.value, left.value);
+  right.flags = HAS_FLAGS ? left.flags + right.flags : 0;
+  *whole = right;
+}
+
+#if !ONE_PASS
+// Makes each of SHARE totals include those before it.
+FERRY_KERNEL void scan_partials(FERRY_KERNEL_PARAMETERS) {
+  FERRY_ENTER();
+  ferry_run total = PARTIALS[0];
+  for (ulong k = 1; k < SHARE; ++k) {
+    JOIN(total, total, PARTIALS[k]);
+    PARTIALS[k] = total;
+  }
+}
+#endif
+
+#if GROUP == 1
+
+#define LOAD_RUN(run, index) load_run(FERRY_ARGUMENTS, &(run), &payload, index)
+FERRY_FUNCTION void load_run(FERRY_PARAMETERS, ferry_run* own, ferry_payload* payload, ulong index) {
+  uchar flag = 0;
+  LOAD(index, flag, own->value, *payload);
+  own->flags = HAS_FLAGS ? flag : 0;
+}
+
+FERRY_FUNCTION void fold_share(FERRY_PARAMETERS, ferry_run* total, ulong index, ulong end) {
+  ferry_payload payload = {{0}};
+  ferry_run next[4] = {{0}};
+  LOAD_RUN(*total, index++);
+  // In pairs, so that each fold need not wait for the last.
+  for (; index + 4 <= end; index += 4) {
+#pragma unroll
+    for (int k = 0; k < 4; ++k) LOAD_RUN(next[k], index + k);
+    JOIN(next[0], next[0], next[1]);
+    JOIN(next[2], next[2], next[3]);
+    JOIN(next[0], next[0], next[2]);
+    JOIN(*total, *total, next[0]);
+  }
+  for (; index < end; ++index) {
+    LOAD_RUN(next[0], index);
+    JOIN(*total, *total, next[0]);
+  }
+}
+
+FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
+  FERRY_ENTER();
+  const uint group = FERRY_GROUP_ID(0);
+  ulong index = group * SHARE;
+  const ulong end = LESSER(COUNT, index + SHARE);
+  ferry_payload payload = {{0}};
+  ferry_run before = {0};
+  ferry_run after = {0};
+  if (!STORES) {
+    fold_share(FERRY_ARGUMENTS, &after, index, end);
+    PARTIALS[group] = after;
+    return;
+  }
+
+  if (group > 0) {
+    before = PARTIALS[group - 1];
+  } else {
+    LOAD_RUN(after, index++);
+    uchar flag = after.flags;
+    STORE(0, flag, payload, before.value, after.value, 0);
+    before = after;
+  }
+  for (; index < end; ++index) {
+    LOAD_RUN(after, index);
+    uchar flag = after.flags;
+    JOIN(after, before, after);
+    STORE(index, flag, payload, before.value, after.value, before.flags);
+    before = after;
+  }
+  if (end == COUNT) FLAGS_IN_ALL = before.flags;
+}
+
+#endif

@@ -1,0 +1,67 @@
+#include "algorithms/skeletons.hpp"
+#include "algorithms/sort_buffers.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view merge_sort_skeleton;
+}
+
+namespace ferry::algorithms {
+namespace {
+
+enum kernel : std::uint8_t { sort_tiles, merge_runs, find_splits };
+
+struct tiling {
+  tiling(const module::module& code, const runtime::device_info& device) {
+    const std::int64_t key = code.settings.at("key_size");
+    const std::int64_t value = code.settings.at("value_size");
+    constexpr std::int64_t largest_in_a_tile = 96;
+    if (!device.is_gpu || key > largest_in_a_tile || value > 4 * largest_in_a_tile) return;
+    group = device.has_ptx ? 256 : std::min(64U, usual_group(device));
+    // An odd number keeps neighbours on different banks of local memory.
+    const std::int64_t words_per_item = device.has_ptx && code.is_light ? 17 : 3;
+    rows = std::max<std::int64_t>(4 * words_per_item / std::max<std::int64_t>({key, value, 4}) - 1, 0) | 1;
+  }
+
+  unsigned group = 1;
+  unsigned rows = 8;
+};
+
+}  // namespace
+
+runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t /*rank*/,
+                                      const runtime::device_info& device) {
+  const auto [group, rows] = tiling(code, device);
+  runtime::skeleton made{
+      {"sort_tiles", "merge_runs"},
+      declare_bytes("ferry_key", code.settings.at("key_size"), code.settings.at("key_alignment")) +
+          sort_prelude(code, group, rows, code.settings.at("value_size") == 0 && code.is_light ? 5 : 1).append(embedded::merge_sort_skeleton),
+      sort_buffers::count};
+  if (group > 1) made.kernels.push_back("find_splits");
+  return made;
+}
+
+}  // namespace ferry::algorithms
+
+void ferry::detail::merge_sort_on_device(const loop_call& call, const sequence& keys, const sequence& values) {
+  using namespace algorithms;
+  runtime::device_state& device = runtime::choose_device(call);
+  runtime::device_loop loop(call, device, merge_sort_skeleton, false);
+  const auto [group, rows] = tiling(loop.code(), device.info());
+  const std::uint64_t count = call.box.size();
+  const std::uint64_t tile = std::uint64_t{group} * rows;
+  const std::uint64_t tiles = divide_up(count, tile);
+  const std::uint64_t share =
+      group > 1 ? tile : divide_up(tiles, std::uint64_t{16} * device.info().compute_units) * tile;
+  const std::uint64_t groups = divide_up(count, share);
+  sort_buffers buffers(loop, device, keys, values, count, groups * sizeof(std::uint64_t));
+
+  // The tiles go where the last pass then ends in the user's arrays.
+  bool to_spare = std::bit_width(tiles - 1) % 2 == 1;
+  buffers.launch(sort_tiles, groups, group, to_spare, 0, share);
+  for (std::uint64_t run = 1; run < tiles; run *= 2) {
+    to_spare = !to_spare;
+    if (group > 1) buffers.launch(find_splits, divide_up(tiles, group), group, to_spare, run * tile, run);
+    buffers.launch(merge_runs, groups, group, to_spare, run * tile, group > 1 ? run : share);
+  }
+  loop.finish();
+}

@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include "algorithms/host_radix_sort.hpp"
+#include "algorithms/skeletons.hpp"
+#include "algorithms/sort_buffers.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view radix_sort_skeleton;
+extern const std::string_view radix_tiles_skeleton;
+extern const std::string_view warp_skeleton;
+}  // namespace ferry::embedded
+
+namespace ferry::algorithms {
+namespace {
+
+enum kernel : std::uint8_t { count_digits, find_starts, move_keys };
+
+constexpr std::uint64_t digits = 256;
+
+struct tiling {
+  tiling(const module::module& code, const runtime::device_info& device) {
+    const std::int64_t widest =
+        std::max<std::int64_t>({code.settings.at("key_size"), code.settings.at("value_size"), 4});
+    constexpr std::int64_t largest_in_a_tile = 64;
+    if (!device.is_gpu || device.largest_group < digits || widest > largest_in_a_tile) return;
+    is_one_pass = device.has_ptx;
+    group = is_one_pass ? 384 : digits;
+    
+    rows = std::max<std::int64_t>((is_one_pass ? 80 : 16) / widest, 1);
+  }
+
+  unsigned group = 1;
+  unsigned rows = 1;
+  
+  bool is_one_pass = false;
+};
+
+void sort_on_device(const detail::loop_call& call, runtime::device_state& device, const detail::sequence& keys,
+                    const detail::sequence& values) {
+  runtime::device_loop loop(call, device, radix_sort_skeleton, false);
+  const auto [group, rows, is_one_pass] = tiling(loop.code(), device.info());
+  const std::uint64_t count = call.box.size();
+  const std::uint64_t passes = keys.element_size;
+  const std::uint64_t tile = group == 1 ? 16384 : std::uint64_t{group} * rows;
+  const std::uint64_t tiles = divide_up(count, tile);
+  constexpr std::uint64_t most_in_a_share = 1 << 30;
+  const std::uint64_t share =
+      divide_up(tiles, std::max<std::uint64_t>((is_one_pass ? 16 : 4) * device.info().compute_units,
+                                               divide_up(count, most_in_a_share))) *
+      tile;
+  const std::uint64_t groups = divide_up(count, share);
+  const std::uint64_t words = digits * (is_one_pass ? passes + tiles : groups);
+  sort_buffers buffers(loop, device, keys, values, count, words * sizeof(std::uint64_t));
+
+  if (is_one_pass) {
+    device.driver().fill(buffers.notes(), 2 * words, 0);
+    buffers.launch(count_digits, groups, group, true, 0, share);
+    buffers.launch(find_starts, passes, group, true, 0, 1);
+  }
+  for (std::uint64_t pass = 0; pass < passes; ++pass) {
+    const bool to_spare = pass % 2 == 0;
+    if (!is_one_pass) {
+      buffers.launch(count_digits, groups, group, to_spare, pass, share);
+      buffers.launch(find_starts, 1, group, to_spare, pass, groups);
+    }
+    buffers.launch(move_keys, is_one_pass ? tiles : groups, group, to_spare, pass, share);
+  }
+  if (passes % 2 == 1) buffers.copy_back();
+  loop.finish();
+}
+
+}  // namespace
+
+runtime::skeleton radix_sort_skeleton(const module::module& code, std::size_t /*rank*/,
+                                      const runtime::device_info& device) {
+  const auto [group, rows, is_one_pass] = tiling(code, device);
+  std::string text = fmt::format("typedef ferry_u{} ferry_key;\n{}{}{}", 8 * code.settings.at("key_size"),
+                                 define({{"one_pass", is_one_pass}}), sort_prelude(code, group, rows, 2),
+                                 embedded::radix_sort_skeleton);
+  if (group > 1) text.append(embedded::warp_skeleton).append(embedded::radix_tiles_skeleton);
+  return {{"count_digits", "find_starts", "move_keys"}, text, sort_buffers::count};
+}
+
+}  // namespace ferry::algorithms
+
+void ferry::detail::radix_sort(const device& target, const sequence& keys, dtype type, bool descending,
+                               const sequence& values, std::int64_t count) {
+  if (target.state().is_host()) {
+    algorithms::radix_sort_on_host(keys, type, descending, values, count);
+    return;
+  }
+  const auto number = [](std::size_t size) { return static_cast<std::int64_t>(size); };
+  const skeleton_setting settings[] = {{"key_size", number(size_of(type))},
+                                       {"is_signed", is_signed_integer(type)},
+                                       {"is_real", is_real(type)},
+                                       {"descending", descending},
+                                       {"value_size", number(values.element_size)},
+                                       {"value_alignment", number(values.alignment)}};
+  recording no_hooks;
+  algorithms::sort_on_device(no_hooks.finish(target, {1, {0, 0, 0}, {static_cast<std::uint64_t>(count), 1, 1}},
+                                             {.skeleton = "radix", .settings = settings}),
+                             target.state(), keys, values);
+}
