@@ -13,7 +13,7 @@ extern const std::string_view warp_skeleton;
 namespace ferry::algorithms {
 namespace {
 
-enum kernel : std::uint8_t { count_digits, find_starts, move_keys };
+enum kernel : std::uint8_t { count_digits, find_starts, move_keys, clear_notes };
 
 constexpr std::uint64_t digits = 256;
 
@@ -25,13 +25,13 @@ struct tiling {
     if (!device.is_gpu || device.largest_group < digits || widest > largest_in_a_tile) return;
     is_one_pass = device.has_ptx;
     group = is_one_pass ? 384 : digits;
-    
+
     rows = std::max<std::int64_t>((is_one_pass ? 80 : 16) / widest, 1);
   }
 
   unsigned group = 1;
   unsigned rows = 1;
-  
+
   bool is_one_pass = false;
 };
 
@@ -53,7 +53,7 @@ void sort_on_device(const detail::loop_call& call, runtime::device_state& device
   sort_buffers buffers(loop, device, keys, values, count, words * sizeof(std::uint64_t));
 
   if (is_one_pass) {
-    device.driver().fill(buffers.notes(), 2 * words, 0);
+    buffers.launch(clear_notes, passes + tiles, digits, true, 0, 0);
     buffers.launch(count_digits, groups, group, true, 0, share);
     buffers.launch(find_starts, passes, group, true, 0, 1);
   }
@@ -78,7 +78,7 @@ runtime::skeleton radix_sort_skeleton(const module::module& code, std::size_t /*
                                  define({{"one_pass", is_one_pass}}), sort_prelude(code, group, rows, 2),
                                  embedded::radix_sort_skeleton);
   if (group > 1) text.append(embedded::warp_skeleton).append(embedded::radix_tiles_skeleton);
-  return {{"count_digits", "find_starts", "move_keys"}, text, sort_buffers::count};
+  return {{"count_digits", "find_starts", "move_keys", "clear_notes"}, text, sort_buffers::count};
 }
 
 }  // namespace ferry::algorithms

@@ -16,37 +16,44 @@ namespace ferry::algorithms {
 namespace {
 
 constexpr std::size_t scan_shares = 0;
-constexpr std::size_t scan_partials = 1;
+constexpr std::size_t scan_partials = 1;  // in two passes
+constexpr std::size_t clear_slots = 1;    // in one
 
 /// Larger elements go the CPU's way on a GPU too.
-constexpr std::int64_t largest_in_registers = 256;
+constexpr std::int64_t largest_in_a_tile = 128;
 
 struct tiling {
   tiling(const module::module& code, const runtime::device_info& device) {
-    const std::int64_t bytes = code.settings.at("value_size") + code.settings.at("payload_size");
-    if (!device.is_gpu || device.largest_group < 64 || bytes > largest_in_registers) return;
-    is_one_pass = scans_in_one_pass(device, bytes);
-    group = is_one_pass ? tuned("SCAN_GROUP", 256) : 64;
-    at_once = tuned("SCAN_AT_ONCE", 1);
-    const std::int64_t words_per_item = is_one_pass && code.is_light ? tuned("SCAN_WORDS", 24) : 4;
-    rows = std::clamp<std::int64_t>(4 * words_per_item / std::max<std::int64_t>(bytes, 4), 1, 32);
+    const auto words = [&](const char* size) { return divide_up(code.settings.at(size), 4); };
+    const std::uint64_t element_words = words("value_size") + words("payload_size");
+    if (!device.is_gpu || device.largest_group < 64 || 4 * element_words > largest_in_a_tile) return;
+    is_one_pass = scans_in_one_pass(device, static_cast<std::int64_t>(4 * element_words));
+    group = is_one_pass ? 256 : 64;
+    // Large tiles look back less often. A group has 48 KiB of local memory.
+    const std::uint64_t words_per_item = !is_one_pass ? 4 : element_words == 1 ? 32 : 44;
+    rows = std::max<std::uint64_t>(words_per_item / element_words, 1);
+    const std::uint64_t batches = code.is_light ? divide_up(rows, element_words == 1 ? 8 : 11) : rows;
+    batch = rows / batches;
+    rows = batch * batches;
+    // A line of the cache for each, so that those who wait for one do not disturb the others.
+    slot_words = divide_up(code.settings.at("has_flags") + words("value_size"), 16) * 16;
   }
 
   unsigned group = 1;
   unsigned rows = 1;
-  unsigned at_once = 1;
+  unsigned batch = 1;
+  unsigned slot_words = 0;
   bool is_one_pass = false;
 };
 
 void launch_in_one_pass(runtime::device_loop& loop, runtime::device_state& device, const tiling& shape,
                         std::uint64_t count) {
   const std::uint64_t tiles = divide_up(count, std::uint64_t{shape.group} * shape.rows);
-  const std::uint64_t slot_words =
-      loop.code().settings.at("has_flags") + divide_up(loop.code().settings.at("value_size"), 4);
-  const std::uint64_t words = (tiles + 2 * divide_up(tiles, 32)) * slot_words;
-  const runtime::device_buffer slots = device.pool().allocate(8 * words, {"a scan's totals"});
-  device.driver().fill(slots.handle(), 2 * words, 0);
-  loop.add_own_buffer(slots.handle());
+  const std::uint64_t slots = tiles + 2 * divide_up(tiles, 32);
+  const runtime::device_buffer memory =
+      device.pool().allocate(slots * shape.slot_words * sizeof(std::uint64_t), {"a scan's totals"});
+  loop.add_own_buffer(memory.handle());
+  if (tiles > 1) loop.launch(clear_slots, {{divide_up(slots, shape.group), 1, 1}, {shape.group, 1, 1}}, {slots}, slots);
   loop.launch(scan_shares, {{tiles, 1, 1}, {shape.group, 1, 1}}, {count, tiles}, count);
 }
 
@@ -68,18 +75,18 @@ void launch_in_two_passes(runtime::device_loop& loop, runtime::device_state& dev
 }  // namespace
 
 bool scans_in_one_pass(const runtime::device_info& device, std::int64_t element_size) {
-  return device.has_ptx && element_size <= largest_in_registers;
+  return device.has_ptx && element_size <= largest_in_a_tile;
 }
 
 runtime::skeleton scan_skeleton(const module::module& code, std::size_t /*rank*/, const runtime::device_info& device) {
   const tiling shape(code, device);
-  runtime::skeleton made{{"scan_shares"},
+  runtime::skeleton made{{"scan_shares", shape.is_one_pass ? "clear_slots" : "scan_partials"},
                          define(code.settings) + define({{"group", shape.group},
                                                          {"rows", shape.rows},
-                                                         {"at_once", shape.at_once},
+                                                         {"batch", shape.batch},
+                                                         {"slot_words", shape.slot_words},
                                                          {"one_pass", shape.is_one_pass}}),
                          2};
-  if (!shape.is_one_pass) made.kernels.push_back("scan_partials");
   made.text += embedded::scan_skeleton;
   if (shape.group > 1)
     made.text.append(embedded::warp_skeleton)

@@ -29,11 +29,6 @@ std::string declare_bytes(std::string_view name, std::int64_t size, std::int64_t
 /// A macro for each, with its name in capitals.
 std::string define(const std::map<std::string, std::int64_t>& settings);
 
-inline int tuned(const char* name, int usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : usual;
-}
-
 // Within one launch offsets fit 32 bits, and the grid fits CUDA's limits.
 inline constexpr std::uint64_t most_items_across = std::uint64_t{1} << 30;
 inline constexpr std::uint64_t most_groups_down = 65535;

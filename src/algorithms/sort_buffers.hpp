@@ -14,8 +14,6 @@ class sort_buffers {
   sort_buffers(runtime::device_loop& loop, runtime::device_state& device, const detail::sequence& keys,
                const detail::sequence& values, std::uint64_t elements, std::size_t note_bytes);
 
-  runtime::memory_handle notes() const { return notes_.handle(); }
-
   /// The last two are the sort's own.
   void launch(std::size_t kernel, std::uint64_t groups, unsigned group, bool to_spare, std::uint64_t fifth,
               std::uint64_t sixth);

@@ -33,7 +33,8 @@ auto scan_into(const char* algorithm, Keys& keys, In& in, Out& out, const Equal&
   }();
   const auto from = job.read(in, count, true);
   const auto to = job.write(out, count);
-  scan<scan_shape<std::conditional_t<has_keys, bool, nothing>, T, nothing, NeedsBefore>>(
+  scan<scan_shape<std::conditional_t<has_keys, bool, nothing>, T, nothing,
+                  NeedsBefore ? stored::before_too : stored::after>>(
       job, count, [&](auto i) { return scan_input{starts(i), cast<T>(from[i]), nothing()}; }, op,
       [&](auto i, const auto& scanned) { to.put(i, result(i, scanned)); });
   job.finish();
@@ -118,14 +119,15 @@ auto reduce_by_key(Keys&& keys, In&& in, KeysOut&& keys_out, Out&& out, const Eq
   const auto to = job.write(out, count, detail::job_base::output::at_most);
   const std::int64_t last = count - 1;
   const std::int64_t runs =
-      detail::scan<detail::scan_shape<bool, detail::element_of<In>, detail::element_of<Keys>, true>>(
+      detail::scan<detail::scan_shape<bool, detail::element_of<In>, detail::element_of<Keys>, detail::stored::flagged>>(
           job, count,
           [&](auto i) { return detail::scan_input{detail::starts_run(keys_from, equal, i), from[i], keys_from[i]}; },
           op,
           [&](auto i, const auto& scanned) {
             detail::when(scanned.flag, [&] {
               keys_to.put(scanned.flags_before, scanned.payload);
-              detail::when(i != fixed<0>, [&] { to.put(scanned.flags_before - fixed<1>, scanned.before); });
+              detail::when(scanned.flags_before != fixed<0>,
+                           [&] { to.put(scanned.flags_before - fixed<1>, scanned.before); });
             });
             detail::when(i == last, [&] {
               to.put(scanned.flags_before - detail::cast<std::int64_t>(!scanned.flag), scanned.after);

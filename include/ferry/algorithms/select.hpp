@@ -16,7 +16,7 @@ auto select_into(const char* algorithm, In& in, Out& out, const Keeps& keeps) {
   const std::int64_t count = length_of(in);
   const auto from = job.read(in, count, job.scans_in_one_pass(sizeof(element_of<In>)));
   const auto to = job.write(out, count, job_base::output::at_most);
-  const std::int64_t kept = scan<scan_shape<bool, nothing, element_of<In>>>(
+  const std::int64_t kept = scan<scan_shape<bool, nothing, element_of<In>, stored::flagged>>(
       job, count, [&](auto i) { return scan_input{keeps(from, i), nothing(), from[i]}; }, nothing(),
       [&](auto /*index*/, const auto& scanned) {
         when(scanned.flag, [&] { to.put(scanned.flags_before, scanned.payload); });

@@ -26,7 +26,15 @@ struct scan_result {
   Count flags_before;
 };
 
-template <class FlagType, class ValueType, class PayloadType = nothing, bool NeedsBefore = false>
+enum class stored : std::uint8_t {
+  after,
+  before_too,
+  /// The store may be skipped for elements without a flag. With one, its index and `after` may mean nothing, and the
+  /// last element may then have a second call without the flag, where `flags_before` counts all.
+  flagged,
+};
+
+template <class FlagType, class ValueType, class PayloadType = nothing, stored Stored = stored::after>
 struct scan_shape {
   using flag = FlagType;
   using value = ValueType;
@@ -38,7 +46,8 @@ struct scan_shape {
   static constexpr std::size_t value_size = std::is_same_v<value, nothing> ? 0 : sizeof(value);
   static constexpr std::size_t payload_size = std::is_same_v<payload, nothing> ? 0 : sizeof(payload);
   static constexpr std::size_t alignment = std::max(alignof(value), alignof(payload));
-  static constexpr bool needs_before = NeedsBefore;
+  static constexpr bool needs_before = Stored != stored::after;
+  static constexpr bool packs = Stored == stored::flagged;
 };
 
 template <class Shape, class Load, class Op, class Store>
@@ -56,11 +65,9 @@ std::int64_t scan_recorded(const device& target, std::int64_t count, const Load&
   store(integer_argument(0),
         scan_result{read_argument<typename Shape::flag>(1), read_argument<typename Shape::payload>(2),
                     read_argument<value>(3), read_argument<value>(4), integer_argument(5)});
-  static constexpr skeleton_setting settings[] = {{"has_flags", Shape::has_flags},
-                                                  {"value_size", Shape::value_size},
-                                                  {"payload_size", Shape::payload_size},
-                                                  {"alignment", Shape::alignment},
-                                                  {"needs_before", Shape::needs_before}};
+  static constexpr skeleton_setting settings[] = {
+      {"has_flags", Shape::has_flags}, {"value_size", Shape::value_size},     {"payload_size", Shape::payload_size},
+      {"alignment", Shape::alignment}, {"needs_before", Shape::needs_before}, {"packs", Shape::packs}};
   return scan_on_device(code.finish(target, box_of(count), {.skeleton = "scan", .settings = settings}), counts);
 }
 
@@ -78,8 +85,10 @@ struct scan_loop {
   static constexpr std::size_t payload_size = Shape::payload_size;
   static constexpr std::size_t alignment = Shape::alignment;
   static constexpr std::size_t needs_before = Shape::needs_before;
+  static constexpr std::size_t packs = Shape::packs;
 
-  static_assert(has_flags + value_size + payload_size + alignment + needs_before > 0);  // which instantiates them
+  static_assert(has_flags + value_size + payload_size + alignment + needs_before + packs >
+                0);  // which instantiates them
 
   using flag = typename Shape::flag;
   using value = typename Shape::value;

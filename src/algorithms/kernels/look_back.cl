@@ -7,7 +7,7 @@
 
 // Each word of a slot says by its top bit whether it is there yet, so no fence is needed.
 #define IS_THERE 0x8000000000000000ul
-#define SLOT_WORDS (HAS_FLAGS + VALUE_WORDS)
+
 #define TILES FERRY_OWN(1)
 #define TILE_TOTAL(tile) ((volatile FERRY_GLOBAL ulong*)own1 + (ulong)(tile) * SLOT_WORDS)
 #define BATCH_TOTAL(batch) TILE_TOTAL(TILES + 2 * (batch))
@@ -16,6 +16,16 @@
 FERRY_FUNCTION ferry_run joined(FERRY_PARAMETERS, ferry_run left, ferry_run right) {
   JOIN(right, left, right);
   return right;
+}
+
+// To ask too soon or too often slows the very writes that are awaited.
+#define FIRST_PAUSE() __asm__ volatile("nanosleep.u32 800;")
+#define PAUSE() __asm__ volatile("nanosleep.u32 300;")
+
+// NVIDIA's clEnqueueFillBuffer fills a small buffer at only 1 GB/s.
+FERRY_KERNEL void clear_slots(FERRY_KERNEL_PARAMETERS) {
+  const ulong slot = (ulong)FERRY_GROUP_ID(0) * GROUP + FERRY_LOCAL_ID(0);
+  for (int k = 0; k < HAS_FLAGS + VALUE_WORDS && slot < FERRY_OWN(0); ++k) TILE_TOTAL(slot)[k] = 0;
 }
 
 FERRY_FUNCTION void publish(volatile FERRY_GLOBAL ulong* slot, ferry_run run) {
@@ -48,7 +58,11 @@ FERRY_FUNCTION ferry_run run_from_lane(ferry_run run, uint lane) {
 FERRY_FUNCTION ferry_run scan_batch(FERRY_PARAMETERS, FERRY_GLOBAL uchar* own1, uint tile, ferry_run total) {
   if (LANE == 0) publish(TILE_TOTAL(tile), total);
   ferry_run run = total;
-  while (ferry_ballot(LANE < tile % 32 && !try_read(TILE_TOTAL(tile / 32 * 32 + LANE), &run)) != 0) {
+  if (tile % 32 > 0) FIRST_PAUSE();
+  for (bool is_missing = LANE < tile % 32;;) {
+    if (is_missing) is_missing = !try_read(TILE_TOTAL(tile / 32 * 32 + LANE), &run);
+    if (ferry_ballot(is_missing) == 0) break;
+    PAUSE();
   }
 #pragma unroll
   for (uint step = 1; step < 32; step *= 2) {
@@ -62,15 +76,19 @@ FERRY_FUNCTION ferry_run earlier_batches(FERRY_PARAMETERS, FERRY_GLOBAL uchar* o
   const int other = (int)batch - 32 + (int)LANE;
   ferry_run run = {0};
   uint start;
-  for (;;) {
+  FIRST_PAUSE();
+  for (bool has_total = other < 0, has_prefix = false;;) {
     ferry_run prefix = {0};
-    const bool has_total = other >= 0 && try_read(BATCH_TOTAL(other), &run);
-    const bool has_prefix = other >= 0 && try_read(BATCH_PREFIX(other), &prefix);
-    if (has_prefix) run = prefix;
+    if (!has_total) has_total = try_read(BATCH_TOTAL(other), &run);
+    if (other >= 0 && !has_prefix && try_read(BATCH_PREFIX(other), &prefix)) {
+      run = prefix;
+      has_total = has_prefix = true;
+    }
     const uint prefixes = ferry_ballot(has_prefix);
+    const uint missing = ferry_ballot(!has_total);
     start = 31 - clz(prefixes);
-    const uint missing = ferry_ballot(!has_total && !has_prefix);
     if (prefixes != 0 && missing >> start == 0) break;
+    PAUSE();
   }
   ferry_run all = run_from_lane(run, start);
   for (uint lane = start + 1; lane < 32; ++lane) all = joined(FERRY_ARGUMENTS, all, run_from_lane(run, lane));

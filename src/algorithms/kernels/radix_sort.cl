@@ -26,6 +26,8 @@ FERRY_FUNCTION ferry_key ordered(ferry_key key) {
 #define LAST_KEY (IS_REAL ? ALL_BITS : ordered(ALL_BITS))
 #define DIGIT_OF(key, pass) ((uint)(ordered(key) >> 8 * (pass)) & 255)
 
+FERRY_KERNEL void clear_notes(FERRY_KERNEL_PARAMETERS) { STARTS[256ul * FERRY_GROUP_ID(0) + FERRY_LOCAL_ID(0)] = 0; }
+
 // Turns SHARE rows of counts into the place where each row's digit starts. Each group has rows of its own.
 FERRY_KERNEL void find_starts(FERRY_KERNEL_PARAMETERS) {
   FERRY_LOCAL_ARRAY ulong totals[256];

@@ -1,76 +1,138 @@
-// The GPU's shape of scan.cl. A warp takes ROWS rows of 32 consecutive elements, so loads and stores need no
-// reordering.
+// The GPU's shape of scan.cl. A warp takes ROWS rows of 32 consecutive elements, and scans each with shuffles. The
+// results wait in local memory, which leaves the registers to other tiles' loads. If only flagged elements are stored,
+// they are packed there, so that their stores are dense.
 
 #define TILE (GROUP * ROWS)
-#define FOR_ROWS _Pragma("unroll") for (int row = 0; row < ROWS; ++row)
+#define OWN_FIRST (WARP * (32 * ROWS) + LANE)
 #define MOVE_VALUE(to, from, exchange, where) \
   _Pragma("unroll") for (int k = 0; k < VALUE_WORDS; ++k)(to).word[k] = exchange((from).word[k], where)
 
-typedef struct {
-  ferry_value value[ROWS];
-  ferry_payload payload[ROWS];
-  uint flags;  // a bit for each row
-} ferry_rows;
+#define DECLARE_TILE()                                                                   \
+  FERRY_LOCAL_ARRAY ferry_value all_values[VALUE_SIZE > 0 ? TILE : 1];                   \
+  FERRY_LOCAL_ARRAY ferry_payload all_payloads[PAYLOAD_SIZE > 0 ? TILE : 1];             \
+  FERRY_LOCAL_ARRAY ferry_run totals[WARPS];                                             \
+  DECLARE_LANES();                                                                       \
+  FERRY_LOCAL ferry_value* folds = all_values + (VALUE_SIZE > 0 ? WARP * 32 * ROWS : 0); \
+  FERRY_LOCAL ferry_payload* payloads = all_payloads + (PAYLOAD_SIZE > 0 ? WARP * 32 * ROWS : 0)
+#define TILE_PARAMETERS                                                                                           \
+  FERRY_PARAMETERS, FERRY_LOCAL uint *lanes, FERRY_LOCAL ferry_value *folds, FERRY_LOCAL ferry_payload *payloads, \
+      FERRY_LOCAL ferry_run *totals
+#define TILE_ARGUMENTS FERRY_ARGUMENTS, lanes, folds, payloads, totals
 
-// Past the end, the last element stands in without its flag, so that the hooks see only real values.
-FERRY_FUNCTION void load_rows(FERRY_PARAMETERS, ferry_rows* own, ulong first, bool is_full) {
-  FOR_ROWS {
-    const ulong index = first + 32 * row;
-    const bool is_inside = is_full || index < COUNT;
-    uchar flag = 0;
-    LOAD(is_inside ? index : COUNT - 1, flag, own->value[row], own->payload[row]);
-    if (HAS_FLAGS && is_inside) own->flags |= (uint)flag << row;
-  }
-}
-
-// Makes each value the fold of its warp's, up to itself.
-FERRY_FUNCTION void scan_rows(FERRY_PARAMETERS, FERRY_LOCAL uint* lanes, FERRY_LOCAL ferry_run* totals,
-                              ferry_rows* own) {
-  ferry_run total = {0};
-  uint flags = 0;
-  FOR_ROWS {
-    const uint heads = HAS_FLAGS ? VOTES(own->flags >> row & 1) : 0;
-    flags += popcount(heads);
-#if VALUE_SIZE > 0
-    const uint near_heads = heads << (31 - LANE);
-    const uint reach = near_heads != 0 ? clz(near_heads) : LANE;
-    ferry_value value = own->value[row];
+// Makes the value the fold of the row's, from the last flag up to this lane.
+FERRY_FUNCTION void scan_row(TILE_PARAMETERS, ferry_value* value, uint near_heads) {
+  const uint reach = near_heads != 0 ? clz(near_heads) : LANE;
 #pragma unroll
-    for (uint step = 1; step < 32; step *= 2) {
-      ferry_value left = {{0}};
-      MOVE_VALUE(left, value, FROM_BELOW, step);
-      if (step <= reach) FOLD_INTO(value, left);
-    }
-    if (row > 0 && near_heads == 0) FOLD_INTO(value, total.value);
-    own->value[row] = value;
-    MOVE_VALUE(total.value, value, FROM_LANE, 31);
-#endif
+  for (uint step = 1; step < 32; step *= 2) {
+    ferry_value left = {{0}};
+    MOVE_VALUE(left, *value, FROM_BELOW, step);
+    if (step <= reach) FOLD_INTO(*value, left);
   }
-  total.flags = flags;
-  if (LANE == 0) totals[WARP] = total;
 }
 
-FERRY_FUNCTION void store_rows(FERRY_PARAMETERS, FERRY_LOCAL uint* lanes, ferry_rows* own, ulong first,
-                               ferry_run earlier, bool is_full) {
-  const bool is_first = first < 32;
-  uint flags = 0;
-  ferry_value last = earlier.value;
-  FOR_ROWS {
-    uchar flag = own->flags >> row & 1;
-    const uint heads = HAS_FLAGS ? VOTES(flag) : 0;
-    ferry_value after = own->value[row];
-    if (VALUE_SIZE > 0 && !is_first && flags == 0 && heads << (31 - LANE) == 0) FOLD_INTO(after, earlier.value);
-    ferry_value before = last;
-#if NEEDS_BEFORE
-    MOVE_VALUE(last, after, FROM_LANE, LANE + 31);  // lane 0 keeps this row's end for the next
-    if (LANE > 0) before = last;
+// What a warp has scanned of its rows so far.
+typedef struct {
+  ferry_value fold;
+  uint flags;
+  uint own_flags;  // a bit for each row; if elements are packed, for the first only
+} ferry_progress;
+
+// Leaves the element's fold within its warp. For a flagged element that is packed, it is the fold before it.
+FERRY_FUNCTION void add_row(TILE_PARAMETERS, ferry_progress* done, uint row, bool is_flagged, ferry_value value,
+                            ferry_payload payload, uint lanes_inside) {
+  const uint heads = HAS_FLAGS ? VOTES(is_flagged) : 0;
+  const uint place = PACKS ? done->flags + popcount(heads & LANES_BELOW) : 32 * row + LANE;
+  if (PAYLOAD_SIZE > 0 && (!PACKS || is_flagged)) payloads[place] = payload;
+#if VALUE_SIZE > 0
+  const uint near_heads = heads << (31 - LANE);
+  scan_row(TILE_ARGUMENTS, &value, near_heads);
+  if (row > 0 && near_heads == 0) FOLD_INTO(value, done->fold);
+  if (PACKS && LANE == 0 && is_flagged) folds[place] = done->fold;
+  if (!PACKS || (heads >> LANE & 2) != 0) folds[PACKS ? place + is_flagged : place] = value;
+  ferry_value row_end = {{0}};
+  MOVE_VALUE(row_end, value, FROM_LANE, lanes_inside - 1);
+  if (row == 0 || lanes_inside > 0) done->fold = row_end;
 #endif
+  done->flags += popcount(heads);
+  if (!PACKS || row == 0) done->own_flags |= (uint)is_flagged << row;
+}
+
+// Leaves the warp's total, and returns the item's flags. The loads of BATCH rows are in flight at once.
+FERRY_FUNCTION uint scan_rows(TILE_PARAMETERS, ulong first, bool is_full) {
+  ferry_progress done = {{{0}}};
+#pragma unroll 1
+  for (uint row = 0; row < ROWS; row += is_full ? BATCH : 1) {
+    ferry_value value[BATCH] = {{{0}}};
+    ferry_payload payload[BATCH] = {{{0}}};
+    uchar flag[BATCH] = {0};
     const ulong index = first + 32 * row;
-    if (is_full || index < COUNT)
-      STORE(index, flag, own->payload[row], before, after, earlier.flags + (flags + popcount(heads & LANES_BELOW)));
+    if (is_full) {
+#pragma unroll
+      for (int k = 0; k < BATCH; ++k) LOAD(index + 32 * k, flag[k], value[k], payload[k]);
+#pragma unroll
+      for (int k = 0; k < BATCH; ++k) add_row(TILE_ARGUMENTS, &done, row + k, flag[k] != 0, value[k], payload[k], 32);
+    } else {
+      // Past the end the last element stands in, so that the hooks see only real values.
+      LOAD(LESSER(index, COUNT - 1), flag[0], value[0], payload[0]);
+      const uint lanes_inside = (uint)LESSER(32, COUNT - LESSER(COUNT, index - LANE));
+      add_row(TILE_ARGUMENTS, &done, row, flag[0] != 0 && index < COUNT, value[0], payload[0], lanes_inside);
+    }
+  }
+  const ferry_run total = {done.flags, done.fold};
+  if (LANE == 0) totals[WARP] = total;
+  return done.own_flags;
+}
+
+#if PACKS
+// Only a warp's first flag has elements of earlier warps before it. One more call without a flag ends the range.
+FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, ferry_run earlier, uint own_flags, bool is_full) {
+  const ulong start = first - LANE;
+  const uint flags = (uint)totals[WARP].flags;
+  ferry_payload payload = {{0}};
+  uchar flag = 1;
+#pragma unroll 4
+  for (uint place = LANE; place < flags; place += 32) {
+    ferry_value before = earlier.value;
+    if (VALUE_SIZE > 0 && (place > 0 || (own_flags & 1) == 0)) {
+      before = folds[place];
+      if (place == 0 && start > 0) FOLD_INTO(before, earlier.value);
+    }
+    if (PAYLOAD_SIZE > 0) payload = payloads[place];
+    STORE(-1, flag, payload, before, before, earlier.flags + place);
+  }
+  if (!is_full && LANE == 0 && start < COUNT && COUNT <= start + 32 * ROWS) {
+    ferry_run all = totals[WARP];
+    if (start > 0) JOIN(all, earlier, all);
+    flag = 0;
+    STORE(COUNT - 1, flag, payload, all.value, all.value, all.flags);
+  }
+}
+#else
+FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, ferry_run earlier, uint own_flags, bool is_full) {
+  uint flags = 0;
+#pragma unroll 4
+  for (uint row = 0; row < ROWS; ++row) {
+    const uint place = 32 * row + LANE;
+    uchar flag = own_flags >> row & 1;
+    const uint heads = HAS_FLAGS ? VOTES(flag) : 0;
+    const uint flags_before = flags + popcount(heads & LANES_BELOW);
+    const bool continues = first >= 32 && flags_before == 0;
+    ferry_value before = earlier.value;
+    ferry_value after = earlier.value;
+    ferry_payload payload = {{0}};
+    if (PAYLOAD_SIZE > 0) payload = payloads[place];
+    if (VALUE_SIZE > 0) after = folds[place];
+    if (VALUE_SIZE > 0 && continues && flag == 0) FOLD_INTO(after, earlier.value);
+    if (NEEDS_BEFORE && place > 0) {
+      before = folds[place - 1];
+      if (continues) FOLD_INTO(before, earlier.value);
+    }
+    if (is_full || first + 32 * row < COUNT)
+      STORE(first + 32 * row, flag, payload, before, after, earlier.flags + flags_before);
     flags += popcount(heads);
   }
 }
+#endif
 
 FERRY_FUNCTION void fold_warps(FERRY_PARAMETERS, ferry_run* all, FERRY_LOCAL ferry_run* totals, uint count) {
   *all = totals[0];
@@ -78,20 +140,6 @@ FERRY_FUNCTION void fold_warps(FERRY_PARAMETERS, ferry_run* all, FERRY_LOCAL fer
   for (uint warp = 1; warp < WARPS; ++warp) {
     if (warp < count) JOIN(*all, *all, totals[warp]);
   }
-}
-
-// Leaves the warps' totals in local memory.
-FERRY_FUNCTION ulong begin_tile(FERRY_PARAMETERS, FERRY_LOCAL uint* lanes, FERRY_LOCAL ferry_run* totals,
-                                ferry_rows* own, ulong start) {
-  const ulong first = start + (WARP * (32 * ROWS) + LANE);
-  if (start + TILE <= COUNT) {
-    load_rows(FERRY_ARGUMENTS, own, first, true);
-  } else {
-    load_rows(FERRY_ARGUMENTS, own, first, false);
-  }
-  scan_rows(FERRY_ARGUMENTS, lanes, totals, own);
-  FERRY_FULL_BARRIER();  // the output may be the input
-  return first;
 }
 
 // Makes what comes before the tile into what comes before this warp.
@@ -107,22 +155,33 @@ FERRY_FUNCTION void add_earlier_warps(FERRY_PARAMETERS, ferry_run* earlier, FERR
 
 #if ONE_PASS
 
-FERRY_KERNEL FERRY_GROUP_OF(GROUP, AT_ONCE) void scan_shares(FERRY_KERNEL_PARAMETERS) {
-  FERRY_LOCAL_ARRAY ferry_run totals[WARPS];
+// The barrier is a full one, since the output may be the input.
+FERRY_FUNCTION uint begin_tile(TILE_PARAMETERS, uint tile) {
+  uint own_flags;
+  if (tile > 0 && (ulong)tile * TILE + TILE <= COUNT) {
+    // Written so, the compiler can tell that no index is zero, which a comparison with the one before must ask.
+    own_flags = scan_rows(TILE_ARGUMENTS, (ulong)(tile - 1) * TILE + OWN_FIRST + TILE, true);
+  } else {
+    own_flags = scan_rows(TILE_ARGUMENTS, (ulong)tile * TILE + OWN_FIRST, false);
+  }
+  FERRY_FULL_BARRIER();
+  return own_flags;
+}
+
+FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
+  DECLARE_TILE();
   FERRY_LOCAL_ARRAY ferry_run found[2];
-  DECLARE_LANES();
   FERRY_ENTER();
   const ulong start = (ulong)FERRY_GROUP_ID(0) * TILE;
-  ferry_rows own = {0};
-  const ulong first = begin_tile(FERRY_ARGUMENTS, lanes, totals, &own, start);
+  const uint own_flags = begin_tile(TILE_ARGUMENTS, FERRY_GROUP_ID(0));
   ferry_run earlier = {0};
   if (WARP == 0) fold_warps(FERRY_ARGUMENTS, &earlier, totals, WARPS);
   earlier = look_back(FERRY_ARGUMENTS, own1, found, FERRY_GROUP_ID(0), earlier);
   add_earlier_warps(FERRY_ARGUMENTS, &earlier, totals, start);
   if (start + TILE < COUNT) {
-    store_rows(FERRY_ARGUMENTS, lanes, &own, first, earlier, true);
+    store_rows(TILE_ARGUMENTS, start + OWN_FIRST, earlier, own_flags, true);
   } else {
-    store_rows(FERRY_ARGUMENTS, lanes, &own, first, earlier, false);
+    store_rows(TILE_ARGUMENTS, start + OWN_FIRST, earlier, own_flags, false);
     if (FERRY_LOCAL_ID(0) == GROUP - 1) FLAGS_IN_ALL = earlier.flags + totals[WARP].flags;
   }
 }
@@ -130,8 +189,7 @@ FERRY_KERNEL FERRY_GROUP_OF(GROUP, AT_ONCE) void scan_shares(FERRY_KERNEL_PARAME
 #else
 
 FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
-  FERRY_LOCAL_ARRAY ferry_run totals[WARPS];
-  DECLARE_LANES();
+  DECLARE_TILE();
   FERRY_ENTER();
   const uint group = FERRY_GROUP_ID(0);
   const ulong end = LESSER(COUNT, (group + 1) * SHARE);
@@ -139,12 +197,12 @@ FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
   ferry_run earlier = {0};
   if (STORES && group > 0) earlier = PARTIALS[group - 1];
   for (ulong start = group * SHARE; start < end; start += TILE) {
-    ferry_rows own = {0};
-    const ulong first = begin_tile(FERRY_ARGUMENTS, lanes, totals, &own, start);
+    const uint own_flags = scan_rows(TILE_ARGUMENTS, start + OWN_FIRST, false);
+    FERRY_FULL_BARRIER();
     ferry_run run = earlier;
     if (STORES) {
       add_earlier_warps(FERRY_ARGUMENTS, &run, totals, start);
-      store_rows(FERRY_ARGUMENTS, lanes, &own, first, run, false);
+      store_rows(TILE_ARGUMENTS, start + OWN_FIRST, run, own_flags, false);
     }
     fold_warps(FERRY_ARGUMENTS, &run, totals, WARPS);
     if (start > known_from) JOIN(run, earlier, run);
