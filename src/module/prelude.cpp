@@ -5,6 +5,7 @@
 #include <string_view>
 
 namespace ferry::embedded {
+extern const std::string_view c_prelude;
 extern const std::string_view common_prelude;
 extern const std::string_view cuda_prelude;
 extern const std::string_view opencl_prelude;
@@ -16,7 +17,10 @@ std::string prelude(const dialect_target& target, bool uses_fp64, std::span<cons
   std::string text = fmt::format("#define FERRY_GPU {:d}\n#define FERRY_PTX {:d}\n#define FERRY_FP64 {:d}\n",
                                  target.is_gpu, target.has_ptx, uses_fp64);
   for (const std::string& need : needs) text += fmt::format("#define FERRY_NEEDS_{}\n", need);
-  return text.append(target.is_cuda ? embedded::cuda_prelude : embedded::opencl_prelude)
+  return text
+      .append(target.is_c      ? embedded::c_prelude
+              : target.is_cuda ? embedded::cuda_prelude
+                               : embedded::opencl_prelude)
       .append(embedded::common_prelude);
 }
 

@@ -10,6 +10,7 @@ struct dialect_target {
   bool is_cuda = false;  ///< else OpenCL C
   bool is_gpu = true;
   bool has_ptx = false;
+  bool is_c = false;  ///< for the host
 };
 
 /// What makes the dialect compile there. `needs` are its optional parts.

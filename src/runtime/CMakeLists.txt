@@ -2,14 +2,17 @@ add_library(ferry_runtime OBJECT
   backends/cuda/cuda_backend.cpp
   backends/cuda/driver_api.cpp
   backends/cuda/nvrtc.cpp
+  backends/host/c_compiler.cpp
   backends/host/group_scheduler.cpp
   backends/host/host_backend.cpp
+  backends/host/module_backend.cpp
   backends/opencl/opencl_backend.cpp
   backends/opencl/opencl_devices.cpp
   backends/opencl/status.cpp
   binding.cpp
   build.cpp
   call_data.cpp
+  child_process.cpp
   device.cpp
   device_loop.cpp
   device_state.cpp

@@ -9,7 +9,7 @@
 
 namespace ferry::runtime {
 
-/// The host containers and vectors of one call on OpenCL or CUDA. The constructor only plans.
+/// The host containers and vectors of one call of a module. The constructor only plans.
 class call_data {
  public:
   call_data(const module::module& code, const detail::loop_call& call, device_state& device,

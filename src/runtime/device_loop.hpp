@@ -13,7 +13,7 @@ namespace ferry::runtime {
 /// The device that a call runs on. Throws if one was asked for that it cannot use.
 device_state& choose_device(const detail::loop_call& call);
 
-/// One call on OpenCL or CUDA. The constructor builds, allocates and uploads, and changes none of the user's data.
+/// One call of a module. The constructor builds, allocates and uploads, and changes none of the user's data.
 class device_loop {
  public:
   /// `returns_value`: the caller will wait for a result, so the call is not queued.

@@ -20,14 +20,15 @@ void throw_forked(std::string_view device) {
 bool device_state::is_zero_copy() const { return is_host() || (info().shares_host_memory && environment().zero_copy); }
 
 device_state::open_device& device_state::opened() {
-  if (is_forked()) throw_forked(id_);
+  if (is_forked() && !is_host()) throw_forked(id_);
   if (opened_.load(std::memory_order_acquire) == nullptr) {
     const std::scoped_lock lock(mutex_);
     if (opened_ == nullptr) opened_ = new open_device(found_.open(), *this);
   }
-  drain_at_exit([] {
-    for (device_state* each : discovered_devices()) each->drain();
-  });
+  if (!is_host())
+    drain_at_exit([] {
+      for (device_state* each : discovered_devices()) each->drain();
+    });
   return *opened_.load(std::memory_order_acquire);
 }
 

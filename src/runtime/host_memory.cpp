@@ -20,7 +20,10 @@ host_memory::host_memory(std::size_t bytes) : bytes_(bytes) {
   if (bytes >= smallest_mapped) {
     // Not reserved, since a GPU may have more memory than the host.
     data_ = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (data_ != MAP_FAILED) return;
+    if (data_ != MAP_FAILED) {
+      madvise(data_, bytes, MADV_HUGEPAGE);  // faults would cost more than the loop that first fills it
+      return;
+    }
   } else if (posix_memalign(&data_, alignment, bytes) == 0) {
     std::memset(data_, 0, bytes);
     return;

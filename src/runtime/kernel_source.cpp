@@ -7,7 +7,7 @@
 namespace ferry::runtime {
 namespace {
 
-std::string signature(const module::module& code, const skeleton& frame, bool apart) {
+std::string signature(const module::module& code, const skeleton& frame, bool apart, bool on_host) {
   std::string of_kernel;
   std::string of_hook;
   std::string arguments;
@@ -37,6 +37,7 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
     of_kernel += fmt::format("FERRY_GLOBAL uchar* FERRY_RESTRICT own{}, ", k);
   }
 
+  if (on_host) of_kernel += "const ulong group_number, ";
   const value_layout layout(code);
   return fmt::format(
       "typedef struct {{ ulong slot[{}]; }} ferry_values;\n"
@@ -52,12 +53,28 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
       value_layout::first_failure, of_kernel, of_hook, arguments, entering);
 }
 
+/// Gives all kernels one signature, which the host can call.
+std::string host_entries(const module::module& code, const skeleton& frame) {
+  std::string buffers;
+  const std::size_t count = code.buffers.size() + (code.failures.empty() ? 0 : 1) + frame.own_buffers;
+  for (std::size_t k = 0; k < count; ++k) buffers += fmt::format("buffers[{}], ", k);
+  std::string text;
+  for (const char* name : frame.kernels) {
+    text += fmt::format(
+        "void ferry_run_{0}(void* const* buffers, const ferry_values* values, ulong group) {{ {0}({1}group, *values); "
+        "}}\n",
+        name, buffers);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string kernel_source(const module::module& code, const skeleton& frame, const device_info& device, bool apart) {
-  const module::dialect_target target{device.speaks == language::cuda, device.is_gpu, device.has_ptx};
-  return module::prelude(target, code.fp64_site != module::none, code.needs) + signature(code, frame, apart) +
-         code.text + frame.text;
+  const bool on_host = device.speaks == language::host;
+  const module::dialect_target target{device.speaks == language::cuda, device.is_gpu, device.has_ptx, on_host};
+  return module::prelude(target, code.fp64_site != module::none, code.needs) + signature(code, frame, apart, on_host) +
+         code.text + frame.text + (on_host ? host_entries(code, frame) : "");
 }
 
 }  // namespace ferry::runtime

@@ -17,7 +17,7 @@ constexpr std::size_t most_idle_blocks = 256;
 }  // namespace
 
 device_buffer::~device_buffer() {
-  if (pool_ != nullptr && !drivers_are_gone()) pool_->give_back(*this);
+  if (pool_ != nullptr && (pool_->info_.speaks == language::host || !drivers_are_gone())) pool_->give_back(*this);
 }
 
 memory_pool::memory_pool(backend& driver, const std::string& device_id, const device_info& info)
@@ -57,6 +57,7 @@ device_buffer memory_pool::allocate(std::size_t bytes, const label& purpose) {
 }
 
 device_buffer memory_pool::wrap(void* host, std::size_t bytes, bool writable, bool lives_here, const label& purpose) {
+  if (info_.speaks == language::host) return device_buffer(host);
   const std::scoped_lock lock(mutex_);
   if (lives_here || bytes > info_.largest_allocation) make_room(bytes, purpose);
   device_buffer buffer(driver_.wrap(host, bytes, writable));

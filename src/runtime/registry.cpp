@@ -8,6 +8,7 @@
 
 #include "runtime/backends/cuda/cuda_backend.hpp"
 #include "runtime/backends/host/host_backend.hpp"
+#include "runtime/backends/host/module_backend.hpp"
 #include "runtime/backends/opencl/opencl_devices.hpp"
 #include "runtime/process.hpp"
 
@@ -57,7 +58,7 @@ std::string lower_case(std::string_view text) {
 }  // namespace
 
 device_state& host_device() {
-  static device_state& host = *new device_state("host", {describe_host(), nullptr});
+  static device_state& host = *new device_state("host", {describe_host(), open_host});
   return host;
 }
 

@@ -68,6 +68,7 @@ settings read_settings() {
       reject("FERRY_COMPILE_TIMEOUT", seconds, "a whole number of seconds, such as 300");
   }
   read.compiler = variable("FERRY_COMPILER");
+  if (const std::string compiler = variable("FERRY_CC"); !compiler.empty()) read.c_compiler = compiler;
   read.cache_directory = find_cache_directory();
   return read;
 }

@@ -15,6 +15,7 @@ struct settings {
   std::optional<std::uint64_t> memory_limit;
   std::filesystem::path compiler;  ///< empty for the one that is installed with the library
   unsigned compile_seconds = 60;
+  std::string c_compiler = "cc";
   std::filesystem::path cache_directory;  ///< empty if the user has no home
 };
 

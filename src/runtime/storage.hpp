@@ -29,6 +29,8 @@ class storage : public detail::storage_header {
   std::size_t bytes() const { return bytes_; }
   const device& home() const { return home_; }
   bool is_borrowed() const { return is_borrowed_; }
+  /// Whether other code may write it without notice.
+  bool is_exposed() const { return is_exposed_; }
 
   void fill(std::span<const std::byte> element);
   void read(std::size_t offset, std::size_t bytes, void* to);
@@ -80,7 +82,7 @@ class storage : public detail::storage_header {
   std::mutex mutex_;
   std::vector<replica> replicas_;
   bool host_is_current_ = false;
-  bool is_exposed_;
+  std::atomic<bool> is_exposed_;
   device_state* in_use_by_ = nullptr;  ///< a zero-copy device whose queue may still touch the host's memory
 
   std::mutex keeper_mutex_;
@@ -94,6 +96,9 @@ class kept_contents {
 
   /// Only to be read.
   storage& get() const { return *current_; }
+
+  /// Null while the storage is still its first owner's. Only the last holder may ask.
+  std::unique_ptr<storage> give_up() noexcept { return std::move(own_); }
 
   void take(std::unique_ptr<storage> own) noexcept {
     own_ = std::move(own);

@@ -121,6 +121,8 @@ class backend {
 
   virtual void finish() = 0;
   virtual void* native_queue() = 0;
+  /// For another library, which expects the queue's context to be the thread's.
+  virtual void with_context(const std::function<void()>& work) { work(); }
 };
 
 struct found_device {

@@ -203,6 +203,11 @@ class cuda_backend final : public backend {
   void finish() override { check(entered(queue_)->cuStreamSynchronize(queue_.stream), "running queued work"); }
   void* native_queue() override { return queue_.stream; }
 
+  void with_context(const std::function<void()>& work) override {
+    const entered context(queue_);
+    work();
+  }
+
  private:
   [[noreturn]] static void throw_not_shared() {
     throw std::logic_error("a CUDA device does not share the host's memory");

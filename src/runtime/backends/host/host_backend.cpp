@@ -20,7 +20,8 @@ device_info describe_host() {
           .compute_units = std::thread::hardware_concurrency(),
           .largest_group = 1024,
           .largest_sides = {1024, 1024, 1024},
-          .local_memory = std::uint64_t{1} << 20};
+          .local_memory = std::uint64_t{1} << 20,
+          .most_parameter_bytes = 65536};
 }
 
 void run_on_threads(std::uint64_t count, const std::function<void(std::uint64_t, std::uint64_t)>& work) {
