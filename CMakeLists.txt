@@ -38,13 +38,14 @@ add_subdirectory(src/compiler)
 add_subdirectory(src/frontend)
 add_subdirectory(src/runtime)
 add_subdirectory(src/algorithms)
+add_subdirectory(src/array)
 add_subdirectory(src/source)
 
 add_library(ferry SHARED)
 add_library(ferry::ferry ALIAS ferry)
 target_include_directories(ferry PUBLIC include)
 target_compile_features(ferry PUBLIC cxx_std_20)
-target_link_libraries(ferry PRIVATE ferry_runtime ferry_algorithms ferry_source)
+target_link_libraries(ferry PRIVATE ferry_runtime ferry_algorithms ferry_array ferry_source)
 # Drivers keep threads and exit handlers that point into the library, so it must stay loaded.
 target_link_options(ferry PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
 

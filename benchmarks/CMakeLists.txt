@@ -5,6 +5,11 @@ ferry_target(benchmark_cpu)
 target_compile_options(benchmark_cpu PRIVATE -O3 -march=native)
 target_link_libraries(benchmark_cpu PRIVATE ferry_warnings OpenMP::OpenMP_CXX)
 
+add_executable(benchmark_boost_compute boost_compute.cpp)
+ferry_target(benchmark_boost_compute)
+target_compile_definitions(benchmark_boost_compute PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(benchmark_boost_compute PRIVATE ferry_warnings Boost::headers OpenCL::OpenCL)
+
 include(CheckLanguage)
 check_language(CUDA)
 if(NOT CMAKE_CUDA_COMPILER)

@@ -27,6 +27,57 @@ struct twin {
   peers::array<int> theirs;
 };
 
+/// Prints how much more of the GPU's memory is taken after the work, in multiples of its input. Each call has longer
+/// vectors than the last, so that it cannot reuse what that one left in Ferry's pool.
+void show_scratch(const char* name, int inputs, void (*work)(ferry::vector<int>&, ferry::vector<int>&)) {
+  static std::size_t length = count;
+  length += 1 << 16;
+  ferry::vector<int> x(1 << 16);
+  ferry::vector<int> y(1 << 16);
+  work(x, y);  // builds
+  x = ferry::vector<int>(length);
+  y = ferry::vector<int>(length);
+  ferry::synchronize();
+  const std::size_t before = peers::free_memory();
+  work(x, y);
+  ferry::synchronize();
+  const auto taken = static_cast<double>(static_cast<std::int64_t>(before - peers::free_memory()));
+  std::printf("%-9s %-36s scratch %.3f\n", ferry::device().id().c_str(), name,
+              taken / static_cast<double>(inputs * length * sizeof(int)));
+}
+
+void scratch() {
+  show_scratch("sum((x-y)*(x-y))", 1, [](auto& x, auto& y) { ferry::sum((x - y) * (x - y)); });
+  show_scratch("x = x + 7*y", 1, [](auto& x, auto& y) { x = x + 7 * y; });
+  show_scratch("radix sort of keys", 1, [](auto& x, auto& /*y*/) { ferry::sort(x); });
+  show_scratch("radix sort of pairs", 2, [](auto& x, auto& y) { ferry::sort_by_key(x, y); });
+  show_scratch("merge sort", 1, [](auto& x, auto& /*y*/) { ferry::sort(x, [](int a, int b) { return a < b; }); });
+}
+
+void expressions() {
+  const std::vector<float> first = harness::random_floats(count, 0, 1, 1);
+  const std::vector<float> second = harness::random_floats(count, 0, 1, 2);
+  const ferry::vector<float> x(first);
+  const ferry::vector<float> y(second);
+  ferry::vector<float> z(count);
+  const peers::array<float> peer_x(first);
+  const peers::array<float> peer_y(second);
+  const peers::array<float> peer_z(count);
+  std::array<float, 1> ours{};
+  std::array<float, 1> theirs{};
+  compare(
+      "reduce (CUB)", [&] { ours[0] = ferry::reduce(x, 0.0F); },
+      [&] { theirs[0] = peers::cub_sum(peer_x.data(), count); });
+  harness::require_close(ours, theirs);
+  compare(
+      "sum((x-y)*(x-y)) (CUB)", [&] { ours[0] = ferry::sum((x - y) * (x - y)); },
+      [&] { theirs[0] = peers::cub_squared_distance(peer_x.data(), peer_y.data(), count); });
+  harness::require_close(ours, theirs);
+  compare("z = x + 0.7f*y (CUB)", waiting_for([&] { z = x + 0.7F * y; }),
+          [&] { peers::cub_triad(peer_x.data(), peer_y.data(), peer_z.data(), 0.7F, count); });
+  harness::require_close(z.to_host(), peer_z.to_host());
+}
+
 void scans(const twin& in, twin& out, twin& second) {
   compare("inclusive_scan (CUB)", waiting_for([&] { ferry::inclusive_scan(in.ours, out.ours); }),
           [&] { peers::cub_scan(in.theirs.data(), out.theirs.data(), count); });
@@ -86,6 +137,8 @@ void sorts(const twin& in, twin& keys, twin& values) {
 
 int main(int words, char** arguments) {
   return harness::run({arguments, static_cast<std::size_t>(words)}, {"cuda", "opencl"}, [] {
+    scratch();
+    expressions();
     const twin in(harness::random_integers(count));
     twin first;
     twin second;

@@ -100,6 +100,13 @@ float cub_squared_distance(const float* x, const float* y, int count) {
   });
 }
 
+std::size_t free_memory() {
+  std::size_t unused = 0;
+  std::size_t all = 0;
+  check(cudaMemGetInfo(&unused, &all));
+  return unused;
+}
+
 void copy_on_device(int* to, const int* from, int count) {
   check(cudaMemcpy(to, from, count * sizeof(int), cudaMemcpyDeviceToDevice));
   check(cudaDeviceSynchronize());

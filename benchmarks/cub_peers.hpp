@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 // CUB's algorithms. Each call returns when its work is done. Scratch memory is kept between calls.
 
 namespace peers {
@@ -12,6 +14,7 @@ void cub_radix_sort(const int* keys, int* keys_out, int count);
 void cub_radix_sort(const int* keys, int* keys_out, const int* values, int* values_out, int count);
 void cub_merge_sort(int* keys, int count);
 float cub_squared_distance(const float* x, const float* y, int count);
+std::size_t free_memory();
 void copy_on_device(int* to, const int* from, int count);
 
 }  // namespace peers

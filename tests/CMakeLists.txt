@@ -44,10 +44,15 @@ foreach(level O2 O0)
   add_dependencies(suite_${level} ferry_compile)
 endforeach()
 target_sources(suite_O2 PRIVATE
+  algorithms/random_test.cpp
   algorithms/reduce_test.cpp
   algorithms/scan_test.cpp
   algorithms/sort_test.cpp
   algorithms/transform_test.cpp
+  arrays/axes_test.cpp
+  arrays/elementwise_test.cpp
+  arrays/expression_test.cpp
+  arrays/views_test.cpp
   runtime/cuda_compile_test.cpp) # last, since it compiles what the others record
 target_compile_options(suite_O2 PRIVATE -O2)
 target_compile_options(suite_O0 PRIVATE -O0 -g)
@@ -76,7 +81,7 @@ add_suite_run(oclgrind O2 EXCEPT *.Large*:Builtins.*:OpenclC.ManyThreads* ENVIRO
   UNDER ${OCLGRIND} --check-api --data-races )
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
-add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*
+add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas
   ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")

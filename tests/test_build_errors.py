@@ -39,6 +39,8 @@ def test_each_refusal_is_at_its_line_and_names_the_cure(tmp_path, flags):
             "ferry::launch(ferry::grid{{8}}, ferry::local_memory<int>(8), [](ferry::item) {});",
             "a std::span<T> for each",
         ),
+        ("std::vector<long> v(3); ferry::exclusive_scan(v, v, 0);", "give `init` the wider"),
+        ("ferry::reduce(ferry::vector<double>(3), 0.0f);", "give `init` the wider"),
         ("ferry::vector<std::string> names;", "plain struct"),
     ],
 )

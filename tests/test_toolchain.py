@@ -51,6 +51,14 @@ def test_plain_gcc_runs_on_the_host_and_refuses_a_device(tmp_path):
     assert re.match(r"build_error: .*scenarios\.cpp:\d+: opencl:0 .*`ferry c\+\+`", run(app, "try", **ON_DEVICE).stdout)
 
 
+def test_plain_gcc_reaches_a_device_with_functors_and_expressions(tmp_path):
+    app = tmp_path / "app"
+    run("g++", "-std=c++20", "-Wall", "-Wextra", "-Werror", PROGRAMS / "without_plugin.cpp", *LINK, "-o", app)
+    assert re.match(r"90\n157.5 6627e8d5 1\nferry::count_if: opencl:0 .*`ferry c\+\+`", run(app, **ON_DEVICE).stdout)
+    assert re.match(r"90\n.*no-cc.*FERRY_CC", run(app, FERRY_DEVICE="host", FERRY_CC="no-cc").stdout)
+    assert run(app, FERRY_DEVICE="host").stdout == "90\n157.5 6627e8d5 0\n2\n"
+
+
 def test_link_order_does_not_decide_whether_a_loop_reaches_the_device(tmp_path):
     shared = "#include <ferry/ferry.hpp>\nstruct fill { int* p; void operator()(int i) const { p[i] = 7; } };\n"
     (tmp_path / "plain.cpp").write_text(shared + "void plain(int* p) { ferry::parallel_for(0, 2, fill{p}); }")

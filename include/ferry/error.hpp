@@ -28,6 +28,12 @@ class argument_error : public error {
   using error::error;
 };
 
+/// An index was outside its array. No data has changed.
+class index_error : public argument_error {
+ public:
+  using argument_error::argument_error;
+};
+
 /// A device is missing or failed. What the loop may write is unspecified.
 class device_error : public error {
  public:

@@ -3,13 +3,16 @@
 #include <ferry/algorithm.hpp>
 #include <ferry/device.hpp>
 #include <ferry/error.hpp>
+#include <ferry/expression.hpp>
 #include <ferry/extent.hpp>
 #include <ferry/grid.hpp>
 #include <ferry/item.hpp>
 #include <ferry/launch.hpp>
+#include <ferry/nd.hpp>
 #include <ferry/parallel_for.hpp>
 #include <ferry/parallel_reduce.hpp>
 #include <ferry/placement.hpp>
 #include <ferry/program.hpp>
+#include <ferry/random.hpp>
 #include <ferry/stats.hpp>
 #include <ferry/vector.hpp>

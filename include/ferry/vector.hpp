@@ -14,8 +14,12 @@
 #include <ferry/detail/storage.hpp>
 #include <ferry/detail/vector_iterator.hpp>
 #include <ferry/device.hpp>
+#include <ferry/dtype.hpp>
 
 namespace ferry {
+
+template <class T>
+class expression;
 
 namespace detail {
 struct argument_maker;
@@ -64,6 +68,20 @@ class vector {
     if (size_ > 0) detail::copy_storage(*other.storage_, *storage_, size_ * sizeof(T));
   }
   vector(vector&& other) noexcept { swap(other); }
+
+  template <class Element>
+  vector(expression<Element> value)
+      : vector(detail::create_storage(value.device(), value.size(), sizeof(T), nullptr), value.size()) {
+    *this = std::move(value);
+  }
+  /// In place. Only an empty vector takes another size.
+  template <class Element>
+  vector& operator=(expression<Element> value) {
+    if (empty()) return value.size() == 0 ? *this : *this = vector(std::move(value));
+    assign_storage(*storage_, dtype_of<T>, std::move(value));  // found by argument, so that this header needs no array
+    return *this;
+  }
+
   /// Between vectors of one size the elements are copied in place, so native handles stay good.
   vector& operator=(const vector& other) {
     if (this == &other) return *this;

@@ -5,6 +5,7 @@ add_library(ferry_algorithms OBJECT
   job.cpp
   merge_sort.cpp
   radix_sort.cpp
+  random.cpp
   recording.cpp
   reduce.cpp
   scan.cpp

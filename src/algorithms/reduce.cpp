@@ -34,7 +34,7 @@ struct tiling {
 };
 
 void reduce(const detail::loop_call& call, runtime::device_state& device, void* result) {
-  runtime::device_loop loop(call, device, reduce_skeleton, true);
+  runtime::device_loop loop(call, device, reduce_skeleton, result != nullptr);
   const auto value_size = static_cast<std::size_t>(loop.code().value_size);
   const auto [group, team, unroll] = tiling(loop.code(), device.info());
   const std::uint64_t count = call.box.size();
@@ -50,6 +50,7 @@ void reduce(const detail::loop_call& call, runtime::device_state& device, void* 
   loop.launch(fold_tiles, {{groups, 1, 1}, {group, 1, 1}}, {call.box.first[0], count, share}, count);
   loop.launch(fold_partials, {{1, 1, 1}, {group, 1, 1}}, {0, groups, divide_up(groups, group)}, groups);
   loop.finish();
+  if (result == nullptr) return;
   device.download(partials.handle(), groups * value_size, result, value_size, what,
                   device.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host);
 }

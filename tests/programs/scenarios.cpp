@@ -120,6 +120,7 @@ void fork_after_use() {
     report_error(square);
     const ferry::device_scope on("host");
     use_a_vector();
+    if (ferry::sum(ferry::vector<int>(1 << 20, 1) * 2) != 1 << 21) std::abort();
     std::exit(0);
   }
   int status = 1;

@@ -59,7 +59,7 @@ struct host_reduction {
 };
 
 void run_for_each(const loop_call& call);
-/// False, with nothing done, if the loop belongs on the host.
+/// False, with nothing done, if the loop belongs on the host. Without `result` the work stays queued.
 bool reduce_on_device(const loop_call& call, void* result);
 void reduce_on_host(const loop_call& call, const host_reduction& reduction);
 

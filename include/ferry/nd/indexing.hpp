@@ -1,0 +1,25 @@
+// Elements that are chosen by other arrays. A negative index counts from the end, and one outside throws index_error
+// before anything is written.
+#pragma once
+
+#include <vector>
+
+#include <ferry/nd/array.hpp>
+
+namespace ferry::nd {
+
+/// The indices broadcast together, and stand for consecutive axes from `first_axis`. Their shape replaces those axes.
+array gather(operand x, std::vector<operand> indices, int first_axis = 0);
+/// Writes where gather() reads. Of equal indices, the last wins.
+void scatter(array& to, std::vector<operand> indices, operand values, int first_axis = 0);
+/// `indices` has the rank of x, and chooses along the axis only.
+array take_along(operand x, operand indices, int axis);
+
+/// The places, in row-major order, of the elements that are not zero.
+array flat_nonzero(operand x);
+/// The same, as one array of indices for each axis. With gather() and scatter() it applies a mask.
+std::vector<array> nonzero(operand x);
+
+array concatenate(std::vector<operand> parts, int axis = 0);
+
+}  // namespace ferry::nd

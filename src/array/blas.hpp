@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include <ferry/dtype.hpp>
+
+#include "runtime/device_state.hpp"
+
+namespace ferry::nd {
+
+/// A row-major matrix, or the transpose of one. Counts are in elements.
+struct blas_matrix {
+  runtime::memory_handle memory;
+  std::int64_t offset;
+  std::int64_t row_stride;
+  bool is_transposed;
+};
+
+/// c = a b. Every count but the offsets fits an int.
+struct blas_product {
+  dtype type;
+  std::int64_t rows, columns, depth;
+  blas_matrix a, b, c;
+};
+
+/// Whether the device's library is installed: cuBLAS, CLBlast, or the host's BLAS.
+bool has_blas(const runtime::device_state& device);
+void queue_product(runtime::device_state& device, const blas_product& work);
+
+}  // namespace ferry::nd

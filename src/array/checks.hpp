@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <ferry/error.hpp>
+#include <ferry/nd/layout.hpp>
+
+namespace ferry::nd {
+
+template <class Error = argument_error, class... Value>
+[[noreturn]] void refuse(std::string_view function, fmt::format_string<Value...> problem, Value&&... values) {
+  throw Error(fmt::format("{}: {}", function, fmt::format(problem, std::forward<Value>(values)...)));
+}
+
+/// From zero.
+int checked_axis(std::string_view function, int axis, const shape& sizes);
+/// In their order; none may come twice.
+std::vector<int> checked_axes(std::string_view function, std::vector<int> axes, const shape& sizes);
+shape checked_broadcast(std::string_view function, const shape& a, const shape& b);
+void check_broadcasts_to(std::string_view function, const shape& from, const shape& to);
+void check_writable(const layout& view);
+[[noreturn]] void refuse_index(std::int64_t index, int axis, std::int64_t size);
+
+}  // namespace ferry::nd

@@ -1,0 +1,168 @@
+#include "array/fusion.hpp"
+
+#include <cstdlib>
+#include <limits>
+
+#include "array/strides.hpp"
+
+namespace ferry::nd {
+namespace {
+
+using namespace symbolic;
+
+int long_axes(const shape& sizes) {
+  return static_cast<int>(std::ranges::count_if(sizes, [](std::int64_t size) { return size > 1; }));
+}
+
+}  // namespace
+
+expense own_expense(const node& one) {
+  constexpr int buffer_words = 2;
+  switch (one.kind) {
+    case node_kind::stored: return {1, buffer_words + 1 + long_axes(one.shape)};
+    case node_kind::places: return {1, 1 + long_axes(one.shape)};
+    case node_kind::constant: return {1, is_complex(one.type) ? 2 : 1};
+    case node_kind::gathered: return {1, buffer_words};
+    default: return {};
+  }
+}
+
+expense expense_of(std::vector<const node*> roots) {
+  expense all{0, 0};
+  for_each_node(std::move(roots), [&](const node& each) {
+    all.steps += own_expense(each).steps;
+    all.words += own_expense(each).words;
+  });
+  return all;
+}
+
+bool fits_one_kernel(const expense& needed, const shape& sizes) {
+  constexpr int promised_words = 1024 / 8;  // by OpenCL
+  constexpr int most_steps = 160;           // past which a build costs more than a pass over memory saves
+  return needed.steps <= most_steps && needed.words + 32 + 4 * long_axes(sizes) <= promised_words;
+}
+
+std::int64_t count_of(std::span<const dimension> all) {
+  std::int64_t count = 1;
+  for (const dimension& each : all) count *= each.size;
+  return count;
+}
+
+element load(runtime::storage& from, dtype type, symbol place) {
+  if (!is_complex(type)) return symbol(record::load(&from, type, place.code));
+  const symbol first = place * 2;
+  const symbol real = record::load(&from, part_type(type), first.code);
+  return {real, record::load(&from, part_type(type), (first + 1).code)};
+}
+
+void store(runtime::storage& to, symbol place, const element& value) {
+  const symbol first = is_complex(value.type) ? place * 2 : place;
+  record::store(&to, first.code, value.real.code);
+  if (is_complex(value.type)) record::store(&to, (first + 1).code, value.imag.code);
+}
+
+fusion::fusion(const device& home, shape sizes, const std::vector<const node*>& roots, std::vector<layout> written)
+    : home_(home.state()), sizes_(std::move(sizes)), layouts_(std::move(written)) {
+  for_each_node(roots, [&](const node& each) {
+    if (each.memory != nullptr) inputs_.push_back(each.memory);
+    if (each.kind == node_kind::stored || each.kind == node_kind::places)
+      layouts_.push_back(stretched(each.places, sizes_));
+  });
+}
+
+dimensions fusion::merge(const std::vector<int>& axes) const {
+  dimensions merged;
+  for (const int axis : axes) {
+    if (sizes_[axis] == 1) continue;
+    const auto continues = [&](const layout& each) {
+      return each.strides[merged.back().axis] == each.strides[axis] * sizes_[axis];
+    };
+    if (!merged.empty() && std::ranges::all_of(layouts_, continues)) {
+      merged.back() = {axis, merged.back().size * sizes_[axis]};
+    } else {
+      merged.push_back({axis, sizes_[axis]});
+    }
+  }
+  return merged;
+}
+
+std::vector<symbol> fusion::begin_box(const shape& counts) {
+  box_.rank = counts.size();
+  std::ranges::copy(counts, box_.count);
+  record::begin_hook("iterate", std::string(counts.size(), 'i'));
+  std::vector<symbol> indices;
+  for (const int axis : all_axes(counts)) indices.emplace_back(record::argument(axis));
+  return indices;
+}
+
+void fusion::begin_each(const layout& order) {
+  std::vector<int> axes = all_axes(sizes_);
+  std::ranges::sort(axes, {}, [&](int axis) { return std::pair(-std::abs(order.strides[axis]), axis); });
+  const dimensions merged = merge(axes);
+  // The skeleton walks the last two without dividing, unless a plane of them would not fill a group.
+  const std::span<const dimension> all(merged);
+  constexpr std::int64_t smallest_plane = 256;
+  const std::size_t walked = all.size() < 2 ? 0 : all.size() > 2 && count_of(all.last(2)) >= smallest_plane ? 2 : 1;
+  const auto divided = all.first(all.size() - walked);
+  shape counts{count_of(divided)};
+  for (const dimension& each : all.last(walked)) counts.push_back(each.size);
+  const std::vector<symbol> indices = begin_box(counts);
+  go_to(divided, indices[0]);
+  for (std::size_t k = 0; k < walked; ++k) go_to(all.subspan(divided.size() + k, 1), indices[k + 1]);
+}
+
+void fusion::go_to(std::span<const dimension> some, symbol flat) {
+  known_.clear();
+  const auto set_index = [&](int axis, symbol value) {
+    std::erase_if(index_, [&](const auto& each) { return each.first == axis; });
+    index_.emplace_back(axis, as(dtype::int64, value));
+  };
+  // A GPU divides 32 bits several times faster.
+  if (some.size() > 1 && count_of(some) <= std::numeric_limits<std::uint32_t>::max()) flat = as(dtype::uint32, flat);
+  for (; some.size() > 1; some = some.first(some.size() - 1)) {
+    const symbol size = as(flat.type(), parameter(some.back().size));
+    const symbol slower = flat / size;
+    set_index(some.back().axis, flat - slower * size);
+    flat = slower;
+  }
+  if (!some.empty()) set_index(some.front().axis, flat);
+}
+
+symbol fusion::place_in(const layout& places) {
+  const layout wide = stretched(places, sizes_);
+  symbol place = parameter(wide.offset);
+  for (const auto& [axis, index] : index_) {
+    const std::int64_t stride = wide.strides[axis];
+    if (stride != 0) place = place + (stride == 1 ? index : index * parameter(stride));
+  }
+  return place;
+}
+
+element fusion::read(const node& x) {
+  if (const auto found = known_.find(&x); found != known_.end()) return found->second;
+  return known_[&x] = compute(x);
+}
+
+element fusion::compute(const node& x) {
+  std::vector<element> given;
+  for (const node_ptr& operand : x.operands) given.push_back(read(*operand));
+  switch (x.kind) {
+    case node_kind::stored: return load(x.memory->get(), x.type, place_in(x.places));
+    case node_kind::places: return place_in(x.places);
+    case node_kind::constant: return parameter(x.value);
+    case node_kind::gathered: return load(x.memory->get(), x.type, given[0].real);
+    case node_kind::cast: return as(x.type, given[0]);
+    case node_kind::chosen: return choose(given[0].real, given[1], given[2]);
+    default: return given.size() == 1 ? symbolic::compute(x.op, given[0]) : symbolic::compute(x.op, given[0], given[1]);
+  }
+}
+
+void fusion::write(const node& stored, const element& value) {
+  store(stored.memory->get(), place_in(stored.places), value);
+}
+
+void fusion::release(const runtime::storage& memory) {
+  std::erase_if(inputs_, [&](const auto& each) { return &each->get() == &memory; });
+}
+
+}  // namespace ferry::nd

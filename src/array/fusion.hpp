@@ -1,0 +1,88 @@
+// Records the kernel that computes pending nodes.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "array/node.hpp"
+#include "array/symbol.hpp"
+
+namespace ferry::nd {
+
+using symbolic::element;
+using symbolic::symbol;
+
+expense own_expense(const node& one);
+/// With all that they are made of, each counted once.
+expense expense_of(std::vector<const node*> roots);
+/// On any device, with room left for a result and a skeleton.
+bool fits_one_kernel(const expense& needed, const shape& sizes);
+
+/// Axes that every layout of a kernel steps through as if they were one. `axis` is the fastest of them.
+struct dimension {
+  int axis;
+  std::int64_t size;
+};
+
+using dimensions = std::vector<dimension>;
+std::int64_t count_of(std::span<const dimension> all);
+
+class fusion {
+ public:
+  /// The roots broadcast to `sizes`. `written` are the other layouts that place_in() will be asked about.
+  fusion(const device& home, shape sizes, const std::vector<const node*>& roots, std::vector<layout> written = {});
+
+  /// The axes are given slowest first.
+  dimensions merge(const std::vector<int>& axes) const;
+
+  /// Starts a hook for each index, with the fastest axis of `order` on neighbouring work-items.
+  void begin_each(const layout& order);
+  /// The same for a plain box.
+  std::vector<symbol> begin_box(const shape& counts);
+  /// Sets the index in these dimensions, from a count through them in row-major order.
+  void go_to(std::span<const dimension> some, symbol flat);
+
+  symbol place_in(const layout& places);
+  element read(const node& x);
+  /// At the present index.
+  void write(const node& stored, const element& value);
+
+  /// So that writing to it does not copy it for the sake of this kernel, which reads each element before it writes it.
+  void release(const runtime::storage& memory);
+  void launch_each() { detail::run_for_each(finish({})); }
+  detail::loop_call finish(const detail::hook_traits& traits) { return code_.finish(home_, box_, traits); }
+  void set_count(std::int64_t count) { box_.count[0] = count; }
+
+ private:
+  element compute(const node& x);
+
+  device home_;
+  shape sizes_;
+  std::vector<layout> layouts_;
+  std::vector<std::shared_ptr<runtime::kept_contents>> inputs_;
+  std::vector<std::pair<int, symbol>> index_;  ///< by axis
+  std::unordered_map<const node*, element> known_;
+  detail::index_box box_;
+  detail::recording code_;
+};
+
+element load(runtime::storage& from, dtype type, symbol place);
+void store(runtime::storage& to, symbol place, const element& value);
+
+/// Calls `visit` once for each node that the roots are made of.
+template <class Visit>
+void for_each_node(std::vector<const node*> roots, const Visit& visit) {
+  std::vector<const node*> seen;
+  while (!roots.empty()) {
+    const node* next = roots.back();
+    roots.pop_back();
+    if (std::ranges::find(seen, next) != seen.end()) continue;
+    seen.push_back(next);
+    visit(*next);
+    for (const node_ptr& operand : next->operands) roots.push_back(operand.get());
+  }
+}
+
+}  // namespace ferry::nd

@@ -1,0 +1,90 @@
+// The graph of pending work. What a node stands for never changes, though it may come to be stored.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <ferry/nd/elementwise.hpp>
+
+#include "runtime/storage.hpp"
+
+namespace ferry::nd {
+
+using node_ptr = std::shared_ptr<node>;
+
+enum class node_kind : std::uint8_t {
+  stored,    ///< in `memory`, at `places`
+  places,    ///< each element is its own place in `places`
+  constant,  ///< `value`
+  gathered,  ///< in `memory`, at the places that the operand gives
+  computed,  ///< `op`
+  cast,
+  chosen,
+};
+
+/// What a kernel spends on an expression.
+struct expense {
+  int steps = 1;
+  int words = 0;  ///< of parameters
+};
+
+struct node {
+  node_kind kind;
+  dtype type;
+  nd::shape shape;
+  std::optional<ferry::device> home;  ///< a plain number has none
+  std::vector<node_ptr> operands;
+  operation op{};
+  std::shared_ptr<runtime::kept_contents> memory;
+  layout places;
+  scalar value = false;
+  expense at_most;  ///< which counts twice what is used twice
+  bool is_column_major = false;
+  bool is_fleeting = false;  ///< it reads memory that may change without notice, so it must not be kept
+
+  /// Not for a plain number.
+  const ferry::device& device() const { return *home; }  // NOLINT(bugprone-unchecked-optional-access)
+  std::int64_t size() const { return count_of(shape); }
+  /// The order in which it is best stored.
+  layout dense_layout() const { return is_column_major ? column_major(shape) : row_major(shape); }
+};
+
+/// Held while nodes and variables are read or changed, since arrays that look apart may share them.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_graph();
+
+node_ptr constant_node(const scalar& value, shape sizes = {}, std::optional<device> home = {});
+node_ptr places_node(layout places, const device& home);
+node_ptr stored_node(std::shared_ptr<runtime::kept_contents> memory, dtype type, layout places);
+/// The storage as it is now. `owner` keeps it alive.
+node_ptr snapshot_node(runtime::storage& memory, dtype type, layout places, std::shared_ptr<void> owner);
+/// With elements that are not yet set.
+node_ptr fresh_node(dtype type, layout dense, const device& home);
+/// Broadcasts the operands, and stores some of them if one kernel could not take them all.
+node_ptr pending_node(std::string_view function, node_kind kind, dtype type, std::vector<node_ptr> operands);
+node_ptr gathered_node(const node& stored, node_ptr places);
+node_ptr converted(node_ptr x, dtype type);
+
+/// Throws argument_error if they are on different devices.
+std::optional<device> common_home(std::string_view function, const std::vector<node_ptr>& all);
+void check_home(std::string_view function, const node_ptr& x, const device& wanted);
+/// A plain number gets the default device.
+node_ptr with_home(operand x);
+inline array to_array(node_ptr x) { return array(operand(std::move(x))); }
+
+// assign.cpp
+
+/// Makes the nodes stored, with as few kernels as can be.
+void store(std::vector<node_ptr> all);
+inline node_ptr stored(node_ptr x) {
+  if (x->kind != node_kind::stored) store({x});
+  return x;
+}
+/// In a storage of its own.
+node_ptr copy_of(node_ptr x, layout dense);
+/// The value has the storage's type and device, and broadcasts to the places.
+void write(runtime::storage& to, const layout& places, node_ptr value);
+
+}  // namespace ferry::nd

@@ -1,0 +1,37 @@
+// Layouts that are made from others.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <ferry/nd/layout.hpp>
+
+namespace ferry::nd {
+
+/// With a stride of zero where it repeats.
+layout stretched(const layout& from, const shape& sizes);
+layout permuted(const layout& from, const std::vector<int>& axes);
+/// The same elements in the same row-major order, if strides can do that.
+std::optional<layout> reshaped(const layout& from, const shape& sizes);
+
+/// Whether the shapes and strides are the same, where they matter.
+bool steps_alike(const layout& a, const layout& b);
+inline bool is_row_major(const layout& given) { return steps_alike(given, row_major(given.shape)); }
+/// And not also row-major.
+inline bool is_column_major(const layout& given) {
+  return !is_row_major(given) && steps_alike(given, column_major(given.shape));
+}
+
+/// The lowest place, and one past the highest.
+struct reach {
+  explicit reach(const layout& given);
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+std::vector<int> all_axes(const shape& sizes);
+/// All but these, in their order.
+std::vector<int> other_axes(const shape& sizes, const std::vector<int>& axes);
+shape sizes_along(const shape& sizes, const std::vector<int>& axes);
+
+}  // namespace ferry::nd
