@@ -68,6 +68,7 @@ fusion::fusion(const device& home, shape sizes, const std::vector<const node*>& 
     if (each.kind == node_kind::stored || each.kind == node_kind::places)
       layouts_.push_back(stretched(each.places, sizes_));
   });
+  has_offsets_ = std::ranges::any_of(layouts_, [](const layout& each) { return each.offset != 0; });
 }
 
 dimensions fusion::merge(const std::vector<int>& axes) const {
@@ -130,7 +131,7 @@ void fusion::go_to(std::span<const dimension> some, symbol flat) {
 
 symbol fusion::place_in(const layout& places) {
   const layout wide = stretched(places, sizes_);
-  symbol place = parameter(wide.offset);
+  symbol place = has_offsets_ ? parameter(wide.offset) : literal(0, dtype::int64);
   for (const auto& [axis, index] : index_) {
     const std::int64_t stride = wide.strides[axis];
     if (stride != 0) place = place + (stride == 1 ? index : index * parameter(stride));
@@ -140,6 +141,11 @@ symbol fusion::place_in(const layout& places) {
 
 element fusion::read(const node& x) {
   if (const auto found = known_.find(&x); found != known_.end()) return found->second;
+  // Each mention of an array makes a node of its own.
+  for (const auto& [other, value] : known_) {
+    const bool are_stored = x.kind == node_kind::stored && other->kind == node_kind::stored;
+    if (are_stored && &x.memory->get() == &other->memory->get() && x.type == other->type && x.places == other->places) return value;
+  }
   return known_[&x] = compute(x);
 }
 

@@ -61,6 +61,7 @@ class fusion {
   device home_;
   shape sizes_;
   std::vector<layout> layouts_;
+  bool has_offsets_;
   std::vector<std::shared_ptr<runtime::kept_contents>> inputs_;
   std::vector<std::pair<int, symbol>> index_;  ///< by axis
   std::unordered_map<const node*, element> known_;

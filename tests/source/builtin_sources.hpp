@@ -101,7 +101,8 @@ inline builtin_kernel integer_builtins(const std::string& lane) {
                   calls({"abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "max", "min", "mul_hi", "rotate"}, as,
                         "(x, y))"),
                   calls({"mad_hi", "bitselect", "select"}, "", "(x, y, z)"),
-                  {"clamp(x, min(y, z), max(y, z))", "mad_sat(x | (T)1, y | (T)1, z)"},
+                  // NVIDIA's own mad_sat fails to saturate for some factors of LONG_MIN.
+{"clamp(x, min(y, z), max(y, z))", "mad_sat(x | (T)1, (y >> (T)1) | (T)1, z >> (T)1)"},
                   calls({"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"},
                         "convert_" + type + "(convert_", "2_sat(x))"),
                   calls({"", "_rte", "_rtz", "_rtp", "_rtn"}, "convert_" + type + "_sat(convert_float2", "(x))")})};
