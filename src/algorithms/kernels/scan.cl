@@ -38,11 +38,15 @@ FERRY_FUNCTION void fold_into(FERRY_PARAMETERS, ferry_value* right, ferry_value 
   *right = left;
 }
 
-#define JOIN(whole, left, right) join(FERRY_ARGUMENTS, &(whole), left, right)
-FERRY_FUNCTION void join(FERRY_PARAMETERS, ferry_run* whole, ferry_run left, ferry_run right) {
-  if (VALUE_SIZE > 0 && (!HAS_FLAGS || right.flags == 0)) FOLD_INTO(right.value, left.value);
-  right.flags = HAS_FLAGS ? left.flags + right.flags : 0;
-  *whole = right;
+// A run is copied by its parts and never passed by value, or NVIDIA's OpenCL keeps it on the stack.
+#define SET_RUN(to, from) ((to).flags = (from).flags, (to).value = (from).value)
+#define JOIN(whole, left, right) \
+  join(FERRY_ARGUMENTS, &(whole), (left).flags, (left).value, (right).flags, (right).value)
+FERRY_FUNCTION void join(FERRY_PARAMETERS, ferry_run* whole, ulong left_flags, ferry_value left, ulong right_flags,
+                         ferry_value right) {
+  if (VALUE_SIZE > 0 && (!HAS_FLAGS || right_flags == 0)) FOLD_INTO(right, left);
+  whole->flags = HAS_FLAGS ? left_flags + right_flags : 0;
+  whole->value = right;
 }
 
 #if !ONE_PASS

@@ -78,37 +78,37 @@ FERRY_FUNCTION uint scan_rows(TILE_PARAMETERS, ulong first, bool is_full) {
       add_row(TILE_ARGUMENTS, &done, row, flag[0] != 0 && index < COUNT, value[0], payload[0], lanes_inside);
     }
   }
-  const ferry_run total = {done.flags, done.fold};
-  if (LANE == 0) totals[WARP] = total;
+  if (LANE == 0) totals[WARP].flags = done.flags, totals[WARP].value = done.fold;
   return done.own_flags;
 }
 
 #if PACKS
 // Only a warp's first flag has elements of earlier warps before it. One more call without a flag ends the range.
-FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, ferry_run earlier, uint own_flags, bool is_full) {
+FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, const ferry_run* earlier, uint own_flags, bool is_full) {
   const ulong start = first - LANE;
   const uint flags = (uint)totals[WARP].flags;
   ferry_payload payload = {{0}};
   uchar flag = 1;
 #pragma unroll 4
   for (uint place = LANE; place < flags; place += 32) {
-    ferry_value before = earlier.value;
+    ferry_value before = earlier->value;
     if (VALUE_SIZE > 0 && (place > 0 || (own_flags & 1) == 0)) {
       before = folds[place];
-      if (place == 0 && start > 0) FOLD_INTO(before, earlier.value);
+      if (place == 0 && start > 0) FOLD_INTO(before, earlier->value);
     }
     if (PAYLOAD_SIZE > 0) payload = payloads[place];
-    STORE(-1, flag, payload, before, before, earlier.flags + place);
+    STORE(-1, flag, payload, before, before, earlier->flags + place);
   }
   if (!is_full && LANE == 0 && start < COUNT && COUNT <= start + 32 * ROWS) {
-    ferry_run all = totals[WARP];
-    if (start > 0) JOIN(all, earlier, all);
+    ferry_run all;
+    SET_RUN(all, totals[WARP]);
+    if (start > 0) JOIN(all, *earlier, all);
     flag = 0;
     STORE(COUNT - 1, flag, payload, all.value, all.value, all.flags);
   }
 }
 #else
-FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, ferry_run earlier, uint own_flags, bool is_full) {
+FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, const ferry_run* earlier, uint own_flags, bool is_full) {
   uint flags = 0;
 #pragma unroll 4
   for (uint row = 0; row < ROWS; ++row) {
@@ -117,25 +117,25 @@ FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, ferry_run earlier, 
     const uint heads = HAS_FLAGS ? VOTES(flag) : 0;
     const uint flags_before = flags + popcount(heads & LANES_BELOW);
     const bool continues = first >= 32 && flags_before == 0;
-    ferry_value before = earlier.value;
-    ferry_value after = earlier.value;
+    ferry_value before = earlier->value;
+    ferry_value after = earlier->value;
     ferry_payload payload = {{0}};
     if (PAYLOAD_SIZE > 0) payload = payloads[place];
     if (VALUE_SIZE > 0) after = folds[place];
-    if (VALUE_SIZE > 0 && continues && flag == 0) FOLD_INTO(after, earlier.value);
+    if (VALUE_SIZE > 0 && continues && flag == 0) FOLD_INTO(after, earlier->value);
     if (NEEDS_BEFORE && place > 0) {
       before = folds[place - 1];
-      if (continues) FOLD_INTO(before, earlier.value);
+      if (continues) FOLD_INTO(before, earlier->value);
     }
     if (is_full || first + 32 * row < COUNT)
-      STORE(first + 32 * row, flag, payload, before, after, earlier.flags + flags_before);
+      STORE(first + 32 * row, flag, payload, before, after, earlier->flags + flags_before);
     flags += popcount(heads);
   }
 }
 #endif
 
 FERRY_FUNCTION void fold_warps(FERRY_PARAMETERS, ferry_run* all, FERRY_LOCAL ferry_run* totals, uint count) {
-  *all = totals[0];
+  SET_RUN(*all, totals[0]);
 #pragma unroll
   for (uint warp = 1; warp < WARPS; ++warp) {
     if (warp < count) JOIN(*all, *all, totals[warp]);
@@ -150,7 +150,7 @@ FERRY_FUNCTION void add_earlier_warps(FERRY_PARAMETERS, ferry_run* earlier, FERR
   ferry_run near;
   fold_warps(FERRY_ARGUMENTS, &near, totals, WARP);
   if (start > 0) JOIN(near, *earlier, near);
-  *earlier = near;
+  SET_RUN(*earlier, near);
 }
 
 #if ONE_PASS
@@ -176,12 +176,12 @@ FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
   const uint own_flags = begin_tile(TILE_ARGUMENTS, FERRY_GROUP_ID(0));
   ferry_run earlier = {0};
   if (WARP == 0) fold_warps(FERRY_ARGUMENTS, &earlier, totals, WARPS);
-  earlier = look_back(FERRY_ARGUMENTS, own1, found, FERRY_GROUP_ID(0), earlier);
+  look_back(FERRY_ARGUMENTS, own1, found, FERRY_GROUP_ID(0), &earlier);
   add_earlier_warps(FERRY_ARGUMENTS, &earlier, totals, start);
   if (start + TILE < COUNT) {
-    store_rows(TILE_ARGUMENTS, start + OWN_FIRST, earlier, own_flags, true);
+    store_rows(TILE_ARGUMENTS, start + OWN_FIRST, &earlier, own_flags, true);
   } else {
-    store_rows(TILE_ARGUMENTS, start + OWN_FIRST, earlier, own_flags, false);
+    store_rows(TILE_ARGUMENTS, start + OWN_FIRST, &earlier, own_flags, false);
     if (FERRY_LOCAL_ID(0) == GROUP - 1) FLAGS_IN_ALL = earlier.flags + totals[WARP].flags;
   }
 }
@@ -202,7 +202,7 @@ FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
     ferry_run run = earlier;
     if (STORES) {
       add_earlier_warps(FERRY_ARGUMENTS, &run, totals, start);
-      store_rows(TILE_ARGUMENTS, start + OWN_FIRST, run, own_flags, false);
+      store_rows(TILE_ARGUMENTS, start + OWN_FIRST, &run, own_flags, false);
     }
     fold_warps(FERRY_ARGUMENTS, &run, totals, WARPS);
     if (start > known_from) JOIN(run, earlier, run);
