@@ -129,9 +129,9 @@ FERRY_KERNEL FERRY_GROUP_OF(GROUP, AT_ONCE) void sort_tiles(FERRY_KERNEL_PARAMET
   FERRY_GLOBAL const ferry_key* keys_in = USERS_KEYS + start;
   FOR_ROWS own.key[row] = keys_in[LESSER(STRIPED, size - 1)];
   FOR_ROWS near[STRIPED] = own.key[row];
-FERRY_FULL_BARRIER();
-FOR_ROWS {
-own.key[row] = near[OWN_FIRST + row];
+  FERRY_FULL_BARRIER();
+  FOR_ROWS {
+    own.key[row] = near[OWN_FIRST + row];
     own.origin[row] = OWN_FIRST + row;
   }
 

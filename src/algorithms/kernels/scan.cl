@@ -89,6 +89,48 @@ FERRY_FUNCTION void fold_share(FERRY_PARAMETERS, ferry_run* total, ulong index, 
   }
 }
 
+#if PACKS
+#define CHUNK (2048 / (VALUE_SIZE + PAYLOAD_SIZE + 1) + 1)
+
+// Gathers the flagged elements without a branch, which would often be mispredicted, and then stores them.
+FERRY_FUNCTION void store_share(FERRY_PARAMETERS, ferry_run* before, ulong index, ulong end) {
+  ferry_value folds[VALUE_SIZE > 0 ? CHUNK : 1];
+  ferry_payload payloads[PAYLOAD_SIZE > 0 ? CHUNK : 1];
+  ferry_payload payload = {{0}};
+  ferry_value fold = {{0}};
+  uchar flag = 1;
+  while (index < end) {
+    const ulong start = before->flags;
+    for (const ulong stop = LESSER(end, index + CHUNK); index < stop; ++index) {
+      ferry_run next = {0};
+      LOAD_RUN(next, index);
+      if (VALUE_SIZE > 0) folds[before->flags - start] = before->value;
+      if (PAYLOAD_SIZE > 0) payloads[before->flags - start] = payload;
+      JOIN(*before, *before, next);
+    }
+    for (ulong k = 0; k < before->flags - start; ++k) {
+      if (VALUE_SIZE > 0) fold = folds[k];
+      if (PAYLOAD_SIZE > 0) payload = payloads[k];
+      STORE(-1, flag, payload, fold, fold, start + k);
+    }
+  }
+  flag = 0;
+  if (end == COUNT) STORE(COUNT - 1, flag, payload, before->value, before->value, before->flags);
+}
+#else
+FERRY_FUNCTION void store_share(FERRY_PARAMETERS, ferry_run* before, ulong index, ulong end) {
+  ferry_payload payload = {{0}};
+  ferry_run after = {0};
+  for (; index < end; ++index) {
+    LOAD_RUN(after, index);
+    uchar flag = after.flags;
+    JOIN(after, *before, after);
+    STORE(index, flag, payload, before->value, after.value, before->flags);
+    *before = after;
+  }
+}
+#endif
+
 FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
   FERRY_ENTER();
   const uint group = FERRY_GROUP_ID(0);
@@ -111,13 +153,7 @@ FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
     STORE(0, flag, payload, before.value, after.value, 0);
     before = after;
   }
-  for (; index < end; ++index) {
-    LOAD_RUN(after, index);
-    uchar flag = after.flags;
-    JOIN(after, before, after);
-    STORE(index, flag, payload, before.value, after.value, before.flags);
-    before = after;
-  }
+  store_share(FERRY_ARGUMENTS, &before, index, end);
   if (end == COUNT) FLAGS_IN_ALL = before.flags;
 }
 

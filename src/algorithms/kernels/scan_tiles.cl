@@ -110,7 +110,11 @@ FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, const ferry_run* ea
 #else
 FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, const ferry_run* earlier, uint own_flags, bool is_full) {
   uint flags = 0;
+#if FERRY_PTX
 #pragma unroll 4
+#else
+#pragma unroll 1
+#endif
   for (uint row = 0; row < ROWS; ++row) {
     const uint place = 32 * row + LANE;
     uchar flag = own_flags >> row & 1;
@@ -130,6 +134,7 @@ FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, const ferry_run* ea
     if (is_full || first + 32 * row < COUNT)
       STORE(first + 32 * row, flag, payload, before, after, earlier->flags + flags_before);
     flags += popcount(heads);
+    if (HAS_FLAGS && !FERRY_PTX) FERRY_BARRIER();  // or PoCL has all items take the first one's way at the guard
   }
 }
 #endif
