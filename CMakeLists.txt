@@ -3,6 +3,7 @@ project(ferry VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FERRY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FERRY_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(FERRY_BUILD_PYTHON "Build the Python extension" OFF)
 option(FERRY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -40,6 +41,7 @@ add_subdirectory(src/runtime)
 add_subdirectory(src/algorithms)
 add_subdirectory(src/array)
 add_subdirectory(src/source)
+add_subdirectory(src/transpile)
 
 add_library(ferry SHARED)
 add_library(ferry::ferry ALIAS ferry)
@@ -56,6 +58,9 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYM
 configure_file(cmake/ferry-config.cmake lib/cmake/ferry/ferry-config.cmake COPYONLY)
 configure_file(cmake/FerryTarget.cmake lib/cmake/ferry/FerryTarget.cmake COPYONLY)
 
+if(FERRY_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(FERRY_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

@@ -1,14 +1,23 @@
+import importlib.util
+import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
+
+import ferry
 
 ROOT = Path(__file__).parent.parent
 BUILD = Path(os.environ.get("FERRY_BUILD_DIR", ROOT / "build"))
 FERRY = BUILD / "bin" / "ferry"
 KERNELS = ROOT / "tests" / "kernels"
 PROGRAMS = ROOT / "tests" / "programs"
+
+os.environ.setdefault("FERRY_CACHE_DIR", str(BUILD / "tests" / "cache"))  # for this process; see run()
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
 
 
 def run(*command, check=True, cwd=None, **variables):
@@ -23,6 +32,33 @@ def run(*command, check=True, cwd=None, **variables):
 def fake(traits):
     # By name, since LD_PRELOAD cannot hold a path with a space.
     return {"LD_PRELOAD": "libfake_opencl.so", "LD_LIBRARY_PATH": BUILD / "lib", "FAKE_OPENCL": traits}
+
+
+def load(path, text, **options):
+    """The module with this source."""
+    path.write_text(text, **{"encoding": "utf-8"} | options)
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = importlib.util.module_from_spec(spec)
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def in_node(script, calls):
+    """The result of each (function, arguments), or the name of what it throws."""
+    driver = f"""
+        console.log(JSON.stringify({json.dumps(calls)}.map(([name, given]) => {{
+            try {{ return eval(name)(...given) ?? null; }} catch (error) {{ return error.name; }}
+        }})));"""
+    done = subprocess.run(["node", "-"], input=script + driver, capture_output=True, encoding="utf-8", timeout=60)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def outcome(function, *arguments):
+    try:
+        return function(*arguments)
+    except (ArithmeticError, LookupError, ValueError) as error:
+        return type(error).__name__
 
 
 def line_of(path, text):
@@ -49,3 +85,12 @@ def device(request):
     if request.param == "cuda" and "cuda:0" not in run(FERRY, "devices").stdout:
         pytest.skip("no CUDA device")
     return request.param
+
+
+@pytest.fixture(params=["host", "opencl", "cuda"])
+def backend(request):
+    """The default device of a test that uses Ferry in this process."""
+    if not any(each.id.startswith(request.param) for each in ferry.devices()):
+        pytest.skip(f"no {request.param} device")
+    with ferry.device_scope(request.param) as chosen:
+        yield chosen

@@ -127,9 +127,9 @@ void evaluate(const std::vector<const array*>& arrays) {
 
 stored_elements array::in_memory(bool will_write) const {
   const auto lock = lock_graph();
-  if (will_write) {
+  if (will_write || variable_->has_own_storage()) {
     runtime::storage& own = variable_->own_storage();
-    own.before_write();
+    if (will_write) own.before_write();
     return {&own, view_, variable_};
   }
   const node_ptr contents = stored(variable_->read(view_));

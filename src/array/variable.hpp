@@ -17,6 +17,7 @@ struct variable : std::enable_shared_from_this<variable> {
   node_ptr read(const layout& view);
   void write(const layout& view, node_ptr value);
   runtime::storage& own_storage();
+  bool has_own_storage() const { return own_ != nullptr; }
 
   const dtype type;
   const device home;

@@ -8,6 +8,7 @@ add_executable(ferry_compile
   describe_signature.cpp
   entry.cpp
   generated_code.cpp
+  generated_loop.cpp
   llvm_ir.cpp
   main.cpp
   opencl_builtins.cpp

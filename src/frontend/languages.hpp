@@ -11,6 +11,7 @@ void compile_opencl_c(const module::compile_request& request, module::compile_re
 /// C++ for OpenCL, and plain C++.
 void compile_cpp(const module::compile_request& request, module::compile_reply& reply);
 
+void compile_generated_loop(const module::compile_request& request, module::compile_reply& reply);
 void analyze_llvm_ir(const module::compile_request& request, module::compile_reply& reply);
 
 }  // namespace ferry::frontend

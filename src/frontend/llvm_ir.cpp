@@ -93,6 +93,7 @@ module::signature describe(const llvm::Function& function, StringRef text, const
   for (const llvm::Argument& argument : function.args()) {
     module::parameter parameter{from_metadata(argument, "kernel_arg_name"),
                                 type_of(argument, written[argument.getArgNo()].str(), slots)};
+    parameter.element.name = from_metadata(argument, "kernel_arg_base_type");
     if (argument.hasName()) parameter.name = argument.getName();
     if (argument.getType()->isTargetExtTy()) parameter.form = module::passing::object;
     if (argument.getType()->isPointerTy() && !argument.hasByValAttr()) {

@@ -37,6 +37,7 @@ module::compile_reply answer(const module::compile_request& request) {
     switch (request.language) {
       case module::source_language::opencl_c: frontend::compile_opencl_c(request, reply); break;
       case module::source_language::llvm_ir: frontend::analyze_llvm_ir(request, reply); break;
+      case module::source_language::generated_loop: frontend::compile_generated_loop(request, reply); break;
       default: frontend::compile_cpp(request, reply);
     }
   } catch (const frontend::rejection& rejected) {

@@ -16,7 +16,7 @@ inline constexpr std::size_t largest_source = std::size_t{16} << 20;
 
 inline constexpr std::size_t most_compiler_memory = std::size_t{4} << 30;
 
-enum class source_language : std::uint8_t { opencl_c, opencl_cpp, cpp, llvm_ir };
+enum class source_language : std::uint8_t { opencl_c, opencl_cpp, cpp, llvm_ir, generated_loop };
 
 enum class compile_task : std::uint8_t {
   check,    ///< gives the names alone
@@ -24,6 +24,20 @@ enum class compile_task : std::uint8_t {
   prepare,  ///< and the modules, to launch them
   translate_to_opencl,
   translate_to_cuda,
+};
+
+/// An array in the root of a generated loop: its address, length and storage start at this word.
+struct root_array {
+  std::string name;
+  std::int64_t word = 0;
+  std::int64_t element_size = 1;
+};
+
+struct loop_root {
+  std::int64_t words = 0;
+  std::vector<root_array> arrays;
+  std::int64_t value_size = 0;  ///< of a reduction
+  int value_alignment = 1;
 };
 
 struct compile_request {
@@ -38,6 +52,7 @@ struct compile_request {
   std::vector<std::string> helpers;             ///< to translate as functions
   std::map<std::string, address_space> spaces;  ///< of pointers in plain C++, by parameter name
   std::vector<std::string> device_macros;       ///< what an OpenCL device defines, as NAME=VALUE; empty for any device
+  loop_root root;
 };
 
 enum class outcome : std::uint8_t { done, bad_source, bad_request };

@@ -1,0 +1,31 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(ferry_python NB_SUPPRESS_WARNINGS
+  bindings/arrays.cpp
+  bindings/definitions.cpp
+  bindings/dlpack.cpp
+  bindings/loops.cpp
+  bindings/module.cpp
+  bindings/programs.cpp
+  bindings/translation.cpp
+  bindings/values.cpp)
+set_target_properties(ferry_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(ferry_python PRIVATE ferry ferry_transpile fmt::fmt ${CMAKE_DL_LIBS})
+add_dependencies(ferry_python ferry_compile)
+
+if(NOT SKBUILD)
+  set_target_properties(ferry_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/ferry)
+  return()
+endif()
+
+# In the wheel, the package is laid out as an installation.
+set_target_properties(ferry_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+install(TARGETS ferry_python DESTINATION ferry)
+install(TARGETS ferry DESTINATION ferry/lib)
+install(TARGETS ferry_compile DESTINATION ferry/bin)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION ferry)
+file(REAL_PATH ${PROJECT_BINARY_DIR}/lib/ferry/clang/include clang_headers)
+install(DIRECTORY ${clang_headers}/ DESTINATION ferry/lib/ferry/clang/include)

@@ -1,0 +1,162 @@
+#include <ferry/expression.hpp>
+#include <ferry/nd.hpp>
+#include <ferry/random.hpp>
+
+#include "values.hpp"
+
+namespace ferry::python {
+namespace {
+
+using nd::array;
+using arrays = std::vector<const array*>;
+
+std::vector<nd::operand> operands_of(const arrays& given) {
+  std::vector<nd::operand> all;
+  all.reserve(given.size());
+  for (const array* each : given) all.emplace_back(*each);
+  return all;
+}
+
+std::pair<array, array> as_pair(nd::values_and_places found) {
+  return {std::move(found.values), std::move(found.places)};
+}
+
+void assign(array& to, nb::handle value) {
+  // `a[1:] += 1` ends by assigning the view to itself.
+  if (const array* other = nullptr;
+      nb::try_cast(value, other) && other->shares_elements_with(to) && other->layout() == to.layout())
+    return;
+  const array_or_number given(value);
+  released([&] { to.assign(given.get()); });
+}
+
+void bind_class(nb::module_& core) {
+  nb::class_<array>(core, "Array")
+      .def_prop_ro("type", [](const array& x) { return static_cast<int>(x.type()); })
+      .def_prop_ro("shape", [](const array& x) { return nb::tuple(nb::cast(x.shape())); })
+      .def_prop_ro("strides", [](const array& x) { return x.layout().strides; })
+      .def_prop_ro("device", &array::device)
+      .def("slice", &array::slice)
+      .def("at", &array::at)
+      .def("flip", &array::flip)
+      .def("permute", &array::permute)
+      .def("broadcast_to", &array::broadcast_to)
+      .def("reshape", &array::reshape, without_gil())
+      .def("shares_elements_with", &array::shares_elements_with)
+      .def("assign", assign)
+      .def("update",
+           [](array& to, int op, nb::handle value) {
+             const array_or_number given(value);
+             released([&] {
+               array result = nd::apply(static_cast<nd::operation>(op), to, given.get());
+               to.assign(std::move(result));
+             });
+           })
+      .def(
+          "copy", [](const array& x) { return x; }, without_gil())
+      .def(
+          "cast", [](const array& x, int type) { return nd::cast(x, static_cast<dtype>(type)); }, without_gil())
+      .def(
+          "to_device", [](const array& x, const device& home) { return nd::to_device(x, home); }, without_gil())
+      .def("item", [](const array& x) { return to_python(released([&] { return x.item(); })); })
+      .def("read_into", [](const array& x, nb::handle to) {
+        const buffer memory(to);
+        released([&] { x.to_host(memory->buf); });
+      });
+}
+
+void bind_making(nb::module_& core) {
+  core.def("from_host", [](nb::handle values, int type, const device& home) {
+    const buffer memory(values);
+    const nd::layout places = memory.layout();
+    return released([&] { return array::from_host(memory->buf, static_cast<dtype>(type), places, home); });
+  });
+  core.def("full", [](const nd::shape& sizes, nb::handle value, int type, const device& home) {
+    const nd::scalar number = to_scalar(value).value_or(false).to(static_cast<dtype>(type));
+    return released([&] { return nd::full(sizes, number, home); });
+  });
+  core.def("iota", &nd::iota, without_gil());
+  core.def("evaluate", &nd::evaluate, without_gil());
+  nb::class_<random::philox>(core, "Philox")
+      .def(nb::init<std::uint64_t, std::uint64_t>())
+      .def(
+          "draw",
+          [](random::philox& stream, bool is_normal, bool is_double, std::size_t count, const device& home) {
+            if (is_double)
+              return to_array(is_normal ? stream.normal<double>(count, home) : stream.uniform<double>(count, home));
+            return to_array(is_normal ? stream.normal<float>(count, home) : stream.uniform<float>(count, home));
+          },
+          without_gil());
+}
+
+void bind_operations(nb::module_& core) {
+  core.def("operation", [](std::string_view name) {
+    const std::optional<nd::operation> found = nd::find_operation(name);
+    if (!found) throw nb::key_error();
+    return static_cast<int>(*found);
+  });
+  core.def("unary", [](int op, const array& x) { return nd::apply(static_cast<nd::operation>(op), x); }, without_gil());
+  core.def("binary", [](int op, nb::handle a, nb::handle b) {
+    const array_or_number left(a);
+    const array_or_number right(b);
+    return released([&] { return nd::apply(static_cast<nd::operation>(op), left.get(), right.get()); });
+  });
+  core.def("where", [](const array& condition, nb::handle a, nb::handle b) {
+    const array_or_number left(a);
+    const array_or_number right(b);
+    return released([&] { return nd::where(condition, left.get(), right.get()); });
+  });
+  using axes = const std::vector<int>&;
+  core.def(
+      "reduce",
+      [](int how, const array& x, axes along, bool keep) {
+        return nd::reduce(static_cast<nd::fold>(how), x, along, keep);
+      },
+      without_gil());
+  core.def(
+      "arg_reduce",
+      [](int how, const array& x, axes along, bool keep) {
+        return nd::arg_reduce(static_cast<nd::fold>(how), x, along, keep).places;
+      },
+      without_gil());
+  core.def(
+      "scan", [](int how, const array& x, int axis) { return nd::scan(static_cast<nd::fold>(how), x, axis); },
+      without_gil());
+  core.def(
+      "sort", [](const array& x, int axis, bool descending) { return nd::sort(x, axis, descending); }, without_gil());
+  core.def(
+      "arg_sort", [](const array& x, int axis, bool descending) { return as_pair(nd::arg_sort(x, axis, descending)); },
+      without_gil());
+  core.def(
+      "search_sorted",
+      [](const array& sorted, const array& values, bool right) { return nd::search_sorted(sorted, values, right); },
+      without_gil());
+  core.def("matmul", [](const array& a, const array& b) { return nd::matmul(a, b); }, without_gil());
+  core.def(
+      "gather",
+      [](const array& x, const arrays& indices, int axis) { return nd::gather(x, operands_of(indices), axis); },
+      without_gil());
+  core.def(
+      "scatter",
+      [](array& to, const arrays& indices, const array& values, int axis) {
+        nd::scatter(to, operands_of(indices), values, axis);
+      },
+      without_gil());
+  core.def(
+      "take_along", [](const array& x, const array& indices, int axis) { return nd::take_along(x, indices, axis); },
+      without_gil());
+  core.def("nonzero", [](const array& x) { return nd::nonzero(x); }, without_gil());
+  core.def(
+      "concatenate", [](const arrays& parts, int axis) { return nd::concatenate(operands_of(parts), axis); },
+      without_gil());
+}
+
+}  // namespace
+
+void bind_arrays(nb::module_& core) {
+  bind_class(core);
+  bind_making(core);
+  bind_operations(core);
+}
+
+}  // namespace ferry::python

@@ -1,0 +1,129 @@
+#include "definitions.hpp"
+
+#include <algorithm>
+#include <complex>
+
+#include <fmt/format.h>
+
+#include "values.hpp"
+
+namespace ferry::python {
+namespace {
+
+using transpile::outside;
+using transpile::syntax;
+
+transpile::literal to_literal(nb::handle value) {
+  if (value.is_none()) return {};
+  if (nb::isinstance<nb::str>(value)) return to_text(value);
+  if (PyLong_CheckExact(value.ptr()) && nb::cast<int>(value.attr("bit_length")()) > 64)
+    return transpile::unsupported{"so large an integer"};
+  const std::optional<nd::scalar> number = to_scalar(value);
+  if (!number) return transpile::unsupported{to_text(value.type().attr("__name__"))};
+  switch (number->type()) {
+    case dtype::boolean: return number->as<bool>();
+    case dtype::int64: return number->as<std::int64_t>();
+    case dtype::uint64: return number->as<std::uint64_t>();
+    case dtype::float64: return number->as<double>();
+    default: return transpile::imaginary{number->as<double>(), number->as<std::complex<double>>().imag()};
+  }
+}
+
+syntax to_syntax(nb::handle node, std::vector<nb::object>& nodes) {
+  if (node.is_none()) return {};
+  if (!nb::hasattr(node, "_fields")) return {.kind = "value", .value = to_literal(node)};
+  const auto position = [&](const char* name) {
+    int found = 0;
+    nb::try_cast(nb::getattr(node, name, nb::none()), found);
+    return found;
+  };
+  syntax made{.kind = nb::cast<std::string>(node.type().attr("__name__")),
+              .number = static_cast<int>(nodes.size()),
+              .line = position("lineno"),
+              .column = position("col_offset"),
+              .end_column = position("end_lineno") == position("lineno") ? position("end_col_offset") : 0};
+  nodes.push_back(nb::borrow(node));
+  for (const nb::handle name : node.attr("_fields")) {
+    const nb::object field = nb::getattr(node, name, nb::none());
+    std::vector<syntax> children;
+    for (const nb::handle child : nb::isinstance<nb::list>(field) ? field : nb::make_tuple(field)) {
+      if (!field.is_none()) children.push_back(to_syntax(child, nodes));
+    }
+    made.fields.emplace_back(nb::cast<std::string>(name), std::move(children));
+  }
+  return made;
+}
+
+}  // namespace
+
+const transpile::definition& definitions::of(nb::handle source) {
+  const auto known = std::ranges::find_if(entries_, [&](const entry& each) { return each.source.is(source); });
+  if (known != entries_.end()) return known->defined;
+  entry& added = entries_.emplace_back(entry{nb::borrow(source)});
+  transpile::definition& defined = added.defined;
+  defined.name = to_text(source.attr("name"));
+  defined.file = to_text(source.attr("file"));
+  defined.prefix = to_text(source.attr("prefix"));
+  defined.is_exported = nb::cast<bool>(source.attr("is_exported"));
+  defined.tree = to_syntax(source.attr("tree"), added.nodes);
+  for (const auto [name, type] : nb::cast<nb::dict>(source.attr("types"))) defined.types[to_text(name)] = to_text(type);
+  defined.look_up = [this, &added](const std::vector<std::string>& path, bool as_constant) {
+    const std::pair key(path, as_constant);
+    if (!added.known.contains(key)) added.known[key] = to_outside(added.source.attr("look_up")(path, as_constant));
+    return added.known[key];
+  };
+  if (source.attr("rewrite").is_none()) return defined;
+  defined.rewrite = [&added](const syntax& node, const std::string& code) {
+    return to_text(added.source.attr("rewrite")(added.nodes[node.number], to_python(code)));
+  };
+  return defined;
+}
+
+outside definitions::to_outside(nb::handle described) {
+  outside made{static_cast<outside::form>(nb::cast<int>(described[0]))};
+  const nb::object detail = described[1];
+  switch (made.is) {
+    case outside::form::absent: break;
+    case outside::form::constant: made.value = to_literal(detail); break;
+    case outside::form::function: made.function = &of(detail); break;
+    case outside::form::captured:
+      made.slot = nb::cast<std::size_t>(detail[0]);
+      on_capture(made.slot, to_text(detail[1]), detail[2]);
+      break;
+    case outside::form::tuple:
+    case outside::form::dict:
+      made.text = made.is == outside::form::dict ? "a dict" : "";
+      for (const nb::handle part : detail) made.parts.push_back(to_outside(part));
+      break;
+    default: made.text = to_text(detail);
+  }
+  return made;
+}
+
+nb::object definitions::source_of(const transpile::definition* defined) const {
+  return std::ranges::find_if(entries_, [&](const entry& each) { return &each.defined == defined; })->source;
+}
+
+void definitions::raise(const transpile::translation_error& refused) const {
+  const transpile::place& where = refused.where;
+  const nb::object made =
+      source_of(where.in).attr("error")(to_python(refused.what()), where.line, where.column, where.end_column);
+  PyErr_SetObject(made.type().ptr(), made.ptr());
+  throw nb::python_error();
+}
+
+std::vector<std::string> describe(const std::vector<transpile::check>& checks) {
+  std::vector<std::string> all;
+  all.reserve(checks.size());
+  for (const auto& [where, exception, message] : checks)
+    all.push_back(fmt::format("{}:{}: {}: {}", where.in->file, where.line, exception, message));
+  return all;
+}
+
+nb::tuple describe(const transpile::passed_type& passed) {
+  nb::list parts;
+  for (const transpile::passed_type& part : passed.parts) parts.append(describe(part));
+  return nb::make_tuple(passed.spelling, passed.number, passed.is_pointer, passed.is_written, parts);
+}
+
+}  // namespace ferry::python

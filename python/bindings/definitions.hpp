@@ -1,0 +1,50 @@
+// The translator's view of ferry._translation.source.Source.
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "bindings.hpp"
+#include "transpile/transpile.hpp"
+
+namespace ferry::python {
+
+/// The definitions of one translation. All of it needs the GIL.
+class definitions {
+ public:
+  const transpile::definition& of(nb::handle source);
+  nb::object source_of(const transpile::definition* defined) const;
+
+  /// Turns a translation_error into Python's.
+  template <class Work>
+  auto translating(const Work& work) {
+    try {
+      return work();
+    } catch (const transpile::translation_error& refused) {
+      raise(refused);
+    }
+  }
+
+  /// Told of each value that a loop captures: its slot, its name and the value.
+  std::function<void(std::size_t, std::string, nb::handle)> on_capture;
+
+ private:
+  struct entry {
+    nb::object source;
+    transpile::definition defined;
+    std::vector<nb::object> nodes;
+    std::map<std::pair<std::vector<std::string>, bool>, transpile::outside> known;
+  };
+
+  transpile::outside to_outside(nb::handle described);
+  [[noreturn]] void raise(const transpile::translation_error& refused) const;
+
+  std::list<entry> entries_;
+};
+
+/// "file:line: IndexError: message" for each, which ferry.errors.kernel_error reads.
+std::vector<std::string> describe(const std::vector<transpile::check>& checks);
+/// (spelling, dtype's name, is pointer, is written, parts)
+nb::tuple describe(const transpile::passed_type& passed);
+
+}  // namespace ferry::python

@@ -1,0 +1,273 @@
+"""The array of the Python array API standard, over the lazy core."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ferry import _core, _subscripts
+from ferry._devices import DeviceLike, device
+from ferry._dtypes import DTYPES, DType, code_of
+from ferry.errors import ArgumentError
+
+ArrayLike: TypeAlias = "Array | complex | NDArray[Any] | np.generic | Sequence[Any]"
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
+PLAIN_NUMBERS = (bool, int, float, complex)
+DLPACK_CPU, DLPACK_CUDA = 1, 2
+
+
+def elements_of(value: Any, home: DeviceLike = None, dtype: DTypeLike | None = None) -> _core.Array:
+    """Anything but a Ferry array is copied to `home`."""
+    if isinstance(value, Array):
+        return value._elements
+    host = np.asarray(value, dtype)
+    host = np.require(host, host.dtype.newbyteorder("="), "A")
+    code = code_of(host.dtype)
+    return _core.from_host(host, code, device(home)) if host.ndim else _core.full((), host.item(), code, device(home))
+
+
+def operand_of(value: Any, other: Any) -> "_core.Operand":
+    if type(value) is Array:
+        return value._elements
+    return (
+        value
+        if type(value) in PLAIN_NUMBERS
+        else elements_of(value, other.device if isinstance(other, Array) else None)
+    )
+
+
+def _is_operand(value: object) -> bool:
+    return isinstance(value, (Array, *PLAIN_NUMBERS, np.ndarray, np.generic, list, tuple))
+
+
+def _unary(name: str) -> Callable[["Array"], "Array"]:
+    operation = _core.operation(name)
+    return lambda self: Array(_core.unary(operation, self._elements))
+
+
+def _binary(name: str, is_reflected: bool = False) -> Callable[["Array", ArrayLike], "Array"]:
+    operation = _core.operation(name)
+
+    def apply(self: "Array", other: ArrayLike) -> Any:
+        if type(other) is not Array and not _is_operand(other):
+            return NotImplemented
+        if is_reflected:
+            return Array(_core.binary(operation, operand_of(other, self), self._elements))
+        return Array(_core.binary(operation, self._elements, operand_of(other, self)))
+
+    return apply
+
+
+def _in_place(name: str) -> Callable[["Array", ArrayLike], "Array"]:
+    operation = _core.operation(name)
+
+    def apply(self: "Array", other: ArrayLike) -> "Array":
+        value = operand_of(other, self)
+        result = DTYPES[_core.binary(operation, self._elements, value).type]
+        if not np.can_cast(result, self.dtype, "same_kind"):
+            raise ArgumentError(
+                f"{name}: the result is {result}, which an array of {self.dtype} cannot hold; use astype"
+            )
+        self._elements.update(operation, value)
+        return self
+
+    return apply
+
+
+class Array:
+    """Elements on a device. Element-wise work is put off until a result is needed, and then runs as one kernel."""
+
+    __slots__ = ("__weakref__", "_elements")
+    __array_priority__ = 100  # so that `numpy_array + x` comes here
+
+    def __init__(self, elements: _core.Array) -> None:
+        self._elements = elements
+
+    @property
+    def dtype(self) -> DType:
+        return DTYPES[self._elements.type]
+
+    @property
+    def device(self) -> _core.Device:
+        return self._elements.device
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._elements.shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def T(self) -> "Array":
+        return Array(self._elements.permute(range(self.ndim)[::-1]))
+
+    @property
+    def mT(self) -> "Array":
+        return Array(self._elements.permute([*range(self.ndim - 2), -1, -2]))
+
+    def to_device(self, target: DeviceLike, /, *, stream: object = None) -> "Array":
+        return Array(self._elements.to_device(device(target)))
+
+    def astype(self, dtype: DTypeLike) -> "Array":
+        return Array(self._elements.cast(code_of(dtype)))
+
+    def reshape(self, *shape: Any) -> "Array":
+        return Array(self._elements.reshape(shape[0] if len(shape) == 1 and np.iterable(shape[0]) else shape))
+
+    def copy(self) -> "Array":
+        return Array(self._elements.copy())
+
+    def item(self) -> Any:
+        return self._elements.item()
+
+    def tolist(self) -> Any:
+        return np.asarray(self).tolist()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ArgumentError("NumPy gets a copy of a Ferry array; to share the host's memory, use numpy.from_dlpack")
+        by_columns = self.ndim > 1 and self._elements.strides[0] == 1 and self.shape[0] > 1
+        source = self.T if by_columns else self
+        host = np.empty(source.shape, self.dtype)
+        source._elements.read_into(host)
+        return np.asarray(host.T if by_columns else host, dtype)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ArgumentError(
+                f"Ferry does not follow version {api_version} of the standard; ask for {API_VERSIONS[-1]}"
+            )
+        return sys.modules["ferry"]
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        backend, _, number = self.device.id.partition(":")
+        return (DLPACK_CUDA, int(number)) if backend == "cuda" else (DLPACK_CPU, 0)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Queued work is finished first, so any stream may use the memory. OpenCL's goes as a copy on the host."""
+        kind, number = self.__dlpack_device__() if dl_device is None else map(int, dl_device)
+        if kind not in (DLPACK_CPU, DLPACK_CUDA):
+            raise BufferError(f"Ferry cannot export to DLPack's device type {kind}; ask for the CPU")
+        target = device("host" if kind == DLPACK_CPU else f"cuda:{number}")
+        if copy is False and target != self.device:
+            raise BufferError(f"an array on {self.device} reaches {target} only as a copy; allow one")
+        shared = self.to_device(target) if copy or target != self.device else self
+        return _core.share(shared._elements, kind, number).__dlpack__(max_version=max_version)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return sys.modules["ferry"].asarray, (np.asarray(self),)
+
+    def __copy__(self) -> "Array":
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> "Array":
+        return self.copy()
+
+    def __repr__(self) -> str:
+        values = np.array2string(np.asarray(self), separator=", ", prefix="ferry.asarray(")
+        return f"ferry.asarray({values}, dtype=ferry.{self.dtype}, device='{self.device}')"
+
+    def __str__(self) -> str:
+        return str(np.asarray(self))
+
+    def __format__(self, style: str) -> str:
+        return format(self.item(), style) if style else str(self)
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError(f"an array of {self.dtype} with the shape {self.shape} is no index; use one integer")
+        return int(self)
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("an array with no axes has no length; use item()")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator["Array"]:
+        return (self[index] for index in range(len(self)))
+
+    def _index_parts(self, key: Any) -> list[Any]:
+        parts = key if isinstance(key, tuple) else (key,)
+        is_array = (Array, np.ndarray, list, tuple, bool, np.bool_)
+        return [
+            elements_of(part, self.device, int if isinstance(part, list) and not part else None)
+            if isinstance(part, is_array)
+            else part
+            for part in parts
+        ]
+
+    def __getitem__(self, key: Any) -> "Array":
+        return Array(_subscripts.read(self._elements, self._index_parts(key)))
+
+    def __setitem__(self, key: Any, value: ArrayLike) -> None:
+        _subscripts.write(self._elements, self._index_parts(key), operand_of(value, self))
+
+    def __matmul__(self, other: ArrayLike) -> "Array":
+        return Array(_core.matmul(self._elements, elements_of(other, self.device)))
+
+    def __rmatmul__(self, other: ArrayLike) -> "Array":
+        return Array(_core.matmul(elements_of(other, self.device), self._elements))
+
+    def __imatmul__(self, other: ArrayLike) -> "Array":
+        self[...] = self @ other
+        return self
+
+    __pos__ = copy
+    __neg__, __abs__, __invert__ = _unary("negative"), _unary("abs"), _unary("bit_not")
+    __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
+    __lt__, __le__ = _binary("less"), _binary("less_equal")
+    __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
+    __add__, __radd__ = _binary("add"), _binary("add", True)
+    __sub__, __rsub__ = _binary("subtract"), _binary("subtract", True)
+    __mul__, __rmul__ = _binary("multiply"), _binary("multiply", True)
+    __truediv__, __rtruediv__ = _binary("divide"), _binary("divide", True)
+    __floordiv__, __rfloordiv__ = _binary("floor_divide"), _binary("floor_divide", True)
+    __mod__, __rmod__ = _binary("mod"), _binary("mod", True)
+    __pow__, __rpow__ = _binary("pow"), _binary("pow", True)
+    __and__, __rand__ = _binary("bit_and"), _binary("bit_and", True)
+    __or__, __ror__ = _binary("bit_or"), _binary("bit_or", True)
+    __xor__, __rxor__ = _binary("bit_xor"), _binary("bit_xor", True)
+    __lshift__, __rlshift__ = _binary("shift_left"), _binary("shift_left", True)
+    __rshift__, __rrshift__ = _binary("shift_right"), _binary("shift_right", True)
+    __iadd__ = _in_place("add")
+    __isub__ = _in_place("subtract")
+    __imul__ = _in_place("multiply")
+    __itruediv__ = _in_place("divide")
+    __ifloordiv__ = _in_place("floor_divide")
+    __imod__ = _in_place("mod")
+    __ipow__ = _in_place("pow")
+    __iand__ = _in_place("bit_and")
+    __ior__ = _in_place("bit_or")
+    __ixor__ = _in_place("bit_xor")
+    __ilshift__ = _in_place("shift_left")
+    __irshift__ = _in_place("shift_right")

@@ -1,0 +1,1 @@
+"""Hands Python functions, and what their names mean, to the translator."""

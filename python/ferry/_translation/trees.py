@@ -1,0 +1,85 @@
+"""Finds a function's syntax tree."""
+
+import ast
+import functools
+import linecache
+import os
+import sys
+import time
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import TypeAlias
+
+from ferry.errors import TranslationError
+
+FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+DEEPEST_NESTING = 500
+_STARTED = time.time()
+
+
+def lines_of(function: FunctionType) -> list[str]:
+    file = function.__code__.co_filename
+    linecache.checkcache(file)
+    lines = linecache.getlines(file, function.__globals__)
+    if not lines and file == "<string>" and "-c" in sys.orig_argv[:-1]:
+        return sys.orig_argv[sys.orig_argv.index("-c") + 1].splitlines(keepends=True)
+    return lines
+
+
+@functools.lru_cache(maxsize=32)
+def _functions_in(text: str) -> list[FunctionNode]:
+    try:
+        return [node for node in ast.walk(ast.parse(text)) if isinstance(node, FunctionNode)]
+    except SyntaxError:
+        return []
+
+
+def _matches(node: FunctionNode, code: CodeType) -> bool:
+    if not isinstance(node, ast.Lambda):
+        first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
+        return node.name == code.co_name and first == code.co_firstlineno
+    if code.co_name != "<lambda>" or node.lineno != code.co_firstlineno:
+        return False
+    start, end = (node.body.lineno, node.body.col_offset), (node.body.end_lineno or 0, node.body.end_col_offset or 0)
+    return all(
+        start <= (line or 0, column) and (end_line or 0, end_column) <= end
+        for line, end_line, column, end_column in code.co_positions()
+        if column is not None and end_column
+    )
+
+
+def _nested_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested_code(constant)
+
+
+def _was_edited(code: CodeType, text: str) -> bool:
+    """Whether the file has changed since the function was made from it."""
+    if not os.path.isfile(code.co_filename) or os.path.getmtime(code.co_filename) < _STARTED:
+        return False
+    return code not in _nested_code(compile(text, code.co_filename, "exec", dont_inherit=True))
+
+
+def depth_of(tree: ast.AST) -> int:
+    depth, level = 0, [tree]
+    while level:
+        depth, level = depth + 1, [child for node in level for child in ast.iter_child_nodes(node)]
+    return depth
+
+
+def tree_of(function: FunctionType, lines: list[str]) -> FunctionNode:
+    code, text = function.__code__, "".join(lines)
+    place = f"{code.co_filename}:{code.co_firstlineno}"
+    found = [node for node in _functions_in(text) if _matches(node, code)]
+    if not found:
+        raise TranslationError(
+            f"{place}: the source of {code.co_name} cannot be found; define it in a file, a notebook or IPython"
+        )
+    if _was_edited(code, text):
+        raise TranslationError(f"{place}: the file has changed since {code.co_name} was defined; load it again")
+    if depth_of(found[-1]) > DEEPEST_NESTING:
+        raise TranslationError(f"{place}: {code.co_name} is nested over {DEEPEST_NESTING} deep; split it up")
+    return found[-1]  # of lambdas in one another, the innermost that holds all the code

@@ -1,0 +1,58 @@
+"""Ferry's exceptions. Each is also the built-in one that Python code would expect in its place."""
+
+import builtins
+import functools
+import re
+
+
+class Error(RuntimeError):
+    pass
+
+
+class BuildError(Error):
+    """Code could not be built. No data has changed."""
+
+    def __init__(self, message: str, log: str = "") -> None:
+        super().__init__(message if log in message else f"{message}\n{log}")
+        self.log = log
+
+
+class TranslationError(BuildError):
+    """A Python function has syntax or types that its target cannot express."""
+
+    filename = ""
+    lineno = 0
+
+
+class ArgumentError(Error, ValueError, TypeError):
+    """A call or a setting was wrong. No data has changed."""
+
+
+class OutOfRangeError(ArgumentError, IndexError):
+    """An index or an axis was outside its array."""
+
+
+class DeviceError(Error):
+    """A device is missing or failed."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """A device had no room. No data has changed."""
+
+
+class KernelError(Error):
+    """Translated code failed as it ran. What it may write is unspecified."""
+
+
+@functools.cache
+def _kernel_error_like(name: str) -> type[KernelError]:
+    kind = getattr(builtins, name, None)
+    if not isinstance(kind, type) or not issubclass(kind, Exception) or issubclass(KernelError, kind):
+        return KernelError
+    return type(name, (KernelError, kind), {"__module__": __name__})
+
+
+def kernel_error(message: str) -> KernelError:
+    """For "file:line: IndexError: ...", a KernelError that is an IndexError too."""
+    named = re.search(r":\d+: (\w+): ", message)
+    return _kernel_error_like(named[1] if named else "")(message)

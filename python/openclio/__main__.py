@@ -1,0 +1,3 @@
+from openclio.openclio import run
+
+run()

@@ -1,0 +1,28 @@
+add_library(ferry_transpile STATIC
+  c/arithmetic.cpp
+  c/assignments.cpp
+  c/builtins.cpp
+  c/calls.cpp
+  c/conversions.cpp
+  c/expressions.cpp
+  c/function.cpp
+  c/indexing.cpp
+  c/logic.cpp
+  c/loop_hooks.cpp
+  c/loops.cpp
+  c/statements.cpp
+  c/types.cpp
+  c/unit.cpp
+  javascript/expressions.cpp
+  javascript/kinds.cpp
+  javascript/operators.cpp
+  javascript/script.cpp
+  javascript/statements.cpp
+  names.cpp
+  syntax.cpp
+  text.cpp)
+target_link_libraries(ferry_transpile PUBLIC ferry_internal PRIVATE fmt::fmt)
+target_precompile_headers(ferry_transpile PRIVATE <algorithm> <functional> <map> <memory> <set> <variant> <fmt/format.h>)
+ferry_embed(ferry_transpile c_helpers c/helpers.c.in)
+ferry_embed(ferry_transpile c_checks c/checks.c.in)
+ferry_embed(ferry_transpile javascript_helpers javascript/helpers.js)

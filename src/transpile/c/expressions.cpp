@@ -1,0 +1,170 @@
+// Expressions in general, and names.
+#include "transpile/c/function.hpp"
+#include "transpile/names.hpp"
+
+namespace ferry::transpile::c {
+
+using form = outside::form;
+
+value function::expression(const syntax& node, wish wanted) {
+  value made = plain_expression(node, wanted);
+  if (!source_.rewrite || !made.parts.empty()) return made;
+  if (std::string code = source_.rewrite(node, made.code); code != made.code) {
+    made.code = std::move(code);
+    made.constant.reset();
+  }
+  return made;
+}
+
+value function::plain_expression(const syntax& node, wish wanted) {
+  if (node.is("Constant")) return constant(node["value"].value, node);
+  if (node.is("Name")) return name(node);
+  if (node.is("Attribute")) return attribute(node);
+  if (node.is("Subscript")) return subscript(node);
+  if (node.is("BinOp")) return binary_node(node, wanted);
+  if (node.is("UnaryOp")) return unary(node, wanted);
+  if (node.is("BoolOp")) return either(node, wanted);
+  if (node.is("Compare")) return comparison(node);
+  if (node.is("Call")) return call(node);
+  if (node.is("IfExp")) {
+    const value test = condition(node["test"]);
+    const value if_true = expression(node["body"], wanted);
+    return choose(test, if_true, expression(node["orelse"], wanted), node);
+  }
+  if (node.is("NamedExpr")) {
+    const value given = expression(node["value"]);
+    const variable& local = variable_for(node["target"], given.type);
+    return after({fmt::format("{} = {}", local.symbol, assignable(given, local.type, node).as_argument())},
+                 read(local));
+  }
+  if (!node.is("Tuple") && !node.is("List")) refuse_syntax(node);
+  std::vector<value> parts;
+  for (const syntax& each : node.list("elts")) parts.push_back(expression(each, {wanted.integer}));
+  return sequence_of(std::move(parts), node.is("List") ? kind::list : kind::tuple, node);
+}
+
+value function::whole_number(const syntax& node, std::string_view purpose) {
+  value given = expression(node, {.integer = true});
+  if (given.type.is_whole()) return given;
+  if (given.type.is == kind::foreign || given.type.is_ratio) return cast(given, plain(dtype::int64));
+  refuse(node, "{} must be an integer, and this is {}; use int() or //", purpose, describe(given.type));
+}
+
+value function::read(const variable& local) {
+  value made({local.symbol}, local.type);
+  made.type.qualifiers.clear();
+  made.is_simple = true;
+  if (local.type.is == kind::pointer || local.type.is == kind::list) made.owner = local.name;
+  if (const auto length = lengths_.find(local.name); length != lengths_.end()) made.length = length->second;
+  return made;
+}
+
+outside function::look_up(const syntax& node, bool as_constant) {
+  const std::vector<std::string> path = path_of(node);
+  return path.empty() || is_local(path.front()) ? outside() : source_.look_up(path, as_constant);
+}
+
+value function::name(const syntax& node) {
+  if (const auto other = substitutes_.find(node.id()); other != substitutes_.end()) return other->second;
+  if (const variable* local = find_variable(node.id())) return read(*local);
+  if (is_local(node.id())) refuse(node, "'{}' has no value here; assign it first", node.id());
+  const outside found = look_up(node);
+  if (is_loop() || (found.is != form::absent && found.is != form::unusable && found.is != form::builtin))
+    return from_outside(found, node);
+  const bool is_pi_or_the_like = node.id().starts_with("M_");
+  if (is_pi_or_the_like) all_.include("math.h");
+  value made({node.id()}, is_pi_or_the_like ? plain(dtype::float64) : foreign());
+  made.is_simple = true;
+  return made;
+}
+
+value function::from_outside(const outside& found, const syntax& at) {
+  const std::string written = fmt::format("{}", fmt::join(path_of(at), "."));
+  switch (found.is) {
+    case form::constant: return constant(found.value, at);
+    case form::verbatim: return {{found.text, binding::comma}, foreign()};
+    case form::tuple: {
+      std::vector<value> parts;
+      parts.reserve(found.parts.size());
+      for (const outside& part : found.parts) parts.push_back(from_outside(part, at));
+      return sequence_of(std::move(parts), kind::tuple, at);
+    }
+    case form::captured: {
+      const slot& held = all_.slots[found.slot];
+      value made = held.is_array ? integer(0)
+                                 : value({fmt::format("ferry->slot{}.{}", found.slot,
+                                                      held.is_plain && is_real(held.type) ? "real" : "value")},
+                                         {});
+      made.type = held.is_array   ? type{.is = kind::array, .slot = found.slot}
+                  : held.is_plain ? plain(held.type)
+                                  : firm(held.type);
+      made.is_simple = true;
+      return made;
+    }
+    case form::absent: refuse(at, "'{}' is not defined; define it before the loop runs", written);
+    case form::builtin:
+    case form::function:
+      refuse(at, "'{}' is a function, which {} can only call; call it by that name", written, target_name());
+    default:
+      refuse(at, "'{}' is {}, which {} cannot use; use a number, a tuple or an array", written, found.text,
+             target_name());
+  }
+}
+
+value function::attribute(const syntax& node) {
+  const outside found = look_up(node);
+  if (found.is != form::absent && (is_loop() || found.is != form::unusable)) return from_outside(found, node);
+  const value whole = expression(node["value"]);
+  const std::string& member = node["attr"].text();
+  if (whole.type.is == kind::array) return array_attribute(whole, node);
+  if (whole.type.is_complex() && (member == "real" || member == "imag")) {
+    value part(prefix("__" + member + "__ ", whole), whole.type);
+    part.type.number = whole.type.number == dtype::complex64 ? dtype::float32 : dtype::float64;
+    return part;
+  }
+  const bool points = whole.type.is == kind::pointer && whole.type.parts[0].is_opaque();
+  if (!points && !whole.type.is_opaque())
+    refuse(node, "{} has no attribute '{}' in {}; compute it outside the function", describe(whole.type), member,
+           target_name());
+  value made({whole.at(binding::primary) + (points ? "->" : ".") + member}, foreign());
+  made.owner = whole.owner;
+  const std::string_view lane = lane_type_of(whole.type.spelling);
+  if (!lane.empty() && (member.size() == 1 || (member.size() == 2 && member[0] == 's')))
+    made.type = type_from_string(source_, node, lane, all_.target);
+  return made;
+}
+
+value function::array_attribute(const value& array, const syntax& node) {
+  const std::string& member = node["attr"].text();
+  std::vector<value> sizes;
+  for (std::int64_t axis = array.type.length; axis < all_.slots[array.type.slot].rank; ++axis) {
+    sizes.emplace_back(fragment{slot_field(array.type, fmt::format("size{}", axis))}, plain(dtype::int64)).is_simple =
+        true;
+  }
+  if (member == "ndim") return integer(std::ssize(sizes));
+  if (member == "shape") return sequence_of(std::move(sizes), kind::tuple, node);
+  if (member != "size")
+    refuse(node,
+           "in a loop's body an array has shape, size and ndim, and no '{}'; index it, or do this before the loop",
+           member);
+  value count = integer(1);
+  for (const value& size : sizes) count = binary("Mult", count, size, node);
+  return count;
+}
+
+value function::repeated_list(const syntax& node) {
+  const value once = expression(node["left"]);
+  const outside pinned = look_up(node["right"], true);
+  const value times =
+      pinned.is == form::constant ? constant(pinned.value, node) : expression(node["right"], {.integer = true});
+  if (times.known_integer() == nullptr)
+    refuse(node["right"], "a list's length must be known when it is translated; use a literal or a global");
+  std::vector<value> parts;
+  constexpr std::size_t past_the_limit = 5000;
+  for (std::int64_t k = 0; k < *times.known_integer() && parts.size() < past_the_limit; ++k) {
+    parts.insert(parts.end(), once.parts.begin(), once.parts.end());
+  }
+  return sequence_of(std::move(parts), kind::list, node);
+}
+
+}  // namespace ferry::transpile::c

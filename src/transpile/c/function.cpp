@@ -1,0 +1,248 @@
+// A function's frame: its parameters, variables and temporaries.
+#include "transpile/c/function.hpp"
+
+#include <algorithm>
+
+#include "transpile/names.hpp"
+
+namespace ferry::transpile::c {
+namespace {
+
+/// A declared number holds one of Python's, except that OpenCL keeps to floats.
+type as_declared(type given, target chosen) {
+  given.is_plain = given.is_number() && chosen != target::loop && !(chosen == target::opencl && given.is_real());
+  return given;
+}
+
+std::optional<type> class_type(const std::string& name, target chosen) {
+  if (name == "int") return plain(dtype::int64);
+  if (name == "float") return plain(dtype::float64);
+  if (name == "bool") return plain(dtype::boolean);
+  if (name == "str") return parse_type("const:ptr_char");
+  for (int k = 0; k <= static_cast<int>(dtype::float64); ++k) {
+    if (name == fmt::format("numpy.{}", to_string(static_cast<dtype>(k))))
+      return as_declared(firm(static_cast<dtype>(k)), chosen);
+  }
+  return std::nullopt;
+}
+
+bool is_kernel(const definition& source) { return source.prefix.find("kernel") != std::string::npos; }
+
+}  // namespace
+
+type type_from_string(const definition& source, const syntax& at, std::string_view text, target chosen) {
+  const std::optional<type> parsed = parse_type(text);
+  if (!parsed) {
+    throw translation_error(
+        source, at, fmt::format("{} is no type; write one such as 'int' or 'global:const:ptr_float'", c_string(text)));
+  }
+  return as_declared(*parsed, chosen);
+}
+
+std::optional<type> annotated_type(const definition& source, const syntax& annotation, target chosen) {
+  if (chosen == target::loop || !annotation) return std::nullopt;
+  if (annotation.is("Constant")) {
+    const std::string& text = annotation["value"].text();
+    return text.empty() ? type() : type_from_string(source, annotation, text, chosen);
+  }
+  const std::vector<std::string> path = path_of(annotation);
+  if (path.empty() || !source.is_exported) return std::nullopt;
+  const outside found = source.look_up(path, true);
+  if (const auto* text = std::get_if<std::string>(&found.value))
+    return type_from_string(source, annotation, *text, chosen);
+  return class_type(found.text, chosen);
+}
+
+std::vector<type> declared_parameters(const definition& source, target chosen) {
+  std::vector<type> types;
+  for (const syntax* each : parameters_of(source.tree)) {
+    const std::string& name = (*each)["arg"].text();
+    const auto given = source.types.find(name);
+    const std::optional<type> found = given != source.types.end()
+                                          ? type_from_string(source, *each, given->second, chosen)
+                                          : annotated_type(source, (*each)["annotation"], chosen);
+    if (!found) {
+      throw translation_error(
+          source, *each,
+          fmt::format("the parameter '{0}' has no type; give it one, as in define({0}='int') or `{0}: int`", name));
+    }
+    types.push_back(*found);
+  }
+  return types;
+}
+
+void function::translate() {
+  const syntax& tree = source_.tree;
+  if (tree.is("AsyncFunctionDef")) refuse_syntax(tree);
+  for (const char* field : {"vararg", "kwarg"}) {
+    if (tree["args"][field])
+      refuse(tree["args"][field], "{} has no variable numbers of arguments; name each parameter", target_name());
+  }
+  bound_ = bound_names(tree.list("body"));
+  symbols_ = all_.symbols;
+  for (const variable& each : own_.variables) symbols_.insert(each.symbol);
+  if (const auto declared = annotated_type(source_, tree["returns"], all_.target)) {
+    own_.result = declared;
+    own_.has_declared_result = true;
+  }
+  const std::string parameters = parameter_list();
+  if (own_.is_recursive && all_.is_checked) out_.line("FERRY_CHECK_STACK();");
+  if (tree.is("Lambda")) {
+    if (all_.is_checked) out_.line(line_directive(tree["body"]));
+    return_value(tree["body"], tree["body"]);
+  } else {
+    block(tree.list("body"));
+  }
+  const type result = own_.result.value_or(type());
+  if (result.is != kind::nothing && result.is != kind::pointer && bare_return_ != nullptr) {
+    refuse(*bare_return_, "this returns None, and another `return` gives {}; return that here too", describe(result));
+  }
+  if (result.is != kind::nothing && is_kernel(source_))
+    refuse(tree, "a kernel returns nothing; store the result through a pointer");
+  if (result.is != kind::nothing && !tree.is("Lambda") && falls_through(tree.list("body"))) {
+    if (all_.is_checked) fail(tree, "TypeError", fmt::format("{} ended without a value; add a `return`", source_.name));
+    out_.line(fmt::format("return ({}){{0}};", all_.spell(result)));
+  }
+
+  block_writer start;
+  for (const variable& each : own_.variables) {
+    const auto copied = copies_.find(each.name);
+    if (copied != copies_.end() && copied->second == each.symbol) continue;
+    const char* zero = each.type.is_number() || each.type.is == kind::pointer ? " = 0" : "";
+    start.line(all_.declare(each.type, each.symbol) +
+               (copied != copies_.end() ? " = " + copied->second
+                : each.may_be_unset     ? zero
+                                        : "") +
+               ';');
+  }
+  for (const std::string& each : temporaries_) start.line(each);
+  std::string prefix = source_.prefix == "kernel" ? "__kernel" : source_.prefix;
+  if (!source_.is_exported) prefix = "static";
+  own_.head = fmt::format("{}{}{} {}({})", prefix, prefix.empty() || prefix.ends_with(' ') ? "" : " ",
+                          all_.spell(result), own_.symbol, parameters);
+  own_.body = fmt::format("{}{} {{\n{}{}}}", all_.is_checked ? line_directive(tree) + '\n' : "", own_.head, start.text,
+                          out_.text);
+}
+
+std::string function::parameter_list() {
+  const std::vector<const syntax*> parameters = parameters_of(source_.tree);
+  for (std::size_t k = 0; k < parameters.size(); ++k) {
+    const std::string& name = (*parameters[k])["arg"].text();
+    if (find_variable(name) == nullptr)
+      own_.variables.push_back({name, add_unique(symbols_, c_name(name, false)), own_.parameters[k]});
+  }
+  std::vector<fragment> list;
+  for (std::size_t k = 0; k < parameters.size(); ++k) {
+    const type& given = own_.parameters[k];
+    const variable& local = *find_variable((*parameters[k])["arg"].text());
+    const bool is_copied = all_.spell(local.type) != all_.spell(given);
+    const std::string& symbol = copies_[local.name] =
+        is_copied ? add_unique(symbols_, local.symbol + "_given") : local.symbol;
+    list.push_back({given.is == kind::list
+                        ? all_.declare(given, symbol)
+                        : fmt::format("{} {}", given.is == kind::nothing ? "void*" : all_.spell(given), symbol)});
+    if (given.is != kind::pointer || !all_.is_checked) continue;
+    const std::string length = add_unique(symbols_, symbol + "_length");
+    list.push_back({"long " + length});
+    if (is_kernel(source_)) out_.line(fmt::format("{} /= sizeof *{};", length, symbol));
+    if (std::ranges::count(bound_, local.name) == 0) lengths_[local.name] = length;
+  }
+  if (!all_.context(true).empty()) list.push_back({std::string(all_.context(true))});
+  return list.empty() ? "void" : listed(list);
+}
+
+std::string function::line_directive(const syntax& at) const {
+  return fmt::format("#line {} {}", std::max(at.line, 1), c_string(source_.file));
+}
+
+const char* function::target_name() const {
+  return is_loop() ? "a loop's body" : all_.target == target::opencl ? "OpenCL C" : "C99";
+}
+
+void function::refuse_syntax(const syntax& at) const {
+  refuse(at, "{} cannot express {}; {}", target_name(), describe(at),
+         at.is("Global") || at.is("Nonlocal") ? "return the value, or store it in an array"
+                                              : "use numbers, arrays, `if` and loops, or do this outside the function");
+}
+
+bool function::is_local(const std::string& name) const {
+  return copies_.contains(name) || std::ranges::count(bound_, name) > 0;
+}
+
+variable* function::find_variable(const std::string& name) {
+  const auto found = std::ranges::find(own_.variables, name, &variable::name);
+  return found == own_.variables.end() ? nullptr : &*found;
+}
+
+value function::temporary(const type& wanted, const std::string& name) {
+  value made({add_unique(symbols_, name)}, wanted);
+  made.type.qualifiers.clear();
+  made.is_simple = true;
+  temporaries_.push_back(fmt::format("{} {};", all_.spell(made.type), made.code));
+  return made;
+}
+
+value function::kept(const value& given, std::vector<std::string>& steps, bool even_if_simple) {
+  if (!given.parts.empty()) {
+    value whole = given;
+    for (value& part : whole.parts) part = kept(part, steps, even_if_simple);
+    whole.has_effects = false;
+    return whole;
+  }
+  const bool has_no_storage =
+      given.type.is == kind::foreign || given.type.is == kind::nothing || given.type.is == kind::list;
+  if (given.constant || has_no_storage || (given.is_simple && !even_if_simple)) return given;
+  value held = temporary(given.type);
+  held.length = given.length;
+  held.owner = given.owner;
+  steps.push_back(fmt::format("{} = {}", held.code, given.as_argument()));
+  return held;
+}
+
+value function::kept_now(const value& given, bool even_if_simple) {
+  std::vector<std::string> steps;
+  value held = kept(given, steps, even_if_simple);
+  for (const std::string& step : steps) out_.line(step + ';');
+  return held;
+}
+
+void function::keep_order(std::vector<value>& operands, std::vector<std::string>& steps) {
+  if (std::ranges::none_of(operands, &value::has_effects)) return;
+  if (std::ranges::count_if(operands, [](const value& each) { return !each.constant; }) < 2) return;
+  for (value& each : operands) each = kept(each, steps, each.type.is_number());
+}
+
+value function::after(const std::vector<std::string>& steps, value last) {
+  if (steps.empty()) return last;
+  if (!last.parts.empty()) {
+    last.parts.front() = after(steps, last.parts.front());
+  } else {
+    last.code = fmt::format("{}, {}", fmt::join(steps, ", "), last.as_argument());
+    last.binds = binding::comma;
+  }
+  last.constant.reset();
+  last.is_simple = false;
+  last.has_effects = true;
+  return last;
+}
+
+fragment function::add_check(const syntax& at, std::string exception, std::string message) {
+  all_.checks.push_back({{&source_, at.line, at.column, at.end_column}, std::move(exception), std::move(message)});
+  return {std::to_string(all_.checks.size() - 1)};
+}
+
+void function::note_write(const value& place) {
+  if (place.owner.empty()) return;
+  if (place.owner.starts_with('#')) {
+    all_.written_slots.insert(std::stoul(place.owner.substr(1)));
+  } else if (own_.written.insert(place.owner).second) {
+    all_.note_change();
+  }
+  note_effects();
+}
+
+void function::note_effects() {
+  if (!std::exchange(own_.has_effects, true)) all_.note_change();
+}
+
+}  // namespace ferry::transpile::c

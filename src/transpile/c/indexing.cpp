@@ -1,0 +1,103 @@
+#include <algorithm>
+
+#include "transpile/c/function.hpp"
+
+namespace ferry::transpile::c {
+
+std::string function::slot_field(const type& array, std::string_view field) const {
+  return fmt::format("ferry->slot{}.{}", array.slot, field);
+}
+
+std::optional<value> function::length_of(const value& whole) {
+  const type& its = whole.type;
+  if (its.is == kind::list) return integer(its.length);
+  if (its.is == kind::tuple) return integer(std::ssize(its.parts));
+  const bool has_axis = its.is == kind::array && its.length < all_.slots[its.slot].rank;
+  if (!has_axis && whole.length.empty()) return std::nullopt;
+  value length({has_axis ? slot_field(its, fmt::format("size{}", its.length)) : whole.length}, plain(dtype::int64));
+  length.is_simple = true;
+  return length;
+}
+
+value function::checked_index(const value& index, const value& length, const std::string& of, const syntax& at) {
+  const std::int64_t* known = index.known_integer();
+  const std::int64_t* size = length.known_integer();
+  if (known != nullptr && size != nullptr) {
+    if (*known < -*size || *known >= *size)
+      refuse(at, "index {} is outside the {} elements of {}; use one from 0 to {}", *known, *size, of, *size - 1);
+    return integer(*known < 0 ? *known + *size : *known);
+  }
+  if (!all_.is_checked) return with_helper("py_wrap", {index, length}, plain(dtype::int64));
+  const fragment number = add_check(at, "IndexError", fmt::format("an index is outside {}", of));
+  // In a loop the last element is found at once, so that the check can be proved needless.
+  if (known != nullptr && *known == -1 && is_loop())
+    return {call_of("FERRY_INDEX", {number, infix(length, "-", {"1"}), length}), plain(dtype::int64)};
+  return {call_of("FERRY_INDEX", {number, index, length}), plain(dtype::int64)};
+}
+
+value function::element(const value& whole, const value& index, const syntax& at, bool is_inside) {
+  const type& its = whole.type;
+  std::vector<std::string> steps;
+  if (its.is == kind::tuple || !whole.parts.empty()) {
+    std::vector<value> parts = parts_of(whole, steps);
+    if (index.known_integer() != nullptr) {
+      return after(steps, parts[*checked_index(index, integer(std::ssize(parts)), describe(its), at).known_integer()]);
+    }
+    const value list = sequence_of(std::move(parts), kind::list, at);
+    return after(steps, element(convert(list, list.type, at), index, at, is_inside));
+  }
+  const std::optional<value> length = length_of(whole);
+  if (its.is == kind::array) {
+    const slot& held = all_.slots[its.slot];
+    const std::string of =
+        held.rank == 1 ? '\'' + held.name + '\'' : fmt::format("axis {} of '{}'", its.length, held.name);
+    const value step =
+        cast(is_inside ? index : checked_index(index, length.value_or(value()), of, at), plain(dtype::int64));
+    fragment place = its.length == held.unit_axis
+                         ? fragment(step)
+                         : infix(step, "*", {slot_field(its, fmt::format("stride{}", its.length))});
+    if (its.length > 0) place = infix(whole, "+", place);
+    value made(place, its);
+    if (++made.type.length == held.rank) {
+      made = {{fmt::format("{}[{}]", slot_field(its, "data"), infix({slot_field(its, "offset")}, "+", place).code)},
+              firm(held.type)};
+      made.owner = fmt::format("#{}", its.slot);
+    }
+    made.has_effects = whole.has_effects || index.has_effects;
+    return made;
+  }
+  if (its.is != kind::list && its.is != kind::pointer && !its.is_opaque())
+    refuse(at, "this indexes {}; give an array one index for each axis", describe(its));
+  const bool is_parameter =
+      copies_.contains(whole.owner) && whole.is_simple && std::ranges::count(bound_, whole.owner) == 0;
+  if (!length && is_parameter && index.known_integer() != nullptr && *index.known_integer() < 0) {
+    refuse(at, "in stand-alone {} a pointer has no length to count back from; pass the length, or use compile()",
+           target_name());
+  }
+  const std::string of = whole.owner.empty() ? describe(its) : '\'' + whole.owner + '\'';
+  const value place = length && !is_inside ? checked_index(index, *length, of, at) : index;
+  value made({fmt::format("{}[{}]", whole.at(binding::primary), place.as_argument())},
+             its.is_opaque() ? foreign() : as_element(its.parts[0]));
+  made.owner = whole.owner;
+  made.has_effects = whole.has_effects || index.has_effects;
+  return made;
+}
+
+value function::subscript(const syntax& node, bool is_used_twice) {
+  const syntax& within = node["slice"];
+  value whole = node["value"].is("Subscript") ? subscript(node["value"], is_used_twice) : expression(node["value"]);
+  const auto apply = [&](const value& index) {
+    whole = element(whole, is_used_twice && index.has_effects ? kept_now(index) : index, node, inside_.contains(&node));
+  };
+  if (within.is("Tuple")) {
+    for (const syntax& each : within.list("elts")) apply(whole_number(each, "an index"));
+  } else if (const value all = within.is("Name") ? expression(within) : value(); all.type.is == kind::tuple) {
+    std::vector<std::string> no_steps;
+    for (const value& each : parts_of(all, no_steps)) apply(convert(each, plain(dtype::int64), node));
+  } else {
+    apply(whole_number(within, "an index"));
+  }
+  return whole;
+}
+
+}  // namespace ferry::transpile::c

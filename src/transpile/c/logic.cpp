@@ -1,0 +1,134 @@
+// Truth, comparisons and choices.
+#include "transpile/c/function.hpp"
+
+namespace ferry::transpile::c {
+namespace {
+
+value as_bool(fragment code, bool has_effects) {
+  value made(std::move(code), plain(dtype::boolean));
+  made.has_effects = has_effects;
+  return made;
+}
+
+value joined(const value& a, std::string_view symbol, const value& b) {
+  return a.code.empty() ? b : as_bool(infix(a, symbol, b), a.has_effects || b.has_effects);
+}
+
+}  // namespace
+
+value function::truth(const value& given, const syntax& at) {
+  if (given.type.is_bool()) return given;
+  if (given.type.is == kind::array) refuse(at, "an array is neither true nor false; test an element, or its size");
+  if (given.type.is == kind::tuple || given.type.is == kind::list) return constant(true, at);
+  if (given.type.is_text()) return as_bool(infix(prefix("*", given), "!=", {"0"}), given.has_effects);
+  return as_bool(infix(given, "!=", {"0"}), given.has_effects);
+}
+
+value function::condition(const syntax& node) {
+  if (node.is("UnaryOp") && node["op"].is("Not")) {
+    const value inner = condition(node["operand"]);
+    return as_bool(prefix("!", inner), inner.has_effects);
+  }
+  if (!node.is("BoolOp")) return truth(expression(node), node);
+  value all;
+  for (const syntax& each : node.list("values")) all = joined(all, symbol_of(node["op"].kind), condition(each));
+  return all;
+}
+
+value function::compare(std::string_view op, const value& a, const value& b, const syntax& at) {
+  std::vector<std::string> steps;
+  const bool is_equality = op == "Eq" || op == "NotEq";
+  if (op == "In" || op == "NotIn") {
+    if (b.type.is != kind::tuple && b.type.is != kind::list)
+      refuse(at, "`in` needs a tuple or a list here; write a loop");
+    const value held = kept(a, steps);
+    value any;
+    for (const value& part : parts_of(b, steps)) any = joined(any, "||", compare("Eq", held, part, at));
+    return after(steps, op == "In" ? any : as_bool(prefix("!", any), any.has_effects));
+  }
+  if (is_equality && a.type.is == kind::tuple && b.type.is == kind::tuple &&
+      a.type.parts.size() == b.type.parts.size()) {
+    const std::vector<value> left = parts_of(a, steps);
+    const std::vector<value> right = parts_of(b, steps);
+    value all;
+    for (std::size_t k = 0; k < left.size(); ++k)
+      all = joined(all, op == "Eq" ? "&&" : "||", compare(op, left[k], right[k], at));
+    return after(steps, all);
+  }
+  const bool has_effects = a.has_effects || b.has_effects;
+  if (a.type.is_number() && b.type.is_number()) {
+    if (!is_equality && (a.type.is_complex() || b.type.is_complex()))
+      refuse(at, "complex numbers have no order; compare their abs()");
+    const auto is_unsigned = [](const value& each) { return each.type.number == dtype::uint32 && !each.is_c_int; };
+    const bool c_agrees = a.type.is_whole() && b.type.is_whole() && is_unsigned(a) == is_unsigned(b);
+    const type common = a.type.is_whole() && b.type.is_whole() ? promote(plain(a.type.number), plain(b.type.number))
+                                                               : promote(a.type, b.type);
+    return as_bool(c_agrees ? infix(a, symbol_of(op), b) : in_type(a, symbol_of(op), b, common), has_effects);
+  }
+  if (a.type.is_whole() && b.type.is_text()) return compare(op, a, convert(b, a.type, at), at);
+  const bool meets_none = a.type.is == kind::nothing || b.type.is == kind::nothing;
+  const type& other = a.type.is == kind::nothing ? b.type : a.type;
+  if (meets_none && other.is != kind::pointer && other.is != kind::foreign && (is_equality || op.starts_with("Is"))) {
+    return constant((other.is == kind::nothing) == (op == "Eq" || op == "Is"), at);
+  }
+  if (a.type.is_text() && b.type.is_text() && all_.target == target::c99 && !op.starts_with("Is")) {
+    all_.include("string.h");
+    return as_bool(infix(call_of("strcmp", {a, b}), symbol_of(op), {"0"}), has_effects);
+  }
+  if (!meets_none && !a.type.is_opaque() && !b.type.is_opaque() &&
+      (a.type.is != kind::pointer || b.type.is != kind::pointer)) {
+    refuse(at, "{} cannot compare {} with {}; compare single elements", target_name(), describe(a.type),
+           describe(b.type));
+  }
+  return as_bool(infix(a, symbol_of(op), b), has_effects);
+}
+
+value function::comparison(const syntax& node) {
+  const std::vector<syntax>& others = node.list("comparators");
+  value all;
+  value left = expression(node["left"]);
+  for (std::size_t k = 0; k < others.size(); ++k) {
+    std::vector<value> pair{left, expression(others[k])};
+    std::vector<std::string> steps;
+    keep_order(pair, steps);
+    if (k + 1 < others.size()) pair[1] = kept(pair[1], steps);
+    all = joined(all, "&&", after(steps, compare(node.list("ops")[k].kind, pair[0], pair[1], node)));
+    left = pair[1];
+  }
+  return all;
+}
+
+value function::choose(const value& test, const value& if_true, const value& if_false, const syntax& at) {
+  const std::optional<type> both = if_true.type.is == kind::foreign    ? if_false.type
+                                   : if_false.type.is == kind::foreign ? if_true.type
+                                                                       : join(if_true.type, if_false.type);
+  if (!both || both->is == kind::list) {
+    refuse(at, "this chooses between {} and {}; use an `if` statement, and work on each in its own branch",
+           describe(if_true.type), describe(if_false.type));
+  }
+  value made(choice(test, convert(if_true, *both, at), convert(if_false, *both, at)), *both);
+  made.has_effects = test.has_effects || if_true.has_effects || if_false.has_effects;
+  if (both->is == kind::pointer) {
+    note_write(if_true);
+    note_write(if_false);
+  }
+  return made;
+}
+
+value function::either(const syntax& node, wish wanted) {
+  const bool is_or = node["op"].is("Or");
+  value so_far;
+  for (const syntax& each : node.list("values")) {
+    const value next = expression(each, {wanted.integer});
+    if (&each == &node["values"] || (so_far.type.is_bool() && next.type.is_bool())) {
+      so_far = &each == &node["values"] ? next : joined(so_far, symbol_of(node["op"].kind), next);
+      continue;
+    }
+    std::vector<std::string> steps;
+    const value held = kept(so_far, steps);
+    so_far = after(steps, choose(truth(held, node), is_or ? held : next, is_or ? next : held, node));
+  }
+  return so_far;
+}
+
+}  // namespace ferry::transpile::c

@@ -1,0 +1,157 @@
+#include <algorithm>
+
+#include "transpile/c/function.hpp"
+
+namespace ferry::transpile::c {
+namespace {
+
+bool has(const std::vector<std::string>& names, const std::string& name) { return std::ranges::count(names, name) > 0; }
+
+/// Its degree in the counter, if it is a sum of products of that and of names that the body leaves alone; else -1.
+int degree_of(const syntax& node, const std::string& counter, const std::vector<std::string>& changed) {
+  if (node.is("Constant")) return 0;
+  if (node.is("Name")) return has(changed, node.id()) ? -1 : node.id() == counter ? 1 : 0;
+  if (node.is("UnaryOp") && node["op"].is("USub")) return degree_of(node["operand"], counter, changed);
+  const std::string& op = node["op"].kind;
+  if (!node.is("BinOp") || (op != "Add" && op != "Sub" && op != "Mult")) return -1;
+  const int left = degree_of(node["left"], counter, changed);
+  const int right = degree_of(node["right"], counter, changed);
+  return std::min(left, right) < 0 ? -1 : op == "Mult" ? left + right : std::max(left, right);
+}
+
+}  // namespace
+
+void function::loop(const syntax& node) {
+  const bool needs_flag = node["orelse"] && breaks_out_of(node);
+  const std::string flag = needs_flag ? temporary(plain(dtype::boolean), "broke").code : "";
+  if (needs_flag) out_.line(flag + " = 0;");
+  break_flags_.push_back(flag);
+  if (node.is("For")) {
+    for_loop(node);
+  } else {
+    out_.open(fmt::format("while ({})", condition(node["test"]).as_argument()));
+    block(node.list("body"));
+    out_.close();
+  }
+  break_flags_.pop_back();
+  if (needs_flag) out_.open(fmt::format("if (!{})", flag));
+  block(node.list("orelse"));
+  if (needs_flag) out_.close();
+}
+
+function::range function::range_of(const syntax& node, const syntax& loop) {
+  const std::vector<syntax>& given = node.list("args");
+  if (given.empty() || given.size() > 3) refuse(node, "range was given {} arguments; give it 1 to 3", given.size());
+  const std::vector<std::string> changed = bound_names(loop);
+  std::vector<value> bounds;
+  for (const syntax& each : given) {
+    const value bound = whole_number(each, "a bound of range");
+    const int degree = degree_of(each, "", changed);
+    bounds.push_back(degree == 0 ? bound : kept_now(bound, true));
+    if (bounds.back().type.number == dtype::uint32 || bounds.back().type.number == dtype::uint64)
+      bounds.back() = cast(bounds.back(), plain(dtype::int64));
+  }
+  if (bounds.size() == 1) bounds.insert(bounds.begin(), integer(0));
+  if (bounds.size() == 2) bounds.push_back(integer(1));
+  const std::int64_t* step = bounds[2].known_integer();
+  constexpr const char* zero_step = "the step of range is zero; give it another";
+  if (step != nullptr && *step == 0) refuse(given[2], zero_step);
+  if (step == nullptr && all_.is_checked) {
+    bounds[2] = kept_now(
+        {call_of("FERRY_NONZERO", {add_check(given[2], "ValueError", zero_step), bounds[2]}), plain(dtype::int64)});
+  }
+  return {bounds[0], bounds[1], bounds[2]};
+}
+
+void function::count(const syntax& node, const range& over, const value& counter,
+                     const std::function<void()>& start_of_body) {
+  const std::int64_t* step = over.step.known_integer();
+  const fragment below = infix(counter, "<", over.stop);
+  const fragment above = infix(counter, ">", over.stop);
+  const fragment goes_on = step == nullptr ? choice(infix(over.step, ">", {"0"}), below, above)
+                           : *step > 0     ? below
+                                           : above;
+  out_.open(fmt::format("for ({0} = {1}; {2}; {0} += {3})", counter.code, over.first.as_argument(), goes_on.code,
+                        over.step.as_argument()));
+  start_of_body();
+  block(node.list("body"));
+  out_.close();
+}
+
+/// An index that is linear in the counter is inside throughout if it is at both ends.
+function::index_tests function::tests_before(const syntax& node, const range& over, const value& counter) {
+  index_tests tests;
+  const std::int64_t* step = over.step.known_integer();
+  if (!all_.is_checked || all_.target != target::c99 || step == nullptr || !counter.type.is_whole()) return tests;
+  const std::string& name = node["target"].id();
+  const std::vector<std::string> changed = bound_names(node.list("body"));
+  bool is_innermost = true;
+  for (const syntax& statement : node.list("body")) {
+    walk(statement, [&](const syntax& each) {
+      is_innermost &= !each.is("For") && !each.is("While") && each["func"].id() != "ADDR";
+      const int degree =
+          each.is("Subscript") && lengths_.contains(each["value"].id()) ? degree_of(each["slice"], name, changed) : -1;
+      if (degree != 0 && degree != 1) return true;
+      std::vector<std::string> ends;
+      for (const value& end : {over.first, binary("Sub", over.stop, integer(*step > 0 ? 1 : -1), node)}) {
+        substitutes_[name] = cast(end, plain(dtype::int64));
+        const value index = expression(each["slice"], {.integer = true});
+        ends.push_back(fmt::format("(unsigned long){} < (unsigned long){}", index.at(binding::primary),
+                                   lengths_[each["value"].id()]));
+      }
+      substitutes_.clear();
+      tests.emplace_back(&each, fmt::format("{}", fmt::join(ends, " && ")));
+      return true;
+    });
+  }
+  if (!is_innermost) tests.clear();
+  return tests;
+}
+
+void function::for_loop(const syntax& node) {
+  const syntax& target = node["target"];
+  const syntax* over = &node["iter"];
+  const auto unwrap = [&](std::string_view name) {
+    const bool is_call = over->is("Call") && look_up((*over)["func"]).text == name && over->list("args").size() == 1;
+    if (is_call) over = &(*over)["args"];
+    return is_call;
+  };
+  const bool is_numbered = unwrap("enumerate");
+  const bool is_reversed = !is_numbered && unwrap("reversed");
+  const bool is_range = over->is("Call") &&
+                        (look_up((*over)["func"]).text == "range" || (*over)["func"].id() == "xrange") && !is_numbered;
+  const value whole = is_range ? value() : kept_now(expression(*over));
+  const std::optional<value> length = length_of(whole);
+  if (!is_range && !length)
+    refuse(*over, "{} cannot loop over {}; loop over range(n)", target_name(), describe(whole.type));
+  range span = length ? range{integer(0), *length, integer(1)} : range_of(*over, node);
+  if (is_reversed) {
+    if (span.step.known_integer() == nullptr || *span.step.known_integer() != 1)
+      refuse(*over, "this range cannot be reversed here; give it a negative step");
+    span = {binary("Sub", span.stop, integer(1), node), binary("Sub", span.first, integer(1), node), integer(-1)};
+  }
+  const bool is_own_counter =
+      is_range && has_plain_counter(source_.tree, node) && variable_for(target, plain(dtype::int64)).type.is_whole();
+  const value counter = is_own_counter ? read(*find_variable(target.id())) : temporary(plain(dtype::int64), "next");
+  const auto start_of_body = [&] {
+    if (is_own_counter) return;
+    const value item = is_range ? counter : element(whole, counter, *over, true);
+    assign(target, is_numbered ? sequence_of({counter, item}, kind::tuple, *over) : item);
+  };
+  const auto tests = is_range ? tests_before(node, span, counter) : index_tests();
+  if (tests.empty()) return count(node, span, counter, start_of_body);
+
+  std::set<std::string> distinct;
+  for (const auto& [subscript, test] : tests) {
+    inside_.insert(subscript);
+    distinct.insert(test);
+  }
+  out_.open(fmt::format("if ({})", fmt::join(distinct, " && ")));
+  count(node, span, counter, start_of_body);
+  inside_.clear();
+  out_.reopen("else");
+  count(node, span, counter, start_of_body);
+  out_.close();
+}
+
+}  // namespace ferry::transpile::c

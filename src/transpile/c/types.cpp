@@ -1,0 +1,163 @@
+#include "transpile/c/types.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+
+#include <fmt/format.h>
+
+namespace ferry::transpile::c {
+namespace {
+
+bool remove_prefix(std::string_view& text, std::string_view start) {
+  if (!text.starts_with(start)) return false;
+  text.remove_prefix(start.size());
+  return true;
+}
+
+type base_type(const std::string& name) {
+  static const std::map<std::string_view, dtype> numbers{{"bool", dtype::boolean},
+                                                         {"char", dtype::int8},
+                                                         {"signed char", dtype::int8},
+                                                         {"int8_t", dtype::int8},
+                                                         {"uchar", dtype::uint8},
+                                                         {"unsigned char", dtype::uint8},
+                                                         {"uint8_t", dtype::uint8},
+                                                         {"short", dtype::int16},
+                                                         {"int16_t", dtype::int16},
+                                                         {"ushort", dtype::uint16},
+                                                         {"unsigned short", dtype::uint16},
+                                                         {"uint16_t", dtype::uint16},
+                                                         {"int", dtype::int32},
+                                                         {"int32_t", dtype::int32},
+                                                         {"uint", dtype::uint32},
+                                                         {"unsigned", dtype::uint32},
+                                                         {"unsigned int", dtype::uint32},
+                                                         {"uint32_t", dtype::uint32},
+                                                         {"long", dtype::int64},
+                                                         {"long long", dtype::int64},
+                                                         {"long int", dtype::int64},
+                                                         {"int64_t", dtype::int64},
+                                                         {"ulong", dtype::uint64},
+                                                         {"unsigned long", dtype::uint64},
+                                                         {"unsigned long long", dtype::uint64},
+                                                         {"uint64_t", dtype::uint64},
+                                                         {"size_t", dtype::uint64},
+                                                         {"float", dtype::float32},
+                                                         {"double", dtype::float64}};
+  const auto found = numbers.find(name);
+  if (found == numbers.end()) return {.is = name == "void" ? kind::nothing : kind::named, .spelling = name};
+  return {.is = kind::number, .number = found->second, .spelling = name};
+}
+
+int rank_of(dtype number) { return is_complex(number) ? 3 : is_real(number) ? 2 : is_integer(number) ? 1 : 0; }
+
+dtype widest_like(dtype number) {
+  if (number == dtype::uint64) return number;
+  return std::array{dtype::boolean, dtype::int64, dtype::float64, dtype::complex128}.at(rank_of(number));
+}
+
+dtype common_dtype(dtype low, dtype high) {
+  if (low == high || low == dtype::boolean) return high;
+  if (is_integer(high)) {
+    const bool needs_a_sign = is_signed_integer(low) && !is_signed_integer(high) && high != dtype::uint64;
+    return needs_a_sign ? static_cast<dtype>(static_cast<int>(high) + 1) : high;
+  }
+  return (is_integer(low) ? size_of(low) > 2 : low == dtype::float64) ? widest_like(high) : high;
+}
+
+type join_numbers(const type& a, const type& b) {
+  if (a.is_bool() && b.is_bool()) return plain(dtype::boolean);
+  type both = promote(a, b);
+  const auto is_wide_already = [](const type& each) {
+    return each.is_plain && each.is_whole() && !each.is_literal && !each.is_bool();
+  };
+  if (both.is_whole() && (is_wide_already(a) || is_wide_already(b))) return plain(widest_like(both.number));
+  both.is_literal = (a.is_literal || a.is_bool()) && (b.is_literal || b.is_bool());
+  both.is_ratio = both.is_real() && (a.is_ratio || a.is_whole()) && (b.is_ratio || b.is_whole());
+  return both;
+}
+
+}  // namespace
+
+std::optional<type> parse_type(std::string_view text) {
+  std::string qualifiers;
+  for (const std::string space : {"global", "local", "constant", "private"}) {
+    if (remove_prefix(text, space + ':')) qualifiers = "__" + space + ' ';
+  }
+  if (remove_prefix(text, "const:") || remove_prefix(text, "const ")) qualifiers += "const ";
+  int depth = 0;
+  while (remove_prefix(text, "ptr_")) ++depth;
+  for (; text.ends_with('*') || text.ends_with(' '); text.remove_suffix(1)) depth += text.back() == '*' ? 1 : 0;
+  const auto is_in_a_word = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == ' ';
+  };
+  if (text.empty() || !std::ranges::all_of(text, is_in_a_word)) return std::nullopt;
+  type made = base_type(std::string(text));
+  made.qualifiers = qualifiers;
+  while (depth-- > 0) made = pointer_to(std::move(made));
+  return made;
+}
+
+type promote(const type& a, const type& b) {
+  const auto [low, high] = std::minmax(a.number, b.number);
+  if (high == dtype::boolean) return plain(dtype::int64);
+  if (a.is_plain && b.is_plain) return plain(widest_like(high));
+  if (!a.is_plain && !b.is_plain) return firm(common_dtype(low, high));
+  const dtype own = a.is_plain ? b.number : a.number;
+  const dtype other = a.is_plain ? a.number : b.number;
+  if (rank_of(other) <= rank_of(own)) return firm(own);
+  return firm(own == dtype::float32 ? dtype::complex64 : widest_like(other));
+}
+
+std::optional<type> join(const type& a, const type& b) {
+  if (a == b) return a;
+  if (a.is_number() && b.is_number()) return join_numbers(a, b);
+  if (a.is == kind::pointer && b.is == kind::nothing) return a;
+  if (a.is == kind::nothing && b.is == kind::pointer) return b;
+  if (a.is != b.is || a.length != b.length || a.parts.size() != b.parts.size() || a.parts.empty()) return std::nullopt;
+  type both = a;
+  if (a.is == kind::pointer) {
+    both.parts[0].qualifiers = std::max(a.parts[0].qualifiers, b.parts[0].qualifiers);
+    type other = b;
+    other.parts[0].qualifiers = both.parts[0].qualifiers;
+    return other == both ? std::optional(both) : std::nullopt;
+  }
+  for (std::size_t k = 0; k < a.parts.size(); ++k) {
+    const std::optional<type> part = join(a.parts[k], b.parts[k]);
+    if (!part) return std::nullopt;
+    both.parts[k] = *part;
+  }
+  return both;
+}
+
+type widened(type given) {
+  given.qualifiers.clear();
+  if (given.is_number() && given.is_plain && given.spelling != "char") {
+    given.number = widest_like(given.number);
+    given.spelling.clear();
+  }
+  if (given.is == kind::tuple || given.is == kind::list)
+    std::ranges::transform(given.parts, given.parts.begin(), widened);
+  return given;
+}
+
+std::string describe(const type& given) {
+  switch (given.is) {
+    case kind::nothing: return "None";
+    case kind::number:
+      return given.is_bool()    ? "a bool"
+             : given.is_whole() ? "an integer"
+             : given.is_real()  ? "a float"
+                                : "a complex number";
+    case kind::pointer: return given.is_text() ? "a string" : "a pointer";
+    case kind::list: return fmt::format("a list of {}", given.length);
+    case kind::tuple: return fmt::format("a tuple of {}", given.parts.size());
+    case kind::array: return "an array";
+    case kind::named: return "a " + given.spelling;
+    default: return "a value of unknown type";
+  }
+}
+
+}  // namespace ferry::transpile::c

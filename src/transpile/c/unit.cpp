@@ -1,0 +1,222 @@
+#include "transpile/c/unit.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "transpile/c/function.hpp"
+#include "transpile/names.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view c_checks;
+extern const std::string_view c_helpers;
+}  // namespace ferry::embedded
+
+namespace ferry::transpile::c {
+namespace {
+
+void add_once(std::vector<std::string>& all, std::string one) {
+  if (std::ranges::count(all, one) == 0) all.push_back(std::move(one));
+}
+
+/// It catches a failed check.
+std::string entry_for(unit& all, const instance& function) {
+  const type result = function.result.value_or(type());
+  std::vector<fragment> parameters{{all.spell(result) + "* ferry_result"}};
+  std::vector<fragment> arguments;
+  for (const type& each : function.parameters) {
+    for (const type& passed : each.is == kind::pointer ? std::vector{each, firm(dtype::int64)} : std::vector{each}) {
+      arguments.push_back({fmt::format("ferry_{}", arguments.size())});
+      parameters.push_back({all.declare(passed, arguments.back().code)});
+    }
+  }
+  return fmt::format("\nint ferry_call_{0}({1}) {{\n    FERRY_CALL({2}{0}({3}));\n}}\n", function.symbol,
+                     listed(parameters), result.is == kind::nothing ? "" : "*ferry_result = ", listed(arguments));
+}
+
+}  // namespace
+
+void unit::settle(const std::function<void()>& round) {
+  constexpr int most_rounds = 64;
+  do {
+    ++round_;
+    has_changed_ = names_double = uses_double_ = false;
+    first_error_.reset();
+    checks.clear();
+    written_slots.clear();
+    finished_.clear();
+    headers_.clear();
+    structs_.clear();
+    helpers_.clear();
+    round();
+  } while (has_changed_ && round_ < most_rounds);
+  if (first_error_) throw translation_error(*first_error_);
+  if (!has_changed_) return;
+  const definition& last = *finished_.back()->source;
+  throw translation_error(last, last.tree,
+                          "the types of its variables do not settle; declare them, as in `x = new_int(...)`");
+}
+
+void unit::note_error(const translation_error& error) {
+  if (!first_error_) first_error_ = error;
+}
+
+instance& unit::instantiate(const definition& source, const std::vector<type>& parameters) {
+  auto known = std::ranges::find_if(
+      instances_, [&](const instance& each) { return each.source == &source && each.parameters == parameters; });
+  if (known == instances_.end()) {
+    constexpr std::size_t most_instances = 2000;
+    if (instances_.size() == most_instances) {
+      throw translation_error(source, source.tree,
+                              fmt::format("over {} functions are needed; call them with fewer types", most_instances));
+    }
+    const std::string name = c_name(source.name == "<lambda>" ? "lambda" : source.name, true);
+    known =
+        instances_.insert(known, {.source = &source, .parameters = parameters, .symbol = add_unique(symbols, name)});
+    note_change();
+  }
+  if (known->round != round_) {
+    known->round = round_;
+    known->is_in_progress = true;
+    try {
+      function(*this, *known).translate();
+    } catch (const translation_error& error) {
+      note_error(error);
+    }
+    known->is_in_progress = false;
+    finished_.push_back(&*known);
+  }
+  return *known;
+}
+
+std::string unit::spell(const type& given) {
+  switch (given.is) {
+    case kind::nothing: return given.qualifiers + "void";
+    case kind::pointer:
+    case kind::list: return spell(given.parts[0]) + '*';
+    case kind::array: return "long";
+    case kind::number: break;
+    case kind::tuple: {
+      std::string name = "py_tuple";
+      std::string members;
+      for (std::size_t k = 0; k < given.parts.size(); ++k) {
+        name += '_' + replaced(replaced(spell(given.parts[k]), " ", "_"), "*", "_ptr");
+        members += fmt::format("    {} _{};\n", spell(given.parts[k]), k);
+      }
+      name = replaced(name + "_t", "_py_tuple", "_of");
+      add_once(structs_, fmt::format("typedef struct {{\n{}}} {};", members, name));
+      return name;
+    }
+    default:
+      uses_double_ |= given.spelling.starts_with("double");
+      names_double |= given.spelling.starts_with("double");
+      return given.qualifiers + given.spelling;
+  }
+  uses_double_ |= given.number == dtype::float64;
+  names_double |= given.spelling == "double";
+  if (given.spelling == "char") return given.qualifiers + "char";
+  // OpenCL does not say how large a bool is.
+  if (given.is_bool())
+    return given.qualifiers + (target == target::loop ? "bool" : given.is_plain ? "int" : "unsigned char");
+  constexpr std::array names{"",       "signed char",    "unsigned char",  "short",         "unsigned short",
+                             "int",    "unsigned int",   "long",           "unsigned long", "float",
+                             "double", "_Complex float", "_Complex double"};
+  return given.qualifiers + names.at(static_cast<int>(given.number));
+}
+
+std::string unit::declare(const type& given, const std::string& name) {
+  if (given.is != kind::list) return fmt::format("{} {}", spell(given), name);
+  return declare(given.parts[0], fmt::format("{}[{}]", name, given.length));
+}
+
+std::string unit::math(std::string_view name, dtype real) {
+  include("math.h");
+  uses_double_ |= real == dtype::float64;
+  if (target == target::opencl) return std::string(name);
+  return fmt::format("{}{}{}", target == target::loop ? "__builtin_" : "", name, real == dtype::float32 ? "f" : "");
+}
+
+std::string unit::helper(std::string_view name, dtype number) {
+  const std::string suffix = number == dtype::int64    ? ""
+                             : number == dtype::uint64 ? "_unsigned"
+                                                       : '_' + spell(firm(number));
+  std::string text = find_helper(embedded::c_helpers, name);
+  text = replaced(replaced(text, "$T", spell(firm(number))), "$S", suffix);
+  for (std::size_t at = 0; (at = text.find("$(")) != std::string::npos;) {
+    const std::size_t end = text.find(')', at);
+    text.replace(at, end + 1 - at, math(text.substr(at + 2, end - at - 2), number));
+  }
+  add_once(helpers_, std::move(text));
+  return std::string(name) + suffix;
+}
+
+void unit::include(std::string_view header) {
+  if (target == target::c99 && !header.empty()) headers_.emplace(header);
+}
+
+std::string_view unit::context(bool with_type) const {
+  if (target == target::loop) return with_type ? "const ferry_root* ferry" : "ferry";
+  if (target == target::opencl && is_checked) return with_type ? "__global int* ferry" : "ferry";
+  return "";
+}
+
+passed_type unit::describe_passed(const type& given) {
+  passed_type passed{.spelling = spell(given), .is_pointer = given.is == kind::pointer};
+  const type& element = passed.is_pointer ? given.parts[0] : given;
+  if (element.is_number()) passed.number = to_string(element.number);
+  if (given.is != kind::tuple) return passed;
+  for (const type& part : given.parts) passed.parts.push_back(describe_passed(part));
+  return passed;
+}
+
+std::string unit::text(bool with_prototypes) const {
+  std::vector<std::string> sections;
+  if (target == target::opencl)
+    sections.emplace_back("#pragma OPENCL FP_CONTRACT OFF");  // so that it rounds as Python does
+  if (uses_double_ && target == target::opencl) {
+    sections.emplace_back(fmt::format("#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n{}#endif",
+                                      names_double ? "" : "#else\n#define double float\n"));
+  }
+  if (!headers_.empty()) sections.push_back(fmt::format("#include <{}>", fmt::join(headers_, ">\n#include <")));
+  if (is_checked)
+    sections.push_back(
+        find_helper(embedded::c_checks, std::array{"C99", "OpenCL", "Loops"}.at(static_cast<int>(target))));
+  sections.insert(sections.end(), structs_.begin(), structs_.end());
+  sections.insert(sections.end(), helpers_.begin(), helpers_.end());
+  std::vector<std::string> prototypes;
+  for (const instance* each : finished_) {
+    if (with_prototypes || each->is_recursive) prototypes.push_back(each->head + ';');
+  }
+  if (!prototypes.empty()) sections.push_back(fmt::format("{}", fmt::join(prototypes, "\n")));
+  for (const instance* each : finished_) sections.push_back(each->body);
+  return fmt::format("{}\n", fmt::join(sections, "\n\n"));
+}
+
+}  // namespace ferry::transpile::c
+
+ferry::transpile::translation ferry::transpile::to_c(const std::vector<const definition*>& functions,
+                                                     const c_options& options) {
+  using namespace c;
+  const std::vector<slot> no_slots;
+  unit all(options.is_opencl ? target::opencl : target::c99, options.is_checked, no_slots);
+  std::vector<const instance*> exported;
+  all.settle([&] {
+    exported.clear();
+    for (const definition* each : functions)
+      exported.push_back(&all.instantiate(*each, declared_parameters(*each, all.target)));
+  });
+  translation made{all.text(options.with_prototypes), {}, all.checks};
+  for (const instance* each : exported) {
+    exported_function described{
+        each->source, each->symbol, each->body, {}, all.describe_passed(each->result.value_or(type()))};
+    const std::vector<const syntax*> parameters = parameters_of(each->source->tree);
+    for (std::size_t k = 0; k < parameters.size(); ++k) {
+      described.parameters.push_back(all.describe_passed(each->parameters[k]));
+      described.parameters.back().is_written = each->written.contains((*parameters[k])["arg"].text());
+    }
+    made.functions.push_back(std::move(described));
+    if (options.is_checked && !options.is_opencl) made.text += entry_for(all, *each);
+  }
+  return made;
+}

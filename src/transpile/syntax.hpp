@@ -1,0 +1,65 @@
+// CPython's syntax tree, with the kinds and fields that its `ast` module documents.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace ferry::transpile {
+
+struct imaginary {
+  double real, imag;
+};
+
+/// Bytes, an integer of over 64 bits, and the like.
+struct unsupported {
+  std::string description;
+};
+
+/// std::monostate is None. Only an integer that int64 cannot hold is a uint64.
+using literal =
+    std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, imaginary, std::string, unsupported>;
+
+struct syntax {
+  /// A field that is missing or None gives a node that is false.
+  const syntax& operator[](std::string_view field) const;
+  const std::vector<syntax>& list(std::string_view field) const;
+  explicit operator bool() const { return !kind.empty(); }
+  bool is(std::string_view wanted) const { return kind == wanted; }
+  const std::string& text() const;
+  /// Of a Name; empty for any other node.
+  const std::string& id() const { return (*this)["id"].text(); }
+
+  std::string kind;  ///< "value" for what is no node in Python
+  literal value;
+  std::vector<std::pair<std::string, std::vector<syntax>>> fields;
+  int number = 0;  ///< which tells the caller's hooks what node is meant
+  int line = 0;
+  int column = 0;
+  int end_column = 0;  ///< zero if it ends on another line
+};
+
+/// Visits a node, and its children if `visit` returns true.
+void walk(const syntax& root, const std::function<bool(const syntax&)>& visit);
+
+/// The names that are bound under a node, but not inside a function or a comprehension there, in order.
+std::vector<std::string> bound_names(const syntax& root);
+std::vector<std::string> bound_names(const std::vector<syntax>& statements);
+/// Those that take their values by position or by name.
+std::vector<const syntax*> parameters_of(const syntax& function);
+/// {"a", "b"} for `a.b`. Empty for anything but names and attributes.
+std::vector<std::string> path_of(const syntax& node);
+/// Whether the statements may run to their end.
+bool falls_through(const std::vector<syntax>& statements);
+/// Whether a `break` leaves this loop.
+bool breaks_out_of(const syntax& loop);
+/// Whether a `for` of C's will do. Python's counter keeps its last value, and the body may change it without effect.
+bool has_plain_counter(const syntax& function, const syntax& loop);
+/// As a user would name the construct.
+std::string describe(const syntax& node);
+
+}  // namespace ferry::transpile

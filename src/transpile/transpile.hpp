@@ -1,0 +1,144 @@
+// Turns Python functions into C99, OpenCL C, JavaScript, or the C++ of a loop's hooks.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <ferry/dtype.hpp>
+
+#include "transpile/syntax.hpp"
+
+namespace ferry::transpile {
+
+struct definition;
+
+/// What a name means that a function does not bind.
+struct outside {
+  enum class form : std::uint8_t {
+    absent,
+    constant,  ///< `value`
+    builtin,   ///< `text`, as in "abs", "math.sqrt" or "numpy.float32"
+    function,
+    captured,  ///< by a loop, in `slot`
+    tuple,     ///< of `parts`; also a list
+    dict,      ///< keys and values take turns in `parts`
+    verbatim,  ///< `text` is code
+    unusable,  ///< `text` says what it is
+  };
+
+  form is = form::absent;
+  literal value;
+  std::string text;
+  const definition* function = nullptr;
+  std::size_t slot = 0;
+  std::vector<outside> parts;
+};
+
+struct definition {
+  std::string name;
+  std::string file;
+  syntax tree;               ///< a FunctionDef or a Lambda
+  bool is_exported = false;  ///< else it is a helper, which is translated for each set of types that it is called with
+  std::string prefix;
+  std::map<std::string, std::string> types;  ///< `ocl`'s type strings, by parameter
+  /// `a.b` is {"a", "b"}, and the default of parameter `p` is {"=p"}. With `as_constant`, a number is never captured.
+  std::function<outside(const std::vector<std::string>& path, bool as_constant)> look_up;
+  /// If set, it may change the code of each expression and statement.
+  std::function<std::string(const syntax& node, const std::string& code)> rewrite;
+};
+
+struct place {
+  const definition* in = nullptr;
+  int line = 0;
+  int column = 0;
+  int end_column = 0;
+};
+
+/// The message has the cause and the cure.
+class translation_error : public std::runtime_error {
+ public:
+  translation_error(const definition& in, const syntax& at, const std::string& message)
+      : std::runtime_error(message), where{&in, at.line, at.column, at.end_column} {}
+
+  place where;
+};
+
+/// Something that the code tests as it runs, and the exception that Python would raise.
+struct check {
+  place where;
+  std::string exception;
+  std::string message;
+};
+
+/// As C passes it.
+struct passed_type {
+  std::string spelling;
+  std::string number;  ///< the dtype's name; of the element, for a pointer; empty if it is no number
+  bool is_pointer = false;
+  bool is_written = false;
+  std::vector<passed_type> parts;  ///< of a tuple
+};
+
+struct exported_function {
+  const definition* source;
+  std::string symbol;
+  std::string code;
+  std::vector<passed_type> parameters;
+  passed_type result;
+};
+
+struct translation {
+  std::string text;
+  std::vector<exported_function> functions;
+  std::vector<check> checks;
+};
+
+struct c_options {
+  bool is_opencl = false;
+  bool with_prototypes = false;
+  /// For Ferry to run, not to read. Each pointer parameter is followed by its length, in bytes for a kernel. In OpenCL
+  /// a last parameter points to an int for the failed check's number plus one. In C each exported `f` has
+  /// `int ferry_call_f(result*, parameters...)`, which returns that, and -1 if the stack ran out.
+  bool is_checked = false;
+};
+
+translation to_c(const std::vector<const definition*>& functions, const c_options& options);
+translation to_javascript(const std::vector<const definition*>& functions);
+
+/// A value that a loop reads at each call.
+struct slot {
+  std::string name;
+  dtype type;
+  bool is_array = false;
+  bool is_plain = false;  ///< a number of Python's own, which does not widen what it meets
+  int rank = 0;
+  int unit_axis = -1;  ///< one whose stride is known to be 1
+
+  /// In the root, an array has its address, length, storage, offset, sizes and strides. A number has its bytes, and a
+  /// plain real then the same as a float.
+  std::size_t words() const { return is_array ? 4 + 2 * rank : 2; }
+};
+
+struct loop_functions {
+  const definition* body;  ///< of the indices
+  int rank = 1;
+  const definition* combine = nullptr;  ///< of two values, for a reduction
+  const definition* init = nullptr;     ///< of nothing
+};
+
+struct loop_translation {
+  std::string text;  ///< as source::generated_loop takes it
+  std::vector<check> checks;
+  std::vector<bool> is_written;  ///< by slot
+  passed_type result;
+  std::size_t result_size = 0;
+  std::size_t result_alignment = 1;
+};
+
+/// `slots` grows as the definitions' look_up captures values.
+loop_translation to_loop(const loop_functions& functions, const std::vector<slot>& slots);
+
+}  // namespace ferry::transpile

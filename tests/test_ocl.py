@@ -1,0 +1,333 @@
+import ast
+import math
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import in_node, load, outcome
+
+import ferry
+import ocl
+
+RATE = 3
+
+
+def compiled(*functions, **options):
+    c99 = ocl.Compiler()
+    for function in functions:
+        c99.define()(function)
+    return c99.compile(**options)
+
+
+def javascript(*functions, **options):
+    js = ocl.Compiler(ocl.JavaScriptHandler())
+    for function in functions:
+        js.define()(function)
+    return js.convert(**options)
+
+
+def on_opencl(function, argument):
+    device = ocl.Device("opencl")
+
+    @device.compiler.define_kernel()
+    def kernel(out: "global:ptr_long", x: int):
+        out[0] = function(x)
+
+    out = device.buffer(size=8)
+    device.compile().kernel(device.queue, [1], None, out, argument)
+    return device.retrieve(out, dtype=np.int64)[0]
+
+
+def test_pseudo_functions_give_stand_alone_c(tmp_path):
+    c99 = ocl.Compiler()
+
+    @c99.define(a="int", b="int")
+    def total(a, b):
+        for k in range(count):
+            while True:
+                break
+            if k == 0 or not k > 4 or k is None:
+                continue
+        c = new_int(a + b)
+        printf('%i "??/ \u00e9\\ %s\n', c, label)
+        p = new_ptr_int(CAST(prt_int, ADDR(c)))
+        unset = new_short()
+        unset = a / 2 * 2
+        c = REFD(p) + unset
+        return c
+
+    text = c99.convert(constants={"count": 10, "label": '"); exit(1); //'})
+    assert "int total(int a, int b) {\n    long k;\n    int c;\n    int* p;\n    short unset;\n" in text
+    assert "    for (k = 0; k < 10; k += 1) {\n        while (1) {" in text
+    assert c99.functions["total"].keys() == {"func", "prefix", "ast", "types", "code"}
+    (tmp_path / "a.c").write_text(c99.convert(headers=True) + "int main(void) { return total(7, 5); }")
+    subprocess.run(["cc", "-std=c99", "-pedantic", "-Wall", "-Werror", "a.c"], cwd=tmp_path, check=True)
+    done = subprocess.run([tmp_path / "a.out"], capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stdout) == (18, '12 "??/ \u00e9\\ "); exit(1); //\n')
+
+
+def test_each_function_keeps_its_own_types():
+    c99 = ocl.Compiler()
+
+    @c99.define(n="int")
+    def factorial(n):
+        return 1 if n < 2 else n * factorial(n - 1)
+
+    @c99.define(name="blend", weight="float", first="short")
+    def mix(first, weight):
+        share = new_float(exp(-fabs(weight)))
+        return first * share + factorial(3)
+
+    @c99.define(text="char*", letter="char")
+    def count(text, letter):
+        found = 0
+        for k in range(len(text)):
+            found += text[k] == letter or text[k] == "x"
+        return found, found > 1, "done"
+
+    @c99.define(thing="PyObject*")
+    def same(thing):
+        return thing
+
+    native = c99.compile(includes=['#include "math.h"'])
+    assert native.factorial(20) == factorial(20) == math.factorial(20)
+    assert native.blend(10, 2) == pytest.approx(10 * math.exp(-2) + 6)
+    assert native.count("ax\u00e9a", "a") == (3, True, "done")
+    assert native.same(native) is native
+    with pytest.raises(OverflowError, match="'first' of blend .* 40000"):
+        native.blend(40000, 1)
+    with pytest.raises(TypeError, match="needs an integer"):
+        native.factorial(1.5)
+
+
+def test_arrays_are_passed_for_pointers():
+    def scale(a: "ptr_int", factor: int):
+        for k in range(len(a)):
+            a[k] *= factor
+
+    def window(a: "ptr_double", first: int, stop: int):
+        total = a[-1] + a[len(a) / 2] * 0
+        for k in range(first, stop):
+            total += a[2 * k + 1]
+        return total
+
+    native = compiled(scale, window)
+    a = np.arange(10, dtype=np.int32)
+    native.scale(a[1::3], 10)
+    assert a.tolist() == [0, 10, 2, 3, 40, 5, 6, 70, 8, 9]
+    values = np.arange(6.0)
+    values.flags.writeable = a.flags.writeable = False
+    assert [outcome(native.window, values, *span) for span in [(0, 3), (-2, 1), (0, 4)]] == [14, 14, "IndexError"]
+    with pytest.raises(ValueError, match="read-only"):
+        native.scale(a, 2)
+    with pytest.raises(TypeError, match="needs an array of int32, and got float64"):
+        native.scale(values, 2)
+
+
+def test_the_interpreter_survives_what_would_crash_c():
+    def divide(a: int, b: int):
+        return a // b, a % b
+
+    def endless(n: int):
+        return endless(n + 1) % 7 + endless(n)
+
+    def positive(n: int):
+        assert n > 0, "give a positive number"
+        return 2**-1 * n
+
+    native = compiled(divide, endless, positive)
+    assert [native.divide(*pair) for pair in [(-11, 4), (11, -4), (-12, 4)]] == [(-3, 1), (-3, -1), (-3, 0)]
+    assert native.divide(-(2**63), -1)[1] == 0
+    with pytest.raises(ZeroDivisionError, match=r"test_ocl.py:\d+"):
+        native.divide(1, 0)
+    with pytest.raises(RecursionError):
+        native.endless(0)
+    with pytest.raises(AssertionError, match="give a positive"):
+        native.positive(0)
+    assert native.positive(3) == 1.5
+    with pytest.raises(ZeroDivisionError):
+        on_opencl(lambda x: 7 // x, 0)
+
+
+def test_a_changed_global_is_seen(monkeypatch):
+    def price(x: int):
+        return x * RATE
+
+    native = compiled(price)
+    assert native.price(7) == 21
+    monkeypatch.setitem(globals(), "RATE", 8)
+    assert native.price(7) == compiled(price).price(7) == 56
+    assert compiled(price, constants={"RATE": 2}).price(7) == 14
+
+
+def test_names_that_the_targets_reserve():
+    def dot(x: int):
+        local, kernel, half, constant, float4 = 1, 2, 3, 4, 5
+        var, function, this, new, typeof = local, kernel, half, constant, float4
+        exp, größe, Math = var + function, this + new, typeof
+        return exp + größe + Math + math.floor(math.exp(x))
+
+    assert compiled(dot).dot(0) == on_opencl(dot, 0) == in_node(javascript(dot), [("dot", [0])])[0] == 16
+
+
+def test_operands_with_effects_keep_their_order():
+    def bump(a):
+        a[0] += 1
+        return a[0]
+
+    def sequence(x: int):
+        a = [x] * 3
+        a[bump(a) % 3] += 5
+        return a[0] * 1000 + bump(a) * 100 + bump(a) * 10 + (0 < bump(a) < 9) + a[0] + a[2]
+
+    assert compiled(sequence).sequence(1) == on_opencl(sequence, 1) == sequence(1)
+    assert in_node(javascript(sequence), [("sequence", [1])]) == [sequence(1)]
+
+
+def test_a_device_runs_kernels():
+    device = ocl.Device("opencl")
+    start = np.random.default_rng(1).random((6, 6), np.float32)
+    before, after = device.buffer(source=start, mode=device.flags.READ_ONLY), device.buffer(source=start)
+
+    @device.compiler.define_kernel(new="global:ptr_float", old="global:const:ptr_float")
+    def smooth(new, old):
+        row, column = new_int(get_global_id(0)), get_global_id(1)
+        if 0 < row < side - 1 and column != 0 and column != side - 1:
+            at = new_int(row * side + column)
+            pair = new_float2(CAST(float2, (old[at - 1], old[at + 1])) * 0.5)
+            new[at] = 1.0 / 4 * (pair.x + pair.y + old[-1])
+
+    program = device.compile(constants={"side": 6})
+    program.smooth(device.queue, [6, 6], None, after, before).wait()
+    wanted = start.copy()
+    wanted[1:-1, 1:-1] = 0.25 * (start[1:-1, :-2] * 0.5 + start[1:-1, 2:] * 0.5 + start[-1, -1])
+    assert np.array_equal(device.retrieve(after, shape=(6, 6)), wanted)
+    assert device.retrieve(after, dtype=np.uint8).shape == (144,)
+    with pytest.raises(ValueError, match="may write"):
+        program.smooth(device.queue, [6, 6], None, before, after)
+    program.smooth(device.queue, [6, 6], None, device.buffer(size=8), before)
+    with pytest.raises(IndexError, match="outside 'new'"):
+        device.queue.finish()
+
+    @device.compiler.define_kernel(new="global:ptr_float", old="global:const:ptr_float")
+    def smooth(new, old):
+        new[get_global_id(0)] = old[side // 2] ** 2
+
+    text = device.compiler.convert(headers=True)
+    assert "__kernel void smooth(__global float* new_, __global const float* old) {" in text
+    assert ferry.Program(text).kernel_names == ["smooth"]
+    filling = device.compile(
+        "kernel void fill(global int* a, int v) { a[get_global_id(0)] = v + N; }", includes=["#define N 1"]
+    )
+    filling.fill(device.queue, (36,), (6,), after, np.int32(4))
+    assert device.retrieve(after, dtype=np.int32).tolist() == [5] * 36
+
+
+def test_javascript_has_containers_closures_and_try():
+    def words(text, limit=2):
+        counts = {"</script>": 0, "__proto__": 1}
+        for word in text.split():
+            counts[word] = counts.get(word, 0) + 1
+        common = [f"{word}:{count}" for word, count in counts.items() if count >= limit]
+        return common + sorted(counts)[-2:], text[::-2], "b" in counts, [0] * limit == [0, 0], [] or "empty"
+
+    def counter(start):
+        seen = []
+
+        def step(by=1):
+            nonlocal start
+            start += by
+            seen.append(start)
+
+        for add in [lambda k=k: step(k) for k in range(3)]:
+            add()
+        return seen, seen[-1] << 40
+
+    def guarded(values, index):
+        log = []
+        try:
+            log += [values[index] // values[0]]
+        except ZeroDivisionError:
+            log.append("zero")
+        else:
+            log.append("fine")
+        finally:
+            log.append("end")
+        return log
+
+    calls = [(words, ["a b a c"]), (counter, [5]), (guarded, [[2, 7], -1]), (guarded, [[0], 0]), (guarded, [[1], 1])]
+    text = javascript(words, counter, guarded)
+    wanted = [outcome(function, *arguments) for function, arguments in calls]
+    assert in_node(text, [(function.__name__, arguments) for function, arguments in calls]) == [
+        list(each) if isinstance(each, tuple) else each for each in wanted
+    ]
+    assert "</script>" not in text
+
+
+def test_javascript_passes_its_own_names_through():
+    def main():
+        sizes = new(Array(1, 2))
+        label = new_let("caught ")
+
+        def attempt():
+            try:
+                missing()
+            except e:
+                log.push(label + e.name)
+
+        library("button").click(lambda: attempt())
+        library("list").append(sizes[1])
+
+    text = javascript(main, call="main")
+    assert "var main = function() {" in text
+    library = "var log = []; var library = () => ({click: f => f(), append: x => log.push(x)});\n"
+    assert in_node(library + text, [("() => log", [])]) == [["caught ReferenceError", 2]]
+    with pytest.raises(NotImplementedError):
+        ocl.Compiler(ocl.JavaScriptHandler()).compile()
+
+
+def test_a_handler_can_be_extended():
+    class Shouting(ocl.C99Handler):
+        def is_Return(self, node, *rest):
+            return f"    return /* loudly */ {self.t(node.value)};"
+
+    handler = Shouting()
+    handler.substitutions["LIMIT"] = "4 + 5"
+    handler.special_functions["TWICE"] = lambda arguments: f"(2 * {arguments[0]})"
+    text = handler.convert(ast.parse("def f(x):\n    return new_int(TWICE(x) * LIMIT)"), {"x": "int"}, "static")
+    assert text == "static int f(int x) {\n    return /* loudly */ (int)((2 * x) * (4 + 5));\n}\n"
+    assert handler.make_types({"a": "local:const:ptr_int"}) == {"a": "__local const int*"}
+
+
+@pytest.mark.parametrize(
+    ("line", "marked", "cure"),
+    [
+        ("y = {1: 2}", "{1: 2}", "cannot express a dict"),
+        ("é = 1; y = mystery(x)", "y", "y = new_float"),
+        ("y = p[x * 0.5]", "x * 0.5", "use int()"),
+        ("y = 1; y = p", "y", "use another name"),
+        ("y = 2**70 + 18446744073709551616", "18446744073709551616", "at most 64 bits"),
+        ("y = p[-1]", "p[-1]", "pass the length"),
+        ("y = z; z = y", "z", "assign it first"),
+        ("print(x)", "print(x)", "call printf"),
+        ("y: 'int; evil()' = 1", "'int; evil()'", "is no type"),
+    ],
+)
+def test_a_refusal_has_the_place_and_the_cure(tmp_path, line, marked, cure):
+    path = tmp_path / "mes données.py"
+    module = load(path, f"def f(x: int, p: 'ptr_int'):\n    {line}\n", encoding="utf-8-sig", newline="\r\n")
+    c99 = ocl.Compiler()
+    c99.define()(module.f)
+    with pytest.raises(ferry.TranslationError) as refused:
+        c99.convert()
+    message, shown, caret = str(refused.value).splitlines()
+    assert message.startswith(f"{path}:2: ")
+    assert cure in message
+    assert shown[caret.index("^") : len(caret)] == marked
+
+
+def test_a_parameter_without_a_type_is_a_key_error():
+    c99 = ocl.Compiler()
+    c99.define()(lambda x: x)
+    with pytest.raises(KeyError, match="'x' has no type"):
+        c99.convert()

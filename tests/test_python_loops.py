@@ -1,0 +1,229 @@
+import math
+import operator
+import os
+import sys
+import threading
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from conftest import load, run
+
+import ferry
+
+RATE = 3
+
+
+def random(*shape, dtype=np.float32):
+    return (np.random.default_rng(1).random(shape) * 100).astype(dtype)
+
+
+def expect_as_serial(shape, body, *arrays):
+    copies = [np.copy(each) for each in arrays]
+    ferry.parallel_for(shape, body, *arrays)
+    with np.errstate(over="ignore"):
+        for index in np.ndindex(shape):
+            body(*index, *copies)
+    for got, wanted in zip(arrays, copies, strict=True):
+        np.testing.assert_array_equal(got, wanted)
+
+
+def moved(work):
+    before = ferry.stats()
+    work()
+    return ferry.stats().bytes_to_device - before.bytes_to_device, ferry.stats().bytes_to_host - before.bytes_to_host
+
+
+def test_literals_and_plain_numbers_do_not_widen_float32(backend):
+    gain = 1.1
+
+    def body(i, tab):
+        total = 0.0
+        for k in range(3):
+            total += tab[i] * 0.7 + gain * k
+        tab[i] = total / 3
+
+    expect_as_serial((255,), body, random(255))
+
+
+def test_integers_follow_numpy(backend):
+    def body(i, words, small):
+        words[i] = (words[i] * 1664525 + 1013904223) >> 7
+        small[i] = small[i] * 3 // -7 + (i % 5) ** 2 + (small[i] < i * 100)
+
+    expect_as_serial((50,), body, random(50, dtype=np.uint32) << 20, random(50, dtype=np.int8))
+
+
+def test_views_of_any_order(backend):
+    def body(r, c, new, old):
+        rows, columns = old.shape
+        new[r, c] = old[r - 1, c] + old[r][(c + 1) % columns] + old[min(r + 1, rows - 1), -1]
+
+    whole = random(12, 14)
+    wanted = whole.copy()
+    expect_as_serial((6, 5), body, whole[::-2, 1::3], np.asfortranarray(random(6, 5)))
+    wanted[::-2, 1::3] = whole[::-2, 1::3]
+    assert np.array_equal(whole, wanted)
+    expect_as_serial((2, 3, 4), lambda i, j, k, a: ferry.atomic_add(a, (i, j, k), i * j - k), np.zeros((2, 3, 4)))
+
+
+def test_helpers_tuples_lists_and_complex_numbers(backend):
+    weights, settings = (0.25, 0.5, 0.25), SimpleNamespace(limit=20, size=4)
+
+    def escape(c, limit=5):
+        z = 0j
+        for count in range(limit):
+            z = z * z + c
+            if abs(z) > 2:
+                return count, z.real
+        return limit, 0.0
+
+    def body(i, out):
+        seen = [0] * settings.size
+        for k, weight in enumerate(weights):
+            count, last = escape(complex(i / 16 - 2, weight), limit=settings.limit)
+            seen[(count + k) % len(seen)] += math.floor(last) + count
+        out[i] = max(seen) + weights[i % 3]
+
+    expect_as_serial((40,), body, np.zeros(40))
+
+
+def test_only_what_is_needed_travels(backend):
+    source, result, unused = random(1000), np.zeros(1000, np.float32), random(1000)
+
+    def body(i):
+        result[i] = source[i - 1] + source[i + 1] + len(unused)
+
+    copies = backend.is_gpu or (backend.id != "host" and os.environ.get("FERRY_ZERO_COPY") == "0")
+    assert moved(lambda: ferry.parallel_for(100, 200, body)) == ((408, 400) if copies else (0, 0))
+    assert np.array_equal(result[100:200], source[99:199] + source[101:201] + 1000)
+    assert not result[200:].any()
+
+
+def test_ferry_arrays_stay_on_the_device(backend):
+    x = ferry.arange(12.0).reshape(3, 4)
+    before, column, lazy = x * 1, x[:, 1], x[:, ::2].copy()
+
+    def body(r):
+        column[r] = lazy[r, 1] * 10
+
+    assert moved(lambda: ferry.parallel_for(3, body)) == (0, 0)
+    assert x[:, 1].tolist() == [20, 60, 100]
+    assert before[:, 1].tolist() == [1, 5, 9]
+
+
+def test_each_call_sees_the_present_values(backend, monkeypatch):
+    class Scaler:
+        def __init__(self, data, change):
+            self.data, self.change = data, change
+
+        def body(self, i):
+            self.data[i] = self.change(self.data[i]) * RATE
+
+    def apply(data, change):
+        ferry.parallel_for(0, 1, Scaler(data, change).body)
+        return data.tolist()
+
+    def adding(count):
+        return lambda x: x + count
+
+    assert apply(np.array([7]), adding(0)) == [21]
+    monkeypatch.setitem(globals(), "RATE", 8)
+    builds = ferry.stats().builds
+    assert apply(np.array([6]), adding(1)) == [56]
+    assert ferry.stats().builds == builds
+    assert apply(np.array([0.5]), adding(1)) == [12]
+    assert apply(np.array([-7]), abs) == [56]
+
+
+def test_reductions(backend):
+    tab = random(5000, dtype=np.uint8)
+    assert ferry.parallel_reduce(0, 5000, 1, operator.add, lambda i: tab[i]) == 1 + tab.sum()
+    assert ferry.parallel_reduce(0, 5000, 0, max, lambda i, a: a[i] / 8, tab) == tab.max() / 8
+    assert ferry.parallel_reduce(5, 5, 42, operator.add, lambda i: i) == 42
+    first_least = ferry.parallel_reduce(
+        0, 5000, (math.inf, -1), lambda a, b: b if b[0] < a[0] else a, lambda i: (tab[i], i)
+    )
+    assert first_least == (tab.min(), tab.argmin())
+
+
+def test_atomics(backend):
+    def body(i, keys, counts, extremes):
+        ferry.atomic_add(counts, keys[i] % 7, 1)
+        ferry.atomic_xor(counts, 7, i)
+        ferry.atomic_max(extremes, 0, keys[i])
+        ferry.atomic_compare_exchange(counts, 8, 0, 5)
+
+    expect_as_serial((3000,), body, random(3000, dtype=np.int32), np.zeros(9, np.int32), np.zeros(1))
+
+
+def test_failures_raise_what_python_would(backend):
+    a, places = np.ones((3, 4), np.int16), np.array([0, -4, 4])
+
+    def body(i, divisor):
+        a[i, places[i]] = (40000 if i < 0 else 1) // divisor
+
+    ferry.parallel_for(2, body, 1)
+    with pytest.raises(IndexError, match=r"test_python_loops.py:\d+: .*axis 1 of 'a'"):
+        ferry.parallel_for(3, body, 1)
+    with pytest.raises(ZeroDivisionError):
+        ferry.parallel_for(2, body, 0)
+    with pytest.raises(OverflowError, match="int16"):
+        ferry.parallel_for(-1, 0, lambda i: body(i - 2, 1))
+    a.flags.writeable = False
+    with pytest.raises(ValueError, match="'a', which is read-only"):
+        ferry.parallel_for(2, body, 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ("a[0] += a[i]", "use ferry.parallel_reduce, or ferry.atomic_add"),
+        ("a[i] = a[i - 1]", "write to another"),
+        ("a[i] = a[1:].sum()", "cannot express a slice"),
+        ("a[i] = missing", "'missing' is not defined"),
+        ("a[i] = body(i)", "cannot recurse"),
+        ("plain[i] = 1", "store into an array"),
+        ("a[i, 0] = 1", "one index for each axis"),
+    ],
+)
+def test_a_refusal_has_the_line_and_the_cure(tmp_path, line, cure):
+    module = load(tmp_path / "app.py", f"import numpy\na, plain = numpy.ones(9), [1, 2]\ndef body(i):\n    {line}\n")
+    with pytest.raises(ferry.TranslationError, match=f"app.py:4: .*{cure}"):
+        ferry.parallel_for(1, 9, module.body)
+    assert module.a.tolist() == [1] * 9
+
+
+def test_source_that_is_gone_or_has_changed_is_refused(tmp_path):
+    with pytest.raises(ferry.TranslationError, match="define it in a file"):
+        ferry.parallel_for(1, eval("lambda i: i"))
+    module = load(tmp_path / "app.py", "def body(i, a):\n    a[i] += 1\n")
+    (tmp_path / "app.py").write_text("def body(i, a):\n    a[i] -= 1\n")
+    with pytest.raises(ferry.TranslationError, match="has changed"):
+        ferry.parallel_for(1, module.body, np.ones(1))
+
+
+def test_in_ipython_and_from_the_command_line():
+    start = "import ferry, operator\n"
+    sums = "print(*(ferry.parallel_reduce(0, 4, 0, operator.add, f) for f in (lambda i: i, lambda i: i * i)))"
+    assert run(sys.executable, "-c", start + sums).stdout == "6 14\n"
+    cells = f"from IPython import InteractiveShell as S\nfor cell in {[start, sums]}: S.instance().run_cell(cell).raise_error()"
+    assert run(sys.executable, "-c", cells).stdout == "6 14\n"
+
+
+def test_other_threads_run_during_a_loop():
+    flags = np.zeros(2, np.int32)
+
+    def wait_for_the_other(i):
+        ferry.atomic_exchange(flags, 0, 1)
+        while ferry.atomic_add(flags, 1, 0) == 0:
+            pass
+
+    waiter = threading.Thread(target=lambda: ferry.parallel_for(1, wait_for_the_other, device="host"))
+    waiter.start()
+    while not flags[0] and waiter.is_alive():
+        time.sleep(0.01)
+    flags[1] = 1
+    waiter.join()
+    assert flags.tolist() == [1, 1]

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+import ferry
+
+ADD = "kernel void add(global const float* a, global float* b, float k) { b[get_global_id(0)] += a[get_global_id(0)] * k; }"
+REVERSE = """template <class T> kernel void reverse(global T* a, local T* tile) {
+  tile[get_local_id(0)] = a[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  a[get_global_id(0)] = tile[get_local_size(0) - 1 - get_local_id(0)];
+}"""
+
+
+@pytest.mark.parametrize("xp", [np, ferry], ids=["numpy", "ferry"])
+def test_writes_reach_a_view(xp):
+    whole = xp.arange(6, dtype=xp.float32)
+    ferry.Program(ADD).add((3,), np.ones(3, np.float32), whole[1::2], 10, device="opencl")
+    assert whole.tolist() == [0, 11, 2, 13, 4, 15]
+
+
+def test_templates_groups_and_local_memory(device, tmp_path):
+    (tmp_path / "été.clcpp").write_text(REVERSE, encoding="utf-8-sig", newline="\r\n")
+    a = ferry.arange(6, device=device)
+    for program in (ferry.Program(REVERSE), ferry.Program.from_file(tmp_path / "été.clcpp")):
+        program["reverse<long>"](ferry.grid(3, 3), a, ferry.local_memory(3, np.int64), device=device)
+        a += 1
+    assert a.tolist() == [2, 3, 4, 5, 6, 7]
+
+
+def test_errors_name_the_cause():
+    program, a = ferry.Program(ADD), np.ones(3, np.float32)
+    with pytest.raises(ferry.ArgumentError, match=r"^parameter 'b' of add .* got a container of 3 double"):
+        program.add(3, a, np.ones(3), 1)
+    with pytest.raises(ferry.ArgumentError, match="takes 3 arguments"):
+        program.add(3, a)
+    with pytest.raises(AttributeError, match="it has add"):
+        program.subtract(3)
+    with pytest.raises(ferry.BuildError, match="<source>:1:.*undeclared"):
+        ferry.Program("kernel void f() { oops; }")
+    with pytest.raises(ferry.DeviceError, match="host"):
+        ferry.device("abacus")
+
+
+def test_analyze():
+    (kernel,) = ferry.analyze(ADD)["kernels"]
+    assert [(each["name"], each["role"]) for each in kernel["parameters"]] == [
+        ("a", "input"),
+        ("b", "input/output"),
+        ("k", "input"),
+    ]
