@@ -10,6 +10,10 @@ ferry_target(benchmark_boost_compute)
 target_compile_definitions(benchmark_boost_compute PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(benchmark_boost_compute PRIVATE ferry_warnings Boost::headers OpenCL::OpenCL)
 
+add_library(benchmark_python_peer MODULE python_peer.cpp)
+ferry_target(benchmark_python_peer)
+target_link_libraries(benchmark_python_peer PRIVATE ferry_warnings)
+
 include(CheckLanguage)
 check_language(CUDA)
 if(NOT CMAKE_CUDA_COMPILER)

@@ -94,7 +94,7 @@ def test_each_function_keeps_its_own_types():
     assert native.blend(10, 2) == pytest.approx(10 * math.exp(-2) + 6)
     assert native.count("ax\u00e9a", "a") == (3, True, "done")
     assert native.same(native) is native
-    with pytest.raises(OverflowError, match="'first' of blend .* 40000"):
+    with pytest.raises(OverflowError, match=r"'first' of blend .* 40000"):
         native.blend(40000, 1)
     with pytest.raises(TypeError, match="needs an integer"):
         native.factorial(1.5)
@@ -209,13 +209,13 @@ def test_a_device_runs_kernels():
     with pytest.raises(IndexError, match="outside 'new'"):
         device.queue.finish()
 
-    @device.compiler.define_kernel(new="global:ptr_float", old="global:const:ptr_float")
-    def smooth(new, old):
+    @device.compiler.define_kernel("smooth", new="global:ptr_float", old="global:const:ptr_float")
+    def square(new, old):
         new[get_global_id(0)] = old[side // 2] ** 2
 
     text = device.compiler.convert(headers=True)
-    assert "__kernel void smooth(__global float* new_, __global const float* old) {" in text
-    assert ferry.Program(text).kernel_names == ["smooth"]
+    assert "__kernel void square(__global float* new_, __global const float* old) {" in text
+    assert ferry.Program(text).kernel_names == ["square"]
     filling = device.compile(
         "kernel void fill(global int* a, int v) { a[get_global_id(0)] = v + N; }", includes=["#define N 1"]
     )
@@ -229,7 +229,7 @@ def test_javascript_has_containers_closures_and_try():
         for word in text.split():
             counts[word] = counts.get(word, 0) + 1
         common = [f"{word}:{count}" for word, count in counts.items() if count >= limit]
-        return common + sorted(counts)[-2:], text[::-2], "b" in counts, [0] * limit == [0, 0], [] or "empty"
+        return common + sorted(counts)[-2:], text[::-2], "b" in counts, [0] * limit == [0, 0], common[5:] or "empty"
 
     def counter(start):
         seen = []

@@ -9,7 +9,8 @@ from openclio import argsIOrole
 COMMAND = Path(sys.executable).parent / "openclio"
 SOURCE = """typedef struct { float x, y; } point;
 void bump(global int* p) { atomic_inc(p); }
-kernel void blend(global const point* in, global float4* out, global int* hits, local uchar* spare, ulong n, float gain) {
+kernel void blend(global const point* in, global float4* out, global int* hits,
+                  local uchar* spare, ulong n, float gain) {
   int unused_and_so_a_warning = 1 / 0;
   if (get_global_id(0) < n) out[get_global_id(0)] = (*in).x * gain;
   bump(hits);

@@ -10,8 +10,9 @@ from hypothesis.extra import numpy as drawn
 import ferry
 
 DTYPES = [np.dtype(name) for name in ferry.__array_namespace_info__().dtypes(device="host")]
-UNARY = """abs acos acosh asin asinh atan atanh bitwise_invert ceil conj cos cosh exp expm1 floor imag isfinite isinf isnan
-log log1p log2 log10 logical_not negative positive real round sign signbit sin sinh sqrt square tan tanh trunc"""
+UNARY = """abs acos acosh asin asinh atan atanh bitwise_invert ceil conj cos cosh exp expm1 floor imag isfinite isinf
+isnan log log1p log2 log10 logical_not negative positive real round sign signbit sin sinh sqrt square tan tanh
+trunc"""
 BINARY = """add atan2 bitwise_and bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor copysign divide equal
 floor_divide greater greater_equal hypot less less_equal logaddexp logical_and logical_or logical_xor maximum minimum
 multiply nextafter not_equal pow remainder subtract"""
@@ -64,13 +65,9 @@ def test_elementwise_functions(backend, dtype):
             continue
         if dtype.kind in "biu" and got.dtype.kind == "f":
             given = [each.astype(float) for each in given]
-        if (
-            dtype.kind == "c"
-            and name in ("ceil", "floor", "trunc")
-            or (
-                dtype.kind == "b"
-                and (name in ("positive", "round", "conj", "floor_divide", "remainder") or "shift" in name)
-            )
+        if (dtype.kind == "c" and name in ("ceil", "floor", "trunc")) or (
+            dtype.kind == "b"
+            and (name in ("positive", "round", "conj", "floor_divide", "remainder") or "shift" in name)
         ):
             continue
         cases.append((got, getattr(np, name)(*given), name))
@@ -133,19 +130,19 @@ def test_work_along_axes(backend):
 @pytest.mark.parametrize(
     "expression",
     [
-        "xp.arange(2, 20, 3), xp.arange(1, 0, -0.25), xp.linspace(0, 1, 7), xp.eye(2, 3, k=1), xp.tril(a), xp.triu(a, k=1)",
-        "xp.meshgrid(a[0], a[:, 0], a[1, :2]), xp.full_like(a, 2), xp.ones((2, 0), dtype=xp.int8), xp.astype(a, xp.int16)",
-        "xp.concat([a, a[:1]]), xp.stack([a, a], axis=-1), xp.unstack(a), xp.roll(a, (1, -5), axis=(0, 1)), xp.roll(a, 2)",
-        "xp.tile(a, (2, 1, 2)), xp.repeat(a, xp.asarray([1, 0, 2]), axis=0), xp.repeat(a, 2), xp.moveaxis(a[None], 0, 2)",
-        "xp.squeeze(xp.expand_dims(a, axis=-1), 2), xp.broadcast_arrays(a[0], a[:, :1]), xp.reshape(a.T, (2, -1)), a.mT",
-        "xp.take(a, xp.asarray([3, 0]), axis=1), xp.take_along_axis(a, xp.argsort(a, stable=True), axis=1), xp.nonzero(a > 0)",
-        "xp.unique_all(xp.round(a)), xp.searchsorted(xp.sort(a[0]), a, side='right'), xp.clip(a, -1, a[0]), xp.std(a, correction=1)",
-        "a @ a.T, xp.tensordot(a, a.T, axes=1), xp.vecdot(a, a[0]), xp.cumulative_prod(a, axis=1, include_initial=True)",
+        "arange(2, 20, 3), arange(1, 0, -0.25), linspace(0, 1, 7), eye(2, 3, k=1), tril(a), triu(a, k=1)",
+        "meshgrid(a[0], a[:, 0], a[1, :2]), full_like(a, 2), ones((2, 0), dtype=int8), astype(a, int16)",
+        "concat([a, a[:1]]), stack([a, a], axis=-1), unstack(a), roll(a, (1, -5), axis=(0, 1)), roll(a, 2)",
+        "tile(a, (2, 1, 2)), repeat(a, asarray([1, 0, 2]), axis=0), repeat(a, 2), moveaxis(a[None], 0, 2)",
+        "squeeze(expand_dims(a, axis=-1), 2), broadcast_arrays(a[0], a[:, :1]), reshape(a.T, (2, -1)), a.mT",
+        "take(a, asarray([3, 0]), axis=1), take_along_axis(a, argsort(a, stable=True), axis=1), nonzero(a > 0)",
+        "unique_all(round(a)), searchsorted(sort(a[0]), a, side='right'), clip(a, -1, a[0]), std(a, correction=1)",
+        "a @ a.T, tensordot(a, a.T, axes=1), vecdot(a, a[0]), cumulative_prod(a, axis=1, include_initial=True)",
     ],
 )
 def test_the_standards_other_functions(backend, expression):
     a = sample((3, 4))
-    expect_same(eval(expression, {"xp": ferry, "a": ferry.asarray(a)}), eval(expression, {"xp": np, "a": a}))
+    expect_same(eval(expression, vars(ferry) | {"a": ferry.asarray(a)}), eval(expression, vars(np) | {"a": a}))
 
 
 def test_chains_fuse(backend):

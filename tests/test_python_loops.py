@@ -208,7 +208,7 @@ def test_in_ipython_and_from_the_command_line():
     start = "import ferry, operator\n"
     sums = "print(*(ferry.parallel_reduce(0, 4, 0, operator.add, f) for f in (lambda i: i, lambda i: i * i)))"
     assert run(sys.executable, "-c", start + sums).stdout == "6 14\n"
-    cells = f"from IPython import InteractiveShell as S\nfor cell in {[start, sums]}: S.instance().run_cell(cell).raise_error()"
+    cells = f"import IPython\nfor cell in {[start, sums]}: IPython.InteractiveShell.instance().run_cell(cell)"
     assert run(sys.executable, "-c", cells).stdout == "6 14\n"
 
 

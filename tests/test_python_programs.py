@@ -3,7 +3,9 @@ import pytest
 
 import ferry
 
-ADD = "kernel void add(global const float* a, global float* b, float k) { b[get_global_id(0)] += a[get_global_id(0)] * k; }"
+ADD = """kernel void add(global const float* a, global float* b, float k) {
+  b[get_global_id(0)] += a[get_global_id(0)] * k;
+}"""
 REVERSE = """template <class T> kernel void reverse(global T* a, local T* tile) {
   tile[get_local_id(0)] = a[get_global_id(0)];
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -35,7 +37,7 @@ def test_errors_name_the_cause():
         program.add(3, a)
     with pytest.raises(AttributeError, match="it has add"):
         program.subtract(3)
-    with pytest.raises(ferry.BuildError, match="<source>:1:.*undeclared"):
+    with pytest.raises(ferry.BuildError, match=r"<source>:1:.*undeclared"):
         ferry.Program("kernel void f() { oops; }")
     with pytest.raises(ferry.DeviceError, match="host"):
         ferry.device("abacus")

@@ -122,7 +122,7 @@ class Array:
         return Array(self._elements.cast(code_of(dtype)))
 
     def reshape(self, *shape: Any) -> "Array":
-        return Array(self._elements.reshape(shape[0] if len(shape) == 1 and np.iterable(shape[0]) else shape))
+        return Array(self._elements.reshape([*shape[0]] if len(shape) == 1 and np.iterable(shape[0]) else shape))
 
     def copy(self) -> "Array":
         return Array(self._elements.copy())

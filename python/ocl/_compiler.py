@@ -18,7 +18,7 @@ class Compiler:
         self.target: str | None = None
 
     def define(self, _prefix: str = "", name: str | None = None, **types: Any) -> Callable[[Decorated], Decorated]:
-        """Registers a function, and leaves it as it is. Keywords give the types of parameters that have no annotation."""
+        """Registers a function, and leaves it as it is. Keywords give the types of its parameters."""
         if callable(_prefix):
             raise ArgumentError("define was used without its parentheses; write @compiler.define()")
 

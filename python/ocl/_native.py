@@ -55,7 +55,7 @@ class _Parameter:
     def __init__(self, function: str, name: str, passed: "_core.Passed") -> None:
         self._spelling, number, self.is_pointer, self._is_written, _ = passed
         self._title = f"parameter '{name}' of {function} ({self._spelling})"
-        self._dtype = np.dtype(number or np.uint8)
+        self._dtype: Any = np.dtype(number or np.uint8)
         self._is_typed, self._is_text = bool(number), _is_text(passed)
         limits = np.iinfo(self._dtype) if self._dtype.kind in "iu" else None
         self._range = range(limits.min, limits.max + 1) if limits else range(2)
@@ -91,7 +91,7 @@ class _Parameter:
         given = self._as_array(value, writes)
         if self._is_written and not given.flags.writeable:
             raise ArgumentError(f"{self._title} is written to, and its array is read-only; pass a copy")
-        dense = np.require(given, requirements="CA")
+        dense = np.require(given, requirements=["C", "A"])
         if dense is not given and self._is_written:
             writes.insert(0, lambda: np.copyto(given, dense))
         alive.append(dense)

@@ -1,5 +1,7 @@
 // What lets a pending expression see a storage as it was.
 
+#include <utility>
+
 #include "runtime/storage.hpp"
 
 namespace ferry::runtime {
@@ -33,7 +35,8 @@ void storage::before_write() {
 
 void storage::release(std::unique_ptr<storage> unwanted) noexcept {
   if (unwanted == nullptr) return;
-  if (const std::shared_ptr<kept_contents> kept = unwanted->keeper_.lock()) kept->take(std::move(unwanted));
+  unwanted->is_kept_ = false;
+  if (const auto kept = std::exchange(unwanted->keeper_, {}).lock()) kept->take(std::move(unwanted));
 }
 
 }  // namespace ferry::runtime

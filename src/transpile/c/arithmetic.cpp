@@ -1,3 +1,4 @@
+#include <bit>
 #include <limits>
 
 #include "transpile/c/function.hpp"
@@ -119,6 +120,14 @@ value function::divide(std::string_view op, const value& a, value b, const type&
     type ratio = common.is_plain ? plain(dtype::float64) : firm(dtype::float64);
     ratio.is_ratio = true;
     return in_type(a, "/", b, ratio);
+  }
+  if (const auto divisor = static_cast<std::uint64_t>(known.value_or(0));
+      op != "Div" && known > 0 && std::has_single_bit(divisor)) {
+    const bool is_rest = op == "Mod";
+    return cast(in_type(a, is_rest ? "&" : ">>",
+                        integer(is_rest ? static_cast<std::int64_t>(divisor - 1) : std::countr_zero(divisor)),
+                        promote(plain(a.type.number), b.type)),
+                common);
   }
   const bool cannot_trap = known.value_or(-1) != -1 || !all_.is_checked;
   if (common.number == dtype::uint64 || (op == "Div" && cannot_trap))

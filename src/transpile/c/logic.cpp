@@ -43,7 +43,7 @@ value function::compare(std::string_view op, const value& a, const value& b, con
       refuse(at, "`in` needs a tuple or a list here; write a loop");
     const value held = kept(a, steps);
     value any;
-    for (const value& part : parts_of(b, steps)) any = joined(any, "||", compare("Eq", held, part, at));
+    for (const value& part : parts_of(kept(b, steps), steps)) any = joined(any, "||", compare("Eq", held, part, at));
     return after(steps, op == "In" ? any : as_bool(prefix("!", any), any.has_effects));
   }
   if (is_equality && a.type.is == kind::tuple && b.type.is == kind::tuple &&
