@@ -3,6 +3,7 @@ project(ferry VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FERRY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FERRY_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(FERRY_BUILD_OCTAVE "Build the Octave package" OFF)
 option(FERRY_BUILD_PYTHON "Build the Python extension" OFF)
 option(FERRY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 
@@ -58,6 +59,9 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYM
 configure_file(cmake/ferry-config.cmake lib/cmake/ferry/ferry-config.cmake COPYONLY)
 configure_file(cmake/FerryTarget.cmake lib/cmake/ferry/FerryTarget.cmake COPYONLY)
 
+if(FERRY_BUILD_OCTAVE)
+  add_subdirectory(octave)
+endif()
 if(FERRY_BUILD_PYTHON)
   add_subdirectory(python)
 endif()

@@ -7,6 +7,7 @@
 #include "runtime/storage.hpp"
 #include "source/compile.hpp"
 #include "source/kernel_state.hpp"
+#include "source/runtime_arguments.hpp"
 #include "source/source_file.hpp"
 #include "values.hpp"
 
@@ -17,23 +18,6 @@ using detail::element_kind;
 using detail::kernel_argument;
 using form = kernel_argument::form;
 using request_ptr = std::shared_ptr<const module::compile_request>;
-
-element_kind kind_of(std::optional<dtype> type) {
-  if (!type || is_complex(*type)) return element_kind::record;
-  if (is_integer(*type))
-    return is_signed_integer(*type) ? element_kind::signed_integer : element_kind::unsigned_integer;
-  return is_real(*type) ? element_kind::real : element_kind::boolean;
-}
-
-grid_sizes to_sizes(const std::vector<std::int64_t>& given) {
-  switch (given.size()) {
-    case 0: return {};
-    case 1: return {given[0]};
-    case 2: return {given[0], given[1]};
-    case 3: return {given[0], given[1], given[2]};
-    default: throw argument_error("a grid has 1 to 3 dimensions; join some of them");
-  }
-}
 
 struct local_bytes {
   std::size_t count, element_size;
@@ -51,10 +35,10 @@ struct argument {
   explicit argument(nb::handle value) {
     if (const std::optional<nd::scalar> plain = to_scalar(value)) {
       number = *plain;
-      passed = {form::value, kind_of(number.type()), size_of(number.type()), 1, number.data()};
+      passed = {form::value, source::element_kind_of(number.type()), size_of(number.type()), 1, number.data()};
     } else if (const local_bytes* local = nullptr; nb::try_cast(value, local)) {
       passed = {form::local,
-                local->type ? kind_of(static_cast<dtype>(*local->type)) : element_kind::any,
+                local->type ? source::element_kind_of(static_cast<dtype>(*local->type)) : element_kind::any,
                 local->element_size,
                 local->count,
                 nullptr,
@@ -65,7 +49,7 @@ struct argument {
                 nullptr,         raw->is_writable};
     } else if (nb::try_cast(value, array)) {
       passed = {form::container,
-                kind_of(array->type()),
+                source::element_kind_of(array->type()),
                 size_of(array->type()),
                 static_cast<std::size_t>(array->size()),
                 nullptr,
@@ -73,7 +57,7 @@ struct argument {
     } else {
       const buffer& held = memory.emplace(value);
       passed = {held->ndim == 0 ? form::value : form::container,
-                kind_of(held.type()),
+                source::element_kind_of(held.type()),
                 static_cast<std::size_t>(held->itemsize),
                 static_cast<std::size_t>(held->len / held->itemsize),
                 held->buf,
@@ -115,7 +99,9 @@ void launch(source::kernel_state& kernel, const std::vector<std::vector<std::int
   std::vector<kernel_argument> passed;
   passed.reserve(given.size());
   for (const argument& each : given) passed.push_back(each.passed);
-  kernel.run(target ? &*target : nullptr, {{to_sizes(sizes[0]), to_sizes(sizes[1]), to_sizes(sizes[2])}, {}}, passed);
+  kernel.run(target ? &*target : nullptr,
+             {{source::to_grid_sizes(sizes[0]), source::to_grid_sizes(sizes[1]), source::to_grid_sizes(sizes[2])}, {}},
+             passed);
   for (std::size_t k = 0; k < given.size(); ++k) {
     if (const auto& copy = given[k].copy; copy && is_written(k))
       given[k].array->assign(copy->reshape(given[k].array->shape()));

@@ -51,8 +51,8 @@ inline builtin_kernel real_builtins(const std::string& type) {
                          "min", "minmag", "nextafter", "pow", "powr", "remainder", "step", "dot", "distance"},
                         "", "(x, y)"),
                   calls({"fma", "mad", "mix"}, "", "(x, y, z)"),
-                  {"clamp(x, -fabs(y), fabs(z))",  "fract(x, &t)", "t",
-                   "modf(x, &t)", "t", "sincos(x, &t)", "t", "lgamma(fabs(x))"}})};
+                  {"clamp(x, -fabs(y), fabs(z))", "fract(x, &t)", "t", "modf(x, &t)", "t", "sincos(x, &t)", "t",
+                   "lgamma(fabs(x))"}})};
 }
 
 inline builtin_kernel float_vector_builtins() {
@@ -64,7 +64,8 @@ inline builtin_kernel float_vector_builtins() {
                         "convert_float4(", "(sqrt(x), y))"),
                   calls({"isfinite", "isinf", "isnan", "isnormal", "signbit"}, "convert_float4(", "(log(trunc(x))))"),
                   {"half_divide(x, y)",
-                   "cross(x, y)", "smoothstep(-fabs(y), fabs(z), x)",
+                   "cross(x, y)",
+                   "smoothstep(-fabs(y), fabs(z), x)",
                    "dot(x.xyz, y.zyx)",
                    "fast_length(x)",
                    "fast_distance(x, y)",
@@ -101,8 +102,10 @@ inline builtin_kernel integer_builtins(const std::string& lane) {
                   calls({"abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "max", "min", "mul_hi", "rotate"}, as,
                         "(x, y))"),
                   calls({"mad_hi", "bitselect", "select"}, "", "(x, y, z)"),
-                  // NVIDIA's own mad_sat fails to saturate for some factors of LONG_MIN.
-{"clamp(x, min(y, z), max(y, z))", "mad_sat(x | (T)1, (y >> (T)1) | (T)1, z >> (T)1)"},
+                  // NVIDIA's own mad_sat does not saturate every product of longs, so these stay within range.
+                  {"clamp(x, min(y, z), max(y, z))", lane == "long"
+                                                         ? "mad_sat(x >> (T)32 | (T)1, y >> (T)32 | (T)1, z >> (T)1)"
+                                                         : "mad_sat(x | (T)1, y | (T)1, z)"},
                   calls({"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"},
                         "convert_" + type + "(convert_", "2_sat(x))"),
                   calls({"", "_rte", "_rtz", "_rtp", "_rtn"}, "convert_" + type + "_sat(convert_float2", "(x))")})};

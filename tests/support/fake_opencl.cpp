@@ -28,6 +28,14 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
   return status;
 }
 
+cl_context clCreateContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
+                           void (*notify)(const char*, const void*, size_t, void*), void* data, cl_int* status) {
+  if (!fakes("no-context"))
+    return real(clCreateContext, "clCreateContext")(properties, count, devices, notify, data, status);
+  *status = CL_DEVICE_NOT_AVAILABLE;
+  return nullptr;
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
   if (size < 4096 || !fakes("no-memory")) {
     return real(clCreateBuffer, "clCreateBuffer")(context, flags, size, host, status);

@@ -1,0 +1,9 @@
+## A = gpuArray (X)
+##
+## The same as oclArray (X).
+##
+## See also: oclArray, gather.
+
+function A = gpuArray (varargin)
+  A = __ocl__ ("gpuArray", varargin{:});
+endfunction

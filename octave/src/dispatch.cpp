@@ -1,0 +1,52 @@
+#include "dispatch.hpp"
+
+#include <cmath>
+
+#include "functions.hpp"
+#include "ocl_matrix.hpp"
+#include "operators.hpp"
+
+namespace ferry::ocl {
+
+void call::expect(int least, int most) const {
+  if (count() < least || count() > most)
+    ::error("Invalid call to %s, with %d arguments; see `help %s`", name.c_str(), count(), name.c_str());
+}
+
+int call::dimension(int position, const octave_value& of) const {
+  if (!has(position)) return of.dims().first_non_singleton();
+  const double given = arguments(position).xdouble_value("%s: DIM must be a valid dimension", name.c_str());
+  if (given < 1 || given != std::floor(given)) ::error("%s: DIM must be a valid dimension", name.c_str());
+  return static_cast<int>(std::min<double>(given - 1, of.ndims()));
+}
+
+along::along(const nd::array& elements, int dimension)
+    : x(dimension < elements.rank() ? elements.alias()
+                                    : elements.reshape(to_shape(to_dims(elements.shape()).redim(dimension + 1)))),
+      axis(-1 - dimension) {}
+
+namespace {
+
+function_table install(octave::type_info& types) {
+  ocl_matrix::register_types(types);
+  register_operators(types);
+  register_program_type(types);
+  function_table all;
+  for (const auto add :
+       {add_constructors, add_context_functions, add_elementwise_functions, add_program_functions, add_reductions})
+    add(all);
+  return all;
+}
+
+}  // namespace
+
+octave_value_list dispatch(octave::type_info& types, const octave_value_list& given, int results) {
+  static const function_table& functions = *new function_table(install(types));
+  if (given.empty()) return {};
+  const call asked{given(0).string_value(), given.slice(1, given.length() - 1), results};
+  const auto found = functions.find(asked.name);
+  if (found == functions.end()) ::error("ocl: there is no function '%s'", asked.name.c_str());
+  return guarded([&] { return found->second(asked); });
+}
+
+}  // namespace ferry::ocl

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "octave_api.hpp"
+
+namespace ferry::ocl {
+
+/// Calls the function that the first argument names. The first call registers the types.
+octave_value_list dispatch(octave::type_info& types, const octave_value_list& given, int results);
+
+}  // namespace ferry::ocl

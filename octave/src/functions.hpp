@@ -1,0 +1,44 @@
+// What the package's m-files call, by name.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "matrix.hpp"
+
+namespace ferry::ocl {
+
+struct call {
+  const octave_value& operator[](int position) const { return arguments(position); }
+  int count() const { return static_cast<int>(arguments.length()); }
+  /// Raises unless there are so many arguments.
+  void expect(int least, int most) const;
+  /// Whether the argument is there, and not [].
+  bool has(int position) const { return position < count() && !arguments(position).isempty(); }
+  /// From zero. Without the argument, the first dimension of `of` that is not 1.
+  int dimension(int position, const octave_value& of) const;
+
+  std::string name;
+  octave_value_list arguments;
+  int results;
+};
+
+using function_table = std::map<std::string, std::function<octave_value_list(const call&)>>;
+
+void add_constructors(function_table& all);
+void add_context_functions(function_table& all);
+void add_elementwise_functions(function_table& all);
+void add_program_functions(function_table& all);
+void add_reductions(function_table& all);
+
+void register_program_type(octave::type_info& types);
+
+/// A matrix with at least so many dimensions, and the axis that stands for one of them.
+struct along {
+  along(const nd::array& elements, int dimension);
+
+  nd::array x;
+  int axis;
+};
+
+}  // namespace ferry::ocl

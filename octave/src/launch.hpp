@@ -1,0 +1,11 @@
+#pragma once
+
+#include "matrix.hpp"
+#include "source/kernel_state.hpp"
+
+namespace ferry::ocl {
+
+/// `given` are the work size, `cellout`, the inputs and the option. Returns the outputs.
+octave_value_list launch(source::kernel_state& kernel, const octave_value_list& given, int results);
+
+}  // namespace ferry::ocl

@@ -1,0 +1,131 @@
+// Between Octave's arrays and the core's.
+#include "matrix.hpp"
+
+#include <octave/ov-cx-mat.h>
+#include <octave/ov-flt-cx-mat.h>
+
+#include <cmath>
+
+#include "context.hpp"
+
+namespace ferry::ocl {
+namespace {
+
+/// Calls `use` with an empty Octave array of the type.
+template <class Use>
+auto with_array(dtype type, const Use& use) {
+  switch (type) {
+    case dtype::int8: return use(int8NDArray());
+    case dtype::uint8: return use(uint8NDArray());
+    case dtype::int16: return use(int16NDArray());
+    case dtype::uint16: return use(uint16NDArray());
+    case dtype::int32: return use(int32NDArray());
+    case dtype::uint32: return use(uint32NDArray());
+    case dtype::int64: return use(int64NDArray());
+    case dtype::uint64: return use(uint64NDArray());
+    case dtype::float32: return use(FloatNDArray());
+    case dtype::complex64: return use(FloatComplexNDArray());
+    case dtype::complex128: return use(ComplexNDArray());
+    default: return use(NDArray());
+  }
+}
+
+/// octave_value's own constructor would narrow it.
+template <class Values>
+octave_value as_matrix(const Values& values) {
+  if constexpr (std::is_same_v<Values, ComplexNDArray>) return new octave_complex_matrix(values);
+  if constexpr (std::is_same_v<Values, FloatComplexNDArray>) return new octave_float_complex_matrix(values);
+  octave_value matrix = Values(dim_vector(2, 1));
+  dynamic_cast<octave_base_matrix<Values>&>(*matrix.internal_rep()).matrix_ref() = values;
+  return matrix;
+}
+
+}  // namespace
+
+nd::shape to_shape(const dim_vector& dims) {
+  nd::shape sizes(dims.ndims());
+  for (int k = 0; k < dims.ndims(); ++k) sizes[dims.ndims() - 1 - k] = dims(k);
+  return sizes;
+}
+
+dim_vector to_dims(const nd::shape& sizes) {
+  const auto rank = static_cast<int>(sizes.size());
+  dim_vector dims = dim_vector(1, 1).redim(std::max(rank, 2));
+  for (int k = 0; k < rank; ++k) dims(k) = sizes[rank - 1 - k];
+  dims.chop_trailing_singletons();
+  return dims;
+}
+
+std::string class_of(dtype type) {
+  return is_integer(type) ? std::string(to_string(type)) : nd::part_type(type) == dtype::float32 ? "single" : "double";
+}
+
+dtype type_named(const std::string& name) {
+  for (int k = static_cast<int>(dtype::int8); k <= static_cast<int>(dtype::complex128); ++k) {
+    const auto type = static_cast<dtype>(k);
+    if (name == class_of(type) + (is_complex(type) ? "_complex" : "")) return type;
+  }
+  ::error("ocl: '%s' is no class of OCL matrix; use double, single, an integer class, double_complex or single_complex",
+          name.c_str());
+}
+
+dtype type_of(const octave_value& value) {
+  if (is_ocl(value)) return elements_in(value.get_rep()).type();
+  if (value.islogical() || value.is_string()) return dtype::float64;
+  if (!value.isnumeric())
+    ::error("ocl: a value of class %s has no numbers; pass a numeric matrix", value.class_name().c_str());
+  return type_named(value.class_name() + (value.iscomplex() ? "_complex" : ""));
+}
+
+nd::array elements_of(const octave_value& value) {
+  return is_ocl(value) ? elements_in(value.get_rep()).alias() : upload(type_of(value), value);
+}
+
+octave_value host_as(dtype type, const octave_value& host) {
+  if (is_complex(type_of(host)) && !is_complex(type))
+    ::error("ocl: a complex value cannot become %s; take its real part", class_of(type).c_str());
+  const octave_value full = host.issparse() || host.is_diag_matrix() || host.is_perm_matrix() ? host.full_value()
+                            : host.is_string() ? octave_value(host.array_value(true))
+                                               : host;
+  return with_array(
+      type, [&]<class Values>(const Values& /*empty*/) { return as_matrix(octave_value_extract<Values>(full)); });
+}
+
+const void* bytes_of(const octave_value& host) { return host.mex_get_data(); }
+
+nd::array upload(dtype type, const octave_value& host) {
+  const octave_value typed = host_as(type, host);
+  const nd::shape sizes = to_shape(typed.dims());
+  if (typed.numel() == 1) return nd::full(sizes, {type, bytes_of(typed)}, context_device());
+  return nd::array::from_host(bytes_of(typed), type, nd::row_major(sizes), context_device());
+}
+
+octave_value download(const nd::array& elements) {
+  return with_array(elements.type(), [&]<class Values>(const Values& /*empty*/) {
+    Values values(to_dims(elements.shape()));
+    elements.to_host(values.fortran_vec());
+    return as_matrix(values);
+  });
+}
+
+nd::array convert(const nd::array& elements, dtype type) {
+  const dtype from = elements.type();
+  if (from == type || from == dtype::boolean || !is_integer(type)) return nd::cast(elements, type);
+  if (is_complex(from)) ::error("ocl: a complex value cannot become %s; take its real part", class_of(type).c_str());
+  const int bits = 8 * static_cast<int>(size_of(type)) - (is_signed_integer(type) ? 1 : 0);
+  const nd::scalar highest = nd::scalar(~std::uint64_t{0} >> (64 - bits)).to(type);
+  const nd::scalar lowest = nd::scalar(~highest.as<std::uint64_t>()).to(type);
+  const nd::array whole = nd::round(elements);
+  const nd::array is_high = is_integer(from) ? whole > highest : whole >= std::ldexp(1.0, bits);
+  nd::array inside = nd::cast(nd::where(nd::isnan(whole), 0, whole), type);
+  return nd::where(is_high, highest, nd::where(whole < lowest, lowest, std::move(inside)));
+}
+
+octave_value wrap_truth(const nd::array& truth, dtype like) { return wrap(nd::cast(truth, nd::part_type(like)), true); }
+
+octave_value wrap_stored(nd::array elements) {
+  elements.evaluate();
+  return wrap(std::move(elements));
+}
+
+}  // namespace ferry::ocl

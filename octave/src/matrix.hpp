@@ -1,0 +1,54 @@
+// An OCL matrix is a row-major nd::array whose shape is Octave's reversed. Broadcasting then lines up as Octave's does.
+#pragma once
+
+#include <optional>
+
+#include <ferry/nd.hpp>
+#include "octave_api.hpp"
+
+namespace ferry::ocl {
+
+nd::shape to_shape(const dim_vector& dims);
+dim_vector to_dims(const nd::shape& sizes);
+
+/// Octave's name for the class of such elements.
+std::string class_of(dtype type);
+/// Also of `double_complex` and `single_complex`. Raises for any other name.
+dtype type_named(const std::string& name);
+
+bool is_ocl(const octave_base_value& value);
+inline bool is_ocl(const octave_value& value) { return is_ocl(value.get_rep()); }
+/// Raises if its context was destroyed.
+const nd::array& elements_in(const octave_base_value& matrix);
+/// Of an OCL matrix or a host one. Logicals and characters count as doubles.
+dtype type_of(const octave_value& value);
+/// A host matrix is uploaded.
+nd::array elements_of(const octave_value& value);
+
+/// As a matrix of that type, with Octave's rounding and saturation.
+octave_value host_as(dtype type, const octave_value& host);
+/// Its bytes, while the value lives. It must be what host_as gave.
+const void* bytes_of(const octave_value& host);
+nd::array upload(dtype type, const octave_value& host);
+/// A matrix, even of one element or of real values.
+octave_value download(const nd::array& elements);
+/// As Octave converts: integers round and saturate.
+nd::array convert(const nd::array& elements, dtype type);
+
+octave_value wrap(nd::array elements, bool is_logical = false);
+/// Zeros and ones, in the class of `like`.
+octave_value wrap_truth(const nd::array& truth, dtype like);
+/// Raises at once if the device has no room.
+octave_value wrap_stored(nd::array elements);
+
+/// Turns Ferry's errors into Octave's.
+template <class Work>
+auto guarded(const Work& work) {
+  try {
+    return work();
+  } catch (const ferry::error& failed) {
+    ::error("ocl: %s", failed.what());
+  }
+}
+
+}  // namespace ferry::ocl

@@ -1,0 +1,172 @@
+#include "ocl_matrix.hpp"
+
+#include <algorithm>
+
+#include "array/strides.hpp"
+#include "indexing.hpp"
+#include "operators.hpp"
+
+namespace ferry::ocl {
+namespace {
+
+std::vector<int> registered_ids;
+
+/// With no trailing singleton dimension past the second.
+nd::array trimmed(nd::array elements) {
+  const nd::shape sizes = to_shape(to_dims(elements.shape()));
+  return sizes == elements.shape() ? std::move(elements) : elements.reshape(sizes);
+}
+
+}  // namespace
+
+ocl_matrix::ocl_matrix(dtype type, std::optional<nd::array> elements, bool is_logical)
+    : type_(type),
+      elements_(std::move(elements)),
+      dims_(elements_ ? to_dims(elements_->shape()) : dim_vector()),
+      is_logical_(is_logical) {
+  live().insert(this);
+}
+
+ocl_matrix::~ocl_matrix() { live().erase(this); }
+
+std::set<ocl_matrix*>& ocl_matrix::live() {
+  static auto& all = *new std::set<ocl_matrix*>;
+  return all;
+}
+
+void ocl_matrix::register_types(octave::type_info& types) {
+  for (int k = static_cast<int>(dtype::int8); k <= static_cast<int>(dtype::complex128); ++k) {
+    auto* sample = new ocl_matrix(static_cast<dtype>(k), std::nullopt, false);
+    registered_ids.push_back(types.register_type(sample->type_name(), sample->class_name(), octave_value(sample)));
+  }
+}
+
+const std::vector<int>& ocl_matrix::type_ids() { return registered_ids; }
+int ocl_matrix::type_id() const { return registered_ids.at(static_cast<int>(type_) - 1); }
+
+std::string ocl_matrix::type_name() const {
+  const std::string stem = is_integer(type_) ? class_of(type_) + ' ' : class_of(type_) == "single" ? "float " : "";
+  return "ocl " + stem + (is_complex(type_) ? "complex matrix" : "matrix");
+}
+
+void ocl_matrix::drop_all() {
+  for (ocl_matrix* each : live()) each->elements_.reset();
+}
+
+void ocl_matrix::store_all() {
+  for (ocl_matrix* each : live()) {
+    if (!each->elements_) continue;
+    const nd::array shared = *each->elements_;
+    const bool is_dense = nd::is_row_major(shared.in_memory(false).layout);
+    each->elements_ = is_dense ? shared : nd::concatenate({shared});
+  }
+}
+
+const nd::array& ocl_matrix::elements() const {
+  if (!elements_) ::error("ocl: this matrix belongs to a context that was destroyed; make it again");
+  return *elements_;
+}
+
+nd::array& ocl_matrix::elements_to_change() { return const_cast<nd::array&>(elements()); }
+
+void ocl_matrix::replace(nd::array elements) {
+  type_ = elements.type();
+  dims_ = to_dims(elements.shape());
+  elements_ = trimmed(std::move(elements));
+}
+
+bool is_ocl(const octave_base_value& value) { return dynamic_cast<const ocl_matrix*>(&value) != nullptr; }
+const nd::array& elements_in(const octave_base_value& matrix) {
+  return dynamic_cast<const ocl_matrix&>(matrix).elements();
+}
+
+octave_value wrap(nd::array elements, bool is_logical) {
+  const dtype type = elements.type();
+  return new ocl_matrix(type, trimmed(nd::array(nd::operand(std::move(elements)))), is_logical);  // which is no view
+}
+
+octave_value ocl_matrix::on_host() const {
+  octave_value host = guarded([&] { return download(elements()); });
+  host.maybe_mutate();
+  return host;
+}
+
+octave_value ocl_matrix::subsref(const std::string& type, const std::list<octave_value_list>& indices) {
+  if (type[0] != '(') ::error("ocl: an OCL matrix cannot be indexed with %c; use parentheses", type[0]);
+  return do_index_op(indices.front(), false).next_subsref(type, indices);
+}
+
+octave_value ocl_matrix::do_index_op(const octave_value_list& indices, bool /*may_resize*/) {
+  return guarded([&] { return wrap(read_part(elements(), indices), is_logical_); });
+}
+
+octave_value ocl_matrix::subsasgn(const std::string& type, const std::list<octave_value_list>& indices,
+                                  const octave_value& value) {
+  if (type != "(") ::error("ocl: an OCL matrix takes an assignment only as A(...) = value; write it so");
+  guarded([&] {
+    if (value.isnull()) return replace(without(elements(), indices.front()));
+    if (std::optional<nd::array> other = write_part(elements_to_change(), indices.front(), value))
+      replace(std::move(*other));
+    is_logical_ &= value.islogical();
+  });
+  return octave_value(this, true);
+}
+
+octave_value ocl_matrix::reshape(const dim_vector& dims) const {
+  if (dims.numel() != dims_.numel())
+    ::error("reshape: can't reshape %s array to %s array", dims_.str().c_str(), dims.str().c_str());
+  return guarded([&] { return wrap(elements().reshape(to_shape(dims)), is_logical_); });
+}
+
+octave_value ocl_matrix::permute(const Array<int>& order, bool inverts) const {
+  const auto rank = static_cast<int>(order.numel());
+  const std::set<int> distinct(order.data(), order.data() + rank);
+  if (rank < dims_.ndims() || std::ssize(distinct) != rank || *distinct.begin() != 0 ||
+      *distinct.rbegin() != rank - 1) {
+    ::error("permute: the order must name each of the %d dimensions once", std::max<int>(rank, dims_.ndims()));
+  }
+  std::vector<int> axes(rank);
+  for (int k = 0; k < rank; ++k) axes[rank - 1 - (inverts ? order(k) : k)] = rank - 1 - (inverts ? k : order(k));
+  return guarded([&] { return wrap(elements().reshape(to_shape(dims_.redim(rank))).permute(axes), is_logical_); });
+}
+
+octave_value ocl_matrix::resize(const dim_vector& dims, bool /*fills*/) const {
+  return guarded([&] { return wrap(resized(elements(), dims), is_logical_); });
+}
+
+octave_value ocl_matrix::squeeze() const {
+  nd::shape sizes = to_shape(dims_);
+  if (sizes.size() > 2) std::erase(sizes, 1);
+  return reshape(to_dims(sizes));
+}
+
+octave_value ocl_matrix::map(unary_mapper_t function) const {
+  return guarded([&] { return apply_mapper(get_umap_name(function), elements()); });
+}
+
+octave_idx_type ocl_matrix::nnz() const {
+  return guarded(
+      [&] { return nd::reduce(nd::fold::sum, nd::cast(elements() != 0, dtype::int64)).item().as<std::int64_t>(); });
+}
+
+void ocl_matrix::print(std::ostream& out, bool as_syntax) { print_raw(out, as_syntax); }
+
+void ocl_matrix::print_raw(std::ostream& out, bool as_syntax) const {
+  indent(out);
+  out << "  " << dims_.str() << ' ' << type_name()
+      << (elements_ ? " on " + elements_->device().id() : " of a destroyed context");
+  newline(out);
+  if (!elements_) return;
+  newline(out);
+  on_host().print(out, as_syntax);
+}
+
+bool ocl_matrix::print_name_tag(std::ostream& out, const std::string& name) const {
+  indent(out);
+  out << name << " =";
+  newline(out);
+  newline(out);
+  return true;
+}
+
+}  // namespace ferry::ocl

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "matrix.hpp"
+
+namespace ferry::ocl {
+
+/// The twelve types of OCL matrix.
+class ocl_matrix final : public octave_base_value {
+ public:
+  ocl_matrix(dtype type, std::optional<nd::array> elements, bool is_logical);
+  ocl_matrix(const ocl_matrix& other) : ocl_matrix(other.type_, other.elements_, other.is_logical_) {
+    dims_ = other.dims_;
+  }
+  ocl_matrix& operator=(const ocl_matrix&) = delete;
+  ~ocl_matrix() override;
+
+  static void register_types(octave::type_info& types);
+  static const std::vector<int>& type_ids();
+  /// Makes every matrix raise on use, and frees its memory.
+  static void drop_all();
+  /// Leaves no pending work, and no shared memory but that of whole matrices and their contiguous parts.
+  static void store_all();
+
+  const nd::array& elements() const;
+  /// For a change in place. Octave has seen to it that no other variable has this value.
+  nd::array& elements_to_change();
+  void replace(nd::array elements);
+
+  int type_id() const override;
+  std::string type_name() const override;
+  std::string class_name() const override { return "ocl_" + class_of(type_); }
+  octave_base_value* clone() const override { return new ocl_matrix(*this); }
+  octave_base_value* empty_clone() const override { return new ocl_matrix(type_, std::nullopt, false); }
+
+  dim_vector dims() const override { return dims_; }
+  std::size_t byte_size() const override { return dims_.numel() * size_of(type_); }
+  bool is_defined() const override { return true; }
+  bool is_constant() const override { return true; }
+  bool iscomplex() const override { return is_complex(type_); }
+  bool isfloat() const override { return !is_integer(type_); }
+  bool isinteger() const override { return is_integer(type_); }
+  bool islogical() const override { return is_logical_; }
+
+  using octave_base_value::subsref;
+  octave_value subsref(const std::string& type, const std::list<octave_value_list>& indices) override;
+  octave_value_list subsref(const std::string& type, const std::list<octave_value_list>& indices,
+                            int /*results*/) override {
+    return subsref(type, indices);
+  }
+  octave_value do_index_op(const octave_value_list& indices, bool /*may_resize*/) override;
+  octave_value subsasgn(const std::string& type, const std::list<octave_value_list>& indices,
+                        const octave_value& value) override;
+
+  octave_value reshape(const dim_vector& dims) const override;
+  octave_value permute(const Array<int>& order, bool inverts) const override;
+  octave_value resize(const dim_vector& dims, bool /*fills*/) const override;
+  octave_value squeeze() const override;
+  octave_value map(unary_mapper_t function) const override;
+  octave_idx_type nnz() const override;
+
+  // These download.
+  octave_value on_host() const;
+  bool is_true() const override { return on_host().is_true(); }
+  octave::idx_vector index_vector(bool integers) const override {
+    return (is_logical_ ? on_host() != octave_value(0) : on_host()).index_vector(integers);
+  }
+  double double_value(bool forces) const override { return on_host().double_value(forces); }
+  NDArray array_value(bool forces) const override { return on_host().array_value(forces); }
+  octave_value as_double() const override { return on_host().as_double(); }
+  octave_value as_single() const override { return on_host().as_single(); }
+  octave_value as_int8() const override { return on_host().as_int8(); }
+  octave_value as_int16() const override { return on_host().as_int16(); }
+  octave_value as_int32() const override { return on_host().as_int32(); }
+  octave_value as_int64() const override { return on_host().as_int64(); }
+  octave_value as_uint8() const override { return on_host().as_uint8(); }
+  octave_value as_uint16() const override { return on_host().as_uint16(); }
+  octave_value as_uint32() const override { return on_host().as_uint32(); }
+  octave_value as_uint64() const override { return on_host().as_uint64(); }
+
+  void print(std::ostream& out, bool as_syntax) override;
+  void print_raw(std::ostream& out, bool as_syntax) const override;
+  bool print_name_tag(std::ostream& out, const std::string& name) const override;
+  void short_disp(std::ostream& out) const override { out << dims_.str() << ' ' << type_name(); }
+
+  // saving.cpp
+  bool save_ascii(std::ostream& out) override;
+  bool load_ascii(std::istream& in) override;
+  bool save_binary(std::ostream& out, bool as_floats) override;
+  bool load_binary(std::istream& in, bool swaps, octave::mach_info::float_format format) override;
+  bool save_hdf5(octave_hdf5_id place, const char* name, bool as_floats) override;
+  bool load_hdf5(octave_hdf5_id place, const char* name) override;
+
+ private:
+  static std::set<ocl_matrix*>& live();
+  bool load(const std::function<bool(octave_value&)>& read);
+
+  dtype type_;
+  std::optional<nd::array> elements_;
+  dim_vector dims_;
+  bool is_logical_;
+};
+
+}  // namespace ferry::ocl

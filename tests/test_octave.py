@@ -1,0 +1,81 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from conftest import BUILD, ROOT, fake, run
+
+CLASSES = ["double", "single", "double_complex", "single_complex"]
+CLASSES += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+
+
+@pytest.fixture(scope="module")
+def octave(tmp_path_factory):
+    """Runs code with the package installed and loaded."""
+    home = tmp_path_factory.mktemp("octave") / "mes paquets"
+    home.mkdir()
+    (package,) = (BUILD / "octave").glob("ocl-*.tar.gz")
+    start = f'pkg ("prefix", "{home}", "{home}"); pkg ("local_list", "{home}/list");'
+    command = ["octave-cli", "--no-init-file", "--no-history", "--path", ROOT / "tests" / "octave", "--eval"]
+    run(*command, f'{start} pkg ("install", "-local", "{package}");')
+
+    def evaluate(code, device="opencl", **variables):
+        variables = {"FERRY_DEVICE": device, "FERRY_CACHE_DIR": BUILD / "tests" / "cache"} | variables
+        return run(*command, f"{start} pkg load ocl; {code}", cwd=home, **variables)
+
+    return evaluate
+
+
+def test_every_function_of_every_class(octave):
+    shapes = "{[2, 3], [1, 3], [2, 1, 2], [1, 1], [0, 0], [0, 3]}"
+    with ThreadPoolExecutor(2) as pool:
+        assert not any(pool.map(lambda kind: octave(f'check_functions ("{kind}", {shapes})', "host").stdout, CLASSES))
+
+
+def test_every_function_on_a_device(octave, device):
+    assert octave('check_functions ("single", {[2, 3], [0, 3]})', device, FERRY_ZERO_COPY=0).stdout == ""
+
+
+@pytest.mark.parametrize("check", ["check_indexing", "check_rules"])
+def test_matrices(octave, backend, check):
+    assert octave(check, backend.id, FERRY_ZERO_COPY=0).stdout == ""
+
+
+@pytest.mark.parametrize("zero_copy", [0, 1])
+def test_programs(octave, zero_copy):
+    assert octave("check_programs", FERRY_ZERO_COPY=zero_copy).stdout == ""
+
+
+def test_template_kernels(octave, device):
+    assert octave("check_templates", device).stdout == ""
+
+
+def test_contexts(octave):
+    assert "all passed" in octave("check_context", "auto").stdout
+
+
+def test_a_chain_is_one_kernel(octave):
+    code = "[a, b, c] = deal (gpuArray ([3, 5]), gpuArray ([4, 12]), gpuArray (1:2)); disp (gather (sqrt (a.^2 + b.^2) .* c + 1))"
+    done = octave(code, FERRY_TRACE=1)
+    assert (done.stdout.split(), done.stderr.count(" launch")) == (["6", "27"], 1)
+
+
+def test_the_host_serves_unless_a_device_was_asked_for(octave, tmp_path):
+    code = "try, disp (gather (sum (oclArray ([2, 4, 6])))); catch failure, disp (failure.message); end"
+    assert octave(code, "auto").stdout == "12\n"
+    for broken in ({"OCL_ICD_VENDORS": tmp_path}, fake("no-context")):
+        assert octave(code, "auto", **broken).stdout == "12\n"
+        assert octave(code, "opencl", **broken).stdout.startswith("ocl: ")
+
+
+def test_clearing_unloading_and_leaving_with_live_matrices(octave):
+    done = octave("A = ocl_ones (9) + 1; clear all; B = ocl_ones (9) + 1; pkg unload ocl; disp (double (B(1) + 1)); pkg load ocl; C = sum (B);")
+    assert (done.stdout, done.stderr) == ("3\n", "")
+
+
+def test_each_function_has_help(octave):
+    code = 'for name = pkg ("describe", "ocl"){1}.provides{1}.functions, printf ("%d", numel (help (name{1})) > 50); end'
+    assert set(octave(code).stdout) == {"1"}
+
+
+def test_the_demo_saves_its_picture(octave, tmp_path):
+    octave(f'addpath ("{ROOT}/examples/octave"); mandelbrot ("{tmp_path}/set.png", 64)', "host")
+    assert (tmp_path / "set.png").read_bytes().startswith(b"\x89PNG")
