@@ -72,8 +72,10 @@ def test_clearing_unloading_and_leaving_with_live_matrices(octave):
 
 
 def test_each_function_has_help(octave):
-    code = 'for name = pkg ("describe", "ocl"){1}.provides{1}.functions, printf ("%d", numel (help (name{1})) > 50); end'
-    assert set(octave(code).stdout) == {"1"}
+    names = [path.stem for path in (BUILD / "octave" / "ocl" / "inst").glob("*.m")]
+    texts = octave("".join(f'disp (strtok (help ("{name}"), "\\n"));' for name in names)).stdout.splitlines()
+    assert [name for name, text in zip(names, texts, strict=True) if f"{name} (" not in text] == []
+    assert len(names) > 20
 
 
 def test_the_demo_saves_its_picture(octave, tmp_path):

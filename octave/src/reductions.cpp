@@ -1,9 +1,8 @@
 // Functions that work along a dimension.
-#include <octave/xnorm.h>
-
 #include <cmath>
 #include <limits>
 
+#include "dispatch.hpp"
 #include "functions.hpp"
 #include "indexing.hpp"
 #include "operators.hpp"
@@ -58,6 +57,21 @@ octave_value running_total(const call& given) {
   return wrap(nd::scan(given.name == "cumsum" ? fold::sum : fold::product, line.x, line.axis));
 }
 
+/// The places of the elements in Octave's order, in which complex numbers go by magnitude, and then by angle.
+array order_of(const array& x, int axis) {
+  if (!is_complex(x.type())) return nd::arg_sort(x, axis).places;
+  const array by_angle = nd::arg_sort(nd::angle(x), axis).places;
+  return nd::take_along(by_angle, nd::arg_sort(nd::take_along(nd::abs(x), by_angle, axis), axis).places, axis);
+}
+
+/// Reals that rank as the complex numbers do, with the first of equal ones the more extreme.
+array ranks_of(const along& line, fold how) {
+  const auto turned = [&](const array& x) { return how == fold::fmax ? x.flip(line.axis) : x.alias(); };
+  const array ranks = turned(nd::arg_sort(order_of(turned(line.x), line.axis), line.axis).places);
+  return nd::where(nd::isnan(line.x), std::numeric_limits<double>::quiet_NaN(),
+                   nd::cast(ranks, line.x.device().has_fp64() ? dtype::float64 : dtype::float32));
+}
+
 octave_value_list extreme(const call& given) {
   const bool is_running = given.name.starts_with("cum");
   const fold how = given.name.ends_with("min") ? fold::fmin : fold::fmax;
@@ -78,7 +92,7 @@ octave_value_list extreme(const call& given) {
   const bool by_size = given[0].iscomplex();
   if (given.results < 2 && !by_size)
     return wrap(is_running ? nd::scan(how, line.x, line.axis) : reduced(how, line), given[0].islogical());
-  const array keys = by_size ? nd::abs(line.x) : line.x;
+  const array keys = by_size ? ranks_of(line, how) : line.x;
   const auto [values, places] =
       is_running ? nd::arg_scan(how, keys, line.axis) : nd::arg_reduce(how, keys, {line.axis}, true);
   return ovl(wrap(by_size ? nd::take_along(line.x, places, line.axis) : values), wrap(places + 1));
@@ -110,10 +124,7 @@ octave_value_list sorted(const call& given) {
   const auto turned = [&](const array& x) { return mode == "descend" ? x.flip(line.axis) : x.alias(); };
   const array x = turned(line.x);
   if (given.results < 2 && !given[0].iscomplex()) return wrap(turned(nd::sort(x, line.axis)), given[0].islogical());
-  array order = nd::arg_sort(given[0].iscomplex() ? nd::angle(x) : x, line.axis).places;
-  if (given[0].iscomplex())
-    order =
-        nd::take_along(order, nd::arg_sort(nd::take_along(nd::abs(x), order, line.axis), line.axis).places, line.axis);
+  const array order = order_of(x, line.axis);
   const array places = mode == "descend" ? length_of(line) - 1 - turned(order) : order;
   return ovl(wrap(nd::take_along(line.x, places, line.axis), given[0].islogical()), wrap_places(places));
 }
@@ -132,7 +143,7 @@ octave_value_list find(const call& given) {
   }
   const dim_vector dims = given[0].dims();
   const std::int64_t count = places.size();
-  const bool is_blank = count == 0 && (dims.numel() == 1 || (dims(0) == 0 && dims.numel(1) == 0));
+  const bool is_blank = count == 0 && dims.numel() == 1;
   places = places.reshape(is_blank                            ? nd::shape{0, 0}
                           : dims.ndims() == 2 && dims(0) == 1 ? nd::shape{count, 1}
                                                               : nd::shape{1, count});
@@ -147,7 +158,7 @@ octave_value differences(const call& given) {
   if (order < 0 || order != std::floor(order)) ::error("diff: order K must be a whole number of zero or more");
   if (given.has(2) && given[2].double_value() > given[0].ndims()) ::error("diff: DIM must be a valid dimension");
   octave_value x = given[0];
-  for (std::int64_t done = 0; static_cast<double>(done) < order && (done == 0 || !x.isempty()); ++done) {
+  for (std::int64_t done = 0; static_cast<double>(done) < order && !x.isempty(); ++done) {
     if (!given.has(2) && x.numel() == 1) return wrap(resized(elements_of(x), dim_vector(0, 0)));
     const along line(elements_of(x), given.dimension(2, x));
     const std::int64_t count = std::max<std::int64_t>(length_of(line) - 1, 0);
@@ -169,7 +180,7 @@ octave_value dot(const call& given) {
   const auto widened = [&](int k) {
     return nd::cast(elements_of(operand(k)), is_integer(type) ? dtype::float64 : type);
   };
-  return wrap(convert(reduced(fold::sum, {nd::conj(widened(0)) * widened(1), given.dimension(2, operand(0))}), type));
+  return wrap(reduced(fold::sum, {nd::conj(widened(0)) * widened(1), given.dimension(2, operand(0))}));
 }
 
 octave_value norm(const call& given) {
@@ -184,7 +195,6 @@ octave_value norm(const call& given) {
                        : given[1].xdouble_value("norm: P must be a number, \"inf\" or \"fro\"");
   const array x = elements_of(given[0]);
   const array sizes = nd::abs(x);
-  if (x.size() == 0) return wrap(nd::reduce(fold::sum, sizes));
   const bool is_vector = given[0].dims().isvector() || named == "fro";
   if (!is_vector && (p == 1 || p == infinity))
     return wrap(nd::reduce(fold::max, nd::reduce(fold::sum, sizes, {p == 1 ? 1 : 0})));
@@ -197,7 +207,24 @@ octave_value norm(const call& given) {
   if (is_vector) return wrap(scale * nd::pow(nd::reduce(fold::sum, nd::pow(sizes / scale, p)), 1 / p));
   const array tall = (x.shape()[0] > x.shape()[1] ? x.transpose() : x.alias()) / scale;
   const octave_value gram = download(nd::matmul(tall, nd::conj(tall.transpose())));
-  return wrap(scale * std::sqrt(octave::xnorm(gram, 2).double_value()));
+  return wrap(scale * std::sqrt(call_octave("norm", gram, 1)(0).double_value()));
+}
+
+/// An empty matrix has nothing to compute, and each of these functions has rules of its own for the result's size.
+auto unless_empty(function_table::mapped_type usual) {
+  return [usual = std::move(usual)](const call& given) {
+    if (given.count() == 0 || !given[0].isempty() || (given[0].isinteger() && given.name.starts_with("mean")))
+      return usual(given);
+    octave_value_list all = given.arguments;
+    for (int k = 0; k < all.length(); ++k) {
+      const bool is_logical = all(k).islogical();
+      all(k) = call_octave("gather", all(k), 1)(0);
+      if (is_logical) all(k) = call_octave("logical", all(k), 1)(0);
+    }
+    all = call_octave(given.name, all, given.results);
+    for (int k = 0; k < all.length(); ++k) all(k) = wrap(elements_of(all(k)));
+    return all;
+  };
 }
 
 }  // namespace
@@ -213,6 +240,8 @@ void add_reductions(function_table& all) {
   all["diff"] = differences;
   all["dot"] = dot;
   all["norm"] = norm;
+  for (const char* name : {"diff", "dot", "find", "mean", "meansq", "norm", "std", "var"})
+    all[name] = unless_empty(all[name]);
 }
 
 }  // namespace ferry::ocl

@@ -51,13 +51,9 @@ function check_functions (kind, shapes)
         expect_as_host (@(y) sort (y, along{:}, "descend"), 2, x);
         expect_as_host (@(y) diff (y, 1, along{:}), 1, x);
       endif
+      expect_as_host (@(y) dot (y, y, along{:}), 1, x);
       if (is_float)
         expect_as_host (@(y) sumsq (y, along{:}), 1, x);
-      endif
-      if (! isempty (x))
-        expect_as_host (@(y) dot (y, y, along{:}), 1, x);
-      endif
-      if (is_float && ! isempty (x))
         expect_as_host (@(y) mean (y, along{:}), 1, x);
         expect_as_host (@(y) meansq (y, along{:}), 1, x);
         expect_as_host (@(y) std (y, 0, along{:}), 1, x);
