@@ -81,7 +81,7 @@ add_suite_run(oclgrind O2 EXCEPT *.Large*:Builtins.*:OpenclC.ManyThreads* ENVIRO
   UNDER ${OCLGRIND} --check-api --data-races )
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
-add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas
+add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
   ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")

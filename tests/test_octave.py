@@ -67,7 +67,9 @@ def test_the_host_serves_unless_a_device_was_asked_for(octave, tmp_path):
 
 
 def test_clearing_unloading_and_leaving_with_live_matrices(octave):
-    done = octave("A = ocl_ones (9) + 1; clear all; B = ocl_ones (9) + 1; pkg unload ocl; disp (double (B(1) + 1)); pkg load ocl; C = sum (B);")
+    done = octave(
+        "A = ocl_ones (9) + 1; clear all; B = ocl_ones (9) + 1; pkg unload ocl; disp (double (B(1) + 1)); pkg load ocl; C = sum (B);"
+    )
     assert (done.stdout, done.stderr) == ("3\n", "")
 
 

@@ -31,8 +31,8 @@ nd::array folded(const nd::array& x, std::size_t count) {
 }
 
 /// A view, and for each of its axes the places, unless the index was a range.
-struct selection {
-  selection(nd::array whole, const index_list& indices) : view(std::move(whole)), places(indices.size()) {
+struct chosen_part {
+  chosen_part(nd::array whole, const index_list& indices) : view(std::move(whole)), places(indices.size()) {
     for (int k = 0; k < std::ssize(indices); ++k) {
       const idx_vector& index = indices[k];
       const int axis = view.rank() - 1 - k;
@@ -163,7 +163,7 @@ nd::array read_part(const nd::array& x, const octave_value_list& given) {
       octave::err_index_out_of_range(count, k + 1, indices[k].extent(size), size, dims);
   }
   x.evaluate();  // so that a part shares its memory, as "slice_ofs" expects
-  const selection chosen(folded(x, count), indices);
+  const chosen_part chosen(folded(x, count), indices);
   nd::array result = chosen.is_view() ? chosen.view.alias() : nd::gather(chosen.view, chosen.grid());
   if (count > 1 || indices[0].is_colon()) return result;
   return result.reshape(to_shape(linear_result(dims, indices[0].orig_dimensions())));
@@ -193,7 +193,7 @@ std::optional<nd::array> write_part(nd::array& x, const octave_value_list& given
 
   nd::array& target = other ? *other : x;
   nd::array whole = folded(target, count);
-  selection chosen(whole.alias(), indices);
+  chosen_part chosen(whole.alias(), indices);
   const nd::array spread = shaped(elements, count == 1 ? nd::shape{-1} : to_shape(part));
   if (chosen.is_view()) {
     chosen.view.assign(spread);

@@ -108,7 +108,7 @@ void launch(source::kernel_state& kernel, const std::vector<std::vector<std::int
   }
 }
 
-nb::dict describe(const module::signature& kernel) {
+nb::dict to_dict(const module::signature& kernel) {
   nb::list parameters;
   for (const module::parameter& each : kernel.parameters) {
     const module::value_type& element = each.element;
@@ -167,7 +167,7 @@ void bind_programs(nb::module_& core) {
         request.kernels = std::move(kernels);
         nb::list all;
         for (const module::signature& each : released([&] { return source::compile(request); }).signatures)
-          all.append(describe(each));
+          all.append(to_dict(each));
         return all;
       });
   nb::class_<source::kernel_state>(core, "Kernel")
@@ -177,7 +177,7 @@ void bind_programs(nb::module_& core) {
             new (own) source::kernel_state(from.request, name);
           },
           without_gil())
-      .def_prop_ro("signature", [](const source::kernel_state& own) { return describe(own.signature()); })
+      .def_prop_ro("signature", [](const source::kernel_state& own) { return to_dict(own.signature()); })
       .def("launch", launch, nb::arg(), nb::arg(), nb::arg().none());
 }
 

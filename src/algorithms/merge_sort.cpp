@@ -8,10 +8,10 @@ extern const std::string_view merge_sort_skeleton;
 namespace ferry::algorithms {
 namespace {
 
-enum kernel : std::uint8_t { sort_tiles, merge_runs, find_splits };
+enum merge_kernel : std::uint8_t { sort_tiles, merge_runs, find_splits };
 
-struct tiling {
-  tiling(const module::module& code, const runtime::device_info& device) {
+struct merge_tiling {
+  merge_tiling(const module::module& code, const runtime::device_info& device) {
     const std::int64_t key = code.settings.at("key_size");
     const std::int64_t value = code.settings.at("value_size");
     constexpr std::int64_t largest_in_a_tile = 96;
@@ -30,11 +30,12 @@ struct tiling {
 
 runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t /*rank*/,
                                       const runtime::device_info& device) {
-  const auto [group, rows] = tiling(code, device);
+  const auto [group, rows] = merge_tiling(code, device);
   runtime::skeleton made{
       {"sort_tiles", "merge_runs"},
       declare_bytes("ferry_key", code.settings.at("key_size"), code.settings.at("key_alignment")) +
-          sort_prelude(code, group, rows, code.settings.at("value_size") == 0 && code.is_light ? 5 : 1).append(embedded::merge_sort_skeleton),
+          sort_prelude(code, group, rows, code.settings.at("value_size") == 0 && code.is_light ? 5 : 1)
+              .append(embedded::merge_sort_skeleton),
       sort_buffers::count};
   if (group > 1) made.kernels.push_back("find_splits");
   return made;
@@ -46,7 +47,7 @@ void ferry::detail::merge_sort_on_device(const loop_call& call, const sequence& 
   using namespace algorithms;
   runtime::device_state& device = runtime::choose_device(call);
   runtime::device_loop loop(call, device, merge_sort_skeleton, false);
-  const auto [group, rows] = tiling(loop.code(), device.info());
+  const auto [group, rows] = merge_tiling(loop.code(), device.info());
   const std::uint64_t count = call.box.size();
   const std::uint64_t tile = std::uint64_t{group} * rows;
   const std::uint64_t tiles = divide_up(count, tile);

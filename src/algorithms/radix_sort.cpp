@@ -13,12 +13,12 @@ extern const std::string_view warp_skeleton;
 namespace ferry::algorithms {
 namespace {
 
-enum kernel : std::uint8_t { count_digits, find_starts, move_keys, clear_notes };
+enum radix_kernel : std::uint8_t { count_digits, find_starts, move_keys, clear_notes };
 
 constexpr std::uint64_t digits = 256;
 
-struct tiling {
-  tiling(const module::module& code, const runtime::device_info& device) {
+struct radix_tiling {
+  radix_tiling(const module::module& code, const runtime::device_info& device) {
     const std::int64_t widest =
         std::max<std::int64_t>({code.settings.at("key_size"), code.settings.at("value_size"), 4});
     constexpr std::int64_t largest_in_a_tile = 64;
@@ -38,7 +38,7 @@ struct tiling {
 void sort_on_device(const detail::loop_call& call, runtime::device_state& device, const detail::sequence& keys,
                     const detail::sequence& values) {
   runtime::device_loop loop(call, device, radix_sort_skeleton, false);
-  const auto [group, rows, is_one_pass] = tiling(loop.code(), device.info());
+  const auto [group, rows, is_one_pass] = radix_tiling(loop.code(), device.info());
   const std::uint64_t count = call.box.size();
   const std::uint64_t passes = keys.element_size;
   const std::uint64_t tile = group == 1 ? 16384 : std::uint64_t{group} * rows;
@@ -73,7 +73,7 @@ void sort_on_device(const detail::loop_call& call, runtime::device_state& device
 
 runtime::skeleton radix_sort_skeleton(const module::module& code, std::size_t /*rank*/,
                                       const runtime::device_info& device) {
-  const auto [group, rows, is_one_pass] = tiling(code, device);
+  const auto [group, rows, is_one_pass] = radix_tiling(code, device);
   std::string text = fmt::format("typedef ferry_u{} ferry_key;\n{}{}{}", 8 * code.settings.at("key_size"),
                                  define({{"one_pass", is_one_pass}}), sort_prelude(code, group, rows, 2),
                                  embedded::radix_sort_skeleton);

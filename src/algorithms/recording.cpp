@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "algorithms/deferred_text.hpp"
 #include "algorithms/recorded_modules.hpp"
 #include "runtime/loaded_loop.hpp"
 
@@ -19,12 +20,12 @@ struct recording::state {
   };
 
   template <class... Value>
-  void write(fmt::format_string<Value...> line, Value&&... values) {
-    fmt::format_to(std::back_inserter(text), line, std::forward<Value>(values)...);
+  void write(const char* line, const Value&... values) {
+    text.add(line, values...);
     cost += in_first_hook ? 1 : 0;
   }
 
-  std::string text;
+  algorithms::deferred_text text;
   std::vector<std::uint64_t> words;  ///< the root: the parameters, and in the end two for each buffer
   std::vector<buffer> buffers;
   int terms = 0;
@@ -54,50 +55,45 @@ const char* c_type(dtype type) {
 }
 
 const char* unsigned_type(dtype type) { return size_of(type) == 8 ? "ulong" : "uint"; }
-std::string memory_type(dtype type) { return fmt::format("ferry_{}{}", is_real(type) ? 'f' : 'u', 8 * size_of(type)); }
+const char* memory_type(dtype type) {
+  constexpr std::array names{"ferry_u8",  "ferry_u8",  "ferry_u8",  "ferry_u16", "ferry_u16", "ferry_u32",
+                             "ferry_u32", "ferry_u64", "ferry_u64", "ferry_f32", "ferry_f64"};
+  return names.at(static_cast<int>(type));
+}
 
-term define(dtype type, const std::string& value) {
+template <class... Value>
+term define(dtype type, const char* form, const Value&... values) {
   const term made{current->terms++, type};
   current->uses_double |= type == dtype::float64;
-  if (type == dtype::boolean) {
-    current->write("  int t{} = ({}) != 0;\n", made.number, value);
-  } else {
-    current->write("  {0} t{1} = ({0})({2});\n", c_type(type), made.number, value);
-  }
+  current->write(type == dtype::boolean ? "  int t{1} = 0 != (" : "  {0} t{1} = ({0})(", c_type(type), made.number);
+  current->text.add(form, values...);
+  current->text.add(");\n");
   return made;
 }
 
-term from_bits(dtype type, const std::string& bits) {
-  return define(type, is_real(type) ? fmt::format("as_{}(({}){})", c_type(type), unsigned_type(type), bits) : bits);
-}
-
-std::string place(storage_header* storage, dtype type, term index, bool writes) {
+std::size_t buffer_for(storage_header* storage, bool writes) {
   auto& buffers = current->buffers;
   auto known = std::ranges::find(buffers, storage, &recording::state::buffer::storage);
   if (known == buffers.end()) known = buffers.insert(known, {storage, false});
   known->is_written |= writes;
-  return fmt::format("FERRY_AT({}, {}, t{} * {}, 0)", memory_type(type), known - buffers.begin(), index.number,
-                     size_of(type));
+  return known - buffers.begin();
 }
 
-/// Leaves nothing undefined, so that devices agree and a CPU does not trap.
-std::string on_integers(std::string_view symbol, term a, term b) {
-  const char* bits = unsigned_type(a.type);
-  const auto format = [&](std::string_view form) {
-    return fmt::format(fmt::runtime(form), a.number, b.number, symbol, bits, 8 * size_of(a.type));
-  };
-  if (symbol == "+" || symbol == "-" || symbol == "*") return format("({3})t{0} {2} ({3})t{1}");
-  if (symbol == "<<") return format("({3})t{1} < {4} ? ({3})t{0} << t{1} : 0");
-  if (symbol == ">>") return format("({3})t{1} < {4} ? t{0} >> t{1} : t{0} < 0 ? -1 : 0");
-  if (symbol != "/" && symbol != "%") return format("t{0} {2} t{1}");
-  if (!is_signed_integer(a.type)) return format("t{1} == 0 ? 0 : t{0} {2} t{1}");
-  return format(symbol == "/" ? "t{1} == 0 ? 0 : t{1} == -1 ? -({3})t{0} : ({3})(t{0} / t{1})"
-                              : "t{1} == 0 || t{1} == -1 ? 0 : t{0} % t{1}");
+/// Leaves nothing undefined, so that devices agree and a CPU does not trap. The form takes the two operands, the
+/// symbol, their unsigned type, and their width.
+const char* form_for_integers(std::string_view symbol, dtype type) {
+  if (symbol == "+" || symbol == "-" || symbol == "*") return "({3})t{0} {2} ({3})t{1}";
+  if (symbol == "<<") return "({3})t{1} < {4} ? ({3})t{0} << t{1} : 0";
+  if (symbol == ">>") return "({3})t{1} < {4} ? t{0} >> t{1} : t{0} < 0 ? -1 : 0";
+  if (symbol != "/" && symbol != "%") return "t{0} {2} t{1}";
+  if (!is_signed_integer(type)) return "t{1} == 0 ? 0 : t{0} {2} t{1}";
+  return symbol == "/" ? "t{1} == 0 ? 0 : t{1} == -1 ? -({3})t{0} : ({3})(t{0} / t{1})"
+                       : "t{1} == 0 || t{1} == -1 ? 0 : t{0} % t{1}";
 }
 
 module::module describe(const recording::state& code, std::size_t parameters, const hook_traits& traits) {
   constexpr std::int64_t word = sizeof(std::uint64_t);
-  module::module made{.text = code.text,
+  module::module made{.text = code.text.text(),
                       .skeleton = traits.skeleton,
                       .value_size = static_cast<std::int64_t>(traits.value_size),
                       .value_alignment = static_cast<int>(traits.value_alignment),
@@ -133,18 +129,17 @@ recording::~recording() {
 }
 
 loop_call recording::finish(const device& target, const index_box& box, const hook_traits& traits) {
-  if (!own_->text.empty()) own_->text += "}\n";
+  if (!own_->text.bytes().empty()) own_->text.add("}}\n");
   const std::size_t parameters = own_->words.size();
   for (const auto& [storage, is_written] : own_->buffers) {
     own_->words.push_back(std::bit_cast<std::uint64_t>(storage != nullptr ? storage->host_data : nullptr));
     own_->words.push_back(std::bit_cast<std::uint64_t>(storage));
   }
-  std::string key = fmt::format("{}{} {} {} {}", own_->text, traits.skeleton, traits.value_size, traits.value_alignment,
-                                traits.commutes);
-  for (const skeleton_setting& setting : traits.settings) key += fmt::format(" {}", setting.value);
-
+  algorithms::deferred_text key = own_->text;
+  key.add("", traits.skeleton, traits.value_size, traits.value_alignment, traits.commutes);
+  for (const skeleton_setting& setting : traits.settings) key.add("", setting.value);
   const std::scoped_lock lock(images_mutex);
-  embedded_loop*& image = images()[std::move(key)];
+  embedded_loop*& image = images()[key.bytes()];
   if (image == nullptr) image = runtime::loaded_loop::embed(describe(*own_, parameters, traits));
   return {&target, own_->words.data(), image, false, nullptr, box, {}};
 }
@@ -152,17 +147,17 @@ loop_call recording::finish(const device& target, const index_box& box, const ho
 namespace record {
 
 void begin_hook(const char* name, std::string_view parameters) {
-  current->in_first_hook = current->text.empty();
+  current->in_first_hook = current->text.bytes().empty();
   current->write("{}FERRY_FUNCTION void ferry_{}(FERRY_PARAMETERS", current->in_first_hook ? "" : "}\n", name);
   for (std::size_t k = 0; k < parameters.size(); ++k)
     current->write(", {} a{}", parameters[k] == 'i' ? "long" : "uchar*", k);
-  current->text += ") {\n";
+  current->text.add(") {{\n");
 }
 
-term argument(int position) { return define(dtype::int64, fmt::format("a{}", position)); }
+term argument(int position) { return define(dtype::int64, "a{}", position); }
 
 term read_argument(int position, std::size_t offset, dtype type) {
-  return define(type, fmt::format("FERRY_PRIVATE_AT({}, a{}, {})", memory_type(type), position, offset));
+  return define(type, "FERRY_PRIVATE_AT({}, a{}, {})", memory_type(type), position, offset);
 }
 
 void write_argument(int position, std::size_t offset, term value) {
@@ -171,14 +166,15 @@ void write_argument(int position, std::size_t offset, term value) {
 
 term parameter(dtype type, const void* value) {
   std::memcpy(&current->words.emplace_back(), value, size_of(type));
-  return from_bits(type, fmt::format("FERRY_SCALAR({})", current->words.size() - 1));
+  return define(type, is_real(type) ? "as_{1}(({2})FERRY_SCALAR({0}))" : "FERRY_SCALAR({0})", current->words.size() - 1,
+                c_type(type), unsigned_type(type));
 }
 
 term literal(dtype type, double value) {
-  if (!is_real(type)) return define(type, fmt::format("{}l", static_cast<std::int64_t>(value)));
-  return from_bits(
-      type, fmt::format("{:#x}ul", type == dtype::float32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
-                                                          : std::bit_cast<std::uint64_t>(value)));
+  if (!is_real(type)) return define(type, "{}l", static_cast<std::int64_t>(value));
+  const std::int64_t bits = type == dtype::float32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
+                                                   : std::bit_cast<std::int64_t>(value);
+  return define(type, "as_{}(({}){:#x}ul)", c_type(type), unsigned_type(type), bits);
 }
 
 term compute(std::string_view operation, dtype result, std::initializer_list<term> operands) {
@@ -186,40 +182,43 @@ term compute(std::string_view operation, dtype result, std::initializer_list<ter
   const term a = operand[0];
   if (operation == "convert") {
     current->cost -= a.type == result && current->in_first_hook ? 1 : 0;
+    if (!is_real(a.type) || !is_integer(result) || result == dtype::int32) return define(result, "t{}", a.number);
     // Through long, so that a real wraps into a small integer alike everywhere.
-    if (is_real(a.type) && is_integer(result) && result != dtype::int32) {
-      return define(result,
-                    fmt::format(fmt::runtime(result == dtype::uint64 ? "t{0} < 0 ? (ulong)(long)t{0} : (ulong)t{0}"
-                                                                     : "(long)t{0}"),
-                                a.number));
-    }
-    return define(result, fmt::format("t{}", a.number));
+    return define(result, result == dtype::uint64 ? "t{0} < 0 ? (ulong)(long)t{0} : (ulong)t{0}" : "(long)t{0}",
+                  a.number);
   }
   if (operation == "reinterpret") {
-    return is_real(a.type) ? define(result, fmt::format("as_{}(t{})", unsigned_type(a.type), a.number))
-                           : from_bits(result, fmt::format("t{}", a.number));
+    if (is_real(a.type)) return define(result, "as_{}(t{})", unsigned_type(a.type), a.number);
+    return define(result, is_real(result) ? "as_{1}(({2})t{0})" : "t{0}", a.number, c_type(result),
+                  unsigned_type(result));
   }
-  if (operation == "?")
-    return define(result, fmt::format("t{} ? t{} : t{}", a.number, operand[1].number, operand[2].number));
+  if (operation == "?") return define(result, "t{} ? t{} : t{}", a.number, operand[1].number, operand[2].number);
   if (operation.front() >= 'a' && operation.front() <= 'z') {
     current->cost += cost_of_math;
-    return define(result, operands.size() == 1 ? fmt::format("{}(t{})", operation, a.number)
-                                               : fmt::format("{}(t{}, t{})", operation, a.number, operand[1].number));
+    return define(result, operands.size() == 1 ? "{}(t{})" : "{}(t{}, t{})", operation, a.number,
+                  operands.end()[-1].number);
   }
-  if (operands.size() == 1)
-    return define(result,
-                  fmt::format("{}({})t{}", operation,
-                              is_real(a.type) || operation == "!" ? c_type(a.type) : unsigned_type(a.type), a.number));
-  return define(result, is_real(a.type) ? fmt::format("t{} {} t{}", a.number, operation, operand[1].number)
-                                        : on_integers(operation, a, operand[1]));
+  if (operands.size() == 1) {
+    return define(result, "{}({})t{}", operation,
+                  is_real(a.type) || operation == "!" ? c_type(a.type) : unsigned_type(a.type), a.number);
+  }
+  return define(result, is_real(a.type) ? "t{0} {2} t{1}" : form_for_integers(operation, a.type), a.number,
+                operand[1].number, operation, unsigned_type(a.type), 8 * size_of(a.type));
 }
 
-term load(storage_header* from, dtype type, term index) { return define(type, place(from, type, index, false)); }
-void store(storage_header* to, term index, term value) {
-  current->write("  {} = t{};\n", place(to, value.type, index, true), value.number);
+term load(storage_header* from, dtype type, term index) {
+  return define(type, "FERRY_AT({}, {}, t{} * {}, 0)", memory_type(type), buffer_for(from, false), index.number,
+                size_of(type));
 }
+
+void store(storage_header* to, term index, term value) {
+  current->write("  FERRY_AT({}, {}, t{} * {}, 0) = t{};\n", memory_type(value.type), buffer_for(to, true),
+                 index.number, size_of(value.type), value.number);
+}
+
 void add_one(storage_header* to, term index) {
-  current->write("  ferry_atomic_add_u32(&{}, 1u);\n", place(to, dtype::uint32, index, true));
+  current->write("  ferry_atomic_add_u32(&FERRY_AT(ferry_u32, {}, t{} * 4, 0), 1u);\n", buffer_for(to, true),
+                 index.number);
 }
 
 void assign(term variable, term value) { current->write("  t{} = t{};\n", variable.number, value.number); }
@@ -227,13 +226,14 @@ void begin_if(term condition) { current->write("  if (t{}) {{\n", condition.numb
 
 void begin_loop() {
   current->cost += most_light_cost;
-  current->text += "  for (;;) {\n";
+  current->text.add("  for (;;) {{\n");
 }
 
 void leave_loop_unless(term condition) {
   current->write("  if (!t{}) break;\n  FERRY_BACK_EDGE();\n", condition.number);
 }
-void end_block() { current->text += "  }\n"; }
+
+void end_block() { current->text.add("  }}\n"); }
 
 }  // namespace record
 }  // namespace ferry::detail

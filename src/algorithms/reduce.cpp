@@ -17,8 +17,8 @@ namespace {
 constexpr std::size_t fold_tiles = 0;
 constexpr std::size_t fold_partials = 1;
 
-struct tiling {
-  tiling(const module::module& code, const runtime::device_info& device) {
+struct reduce_tiling {
+  reduce_tiling(const module::module& code, const runtime::device_info& device) {
     constexpr std::uint64_t local_bytes = 16384;  // half of what OpenCL promises
     constexpr std::int64_t largest_in_registers = 32;
     group = std::min<std::uint64_t>(usual_group(device), std::bit_floor(local_bytes / code.value_size));
@@ -36,7 +36,7 @@ struct tiling {
 void reduce(const detail::loop_call& call, runtime::device_state& device, void* result) {
   runtime::device_loop loop(call, device, reduce_skeleton, result != nullptr);
   const auto value_size = static_cast<std::size_t>(loop.code().value_size);
-  const auto [group, team, unroll] = tiling(loop.code(), device.info());
+  const auto [group, team, unroll] = reduce_tiling(loop.code(), device.info());
   const std::uint64_t count = call.box.size();
   const std::uint64_t tile = std::uint64_t{group} * unroll;
   // On a CPU, many short runs keep a sum of floats accurate.
@@ -59,7 +59,7 @@ void reduce(const detail::loop_call& call, runtime::device_state& device, void* 
 
 runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank*/,
                                   const runtime::device_info& device) {
-  const auto [group, team, unroll] = tiling(code, device);
+  const auto [group, team, unroll] = reduce_tiling(code, device);
   return {{"fold_tiles", "fold_partials"},
           fmt::format("{}#define GROUP {}\n#define UNROLL {}\n#define TEAM {}\n#define COMMUTES {:d}\n{}",
                       declare_bytes("ferry_value", code.value_size, code.value_alignment), group, unroll, team,

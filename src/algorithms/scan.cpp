@@ -22,8 +22,8 @@ constexpr std::size_t clear_slots = 1;    // in one
 /// Larger elements go the CPU's way on a GPU too.
 constexpr std::int64_t largest_in_a_tile = 128;
 
-struct tiling {
-  tiling(const module::module& code, const runtime::device_info& device) {
+struct scan_tiling {
+  scan_tiling(const module::module& code, const runtime::device_info& device) {
     const auto words = [&](const char* size) { return divide_up(code.settings.at(size), 4); };
     const std::uint64_t element_words = std::max<std::uint64_t>(words("value_size") + words("payload_size"), 1);
     if (!device.is_gpu || device.largest_group < 64 || 4 * element_words > largest_in_a_tile) return;
@@ -46,7 +46,7 @@ struct tiling {
   bool is_one_pass = false;
 };
 
-void launch_in_one_pass(runtime::device_loop& loop, runtime::device_state& device, const tiling& shape,
+void launch_in_one_pass(runtime::device_loop& loop, runtime::device_state& device, const scan_tiling& shape,
                         std::uint64_t count) {
   const std::uint64_t tiles = divide_up(count, std::uint64_t{shape.group} * shape.rows);
   const std::uint64_t slots = tiles + 2 * divide_up(tiles, 32);
@@ -57,7 +57,7 @@ void launch_in_one_pass(runtime::device_loop& loop, runtime::device_state& devic
   loop.launch(scan_shares, {{tiles, 1, 1}, {shape.group, 1, 1}}, {count, tiles}, count);
 }
 
-void launch_in_two_passes(runtime::device_loop& loop, runtime::device_state& device, const tiling& shape,
+void launch_in_two_passes(runtime::device_loop& loop, runtime::device_state& device, const scan_tiling& shape,
                           std::uint64_t count) {
   constexpr std::uint64_t most_groups = 1024;
   const std::uint64_t tile = shape.group == 1 ? 1024 : std::uint64_t{shape.group} * shape.rows;
@@ -79,7 +79,7 @@ bool scans_in_one_pass(const runtime::device_info& device, std::int64_t element_
 }
 
 runtime::skeleton scan_skeleton(const module::module& code, std::size_t /*rank*/, const runtime::device_info& device) {
-  const tiling shape(code, device);
+  const scan_tiling shape(code, device);
   runtime::skeleton made{{"scan_shares", shape.is_one_pass ? "clear_slots" : "scan_partials"},
                          define(code.settings) + define({{"group", shape.group},
                                                          {"rows", shape.rows},
@@ -100,7 +100,7 @@ runtime::skeleton scan_skeleton(const module::module& code, std::size_t /*rank*/
 std::int64_t ferry::detail::scan_on_device(const loop_call& call, bool counts) {
   runtime::device_state& device = runtime::choose_device(call);
   runtime::device_loop loop(call, device, algorithms::scan_skeleton, counts);
-  const algorithms::tiling shape(loop.code(), device.info());
+  const algorithms::scan_tiling shape(loop.code(), device.info());
   std::int64_t flags = 0;
   const runtime::device_buffer result = device.pool().allocate(sizeof flags, {"result"});
   loop.add_own_buffer(result.handle());

@@ -112,7 +112,7 @@ fold_nodes fold_input(const folder& folding, node_ptr x, const std::vector<int>&
   const layout along = row_major(sizes_along(sizes, axes));
   layout numbering{sizes, std::vector<std::int64_t>(sizes.size())};
   for (std::size_t k = 0; k < axes.size(); ++k) numbering.strides[axes[k]] = along.strides[k];
-  input.places = places_node(std::move(numbering), input.values->device());
+  input.places = places_node(numbering, input.values->device());
   return input;
 }
 

@@ -144,13 +144,15 @@ element fusion::read(const node& x) {
   // Each mention of an array makes a node of its own.
   for (const auto& [other, value] : known_) {
     const bool are_stored = x.kind == node_kind::stored && other->kind == node_kind::stored;
-    if (are_stored && &x.memory->get() == &other->memory->get() && x.type == other->type && x.places == other->places) return value;
+    if (are_stored && &x.memory->get() == &other->memory->get() && x.type == other->type && x.places == other->places)
+      return value;
   }
   return known_[&x] = compute(x);
 }
 
 element fusion::compute(const node& x) {
   std::vector<element> given;
+  given.reserve(x.operands.size());
   for (const node_ptr& operand : x.operands) given.push_back(read(*operand));
   switch (x.kind) {
     case node_kind::stored: return load(x.memory->get(), x.type, place_in(x.places));

@@ -44,7 +44,7 @@ array chosen_places(const layout& all, std::vector<operand> indices, int first_a
   }
   others.shape.insert(others.shape.begin() + first, sizes.begin(), sizes.end());
   others.strides.insert(others.strides.begin() + first, sizes.size(), 0);
-  array places = to_array(places_node(std::move(others), home));
+  array places = to_array(places_node(others, home));
   for (std::size_t axis = first; axis < end; ++axis) {
     const array index =
         checked_indices(std::move(indices[axis - first]), static_cast<int>(axis), all.shape[axis], home);
@@ -75,7 +75,7 @@ array take_along(operand x, operand indices, int axis) {
   layout others = source->places;
   others.shape[axis] = 1;
   array places =
-      to_array(places_node(std::move(others), source->device())) +
+      to_array(places_node(others, source->device())) +
       checked_indices(std::move(indices), axis, source->shape[axis], source->device()) * source->places.strides[axis];
   return to_array(gathered_node(*source, operand(std::move(places)).take()));
 }

@@ -49,7 +49,7 @@ node_ptr constant_node(const scalar& value, shape sizes, std::optional<device> h
       {.kind = node_kind::constant, .type = value.type(), .shape = std::move(sizes), .home = home, .value = value}));
 }
 
-node_ptr places_node(layout places, const device& home) {
+node_ptr places_node(const layout& places, const device& home) {
   return counted(made_from(
       {.kind = node_kind::places, .type = dtype::int64, .shape = places.shape, .home = home, .places = places}));
 }

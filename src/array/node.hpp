@@ -56,7 +56,7 @@ struct node {
 [[nodiscard]] std::unique_lock<std::recursive_mutex> lock_graph();
 
 node_ptr constant_node(const scalar& value, shape sizes = {}, std::optional<device> home = {});
-node_ptr places_node(layout places, const device& home);
+node_ptr places_node(const layout& places, const device& home);
 node_ptr stored_node(std::shared_ptr<runtime::kept_contents> memory, dtype type, layout places);
 /// The storage as it is now. `owner` keeps it alive.
 node_ptr snapshot_node(runtime::storage& memory, dtype type, layout places, std::shared_ptr<void> owner);

@@ -12,14 +12,14 @@ template <class Use>
 scalar with_type(dtype type, const Use& use) {
   switch (type) {
     case dtype::boolean: return use(false);
-    case dtype::int8: return use(std::int8_t());
-    case dtype::uint8: return use(std::uint8_t());
-    case dtype::int16: return use(std::int16_t());
-    case dtype::uint16: return use(std::uint16_t());
-    case dtype::int32: return use(std::int32_t());
-    case dtype::uint32: return use(std::uint32_t());
-    case dtype::int64: return use(std::int64_t());
-    case dtype::uint64: return use(std::uint64_t());
+    case dtype::int8: return use(std::int8_t{0});
+    case dtype::uint8: return use(std::uint8_t{0});
+    case dtype::int16: return use(std::int16_t{0});
+    case dtype::uint16: return use(std::uint16_t{0});
+    case dtype::int32: return use(std::int32_t{0});
+    case dtype::uint32: return use(std::uint32_t{0});
+    case dtype::int64: return use(std::int64_t{0});
+    case dtype::uint64: return use(std::uint64_t{0});
     case dtype::float32: return use(0.0F);
     case dtype::float64: return use(0.0);
     case dtype::complex64: return use(std::complex<float>());

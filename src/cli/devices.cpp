@@ -8,7 +8,7 @@
 namespace ferry::cli {
 namespace {
 
-void print_table() {
+void print_lines() {
   constexpr double gibibyte = 1 << 30;
   for (const runtime::device_state* each : runtime::all_devices()) {
     const runtime::device_info& info = each->info();
@@ -44,6 +44,6 @@ void print_json() {
 
 }  // namespace
 
-void list_devices(bool as_json) { as_json ? print_json() : print_table(); }
+void list_devices(bool as_json) { as_json ? print_json() : print_lines(); }
 
 }  // namespace ferry::cli

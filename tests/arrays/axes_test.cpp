@@ -10,14 +10,14 @@ namespace {
 namespace nd = ferry::nd;
 using nd::fold;
 using serial::array_of;
-using serial::grid;
+using serial::table;
 using support::throws;
 using testing::ElementsAre;
 
 /// Calls `check(host, axis)`. The shapes reach each way of dividing the work.
 void for_each_axis(const std::vector<nd::shape>& shapes, const auto& check) {
   for (const nd::shape& sizes : shapes) {
-    grid<int> host(sizes, -50, 50);
+    table<int> host(sizes, -50, 50);
     for (int axis = 0; axis < std::ssize(sizes); ++axis) {
       SCOPED_TRACE(nd::to_string(sizes) + " along " + std::to_string(axis));
       check(host, axis);
@@ -25,11 +25,11 @@ void for_each_axis(const std::vector<nd::shape>& shapes, const auto& check) {
   }
 }
 
-void check_reductions(grid<int>& host, int axis) {
+void check_reductions(table<int>& host, int axis) {
   nd::shape kept = host.sizes;
   kept[axis] = 1;
   const auto each_line = [&](const auto& answer) {
-    return serial::tabulate(kept, [&](auto i) { return answer(host.line(i, axis)); });
+    return serial::tabulate(kept, [&](const auto& i) { return answer(host.line(i, axis)); });
   };
   const nd::array sums = nd::reduce(fold::sum, host.on_device() * 2, {axis}, true);
   EXPECT_EQ(sums.shape(), kept);
@@ -41,8 +41,8 @@ void check_reductions(grid<int>& host, int axis) {
 
 /// Lays what `answer` makes of each line along the axis.
 template <class T>
-std::vector<T> by_lines(grid<int>& host, int axis, const auto& answer) {
-  grid<T> result(host.sizes, 0, 0);
+std::vector<T> by_lines(table<int>& host, int axis, const auto& answer) {
+  table<T> result(host.sizes, 0, 0);
   nd::shape starts = host.sizes;
   starts[axis] = 1;
   serial::for_each_index(starts, [&](nd::shape index) {
@@ -54,7 +54,7 @@ std::vector<T> by_lines(grid<int>& host, int axis, const auto& answer) {
   return result.values;
 }
 
-void check_scans(grid<int>& host, int axis) {
+void check_scans(table<int>& host, int axis) {
   EXPECT_EQ(nd::scan(fold::sum, host.on_device(), axis).to_host<int>(), by_lines<int>(host, axis, [](auto line) {
               std::partial_sum(line.begin(), line.end(), line.begin());
               return line;
@@ -74,7 +74,7 @@ TEST(Axes, Scans) { for_each_axis({{1}, {700}, {3, 300}}, check_scans); }
 TEST(Axes, LargeScans) { for_each_axis({{300001}, {20, 4100}}, check_scans); }
 
 TEST(Axes, SeveralAtOnce) {
-  grid<int> host({4, 5, 6}, -999, 999);
+  table<int> host({4, 5, 6}, -999, 999);
   const auto plane = [&](std::int64_t j) {
     return serial::tabulate({4, 6}, [&](auto i) { return host[{i[0], j, i[1]}]; });
   };
@@ -111,7 +111,7 @@ TEST(Axes, LargeFloatSumsStayAccurate) {
 }
 
 TEST(Axes, LargeSortsAreStable) {
-  for_each_axis({{300}, {7, 300}}, [](grid<int>& host, int axis) {
+  for_each_axis({{300}, {7, 300}}, [](table<int>& host, int axis) {
     const auto [values, places] = nd::arg_sort(host.on_device(), axis, true);
     EXPECT_EQ(places.to_host<long>(), by_lines<long>(host, axis, [](auto line) {
                 std::vector<long> order(line.size());
@@ -133,8 +133,8 @@ TEST(Axes, SearchesSortedValues) {
 
 /// Small whole numbers, so that every order of summing gives the same.
 void check_product(ferry::dtype type, std::int64_t rows, std::int64_t depth, std::int64_t columns) {
-  grid<int> a({2, rows, depth}, -4, 4, 1);
-  grid<int> b({columns, depth}, -4, 4, 2);
+  table<int> a({2, rows, depth}, -4, 4, 1);
+  table<int> b({columns, depth}, -4, 4, 2);
   const nd::array product = nd::matmul(nd::cast(a.on_device(), type), nd::cast(b.on_device(), type).transpose());
   EXPECT_EQ(product.to_host<int>(), serial::tabulate({2, rows, columns}, [&](auto i) {
               int sum = 0;

@@ -123,8 +123,8 @@ TEST(Elementwise, TypesPromoteAsInNumpy) {
 }
 
 TEST(Elementwise, Broadcasts) {
-  serial::grid<int> a({3, 1, 5}, -9, 9, 1);
-  serial::grid<int> b({4, 1}, -9, 9, 2);
+  serial::table<int> a({3, 1, 5}, -9, 9, 1);
+  serial::table<int> b({4, 1}, -9, 9, 2);
   const nd::array chosen = nd::where(a.on_device() > 0, a.on_device(), b.on_device());
   EXPECT_THAT(chosen.shape(), ElementsAre(3, 4, 5));
   EXPECT_EQ(chosen.to_host<int>(), serial::tabulate({3, 4, 5}, [&](auto i) {

@@ -30,8 +30,8 @@ auto tabulate(const shape& sizes, const Function& element) {
 }
 
 template <class T>
-struct grid {
-  grid(const shape& all, T low, T high, unsigned seed = 1)
+struct table {
+  table(const shape& all, T low, T high, unsigned seed = 1)
       : sizes(all), values(support::random_values<T>(ferry::nd::count_of(all), low, high, seed)) {}
 
   T& operator[](const shape& index) {

@@ -7,7 +7,7 @@ namespace {
 
 namespace nd = ferry::nd;
 using serial::array_of;
-using serial::grid;
+using serial::table;
 using support::throws;
 using testing::ElementsAre;
 
@@ -15,7 +15,7 @@ TEST(Views, RandomChainsReadAndWriteTheRightElements) {
   std::mt19937 random(5);
   const auto below = [&](std::int64_t count) { return static_cast<int>(random() % count); };
   for (int round = 0; round < 10; ++round) {
-    grid<int> host({4, 6, 5}, 0, 999, round);
+    table<int> host({4, 6, 5}, 0, 999, round);
     nd::array whole = host.on_device();
     nd::array view = whole.alias();
     std::vector<nd::shape> origins = serial::tabulate(host.sizes, [](const nd::shape& index) { return index; });
@@ -63,7 +63,7 @@ TEST(Views, ReshapeSharesWhereStridesAllow) {
 }
 
 TEST(Views, AnOverlappingValueIsReadFirst) {
-  const grid<int> host({3000}, 0, 999);
+  const table<int> host({3000}, 0, 999);
   nd::array a = host.on_device();
   std::vector<int> wanted = host.values;
   for (int round = 0; round < 2; ++round) {
@@ -84,7 +84,7 @@ TEST(Views, CopiesAreIndependentAndViewsAreNot) {
   const nd::array tail = a.slice(0, 1, 2);
   a.assign(array_of<int>({0, 0, 9}));
   b.at(0, 0).assign(7);
-  const nd::array later = b;
+  const nd::array later = b;  // NOLINT(performance-unnecessary-copy-initialization): the copy is under test
   b.at(0, 1).assign(8);
   EXPECT_THAT(tail.to_host<int>(), ElementsAre(0, 9));
   EXPECT_THAT(doubled.to_host<int>(), ElementsAre(6, 8, 10));
@@ -122,7 +122,7 @@ TEST(Views, LargeNumbersOfThreadsShareAPendingArray) {
 }
 
 TEST(Indexing, GatherAndScatter) {
-  grid<int> host({3, 4, 2}, 0, 999);
+  table<int> host({3, 4, 2}, 0, 999);
   nd::array a = host.on_device();
   const std::vector<int> rows{2, -1, 0, 2};
   const auto row = [&](std::int64_t k) { return (rows[k] + 4) % 4; };
@@ -131,7 +131,7 @@ TEST(Indexing, GatherAndScatter) {
   EXPECT_EQ(nd::gather(a, {1, array_of(rows)}).to_host<int>(),
             serial::tabulate({4, 2}, [&](auto i) { return host[{1, row(i[0]), i[1]}]; }));
 
-  grid<int> values({3, 4, 2}, 0, 999, 2);
+  table<int> values({3, 4, 2}, 0, 999, 2);
   nd::scatter(a, {array_of(rows)}, values.on_device(), 1);
   serial::for_each_index(values.sizes, [&](auto i) { host[{i[0], row(i[1]), i[2]}] = values[i]; });
   EXPECT_THAT([&] { nd::scatter(a, {array_of<int>({0, 1, 4, 9})}, 0, 1); },
@@ -141,7 +141,7 @@ TEST(Indexing, GatherAndScatter) {
 }
 
 TEST(Indexing, Masks) {
-  grid<int> host({41, 27}, -9, 9);
+  table<int> host({41, 27}, -9, 9);
   nd::array a = host.on_device();
   const std::vector<nd::array> places = nd::nonzero(a < 0);
   std::vector<int> negative;

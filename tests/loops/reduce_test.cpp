@@ -16,17 +16,20 @@ void expect_as_fold(int begin, int end, T init, const Op& op, const Body& body) 
   EXPECT_EQ(ferry::parallel_reduce(begin, end, init, op, body), serial) << begin << " to " << end;
 }
 
-struct affine {
+struct linear_map {
   std::uint32_t scale, shift;
-  bool operator==(const affine&) const = default;
+  bool operator==(const linear_map&) const = default;
 };
-constexpr auto compose = [](affine a, affine b) { return affine{a.scale * b.scale, a.shift * b.scale + b.shift}; };
+constexpr auto chain = [](linear_map a, linear_map b) {
+  return linear_map{a.scale * b.scale, a.shift * b.scale + b.shift};
+};
 
 void check_lengths(std::initializer_list<int> lengths) {
   for (const int count : lengths) {
     const auto words = random_values<std::uint32_t>(count + 3, 0, ~0U, count);
     expect_as_fold(3, count + 3, std::uint64_t{7}, std::plus<>{}, [&](int i) { return words[i]; });
-    expect_as_fold(3, count + 3, affine{3, 1}, compose, [&](int i) { return affine{words[i] | 1, words[i] >> 3}; });
+    expect_as_fold(3, count + 3, linear_map{3, 1}, chain,
+                   [&](int i) { return linear_map{words[i] | 1, words[i] >> 3}; });
   }
 }
 
@@ -44,7 +47,7 @@ TEST(Reduce, HeavyBodies) {
   };
   for (const int count : {1, 255, 700}) {
     expect_as_fold(0, count, 0U, std::bit_xor<>{}, steps);
-    expect_as_fold(0, count, affine{1, 0}, compose, [&](int i) { return affine{3, steps(i)}; });
+    expect_as_fold(0, count, linear_map{1, 0}, chain, [&](int i) { return linear_map{3, steps(i)}; });
   }
 }
 

@@ -39,14 +39,16 @@ inline constexpr int number_kind = device_complex<T>             ? 3
 template <class A, class B>
 inline constexpr bool yields_to =
     (device_complex<element_in<B>> && !device_complex<element_in<A>>) ||
-    (!elements<A> && elements<B> && number_kind<element_in<A>> <= number_kind<element_in<B>>);
+    (!elements<A> && elements<B> && std::cmp_less_equal(number_kind<element_in<A>>, number_kind<element_in<B>>));
 
 template <class A, class B>
 auto find_common_element() {
   using first = element_in<A>;
   using second = element_in<B>;
-  if constexpr (yields_to<A, B> || yields_to<B, A>) {
-    return std::conditional_t<yields_to<A, B>, second, first>();
+  if constexpr (yields_to<A, B>) {
+    return second();
+  } else if constexpr (yields_to<B, A>) {
+    return first();
   } else if constexpr (device_complex<first>) {
     return std::conditional_t<(sizeof(first) < sizeof(second)), second, first>();
   } else {

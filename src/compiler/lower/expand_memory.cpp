@@ -66,7 +66,7 @@ void expand(llvm::MemIntrinsic& call) {
   }
 }
 
-void split(const memory_access& access) {
+void split_access(const memory_access& access) {
   const auto size = static_cast<std::uint64_t>(access.size());
   auto* load = llvm::dyn_cast<llvm::LoadInst>(access.at);
   if (load == nullptr && !llvm::isa<llvm::StoreInst>(access.at)) return;
@@ -111,7 +111,7 @@ void expand_memory_intrinsics(llvm::Function& function) {
 
 void split_irregular_accesses(llvm::Function& function) {
   for (llvm::Instruction* at : all_of_kind<llvm::Instruction>(function)) {
-    if (const auto access = as_access(*at)) split(*access);
+    if (const auto access = as_access(*at)) split_access(*access);
   }
 }
 

@@ -100,6 +100,7 @@ std::vector<value> function::arguments_for(const definition& callee, const synta
                                            const std::vector<type>& declared) {
   const std::vector<const syntax*> parameters = parameters_of(callee.tree);
   std::vector<const syntax*> given;
+  given.reserve(parameters.size());
   for (const syntax& each : node.list("args")) given.push_back(&each);
   if (given.size() > parameters.size())
     refuse(node, "{} takes {} arguments, and was given {}; remove the rest", callee.name, parameters.size(),

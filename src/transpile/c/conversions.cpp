@@ -110,6 +110,7 @@ value function::convert(const value& given, const type& wanted, const syntax& at
     std::vector<value> parts = parts_of(given, steps);
     keep_order(parts, steps);
     std::vector<fragment> members;
+    members.reserve(parts.size());
     for (std::size_t k = 0; k < parts.size(); ++k) members.push_back(convert(parts[k], wanted.parts[k], at));
     return after(steps, {{fmt::format("({}){{{}}}", all_.spell(wanted), listed(members)), binding::unary}, wanted});
   }
