@@ -55,6 +55,16 @@ def test_integers_follow_numpy(backend):
     expect_as_serial((50,), body, random(50, dtype=np.uint32) << 20, random(50, dtype=np.int8))
 
 
+def test_a_variable_holds_all_its_literals(backend):
+    def body(i, small, out):
+        least, mark = 1_000_000, -1
+        if i % 2:
+            least, mark = min(small[i], 1000), small[i]
+        out[i] = int(least) + int(mark)
+
+    expect_as_serial((6,), body, random(6, dtype=np.uint8), np.zeros(6, np.int64))
+
+
 def test_views_of_any_order(backend):
     def body(r, c, new, old):
         rows, columns = old.shape

@@ -19,7 +19,7 @@ bool returns_value(const syntax& function) {
 
 type as_parameter(const type& given) {
   type made = given.is == kind::list ? given : widened(given);
-  if (made.is != kind::list) made.is_literal = false;
+  if (made.is != kind::list) made.literals.reset();
   return made;
 }
 

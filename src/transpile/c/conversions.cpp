@@ -26,7 +26,7 @@ std::optional<double> known_real(const value& given) {
 value function::integer(std::int64_t given) {
   const bool is_lowest = given == std::numeric_limits<std::int64_t>::min();
   value made = simple(is_lowest ? "(-9223372036854775807 - 1)" : std::to_string(given), plain(dtype::int64), given);
-  made.type.is_literal = true;
+  made.type.literals = {given, given};
   made.is_c_int = std::abs(static_cast<double>(given)) <= std::numeric_limits<int>::max();
   return made;
 }

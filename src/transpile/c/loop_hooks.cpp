@@ -27,7 +27,8 @@ std::string declare_root(unit& all) {
 
 /// A total is as wide as Python's numbers, unless `init` is one of NumPy's.
 type as_total(type given) {
-  given.is_plain = given.is_literal = false;
+  given.is_plain = false;
+  given.literals.reset();
   std::ranges::transform(given.parts, given.parts.begin(), as_total);
   return given;
 }

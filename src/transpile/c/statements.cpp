@@ -91,7 +91,7 @@ void function::return_value(const syntax& given, const syntax& at) {
     if (made.type.is == kind::list)
       refuse(at, "in {} a list ends with its function; return a tuple, or fill an array", target_name());
     type own = made.type;
-    own.is_literal = false;
+    own.literals.reset();
     const std::optional<type> both = own_.result ? join(*own_.result, own) : own;
     if (!both)
       refuse(at, "this returns {}, and another `return` gives {}; give them one type", describe(made.type),

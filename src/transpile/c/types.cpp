@@ -67,14 +67,23 @@ dtype common_dtype(dtype low, dtype high) {
   return (is_integer(low) ? size_of(low) > 2 : low == dtype::float64) ? widest_like(high) : high;
 }
 
+/// Whether it is a plain integer that may not fit the type.
+bool needs_more(const type& given, dtype number) {
+  if (!given.is_plain || !given.is_whole() || given.is_bool()) return false;
+  if (!given.literals || size_of(number) == 8) return !given.literals;
+  const std::int64_t count = std::int64_t{1} << 8 * size_of(number);
+  const std::int64_t lowest = is_signed_integer(number) ? -count / 2 : 0;
+  return given.literals->first < lowest || given.literals->second >= lowest + count;
+}
+
 type join_numbers(const type& a, const type& b) {
   if (a.is_bool() && b.is_bool()) return plain(dtype::boolean);
   type both = promote(a, b);
-  const auto is_wide_already = [](const type& each) {
-    return each.is_plain && each.is_whole() && !each.is_literal && !each.is_bool();
-  };
-  if (both.is_whole() && (is_wide_already(a) || is_wide_already(b))) return plain(widest_like(both.number));
-  both.is_literal = (a.is_literal || a.is_bool()) && (b.is_literal || b.is_bool());
+  if (both.is_whole() && (needs_more(a, both.number) || needs_more(b, both.number)))
+    both = plain(widest_like(both.number));
+  if (a.literals && b.literals) {
+    both.literals = {std::min(a.literals->first, b.literals->first), std::max(a.literals->second, b.literals->second)};
+  }
   both.is_ratio = both.is_real() && (a.is_ratio || a.is_whole()) && (b.is_ratio || b.is_whole());
   return both;
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <ferry/dtype.hpp>
@@ -33,10 +34,11 @@ struct type {
   kind is = kind::nothing;
   dtype number = dtype::int64;  ///< as it is stored
   bool is_plain = false;        ///< Python's own, which takes the type of a NumPy number that it meets
-  bool is_literal = false;      ///< a plain integer that only literals gave
-  bool is_ratio = false;        ///< a real that only a division of integers gave
-  std::string spelling;         ///< as it was declared
-  std::string qualifiers;       ///< each with a space after it
+  /// The least and the greatest, if it is a plain integer that only literals gave.
+  std::optional<std::pair<std::int64_t, std::int64_t>> literals;
+  bool is_ratio = false;   ///< a real that only a division of integers gave
+  std::string spelling;    ///< as it was declared
+  std::string qualifiers;  ///< each with a space after it
   std::vector<type> parts;
   std::int64_t length = 0;
   std::size_t slot = 0;
