@@ -36,7 +36,7 @@ runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t /*
       declare_bytes("ferry_key", code.settings.at("key_size"), code.settings.at("key_alignment")) +
           sort_prelude(code, group, rows, code.settings.at("value_size") == 0 && code.is_light ? 5 : 1)
               .append(embedded::merge_sort_skeleton),
-      sort_buffers::count};
+      sort_buffers::count, sort_buffers::users_values};
   if (group > 1) made.kernels.push_back("find_splits");
   return made;
 }

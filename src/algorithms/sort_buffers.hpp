@@ -10,6 +10,7 @@ namespace ferry::algorithms {
 class sort_buffers {
  public:
   static constexpr std::size_t count = 5;
+  static constexpr std::size_t users_values = 2;
 
   sort_buffers(runtime::device_loop& loop, runtime::device_state& device, const detail::sequence& keys,
                const detail::sequence& values, std::uint64_t elements, std::size_t note_bytes);

@@ -34,7 +34,7 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
     arguments += "failure, ";
   }
   for (std::size_t k = 0; k < frame.own_buffers; ++k) {
-    of_kernel += fmt::format("FERRY_GLOBAL uchar* FERRY_RESTRICT own{}, ", k);
+    of_kernel += fmt::format("FERRY_GLOBAL uchar* {}own{}, ", k == frame.updated_in_place ? "" : "FERRY_RESTRICT ", k);
   }
 
   if (on_host) of_kernel += "const ulong group_number, ";

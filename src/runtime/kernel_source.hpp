@@ -6,6 +6,7 @@
 
 #include "module/module.hpp"
 #include "runtime/backends/backend.hpp"
+#include <optional>
 
 namespace ferry::runtime {
 
@@ -14,6 +15,8 @@ struct skeleton {
   std::vector<const char*> kernels;
   std::string text;
   std::size_t own_buffers = 0;  ///< named own0, own1, ...
+  /// One that is not `restrict`, under which a compiler may move a load past a barrier and another item's store.
+  std::optional<std::size_t> updated_in_place;
 };
 
 /// A kernel takes the module's buffers, the failure flag if it can fail, and the skeleton's own buffers. Then comes
