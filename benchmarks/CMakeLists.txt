@@ -39,3 +39,7 @@ add_dependencies(benchmark_templates ferry_compile)
 add_executable(benchmark_algorithms algorithms.cpp)
 ferry_target(benchmark_algorithms)
 target_link_libraries(benchmark_algorithms PRIVATE ferry_warnings cuda_peers)
+
+add_executable(benchmark_memory memory.cpp)
+ferry_target(benchmark_memory)
+target_link_libraries(benchmark_memory PRIVATE ferry_warnings cuda_peers)

@@ -125,6 +125,18 @@ void stencil(const float* in, float* out, int size) {
   finish();
 }
 
+void heat_steps(float* u, float* v, int size, int steps) {
+  const std::size_t bytes = sizeof(float) * size * size;
+  std::shared_ptr<void> in = allocate(u, bytes);
+  std::shared_ptr<void> out = allocate(v, bytes);
+  for (int step = 0; step < steps; ++step, in.swap(out)) {
+    stencil_kernel<<<dim3(blocks(size - 2, 32), blocks(size - 2, 8)), dim3(32, 8)>>>(
+        static_cast<float*>(in.get()), static_cast<float*>(out.get()), size);
+  }
+  copy_to_host(u, in.get(), bytes);
+  copy_to_host(v, out.get(), bytes);
+}
+
 void sparse_product(const int* starts, const int* columns, const float* values, const float* x, float* y, int rows) {
   sparse_kernel<<<blocks(rows), block>>>(starts, columns, values, x, y, rows);
   finish();

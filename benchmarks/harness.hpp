@@ -28,6 +28,18 @@ inline double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+inline double milliseconds_for(const work& run) {
+  const auto start = std::chrono::steady_clock::now();
+  run();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+inline void report(const std::string& name, double ours, double theirs) {
+  std::printf("%-9s %-36s %9.3f ms, peer %9.3f ms, ratio %.3f\n", ferry::device().id().c_str(), name.c_str(), ours,
+              theirs, ours / theirs);
+  std::fflush(stdout);
+}
+
 /// Prints the median wall times and their ratio. The two take turns in batches, so that drift meets both; each batch
 /// starts with a run that is not timed, since a GPU is slow to switch between CUDA and OpenCL.
 inline void compare(
@@ -40,18 +52,14 @@ inline void compare(
     run();
     for (int k = 0; k < runs_in_batch; ++k) {
       before_each();
-      const auto start = std::chrono::steady_clock::now();
-      run();
-      times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+      times.push_back(milliseconds_for(run));
     }
   };
   for (int batch = 0; batch < batches; ++batch) {
     run_batch(ferry, ours);
     run_batch(peer, theirs);
   }
-  std::printf("%-9s %-36s %9.3f ms, peer %9.3f ms, ratio %.3f\n", ferry::device().id().c_str(), name.c_str(),
-              median(ours), median(theirs), median(ours) / median(theirs));
-  std::fflush(stdout);
+  report(name, median(ours), median(theirs));
 }
 
 inline std::uint64_t mixed(std::uint64_t bits) {

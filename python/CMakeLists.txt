@@ -9,7 +9,7 @@ nanobind_add_module(ferry_python NB_SUPPRESS_WARNINGS
   bindings/dlpack.cpp
   bindings/loops.cpp
   bindings/module.cpp
-  bindings/programs.cpp
+  bindings/programs.cpp bindings/residents.cpp
   bindings/translation.cpp
   bindings/values.cpp)
 set_target_properties(ferry_python PROPERTIES OUTPUT_NAME _core)

@@ -11,7 +11,8 @@ target_link_libraries(test_support INTERFACE ferry_internal GTest::gmock OpenCL:
 add_library(fake_opencl MODULE support/fake_opencl.cpp)
 target_link_libraries(fake_opencl PRIVATE test_support)
 
-add_executable(unit_tests unit/expression_test.cpp unit/module_test.cpp unit/range_set_test.cpp)
+add_executable(unit_tests
+  unit/cost_history_test.cpp unit/expression_test.cpp unit/module_test.cpp unit/range_set_test.cpp)
 target_link_libraries(unit_tests PRIVATE test_support ferry GTest::gtest_main)
 if(CUDAToolkit_FOUND)
   target_sources(unit_tests PRIVATE unit/cuda_api_test.cpp)
@@ -29,6 +30,8 @@ set(suite
   loops/ranges_test.cpp
   loops/reduce_test.cpp
   loops/standard_library_test.cpp
+  memory/checks_test.cpp
+  memory/rows_test.cpp
   runtime/devices_test.cpp
   runtime/old_modules_test.cpp
   runtime/transfers_test.cpp
@@ -53,17 +56,22 @@ target_sources(suite_O2 PRIVATE
   arrays/elementwise_test.cpp
   arrays/expression_test.cpp
   arrays/views_test.cpp
+  memory/resident_test.cpp
+  memory/streaming_test.cpp
   runtime/cuda_compile_test.cpp) # last, since it compiles what the others record
 target_compile_options(suite_O2 PRIVATE -O2)
 target_compile_options(suite_O0 PRIVATE -O0 -g)
 
-# add_suite_run(NAME LEVEL [EXCEPT patterns] [ENVIRONMENT variables...] [UNDER command...])
+# add_suite_run(NAME LEVEL [ONLY patterns] [EXCEPT patterns] [ENVIRONMENT variables...] [UNDER command...])
 function(add_suite_run name level)
-  cmake_parse_arguments(PARSE_ARGV 2 run "" EXCEPT "ENVIRONMENT;UNDER")
+  cmake_parse_arguments(PARSE_ARGV 2 run "" "ONLY;EXCEPT" "ENVIRONMENT;UNDER")
   add_test(NAME ${name} COMMAND ${run_UNDER} $<TARGET_FILE:suite_${level}> --gtest_brief=1
-                                --gtest_filter=-CudaCompile.*:${run_EXCEPT})
+                                --gtest_filter=${run_ONLY}-CudaCompile.*:${run_EXCEPT})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${run_ENVIRONMENT}" TIMEOUT 1200)
+  if(name MATCHES "^cuda")
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
 endfunction()
 
 add_suite_run(host O2 ENVIRONMENT FERRY_DEVICE=host)
@@ -72,16 +80,24 @@ foreach(device opencl cuda)
   add_suite_run(${device} O2 ENVIRONMENT FERRY_DEVICE=${device})
   add_suite_run(${device}_copying O2 ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
   add_suite_run(${device}_copying_O0 O0 ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
+  foreach(settings FERRY_MEMORY_LIMIT=100K "FERRY_MEMORY_LIMIT=256K;FERRY_CHUNK_SIZE=9K" FERRY_CHUNK_SIZE=50K)
+    string(MAKE_C_IDENTIFIER "${device}_${settings}" name)
+    add_suite_run(${name} O2 ONLY Streaming.* ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0 ${settings})
+    set_tests_properties(${name} PROPERTIES DEPENDS ${device}_copying)
+  endforeach()
 endforeach()
-set_tests_properties(cuda cuda_copying cuda_copying_O0 PROPERTIES SKIP_RETURN_CODE 77)
+foreach(device host opencl cuda)
+  add_suite_run(${device}_checked O2 ONLY Atomics.*:Captures.*:Check.*:Launch.*:Printf.*:Resident.*:Rows.*:SureOverrun.*
+    EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=${device} FERRY_CHECK=1)
+endforeach()
 set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
 
 # Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
-add_suite_run(oclgrind O2 EXCEPT *.Large*:Builtins.*:OpenclC.ManyThreads* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
+add_suite_run(oclgrind O2 EXCEPT *.Large*:Streaming.*:Builtins.*:OpenclC.ManyThreads* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
   UNDER ${OCLGRIND} --check-api --data-races )
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
-add_suite_run(opencl_as_gpu O2 EXCEPT Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
+add_suite_run(opencl_as_gpu O2 EXCEPT Rows*:Resid*:Sure*:Stream*:Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
   ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")

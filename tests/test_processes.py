@@ -27,7 +27,7 @@ def test_processes_that_race_for_one_entry(scenarios, device, cache, tmp_path):
         return run(scenarios, "count", FERRY_DEVICE=device, POCL_CACHE_DIR=tmp_path / "pocl").stdout
 
     with ThreadPoolExecutor(6) as pool:
-        assert set(pool.map(count, range(6))) <= {BUILT, CACHED}
+        assert sorted(pool.map(count, range(6))) == [CACHED] * 5 + [BUILT]
     assert count(6) == CACHED
     assert len(list(cache.iterdir())) == 1
 
@@ -71,10 +71,23 @@ def test_only_the_double_loop_is_refused_without_fp64(scenarios):
     assert re.match(rf"build_error: .*scenarios\.cpp:{line_of(SOURCE, 'needs fp64')}: .*fp64.*0\.7f", lines[1])
 
 
-def test_auto_takes_a_gpu_and_leaves_it_only_what_it_can_run(scenarios):
+def test_auto_leaves_a_gpu_only_what_it_can_run(scenarios):
     done = run(scenarios, "fp64", FERRY_TRACE=1, CUDA_VISIBLE_DEVICES="", **fake("gpu no-fp64"))
     assert done.stdout == "1.5 2.5 \nno error\n1.05 1.75 \n"
-    assert re.findall(r"(\S+) (?:launch|run)", done.stderr) == ["opencl:0", "host"]
+    assert "ferry: host by auto, the GPU has no fp64" in done.stderr
+
+
+def test_auto_places_by_cost_and_says_why(scenarios):
+    limited = {"FERRY_ZERO_COPY": 0, "FERRY_MEMORY_LIMIT": "2M", "CUDA_VISIBLE_DEVICES": ""}
+    done = run(scenarios, "auto", FERRY_TRACE=1, **limited, **fake("gpu"))
+    assert done.stdout == "200 2 82 \n"
+    choices = re.findall(r"(\S+) by auto(.*)", done.stderr)
+    assert [place for place, _ in choices] == ["host", "opencl:0", "opencl:0", "opencl:0", "host", "host"]
+    assert re.search(r"the host takes .* ms guessed; opencl:0 takes .* moves 800 bytes", choices[0][1])
+    assert "with vectors to bring" in choices[1][1]
+    assert "no room" in choices[4][1]
+    assert re.search(r"opencl:0 stream, \d+ chunks", done.stderr)
+    assert "by auto" not in run(scenarios, "auto", FERRY_TRACE=1, FERRY_DEVICE="opencl", **fake("gpu")).stderr
 
 
 def check_out_of_memory(output, cause):
@@ -113,6 +126,8 @@ def test_a_failed_build_gives_the_log_and_leaves_data_as_it_was(scenarios):
         ("FERRY_MEMORY_LIMIT", "lots", "argument_error: FERRY_MEMORY_LIMIT is 'lots'.*64M"),
         ("FERRY_MEMORY_LIMIT", "-1G", "argument_error: FERRY_MEMORY_LIMIT"),
         ("FERRY_ZERO_COPY", "no", "argument_error: FERRY_ZERO_COPY is 'no'.*0 or 1"),
+        ("FERRY_CHECK", "on", "argument_error: FERRY_CHECK is 'on'.*0 or 1"),
+        ("FERRY_CHUNK_SIZE", "0", "argument_error: FERRY_CHUNK_SIZE is '0'.*64M"),
         ("FERRY_TRACE", "yes", r"argument_error: FERRY_TRACE is 'yes'.*\.json"),
         ("FERRY_TRACE", "/dev/null/t.json", "argument_error: FERRY_TRACE: cannot write"),
     ],

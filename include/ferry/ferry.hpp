@@ -14,5 +14,6 @@
 #include <ferry/placement.hpp>
 #include <ferry/program.hpp>
 #include <ferry/random.hpp>
+#include <ferry/resident.hpp>
 #include <ferry/stats.hpp>
 #include <ferry/vector.hpp>

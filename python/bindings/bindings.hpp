@@ -24,6 +24,7 @@ void bind_arrays(nb::module_& core);
 void bind_dlpack(nb::module_& core);
 void bind_loops(nb::module_& core);
 void bind_programs(nb::module_& core);
+void bind_residents(nb::module_& core);
 void bind_translation(nb::module_& core);
 
 }  // namespace ferry::python

@@ -170,6 +170,7 @@ from ferry._reductions import (
     sum,
     var,
 )
+from ferry._resident import resident
 from ferry._sorting import (
     argsort,
     nonzero,
@@ -343,6 +344,7 @@ __all__ = [
     "remainder",
     "repeat",
     "reshape",
+    "resident",
     "result_type",
     "roll",
     "round",

@@ -3,12 +3,15 @@ add_library(ferry_algorithms OBJECT
   groups.cpp
   host_radix_sort.cpp
   job.cpp
+  job_chunks.cpp
+  job_device.cpp
   merge_sort.cpp
   radix_sort.cpp
   random.cpp
   recording.cpp
   reduce.cpp
   scan.cpp
+  sequences.cpp
   skeletons.cpp
   sort_buffers.cpp)
 target_link_libraries(ferry_algorithms PUBLIC ferry_runtime)

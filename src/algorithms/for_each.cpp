@@ -6,6 +6,7 @@
 #include "runtime/backends/host/host_backend.hpp"
 #include "runtime/device_loop.hpp"
 #include "runtime/host_loop.hpp"
+#include "runtime/placement/placement.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view for_each_skeleton;
@@ -16,19 +17,20 @@ namespace {
 
 unsigned unrolling(const module::module& code) { return code.is_light ? 4 : 1; }
 
-/// A box's sizes, fastest first.
-struct sizes {
-  explicit sizes(const detail::index_box& box)
-      : x(box.count[box.rank - 1]), y(box.rank > 1 ? box.count[box.rank - 2] : 1), z(box.rank > 2 ? box.count[0] : 1) {}
+/// A box's sizes or first indices, fastest first.
+struct axes {
+  axes(std::size_t rank, const std::uint64_t* given, std::uint64_t missing)
+      : x(given[rank - 1]), y(rank > 1 ? given[rank - 2] : missing), z(rank > 2 ? given[0] : missing) {}
   std::uint64_t x, y, z;
 };
 
 void launch_on_cpu(runtime::device_loop& loop, const runtime::device_info& device, const detail::index_box& box) {
   constexpr std::uint64_t chunks_per_core = 32;  // so that uneven iterations even out
   const std::uint64_t chunk = divide_up(box.size(), device.compute_units * chunks_per_core);
-  const sizes all(box);
+  const axes all(box.rank, box.count, 1);
+  const axes first(box.rank, box.first, 0);
   loop.launch(0, {.groups = {divide_up(box.size(), chunk), 1, 1}},
-              {box.first[box.rank - 1], all.x, 0, all.y, box.size(), chunk}, box.size());
+              {first.x, all.x, first.y, all.y, first.z, box.size(), chunk}, box.size());
 }
 
 void launch_on_gpu(runtime::device_loop& loop, const runtime::device_info& device, const detail::index_box& box) {
@@ -39,7 +41,8 @@ void launch_on_gpu(runtime::device_loop& loop, const runtime::device_info& devic
     while (items > smallest_group && box.size() < std::uint64_t{2} * items * device.compute_units) items /= 2;
     items = std::min(items, std::bit_floor(loop.largest_group(0)));
   }
-  const sizes all(box);
+  const axes all(box.rank, box.count, 1);
+  const axes first(box.rank, box.first, 0);
   const unsigned width = box.rank == 1 ? items : std::bit_ceil(std::min<std::uint64_t>(items, all.x));
   const unsigned height = items / width;
   const std::uint64_t tile_x = box.rank == 1 ? std::uint64_t{width} * unroll : width;
@@ -52,10 +55,27 @@ void launch_on_gpu(runtime::device_loop& loop, const runtime::device_info& devic
         const std::uint64_t rows = std::min(all.y - y, most_groups_down * tile_y);
         const std::uint64_t layers = std::min(all.z - z, most_groups_down);
         loop.launch(0, {{divide_up(columns, tile_x), divide_up(rows, tile_y), layers}, {width, height, 1}},
-                    {box.first[box.rank - 1] + x, columns, y, rows, z, 0}, columns * rows * layers);
+                    {first.x + x, columns, first.y + y, rows, first.z + z}, columns * rows * layers);
       }
     }
   }
+}
+
+bool for_each(runtime::bound_loop& bound, runtime::device_state& device) {
+  const detail::loop_call& call = bound.call();
+  if (bound.is_native_on(device)) {
+    runtime::run_on_host(bound, [&](detail::host_function body) {
+      runtime::run_on_threads(
+          call.box.size(), [&](std::uint64_t from, std::uint64_t to) { body(call.root, call.box, from, to, nullptr); });
+    });
+    return true;
+  }
+  runtime::device_loop loop(bound, device, for_each_skeleton, {.may_stream = true});
+  loop.for_each_chunk([&](const runtime::chunk& part) {
+    (device.info().is_gpu ? launch_on_gpu : launch_on_cpu)(loop, device.info(), part.box);
+  });
+  loop.finish();
+  return true;
 }
 
 }  // namespace
@@ -68,17 +88,4 @@ runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank
 
 }  // namespace ferry::algorithms
 
-void ferry::detail::run_for_each(const loop_call& call) {
-  runtime::device_state& device = runtime::choose_device(call);
-  if (call.box.size() == 0) return;
-  if (device.is_host() && call.on_host != nullptr) {
-    runtime::run_on_host(call, [&](host_function body) {
-      runtime::run_on_threads(
-          call.box.size(), [&](std::uint64_t from, std::uint64_t to) { body(call.root, call.box, from, to, nullptr); });
-    });
-    return;
-  }
-  runtime::device_loop loop(call, device, algorithms::for_each_skeleton, false);
-  (device.info().is_gpu ? algorithms::launch_on_gpu : algorithms::launch_on_cpu)(loop, device.info(), call.box);
-  loop.finish();
-}
+void ferry::detail::run_for_each(const loop_call& call) { runtime::run_placed(call, false, algorithms::for_each); }

@@ -9,6 +9,7 @@
 #include "runtime/backends/host/host_backend.hpp"
 #include "runtime/device_loop.hpp"
 #include "runtime/host_loop.hpp"
+#include "runtime/placement/placement.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view groups_skeleton;
@@ -36,9 +37,9 @@ std::uint64_t fixed_local_bytes(const detail::loop_call& call) {
   return all.local_bytes;
 }
 
-void launch_on_device(const detail::loop_call& call, runtime::device_state& device, const group_shape& shape) {
-  runtime::device_loop loop(call, device, groups_skeleton, false);
-  check_group_size(call, device, shape, loop.largest_group(0));
+void launch_on_device(runtime::bound_loop& bound, runtime::device_state& device, const group_shape& shape) {
+  runtime::device_loop loop(bound, device, groups_skeleton);
+  check_group_size(bound.call(), device, shape, loop.largest_group(0));
 
   runtime::launch_shape part{.local_bytes = std::max<std::size_t>(shape.local_bytes, 1)};
   std::array<std::uint64_t, 3> groups{};
@@ -80,20 +81,24 @@ runtime::skeleton groups_skeleton(const module::module& /*code*/, std::size_t /*
   return {{"run_groups"}, std::string(embedded::groups_skeleton)};
 }
 
+void run_groups(runtime::bound_loop& bound, runtime::device_state& device, const group_shape& shape) {
+  const detail::loop_call& call = bound.call();
+  check_group(call, device, shape);
+  if (!bound.is_native_on(device)) return launch_on_device(bound, device, shape);
+  runtime::run_on_host(bound, [&](detail::host_function body) {
+    runtime::run_on_threads(call.box.size() / group_size(shape), [&](std::uint64_t from, std::uint64_t to) {
+      detail::group_scheduler scheduler(shape,
+                                        [&](detail::host_item& item) { body(call.root, call.box, 0, 0, &item); });
+      for (std::uint64_t group = from; group < to; ++group) scheduler.run(group);
+    });
+  });
+}
+
 }  // namespace ferry::algorithms
 
 void ferry::detail::run_groups(const loop_call& call, const group_shape& shape) {
   runtime::device_state& device = runtime::choose_device(call);
   if (call.box.size() == 0) return;
-  algorithms::check_group(call, device, shape);
-  if (!device.is_host()) {
-    algorithms::launch_on_device(call, device, shape);
-    return;
-  }
-  runtime::run_on_host(call, [&](host_function body) {
-    runtime::run_on_threads(call.box.size() / algorithms::group_size(shape), [&](std::uint64_t from, std::uint64_t to) {
-      group_scheduler scheduler(shape, [&](host_item& item) { body(call.root, call.box, 0, 0, &item); });
-      for (std::uint64_t group = from; group < to; ++group) scheduler.run(group);
-    });
-  });
+  runtime::bound_loop bound(call);
+  algorithms::run_groups(bound, device, shape);
 }

@@ -2,7 +2,7 @@
 
 #include <ferry/detail/group_call.hpp>
 
-#include "runtime/device_state.hpp"
+#include "runtime/bound_loop.hpp"
 
 namespace ferry::algorithms {
 
@@ -11,5 +11,7 @@ void check_group(const detail::loop_call& call, const runtime::device_state& dev
 /// The same for the limit of one kernel.
 void check_group_size(const detail::loop_call& call, const runtime::device_state& device,
                       const detail::group_shape& shape, unsigned largest);
+
+void run_groups(runtime::bound_loop& bound, runtime::device_state& device, const detail::group_shape& shape);
 
 }  // namespace ferry::algorithms

@@ -1,5 +1,6 @@
 #include "algorithms/skeletons.hpp"
 #include "algorithms/sort_buffers.hpp"
+#include "runtime/placement/placement.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view merge_sort_skeleton;
@@ -36,7 +37,8 @@ runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t /*
       declare_bytes("ferry_key", code.settings.at("key_size"), code.settings.at("key_alignment")) +
           sort_prelude(code, group, rows, code.settings.at("value_size") == 0 && code.is_light ? 5 : 1)
               .append(embedded::merge_sort_skeleton),
-      sort_buffers::count, sort_buffers::users_values};
+      sort_buffers::count,
+      sort_buffers::users_values};
   if (group > 1) made.kernels.push_back("find_splits");
   return made;
 }
@@ -46,7 +48,8 @@ runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t /*
 void ferry::detail::merge_sort_on_device(const loop_call& call, const sequence& keys, const sequence& values) {
   using namespace algorithms;
   runtime::device_state& device = runtime::choose_device(call);
-  runtime::device_loop loop(call, device, merge_sort_skeleton, false);
+  runtime::bound_loop bound(call);
+  runtime::device_loop loop(bound, device, merge_sort_skeleton);
   const auto [group, rows] = merge_tiling(loop.code(), device.info());
   const std::uint64_t count = call.box.size();
   const std::uint64_t tile = std::uint64_t{group} * rows;

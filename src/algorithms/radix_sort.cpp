@@ -37,7 +37,8 @@ struct radix_tiling {
 
 void sort_on_device(const detail::loop_call& call, runtime::device_state& device, const detail::sequence& keys,
                     const detail::sequence& values) {
-  runtime::device_loop loop(call, device, radix_sort_skeleton, false);
+  runtime::bound_loop bound(call);
+  runtime::device_loop loop(bound, device, radix_sort_skeleton);
   const auto [group, rows, is_one_pass] = radix_tiling(loop.code(), device.info());
   const std::uint64_t count = call.box.size();
   const std::uint64_t passes = keys.element_size;
@@ -86,6 +87,9 @@ runtime::skeleton radix_sort_skeleton(const module::module& code, std::size_t /*
 void ferry::detail::radix_sort(const device& target, const sequence& keys, dtype type, bool descending,
                                const sequence& values, std::int64_t count) {
   if (target.state().is_host()) {
+    for (storage_header* held : {keys.storage, values.storage}) {
+      if (held != nullptr) grant_host_access(*held, may_write);
+    }
     algorithms::radix_sort_on_host(keys, type, descending, values, count);
     return;
   }

@@ -6,6 +6,7 @@
 #include "runtime/backends/host/host_backend.hpp"
 #include "runtime/device_loop.hpp"
 #include "runtime/host_loop.hpp"
+#include "runtime/placement/placement.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view reduce_skeleton;
@@ -33,25 +34,31 @@ struct reduce_tiling {
   unsigned unroll = 1;
 };
 
-void reduce(const detail::loop_call& call, runtime::device_state& device, void* result) {
-  runtime::device_loop loop(call, device, reduce_skeleton, result != nullptr);
-  const auto value_size = static_cast<std::size_t>(loop.code().value_size);
-  const auto [group, team, unroll] = reduce_tiling(loop.code(), device.info());
-  const std::uint64_t count = call.box.size();
+void reduce(runtime::bound_loop& bound, runtime::device_state& device, void* result) {
+  const auto value_size = static_cast<std::size_t>(bound.code().value_size);
+  const auto [group, team, unroll] = reduce_tiling(bound.code(), device.info());
   const std::uint64_t tile = std::uint64_t{group} * unroll;
   // On a CPU, many short runs keep a sum of floats accurate.
-  const std::uint64_t most_groups = device.info().is_gpu ? std::uint64_t{32} * device.info().compute_units : 1024;
-  const std::uint64_t share = divide_up(divide_up(count, tile), most_groups) * tile;
-  const std::uint64_t groups = divide_up(count, share);
+  const std::uint64_t most_groups =
+      std::min({device.info().is_gpu ? std::uint64_t{32} * device.info().compute_units : 1024,
+                divide_up(device.pool().limit(), 8 * value_size), divide_up(bound.call().box.size(), tile)});
+  const runtime::label what = runtime::label_of(bound.call().where, "result");
+  const runtime::device_buffer partials = device.pool().allocate((most_groups + 1) * value_size, what);
 
-  const runtime::label what = runtime::label_of(call.where, "result");
-  const runtime::device_buffer partials = device.pool().allocate((groups + 1) * value_size, what);
+  runtime::device_loop loop(bound, device, reduce_skeleton, {.returns_value = result != nullptr, .may_stream = true});
   loop.add_own_buffer(partials.handle());
-  loop.launch(fold_tiles, {{groups, 1, 1}, {group, 1, 1}}, {call.box.first[0], count, share}, count);
-  loop.launch(fold_partials, {{1, 1, 1}, {group, 1, 1}}, {0, groups, divide_up(groups, group)}, groups);
+  loop.for_each_chunk([&](const runtime::chunk& part) {
+    const std::uint64_t count = part.box.size();
+    const std::uint64_t share = divide_up(divide_up(count, tile), most_groups) * tile;
+    const std::uint64_t groups = divide_up(count, share);
+    loop.launch(fold_tiles, {{groups, 1, 1}, {group, 1, 1}}, {part.box.first[0], count, share}, count);
+    const std::uint64_t folded = groups + (part.is_first ? 0 : 1);
+    loop.launch(fold_partials, {{1, 1, 1}, {group, 1, 1}},
+                {groups + 1 - folded, folded, divide_up(folded, group), part.is_last ? 1U : 0U}, folded);
+  });
   loop.finish();
   if (result == nullptr) return;
-  device.download(partials.handle(), groups * value_size, result, value_size, what,
+  device.download(partials.handle(), 0, result, value_size, what,
                   device.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host);
 }
 
@@ -70,17 +77,20 @@ runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank
 }  // namespace ferry::algorithms
 
 bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
-  runtime::device_state& device = runtime::choose_device(call);
-  if ((device.is_host() && call.on_host != nullptr) || call.box.size() == 0) return false;
-  algorithms::reduce(call, device, result);
-  return true;
+  bool has_run = false;
+  runtime::run_placed(call, result != nullptr, [&](runtime::bound_loop& bound, runtime::device_state& device) {
+    if (bound.is_native_on(device)) return false;
+    algorithms::reduce(bound, device, result);
+    return has_run = true;
+  });
+  return has_run;
 }
 
 void ferry::detail::reduce_on_host(const loop_call& call, const host_reduction& reduction) {
   const std::uint64_t size = call.box.size() / reduction.partial_count;
   const std::uint64_t longer = call.box.size() % reduction.partial_count;
   const auto start = [&](std::uint64_t chunk) { return chunk * size + std::min(chunk, longer); };
-  runtime::run_on_host(call, [&](host_function body) {
+  const auto fold = [&](host_function body) {
     runtime::run_on_threads(reduction.partial_count, [&](std::uint64_t from, std::uint64_t to) {
       for (std::uint64_t chunk = from; chunk < to; ++chunk) {
         body(call.root, call.box, start(chunk), start(chunk + 1),
@@ -88,5 +98,6 @@ void ferry::detail::reduce_on_host(const loop_call& call, const host_reduction& 
       }
     });
     reduction.fold_partials(call.root, reduction.partials, reduction.partial_count);
-  });
+  };
+  runtime::resume_on_host(call, [&](const runtime::bound_loop& bound) { runtime::run_on_host(bound, fold); });
 }

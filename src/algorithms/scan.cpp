@@ -4,6 +4,7 @@
 
 #include "algorithms/skeletons.hpp"
 #include "runtime/device_loop.hpp"
+#include "runtime/placement/placement.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view look_back_skeleton;
@@ -99,7 +100,8 @@ runtime::skeleton scan_skeleton(const module::module& code, std::size_t /*rank*/
 
 std::int64_t ferry::detail::scan_on_device(const loop_call& call, bool counts) {
   runtime::device_state& device = runtime::choose_device(call);
-  runtime::device_loop loop(call, device, algorithms::scan_skeleton, counts);
+  runtime::bound_loop bound(call);
+  runtime::device_loop loop(bound, device, algorithms::scan_skeleton, {.returns_value = counts});
   const algorithms::scan_tiling shape(loop.code(), device.info());
   std::int64_t flags = 0;
   const runtime::device_buffer result = device.pool().allocate(sizeof flags, {"result"});

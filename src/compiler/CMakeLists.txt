@@ -26,10 +26,12 @@ add_library(ferry_compiler STATIC
   lower/inliner.cpp
   lower/known_calls.cpp
   lower/lower_pointers.cpp
+  lower/lower_prints.cpp
   lower/optimizer.cpp
   lower/origins.cpp
   lower/pointer_refusals.cpp
   lower/resolve_pointers.cpp
+  lower/resolve_rows.cpp
   lower/split_aggregates.cpp
   lower/split_locals.cpp
   lower/split_wide_integers.cpp

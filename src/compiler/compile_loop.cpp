@@ -15,6 +15,7 @@
 #include "compiler/lower/expand_memory.hpp"
 #include "compiler/lower/flatten.hpp"
 #include "compiler/lower/lower_pointers.hpp"
+#include "compiler/lower/lower_prints.hpp"
 #include "compiler/lower/split_aggregates.hpp"
 #include "compiler/lower/split_wide_integers.hpp"
 
@@ -23,6 +24,7 @@ namespace {
 
 /// Leaves scalars of at most 64 bits, and accesses of the form `origin + offset`.
 void lower(loop_code& loop, llvm::Function& function, optimizer& passes) {
+  lower_prints(loop, function);
   check_support(function);
   expand_memory_intrinsics(function);
   split_aggregates(function, passes);

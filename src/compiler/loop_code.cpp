@@ -81,6 +81,22 @@ int loop_code::source_behind(int parent, const place& holder) {
   return static_cast<int>(sources_.size()) - 1;
 }
 
+int loop_code::source_of_rows(int parent, module::source_kind kind) {
+  const auto known = llvm::find_if(
+      sources_, [&](const source_entry& entry) { return entry.path.parent == parent && entry.path.kind == kind; });
+  if (known != sources_.end()) return static_cast<int>(known - sources_.begin());
+  const type& row = description_.types[sources_[parent].type];
+  sources_.push_back(
+      {.path = {.name = sources_[parent].path.name,
+                .kind = kind,
+                .parent = parent,
+                .extent = module::extent_kind::count,
+                .size = kind == module::source_kind::row_headers ? row.size : description_.types[row.element].size},
+       .type = row.element,
+       .has_elements = true});
+  return static_cast<int>(sources_.size()) - 1;
+}
+
 place loop_code::part_of(int source, std::int64_t offset) const {
   return sources_[source].has_elements ? place{} : part_at(description_, sources_[source].type, offset);
 }
@@ -134,7 +150,15 @@ int loop_code::publish_scalar(int number) {
   return known->second;
 }
 
+int loop_code::publish_member_site(const llvm::Instruction& at, int source, std::int64_t offset) {
+  const int shared = publish_site(at);
+  const auto [known, is_new] = member_sites_.emplace(std::tuple(shared, source, offset), result_.sites.size());
+  if (is_new) result_.sites.push_back(module::site(result_.sites[shared]));
+  return own_sites_[&at] = known->second;
+}
+
 int loop_code::publish_site(const llvm::Instruction& at) {
+  if (const auto own = own_sites_.find(&at); own != own_sites_.end()) return own->second;
   module::site site;
   if (const llvm::DILocation* frame = users_frame(description_, location_of(at))) {
     site = {frame->getFilename().str(), static_cast<int>(frame->getLine())};

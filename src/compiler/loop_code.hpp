@@ -47,6 +47,8 @@ class loop_code {
   int source_for(llvm::GlobalVariable& global);
   /// What the pointer, reference or container at `holder` in `parent` leads to.
   int source_behind(int parent, const place& holder);
+  /// The headers or the elements of the std::vectors that `parent` holds.
+  int source_of_rows(int parent, module::source_kind kind);
   /// The part of a single object; nothing for a container's elements, whose pointers are never followed.
   place part_of(int source, std::int64_t offset) const;
   std::string name_of(int source, const place& part) const;
@@ -64,6 +66,8 @@ class loop_code {
   int publish_buffer(int source);
   int publish_scalar(int number);
   int publish_site(const llvm::Instruction& at);
+  /// A copy of the site for the array at `offset` in a source. From now on it is the instruction's own.
+  int publish_member_site(const llvm::Instruction& at, int source, std::int64_t offset);
 
  private:
   const loop_description& description_;
@@ -73,6 +77,8 @@ class loop_code {
   module::module result_;
   std::map<int, int> published_sources_;
   std::map<int, int> published_scalars_;
+  std::map<std::tuple<int, int, std::int64_t>, int> member_sites_;
+  std::map<const llvm::Instruction*, int> own_sites_;
   std::vector<llvm::GlobalVariable*> published_globals_;
 };
 

@@ -54,6 +54,8 @@ class function_writer {
 
   /// In the dialect.
   std::string body() const {
+    if (!code_.prints.empty())
+      reject_request(name_ + " calls printf, which needs Ferry's runtime; remove the call, or put it under a macro");
     std::vector<std::pair<std::string, std::string>> macros{{"ferry_work_item", "ferry_body_" + name_}};
     std::vector<std::string> parameters;
     for (const auto [k, buffer] : llvm::enumerate(code_.buffers)) {

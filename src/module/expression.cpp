@@ -121,7 +121,9 @@ interval evaluator::compute(const expression& nodes, const node& at, const box& 
     case operation::scalar:
       return std::cmp_less(at.value, scalars_.size()) ? single(scalars_[at.value]) : anything(at.width);
     case operation::unknown: return anything(at.width);
-    case operation::counter: return {0, positive(0).high};
+    case operation::counter:
+      if (!at_last_trip_ || !a.is_single()) return {0, positive(0).high};
+      return single(std::ranges::count(*at_last_trip_, at.value) > 0 ? positive(0).high : 0);
     case operation::add: return {a.low + b.low, a.high + b.high};
     case operation::multiply: return hull({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
     case operation::unsigned_divide: return quotient(positive(0), positive(1), at.width);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -71,6 +72,9 @@ class evaluator {
  public:
   explicit evaluator(std::span<const std::uint64_t> scalars) : scalars_(scalars) {}
 
+  /// From now on, the inner loops with these numbers are at their last trip, and the others at their first. Without
+  /// a list they are at any.
+  void pin_counters(std::optional<std::vector<std::int64_t>> at_last_trip) { at_last_trip_ = std::move(at_last_trip); }
   void run(const expression& nodes, const box& indices);
   /// After run(): bounds the nodes again, given that `guard` is true. False if it cannot be.
   bool assume(const expression& nodes, const box& indices, int guard);
@@ -89,6 +93,7 @@ class evaluator {
   std::vector<interval> limits_;
   std::vector<bool> wrapped_;
   bool wrapping_ = false;
+  std::optional<std::vector<std::int64_t>> at_last_trip_;
 };
 
 /// Whether `root` is made of a node with this operation, and with this value if one is given.

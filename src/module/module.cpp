@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include <set>
 #include "module/shared_json.hpp"
 
 namespace ferry::module {
@@ -37,7 +38,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(operation, {{operation::unknown, "unknown"},
                                          {operation::select, "select"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(source_kind, {{source_kind::root, "root"},
                                            {source_kind::global, "global"},
-                                           {source_kind::pointer, "pointer"}})
+                                           {source_kind::pointer, "pointer"},
+                                           {source_kind::row_headers, "row_headers"},
+                                           {source_kind::row_elements, "row_elements"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(scalar_kind, {{scalar_kind::field, "field"},
                                            {scalar_kind::address, "address"},
                                            {scalar_kind::extent, "extent"},
@@ -61,14 +64,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(byte_range, begin, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(source, name, kind, parent, offset, shift, flags, extent, extent_offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(scalar, kind, source, offset, size, read_after_write, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(access, name, site, reads, writes, size, nodes, offset, guard, guard_is_complete,
-                                   member)
+                                   member, member_site, element_size, trips_are_exact, index_source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, pointer_fields, alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(hazard, buffer, write, read, dimension, distance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(local_array, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(failure, site, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, text, has_groups, has_barriers, index_bits, value_size, value_alignment,
                                    commutes, is_light, fp64_site, needs, sources, scalars, buffers, hazards, failures,
-                                   sites, rounds_as_host, local_arrays, skeleton, settings)
+                                   sites, rounds_as_host, local_arrays, skeleton, settings, prints, texts)
 
 namespace {
 
@@ -77,11 +80,27 @@ void upgrade_from_format_1(json& in) {
   in["rounds_as_host"] = true;
   in["skeleton"] = "";
   in["settings"] = json::object();
-  in["local_arrays"] = json::array();
-  for (json& each : in.at("buffers")) each["alignment"] = 1;
+  in["local_arrays"] = in["prints"] = in["texts"] = json::array();
+  for (json& buffer : in.at("buffers")) {
+    buffer["alignment"] = 1;
+    for (json& access : buffer.at("accesses"))
+      access.update({{"member_site", none}, {"element_size", 0}, {"trips_are_exact", false}, {"index_source", ""}});
+  }
 }
 
 }  // namespace
+
+std::vector<int> scalars_in_accesses(const module& code) {
+  std::set<int> found;
+  for (const buffer& each : code.buffers) {
+    for (const access& at : each.accesses) {
+      for (const node& leaf : at.nodes) {
+        if (leaf.op == operation::scalar) found.insert(static_cast<int>(leaf.value));
+      }
+    }
+  }
+  return {found.begin(), found.end()};
+}
 
 std::string serialize(const module& code) {
   json out = code;

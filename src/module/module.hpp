@@ -30,6 +30,9 @@ enum class source_kind : std::uint8_t {
   root,     ///< the object that holds the body
   global,   ///< entry number `offset` of the embedded table of addresses
   pointer,  ///< what the pointer at `offset` in `parent` points to
+  // The elements of `parent` are std::vectors, its rows.
+  row_headers,   ///< a copy of `parent`, in which each pointer is an offset into the rows' elements
+  row_elements,  ///< those of all the rows
 };
 
 enum class extent_kind : std::uint8_t {
@@ -83,6 +86,10 @@ struct access {
   int guard = none;                ///< the access happens only if this is true
   bool guard_is_complete = false;  ///< and it does happen if this is true
   byte_range member;               ///< if not empty, the array that the offset stays in
+  int member_site = none;          ///< the site that the text gives accesses to that array, and no others
+  std::int64_t element_size = 0;   ///< of the array or container, if it is known
+  bool trips_are_exact = false;    ///< each counter takes all its values
+  std::string index_source;        ///< what the offset is loaded from, if anything
 };
 
 enum class role : std::uint8_t { read, may_write };
@@ -124,6 +131,8 @@ struct local_array {
   std::int64_t size = 0;
 };
 
+inline constexpr std::uint64_t literal_mark = std::uint64_t{1} << 63;
+
 struct module {
   std::string text;
 
@@ -146,8 +155,15 @@ struct module {
   std::vector<local_array> local_arrays;
   std::vector<hazard> hazards;
   std::vector<failure> failures;
+  /// For each printf, a letter for each argument: `i` and `l` are integers of 32 and 64 bits, `f` and `d` reals, and
+  /// `s` is a host address, or `literal_mark` plus the number of a text.
+  std::vector<std::string> prints;
+  std::vector<std::string> texts;
   std::vector<site> sites;
 };
+
+/// Those that decide where accesses fall and whether they happen.
+std::vector<int> scalars_in_accesses(const module& code);
 
 std::string serialize(const module& code);
 /// Throws std::runtime_error if the text is no module, or is from a later release.

@@ -10,6 +10,7 @@ add_library(ferry_runtime OBJECT
   backends/opencl/opencl_devices.cpp
   backends/opencl/status.cpp
   binding.cpp
+  bound_loop.cpp
   build.cpp
   call_data.cpp
   child_process.cpp
@@ -18,26 +19,40 @@ add_library(ferry_runtime OBJECT
   device_state.cpp
   disk_cache.cpp
   errors.cpp
-  failure_flag.cpp
   footprint.cpp
   grid.cpp
   host_loop.cpp
   host_memory.cpp
-  host_transfers.cpp
   kept_contents.cpp
+  kernel_report.cpp
   kernel_source.cpp
   loaded_loop.cpp
   memory_pool.cpp
+  placement/cost_history.cpp
+  placement/placement.cpp
+  placement/timed_choice.cpp
   process.cpp
   range_set.cpp
+  reach.cpp
   registry.cpp
+  residency/resident.cpp
+  residency/resident_range.cpp
+  residency/resident_set.cpp
+  residency/resident_use.cpp
   settings.cpp
-  snapshot.cpp
-  stager.cpp
   storage.cpp
   storage_api.cpp
-  trace.cpp)
+  trace.cpp
+  transfers/host_transfers.cpp
+  transfers/packed_rows.cpp
+  transfers/region_copy.cpp
+  transfers/snapshot.cpp
+  transfers/stager.cpp
+  transfers/stream_plan.cpp
+  transfers/transfer_plan.cpp)
 target_link_libraries(ferry_runtime
   PUBLIC ferry_module Boost::context fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json OpenCL::OpenCL TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(ferry_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
+
+ferry_embed(ferry_runtime reports_prelude ../module/dialect/reports.cl)

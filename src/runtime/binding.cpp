@@ -6,6 +6,7 @@
 
 #include "module/hazard.hpp"
 #include "runtime/footprint.hpp"
+#include "runtime/residency/resident_use.hpp"
 #include "runtime/storage.hpp"
 
 namespace ferry::runtime {
@@ -38,6 +39,8 @@ binding::location binding::locate(const module::source& path, const detail::loop
 
   const std::byte* parent = sources_[path.parent].address;
   if (parent == nullptr) return {};
+  if (path.kind == module::source_kind::row_headers) return sources_[path.parent];
+  if (path.kind == module::source_kind::row_elements) return {};  // until they are packed
   for (const std::int64_t flag : path.flags) {
     if (parent[flag] == std::byte{0}) return {};
   }
@@ -73,8 +76,17 @@ std::uint64_t binding::evaluate(const module::module& code, const module::scalar
     case module::scalar_kind::field: break;
   }
   std::uint64_t bits = 0;
-  std::memcpy(&bits, source.address + wanted.offset, wanted.size);
+  read_wherever(source.address + wanted.offset, wanted.size, &bits);
   return bits;
+}
+
+void binding::relocate(const module::module& code, int source, const location& now) {
+  sources_[source] = now;
+  for (std::size_t k = 0; k < scalars_.size(); ++k) {
+    const module::scalar& wanted = code.scalars[k];
+    const bool is_of_place = wanted.kind == module::scalar_kind::address || wanted.kind == module::scalar_kind::extent;
+    if (wanted.source == source && is_of_place) scalars_[k] = evaluate(code, wanted);
+  }
 }
 
 void check_hazards(const module::module& code, const binding& bound, const detail::loop_call& call) {

@@ -26,6 +26,9 @@ class binding {
   const location& operator[](int source) const { return sources_[source]; }
   std::span<const std::uint64_t> scalars() const { return scalars_; }
 
+  /// Says that a source's bytes are elsewhere, or in a storage.
+  void relocate(const module::module& code, int source, const location& now);
+
  private:
   location locate(const module::source& path, const detail::loop_call& call) const;
   std::uint64_t evaluate(const module::module& code, const module::scalar& wanted) const;

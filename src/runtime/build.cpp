@@ -11,9 +11,13 @@ std::unique_ptr<program> load_or_build(device_state& device, const std::string& 
   backend& driver = device.driver();
   const disk_cache cache(environment().cache_directory);
   const std::string key = disk_cache::key(driver.compiler_identity(options), source);
-  if (const auto binary = cache.read(key)) {
-    if (auto loaded = driver.load(*binary, options)) {
-      event.finish(device.id(), "load from cache", what, binary->size(), "bytes");
+  std::optional<std::string> cached = cache.read(key);
+  // Processes take turns, since PoCL crashes if two build one source at once.
+  const std::shared_ptr<void> turn = cached ? nullptr : cache.lock(key);
+  if (!cached) cached = cache.read(key);
+  if (cached) {
+    if (auto loaded = driver.load(*cached, options)) {
+      event.finish(device.id(), "load from cache", what, cached->size(), "bytes");
       return loaded;
     }
   }

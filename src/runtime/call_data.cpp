@@ -6,20 +6,21 @@
 
 namespace ferry::runtime {
 
-call_data::call_data(const module::module& code, const detail::loop_call& call, device_state& device, windows shape)
-    : code_(code), call_(call), device_(device), bound_(code, call), host_data_(code, bound_, call, device, shape) {}
+call_data::call_data(const bound_loop& loop, device_state& device, bool is_undoable)
+    : loop_(loop), device_(device), is_undoable_(is_undoable), host_data_(loop, device, is_undoable) {}
 
 call_data::~call_data() {
   if (is_running_) device_.drain();  // the kernel may be working on the caller's memory
 }
 
 bool call_data::are_apart() const {
-  for (const module::buffer& written : code_.buffers) {
-    const storage* vector = bound_[written.source].vector;
-    if (written.use == module::role::read) continue;
-    for (const module::buffer& other : code_.buffers) {
-      const storage* second = bound_[other.source].vector;
-      if (&other == &written) continue;
+  const std::size_t buffers = loop_.code().buffers.size();
+  for (std::size_t written = 0; written < buffers; ++written) {
+    if (!loop_.writes(written)) continue;
+    const storage* vector = loop_.place_of(written).vector;
+    for (std::size_t other = 0; other < buffers; ++other) {
+      const storage* second = loop_.place_of(other).vector;
+      if (other == written) continue;
       // Nothing is known of what lies under a view.
       if ((vector != nullptr && (second == vector || vector->is_borrowed())) ||
           (second != nullptr && second->is_borrowed())) {
@@ -30,34 +31,45 @@ bool call_data::are_apart() const {
   return host_data_.are_apart();
 }
 
-void call_data::place(std::span<memory_handle> memory, std::span<std::uint64_t> shifts) {
-  for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
-    const module::buffer& buffer = code_.buffers[k];
-    storage* vector = bound_[buffer.source].vector;
+void call_data::place(const buffer_arguments& arguments, bool may_stream) {
+  for (std::size_t k = 0; k < loop_.code().buffers.size(); ++k) {
+    storage* vector = loop_.place_of(k).vector;
     if (vector == nullptr) continue;
-    if (buffer.use != module::role::read) vector->before_write();
-    const auto overwrites_all = [this, &buffer] {
-      if (std::ranges::any_of(buffer.accesses, &module::access::reads)) return false;
+    if (loop_.writes(k)) vector->before_write();
+    const auto overwrites_all = [this, k] {
+      const module::buffer& buffer = loop_.code().buffers[k];
+      const auto& [address, bytes, holder] = loop_.place_of(k);
+      if (is_undoable_ || std::ranges::any_of(buffer.accesses, &module::access::reads)) return false;
       range_set rest;
-      rest.add({0, bound_[buffer.source].bytes});
-      rest.remove(footprints(to_intervals(call_.box), bound_.scalars()).overwritten(buffer));
+      rest.add(moved(addresses_of(holder->host_data, holder->bytes()), -address_of(address)));
+      rest.remove(footprints(to_intervals(loop_.call().box), loop_.bound().scalars()).overwritten(buffer));
       return rest.empty();
     };
-    memory[k] = vector->place_on(device_, label_of(call_.where, code_.sources[buffer.source].name), overwrites_all);
+    arguments.bind(loop_, k, vector->place_on(device_, loop_.label_for(k), overwrites_all),
+                   address_of(vector->host_data));
+
+    const byte_range written = moved(loop_.reach_of(k).written, static_cast<std::int64_t>(arguments.shifts[k]));
+    if (!is_undoable_ || written.empty()) continue;
+    backups_.push_back({device_.pool().allocate(written.size(), loop_.label_for(k)), arguments.memory[k], written});
+    device_.driver().copy(arguments.memory[k], written.begin, backups_.back().copy.handle(), 0, written.size());
   }
-  host_data_.upload(memory, shifts);
+  host_data_.upload(arguments, may_stream);
 }
 
-void call_data::finish(failure_flag* failure) {
-  for (const module::buffer& buffer : code_.buffers) {
-    if (storage* vector = bound_[buffer.source].vector) vector->note_use(device_, buffer.use != module::role::read);
-  }
-  if (failure != nullptr) failure->check(device_.id());
+void call_data::finish() {
+  loop_.note_use(device_);
   if (has_host_data()) {
     host_data_.download();
     device_.driver().finish();
+    loop_.unpack_rows();
   }
   is_running_ = false;
+}
+
+void call_data::abandon() {
+  for (const auto& [copy, original, bytes] : backups_)
+    device_.driver().copy(copy.handle(), 0, original, bytes.begin, bytes.size());
+  loop_.note_use(device_);
 }
 
 }  // namespace ferry::runtime

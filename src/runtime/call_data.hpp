@@ -3,28 +3,29 @@
 #include <ferry/detail/loop_call.hpp>
 #include <span>
 
-#include "runtime/binding.hpp"
-#include "runtime/device_state.hpp"
-#include "runtime/host_transfers.hpp"
+#include "runtime/bound_loop.hpp"
+#include "runtime/transfers/host_transfers.hpp"
 
 namespace ferry::runtime {
 
 /// The host containers and vectors of one call of a module. The constructor only plans.
 class call_data {
  public:
-  call_data(const module::module& code, const detail::loop_call& call, device_state& device,
-            windows shape = windows::touched);
+  /// If `is_undoable`, abandon() brings back what the call found.
+  call_data(const bound_loop& loop, device_state& device, bool is_undoable);
   call_data(const call_data&) = delete;
   call_data& operator=(const call_data&) = delete;
   ~call_data();
 
-  const binding& bound() const { return bound_; }
   bool has_host_data() const { return !host_data_.empty(); }
   /// Whether no two buffers, one of them written, share memory.
   bool are_apart() const;
 
-  /// Allocates and uploads, and changes none of the user's data. See host_transfers::upload.
-  void place(std::span<memory_handle> memory, std::span<std::uint64_t> shifts);
+  /// Allocates and uploads, and changes none of the user's data.
+  void place(const buffer_arguments& arguments, bool may_stream);
+  void for_each_chunk(const buffer_arguments& arguments, const std::function<void(const chunk&)>& launch) {
+    host_data_.for_each_chunk(arguments, launch);
+  }
 
   /// Counts and traces the kernel that `start` queues.
   template <class Start>
@@ -36,17 +37,26 @@ class call_data {
     is_running_ = true;
     if (!device_.is_host()) totals().launches.fetch_add(1, std::memory_order_relaxed);
     if (traced) device_.driver().finish();
-    event.finish(device_.id(), "launch", label_of(call_.where), iterations, "iterations");
+    event.finish(device_.id(), "launch", label_of(loop_.call().where), iterations, "iterations");
   }
 
-  /// Brings host data up to date, unless `failure` is set. Work on vectors alone stays queued.
-  void finish(failure_flag* failure = nullptr);
+  /// Brings host data up to date. Work on vectors alone stays queued.
+  void finish();
+  /// In place of finish(), after a failure.
+  void abandon();
 
  private:
-  const module::module& code_;
-  const detail::loop_call& call_;
+  /// What a vector held where the call may write.
+  struct backup {
+    device_buffer copy;
+    memory_handle original;
+    byte_range bytes;
+  };
+
+  const bound_loop& loop_;
   device_state& device_;
-  const binding bound_;
+  const bool is_undoable_;
+  std::vector<backup> backups_;
   host_transfers host_data_;
   bool is_running_ = false;
 };

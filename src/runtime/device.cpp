@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include <utility>
 #include "runtime/process.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/settings.hpp"
@@ -10,6 +11,8 @@ namespace ferry {
 namespace {
 
 thread_local const device* scoped_device = nullptr;
+/// A pointer, since loops may run after the thread's destructors.
+thread_local std::exception_ptr* left_error = nullptr;
 
 runtime::device_state* find_unless_automatic(std::string_view selector) {
   return strcasecmp(std::string(selector).c_str(), "auto") == 0 ? nullptr : &runtime::find_device(selector);
@@ -26,6 +29,15 @@ runtime::device_state* runtime::named_device(const device* argument) {
   if (chosen != nullptr) return chosen->is_automatic() ? nullptr : &chosen->state();
   static device_state* const from_environment = find_unless_automatic(environment().device);
   return from_environment;
+}
+
+void runtime::leave_for_next_call(std::exception_ptr problem) noexcept {
+  if (left_error == nullptr) left_error = new (std::nothrow) std::exception_ptr(std::move(problem));
+}
+
+void runtime::throw_if_error_was_left() {
+  if (const std::unique_ptr<std::exception_ptr> problem{std::exchange(left_error, nullptr)})
+    std::rethrow_exception(*problem);
 }
 
 device::device() : device(handle_to(runtime::named_device(nullptr))) {}
@@ -52,6 +64,7 @@ device_scope::device_scope(const device& chosen) noexcept : chosen_(chosen), out
 device_scope::~device_scope() { scoped_device = outer_; }
 
 void synchronize() {
+  runtime::throw_if_error_was_left();
   if (runtime::is_forked()) return;  // the queues are the parent's
   const std::vector<runtime::device_state*> all = runtime::discovered_devices();
   try {
@@ -62,6 +75,9 @@ void synchronize() {
   }
 }
 
-void synchronize(const device& target) { target.state().wait(); }
+void synchronize(const device& target) {
+  runtime::throw_if_error_was_left();
+  target.state().wait();
+}
 
 }  // namespace ferry

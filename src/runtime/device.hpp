@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <ferry/device.hpp>
 
 namespace ferry::runtime {
@@ -7,5 +8,9 @@ namespace ferry::runtime {
 /// The device that the caller named for this loop, by argument, device_scope or FERRY_DEVICE. Null for `auto`, whose
 /// choice would load the drivers.
 device_state* named_device(const device* argument);
+
+/// For an error that a destructor cannot throw.
+void leave_for_next_call(std::exception_ptr problem) noexcept;
+void throw_if_error_was_left();
 
 }  // namespace ferry::runtime

@@ -5,56 +5,39 @@
 #include <algorithm>
 #include <ferry/error.hpp>
 
-#include "runtime/device.hpp"
-#include "runtime/process.hpp"
-#include "runtime/registry.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/settings.hpp"
 
 namespace ferry::runtime {
+namespace {
 
-device_state& choose_device(const detail::loop_call& call) {
-  // host_only overrides a default, as an argument would.
-  if (call.host_only && call.target == nullptr) return host_device();
-  device_state* named = named_device(call.target);
-  if (named == nullptr) {
-    if (call.image == nullptr) return host_device();
-    device_state& best = automatic_device();
-    return best.info().has_fp64 || loaded_loop::of(call).code().fp64_site == module::none ? best : host_device();
-  }
-  if (named->is_host()) return *named;
-  if (is_forked()) throw_forked(named->id());
-  if (call.host_only) {
-    throw argument_error(fmt::format("{}a host_only body was sent to {}; pass no device, or remove ferry::host_only",
-                                     prefix(label_of(call.where)), named->id()));
-  }
-  if (call.image == nullptr) {
-    throw build_error(
-        fmt::format("{}{} was asked for, but this file was compiled without Ferry's plugin, so its loops "
-                    "run only on the host; build it with `ferry c++`, or with ferry_target() in CMake",
-                    prefix(label_of(call.where)), named->id()));
-  }
-  return *named;
+const bound_loop& with_packed_rows(bound_loop& loop) {
+  loop.pack_rows(environment().check);
+  return loop;
 }
 
-device_loop::device_loop(const detail::loop_call& call, device_state& device, skeleton_maker make, bool returns_value)
-    : device_(device), loop_(loaded_loop::of(call)), data_(code(), call, device) {
-  check_hazards(code(), data_.bound(), call);
-  program_ = &loop_.program_for(device, data_.are_apart(), make, call);
+}  // namespace
 
-  const value_layout layout(code());
+device_loop::device_loop(bound_loop& loop, device_state& device, skeleton_maker make, loop_options options)
+    : device_(device), loop_(loop), data_(with_packed_rows(loop), device, loop.must_be_undoable()) {
+  const kernel_variant variant{data_.are_apart(), loop.checked_buffers()};
+  program_ = &loaded_loop::of(loop.call()).program_for(device, variant, make, loop.call());
+
+  const value_layout layout(code(), variant);
   values_.resize(layout.size);
   values_[value_layout::first_failure] = program_->first_failure;
-  std::ranges::copy(data_.bound().scalars(), values_.data() + layout.scalars);
+  std::ranges::copy(loop.bound().scalars(), values_.data() + layout.scalars);
+  for (std::size_t k = 0; k < variant.checked.size(); ++k) values_[layout.sizes + k] = loop.place_of(k).bytes;
   memory_.resize(code().buffers.size());
 
-  const bool is_queued = !data_.has_host_data() && !returns_value;
+  const bool prints = !code().prints.empty();
+  const bool is_queued = !data_.has_host_data() && !options.returns_value && !prints && !loop.must_be_undoable();
   if (!is_queued) device.throw_queued_failure();  // before this loop spreads what that one left
-  if (!code().failures.empty()) {
-    // A flag of its own, so that the failure reaches this caller and not another thread.
-    memory_.push_back(is_queued ? device.queued_failure_flag()
-                                : own_failure_.emplace(device.driver(), device.pool()).handle());
+  if (variant.reports(code())) {
+    // A report of its own, so that a failure reaches this caller and not another thread.
+    memory_.push_back(is_queued ? device.queued_report()
+                                : own_report_.emplace(device.driver(), device.pool(), prints).handle());
   }
-  data_.place(memory_, std::span(values_).subspan(value_layout::shifts));
+  data_.place(arguments(), options.may_stream);
 }
 
 memory_handle device_loop::add_own_vector(storage& vector) {
@@ -64,16 +47,38 @@ memory_handle device_loop::add_own_vector(storage& vector) {
   return memory_.back();
 }
 
-void device_loop::launch(std::size_t kernel, const launch_shape& shape, const std::array<std::uint64_t, 6>& own_values,
+void device_loop::launch(std::size_t kernel, const launch_shape& shape, const own_values& own,
                          std::uint64_t iterations) {
-  std::ranges::copy(own_values, values_.data() + value_layout::own);
+  std::ranges::copy(own, values_.data() + value_layout::own);
   data_.launch(iterations, [&] { program_->kernels[kernel]->launch(shape, memory_, values_); });
 }
 
 void device_loop::finish() {
   for (storage* vector : own_vectors_) vector->note_use(device_, true);
-  if (!code().failures.empty() && !own_failure_) device_.expect_queued_failure();
-  data_.finish(own_failure_ ? &*own_failure_ : nullptr);
+  if (!code().failures.empty() && !own_report_) device_.expect_queued_failure();
+  if (own_report_) {
+    const kernel_report::contents found = own_report_->read();
+    own_report_->print(code(), found, label_of(loop_.call().where));
+    if (found.has_overrun != 0 || found.failure != 0) data_.abandon();
+    if (found.has_overrun != 0) throw_overrun(found);
+    if (found.failure != 0) throw_failure(found.failure, device_.id());
+  }
+  data_.finish();
+}
+
+void device_loop::throw_overrun(const kernel_report::contents& found) const {
+  const std::vector<module::access>& accesses = code().buffers.at(found.buffer).accesses;
+  auto access = std::ranges::find(accesses, static_cast<int>(found.site), &module::access::member_site);
+  if (access == accesses.end()) access = std::ranges::find(accesses, module::none, &module::access::member_site);
+  const module::source& source = loop_.source_of(found.buffer);
+  std::string name = access->name;
+  if (source.kind == module::source_kind::row_elements)
+    name += fmt::format("[{}]", loop_.users_row(found.buffer, found.row));
+  // An access that starts inside and ends outside is told by its end.
+  const std::int64_t offset = found.offset >= 0 ? std::max(found.offset, found.size) : found.offset;
+  throw kernel_error(fmt::format("{}the body went to {}; correct the index (on {})",
+                                 prefix(code().sites.at(found.site)),
+                                 describe_overrun(source, *access, name, offset, found.size), device_.id()));
 }
 
 }  // namespace ferry::runtime

@@ -9,6 +9,13 @@
 #include "runtime/settings.hpp"
 
 namespace ferry::runtime {
+namespace {
+
+void count(std::atomic<std::uint64_t>& with_host, tally counted, std::size_t bytes) {
+  if (counted != tally::none) (counted == tally::with_host ? with_host : totals().bytes_between_devices) += bytes;
+}
+
+}  // namespace
 
 void throw_forked(std::string_view device) {
   throw device_error(
@@ -33,27 +40,27 @@ device_state::open_device& device_state::opened() {
 }
 
 void device_state::upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes, const label& what,
-                          tally counted) {
+                          tally counted, stager::lane* through) {
+  if (is_host()) return driver().upload(to, offset, from, bytes);
   const trace_event event;
-  opened().staging.upload(to, offset, static_cast<const std::byte*>(from), bytes);
-  if (counted != tally::none) {
-    (counted == tally::with_host ? totals().bytes_to_device : totals().bytes_between_devices) += bytes;
-  }
+  const auto* start = static_cast<const std::byte*>(from);
+  through != nullptr ? through->upload(to, offset, start, bytes) : staging().upload(to, offset, start, bytes);
+  count(totals().bytes_to_device, counted, bytes);
   event.finish(id_, "upload", what, bytes, "bytes");
 }
 
 void device_state::download(memory_handle from, std::size_t offset, void* to, std::size_t bytes, const label& what,
-                            tally counted) {
+                            tally counted, stager::lane* through) {
   throw_queued_failure();
+  if (is_host()) return driver().download(from, offset, to, bytes);
   const trace_event event;
-  opened().staging.download(from, offset, static_cast<std::byte*>(to), bytes);
-  if (counted != tally::none) {
-    (counted == tally::with_host ? totals().bytes_to_host : totals().bytes_between_devices) += bytes;
-  }
+  auto* start = static_cast<std::byte*>(to);
+  through != nullptr ? through->download(from, offset, start, bytes) : staging().download(from, offset, start, bytes);
+  count(totals().bytes_to_host, counted, bytes);
   event.finish(id_, "download", what, bytes, "bytes");
 }
 
-memory_handle device_state::queued_failure_flag() {
+memory_handle device_state::queued_report() {
   open_device& device = opened();
   const std::scoped_lock lock(mutex_);
   if (!device.queued_failure) device.queued_failure.emplace(*device.driver, device.pool);
@@ -61,9 +68,10 @@ memory_handle device_state::queued_failure_flag() {
 }
 
 void device_state::throw_queued_failure() {
-  std::optional<failure_flag>& flag = opened().queued_failure;
+  std::optional<kernel_report>& report = opened().queued_failure;
   const std::scoped_lock lock(failure_mutex_);
-  if (may_have_failed_.exchange(false) && flag) flag->check(id_);
+  if (!may_have_failed_.exchange(false) || !report) return;
+  if (const std::uint32_t code = report->read().failure; code != 0) throw_failure(code, id_);
 }
 
 void device_state::wait() {

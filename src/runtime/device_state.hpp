@@ -7,10 +7,10 @@
 #include <string>
 
 #include "runtime/backends/backend.hpp"
-#include "runtime/failure_flag.hpp"
+#include "runtime/kernel_report.hpp"
 #include "runtime/memory_pool.hpp"
-#include "runtime/stager.hpp"
 #include "runtime/trace.hpp"
+#include "runtime/transfers/stager.hpp"
 
 namespace ferry::runtime {
 
@@ -30,14 +30,15 @@ class device_state {
 
   backend& driver() { return *opened().driver; }
   memory_pool& pool() { return opened().pool; }
+  stager& staging() { return opened().staging; }
 
   void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes, const label& what,
-              tally counted = tally::with_host);
+              tally counted = tally::with_host, stager::lane* through = nullptr);
   void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes, const label& what,
-                tally counted = tally::with_host);
+                tally counted = tally::with_host, stager::lane* through = nullptr);
 
-  /// The flag that all queued loops share. Call expect_queued_failure() once one that uses it is launched.
-  memory_handle queued_failure_flag();
+  /// The report that all queued loops share. Call expect_queued_failure() once one that uses it is launched.
+  memory_handle queued_report();
   void expect_queued_failure() { may_have_failed_ = true; }
   void throw_queued_failure();
   /// Waits for queued work, and throws what it failed with.
@@ -53,7 +54,7 @@ class device_state {
     std::unique_ptr<backend> driver;
     memory_pool pool;
     stager staging;
-    std::optional<failure_flag> queued_failure;
+    std::optional<kernel_report> queued_failure;
   };
 
   open_device& opened();

@@ -7,6 +7,8 @@
 #include <sstream>
 #include <utility>
 
+#include <sys/file.h>
+#include <cstdio>
 #include "module/hash.hpp"
 
 namespace ferry::runtime {
@@ -21,6 +23,11 @@ constexpr std::string_view extension = ".kernel";
 
 /// It covers the key too, so an entry under another's name is damaged.
 std::string checksum(const std::string& key, std::string_view binary) { return hash_of(key + hash_of(binary)); }
+
+void create(const fs::path& directory) {
+  std::error_code ignored;
+  if (fs::create_directories(directory, ignored)) fs::permissions(directory, fs::perms::owner_all, ignored);
+}
 
 }  // namespace
 
@@ -39,8 +46,8 @@ std::optional<std::string> disk_cache::read(const std::string& key) const {
 
 void disk_cache::write(const std::string& key, std::string_view binary) const {
   if (directory_.empty() || binary.empty()) return;
+  create(directory_);
   std::error_code ignored;
-  if (fs::create_directories(directory_, ignored)) fs::permissions(directory_, fs::perms::owner_all, ignored);
 
   // Renamed into place, so that other processes see a whole entry or none.
   const fs::path entry = directory_ / (key + std::string(extension));
@@ -50,6 +57,21 @@ void disk_cache::write(const std::string& key, std::string_view binary) const {
   const std::string contents = checksum(key, binary).append(binary);
   const bool is_whole = std::cmp_equal(::write(file, contents.data(), contents.size()), contents.size());
   if (close(file) != 0 || !is_whole || std::rename(draft.c_str(), entry.c_str()) != 0) fs::remove(draft, ignored);
+}
+
+std::shared_ptr<void> disk_cache::lock(const std::string& key) const {
+  if (directory_.empty()) return nullptr;
+  create(directory_);
+  const fs::path entry = directory_ / (key + std::string(extension));
+  std::FILE* file = std::fopen(entry.c_str(), "ae");
+  if (file == nullptr) return nullptr;
+  flock(fileno(file), LOCK_EX);
+  return {file, [entry](std::FILE* held) {
+            std::error_code ignored;
+            if (fs::is_empty(entry, ignored)) fs::remove(entry, ignored);
+            flock(fileno(held), LOCK_UN);  // a forked child may have the file open too
+            std::fclose(held);
+          }};
 }
 
 std::vector<fs::directory_entry> disk_cache::entries() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,9 @@ class disk_cache {
   /// Nothing if the entry is missing or damaged.
   std::optional<std::string> read(const std::string& key) const;
   void write(const std::string& key, std::string_view binary) const;
+
+  /// Waits until no other thread or process holds this key, and holds it while the result lives.
+  std::shared_ptr<void> lock(const std::string& key) const;
 
   /// The files that are the cache's own; the folder may hold others. Throws std::filesystem::filesystem_error.
   std::vector<std::filesystem::directory_entry> entries() const;

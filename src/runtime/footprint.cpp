@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <queue>
+#include <set>
 
 namespace ferry::runtime {
 namespace {
@@ -49,6 +50,28 @@ std::optional<footprints::extreme> footprints::bound_over(const module::access& 
   return extreme{sign > 0 ? offset.low : -offset.high, happens && offset.is_single()};
 }
 
+/// Whether an iteration meets the bound with each of its inner loops on its first trip or its last.
+bool footprints::is_met_on_some_trip(const module::access& access, const box& point, int sign, wide bound) {
+  std::set<std::int64_t> loops;
+  for (const module::node& at : access.nodes) {
+    if (at.op == module::operation::counter) loops.insert(at.value);
+  }
+  constexpr std::size_t most_loops = 4;
+  if (!access.trips_are_exact || loops.empty() || loops.size() > most_loops) return false;
+  bool is_met = false;
+  for (unsigned choice = 0; choice < 1U << loops.size() && !is_met; ++choice) {
+    std::vector<std::int64_t> at_last_trip;
+    for (unsigned bit = 0; const std::int64_t loop : loops) {
+      if ((choice >> bit++ & 1) != 0) at_last_trip.push_back(loop);
+    }
+    values_.pin_counters(std::move(at_last_trip));
+    const auto found = bound_over(access, point, sign);
+    is_met = found && found->is_exact && found->bound == bound;
+  }
+  values_.pin_counters(std::nullopt);
+  return is_met;
+}
+
 /// Interval arithmetic gives a bound, which a guard or an unsigned wrap can leave loose. So this halves the box with
 /// the lowest bound until a corner attains it. A linear index is settled by the first box.
 std::optional<footprints::extreme> footprints::search(const module::access& access, int sign) {
@@ -70,7 +93,8 @@ std::optional<footprints::extreme> footprints::search(const module::access& acce
     for (unsigned which = 0; which < 8; ++which) {
       const auto point = corner(part, which);
       const auto attained = point ? bound_over(access, *point, sign) : std::nullopt;
-      if (attained && attained->bound == bound) return attained;
+      if (!point || !attained || attained->bound != bound) continue;
+      return extreme{bound, attained->is_exact || is_met_on_some_trip(access, *point, sign, bound)};
     }
     module::interval& longest = *std::ranges::max_element(part, {}, length);
     if (splits == most_splits || longest.is_single()) return extreme{bound, false};
@@ -88,7 +112,12 @@ footprints::reach footprints::reach_of(const module::access& access) {
   const auto first = search(access, 1);
   const auto last = first ? search(access, -1) : std::nullopt;
   if (!first || !last) return {};
-  return {{clamped(first->bound), clamped(access.size - last->bound)}, first->is_exact && last->is_exact};
+  return {{clamped(first->bound), clamped(access.size - last->bound)}, first->is_exact, last->is_exact};
+}
+
+byte_range footprints::rough_reach_of(const module::access& access) {
+  if (!bound_over(access, indices_, 1)) return {};
+  return {clamped(values_[access.offset].low), clamped(values_[access.offset].high + access.size)};
 }
 
 range_set footprints::overwritten(const module::buffer& buffer) {

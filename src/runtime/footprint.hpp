@@ -16,10 +16,15 @@ class footprints {
       : indices_(indices), values_(scalars) {}
 
   struct reach {
-    byte_range bytes;       ///< the access stays inside these
-    bool is_exact = false;  ///< and it is sure to touch the first and the last
+    byte_range bytes;  ///< the access stays inside these
+    bool touches_first = false;
+    bool touches_last = false;
+
+    bool is_exact() const { return touches_first && touches_last; }
   };
   reach reach_of(const module::access& access);
+  /// Quicker, and may be wider.
+  byte_range rough_reach_of(const module::access& access);
 
   /// The bytes that the loop stores to on every path.
   range_set overwritten(const module::buffer& buffer);
@@ -30,6 +35,7 @@ class footprints {
     bool is_exact;
   };
   std::optional<extreme> bound_over(const module::access& access, const module::box& part, int sign);
+  bool is_met_on_some_trip(const module::access& access, const module::box& point, int sign, module::wide bound);
   std::optional<extreme> search(const module::access& access, int sign);
 
   module::box indices_;

@@ -3,10 +3,7 @@
 #include <exception>
 #include <ferry/error.hpp>
 
-#include "runtime/binding.hpp"
-#include "runtime/loaded_loop.hpp"
 #include "runtime/registry.hpp"
-#include "runtime/storage.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -27,26 +24,15 @@ void run_body(const detail::loop_call& call, const std::function<void(detail::ho
 
 }  // namespace
 
-void run_on_host(const detail::loop_call& call, const std::function<void(detail::host_function)>& work) {
-  if (call.image == nullptr) {
-    run_body(call, work, call.on_host);
-    return;
+void run_on_host(const bound_loop& loop, const std::function<void(detail::host_function)>& work) {
+  const detail::loop_call& call = loop.call();
+  for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
+    if (storage* vector = loop.place_of(k).vector)
+      vector->grant(loop.writes(k) ? detail::may_write : detail::may_read, loop.label_for(k), true);
   }
-  const module::module& code = loaded_loop::of(call).code();
-  const binding bound(code, call);
-  check_hazards(code, bound, call);
-  for (const module::buffer& buffer : code.buffers) {
-    if (storage* vector = bound[buffer.source].vector) {
-      vector->grant(buffer.use == module::role::read ? detail::may_read : detail::may_write,
-                    label_of(call.where, code.sources[buffer.source].name), true);
-    }
-  }
-  run_body(call, work, call.image->without_access_checks != nullptr ? call.image->without_access_checks : call.on_host);
-  for (const module::buffer& buffer : code.buffers) {
-    if (storage* vector = bound[buffer.source].vector) {
-      vector->note_use(host_device(), buffer.use != module::role::read);
-    }
-  }
+  const bool has_unchecked = call.image != nullptr && call.image->without_access_checks != nullptr;
+  run_body(call, work, has_unchecked ? call.image->without_access_checks : call.on_host);
+  loop.note_use(host_device());
 }
 
 }  // namespace ferry::runtime

@@ -2,11 +2,12 @@
 
 #include <ferry/detail/loop_call.hpp>
 #include <functional>
+#include "runtime/bound_loop.hpp"
 
 namespace ferry::runtime {
 
 /// Runs a call on the host's threads. It puts the captured vectors in place, hands `work` the form of the body to
 /// run, and turns any exception of the body into a kernel_error.
-void run_on_host(const detail::loop_call& call, const std::function<void(detail::host_function)>& work);
+void run_on_host(const bound_loop& loop, const std::function<void(detail::host_function)>& work);
 
 }  // namespace ferry::runtime

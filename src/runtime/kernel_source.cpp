@@ -3,11 +3,16 @@
 #include <fmt/format.h>
 
 #include "module/prelude.hpp"
+#include "runtime/transfers/packed_rows.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view reports_prelude;
+}
 
 namespace ferry::runtime {
 namespace {
 
-std::string signature(const module::module& code, const skeleton& frame, bool apart, bool on_host) {
+std::string signature(const module::module& code, const skeleton& frame, const kernel_variant& variant, bool on_host) {
   std::string of_kernel;
   std::string of_hook;
   std::string arguments;
@@ -16,7 +21,7 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
     const bool is_read = code.buffers[k].use == module::role::read;
     const char* constness = is_read ? "const " : "";
     // A compiler may move a restricted access across a barrier.
-    const bool is_restricted = apart && (is_read || !code.has_barriers);
+    const bool is_restricted = variant.are_apart && (is_read || !code.has_barriers);
     of_kernel +=
         fmt::format("FERRY_GLOBAL {}uchar* {}buffer{}, ", constness, is_restricted ? "FERRY_RESTRICT " : "", k);
     of_hook += fmt::format("FERRY_GLOBAL {}uchar* buffer{}, ", constness, k);
@@ -28,7 +33,7 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
     arguments += fmt::format("(FERRY_LOCAL uchar*)local{}, ", k);
     entering += fmt::format(" FERRY_DEFINE_LOCAL(local{}, {});", k, code.local_arrays[k].size);
   }
-  if (!code.failures.empty()) {
+  if (variant.reports(code)) {
     of_kernel += "FERRY_GLOBAL uint* failure, ";
     of_hook += "FERRY_GLOBAL uint* failure, ";
     arguments += "failure, ";
@@ -38,7 +43,15 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
   }
 
   if (on_host) of_kernel += "const ulong group_number, ";
-  const value_layout layout(code);
+  if (on_host && code.has_groups) {
+    of_hook += "const ulong group_number, ";
+    arguments += "group_number, ";
+  }
+  if (!variant.checked.empty()) {
+    of_hook += "int has_overrun, ";
+    arguments += "0, ";
+  }
+  const value_layout layout(code, variant);
   return fmt::format(
       "typedef struct {{ ulong slot[{}]; }} ferry_values;\n"
       "typedef {} ferry_index;\n"
@@ -53,10 +66,32 @@ std::string signature(const module::module& code, const skeleton& frame, bool ap
       value_layout::first_failure, of_kernel, of_hook, arguments, entering);
 }
 
+/// The statements from which reports.cl learns the limits of a checked access.
+std::string limits(const module::module& code, const kernel_variant& variant) {
+  if (variant.checked.empty()) return {};
+  std::string text = code.has_barriers ? "#define FERRY_HAS_BARRIERS\n#define FERRY_LIMITS" : "#define FERRY_LIMITS";
+  for (std::size_t k = 0; k < code.buffers.size(); ++k) {
+    if (!variant.checked[k]) continue;
+    const module::source& source = code.sources[code.buffers[k].source];
+    if (source.kind == module::source_kind::row_elements) {
+      text += fmt::format(" if (buffer == {}) {{ FERRY_WITHIN_ROW({}); }}", k, packed_rows::spacing);
+    } else if (source.extent != module::extent_kind::unknown) {
+      text += fmt::format(" if (buffer == {}) FERRY_WITHIN(0, (long)values.slot[{}]);", k,
+                          value_layout(code, variant).sizes + k);
+    }
+    for (const module::access& access : code.buffers[k].accesses) {
+      if (access.member_site == module::none) continue;
+      text += fmt::format(" if (site == {}) FERRY_WITHIN({}, {});", access.member_site, access.member.begin,
+                          access.member.end);
+    }
+  }
+  return text + "\n";
+}
+
 /// Gives all kernels one signature, which the host can call.
-std::string host_entries(const module::module& code, const skeleton& frame) {
+std::string host_entries(const module::module& code, const skeleton& frame, const kernel_variant& variant) {
   std::string buffers;
-  const std::size_t count = code.buffers.size() + (code.failures.empty() ? 0 : 1) + frame.own_buffers;
+  const std::size_t count = code.buffers.size() + (variant.reports(code) ? 1 : 0) + frame.own_buffers;
   for (std::size_t k = 0; k < count; ++k) buffers += fmt::format("buffers[{}], ", k);
   std::string text;
   for (const char* name : frame.kernels) {
@@ -70,11 +105,17 @@ std::string host_entries(const module::module& code, const skeleton& frame) {
 
 }  // namespace
 
-std::string kernel_source(const module::module& code, const skeleton& frame, const device_info& device, bool apart) {
+std::string kernel_source(const module::module& code, const skeleton& frame, const device_info& device,
+                          const kernel_variant& variant) {
   const bool on_host = device.speaks == language::host;
   const module::dialect_target target{device.speaks == language::cuda, device.is_gpu, device.has_ptx, on_host};
-  return module::prelude(target, code.fp64_site != module::none, code.needs) + signature(code, frame, apart, on_host) +
-         code.text + frame.text + (on_host ? host_entries(code, frame) : "");
+  std::vector<std::string> needs = code.needs;
+  if (on_host && code.has_groups) needs.emplace_back("groups");
+  std::string text =
+      module::prelude(target, code.fp64_site != module::none, needs) + signature(code, frame, variant, on_host);
+  if (!code.prints.empty() || !variant.checked.empty())
+    text.append(limits(code, variant)).append(embedded::reports_prelude);
+  return text + code.text + frame.text + (on_host ? host_entries(code, frame, variant) : "");
 }
 
 }  // namespace ferry::runtime

@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
+#include <array>
+#include <optional>
+#include <tuple>
 #include "module/module.hpp"
 #include "runtime/backends/backend.hpp"
-#include <optional>
 
 namespace ferry::runtime {
 
@@ -19,20 +21,39 @@ struct skeleton {
   std::optional<std::size_t> updated_in_place;
 };
 
-/// A kernel takes the module's buffers, the failure flag if it can fail, and the skeleton's own buffers. Then comes
-/// one struct of 64-bit values, laid out as here.
-struct value_layout {
-  explicit value_layout(const module::module& code)
-      : scalars(shifts + code.buffers.size()), size(scalars + code.scalars.size()) {}
+/// What a call's data decide about its kernel.
+struct kernel_variant {
+  bool are_apart = true;      ///< no written buffer overlaps another
+  std::vector<bool> checked;  ///< for each buffer, whether its accesses are; empty if none is
 
-  static constexpr std::size_t own = 0;  ///< six, for the skeleton
-  static constexpr std::size_t first_failure = 6;
-  static constexpr std::size_t shifts = 7;
+  bool reports(const module::module& code) const {
+    return !code.failures.empty() || !code.prints.empty() || !checked.empty();
+  }
+  friend bool operator<(const kernel_variant& a, const kernel_variant& b) {
+    return std::tie(a.are_apart, a.checked) < std::tie(b.are_apart, b.checked);
+  }
+};
+
+using own_values = std::array<std::uint64_t, 7>;
+
+/// A kernel takes the module's buffers, its report if it makes one, and the skeleton's own buffers. Then comes one
+/// struct of 64-bit values, laid out as here.
+struct value_layout {
+  value_layout(const module::module& code, const kernel_variant& variant)
+      : scalars(shifts + code.buffers.size()),
+        sizes(scalars + code.scalars.size()),
+        size(sizes + variant.checked.size()) {}
+
+  static constexpr std::size_t own = 0;  ///< the skeleton's
+  static constexpr std::size_t first_failure = std::tuple_size_v<own_values>;
+  static constexpr std::size_t shifts = first_failure + 1;
   std::size_t scalars;
+  std::size_t sizes;  ///< of the buffers' sources
   std::size_t size;
 };
 
-/// The whole text for a device's compiler. `apart` promises that no written buffer overlaps another.
-std::string kernel_source(const module::module& code, const skeleton& frame, const device_info& device, bool apart);
+/// The whole text for a device's compiler.
+std::string kernel_source(const module::module& code, const skeleton& frame, const device_info& device,
+                          const kernel_variant& variant = {});
 
 }  // namespace ferry::runtime

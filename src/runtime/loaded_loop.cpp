@@ -10,18 +10,17 @@
 namespace ferry::runtime {
 namespace {
 
-void check_device_can_run(const module::module& code, const skeleton& frame, const device_state& device,
-                          const label& loop) {
+void check_device_can_run(const module::module& code, const skeleton& frame, const kernel_variant& variant,
+                          const device_state& device, const label& loop) {
   if (code.fp64_site != module::none && !device.info().has_fp64) {
     const module::site& site = code.sites[code.fp64_site];
-    const label place = site.line > 0 ? label{{}, site.file, static_cast<unsigned>(site.line)} : loop;
     throw build_error(
         fmt::format("{}the body computes in double, and {} has no fp64; use float, and write literals as "
                     "0.7f for 0.7",
-                    prefix(place), device.id()));
+                    site.line > 0 ? prefix(site) : prefix(loop), device.id()));
   }
-  const std::size_t buffers = code.buffers.size() + frame.own_buffers + (code.failures.empty() ? 0 : 1);
-  const std::size_t bytes = sizeof(std::uint64_t) * (buffers + value_layout(code).size);
+  const std::size_t buffers = code.buffers.size() + frame.own_buffers + (variant.reports(code) ? 1 : 0);
+  const std::size_t bytes = sizeof(std::uint64_t) * (buffers + value_layout(code, variant).size);
   if (bytes > device.info().most_parameter_bytes) {
     throw build_error(
         fmt::format("{}the body's {} arrays and {} values need {} bytes of parameters, and {} takes {}; "
@@ -60,18 +59,18 @@ loaded_loop& loaded_loop::of(const detail::loop_call& call) {
   return *static_cast<loaded_loop*>(known);
 }
 
-built_program& loaded_loop::program_for(device_state& device, bool apart, skeleton_maker make,
+built_program& loaded_loop::program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
                                         const detail::loop_call& call) {
   const std::scoped_lock lock(mutex_);
-  if (const auto known = programs_.find({&device, apart}); known != programs_.end()) return known->second;
+  if (const auto known = programs_.find({&device, variant}); known != programs_.end()) return known->second;
 
   const label loop = label_of(call.where);
   const skeleton frame = make(code_, call.box.rank, device.info());
-  check_device_can_run(code_, frame, device, loop);
-  built_program built{build_loop(device, kernel_source(code_, frame, device.info(), apart), code_, loop)};
+  check_device_can_run(code_, frame, variant, device, loop);
+  built_program built{build_loop(device, kernel_source(code_, frame, device.info(), variant), code_, loop)};
   for (const char* name : frame.kernels) built.kernels.push_back(built.owner->find(name));
   built.first_failure = register_failures(code_);
-  return programs_.emplace(std::pair(&device, apart), std::move(built)).first->second;
+  return programs_.emplace(std::pair(&device, variant), std::move(built)).first->second;
 }
 
 }  // namespace ferry::runtime

@@ -8,6 +8,8 @@
 
 #include "runtime/device_state.hpp"
 #include "runtime/kernel_source.hpp"
+#include "runtime/placement/cost_history.hpp"
+#include "runtime/reach.hpp"
 
 namespace ferry::runtime {
 
@@ -32,14 +34,19 @@ class loaded_loop {
   }
 
   const module::module& code() const { return code_; }
-  built_program& program_for(device_state& device, bool apart, skeleton_maker make, const detail::loop_call& call);
+  reach_finder& reach() { return reach_; }
+  cost_history& costs() { return costs_; }
+  built_program& program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
+                             const detail::loop_call& call);
 
  private:
-  explicit loaded_loop(module::module code) : code_(std::move(code)) {}
+  explicit loaded_loop(module::module code) : code_(std::move(code)), reach_(code_) {}
 
   const module::module code_;
+  reach_finder reach_;
+  cost_history costs_;
   std::mutex mutex_;
-  std::map<std::pair<const device_state*, bool>, built_program> programs_;
+  std::map<std::pair<const device_state*, kernel_variant>, built_program> programs_;
 };
 
 }  // namespace ferry::runtime

@@ -24,7 +24,13 @@ memory_pool::memory_pool(backend& driver, const std::string& device_id, const de
     : driver_(driver),
       device_id_(device_id),
       info_(info),
-      limit_(std::min(info.memory, environment().memory_limit.value_or(info.memory))) {}
+      limit_(info.speaks == language::host ? info.memory
+                                           : std::min(info.memory, environment().memory_limit.value_or(info.memory))) {}
+
+std::string memory_pool::describe_limit() const {
+  return fmt::format("{} is {} bytes, of which {} are in use",
+                     limit_ < info_.memory ? "FERRY_MEMORY_LIMIT" : "its memory", limit_, used_bytes_.load());
+}
 
 device_buffer memory_pool::allocate(std::size_t bytes, const label& purpose) {
   const std::size_t size = bytes > limit_ ? bytes : (std::max(bytes, granule) + granule - 1) / granule * granule;
@@ -69,11 +75,7 @@ device_buffer memory_pool::wrap(void* host, std::size_t bytes, bool writable, bo
 }
 
 void memory_pool::make_room(std::size_t bytes, const label& purpose) {
-  if (bytes > limit_ - used_bytes_) {
-    refuse(bytes, purpose,
-           fmt::format("{} is {} bytes, of which {} are in use",
-                       limit_ < info_.memory ? "FERRY_MEMORY_LIMIT" : "its memory", limit_, used_bytes_));
-  }
+  if (bytes > room()) refuse(bytes, purpose, describe_limit());
   if (bytes > info_.largest_allocation) {
     refuse(bytes, purpose, fmt::format("its largest buffer is {} bytes", info_.largest_allocation));
   }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include <atomic>
 #include "runtime/backends/backend.hpp"
 #include "runtime/trace.hpp"
 
@@ -48,6 +49,12 @@ class memory_pool {
  public:
   memory_pool(backend& driver, const std::string& device_id, const device_info& info);
 
+  std::uint64_t limit() const { return limit_; }
+  /// What is left under the limit. The driver may have less.
+  std::uint64_t room() const { return limit_ - used_bytes_; }
+  /// As in "FERRY_MEMORY_LIMIT is 1024 bytes, of which 64 are in use".
+  std::string describe_limit() const;
+
   /// The size is rounded up to whole words at least. Throws out_of_memory.
   device_buffer allocate(std::size_t bytes, const label& purpose);
   /// Host memory as a buffer. It counts against the limit only if it `lives_here`, as a vector's does.
@@ -73,7 +80,7 @@ class memory_pool {
   std::mutex mutex_;
   std::list<block> idle_;  ///< newest first
   std::uint64_t idle_bytes_ = 0;
-  std::uint64_t used_bytes_ = 0;
+  std::atomic<std::uint64_t> used_bytes_ = 0;
 };
 
 }  // namespace ferry::runtime

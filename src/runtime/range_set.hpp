@@ -2,11 +2,34 @@
 
 #include <vector>
 
+#include <algorithm>
+#include <bit>
+#include <cstddef>
 #include "module/module.hpp"
 
 namespace ferry::runtime {
 
 using module::byte_range;
+
+inline byte_range intersection(byte_range a, byte_range b) {
+  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+}
+inline byte_range moved(byte_range range, std::int64_t by) { return {range.begin + by, range.end + by}; }
+inline bool contains(byte_range outer, byte_range inner) {
+  return outer.begin <= inner.begin && inner.end <= outer.end;
+}
+
+/// The least range that holds both.
+inline byte_range hull(byte_range a, byte_range b) {
+  if (a.empty() || b.empty()) return b.empty() ? a : b;
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
+inline std::int64_t address_of(const void* pointer) { return std::bit_cast<std::int64_t>(pointer); }
+inline std::byte* pointer_to(std::int64_t address) { return std::bit_cast<std::byte*>(address); }
+inline byte_range addresses_of(const void* start, std::size_t bytes) {
+  return moved({0, static_cast<std::int64_t>(bytes)}, address_of(start));
+}
 
 /// A set of bytes, as sorted ranges that neither overlap nor touch.
 class range_set {

@@ -21,7 +21,16 @@ std::string variable(const char* name) {
   throw argument_error(fmt::format("{} is '{}'; set it to {}", name, value, expected));
 }
 
-std::uint64_t parse_size(std::string_view text) {
+bool read_switch(const char* name, bool otherwise) {
+  const std::string text = variable(name);
+  if (!text.empty() && text != "0" && text != "1") reject(name, text, "0 or 1");
+  return text.empty() ? otherwise : text == "1";
+}
+
+std::optional<std::uint64_t> read_size(const char* name) {
+  const std::string held = variable(name);
+  const std::string_view text = held;
+  if (text.empty()) return std::nullopt;
   double number = 0;
   const auto [end, problem] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
   std::string_view unit(end, text.end());
@@ -35,7 +44,7 @@ std::uint64_t parse_size(std::string_view text) {
   }
   const bool in_range = number >= 1 && number < 0x1p63;
   if (problem != std::errc() || !in_range || !(unit.empty() || unit == "B" || unit == "iB")) {
-    reject("FERRY_MEMORY_LIMIT", text, "a number of bytes, such as 64M or 2G");
+    reject(name, text, "a number of bytes, such as 64M or 2G");
   }
   return static_cast<std::uint64_t>(number);
 }
@@ -57,11 +66,10 @@ settings read_settings() {
     reject("FERRY_TRACE", read.trace, "1, 0, or the name of a .json file");
   }
 
-  const std::string zero_copy = variable("FERRY_ZERO_COPY");
-  if (!zero_copy.empty() && zero_copy != "0" && zero_copy != "1") reject("FERRY_ZERO_COPY", zero_copy, "0 or 1");
-  read.zero_copy = zero_copy != "0";
-
-  if (const std::string limit = variable("FERRY_MEMORY_LIMIT"); !limit.empty()) read.memory_limit = parse_size(limit);
+  read.zero_copy = read_switch("FERRY_ZERO_COPY", true);
+  read.check = read_switch("FERRY_CHECK", false);
+  read.memory_limit = read_size("FERRY_MEMORY_LIMIT");
+  read.chunk_size = read_size("FERRY_CHUNK_SIZE");
   if (const std::string seconds = variable("FERRY_COMPILE_TIMEOUT"); !seconds.empty()) {
     const auto [end, problem] = std::from_chars(seconds.data(), seconds.data() + seconds.size(), read.compile_seconds);
     if (problem != std::errc() || *end != '\0' || read.compile_seconds == 0)

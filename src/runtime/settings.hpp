@@ -12,7 +12,9 @@ struct settings {
   std::string device = "auto";
   std::string trace;  ///< empty, "1", or the path of a JSON file
   bool zero_copy = true;
+  bool check = false;
   std::optional<std::uint64_t> memory_limit;
+  std::optional<std::uint64_t> chunk_size;
   std::filesystem::path compiler;  ///< empty for the one that is installed with the library
   unsigned compile_seconds = 60;
   std::string c_compiler = "cc";

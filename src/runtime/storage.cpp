@@ -45,6 +45,16 @@ storage::storage(const device& home, std::size_t bytes, void* borrowed)
   replica_on(device, unnamed).is_current = true;
 }
 
+storage::storage(const device& home, std::span<std::byte> users)
+    : home_(home),
+      bytes_(users.size()),
+      is_borrowed_(false),
+      owned_host_(0),
+      host_is_current_(true),
+      is_exposed_(false) {
+  host_data = users.data();
+}
+
 storage::~storage() {
   if (drivers_are_gone()) return;
   try {
@@ -155,7 +165,7 @@ void storage::read(std::size_t offset, std::size_t bytes, void* to) {
   distrust_copies_if_exposed();
   settle();
   if (host_is_current_) {
-    std::memcpy(to, static_cast<const std::byte*>(host_data) + offset, bytes);
+    std::memmove(to, static_cast<const std::byte*>(host_data) + offset, bytes);
     return;
   }
   const replica& from = current_replica();
@@ -218,6 +228,22 @@ void storage::note_use(device_state& device, bool wrote) {
   if (!wrote) return;
   keep_only(device);
   if (is_exposed_) update(home_.state(), unnamed);
+}
+
+bool storage::is_stale_on(const device_state& device) {
+  const std::scoped_lock lock(mutex_);
+  return !is_current_on(device) || (is_exposed_ && &device != &home_.state());
+}
+
+void storage::take_host_contents() {
+  const std::scoped_lock lock(mutex_);
+  settle();
+  keep_only(host_device());
+}
+
+void storage::drain() noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (in_use_by_ != nullptr) in_use_by_->drain();
 }
 
 void* storage::expose() {

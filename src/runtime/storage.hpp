@@ -22,6 +22,8 @@ class storage : public detail::storage_header {
  public:
   /// `borrowed` is other code's memory on `home`, or null.
   storage(const device& home, std::size_t bytes, void* borrowed);
+  /// Its copy on the host is the user's own memory, and is current.
+  storage(const device& home, std::span<std::byte> users);
   storage(const storage&) = delete;
   storage& operator=(const storage&) = delete;
   ~storage();
@@ -44,6 +46,12 @@ class storage : public detail::storage_header {
   memory_handle place_on(device_state& device, const label& what, const std::function<bool()>& overwrites_all);
   /// Once a loop that uses the vector has been launched, or has run on the host.
   void note_use(device_state& device, bool wrote);
+  /// Whether a loop there would have to wait for a copy.
+  bool is_stale_on(const device_state& device);
+  /// Makes the other copies stale, without fetching them.
+  void take_host_contents();
+  /// Waits until no queued kernel works on the host's copy.
+  void drain() noexcept;
   /// Other code may read and write the home copy from now on.
   void* expose();
 

@@ -53,6 +53,23 @@ chrome_trace* trace_file() {
   return file;
 }
 
+using microseconds = std::chrono::duration<double, std::micro>;
+
+/// A line with the `details`, or the `event` in the file.
+void emit(std::string_view device, std::string_view action, const label& what, std::string_view details,
+          nlohmann::json event) {
+  const std::string title = what.name.empty() ? std::string(action) : fmt::format("{} {}", action, what.name);
+  const std::string place = what.file.empty() ? std::string() : fmt::format("{}:{}", what.file, what.line);
+  if (trace_file() == nullptr) {
+    std::fputs(fmt::format("ferry: {} {}, {}{}{}\n", device, title, details, place.empty() ? "" : ", ", place).c_str(),
+               stderr);
+    return;
+  }
+  event.update({{"name", title}, {"cat", action}, {"pid", getpid()}, {"tid", gettid()}});
+  event["args"].update({{"device", device}, {"source", place}});
+  trace_file()->add(event);
+}
+
 }  // namespace
 
 counters& totals() noexcept {
@@ -64,32 +81,29 @@ std::string prefix(const label& where) {
   return where.file.empty() ? std::string() : fmt::format("{}:{}: ", where.file, where.line);
 }
 
+std::string prefix(const module::site& where) {
+  return prefix(label{{}, where.file, static_cast<unsigned>(where.line)});
+}
+
 bool is_tracing() {
   if (environment().trace.empty()) return false;
   return trace_file() == nullptr || !is_forked();  // opened here, so that a bad path throws before any work
 }
 
+void trace_note(std::string_view device, std::string_view action, const label& what, std::string_view reason) {
+  const double now = microseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  emit(device, action, what, reason, {{"ph", "i"}, {"ts", now}, {"args", {{"reason", reason}}}});
+}
+
 void trace_event::finish(std::string_view device, std::string_view action, const label& what, std::uint64_t amount,
                          std::string_view unit) const {
   if (start_ == clock::time_point()) return;
-  using microseconds = std::chrono::duration<double, std::micro>;
   const double elapsed = microseconds(clock::now() - start_).count();
-  const std::string title = what.name.empty() ? std::string(action) : fmt::format("{} {}", action, what.name);
-  const std::string place = what.file.empty() ? std::string() : fmt::format("{}:{}", what.file, what.line);
-  if (trace_file() == nullptr) {
-    const std::string line = fmt::format("ferry: {} {}, {} {}, {:.3f} ms{}{}\n", device, title, amount, unit,
-                                         elapsed / 1000, place.empty() ? "" : ", ", place);
-    std::fputs(line.c_str(), stderr);
-    return;
-  }
-  trace_file()->add({{"name", title},
-                     {"cat", action},
-                     {"ph", "X"},
-                     {"ts", microseconds(start_.time_since_epoch()).count()},
-                     {"dur", elapsed},
-                     {"pid", getpid()},
-                     {"tid", gettid()},
-                     {"args", {{"device", device}, {std::string(unit), amount}, {"source", place}}}});
+  emit(device, action, what, fmt::format("{} {}, {:.3f} ms", amount, unit, elapsed / 1000),
+       {{"ph", "X"},
+        {"ts", microseconds(start_.time_since_epoch()).count()},
+        {"dur", elapsed},
+        {"args", {{std::string(unit), amount}}}});
 }
 
 }  // namespace ferry::runtime

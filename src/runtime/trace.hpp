@@ -6,6 +6,7 @@
 #include <source_location>
 #include <string>
 #include <string_view>
+#include "module/module.hpp"
 
 namespace ferry::runtime {
 
@@ -34,7 +35,12 @@ inline label label_of(const std::source_location& where, std::string_view name =
 /// "app.cpp:12: ", or nothing if the place is unknown.
 std::string prefix(const label& where);
 
+/// "app.cpp:12: ", for a place in a body.
+std::string prefix(const module::site& where);
+
 bool is_tracing();
+/// A decision and its reason. Call it only if is_tracing().
+void trace_note(std::string_view device, std::string_view action, const label& what, std::string_view reason);
 
 /// Times one build, transfer or launch for FERRY_TRACE.
 class trace_event {

@@ -4,10 +4,11 @@
 
 #include <fmt/format.h>
 
+#include <ferry/error.hpp>
 #include "runtime/binding.hpp"
-#include "runtime/device_loop.hpp"
 #include "runtime/footprint.hpp"
 #include "runtime/loaded_loop.hpp"
+#include "runtime/placement/placement.hpp"
 #include "source/compile.hpp"
 
 namespace ferry::source {
@@ -27,13 +28,7 @@ generated_loop::generated_loop(std::string text, module::loop_root root, std::ve
     : text_(std::move(text)), root_(std::move(root)), failures_(std::move(failures)) {
   root_.arrays.insert(root_.arrays.begin(), {probe_name});
   if (!failures_.empty()) probe_ = compile(std::nullopt);
-  for (const module::access& access : probe_accesses(probe_)) {
-    for (const module::node& each : access.nodes) {
-      const bool is_new =
-          each.op == module::operation::scalar && std::ranges::count(deciding_scalars_, each.value) == 0;
-      if (is_new) deciding_scalars_.push_back(static_cast<int>(each.value));
-    }
-  }
+  deciding_scalars_ = module::scalars_in_accesses(probe_);
 }
 
 module::module generated_loop::compile(const std::optional<std::string>& checked) const {
@@ -73,11 +68,14 @@ detail::embedded_loop* generated_loop::image_for(const detail::loop_call& call) 
 
   std::string checked(failures_.size(), '0');
   runtime::footprints reach(runtime::to_intervals(call.box), bound.scalars());
+  std::int64_t first_sure = std::ssize(failures_);
   for (const module::access& access : probe_accesses(probe_)) {
-    const module::byte_range failing = reach.reach_of(access).bytes;
+    const auto [failing, touches_first, touches_last] = reach.reach_of(access);
+    if (touches_first) first_sure = std::min(first_sure, failing.begin);
     for (std::int64_t k = std::max<std::int64_t>(failing.begin, 0); k < std::min(failing.end, std::ssize(checked)); ++k)
       checked[k] = '1';
   }
+  if (first_sure < std::ssize(failures_)) throw kernel_error(failures_[first_sure]);
   detail::embedded_loop*& image = images_[checked];
   if (image == nullptr) image = runtime::loaded_loop::embed(compile(checked));
   last_question_ = std::move(question);

@@ -39,7 +39,7 @@ class generated_loop {
   module::loop_root root_;
   std::vector<std::string> failures_;
   module::module probe_;
-  std::vector<int> deciding_scalars_;  ///< those of the probe that the checks' guards read
+  std::vector<int> deciding_scalars_;  ///< those of the probe that its guards read
 
   std::mutex mutex_;
   std::map<std::string, detail::embedded_loop*> images_;

@@ -128,11 +128,7 @@ kernel_state::prepared& kernel_state::prepared_for(runtime::device_state& device
   prepared& added = prepared_[key];
   added.signature = reply.signatures.front();
   added.as_written = std::move(as_written);
-  if (is_opencl_c()) {
-    added.footprints = module::parse(reply.modules.front());
-  } else {
-    added.image = image_of(reply.modules.front());
-  }
+  added.image = image_of(reply.modules.front());
   return added;
 }
 
@@ -152,17 +148,19 @@ void kernel_state::run(const device* target, const detail::located_grid& range,
                                nullptr,      {3, {offset[0], offset[1], offset[2]}, {items[0], items[1], items[2]}},
                                range.where};
   if (call.box.size() == 0) return;
-  kernel.check_reach(is_opencl_c() ? kernel.footprints : runtime::loaded_loop::of(call).code(), call, name_);
+  runtime::throw_if_error_was_left();
+  runtime::bound_loop bound(call, is_opencl_c() ? runtime::windows::whole : runtime::windows::touched, name_);
   if (is_opencl_c()) {
-    run_as_written(kernel, state, call, shape, wanted, checked, arguments);
+    run_as_written(kernel, state, bound, shape, wanted, checked, arguments);
   } else {
-    detail::run_groups(call, shape);
+    algorithms::run_groups(bound, state, shape);
   }
 }
 
-void kernel_state::run_as_written(prepared& kernel, runtime::device_state& device, const detail::loop_call& call,
+void kernel_state::run_as_written(prepared& kernel, runtime::device_state& device, const runtime::bound_loop& bound,
                                   const detail::group_shape& shape, const grid& wanted, const call_arguments& arguments,
                                   std::span<const kernel_argument> given) {
+  const detail::loop_call& call = bound.call();
   const bool has_group = wanted.group.rank() != 0;
   algorithms::check_group(call, device, has_group ? shape : detail::group_shape{.local_bytes = shape.local_bytes});
   if (has_group) algorithms::check_group_size(call, device, shape, kernel.as_written->largest_group());
@@ -173,11 +171,11 @@ void kernel_state::run_as_written(prepared& kernel, runtime::device_state& devic
     range.offset[k] = shape.offset[k];
   }
 
-  runtime::call_data data(kernel.footprints, call, device, runtime::windows::whole);
+  runtime::call_data data(bound, device, false);
   if (data.has_host_data()) device.throw_queued_failure();
-  std::vector<runtime::memory_handle> memory(kernel.footprints.buffers.size());
+  std::vector<runtime::memory_handle> memory(bound.code().buffers.size());
   std::vector<std::uint64_t> shifts(memory.size());
-  data.place(memory, shifts);
+  data.place({memory, shifts}, false);
 
   std::vector<runtime::plain_argument> plain;
   const runtime::memory_handle* next_buffer = memory.data();

@@ -5,9 +5,8 @@
 #include <mutex>
 
 #include "module/compile_request.hpp"
-#include "runtime/device_state.hpp"
+#include "runtime/bound_loop.hpp"
 #include "source/arguments.hpp"
-#include "source/reach_check.hpp"
 
 namespace ferry::source {
 
@@ -36,15 +35,13 @@ class kernel_state {
  private:
   struct prepared {
     module::signature signature;
-    reach_check check_reach;
-    detail::embedded_loop* image = nullptr;  ///< for C++
-    module::module footprints;               ///< the rest is for OpenCL C
+    detail::embedded_loop* image = nullptr;  ///< for OpenCL C, it has only footprints
     std::unique_ptr<runtime::kernel> as_written;
   };
 
   bool is_opencl_c() const { return source_->language == module::source_language::opencl_c; }
   prepared& prepared_for(runtime::device_state& device, std::span<const detail::kernel_argument> arguments);
-  static void run_as_written(prepared& kernel, runtime::device_state& device, const detail::loop_call& call,
+  static void run_as_written(prepared& kernel, runtime::device_state& device, const runtime::bound_loop& bound,
                              const detail::group_shape& shape, const grid& wanted, const call_arguments& arguments,
                              std::span<const detail::kernel_argument> given);
 

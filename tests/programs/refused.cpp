@@ -29,13 +29,13 @@ struct shape {
 void calls(std::vector<int>& v, const shape& some, const std::function<int(int)>& function, int n) {
   parallel_for(0, n, [&](int i) { v[i] = through_a_helper(i); });
   parallel_for(0, n, [&](int i) { v[i] = fibonacci(i); });
-  parallel_for(0, n, [&](int i) { v[i] = some.corners(); });            // refused: virtual call
-  parallel_for(0, n, [&](int i) { v[i] = function(i); });               // refused: std::function
-  parallel_for(0, n, [&](int i) { v[i] = std::rand(); });               // refused: <random>
-  parallel_for(0, n, [&](int i) { std::cout << i << '\n'; });           // refused: streams
-  parallel_for(0, n, [&](int i) { std::printf("%d", i); });             // refused: host_only
-  parallel_for(0, n, [&](int i) { v.push_back(i); });                   // refused: allocate
-  parallel_for(0, n, [&](int i) { v[i] = std::vector(i, 1).back(); });  // refused: allocate
+  parallel_for(0, n, [&](int i) { v[i] = some.corners(); });                                // refused: virtual call
+  parallel_for(0, n, [&](int i) { v[i] = function(i); });                                   // refused: std::function
+  parallel_for(0, n, [&](int i) { v[i] = std::rand(); });                                   // refused: <random>
+  parallel_for(0, n, [&](int i) { std::cout << i << '\n'; });                               // refused: streams
+  parallel_for(0, n, [&](int i) { std::printf("%s", std::array{char(i), '\0'}.data()); });  // refused: a literal
+  parallel_for(0, n, [&](int i) { v.push_back(i); });                                       // refused: allocate
+  parallel_for(0, n, [&](int i) { v[i] = std::vector(i, 1).back(); });                      // refused: allocate
   parallel_for(0, n, [&](int i) {
     parallel_for(0, i, [&](int j) { v[j] = 0; });  // refused: another parallel loop
   });
@@ -75,7 +75,7 @@ struct node {
 };
 
 void pointers(std::vector<int>& v, const int* table, std::vector<node>& nodes, std::vector<bool>& bits,
-              const std::map<int, int>& map, const std::vector<std::vector<int>>& rows, const int& first, int n) {
+              const std::map<int, int>& map, const std::vector<std::span<int>>& rows, const int& first, int n) {
   const std::variant<int, const int*> either = table;
   parallel_for(0, n, [&](int i) { v[i] = table[v[i]]; });             // refused: std::span(table, count)
   parallel_for(0, n, [&](int i) { v[i] = nodes[i].next->value; });    // refused: hold pointers

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <ferry/ferry.hpp>
@@ -89,13 +90,27 @@ void fail_and_recover() {
   const auto run = [&](int count) {
     ferry::parallel_for(0, count, [&](int i) {
       if (i < 4) small[i] = 7;
-      large[i] += 1;
+      ++std::atomic_ref(large[i]);
     });
   };
   report_error([&] { run(1 << 20); });
   show(std::vector{small[0], large[0]});
   report_error([&] { run(4); });
   show(std::vector{small[0], large[0]});
+}
+
+void place_by_cost() {
+  std::vector<float> small(100, 1);
+  std::vector<float> large(1 << 20, 1);
+  ferry::vector<float> held(100, 1);
+  ferry::parallel_for(0, small.size(), [&](int i) { small[i] *= 2; });
+  ferry::parallel_for(0, held.size(), [&](int i) { held[i] *= 2; });
+  const auto iterate = [&](int i) {
+    for (int step = 0; step < static_cast<int>(small[0]); ++step) large[i] *= 3;
+  };
+  ferry::parallel_for(0, large.size(), iterate);
+  ferry::parallel_for(0, large.size(), [&](int i) { iterate(i), std::atomic_ref(large[i]) += 1; });
+  show(std::vector{ferry::reduce(small), held.get(0), large.back()});
 }
 
 void reuse_memory() {
@@ -132,10 +147,11 @@ void fork_after_use() {
 }  // namespace
 
 extern "C" void run_scenario(const char* name) {
-  const std::map<std::string, void (*)()> scenarios{
-      {"count", count_work},           {"vector", use_a_vector},   {"locale", with_decimal_comma},
-      {"fp64", float_then_double},     {"fail", fail_and_recover}, {"reuse", reuse_memory},
-      {"exit", exit_with_queued_work}, {"fork", fork_after_use},   {"try", [] { report_error(square); }}};
+  const std::map<std::string, void (*)()> scenarios{{"auto", place_by_cost},     {"count", count_work},
+                                                    {"vector", use_a_vector},    {"locale", with_decimal_comma},
+                                                    {"fp64", float_then_double}, {"fail", fail_and_recover},
+                                                    {"reuse", reuse_memory},     {"exit", exit_with_queued_work},
+                                                    {"fork", fork_after_use},    {"try", [] { report_error(square); }}};
   scenarios.at(name)();
 }
 

@@ -146,7 +146,7 @@ TEST_F(OpenclC, WrongArgumentsAreNamedAndChangeNothing) {
   refuses("and got 4294967296", in, in, out, 1L << 32);
   refuses("needs an integer, and got a value of double", in, in, out, 8.0);
   refuses("needs an integer, and got a container", in, in, out, in);
-  refuses("add would read element 7 of 'b' at <source>:3, and got 7 elements", in, std::span(in).first(7), out, 8);
+  refuses("add would read element 7 of 'b', which has 7 elements, at <source>:3", in, std::span(in).first(7), out, 8);
   refuses("would write element 7 of 'sum'", in, in, std::vector<float>(), 8);
   refuses("'a' and 'sum' overlap", std::span(out).first(4), in, std::span(out).subspan(2), 4);
   EXPECT_THAT([&] { add()(grid{{8}, {3}}, in, in, out, 8); }, throws<ferry::argument_error>("do not divide"));

@@ -72,6 +72,8 @@ std::vector<T> random_values(std::size_t count, T low, T high, unsigned seed = 1
 
 inline bool on_host() { return ferry::device().id() == "host"; }
 
+inline bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
 /// Whether the device under test keeps its own copy of data.
 inline bool copies() {
   const char* zero_copy = std::getenv("FERRY_ZERO_COPY");

@@ -58,7 +58,7 @@ TEST(Expression, AFootprintHoldsEveryOffsetOfRandomExpressions) {
 
     const int first = draw(-128, 127);
     const int last = std::min(127, first + draw(0, 40));
-    const auto [bytes, is_exact] = ferry::runtime::footprints({{{first, last}}}, {}).reach_of(access);
+    const auto [bytes, touches_first, touches_last] = ferry::runtime::footprints({{{first, last}}}, {}).reach_of(access);
     ferry::runtime::range_set touched;
     bool is_defined = true;
     for (int index = first; index <= last && is_defined; ++index) {
@@ -73,7 +73,8 @@ TEST(Expression, AFootprintHoldsEveryOffsetOfRandomExpressions) {
       if ((read(3) < read(4)) != is_negated) touched.add({read(6), read(6) + 1});
     }
     if (!is_defined) continue;
-    if (is_exact) ASSERT_EQ(bytes, touched.hull()) << round;
+    if (touches_first) ASSERT_EQ(bytes.begin, touched.hull().begin) << round;
+    if (touches_last) ASSERT_EQ(bytes.end, touched.hull().end) << round;
     touched.remove(bytes);
     ASSERT_TRUE(touched.empty()) << round;
   }

@@ -3,6 +3,7 @@
 // What an algorithm's template hands to the runtime.
 
 #include <ferry/detail/recording.hpp>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -19,28 +20,51 @@ struct sequence {
   std::size_t alignment = 1;
 };
 
-enum class body_code : std::uint8_t { device, host_only, needs_plugin };
+enum class body_code : std::uint8_t { recorded, compiled, host_only, needs_plugin };
 
 /// One call of an algorithm. It chooses the device, checks sizes and overlaps, and brings host data to the device and
 /// back. All that can be wrong is thrown before anything is written. Ask for what is read first.
 class job_base {
  public:
-  job_base(const char* algorithm, std::initializer_list<sequence> all, body_code code, bool uses_double);
+  /// `auto` remembers times by the algorithm and `kind`, which is any address.
+  job_base(const char* algorithm, std::initializer_list<sequence> all, body_code code, bool uses_double,
+           const void* kind);
   job_base(const job_base&) = delete;
   job_base& operator=(const job_base&) = delete;
   ~job_base();
 
   const device& target() const noexcept { return target_; }
-  bool on_host() const noexcept;
+  /// Whether native code does the work, and no module.
+  bool on_host() const noexcept { return on_host_; }
+
+  /// Calls `work(length)` once, or for each chunk if the host data does not fit the device. It must place all its
+  /// ranges, and gets the chunk's part of them. Each chunk but the first starts `halo` elements early, and must not
+  /// write those.
+  template <class Work>
+  void in_chunks(std::int64_t count, const Work& work, std::int64_t halo = 0) {
+    start_chunks(count, halo);
+    do {
+      work(chunk_.count);
+    } while (next_chunk());
+  }
+
+  struct chunk {
+    std::int64_t first = 0;  ///< with the halo
+    std::int64_t count = 0;
+    std::int64_t halo = 0;
+    std::int64_t delivered = 0;  ///< so far, to an output that is written `at_most`
+    bool is_last = true;
+  };
+  const chunk& now() const noexcept { return chunk_; }
 
   /// Whether a selection reads each tile before a later one writes.
   bool scans_in_one_pass(std::size_t element_size) const noexcept;
 
   /// With `may_be_output`, an output may be the very same elements; any other that overlaps gets a temporary.
-  sequence place_input(const sequence& given, std::int64_t count, bool may_be_output);
+  sequence place_input(const sequence& whole, std::int64_t count, bool may_be_output);
 
   enum class output : std::uint8_t { all, at_most, updated };
-  sequence place_output(const sequence& given, std::int64_t count, output written);
+  sequence place_output(const sequence& whole, std::int64_t count, output written);
 
   /// Filled with zeros.
   sequence make_scratch(std::size_t element_size, std::int64_t count);
@@ -63,11 +87,23 @@ class job_base {
     output written;
   };
 
+  struct extras;
+
+  void start_chunks(std::int64_t count, std::int64_t halo);
+  bool next_chunk();
+  void go_to_chunk(std::int64_t first);
+  sequence chunk_of_input(const sequence& given, std::int64_t count, bool may_be_output);
+  sequence chunk_of_output(const sequence& given, std::int64_t count, output written);
+  void drop_temporaries() noexcept;
+  sequence with_residency(const sequence& given, std::int64_t count, bool writes);
   sequence temporary(const sequence& like, std::int64_t count, const void* fill = nullptr);
   sequence in_place(const sequence& given, host_access wanted) const;
 
   const char* algorithm_;
+  std::unique_ptr<extras> extras_;
   device target_;
+  bool on_host_;
+  chunk chunk_;
   std::int64_t least_room_;
   std::vector<placement> inputs_;
   std::vector<placement> outputs_;

@@ -165,10 +165,11 @@ class job : public job_base {
   template <class... Given>
   explicit job(const char* algorithm, Given&... given)
       : job_base(algorithm, {sequence_of(given)...},
-                 is_recorded || is_compiled ? body_code::device
-                 : is_host_bound            ? body_code::host_only
-                                            : body_code::needs_plugin,
-                 (std::is_same_v<Part, double> || ...)) {
+                 is_recorded     ? body_code::recorded
+                 : is_compiled   ? body_code::compiled
+                 : is_host_bound ? body_code::host_only
+                                 : body_code::needs_plugin,
+                 (std::is_same_v<Part, double> || ...), &is_recorded) {
     check_visible<is_host_bound, Part...>();
   }
 
@@ -178,7 +179,7 @@ class job : public job_base {
     if constexpr (is_stored<Given>) {
       return cells<const element_of<Given>>(placed);
     } else {
-      return counted_cells<element_of<Given>>{*start_of(given)};
+      return counted_cells<element_of<Given>>{counting_iterator(*start_of(given))[now().first]};
     }
   }
 

@@ -45,8 +45,8 @@ FERRY_KERNEL void for_each(FERRY_KERNEL_PARAMETERS) {
 
 #else
 
-#define TOTAL FERRY_OWN(4)
-#define CHUNK FERRY_OWN(5)
+#define TOTAL FERRY_OWN(5)
+#define CHUNK FERRY_OWN(6)
 
 // One item walks one chunk of the flattened box, in a plain loop that the compiler can vectorise.
 FERRY_KERNEL void for_each(FERRY_KERNEL_PARAMETERS) {
@@ -55,8 +55,8 @@ FERRY_KERNEL void for_each(FERRY_KERNEL_PARAMETERS) {
   ulong left = min(CHUNK, TOTAL - from);
   for (ulong row = from / COUNT_X, column = from % COUNT_X; left > 0; ++row, column = 0) {
     const ulong length = min(COUNT_X - column, left);
-    const ferry_index y = (ferry_index)(row % COUNT_Y);
-    const ferry_index z = (ferry_index)(row / COUNT_Y);
+    const ferry_index y = (ferry_index)(FIRST_Y + row % COUNT_Y);
+    const ferry_index z = (ferry_index)(FIRST_Z + row / COUNT_Y);
     const ferry_index last = (ferry_index)(FIRST_X + column + length - 1);
     for (ferry_index x = (ferry_index)(FIRST_X + column);; ++x) {
       ITERATE(z, y, x);

@@ -7,6 +7,8 @@
 #define FIRST FERRY_OWN(0)
 #define COUNT FERRY_OWN(1)
 #define SHARE FERRY_OWN(2)
+#define FINISHES FERRY_OWN(3)
+// The total of the chunks so far, then one for each group.
 #define PARTIALS ((FERRY_GLOBAL ferry_value*)own0)
 
 #define LANE (FERRY_LOCAL_ID(0) % TEAM)
@@ -110,10 +112,10 @@ FERRY_KERNEL void fold_tiles(FERRY_KERNEL_PARAMETERS) {
   while (teams * team_share < group_length) ++teams;
   fold_group(FERRY_ARGUMENTS, shared, &total, LANE == 0 ? team : GROUP, teams);
 #endif
-  if (FERRY_LOCAL_ID(0) == 0) PARTIALS[FERRY_GROUP_ID(0)] = total;
+  if (FERRY_LOCAL_ID(0) == 0) PARTIALS[1 + FERRY_GROUP_ID(0)] = total;
 }
 
-// One group folds COUNT partials, SHARE to an item, and leaves the result after them.
+// One group folds COUNT partials from FIRST on, SHARE to an item, into the total.
 FERRY_KERNEL void fold_partials(FERRY_KERNEL_PARAMETERS) {
   FERRY_LOCAL_ARRAY ferry_value shared[GROUP];
   FERRY_ENTER();
@@ -123,12 +125,12 @@ FERRY_KERNEL void fold_partials(FERRY_KERNEL_PARAMETERS) {
   ferry_value total = {{0}};
   bool is_empty = true;
   for (uint k = from; k < from + share && k < count; ++k) {
-    ferry_value next = PARTIALS[k];
+    ferry_value next = PARTIALS[FIRST + k];
     ACCUMULATE(total, is_empty, next);
   }
   fold_group(FERRY_ARGUMENTS, shared, &total, FERRY_LOCAL_ID(0), (count + share - 1) / share);
   if (FERRY_LOCAL_ID(0) == 0) {
-    ferry_finish(FERRY_ARGUMENTS, (uchar*)&total);
-    PARTIALS[count] = total;
+    if (FINISHES) ferry_finish(FERRY_ARGUMENTS, (uchar*)&total);
+    PARTIALS[0] = total;
   }
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <llvm/ADT/SetVector.h>
 #include "compiler/analysis/footprint.hpp"
 #include "compiler/lower/lower_pointers.hpp"
 #include "compiler/lower/pointer_refusals.hpp"
@@ -26,7 +27,7 @@ void describe_fixed_place(const loop_code& loop, int source, const memory_access
   }
 }
 
-void describe_indexed_place(const loop_code& loop, int source, const memory_access& code, module::access& described) {
+void describe_indexed_place(loop_code& loop, int source, const memory_access& code, module::access& described) {
   const source_entry& entry = loop.source(source);
   const auto start = indexed_array(code);
   const auto array = start ? array_at(loop.description(), entry.type, *start) : std::nullopt;
@@ -34,6 +35,8 @@ void describe_indexed_place(const loop_code& loop, int source, const memory_acce
   if (array && (!entry.is_raw() || array->found->count > 1)) {
     described.name = loop.name_of(source, *array);
     described.member = array->range();
+    described.member_site = loop.publish_member_site(*code.at, source, array->begin);
+    described.element_size = loop.description().types[array->found->element].size;
     if (array->found->holds_pointers && array->found->count > most_alternatives) {
       refuse_pointer_elements(*code.at, described.name);
     }
@@ -50,6 +53,20 @@ void describe_indexed_place(const loop_code& loop, int source, const memory_acce
   }
 }
 
+/// The nearest array whose elements go into an offset.
+std::string index_source_of(const loop_code& loop, llvm::Value* offset) {
+  llvm::SetVector<llvm::Value*> inputs;
+  inputs.insert(offset);
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    auto* made = llvm::dyn_cast<llvm::Instruction>(inputs[k]);
+    if (made == nullptr) continue;
+    const auto load = as_access(*made);
+    if (const auto source = load ? source_number(*load->origin()) : std::nullopt) return loop.source(*source).path.name;
+    inputs.insert(made->value_op_begin(), made->value_op_end());
+  }
+  return {};
+}
+
 module::access describe(loop_code& loop, footprint_analysis& footprints, int source, const memory_access& code) {
   const source_entry& entry = loop.source(source);
   module::access described{.name = entry.path.name,
@@ -58,7 +75,12 @@ module::access describe(loop_code& loop, footprint_analysis& footprints, int sou
                            .writes = code.writes(),
                            .size = code.size()};
   footprints.describe(code, described);
-  if (entry.has_elements) return described;
+  if (!is_bounded(described)) described.index_source = index_source_of(loop, code.offset());
+  if (entry.has_elements) {
+    const bool is_header = entry.path.kind == module::source_kind::row_headers;
+    described.element_size = is_header ? entry.path.size : loop.description().types[entry.type].size;
+    return described;
+  }
 
   if (const auto offset = code.constant_offset()) {
     describe_fixed_place(loop, source, code, *offset, described);
@@ -84,8 +106,8 @@ std::optional<module::node> leaf_of(loop_code& loop, const llvm::Value& value) {
 }
 
 bool is_same(const module::access& a, const module::access& b) {
-  return std::tie(a.reads, a.writes, a.size, a.offset, a.guard, a.guard_is_complete, a.member, a.nodes) ==
-         std::tie(b.reads, b.writes, b.size, b.offset, b.guard, b.guard_is_complete, b.member, b.nodes);
+  return std::tie(a.reads, a.writes, a.size, a.offset, a.guard, a.guard_is_complete, a.member_site, a.nodes) ==
+         std::tie(b.reads, b.writes, b.size, b.offset, b.guard, b.guard_is_complete, b.member_site, b.nodes);
 }
 
 }  // namespace

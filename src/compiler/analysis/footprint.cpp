@@ -41,8 +41,10 @@ struct footprint_analysis::analyses {
 
 class footprint_analysis::translation {
  public:
-  translation(const leaf_finder& find_leaf, analyses& known, module::expression& nodes)
-      : find_leaf_(find_leaf), known_(known), nodes_(nodes) {}
+  translation(const leaf_finder& find_leaf, analyses& known, const llvm::Instruction& at, module::access& described)
+      : find_leaf_(find_leaf), known_(known), at_(at), described_(described), nodes_(described.nodes) {
+    described.trips_are_exact = true;
+  }
 
   int value(llvm::Value* integer) { return evolution(known_.evolution.getSCEV(integer)); }
 
@@ -52,9 +54,10 @@ class footprint_analysis::translation {
     return evolution(known_.evolution.removePointerBase(at));
   }
 
-  /// The conditions of the branches that must be taken to reach a block.
-  void guard(const llvm::BasicBlock* block, module::access& described) {
-    described.guard_is_complete = true;
+  /// The conditions of the branches that must be taken to reach the access.
+  void guard() {
+    const llvm::BasicBlock* block = at_.getParent();
+    described_.guard_is_complete = true;
     while (const llvm::DomTreeNode* above = known_.dominators.getNode(block)->getIDom()) {
       if (!known_.post_dominators.dominates(block, above->getBlock())) {
         // A loop's header has other predecessors, but is first entered by this edge.
@@ -62,9 +65,9 @@ class footprint_analysis::translation {
                                  known_.dominators.dominates(llvm::BasicBlockEdge(above->getBlock(), block), block);
         const int taken = is_only_way ? edge(*above->getBlock(), *block) : none;
         if (taken == none) {
-          described.guard_is_complete = false;
+          described_.guard_is_complete = false;
         } else {
-          described.guard = described.guard == none ? taken : add(operation::bit_and, 1, taken, described.guard);
+          described_.guard = described_.guard == none ? taken : add(operation::bit_and, 1, taken, described_.guard);
         }
       }
       block = above->getBlock();
@@ -142,6 +145,8 @@ class footprint_analysis::translation {
   int recurrence(const llvm::SCEVAddRecExpr& at, int width) {
     const llvm::SCEV* trips = known_.evolution.getSymbolicMaxBackedgeTakenCount(at.getLoop());
     if (!at.isAffine() || llvm::isa<llvm::SCEVCouldNotCompute>(trips)) return unknown(width, &at);
+    described_.trips_are_exact &=
+        at.getLoop()->contains(&at_) && known_.evolution.getBackedgeTakenCount(at.getLoop()) == trips;
     const int counter =
         intern({operation::counter, width, known_.number_of(at.getLoop()), {evolution(trips), none, none}});
     const int steps = add(operation::multiply, width, evolution(at.getOperand(1)), counter);
@@ -222,6 +227,8 @@ class footprint_analysis::translation {
 
   const leaf_finder& find_leaf_;
   analyses& known_;
+  const llvm::Instruction& at_;
+  module::access& described_;
   module::expression& nodes_;
   std::map<module::node, int> numbers_;
   llvm::DenseMap<const llvm::SCEV*, int> translated_;
@@ -235,16 +242,16 @@ footprint_analysis::footprint_analysis(llvm::Function& function, leaf_finder fin
 footprint_analysis::~footprint_analysis() = default;
 
 void footprint_analysis::describe(const memory_access& access, module::access& described) {
-  translation into(find_leaf_, *analyses_, described.nodes);
+  translation into(find_leaf_, *analyses_, *access.at, described);
   described.offset = into.value(access.offset());
-  into.guard(access.at->getParent(), described);
+  into.guard();
 }
 
 void footprint_analysis::describe_from(llvm::Value& origin, llvm::Value& pointer, const llvm::Instruction& at,
                                        module::access& described) {
-  translation into(find_leaf_, *analyses_, described.nodes);
+  translation into(find_leaf_, *analyses_, at, described);
   described.offset = into.distance(origin, pointer);
-  into.guard(at.getParent(), described);
+  into.guard();
 }
 
 bool is_bounded(const module::access& access) {

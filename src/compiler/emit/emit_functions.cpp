@@ -5,11 +5,13 @@
 
 #include <stdexcept>
 
+#include <llvm/ADT/StringExtras.h>
 #include "compiler/emit/memory.hpp"
 #include "compiler/emit/operations.hpp"
 #include "compiler/emit/values.hpp"
 #include "compiler/instructions.hpp"
 #include "compiler/lower/known_calls.hpp"
+#include "compiler/lower/lower_prints.hpp"
 #include "compiler/refusal.hpp"
 
 namespace ferry::compiler {
@@ -102,6 +104,10 @@ class function_emitter {
     if (llvm::isa<llvm::FenceInst>(at)) return "FERRY_FENCE();";
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
     if (call != nullptr && is_barrier(*call)) return "FERRY_FULL_BARRIER();";
+    if (call != nullptr && is_print(*call)) {
+      const auto words = llvm::map_range(call->args(), [&](const llvm::Use& word) { return name_(word.get()); });
+      return fmt::format("{{ const ulong words[] = {{{}}}; FERRY_PRINT(words); }}", llvm::join(words, ", "));
+    }
     const auto reason = call != nullptr ? failure_reason(*call) : std::nullopt;
     if (!reason) return expression_for(at, name_) + ";";
     std::vector<module::failure>& failures = loop_.result().failures;

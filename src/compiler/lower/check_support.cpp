@@ -64,9 +64,10 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
     return finding{0, "a body cannot start another parallel loop; use a plain inner loop, or one ferry::extent"};
   }
   if (is_input_or_output(name, plain)) {
-    return finding{0, fmt::format("a device has no streams or files; store the values in an array and print them after "
-                                  "the loop{}",
-                                  or_host_only)};
+    return finding{0,
+                   fmt::format("a device has no streams or files; use printf, or store the values and print them after "
+                               "the loop{}",
+                               or_host_only)};
   }
   if (is_allocation(name, plain)) {
     return finding{0, fmt::format("a device cannot allocate or free memory; size containers before the loop and use "

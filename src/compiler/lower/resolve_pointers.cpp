@@ -10,6 +10,7 @@
 #include <set>
 
 #include "compiler/lower/choices.hpp"
+#include "compiler/lower/resolve_rows.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -239,7 +240,9 @@ bool resolve_pointers(loop_code& loop, llvm::Function& function) {
   for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
     for (llvm::Instruction& at : llvm::make_early_inc_range(*block)) {
       auto* load = llvm::dyn_cast<llvm::LoadInst>(&at);
-      llvm::Value* value = load != nullptr ? field_load(loop, *load).resolve() : nullptr;
+      if (load == nullptr) continue;
+      llvm::Value* value = field_load(loop, *load).resolve();
+      if (value == nullptr) value = resolve_row_pointer(loop, *load);
       if (value == nullptr) continue;
       load->replaceAllUsesWith(value);
       load->eraseFromParent();

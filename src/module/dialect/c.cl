@@ -117,3 +117,26 @@ FERRY_DEFINE_FADD(double, ulong, 64)
 #define ferry_atomic_add_u64 ferry_atomic_add_u32
 #define ferry_atomic_sub_u64 ferry_atomic_sub_u32
 #define ferry_atomic_xchg_u64 ferry_atomic_xchg_u32
+
+// Only a checked launch has larger groups. Its group's number is the address of an item, and a group has one thread.
+#ifdef FERRY_NEEDS_groups
+typedef struct {
+  ulong group[3];
+  uint local[3], size[3];
+  uint4* memory;
+  void (*wait)(void* scheduler);
+  void* scheduler;
+} ferry_item;
+#define FERRY_ITEM ((const ferry_item*)group_number)
+#undef FERRY_GROUP_ID
+#undef FERRY_LOCAL_ID
+#undef FERRY_LOCAL_SIZE
+#undef FERRY_LOCAL_ARRAY
+#define FERRY_GROUP_ID(dimension) FERRY_ITEM->group[dimension]
+#define FERRY_LOCAL_ID(dimension) FERRY_ITEM->local[dimension]
+#define FERRY_LOCAL_SIZE(dimension) FERRY_ITEM->size[dimension]
+#define FERRY_LOCAL_ARRAY static _Thread_local
+#define FERRY_LOCAL_PARAMETER(name)
+#define FERRY_DECLARE_LOCAL(name) uint4* name = FERRY_ITEM->memory
+#define FERRY_FULL_BARRIER() FERRY_ITEM->wait(FERRY_ITEM->scheduler)
+#endif

@@ -15,6 +15,8 @@ namespace ferry::runtime {
 
 /// A CUdeviceptr or a cl_mem.
 using memory_handle = void*;
+/// A CUstream or a cl_command_queue.
+using queue_handle = void*;
 
 enum class language : std::uint8_t { host, opencl, cuda };
 
@@ -80,13 +82,13 @@ class program {
   virtual std::string binary() = 0;
 };
 
-/// Pinned host memory that the device can copy at full speed. Its copies are queued.
+/// Pinned host memory that the device can copy at full speed. Its copies go on the given queue.
 class staging_slot {
  public:
   virtual ~staging_slot() = default;
   virtual std::byte* data() = 0;
-  virtual void start_upload(memory_handle to, std::size_t offset, std::size_t bytes) = 0;
-  virtual void start_download(memory_handle from, std::size_t offset, std::size_t bytes) = 0;
+  virtual void start_upload(queue_handle on, memory_handle to, std::size_t offset, std::size_t bytes) = 0;
+  virtual void start_download(queue_handle on, memory_handle from, std::size_t offset, std::size_t bytes) = 0;
   virtual void wait() = 0;
 };
 
@@ -120,7 +122,9 @@ class backend {
   virtual std::unique_ptr<program> load(const std::string& binary, const build_options& options) = 0;
 
   virtual void finish() = 0;
-  virtual void* native_queue() = 0;
+  virtual queue_handle native_queue() = 0;
+  /// For staged copies that overlap the main queue's work, and are not ordered with it. It is never freed.
+  virtual queue_handle make_side_queue() = 0;
   /// For another library, which expects the queue's context to be the thread's.
   virtual void with_context(const std::function<void()>& work) { work(); }
 };

@@ -172,16 +172,49 @@ value function::atomic(std::string_view name, const syntax& node) {
   return made;
 }
 
+value function::print(const syntax& node) {
+  if (!is_loop()) refuse(node, "{} has no print; call printf", target_name());
+  std::vector<value> given;
+  for (const syntax& each : node.list("args")) {
+    const auto* text = each.is("Constant") ? std::get_if<std::string>(&each["value"].value) : nullptr;
+    given.push_back(text != nullptr ? value({c_string(*text)}, pointer_to({.spelling = "char"})) : expression(each));
+    given.back().is_simple |= text != nullptr;
+  }
+  std::vector<std::string> steps;
+  keep_order(given, steps);
+  std::vector<std::string> conversions;
+  std::vector<fragment> arguments(1);
+  for (const value& each : given) {
+    if (each.type.is_text() || each.type.is_bool()) {
+      conversions.emplace_back("%s");
+      arguments.push_back(
+          {each.type.is_text() ? each.code : fmt::format(R"(({} ? "True" : "False"))", each.at(binding::primary))});
+    } else if (each.type.is_whole()) {
+      conversions.emplace_back(each.type.number == dtype::uint64 ? "%lu" : "%ld");
+      arguments.push_back({"(long)" + each.at(binding::primary)});
+    } else if (each.type.is_real()) {
+      conversions.emplace_back(each.type.number == dtype::float32 ? "%.7g" : "%.15g");
+      arguments.push_back(each);
+    } else {
+      refuse(node, "a loop cannot print {}; print real numbers and strings", describe(each.type));
+    }
+  }
+  arguments.front() = {c_string(fmt::format("{}\n", fmt::join(conversions, " ")))};
+  note_effects();
+  value made(call_of("__builtin_printf", arguments), type());
+  made.has_effects = true;
+  return after(steps, std::move(made));
+}
+
 value function::call_builtin(std::string_view name, const syntax& node) {
   constexpr std::string_view atomics = "ferry.atomic_";
   if (name.starts_with(atomics)) return atomic(name.substr(atomics.size()), node);
+  if (name == "print") return print(node);
   const std::string& text = node["args"]["value"].text();
   if (name == "float" && node["args"].is("Constant") && is_among(text, "inf -inf nan"))
     return constant(std::stod(text), node);
   std::vector<value> given;
-  if (name != "print") {
-    for (const syntax& each : node.list("args")) given.push_back(expression(each));
-  }
+  for (const syntax& each : node.list("args")) given.push_back(expression(each));
   std::vector<std::string> steps;
   keep_order(given, steps);
   const std::size_t dot = name.find('.');
@@ -194,8 +227,6 @@ value function::call_builtin(std::string_view name, const syntax& node) {
   if (!given.empty() && dot == std::string_view::npos) made = python_builtin(name, given, node);
   if (!given.empty() && dot != std::string_view::npos && are_numbers)
     made = math_builtin(name.substr(0, dot), name.substr(dot + 1), given, node);
-  if (!made && name == "print")
-    refuse(node, "{} has no print; {}", target_name(), is_loop() ? "store the values in an array" : "call printf");
   if (!made)
     refuse(node, "{} has no {} for these arguments; work on single numbers, or write it as a Python function",
            target_name(), name);

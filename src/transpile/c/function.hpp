@@ -129,6 +129,7 @@ class function {
   value call_foreign(const fragment& callee, const syntax& node);
 
   // builtins.cpp
+  value print(const syntax& node);
   value call_builtin(std::string_view name, const syntax& node);
   std::optional<value> python_builtin(std::string_view name, const std::vector<value>& given, const syntax& at);
   std::optional<value> math_builtin(std::string_view module, std::string_view name, const std::vector<value>& given,

@@ -104,16 +104,16 @@ class cuda_staging_slot final : public staging_slot {
 
   std::byte* data() override { return static_cast<std::byte*>(data_); }
 
-  void start_upload(memory_handle to, std::size_t offset, std::size_t bytes) override {
+  void start_upload(queue_handle on, memory_handle to, std::size_t offset, std::size_t bytes) override {
     const entered api(queue_);
-    check(api->cuMemcpyHtoDAsync_v2(address_of(to, offset), data_, bytes, queue_.stream), "uploading");
-    check(api->cuEventRecord(copied_, queue_.stream), "uploading");
+    check(api->cuMemcpyHtoDAsync_v2(address_of(to, offset), data_, bytes, on), "uploading");
+    check(api->cuEventRecord(copied_, on), "uploading");
   }
 
-  void start_download(memory_handle from, std::size_t offset, std::size_t bytes) override {
+  void start_download(queue_handle on, memory_handle from, std::size_t offset, std::size_t bytes) override {
     const entered api(queue_);
-    check(api->cuMemcpyDtoHAsync_v2(data_, address_of(from, offset), bytes, queue_.stream), "downloading");
-    check(api->cuEventRecord(copied_, queue_.stream), "downloading");
+    check(api->cuMemcpyDtoHAsync_v2(data_, address_of(from, offset), bytes, on), "downloading");
+    check(api->cuEventRecord(copied_, on), "downloading");
   }
 
   void wait() override { check(entered(queue_)->cuEventSynchronize(copied_), "waiting for a copy"); }
@@ -201,7 +201,13 @@ class cuda_backend final : public backend {
   }
 
   void finish() override { check(entered(queue_)->cuStreamSynchronize(queue_.stream), "running queued work"); }
-  void* native_queue() override { return queue_.stream; }
+  queue_handle native_queue() override { return queue_.stream; }
+
+  queue_handle make_side_queue() override {
+    handle stream = nullptr;
+    check(entered(queue_)->cuStreamCreate(&stream, 0), "creating a stream");
+    return stream;
+  }
 
   void with_context(const std::function<void()>& work) override {
     const entered context(queue_);

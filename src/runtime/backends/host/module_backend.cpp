@@ -7,7 +7,9 @@
 #include <cstring>
 #include <ferry/error.hpp>
 
+#include <bit>
 #include "runtime/backends/host/c_compiler.hpp"
+#include "runtime/backends/host/group_scheduler.hpp"
 #include "runtime/backends/host/host_backend.hpp"
 
 namespace ferry::runtime {
@@ -15,20 +17,54 @@ namespace {
 
 std::byte* at(memory_handle memory, std::size_t offset) { return static_cast<std::byte*>(memory) + offset; }
 
+/// ferry_item, of the C prelude.
+struct work_item {
+  std::uint64_t group[3];
+  std::uint32_t local[3];
+  std::array<unsigned, 3> size;
+  std::byte* memory;
+  void (*wait)(detail::group_scheduler*);
+  detail::group_scheduler* scheduler;
+};
+
 class host_kernel final : public kernel {
  public:
   explicit host_kernel(void* entry) : entry_(reinterpret_cast<decltype(entry_)>(entry)) {}
 
-  unsigned largest_group() const override { return 1; }
+  unsigned largest_group() const override { return describe_host().largest_group; }
 
   void launch(const launch_shape& shape, std::span<const memory_handle> buffers,
               std::span<const std::uint64_t> values) override {
+    if (shape.local_bytes > 0) return launch_groups(shape, buffers, values);
     run_on_threads(shape.groups[0], [&](std::uint64_t from, std::uint64_t to) {
       for (std::uint64_t group = from; group < to; ++group) entry_(buffers.data(), values.data(), group);
     });
   }
 
  private:
+  void launch_groups(const launch_shape& shape, std::span<const memory_handle> buffers,
+                     std::span<const std::uint64_t> values) const {
+    detail::group_shape grid{.local_bytes = shape.local_bytes};
+    for (std::size_t k = 0; k < 3; ++k) grid.items[k] = shape.groups[k] * (grid.group[k] = shape.group[k]);
+    const auto run_item = [&](const detail::host_item& given) {
+      work_item item{.size = shape.group,
+                     .memory = given.local_memory,
+                     .wait = detail::wait_at_barrier,
+                     .scheduler = given.scheduler};
+      std::ranges::copy(given.group, item.group);
+      std::ranges::copy(given.local, item.local);
+      entry_(buffers.data(), values.data(), std::bit_cast<std::uint64_t>(&item));
+    };
+    try {
+      run_on_threads(shape.groups[0] * shape.groups[1] * shape.groups[2], [&](std::uint64_t from, std::uint64_t to) {
+        detail::group_scheduler scheduler(grid, run_item);
+        for (std::uint64_t group = from; group < to; ++group) scheduler.run(group);
+      });
+    } catch (const error& of_scheduler) {
+      throw kernel_error(of_scheduler.what());
+    }
+  }
+
   void (*entry_)(const memory_handle* buffers, const std::uint64_t* values, std::uint64_t group);
 };
 
@@ -93,7 +129,8 @@ class host_backend final : public backend {
   }
 
   void finish() override {}
-  void* native_queue() override { return nullptr; }
+  queue_handle native_queue() override { return nullptr; }
+  queue_handle make_side_queue() override { throw_own_memory(); }
 
  private:
   [[noreturn]] static void throw_own_memory() { throw std::logic_error("the host uses its memory as it is"); }

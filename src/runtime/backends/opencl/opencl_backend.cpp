@@ -105,18 +105,17 @@ class opencl_program final : public program {
 class opencl_staging_slot final : public staging_slot {
  public:
   opencl_staging_slot(cl_context context, cl_command_queue queue, std::size_t bytes)
-      : queue_(queue),
-        pinned_(create("clCreateBuffer", clCreateBuffer, context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)),
+      : pinned_(create("clCreateBuffer", clCreateBuffer, context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)),
         data_(create("clEnqueueMapBuffer", clEnqueueMapBuffer, queue, pinned_.get(), CL_TRUE,
                      CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr)) {}
 
   std::byte* data() override { return static_cast<std::byte*>(data_); }
 
-  void start_upload(memory_handle to, std::size_t offset, std::size_t bytes) override {
-    start(clEnqueueWriteBuffer, to, offset, bytes);
+  void start_upload(queue_handle on, memory_handle to, std::size_t offset, std::size_t bytes) override {
+    start(clEnqueueWriteBuffer, on, to, offset, bytes);
   }
-  void start_download(memory_handle from, std::size_t offset, std::size_t bytes) override {
-    start(clEnqueueReadBuffer, from, offset, bytes);
+  void start_download(queue_handle on, memory_handle from, std::size_t offset, std::size_t bytes) override {
+    start(clEnqueueReadBuffer, on, from, offset, bytes);
   }
 
   void wait() override {
@@ -126,14 +125,14 @@ class opencl_staging_slot final : public staging_slot {
   }
 
  private:
-  void start(auto enqueue, memory_handle memory, std::size_t offset, std::size_t bytes) {
+  void start(auto enqueue, queue_handle on, memory_handle memory, std::size_t offset, std::size_t bytes) {
+    auto* queue = static_cast<cl_command_queue>(on);
     cl_event event = nullptr;
-    check(enqueue(queue_, as_buffer(memory), CL_FALSE, offset, bytes, data_, 0, nullptr, &event), "a staged copy");
+    check(enqueue(queue, as_buffer(memory), CL_FALSE, offset, bytes, data_, 0, nullptr, &event), "a staged copy");
     copied_.reset(event);
-    check(clFlush(queue_), "clFlush");
+    check(clFlush(queue), "clFlush");
   }
 
-  cl_command_queue queue_;
   owned<cl_mem, clReleaseMemObject> pinned_;
   void* data_;
   owned<cl_event, clReleaseEvent> copied_;
@@ -233,7 +232,10 @@ class opencl_backend final : public backend {
   }
 
   void finish() override { check(clFinish(queue_.get()), "clFinish"); }
-  void* native_queue() override { return queue_.get(); }
+  queue_handle native_queue() override { return queue_.get(); }
+  queue_handle make_side_queue() override {
+    return create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device_, 0);
+  }
 
  private:
   std::string flags(const build_options& options) const {

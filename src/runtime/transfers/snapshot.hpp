@@ -1,11 +1,10 @@
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <span>
 #include <vector>
 
-#include "module/module.hpp"
+#include "runtime/range_set.hpp"
 
 namespace ferry::runtime {
 
@@ -26,7 +25,5 @@ class snapshot {
   module::byte_range addresses_;
   std::vector<std::byte> bytes_;
 };
-
-inline std::byte* pointer_to(std::int64_t address) { return std::bit_cast<std::byte*>(address); }
 
 }  // namespace ferry::runtime

@@ -1,4 +1,4 @@
-#include "runtime/snapshot.hpp"
+#include "runtime/transfers/snapshot.hpp"
 
 #include <fmt/format.h>
 #include <sys/uio.h>

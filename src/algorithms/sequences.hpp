@@ -1,0 +1,45 @@
+#pragma once
+
+#include <ferry/detail/job.hpp>
+#include <limits>
+#include <string>
+
+#include "runtime/residency/resident_use.hpp"
+
+namespace ferry::detail {
+
+inline constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
+
+inline runtime::storage& storage_of(const sequence& given) { return static_cast<runtime::storage&>(*given.storage); }
+inline std::byte* first_byte(const sequence& given) {
+  return static_cast<std::byte*>(given.data) + given.first * given.element_size;
+}
+inline bool is_host_data(const sequence& given) { return given.data != nullptr && given.storage == nullptr; }
+
+/// A vector's host memory has a fixed address, so this also places a span of it.
+inline module::byte_range addresses_of(const sequence& given, std::int64_t count) {
+  return given.data == nullptr || count == 0 ? module::byte_range{}
+                                             : runtime::addresses_of(first_byte(given), count * given.element_size);
+}
+
+inline bool overlap(const sequence& a, std::int64_t a_count, const sequence& b, std::int64_t b_count) {
+  return addresses_of(a, a_count).overlaps(addresses_of(b, b_count));
+}
+
+/// What follows the first `skipped` elements.
+inline sequence after(sequence given, std::int64_t skipped) {
+  given.first += skipped;
+  given.size -= given.is_range ? skipped : 0;
+  return given;
+}
+
+bool is_resident(const sequence& given);
+/// The same elements as a part of a storage, if they are resident.
+sequence as_resident(const sequence& given, std::int64_t count, bool writes, runtime::resident_use& residents);
+
+// These throw argument_error.
+[[noreturn]] void throw_for(const char* algorithm, const std::string& problem);
+void check_bounds(const char* algorithm, const sequence& given);
+void require_room(const char* algorithm, const sequence& given, std::int64_t count, const char* what);
+
+}  // namespace ferry::detail

@@ -1,0 +1,139 @@
+#include "runtime/bound_loop.hpp"
+
+#include <set>
+
+#include "runtime/settings.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+using module::source_kind;
+
+const module::module& code_of(const detail::loop_call& call) {
+  static const auto& no_code = *new module::module;
+  return call.image != nullptr ? loaded_loop::of(call).code() : no_code;
+}
+
+byte_range addresses_of(std::span<const packed_rows::header> rows) {
+  return runtime::addresses_of(rows.data(), rows.size_bytes());
+}
+
+}  // namespace
+
+bound_loop::bound_loop(const detail::loop_call& call, windows shape, std::string_view subject)
+    : call_(call), shape_(shape), code_(code_of(call)), bound_(code_, call) {
+  if (call.image == nullptr) {
+    residents_.bring_all_to_host(label_of(call.where));
+    return;
+  }
+  check_hazards(code_, bound_, call);
+  const bool has_residents = resident_set::any_exists();
+  reach_ = loaded_loop::of(call).reach()(bound_, call, has_residents, subject);
+  if (has_residents) find_residents();
+}
+
+bool bound_loop::is_of_rows(std::size_t buffer) const {
+  return source_of(buffer).kind == source_kind::row_headers || source_of(buffer).kind == source_kind::row_elements;
+}
+
+/// A buffer that lies inside a resident range becomes a part of its storage. But if another reaches across that range's
+/// edge, both must be host data, or they would not see each other's writes.
+void bound_loop::find_residents() {
+  const auto touched = [&](std::size_t k) { return moved(reach_of(k).touched(), address_of(place_of(k).address)); };
+  range_set as_host_data;
+  std::vector<storage*> holders(code_.buffers.size());
+  for (std::size_t k = 0; k < holders.size(); ++k) {
+    if (source_of(k).kind == source_kind::row_elements) {
+      for (const auto& [begin, end, end_of_capacity] : rows_of(k)) {
+        residents_.bring_to_host({begin, end}, writes(k), label_for(k));
+        as_host_data.add({begin, end});
+      }
+    }
+    if (is_of_rows(k) || place_of(k).vector != nullptr) continue;
+    holders[k] = residents_.find(touched(k), writes(k), label_for(k));
+    if (holders[k] == nullptr || (shape_ == windows::whole && holders[k]->host_data != place_of(k).address))
+      as_host_data.add(touched(k));
+  }
+  for (std::size_t k = 0; k < holders.size(); ++k) {
+    if (holders[k] == nullptr) continue;
+    if (as_host_data.overlaps(runtime::addresses_of(holders[k]->host_data, holders[k]->bytes()))) {
+      residents_.bring_to_host(touched(k), writes(k), label_for(k));
+    } else {
+      bound_.relocate(code_, code_.buffers[k].source, {place_of(k).address, place_of(k).bytes, holders[k]});
+    }
+  }
+}
+
+std::span<const packed_rows::header> bound_loop::rows_of(std::size_t buffer) const {
+  const int parent = source_of(buffer).parent;
+  for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
+    if (source_of(k).kind == source_kind::row_headers && source_of(k).parent == parent)
+      return packed_rows::headers_in(bound_[parent].address, reach_of(k).touched());
+  }
+  return {};
+}
+
+std::vector<bool> bound_loop::checked_buffers() const {
+  if (!environment().check || !reach_ || std::ranges::none_of(*reach_, &buffer_reach::may_overrun)) return {};
+  std::vector<bool> checked;
+  for (const buffer_reach& each : *reach_) checked.push_back(each.may_overrun);
+  return checked;
+}
+
+bool bound_loop::must_be_undoable() const {
+  return environment().check && (!code_.failures.empty() || !checked_buffers().empty());
+}
+
+void bound_loop::note_use(device_state& device) const {
+  for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
+    if (storage* vector = place_of(k).vector) vector->note_use(device, writes(k));
+  }
+}
+
+void bound_loop::pack_rows(bool for_checks) {
+  if (!packs_.empty()) return;
+  range_set headers;  // captures of the same rows share a copy
+  range_set with_elements;
+  for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
+    if (is_of_rows(k))
+      (source_of(k).kind == source_kind::row_headers ? headers : with_elements).add(addresses_of(rows_of(k)));
+  }
+  for (const byte_range& each : headers) {
+    packed_rows& pack = packs_.emplace_back(packed_rows::headers_in(pointer_to(each.begin), {0, each.size()}),
+                                            with_elements.overlaps(each), for_checks);
+    std::set<int> parents;
+    for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
+      if (is_of_rows(k) && each.overlaps(addresses_of(rows_of(k)))) parents.insert(source_of(k).parent);
+    }
+    for (int k = 0; k < std::ssize(code_.sources); ++k) {
+      const module::source& source = code_.sources[k];
+      if (source.kind == source_kind::row_headers && parents.contains(source.parent)) {
+        bound_.relocate(code_, k, {pack.header_for(bound_[k].address), bound_[k].bytes});
+      } else if (source.kind == source_kind::row_elements && parents.contains(source.parent)) {
+        bound_.relocate(code_, k, {pack.elements().data(), std::ssize(pack.elements())});
+      } else if (std::byte* copy =
+                     source.kind == source_kind::pointer ? pack.element_for(bound_[k].address) : nullptr) {
+        bound_.relocate(code_, k, {copy, bound_[k].bytes});
+      }
+    }
+  }
+}
+
+void bound_loop::unpack_rows() const {
+  for (const packed_rows& pack : packs_) {
+    const byte_range elements = runtime::addresses_of(pack.elements().data(), pack.elements().size());
+    bool is_written = false;
+    for (std::size_t k = 0; k < code_.buffers.size(); ++k)
+      is_written |= writes(k) && elements.overlaps(runtime::addresses_of(place_of(k).address, 1));
+    if (is_written && elements.begin != 0) pack.write_back();
+  }
+}
+
+std::int64_t bound_loop::users_row(std::size_t buffer, std::int64_t packed) const {
+  const auto pack = std::ranges::find(packs_, place_of(buffer).address,
+                                      [](const packed_rows& each) { return each.elements().data(); });
+  return packed +
+         (pack->rows().data() - reinterpret_cast<const packed_rows::header*>(bound_[source_of(buffer).parent].address));
+}
+
+}  // namespace ferry::runtime

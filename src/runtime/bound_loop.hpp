@@ -1,0 +1,68 @@
+#pragma once
+
+#include <ferry/detail/loop_call.hpp>
+#include <list>
+
+#include "runtime/binding.hpp"
+#include "runtime/loaded_loop.hpp"
+#include "runtime/residency/resident_use.hpp"
+#include "runtime/transfers/packed_rows.hpp"
+
+namespace ferry::runtime {
+
+/// What a buffer on the device stands for. OpenCL C runs as written, so there each must start where its container does.
+enum class windows : std::uint8_t { touched, whole };
+
+/// One call, with all that is known of it before a device is chosen. The constructor throws what is wrong with it.
+class bound_loop {
+ public:
+  explicit bound_loop(const detail::loop_call& call, windows shape = windows::touched,
+                      std::string_view subject = "the loop");
+
+  const detail::loop_call& call() const { return call_; }
+  windows shape() const { return shape_; }
+  /// Empty for a body that has no device code.
+  const module::module& code() const { return code_; }
+  const binding& bound() const { return bound_; }
+
+  // By the number of a buffer.
+  const binding::location& place_of(std::size_t buffer) const { return bound_[code_.buffers[buffer].source]; }
+  const buffer_reach& reach_of(std::size_t buffer) const { return (*reach_)[buffer]; }
+  const module::source& source_of(std::size_t buffer) const { return code_.sources[code_.buffers[buffer].source]; }
+  bool writes(std::size_t buffer) const { return code_.buffers[buffer].use != module::role::read; }
+  label label_for(std::size_t buffer) const { return label_of(call_.where, source_of(buffer).name); }
+  /// For the headers or the elements of a vector of vectors: the rows that the call may touch.
+  std::span<const packed_rows::header> rows_of(std::size_t buffer) const;
+
+  /// As kernel_variant has it.
+  std::vector<bool> checked_buffers() const;
+  /// Whether FERRY_CHECK is on, and the call may fail.
+  bool must_be_undoable() const;
+  /// Whether the body's native code runs there, and not the module.
+  bool is_native_on(const device_state& device) const {
+    return device.is_host() && call_.on_host != nullptr && !must_be_undoable();
+  }
+
+  /// Once the call has been launched, or has run on the host.
+  void note_use(device_state& device) const;
+
+  /// For the module: puts copies in the place of each vector of vectors, and of what else points into their rows.
+  void pack_rows(bool for_checks);
+  void unpack_rows() const;
+  /// The number that the user knows a row of the copy by.
+  std::int64_t users_row(std::size_t buffer, std::int64_t packed) const;
+
+ private:
+  void find_residents();
+  bool is_of_rows(std::size_t buffer) const;
+
+  const detail::loop_call& call_;
+  const windows shape_;
+  const module::module& code_;
+  binding bound_;
+  std::shared_ptr<const call_reach> reach_;
+  resident_use residents_;
+  std::list<packed_rows> packs_;
+};
+
+}  // namespace ferry::runtime

@@ -1,0 +1,109 @@
+#include "runtime/placement/cost_history.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+namespace ferry::runtime {
+namespace {
+
+constexpr double microsecond = 1e-6;
+// Bytes a second over the bus.
+constexpr double slowest_bus = 4e9;
+constexpr double usual_bus = 12e9;
+constexpr double fastest_bus = 50e9;
+
+/// A first call pays for builds and cold memory.
+constexpr unsigned calls_in_a_trial = 2;
+/// A loser that might win is tried again once the winner has run this many times as long.
+constexpr double patience = 100;
+
+double on_gpu(const workload& work, double bus) {
+  return (work.is_queued ? 4 : 15) * microsecond + static_cast<double>(work.bytes) / bus;
+}
+
+/// The least that the host could take. What the bus cannot explain is the kernel's, and a busy GPU is the faster.
+double best_case_for_host(const workload& work, double gpu_seconds) {
+  const double kernel = gpu_seconds - on_gpu(work, slowest_bus) - (work.bytes > 0 ? 100 : 10) * microsecond;
+  constexpr double lanes_worth_a_core = 32;
+  return std::max(kernel, 0.0) *
+         std::min(static_cast<double>(work.iterations) / (work.cores * lanes_worth_a_core), 4.0);
+}
+
+}  // namespace
+
+double cost_of_moving(std::uint64_t bytes) { return 2 * (10 * microsecond + static_cast<double>(bytes) / usual_bus); }
+
+double cost_history::timings::least() const {
+  return *std::min_element(recent.begin(), recent.begin() + std::min<std::size_t>(count, recent.size()));
+}
+
+cost_history::size_class cost_history::class_of(const workload& work) {
+  const int dropped = std::max<int>(std::bit_width(work.iterations), 3) - 3;  // four classes for each doubling
+  return {4 * dropped + static_cast<int>(work.iterations >> dropped),
+          2 * std::bit_width(work.bytes) + (work.is_queued ? 1 : 0)};
+}
+
+double cost_history::guess_for_host(const workload& work) const {
+  double each = (work.is_light ? 1e-3 : 1) * microsecond / work.cores;
+  int nearest = std::numeric_limits<int>::max();
+  for (const auto& [size, sides] : sizes_) {
+    const int distance = std::abs(size.first - class_of(work).first);
+    if (sides[host_side].count < calls_in_a_trial || distance >= nearest) continue;
+    nearest = distance;
+    each = work.is_light ? std::min(each, sides[host_side].least()) : sides[host_side].least();
+  }
+  return each * static_cast<double>(work.iterations);
+}
+
+cost_history::verdict cost_history::choose(const workload& work) {
+  const std::scoped_lock lock(mutex_);
+  std::array<timings, 2>& sides = sizes_[class_of(work)];
+  verdict made{};
+  for (const side each : {host_side, gpu_side}) {
+    made.is_measured[each] = sides[each].count > 0;
+    made.seconds[each] =
+        work.moves[each] + (made.is_measured[each] ? sides[each].least() * static_cast<double>(work.iterations)
+                            : each == host_side    ? guess_for_host(work)
+                                                   : on_gpu(work, usual_bus));
+  }
+  const auto give = [&](side place) {
+    made.place = place;
+    made.is_trial = sides[place].count < calls_in_a_trial;
+    return made;
+  };
+  for (const side each : {host_side, gpu_side}) {
+    if (sides[1 - each].is_ruled_out) return give(each);
+  }
+  for (const side each : {host_side, gpu_side}) {
+    if (made.is_measured[each] && sides[each].count < calls_in_a_trial) return give(each);
+  }
+
+  side best = made.seconds[host_side] <= made.seconds[gpu_side] ? host_side : gpu_side;
+  if (!made.is_measured[host_side] && !made.is_measured[gpu_side]) return give(best);
+  if (!made.is_measured[best] && work.moves[1 - best] <= work.moves[best]) best = static_cast<side>(1 - best);
+  const auto other = static_cast<side>(1 - best);
+  const double best_case =
+      other == gpu_side ? on_gpu(work, fastest_bus) : best_case_for_host(work, made.seconds[gpu_side]);
+  sides[other].passed_over += made.seconds[best];
+  const bool is_due = !made.is_measured[other] || sides[other].passed_over > patience * made.seconds[other];
+  if (!is_due || work.moves[other] + best_case > 0.9 * made.seconds[best]) return give(best);
+  sides[other] = {};
+  return give(other);
+}
+
+void cost_history::record(const workload& work, side place, double seconds) {
+  const std::scoped_lock lock(mutex_);
+  timings& own = sizes_[class_of(work)][place];
+  own.recent[own.count++ % own.recent.size()] = seconds / static_cast<double>(work.iterations);
+  own.passed_over = 0;
+}
+
+void cost_history::rule_out(const workload& work, side place) {
+  const std::scoped_lock lock(mutex_);
+  std::array<timings, 2>& sides = sizes_[class_of(work)];
+  sides[place].is_ruled_out = true;
+  sides[1 - place].is_ruled_out = false;
+}
+
+}  // namespace ferry::runtime

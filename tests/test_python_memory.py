@@ -1,0 +1,97 @@
+import sys
+
+import numpy as np
+import pytest
+from conftest import run
+
+import ferry
+
+
+def moved_by(work):
+    before = ferry.stats()
+    work()
+    return tuple(now - then for now, then in zip(ferry.stats()[:2], before, strict=False))
+
+
+def test_resident_arrays_move_once(backend):
+    def smooth(i, source, target):
+        target[i] = source[i - 1] + source[i + 1]
+
+    def steps(u, v, loop):
+        for _ in range(9):
+            loop(u, v)
+            u, v = v, u
+
+    ours = [np.arange(100), np.arange(100)]
+    wanted = [np.arange(100), np.arange(100)]
+    steps(*wanted, lambda u, v: [smooth(i, u, v) for i in range(1, 99)])
+
+    def work():
+        with ferry.resident(*ours):
+            steps(*ours, lambda u, v: ferry.parallel_for(1, 99, smooth, u, v))
+
+    assert moved_by(work) in [(0, 0), (1600, 1600)]
+    np.testing.assert_array_equal(ours, wanted)
+
+
+def test_fetch_and_push(backend):
+    values = np.ones((3, 2), np.int32)
+
+    def double(r, c):
+        values[r, c] *= 2
+
+    with ferry.resident(values) as keep:
+        ferry.parallel_for(values.shape, double)
+        keep.fetch(values[1])
+        values[1] += 1
+        keep.push(values[1])
+        ferry.parallel_for(values.shape, double)
+        with pytest.raises(ferry.ArgumentError, match="contiguous"):
+            keep.fetch(values[:, 0])
+    assert values.tolist() == [[4, 4], [6, 6], [4, 4]]
+
+
+def test_a_sure_overrun_changes_nothing(backend):
+    values = np.zeros(10)
+
+    def fill(i):
+        values[i] = 1
+
+    with pytest.raises(IndexError, match="values"):
+        ferry.parallel_for(0, 11, fill)
+    assert not values.any()
+
+
+def test_print(backend, capfd):
+    values = np.array([0.5, -2.25], np.float32)
+    ferry.parallel_for(0, 2, lambda i: print('at "%d"', i, values[i], i > 0))
+    assert sorted(capfd.readouterr().out.splitlines()) == ['at "%d" 0 0.5 False', 'at "%d" 1 -2.25 True']
+
+
+STREAMED = """
+import operator, ferry, numpy as np
+for order in "CF":
+    u = np.arange(400 * 300.0).reshape((400, 300), order=order)
+    v = np.zeros_like(u)
+    def average(r, c):
+        v[r + 1, c + 1] = u[r, c + 1] + u[r + 2, c + 1] + u[r + 1, c] + u[r + 1, c + 2]
+    ferry.parallel_for((398, 298), average)
+    assert (v[1:-1, 1:-1] == u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]).all() and not v[0].any()
+flat = np.arange(200_000)
+assert ferry.parallel_reduce(0, flat.size, 0, operator.add, lambda i: flat[i]) == flat.sum()
+keys = flat[::-1].copy()
+def scatter(i):
+    flat[keys[i]] = 0
+try:
+    ferry.parallel_for(0, flat.size, scatter)
+except MemoryError as error:
+    print(error)
+"""
+
+
+def test_arrays_larger_than_the_limit_stream(device, tmp_path):
+    script = tmp_path / "streamed.py"
+    script.write_text(STREAMED)
+    done = run(sys.executable, script, FERRY_DEVICE=device, FERRY_ZERO_COPY=0, FERRY_MEMORY_LIMIT="200K")
+    assert "'flat'" in done.stdout
+    assert "streamed.py:14 comes from 'keys'" in done.stdout

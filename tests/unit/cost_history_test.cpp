@@ -1,0 +1,76 @@
+#include "runtime/placement/cost_history.hpp"
+
+#include <gtest/gtest.h>
+
+namespace {
+
+using namespace ferry::runtime;
+
+/// A machine with made-up times, on which a side's first call is slow.
+struct machine {
+  double on(side place, const workload& work) const {
+    const auto n = static_cast<double>(work.iterations);
+    if (place == host_side) return 1e-6 + n * each / std::min(n, 16.0);
+    return 25e-6 + static_cast<double>(work.bytes) / 25e9 + std::max(20 * each, n * each / 2000);
+  }
+
+  double run(const workload& work) {
+    const side place = history.choose(work).place;
+    const double seconds = on(place, work) + (calls[place]++ == 0 ? 0.3 : 0);
+    history.record(work, place, seconds);
+    return seconds;
+  }
+
+  double each;
+  cost_history history;
+  std::array<int, 2> calls{};
+};
+
+workload of_size(std::uint64_t count, bool is_light) {
+  return {.iterations = count, .bytes = 8 * count, .is_light = is_light, .cores = 16};
+}
+
+TEST(CostHistory, SettlesOnTheFasterSide) {
+  for (const double each : {1e-9, 2e-8, 1e-6, 1e-3}) {
+    machine made{each};
+    for (std::uint64_t count = 100; count <= 100'000'000; count *= 10) {
+      const workload work = of_size(count, each < 1e-7);
+      for (int call = 0; call < 4; ++call) made.run(work);
+      double total = 0;
+      for (int call = 0; call < 1000; ++call) total += made.run(work);
+      EXPECT_LE(total / 1000, 1.2 * std::min(made.on(host_side, work), made.on(gpu_side, work)) + 5e-6)
+          << each << ", " << count;
+    }
+  }
+}
+
+TEST(CostHistory, NeverTriesASideThatCannotWin) {
+  machine cheap{1e-9};
+  machine heavy{1e-4};
+  for (int call = 0; call < 1000; ++call) {
+    cheap.run(of_size(1000, true));
+    heavy.run(of_size(10'000'000, false));
+  }
+  EXPECT_EQ(cheap.calls[gpu_side], 0);
+  EXPECT_EQ(heavy.calls[host_side], 0);
+}
+
+TEST(CostHistory, FollowsALoopThatGrowsHeavier) {
+  machine made{1e-9};
+  const workload work = of_size(100'000, true);
+  for (int call = 0; call < 10; ++call) made.run(work);
+  made.each = 1e-5;
+  for (int call = 0; call < 10; ++call) made.run(work);
+  EXPECT_EQ(made.history.choose(work).place, gpu_side);
+}
+
+TEST(CostHistory, StaysWithItsVectors) {
+  cost_history history;
+  workload work{
+      .iterations = 1000, .moves = {cost_of_moving(4000), 0}, .is_light = true, .is_queued = true, .cores = 16};
+  EXPECT_EQ(history.choose(work).place, gpu_side);
+  history.rule_out(work, gpu_side);
+  EXPECT_EQ(history.choose(work).place, host_side);
+}
+
+}  // namespace
