@@ -14,6 +14,12 @@ add_library(benchmark_python_peer MODULE python_peer.cpp)
 ferry_target(benchmark_python_peer)
 target_link_libraries(benchmark_python_peer PRIVATE ferry_warnings)
 
+if(MPI_CXX_FOUND)
+  add_executable(benchmark_cluster cluster.cpp)
+  ferry_target(benchmark_cluster)
+  target_link_libraries(benchmark_cluster PRIVATE ferry_warnings MPI::MPI_CXX)
+endif()
+
 include(CheckLanguage)
 check_language(CUDA)
 if(NOT CMAKE_CUDA_COMPILER)

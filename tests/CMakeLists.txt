@@ -12,7 +12,7 @@ add_library(fake_opencl MODULE support/fake_opencl.cpp)
 target_link_libraries(fake_opencl PRIVATE test_support)
 
 add_executable(unit_tests
-  unit/cost_history_test.cpp unit/expression_test.cpp unit/module_test.cpp unit/range_set_test.cpp)
+  unit/cost_history_test.cpp unit/expression_test.cpp unit/module_test.cpp unit/range_set_test.cpp unit/speeds_test.cpp)
 target_link_libraries(unit_tests PRIVATE test_support ferry GTest::gtest_main)
 if(CUDAToolkit_FOUND)
   target_sources(unit_tests PRIVATE unit/cuda_api_test.cpp)
@@ -58,6 +58,7 @@ target_sources(suite_O2 PRIVATE
   arrays/views_test.cpp
   memory/resident_test.cpp
   memory/streaming_test.cpp
+  runtime/device_groups_test.cpp
   runtime/cuda_compile_test.cpp) # last, since it compiles what the others record
 target_compile_options(suite_O2 PRIVATE -O2)
 target_compile_options(suite_O0 PRIVATE -O0 -g)
@@ -93,7 +94,7 @@ endforeach()
 set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
 
 # Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
-add_suite_run(oclgrind O2 EXCEPT *.Large*:Streaming.*:Builtins.*:OpenclC.ManyThreads* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
+add_suite_run(oclgrind O2 EXCEPT *.Large*:Streaming.*:DeviceGroup.*:Builtins.*:OpenclC.ManyThreads* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
   UNDER ${OCLGRIND} --check-api --data-races )
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
@@ -106,6 +107,11 @@ add_test(NAME cuda_compile COMMAND suite_O2 --gtest_brief=1
   --gtest_filter=-*.Large*)
 set_tests_properties(cuda_compile PROPERTIES DEPENDS opencl SKIP_REGULAR_EXPRESSION "libnvrtc"
   ENVIRONMENT "FERRY_DEVICE=opencl;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+
+find_package(MPI REQUIRED COMPONENTS CXX)
+add_executable(cluster_suite mpi/cluster_test.cpp)
+target_link_libraries(cluster_suite PRIVATE test_support MPI::MPI_CXX)
+ferry_target(cluster_suite)
 
 # For scripts/check-corpus. Oclgrind is built without RTTI.
 add_library(access_log MODULE corpus/access_log.cpp)

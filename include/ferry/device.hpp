@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,6 +45,19 @@ class device {
 
 /// Every device, the host included.
 std::vector<device> devices();
+
+/// Devices that share a loop's iterations, each in proportion to its measured speed.
+class device_group {
+ public:
+  /// Throws argument_error if there is none.
+  explicit device_group(std::vector<device> members);
+  device_group(std::initializer_list<device> members) : device_group(std::vector(members)) {}
+
+  const std::vector<device>& devices() const noexcept { return members_; }
+
+ private:
+  std::vector<device> members_;
+};
 
 /// Sets this thread's default device until the end of the scope.
 class device_scope {

@@ -60,12 +60,14 @@ struct for_each_loop<Body, index_types<Index...>> {
 };
 
 template <std::size_t Rank, class Range, class Body>
-void for_each_index(const device* target, const Range& range, const Body& body, const std::source_location& where) {
+void for_each_index(const device* target, const Range& range, const Body& body, const std::source_location& where,
+                    const device_group* group = nullptr) {
   using indices = indices_of<unwrapped<Body>, Rank>;
   if constexpr (check_callable<unwrapped<Body>>(indices{})) {
     check_visible<is_host_only<Body>, Body>();
     const for_each_loop<unwrapped<Body>, indices> loop{unwrap(body)};
-    run_for_each(make_call<is_host_only<Body>>(target, loop, make_box(indices{}, range, where), where));
+    const loop_call call = make_call<is_host_only<Body>>(target, loop, make_box(indices{}, range, where), where);
+    group != nullptr ? run_for_each(*group, call) : run_for_each(call);
   }
 }
 
@@ -87,6 +89,12 @@ void parallel_for(const device& target, Begin begin, End end, const Body& body,
   detail::for_each_index<1>(&target, detail::interval{begin, end}, body, where);
 }
 
+template <detail::bound Begin, detail::bound End, class Body>
+void parallel_for(const device_group& group, Begin begin, End end, const Body& body,
+                  const std::source_location& where = std::source_location::current()) {
+  detail::for_each_index<1>(group.devices().data(), detail::interval{begin, end}, body, where, &group);
+}
+
 /// Calls `body` with one index for each size. The last index runs fastest.
 template <std::size_t Rank, class Body>
 void parallel_for(const extent<Rank>& sizes, const Body& body,
@@ -98,6 +106,12 @@ template <std::size_t Rank, class Body>
 void parallel_for(const device& target, const extent<Rank>& sizes, const Body& body,
                   const std::source_location& where = std::source_location::current()) {
   detail::for_each_index<Rank>(&target, sizes, body, where);
+}
+
+template <std::size_t Rank, class Body>
+void parallel_for(const device_group& group, const extent<Rank>& sizes, const Body& body,
+                  const std::source_location& where = std::source_location::current()) {
+  detail::for_each_index<Rank>(group.devices().data(), sizes, body, where, &group);
 }
 
 }  // namespace FERRY_FLAVOR

@@ -83,7 +83,7 @@ inline constexpr std::size_t largest_device_value = 16384;
 
 template <class T, class Op, class Body>
 T reduce_indices(const device* target, interval range, const T& init, const Op& op, const Body& body,
-                 const std::source_location& where) {
+                 const std::source_location& where, const device_group* group = nullptr) {
   using indices = indices_of<unwrapped<Body>, 1>;
   if constexpr (check_callable<unwrapped<Body>>(indices{})) {
     constexpr bool host_only = is_host_only<Body> || is_host_only<Op>;
@@ -99,7 +99,8 @@ T reduce_indices(const device* target, interval range, const T& init, const Op& 
     const loop_call call = make_call<(host_only || !plain_bytes)>(target, loop, box, where);
 
     T result = init;
-    if (reduce_on_device(call, &result) || box.size() == 0) return result;
+    const bool has_run = group != nullptr ? reduce_on_device(*group, call, &result) : reduce_on_device(call, &result);
+    if (has_run || box.size() == 0) return result;
     std::vector<std::optional<T>> partials(box.size() < most_host_partials ? box.size() : most_host_partials);
     reduce_on_host(call, {partials.data(), sizeof(std::optional<T>), partials.size(), &loop_type::fold_partials});
     return detail::take(partials.front());
@@ -124,6 +125,12 @@ template <detail::bound Begin, detail::bound End, class T, class Op, class Body>
 T parallel_reduce(const device& target, Begin begin, End end, const T& init, const Op& op, const Body& body,
                   const std::source_location& where = std::source_location::current()) {
   return detail::reduce_indices(&target, detail::interval{begin, end}, init, op, body, where);
+}
+
+template <detail::bound Begin, detail::bound End, class T, class Op, class Body>
+T parallel_reduce(const device_group& group, Begin begin, End end, const T& init, const Op& op, const Body& body,
+                  const std::source_location& where = std::source_location::current()) {
+  return detail::reduce_indices(group.devices().data(), detail::interval{begin, end}, init, op, body, where, &group);
 }
 
 }  // namespace FERRY_FLAVOR

@@ -1,4 +1,5 @@
 add_library(ferry_algorithms OBJECT
+  device_groups.cpp
   for_each.cpp
   groups.cpp
   host_radix_sort.cpp

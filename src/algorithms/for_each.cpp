@@ -2,8 +2,10 @@
 
 #include <ferry/detail/loop_call.hpp>
 
+#include "algorithms/loops.hpp"
 #include "algorithms/skeletons.hpp"
 #include "runtime/backends/host/host_backend.hpp"
+#include "runtime/device.hpp"
 #include "runtime/device_loop.hpp"
 #include "runtime/host_loop.hpp"
 #include "runtime/placement/placement.hpp"
@@ -61,24 +63,24 @@ void launch_on_gpu(runtime::device_loop& loop, const runtime::device_info& devic
   }
 }
 
-bool for_each(runtime::bound_loop& bound, runtime::device_state& device) {
-  const detail::loop_call& call = bound.call();
+}  // namespace
+
+void run_each(runtime::bound_loop& bound, runtime::device_state& device, const ready_hook& when_ready) {
   if (bound.is_native_on(device)) {
-    runtime::run_on_host(bound, [&](detail::host_function body) {
-      runtime::run_on_threads(
-          call.box.size(), [&](std::uint64_t from, std::uint64_t to) { body(call.root, call.box, from, to, nullptr); });
+    if (when_ready) when_ready();
+    return runtime::run_on_host(bound, [&](detail::host_function body) {
+      runtime::run_on_threads(bound.call().box.size(), [&](std::uint64_t from, std::uint64_t to) {
+        bound.run_natively(body, from, to, nullptr);
+      });
     });
-    return true;
   }
   runtime::device_loop loop(bound, device, for_each_skeleton, {.may_stream = true});
+  if (when_ready) when_ready();
   loop.for_each_chunk([&](const runtime::chunk& part) {
     (device.info().is_gpu ? launch_on_gpu : launch_on_cpu)(loop, device.info(), part.box);
   });
   loop.finish();
-  return true;
 }
-
-}  // namespace
 
 runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device) {
   return {{"for_each"},
@@ -88,4 +90,11 @@ runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank
 
 }  // namespace ferry::algorithms
 
-void ferry::detail::run_for_each(const loop_call& call) { runtime::run_placed(call, false, algorithms::for_each); }
+void ferry::detail::run_for_each(const loop_call& call) {
+  if (const device_group* group = call.host_only ? nullptr : runtime::named_group(call.target))
+    return run_for_each(*group, call);
+  runtime::run_placed(call, false, [](runtime::bound_loop& bound, runtime::device_state& device) {
+    algorithms::run_each(bound, device);
+    return true;
+  });
+}

@@ -2,8 +2,11 @@
 
 #include <ferry/detail/loop_call.hpp>
 
+#include <cstring>
+#include "algorithms/loops.hpp"
 #include "algorithms/skeletons.hpp"
 #include "runtime/backends/host/host_backend.hpp"
+#include "runtime/device.hpp"
 #include "runtime/device_loop.hpp"
 #include "runtime/host_loop.hpp"
 #include "runtime/placement/placement.hpp"
@@ -34,35 +37,102 @@ struct reduce_tiling {
   unsigned unroll = 1;
 };
 
-void reduce(runtime::bound_loop& bound, runtime::device_state& device, void* result) {
-  const auto value_size = static_cast<std::size_t>(bound.code().value_size);
-  const auto [group, team, unroll] = reduce_tiling(bound.code(), device.info());
-  const std::uint64_t tile = std::uint64_t{group} * unroll;
-  // On a CPU, many short runs keep a sum of floats accurate.
-  const std::uint64_t most_groups =
-      std::min({device.info().is_gpu ? std::uint64_t{32} * device.info().compute_units : 1024,
-                divide_up(device.pool().limit(), 8 * value_size), divide_up(bound.call().box.size(), tile)});
-  const runtime::label what = runtime::label_of(bound.call().where, "result");
-  const runtime::device_buffer partials = device.pool().allocate((most_groups + 1) * value_size, what);
+class device_reduction {
+ public:
+  device_reduction(runtime::bound_loop& bound, runtime::device_state& device, bool returns_value, std::size_t parts = 1)
+      : device_(device),
+        value_size_(bound.code().value_size),
+        shape_(bound.code(), device.info()),
+        // On a CPU, many short runs keep a sum of floats accurate.
+        most_groups_(
+            std::min({device.info().is_gpu ? std::uint64_t{32} * device.info().compute_units : 1024,
+                      divide_up(device.pool().limit(), 8 * value_size_), divide_up(bound.call().box.size(), tile())})),
+        what_(runtime::label_of(bound.call().where, "result")),
+        partials_(
+            device.pool().allocate((most_groups_ + 1 + (parts - 1) * most_partials_of_a_part) * value_size_, what_)),
+        loop_(bound, device, reduce_skeleton, {.returns_value = returns_value, .may_stream = true}) {
+    loop_.add_own_buffer(partials_.handle());
+  }
 
-  runtime::device_loop loop(bound, device, reduce_skeleton, {.returns_value = result != nullptr, .may_stream = true});
-  loop.add_own_buffer(partials.handle());
-  loop.for_each_chunk([&](const runtime::chunk& part) {
-    const std::uint64_t count = part.box.size();
-    const std::uint64_t share = divide_up(divide_up(count, tile), most_groups) * tile;
-    const std::uint64_t groups = divide_up(count, share);
-    loop.launch(fold_tiles, {{groups, 1, 1}, {group, 1, 1}}, {part.box.first[0], count, share}, count);
-    const std::uint64_t folded = groups + (part.is_first ? 0 : 1);
-    loop.launch(fold_partials, {{1, 1, 1}, {group, 1, 1}},
-                {groups + 1 - folded, folded, divide_up(folded, group), part.is_last ? 1U : 0U}, folded);
+  void fold(bool with_init) {
+    loop_.for_each_chunk([&](const runtime::chunk& part) {
+      const std::uint64_t count = part.box.size();
+      const std::uint64_t share = divide_up(divide_up(count, tile()), most_groups_) * tile();
+      const std::uint64_t groups = divide_up(count, share);
+      loop_.launch(fold_tiles, {{groups, 1, 1}, {shape_.group, 1, 1}}, {part.box.first[0], count, share}, count);
+      fold_into_total(part.is_first ? 1 : 0, groups + 1, with_init && part.is_last);
+    });
+  }
+
+  void fold_instead(const partials& all) {
+    device_.upload(partials_.handle(), 0, all.data(), all.size(), what_, counted());
+    fold_into_total(0, all.size() / value_size_, true);
+  }
+
+  void finish() { loop_.finish(); }
+  void read_total(void* to) { device_.download(partials_.handle(), 0, to, value_size_, what_, counted()); }
+
+ private:
+  std::uint64_t tile() const { return std::uint64_t{shape_.group} * shape_.unroll; }
+  runtime::tally counted() const { return device_.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host; }
+
+  void fold_into_total(std::uint64_t first, std::uint64_t end, bool with_init) {
+    loop_.launch(fold_partials, {{1, 1, 1}, {shape_.group, 1, 1}},
+                 {first, end - first, divide_up(end - first, shape_.group), with_init ? 1U : 0U}, end - first);
+  }
+
+  runtime::device_state& device_;
+  std::size_t value_size_;
+  reduce_tiling shape_;
+  std::uint64_t most_groups_;
+  runtime::label what_;
+  runtime::device_buffer partials_;
+  runtime::device_loop loop_;
+};
+
+/// Folds equal runs of the iterations, each into a std::optional.
+void fold_natively(const runtime::bound_loop& bound, detail::host_function body, const detail::host_reduction& into) {
+  const std::uint64_t size = bound.call().box.size() / into.partial_count;
+  const std::uint64_t longer = bound.call().box.size() % into.partial_count;
+  const auto start = [&](std::uint64_t run) { return run * size + std::min(run, longer); };
+  runtime::run_on_threads(into.partial_count, [&](std::uint64_t from, std::uint64_t to) {
+    for (std::uint64_t run = from; run < to; ++run)
+      bound.run_natively(body, start(run), start(run + 1),
+                         static_cast<std::byte*>(into.partials) + run * into.partial_size);
   });
-  loop.finish();
-  if (result == nullptr) return;
-  device.download(partials.handle(), 0, result, value_size, what,
-                  device.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host);
+}
+
+partials fold_part_natively(const runtime::bound_loop& bound) {
+  const std::size_t size = bound.code().value_size;
+  const std::size_t count = std::min<std::uint64_t>(bound.call().box.size(), most_partials_of_a_part);
+  // An optional is its value, then a flag that is zero while it is empty.
+  const std::size_t stride = size + bound.code().value_alignment;
+  const runtime::host_memory optionals(count * stride);
+  runtime::run_on_host(
+      bound, [&](detail::host_function body) { fold_natively(bound, body, {optionals.data(), stride, count}); });
+  partials values(count * size);
+  for (std::size_t k = 0; k < count; ++k)
+    std::memcpy(&values[k * size], static_cast<std::byte*>(optionals.data()) + k * stride, size);
+  return values;
 }
 
 }  // namespace
+
+partials fold_part(runtime::bound_loop& bound, runtime::device_state& device, const fold_hooks& hooks) {
+  std::optional<device_reduction> reduction;
+  if (!bound.is_native_on(device)) reduction.emplace(bound, device, true, hooks.parts);
+  if (hooks.when_ready) hooks.when_ready();
+  if (!reduction) return fold_part_natively(bound);
+  partials total(bound.code().value_size);
+  reduction->fold(false);
+  if (hooks.collect) {
+    reduction->read_total(total.data());
+    reduction->fold_instead(hooks.collect(total));
+  }
+  reduction->finish();
+  reduction->read_total(total.data());
+  return total;
+}
 
 runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank*/,
                                   const runtime::device_info& device) {
@@ -77,27 +147,25 @@ runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank
 }  // namespace ferry::algorithms
 
 bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
+  if (const device_group* group = call.host_only ? nullptr : runtime::named_group(call.target))
+    return reduce_on_device(*group, call, result);
   bool has_run = false;
   runtime::run_placed(call, result != nullptr, [&](runtime::bound_loop& bound, runtime::device_state& device) {
     if (bound.is_native_on(device)) return false;
-    algorithms::reduce(bound, device, result);
+    algorithms::device_reduction reduction(bound, device, result != nullptr);
+    reduction.fold(true);
+    reduction.finish();
+    if (result != nullptr) reduction.read_total(result);
     return has_run = true;
   });
   return has_run;
 }
 
 void ferry::detail::reduce_on_host(const loop_call& call, const host_reduction& reduction) {
-  const std::uint64_t size = call.box.size() / reduction.partial_count;
-  const std::uint64_t longer = call.box.size() % reduction.partial_count;
-  const auto start = [&](std::uint64_t chunk) { return chunk * size + std::min(chunk, longer); };
-  const auto fold = [&](host_function body) {
-    runtime::run_on_threads(reduction.partial_count, [&](std::uint64_t from, std::uint64_t to) {
-      for (std::uint64_t chunk = from; chunk < to; ++chunk) {
-        body(call.root, call.box, start(chunk), start(chunk + 1),
-             static_cast<std::byte*>(reduction.partials) + chunk * reduction.partial_size);
-      }
+  runtime::resume_on_host(call, [&](const runtime::bound_loop& bound) {
+    runtime::run_on_host(bound, [&](host_function body) {
+      algorithms::fold_natively(bound, body, reduction);
+      reduction.fold_partials(call.root, reduction.partials, reduction.partial_count);
     });
-    reduction.fold_partials(call.root, reduction.partials, reduction.partial_count);
-  };
-  runtime::resume_on_host(call, [&](const runtime::bound_loop& bound) { runtime::run_on_host(bound, fold); });
+  });
 }

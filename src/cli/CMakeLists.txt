@@ -5,3 +5,13 @@ set_target_properties(ferry_cli PROPERTIES OUTPUT_NAME ferry BUILD_RPATH_USE_ORI
 target_compile_definitions(ferry_cli PRIVATE FERRY_CLANG="${FERRY_CLANG}")
 target_link_libraries(ferry_cli PRIVATE ferry ferry_internal CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 add_dependencies(ferry_cli ferry_compile ferry_plugin)
+
+set(mpi_flags "")
+if(MPI_CXX_FOUND)
+  list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -idirafter OUTPUT_VARIABLE mpi_includes)
+  list(JOIN MPI_CXX_LIBRARIES , mpi_libraries)
+  foreach(flag ${mpi_includes} -Wl,--push-state,--as-needed,${mpi_libraries},--pop-state)
+    string(APPEND mpi_flags "\"${flag}\",")
+  endforeach()
+endif()
+set_property(SOURCE compile.cpp PROPERTY COMPILE_DEFINITIONS "FERRY_MPI_FLAGS=${mpi_flags}")

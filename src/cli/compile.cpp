@@ -29,6 +29,9 @@ void compile(std::span<char* const> arguments) {
   command.insert(command.end(), {"--start-no-unused-arguments", "-L", libraries, "-lferry", "-Xlinker", "-rpath",
                                  "-Xlinker", libraries, "--end-no-unused-arguments"});
 
+  // For <ferry/mpi.hpp>. Any MPI that the user names comes first, and a program that calls none links none.
+  command.insert(command.end(), {"--start-no-unused-arguments", FERRY_MPI_FLAGS "--end-no-unused-arguments"});
+
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (std::string& word : command) words.push_back(word.data());

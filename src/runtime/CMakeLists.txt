@@ -30,6 +30,7 @@ add_library(ferry_runtime OBJECT
   memory_pool.cpp
   placement/cost_history.cpp
   placement/placement.cpp
+  placement/speeds.cpp
   placement/timed_choice.cpp
   process.cpp
   range_set.cpp

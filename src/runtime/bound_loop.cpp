@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <fmt/format.h>
+#include <ferry/error.hpp>
 #include "runtime/settings.hpp"
 
 namespace ferry::runtime {
@@ -20,16 +22,32 @@ byte_range addresses_of(std::span<const packed_rows::header> rows) {
 
 }  // namespace
 
-bound_loop::bound_loop(const detail::loop_call& call, windows shape, std::string_view subject)
-    : call_(call), shape_(shape), code_(code_of(call)), bound_(code_, call) {
+bound_loop::bound_loop(const detail::loop_call& call, windows shape, std::string_view subject, bool is_on_cluster)
+    : call_(call), whole_box_(call.box), shape_(shape), code_(code_of(call)), bound_(code_, call) {
   if (call.image == nullptr) {
     residents_.bring_all_to_host(label_of(call.where));
     return;
+  }
+  for (std::size_t k = 0; k < code_.buffers.size() && !is_on_cluster; ++k) {
+    if (place_of(k).vector == nullptr || !place_of(k).vector->is_distributed()) continue;
+    throw argument_error(
+        fmt::format("{}'{}' is spread over MPI's ranks; use ferry::mpi::parallel_for, or capture its local()",
+                    prefix(label_for(k)), source_of(k).name));
   }
   check_hazards(code_, bound_, call);
   const bool has_residents = resident_set::any_exists();
   reach_ = loaded_loop::of(call).reach()(bound_, call, has_residents, subject);
   if (has_residents) find_residents();
+}
+
+bound_loop::bound_loop(const bound_loop& whole, const detail::index_box& part, std::span<storage* const> vectors)
+    : call_(whole.call_), whole_box_(whole.whole_box_), shape_(whole.shape_), code_(whole.code_), bound_(whole.bound_) {
+  call_.box = part;
+  for (std::size_t d = 0; d < part.rank; ++d)
+    skipped_ = skipped_ * whole_box_.count[d] + part.first[d] - whole_box_.first[d];
+  for (std::size_t k = 0; k < vectors.size(); ++k)
+    bound_.relocate(code_, code_.buffers[k].source, {place_of(k).address, place_of(k).bytes, vectors[k]});
+  reach_ = loaded_loop::of(call_).reach()(bound_, call_, true, "the loop");
 }
 
 bool bound_loop::is_of_rows(std::size_t buffer) const {

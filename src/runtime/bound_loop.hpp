@@ -17,9 +17,16 @@ enum class windows : std::uint8_t { touched, whole };
 class bound_loop {
  public:
   explicit bound_loop(const detail::loop_call& call, windows shape = windows::touched,
-                      std::string_view subject = "the loop");
+                      std::string_view subject = "the loop", bool is_on_cluster = false);
+  /// Some consecutive iterations of another. For each buffer, `vectors` has the storage to use, or null for the host's
+  /// memory.
+  bound_loop(const bound_loop& whole, const detail::index_box& part, std::span<storage* const> vectors);
 
   const detail::loop_call& call() const { return call_; }
+  /// Calls a body's native code for iterations [from, to) of this call.
+  void run_natively(detail::host_function body, std::uint64_t from, std::uint64_t to, void* partial) const {
+    body(call_.root, whole_box_, skipped_ + from, skipped_ + to, partial);
+  }
   windows shape() const { return shape_; }
   /// Empty for a body that has no device code.
   const module::module& code() const { return code_; }
@@ -56,7 +63,9 @@ class bound_loop {
   void find_residents();
   bool is_of_rows(std::size_t buffer) const;
 
-  const detail::loop_call& call_;
+  detail::loop_call call_;
+  const detail::index_box whole_box_;
+  std::uint64_t skipped_ = 0;
   const windows shape_;
   const module::module& code_;
   binding bound_;

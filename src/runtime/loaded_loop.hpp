@@ -9,6 +9,7 @@
 #include "runtime/device_state.hpp"
 #include "runtime/kernel_source.hpp"
 #include "runtime/placement/cost_history.hpp"
+#include "runtime/placement/speeds.hpp"
 #include "runtime/reach.hpp"
 
 namespace ferry::runtime {
@@ -36,6 +37,7 @@ class loaded_loop {
   const module::module& code() const { return code_; }
   reach_finder& reach() { return reach_; }
   cost_history& costs() { return costs_; }
+  speeds& group_speeds() { return speeds_; }
   built_program& program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
                              const detail::loop_call& call);
 
@@ -45,6 +47,7 @@ class loaded_loop {
   const module::module code_;
   reach_finder reach_;
   cost_history costs_;
+  speeds speeds_;
   std::mutex mutex_;
   std::map<std::pair<const device_state*, kernel_variant>, built_program> programs_;
 };

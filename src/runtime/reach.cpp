@@ -82,14 +82,16 @@ std::shared_ptr<const call_reach> reach_finder::operator()(const binding& bound,
     question_.insert(question_.end(), {call.box.first[k], call.box.count[k]});
   for (const int scalar : deciding_scalars_) question_.push_back(bound.scalars()[scalar]);
   for (const module::buffer& buffer : code_.buffers) question_.push_back(bound[buffer.source].bytes);
-  if (question_ == last_question_) return last_answer_;
+  for (const auto& [question, answer] : answers_) {
+    if (question == question_) return answer;
+  }
 
   reach_search search{code_, call, subject, is_tight, {to_intervals(call.box), bound.scalars()}};
   auto answer = std::make_shared<call_reach>();
   answer->reserve(code_.buffers.size());
   for (const module::buffer& buffer : code_.buffers) answer->push_back(search.of(buffer, bound[buffer.source]));
-  last_question_ = question_;
-  return last_answer_ = std::move(answer);
+  answers_[answered_++ % answers_.size()] = {question_, answer};
+  return answer;
 }
 
 }  // namespace ferry::runtime

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "runtime/binding.hpp"
 #include "runtime/range_set.hpp"
 
@@ -21,7 +22,7 @@ struct buffer_reach {
 
 using call_reach = std::vector<buffer_reach>;
 
-/// Finds the reach of a module's calls. It keeps the last, since a loop is mostly called again with the same sizes.
+/// Finds the reach of a module's calls. It keeps the last few, since a loop is mostly called again with the same sizes.
 class reach_finder {
  public:
   explicit reach_finder(const module::module& code);
@@ -35,8 +36,8 @@ class reach_finder {
   std::vector<int> deciding_scalars_;
   std::mutex mutex_;
   std::vector<std::uint64_t> question_;
-  std::vector<std::uint64_t> last_question_;
-  std::shared_ptr<const call_reach> last_answer_;
+  std::array<std::pair<std::vector<std::uint64_t>, std::shared_ptr<const call_reach>>, 8> answers_;
+  std::size_t answered_ = 0;
 };
 
 /// The bytes that an access must stay in; nothing for a raw pointer.

@@ -31,6 +31,8 @@ class storage : public detail::storage_header {
   std::size_t bytes() const { return bytes_; }
   const device& home() const { return home_; }
   bool is_borrowed() const { return is_borrowed_; }
+  /// Whether it only stands for a vector of which each MPI rank has a part.
+  bool is_distributed() const { return is_distributed_; }
   /// Whether other code may write it without notice.
   bool is_exposed() const { return is_exposed_; }
 
@@ -63,6 +65,9 @@ class storage : public detail::storage_header {
 
   /// Destroys it, unless its contents are kept.
   static void release(std::unique_ptr<storage> unwanted) noexcept;
+
+ protected:
+  bool is_distributed_ = false;
 
  private:
   struct replica {

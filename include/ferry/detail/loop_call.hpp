@@ -61,6 +61,8 @@ struct host_reduction {
 void run_for_each(const loop_call& call);
 /// False, with nothing done, if the loop belongs on the host. Without `result` the work stays queued.
 bool reduce_on_device(const loop_call& call, void* result);
+void run_for_each(const device_group& group, const loop_call& call);
+bool reduce_on_device(const device_group& group, const loop_call& call, void* result);
 void reduce_on_host(const loop_call& call, const host_reduction& reduction);
 
 [[noreturn]] void throw_index_too_wide(const std::source_location& where, std::uint64_t index, bool negative, int bits,

@@ -108,7 +108,9 @@ bounds bounds_in(const clang::CallExpr& call, const clang::ASTContext& context) 
     const clang::CXXRecordDecl* record = call.getArg(argument)->getType()->getAsCXXRecordDecl();
     return record != nullptr ? record->getNameAsString() : std::string();
   };
-  const unsigned first = class_name(0) == "device" ? 1 : 0;
+  // A device, a group or a communicator may come first.
+  const unsigned first =
+      llvm::is_contained({"begin", "sizes"}, call.getDirectCallee()->getParamDecl(0)->getName()) ? 0 : 1;
   if (class_name(first) != "extent") {
     const auto begin = constant_of(*call.getArg(first), context);
     const auto end = constant_of(*call.getArg(first + 1), context);

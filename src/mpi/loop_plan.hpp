@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "mpi/decomposition.hpp"
+
+namespace ferry::mpi {
+
+/// Who runs what of a loop, and who needs what. It lasts while the loop's sizes stay, whichever vectors it is given.
+struct loop_plan {
+  struct vector_use {
+    range_set reads, writes;  ///< by this rank
+    // Once it is shared.
+    std::map<int, range_set> wanted, owed;  ///< from and to each other rank
+    range_set written_by_all;
+  };
+
+  loop_plan() = default;
+  /// This rank's part. Throws argument_error for a write that is not to its own share.
+  loop_plan(const runtime::bound_loop& loop, const detail::cluster& ranks, std::span<distributed* const> vectors);
+
+  /// Collective. It learns the other ranks' parts.
+  void share(detail::cluster& ranks, const detail::loop_call& call, std::span<distributed* const> vectors);
+
+  std::vector<std::uint64_t> key;
+  iterations own;
+  iterations interior;
+  std::vector<vector_use> uses;
+  bool is_shared = false;
+};
+
+}  // namespace ferry::mpi
