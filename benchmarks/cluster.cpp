@@ -134,7 +134,7 @@ int main(int count, char** arguments) {
   int ranks = 1;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  compare(rank, ranks, count > 1 ? std::stol(arguments[1]) : 8192);
+  compare(rank, ranks, count > 1 ? std::stol(arguments[1]) : 8000);
   for (const int bytes : {8, 32768, 1 << 20}) {
     const double time = ranks > 1 ? message_time(rank, bytes) : 0;
     if (rank == 0 && ranks > 1) std::printf("a message of %d bytes takes %.1f us\n", bytes, time);

@@ -4,7 +4,6 @@
 
 #include "algorithms/loops.hpp"
 #include "algorithms/skeletons.hpp"
-#include "runtime/backends/host/host_backend.hpp"
 #include "runtime/device.hpp"
 #include "runtime/device_loop.hpp"
 #include "runtime/host_loop.hpp"
@@ -69,9 +68,8 @@ void run_each(runtime::bound_loop& bound, runtime::device_state& device, const r
   if (bound.is_native_on(device)) {
     if (when_ready) when_ready();
     return runtime::run_on_host(bound, [&](detail::host_function body) {
-      runtime::run_on_threads(bound.call().box.size(), [&](std::uint64_t from, std::uint64_t to) {
-        bound.run_natively(body, from, to, nullptr);
-      });
+      runtime::share_out(bound, bound.call().box.size(),
+                         [&](std::uint64_t from, std::uint64_t to) { bound.run_natively(body, from, to, nullptr); });
     });
   }
   runtime::device_loop loop(bound, device, for_each_skeleton, {.may_stream = true});

@@ -5,7 +5,6 @@
 #include <cstring>
 #include "algorithms/loops.hpp"
 #include "algorithms/skeletons.hpp"
-#include "runtime/backends/host/host_backend.hpp"
 #include "runtime/device.hpp"
 #include "runtime/device_loop.hpp"
 #include "runtime/host_loop.hpp"
@@ -95,7 +94,7 @@ void fold_natively(const runtime::bound_loop& bound, detail::host_function body,
   const std::uint64_t size = bound.call().box.size() / into.partial_count;
   const std::uint64_t longer = bound.call().box.size() % into.partial_count;
   const auto start = [&](std::uint64_t run) { return run * size + std::min(run, longer); };
-  runtime::run_on_threads(into.partial_count, [&](std::uint64_t from, std::uint64_t to) {
+  runtime::share_out(bound, into.partial_count, [&](std::uint64_t from, std::uint64_t to) {
     for (std::uint64_t run = from; run < to; ++run)
       bound.run_natively(body, start(run), start(run + 1),
                          static_cast<std::byte*>(into.partials) + run * into.partial_size);

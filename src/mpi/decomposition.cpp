@@ -46,26 +46,31 @@ struct anchor {
   }
 };
 
+/// The iterations that share a first index.
+std::uint64_t slice_of(const bound_loop& loop) { return loop.call().box.size() / loop.call().box.count[0]; }
+
 range_set bytes_touched(const bound_loop& loop, std::size_t buffer, iterations run, bool module::access::* kind) {
   const byte_range whole{0, loop.place_of(buffer).bytes};
   const byte_range share = distributed_in(loop, buffer)->share();
   range_set touched;
   for (const module::access& access : loop.code().buffers[buffer].accesses) {
     if (!(access.*kind)) continue;
-    // An index that wraps round seems to reach everything, until the iteration that wraps stands alone.
-    const bool may_jump = !module::is_linear(access.nodes, access.offset) &&
-                          !module::contains(access.nodes, access.offset, module::operation::unknown);
-    int splits_left = may_jump ? 256 : 0;
+    // A range that crosses the share's edge is halved: into slices, whose ends are not needed; and further if the
+    // index may wrap round, since it then seems to reach everything.
+    const std::uint64_t step = module::is_linear(access.nodes, access.offset) ? slice_of(loop) : 1;
+    int splits_left = module::contains(access.nodes, access.offset, module::operation::unknown) ? 0 : 256;
     for (std::deque<iterations> open{run}; !open.empty(); open.pop_front()) {
       const auto [from, to] = open.front();
       range_set found;
       for (const detail::index_box& box : boxes_of(loop.call().box, {from, to}))
         found.add(runtime::intersection(
             runtime::footprints(runtime::to_intervals(box), loop.bound().scalars()).reach_of(access).bytes, whole));
-      if (found.empty() || runtime::contains(share, found.hull()) || to - from == 1 || splits_left-- <= 0) {
+      const std::uint64_t middle = std::max((from + (to - from) / 2) / step, from / step + 1) * step;
+      if (!found.hull().overlaps(share) || runtime::contains(share, found.hull()) || middle >= to ||
+          splits_left-- <= 0) {
         touched.add(found);
       } else {
-        open.insert(open.end(), {{from, from + (to - from) / 2}, {from + (to - from) / 2, to}});
+        open.insert(open.end(), {{from, middle}, {middle, to}});
       }
     }
   }
@@ -133,7 +138,7 @@ range_set bytes_written(const bound_loop& loop, std::size_t buffer, iterations r
 
 iterations interior_of(const bound_loop& loop, iterations own) {
   // In whole slices of the first dimension, so that it is one box.
-  const std::uint64_t slice = loop.call().box.size() / loop.call().box.count[0];
+  const std::uint64_t slice = slice_of(loop);
   const auto is_local = [&](std::uint64_t from, std::uint64_t to) {
     runtime::footprints reach(runtime::to_intervals(boxes_of(loop.call().box, {from * slice, to * slice}).front()),
                               loop.bound().scalars());

@@ -3,6 +3,8 @@
 #include <exception>
 #include <ferry/error.hpp>
 
+#include <utility>
+#include "runtime/backends/host/host_backend.hpp"
 #include "runtime/registry.hpp"
 
 namespace ferry::runtime {
@@ -33,6 +35,31 @@ void run_on_host(const bound_loop& loop, const std::function<void(detail::host_f
   const bool has_unchecked = call.image != nullptr && call.image->without_access_checks != nullptr;
   run_body(call, work, has_unchecked ? call.image->without_access_checks : call.on_host);
   loop.note_use(host_device());
+}
+
+void share_out(const bound_loop& loop, std::uint64_t count,
+               const std::function<void(std::uint64_t, std::uint64_t)>& work) {
+  using namespace std::chrono_literals;
+  constexpr auto worth_threads = 15us;
+  constexpr std::uint64_t most_iterations_alone = 1 << 16;
+  std::uint64_t done = 0;
+  if (loop.call().image != nullptr && loop.call().box.size() <= most_iterations_alone) {
+    std::atomic<bool>& is_slow = loaded_loop::of(loop.call()).has_slow_iterations;
+    const auto start = std::chrono::steady_clock::now();
+    // Its pace shows in growing batches, of which none is large enough to hold up much.
+    for (std::uint64_t batch = 1; done < count && !is_slow && count >= 2 * host_device().info().compute_units;
+         batch = std::min(4 * batch, count / 16 + 1)) {
+      const std::uint64_t from = std::exchange(done, std::min(count, done + batch));
+      work(from, done);
+      const auto spent = std::chrono::steady_clock::now() - start;
+      if (spent > 2us && spent * (count - done) > worth_threads * done) {
+        is_slow = spent > 1ms;
+        break;
+      }
+    }
+  }
+  if (done < count)
+    run_on_threads(count - done, [&](std::uint64_t from, std::uint64_t to) { work(done + from, done + to); });
 }
 
 }  // namespace ferry::runtime

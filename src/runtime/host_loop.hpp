@@ -10,4 +10,9 @@ namespace ferry::runtime {
 /// run, and turns any exception of the body into a kernel_error.
 void run_on_host(const bound_loop& loop, const std::function<void(detail::host_function)>& work);
 
+/// As run_on_threads, for `count` equal parts of a loop's iterations. A short loop stays on this thread, since waking
+/// the others would take longer.
+void share_out(const bound_loop& loop, std::uint64_t count,
+               const std::function<void(std::uint64_t, std::uint64_t)>& work);
+
 }  // namespace ferry::runtime

@@ -16,6 +16,7 @@ class host_memory {
 
  private:
   std::size_t bytes_;
+  std::size_t lead_;  ///< unused bytes before the data
   void* data_ = nullptr;
 };
 

@@ -41,6 +41,9 @@ class loaded_loop {
   built_program& program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
                              const detail::loop_call& call);
 
+  /// Whether the host was kept waiting when it began the loop on one thread.
+  std::atomic<bool> has_slow_iterations = false;
+
  private:
   explicit loaded_loop(module::module code) : code_(std::move(code)), reach_(code_) {}
 

@@ -88,9 +88,16 @@ TEST(Cluster, OnlyWhatIsNeededAndChangedTravels) {
   EXPECT_EQ(halo_bytes([&] { mpi::parallel_for(world(), 0, n, [&](int i) { w[i] = u[(i + 1) % n]; }); }),
             borders == 0 ? 0 : sizeof(int));
 
+  const auto from_above = [&](int r, int c) { w[(r + 1) * 4 + c + 1] = u[r * 4 + c + 1]; };
+  change(n);
+  EXPECT_EQ(halo_bytes([&] { mpi::parallel_for(world(), ferry::extent{14, 2}, from_above); }),
+            borders * 2 * sizeof(int));
+
   if (rank() == 0) u.local().back() = 100;
   smooth();
-  EXPECT_EQ(w.gather()[std::min(n / ranks() + 1, n - 2)], borders == 0 ? 102 : 101);
+  const values all = u.gather();
+  const values smoothed = w.gather();
+  for (int i = 2; i < n - 1; ++i) ASSERT_EQ(smoothed[i], all[i - 2] + all[i + 1]);
 }
 
 TEST(Cluster, GridsAreSplitByTheirFirstDimension) {

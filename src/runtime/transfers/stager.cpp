@@ -25,8 +25,9 @@ class stager::portions {
     std::size_t bytes;
   };
 
-  portions(std::size_t bytes, std::size_t lanes)
-      : bytes_(bytes), size_(std::clamp(std::bit_ceil(bytes / (2 * lanes)), bytes_worth_a_lane / 2, slot_bytes)) {}
+  /// Into about `count`, unless those are too large for a slot.
+  portions(std::size_t bytes, std::size_t count)
+      : bytes_(bytes), size_(std::min(std::bit_ceil(bytes / count), slot_bytes)) {}
 
   /// Empty at the end.
   portion take() {
@@ -74,12 +75,12 @@ void stager::lane::download(queue_handle on, memory_handle from, std::size_t off
 }
 
 void stager::lane::upload(memory_handle to, std::size_t offset, const std::byte* from, std::size_t bytes) {
-  portions work(bytes, 2);
+  portions work(bytes, 1);
   upload(side_queue(), to, offset, from, work);
 }
 
 void stager::lane::download(memory_handle from, std::size_t offset, std::byte* to, std::size_t bytes) {
-  portions work(bytes, 2);
+  portions work(bytes, 1);
   download(side_queue(), from, offset, to, work);
 }
 
@@ -102,14 +103,14 @@ void stager::run_lanes(std::size_t count, const std::function<void(lane&)>& work
 void stager::upload(memory_handle to, std::size_t offset, const std::byte* from, std::size_t bytes) {
   const std::size_t lanes = lanes_for(bytes);
   if (lanes < 2) return driver_.upload(to, offset, from, bytes);
-  portions work(bytes, lanes);
+  portions work(bytes, 2 * lanes);
   run_lanes(lanes, [&](lane& own) { own.upload(driver_.native_queue(), to, offset, from, work); });
 }
 
 void stager::download(memory_handle from, std::size_t offset, std::byte* to, std::size_t bytes) {
   const std::size_t lanes = lanes_for(bytes);
   if (lanes < 2) return driver_.download(from, offset, to, bytes);
-  portions work(bytes, lanes);
+  portions work(bytes, 2 * lanes);
   run_lanes(lanes, [&](lane& own) { own.download(driver_.native_queue(), from, offset, to, work); });
 }
 

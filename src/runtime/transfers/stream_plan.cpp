@@ -12,9 +12,9 @@ namespace ferry::runtime {
 namespace {
 
 constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
-/// Below it, all lanes sharing each copy are as quick.
-constexpr std::int64_t least_worth_streaming = 64 * mebibyte;
-constexpr std::int64_t largest_usual_chunk = 8 * mebibyte;
+/// Each chunk costs calls to the driver. With smaller ones, all lanes sharing each whole copy are quicker.
+constexpr std::int64_t smallest_usual_chunk = 16 * mebibyte;
+constexpr std::int64_t largest_usual_chunk = 32 * mebibyte;
 /// Fewer would leave a GPU's units idle.
 constexpr std::uint64_t fewest_usual_iterations = std::uint64_t{1} << 18;
 
@@ -36,15 +36,15 @@ class stream_planner {
   std::optional<stream_plan> plan(bool only_if_needed) const {
     const std::optional<std::uint64_t> asked = environment().chunk_size;
     const std::int64_t total = sum_of(whole_sizes_);
-    if (fits_ && (only_if_needed || (total < least_worth_streaming && !asked))) return std::nullopt;
+    const auto lanes = static_cast<std::int64_t>(stager::most_lanes());
+    if (fits_ && (only_if_needed || (total < lanes * smallest_usual_chunk && !asked))) return std::nullopt;
 
     std::vector<bool> stays(regions_.size());
     const std::vector<std::int64_t> least = sampled_sizes({box_, {1, 1, 1}}, stays);
     for (std::size_t k = 0; k < stays.size(); ++k)
       stays[k] = atomic_access(regions_[k]) != nullptr || least[k] > whole_sizes_[k] / 2;
 
-    const auto lanes = static_cast<std::int64_t>(stager::most_lanes());
-    const std::int64_t usual = std::clamp(total / (4 * lanes), mebibyte, largest_usual_chunk);
+    const std::int64_t usual = std::clamp(total / (4 * lanes), smallest_usual_chunk, largest_usual_chunk);
     std::optional<stream_plan> found =
         attempt(stays, lanes, asked.value_or(usual), asked ? 1 : fewest_usual_iterations);
     if (fits_)
