@@ -58,7 +58,11 @@ void distributed::download(byte_range bytes) {
   window_->read(bytes.begin - covered_.begin, bytes.size(), at(bytes.begin));
 }
 void distributed::upload(byte_range bytes) {
-  window_->write(bytes.begin - covered_.begin, bytes.size(), at(bytes.begin));
+  // A large one is quicker through pinned memory; and a device that works in place has to be told.
+  constexpr std::int64_t most_queued = std::int64_t{1} << 20;
+  if (bytes.size() > most_queued || device_.is_zero_copy())
+    return window_->write(bytes.begin - covered_.begin, bytes.size(), at(bytes.begin));
+  window_->queue_from_host(bytes.begin - covered_.begin, bytes.size());
 }
 
 }  // namespace ferry::mpi

@@ -29,6 +29,8 @@ class distributed final : public runtime::storage {
  public:
   distributed(std::shared_ptr<detail::cluster> ranks, const distribution& layout, const void* fill);
 
+  ~distributed() { device_.drain(); }
+
   /// Throws argument_error for a vector that was never made, or was moved from.
   static distributed& of(detail::storage_header* vector);
 
@@ -42,7 +44,7 @@ class distributed final : public runtime::storage {
   runtime::storage* window() const { return window_.get(); }
   void widen_to(byte_range needed);
 
-  // These move a range between the window's newest copy and the host's addresses.
+  // These move a range between the window's newest copy and the host's addresses. An upload may stay queued.
   void download(byte_range bytes);
   void upload(byte_range bytes);
 

@@ -144,7 +144,7 @@ class cluster_call {
       distributed& vector = *vectors_[k];
       for (const auto& [rank, wanted] : plan_.uses[k].wanted) {
         for (const byte_range& bytes : wanted.without(vector.held)) {
-          vector.window()->drain();
+          if (arriving_.empty()) device_->drain();  // queued work may still read the halo before
           ranks_.start_receive(vector.at(bytes.begin), bytes.size(), rank);
           arriving_.emplace_back(&vector, bytes);
           runtime::totals().bytes_between_devices += bytes.size();

@@ -187,6 +187,16 @@ void storage::write(std::size_t offset, std::size_t bytes, const void* from) {
   if (host_is_current_) std::memmove(static_cast<std::byte*>(host_data) + offset, from, bytes);
 }
 
+void storage::queue_from_host(std::size_t offset, std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  for (const replica& each : replicas_) {
+    if (!each.is_current || mirrors_host(*each.device)) continue;
+    each.device->driver().queue_upload(each.memory.handle(), offset, static_cast<const std::byte*>(host_data) + offset,
+                                       bytes);
+    totals().bytes_to_device += bytes;
+  }
+}
+
 void storage::copy_from(storage& other, std::size_t from_offset, std::size_t to_offset, std::size_t bytes) {
   device_state& device = home_.state();
   if (device.is_host() || &other.home_.state() != &device) {

@@ -39,6 +39,8 @@ class storage : public detail::storage_header {
   void fill(std::span<const std::byte> element);
   void read(std::size_t offset, std::size_t bytes, void* to);
   void write(std::size_t offset, std::size_t bytes, const void* from);
+  /// Sends what was put into the host's memory to the current copies. It must stay until their queues are drained.
+  void queue_from_host(std::size_t offset, std::size_t bytes);
   /// The two ranges must not overlap.
   void copy_from(storage& other, std::size_t from_offset, std::size_t to_offset, std::size_t bytes);
 

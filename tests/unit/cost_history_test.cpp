@@ -35,7 +35,7 @@ TEST(CostHistory, SettlesOnTheFasterSide) {
     machine made{each};
     for (std::uint64_t count = 100; count <= 100'000'000; count *= 10) {
       const workload work = of_size(count, each < 1e-7);
-      for (int call = 0; call < 4; ++call) made.run(work);
+      for (int call = 0; call < 16; ++call) made.run(work);
       double total = 0;
       for (int call = 0; call < 1000; ++call) total += made.run(work);
       EXPECT_LE(total / 1000, 1.2 * std::min(made.on(host_side, work), made.on(gpu_side, work)) + 5e-6)

@@ -110,6 +110,10 @@ class backend {
   // These two wait for the copy.
   virtual void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) = 0;
   virtual void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes) = 0;
+  /// `from` must stay as it is until the queue has got that far.
+  virtual void queue_upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) {
+    upload(to, offset, from, bytes);
+  }
   virtual std::unique_ptr<staging_slot> make_staging_slot(std::size_t bytes) = 0;
   virtual void copy(memory_handle from, std::size_t from_offset, memory_handle to, std::size_t to_offset,
                     std::size_t bytes) = 0;

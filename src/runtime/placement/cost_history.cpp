@@ -13,8 +13,6 @@ constexpr double slowest_bus = 4e9;
 constexpr double usual_bus = 12e9;
 constexpr double fastest_bus = 50e9;
 
-/// A first call pays for builds and cold memory.
-constexpr unsigned calls_in_a_trial = 2;
 /// A loser that might win is tried again once the winner has run this many times as long.
 constexpr double patience = 100;
 
@@ -38,6 +36,11 @@ double cost_history::timings::least() const {
   return *std::min_element(recent.begin(), recent.begin() + std::min<std::size_t>(count, recent.size()));
 }
 
+/// A first call pays for builds and cold memory. Short ones also wait for threads to wake, and more cost little.
+bool cost_history::timings::is_settled() const {
+  return count >= 8 || (count >= 2 && spent_after_first > 300 * microsecond);
+}
+
 cost_history::size_class cost_history::class_of(const workload& work) {
   const int dropped = std::max<int>(std::bit_width(work.iterations), 3) - 3;  // four classes for each doubling
   return {4 * dropped + static_cast<int>(work.iterations >> dropped),
@@ -49,7 +52,7 @@ double cost_history::guess_for_host(const workload& work) const {
   int nearest = std::numeric_limits<int>::max();
   for (const auto& [size, sides] : sizes_) {
     const int distance = std::abs(size.first - class_of(work).first);
-    if (sides[host_side].count < calls_in_a_trial || distance >= nearest) continue;
+    if (!sides[host_side].is_settled() || distance >= nearest) continue;
     nearest = distance;
     each = work.is_light ? std::min(each, sides[host_side].least()) : sides[host_side].least();
   }
@@ -69,14 +72,14 @@ cost_history::verdict cost_history::choose(const workload& work) {
   }
   const auto give = [&](side place) {
     made.place = place;
-    made.is_trial = sides[place].count < calls_in_a_trial;
+    made.is_trial = !sides[place].is_settled();
     return made;
   };
   for (const side each : {host_side, gpu_side}) {
     if (sides[1 - each].is_ruled_out) return give(each);
   }
   for (const side each : {host_side, gpu_side}) {
-    if (made.is_measured[each] && sides[each].count < calls_in_a_trial) return give(each);
+    if (made.is_measured[each] && !sides[each].is_settled()) return give(each);
   }
 
   side best = made.seconds[host_side] <= made.seconds[gpu_side] ? host_side : gpu_side;
@@ -96,6 +99,7 @@ void cost_history::record(const workload& work, side place, double seconds) {
   const std::scoped_lock lock(mutex_);
   timings& own = sizes_[class_of(work)][place];
   own.recent[own.count++ % own.recent.size()] = seconds / static_cast<double>(work.iterations);
+  own.spent_after_first += own.count > 1 ? seconds : 0;
   own.passed_over = 0;
 }
 

@@ -41,10 +41,12 @@ class cost_history {
   struct timings {
     std::array<double, 3> recent{};  ///< for an iteration
     std::uint64_t count = 0;
+    double spent_after_first = 0;
     double passed_over = 0;  ///< the time that the other side has had since this one's last call
     bool is_ruled_out = false;
 
     double least() const;
+    bool is_settled() const;
   };
   using size_class = std::pair<int, int>;
 

@@ -45,7 +45,7 @@ stager::lane::lane(backend& driver)
     : driver_(&driver), slots_{driver.make_staging_slot(slot_bytes), driver.make_staging_slot(slot_bytes)} {}
 
 queue_handle stager::lane::side_queue() {
-  if (side_queue_ == nullptr) side_queue_ = getenv("FERRY_X") ? driver_->native_queue() : driver_->make_side_queue();
+  if (side_queue_ == nullptr) side_queue_ = driver_->make_side_queue();
   return side_queue_;
 }
 
@@ -85,8 +85,7 @@ void stager::lane::download(memory_handle from, std::size_t offset, std::byte* t
 }
 
 std::size_t stager::most_lanes() {
-  static const std::size_t lanes =
-      getenv("FERRY_L") ? atoi(getenv("FERRY_L")) : std::clamp(std::thread::hardware_concurrency(), 2U, 12U);
+  static const std::size_t lanes = std::clamp(std::thread::hardware_concurrency(), 2U, 12U);
   return lanes;
 }
 

@@ -37,7 +37,9 @@ class stream_planner {
     const std::optional<std::uint64_t> asked = environment().chunk_size;
     const std::int64_t total = sum_of(whole_sizes_);
     const auto lanes = static_cast<std::int64_t>(stager::most_lanes());
-    if (fits_ && (only_if_needed || (total < lanes * smallest_usual_chunk && !asked))) return std::nullopt;
+    // Copying is bound by the host's memory either way, so chunks gain only by hiding a kernel that takes time.
+    const bool may_gain = !data_.loop().code().is_light && total >= lanes * smallest_usual_chunk;
+    if (fits_ && (only_if_needed || !(may_gain || asked))) return std::nullopt;
 
     std::vector<bool> stays(regions_.size());
     const std::vector<std::int64_t> least = sampled_sizes({box_, {1, 1, 1}}, stays);

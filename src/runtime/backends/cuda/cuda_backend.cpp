@@ -156,8 +156,12 @@ class cuda_backend final : public backend {
     return base + size - address_of(foreign);
   }
 
-  void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) override {
+  void queue_upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) override {
     check(entered(queue_)->cuMemcpyHtoDAsync_v2(address_of(to, offset), from, bytes, queue_.stream), "uploading");
+  }
+
+  void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) override {
+    queue_upload(to, offset, from, bytes);
     finish();
   }
 

@@ -181,6 +181,11 @@ class opencl_backend final : public backend {
           "clEnqueueWriteBuffer");
   }
 
+  void queue_upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) override {
+    check(clEnqueueWriteBuffer(queue_.get(), as_buffer(to), CL_FALSE, offset, bytes, from, 0, nullptr, nullptr),
+          "clEnqueueWriteBuffer");
+  }
+
   void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes) override {
     check(clEnqueueReadBuffer(queue_.get(), as_buffer(from), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
           "clEnqueueReadBuffer");
