@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
-project(ferry VERSION 0.1.0 LANGUAGES C CXX)
+project(ferry VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Runs ordinary C++ loops on OpenCL, CUDA or host threads")
 
 option(FERRY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FERRY_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(FERRY_BUILD_OCTAVE "Build the Octave package" OFF)
 option(FERRY_BUILD_PYTHON "Build the Python extension" OFF)
 option(FERRY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+set(FERRY_SANITIZE "" CACHE STRING "Sanitizers for the library and its tests, as -fsanitize takes them")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -36,6 +37,13 @@ target_include_directories(ferry_internal INTERFACE include src)
 target_compile_definitions(ferry_internal INTERFACE FERRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ferry_internal INTERFACE ferry_warnings)
 
+# Not for the compiler, which runs inside a Clang that has none.
+add_library(ferry_sanitizers INTERFACE)
+if(FERRY_SANITIZE)
+  target_compile_options(ferry_sanitizers INTERFACE -fsanitize=${FERRY_SANITIZE} -fno-sanitize-recover=all -g1)
+  target_link_options(ferry_sanitizers INTERFACE -fsanitize=${FERRY_SANITIZE})
+endif()
+
 add_subdirectory(src/module)
 add_subdirectory(src/compiler)
 add_subdirectory(src/frontend)
@@ -50,16 +58,18 @@ add_library(ferry SHARED)
 add_library(ferry::ferry ALIAS ferry)
 target_include_directories(ferry PUBLIC include)
 target_compile_features(ferry PUBLIC cxx_std_20)
-target_link_libraries(ferry PRIVATE ferry_runtime ferry_algorithms ferry_array ferry_cluster ferry_source)
+target_link_libraries(ferry PUBLIC ferry_sanitizers PRIVATE ferry_runtime ferry_algorithms ferry_array ferry_cluster ferry_source)
 # Drivers keep threads and exit handlers that point into the library, so it must stay loaded.
-target_link_options(ferry PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
+target_link_options(ferry PRIVATE LINKER:-z,nodelete)
+if(NOT FERRY_SANITIZE) # whose runtime is in the program
+  target_link_options(ferry PRIVATE LINKER:--no-undefined)
+endif()
+target_link_options(ferry PRIVATE -Xlinker --version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(ferry PROPERTIES SOVERSION 0 LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 add_subdirectory(src/cli)
 
-# The build folder is laid out as an installation, for `ferry c++` and find_package(ferry).
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
-configure_file(cmake/ferry-config.cmake lib/cmake/ferry/ferry-config.cmake COPYONLY)
-configure_file(cmake/FerryTarget.cmake lib/cmake/ferry/FerryTarget.cmake COPYONLY)
+include(cmake/Install.cmake)
 
 if(FERRY_BUILD_OCTAVE)
   add_subdirectory(octave)

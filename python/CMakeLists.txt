@@ -24,8 +24,3 @@ endif()
 # In the wheel, the package is laid out as an installation.
 set_target_properties(ferry_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 install(TARGETS ferry_python DESTINATION ferry)
-install(TARGETS ferry DESTINATION ferry/lib)
-install(TARGETS ferry_compile DESTINATION ferry/bin)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION ferry)
-file(REAL_PATH ${PROJECT_BINARY_DIR}/lib/ferry/clang/include clang_headers)
-install(DIRECTORY ${clang_headers}/ DESTINATION ferry/lib/ferry/clang/include)

@@ -8,12 +8,15 @@ target_compile_definitions(test_support INTERFACE CL_TARGET_OPENCL_VERSION=120 T
 target_compile_options(test_support INTERFACE -ffp-contract=off -UNDEBUG)
 target_link_libraries(test_support INTERFACE ferry_internal GTest::gmock OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
-add_library(fake_opencl MODULE support/fake_opencl.cpp)
+add_library(fake_opencl MODULE support/fake_opencl.cpp support/failing_opencl.cpp)
 target_link_libraries(fake_opencl PRIVATE test_support)
 
+# The library does not export these parts.
 add_executable(unit_tests
-  unit/cost_history_test.cpp unit/expression_test.cpp unit/module_test.cpp unit/range_set_test.cpp unit/speeds_test.cpp)
-target_link_libraries(unit_tests PRIVATE test_support ferry GTest::gtest_main)
+  ../src/runtime/footprint.cpp ../src/runtime/range_set.cpp
+  ../src/runtime/placement/cost_history.cpp ../src/runtime/placement/speeds.cpp
+  unit/recent_set_test.cpp unit/cost_history_test.cpp unit/expression_test.cpp unit/module_test.cpp unit/range_set_test.cpp unit/speeds_test.cpp)
+target_link_libraries(unit_tests PRIVATE test_support ferry_module ferry_sanitizers fmt::fmt GTest::gtest_main)
 if(CUDAToolkit_FOUND)
   target_sources(unit_tests PRIVATE unit/cuda_api_test.cpp)
   target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
@@ -56,6 +59,8 @@ target_sources(suite_O2 PRIVATE
   arrays/elementwise_test.cpp
   arrays/expression_test.cpp
   arrays/views_test.cpp
+  guards/overruns_test.cpp
+  guards/timeout_test.cpp
   memory/resident_test.cpp
   memory/streaming_test.cpp
   runtime/device_groups_test.cpp
@@ -88,17 +93,17 @@ foreach(device opencl cuda)
   endforeach()
 endforeach()
 foreach(device host opencl cuda)
-  add_suite_run(${device}_checked O2 ONLY Atomics.*:Captures.*:Check.*:Launch.*:Printf.*:Resident.*:Rows.*:SureOverrun.*
+  add_suite_run(${device}_checked O2 ONLY Atomics.*:Captures.*:Check.*:Launch.*:OpenclC.*:Printf.*:Resident.*:Rows.*:SureOverrun.*
     EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=${device} FERRY_CHECK=1)
 endforeach()
 set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
 
 # Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
-add_suite_run(oclgrind O2 EXCEPT *.Large*:Streaming.*:DeviceGroup.*:Builtins.*:OpenclC.ManyThreads* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
+add_suite_run(oclgrind O2 EXCEPT *.Large*:Streaming.*:DeviceGroup.*:Builtins.*:Timeout*:Guarded*:OpenclC.ManyThreads* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
   UNDER ${OCLGRIND} --check-api --data-races )
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
-add_suite_run(opencl_as_gpu O2 EXCEPT Rows*:Resid*:Sure*:Stream*:Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
+add_suite_run(opencl_as_gpu O2 EXCEPT Guarded*:Rows*:Resid*:Sure*:Stream*:Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
   ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
@@ -107,6 +112,21 @@ add_test(NAME cuda_compile COMMAND suite_O2 --gtest_brief=1
   --gtest_filter=-*.Large*)
 set_tests_properties(cuda_compile PROPERTIES DEPENDS opencl SKIP_REGULAR_EXPRESSION "libnvrtc"
   ENVIRONMENT "FERRY_DEVICE=opencl;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+
+add_executable(fault_suite faults/driver_faults_test.cpp faults/small_device_test.cpp support/main.cpp)
+target_link_libraries(fault_suite PRIVATE test_support)
+ferry_target(fault_suite)
+add_dependencies(fault_suite ferry_compile fake_opencl)
+function(add_fault_run name filter)
+  add_test(NAME ${name} COMMAND fault_suite --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "FERRY_DEVICE=opencl;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;LD_PRELOAD=libfake_opencl.so;LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>;${ARGN}")
+endfunction()
+add_fault_run(faults *DriverFaults.*)
+add_fault_run(faults_copying *DriverFaults.* FERRY_ZERO_COPY=0)
+add_fault_run(faults_streaming *DriverFaults.* FERRY_ZERO_COPY=0 FERRY_CHUNK_SIZE=20K)
+set_tests_properties(faults_copying faults_streaming PROPERTIES DEPENDS faults)
+add_fault_run(small_device SmallDevice.* "FAKE_OPENCL=gpu small")
 
 find_package(MPI REQUIRED COMPONENTS CXX)
 add_executable(cluster_suite mpi/cluster_test.cpp)

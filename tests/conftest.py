@@ -68,7 +68,9 @@ def line_of(path, text):
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch, worker_id):
     """Each test starts with an empty cache, in the default place."""
-    monkeypatch.setenv("POCL_CACHE_DIR", str(BUILD / "tests" / f"pocl-cache-{worker_id}"))  # PoCL may crash if it is shared
+    monkeypatch.setenv(
+        "POCL_CACHE_DIR", str(BUILD / "tests" / f"pocl-cache-{worker_id}")
+    )  # PoCL may crash if it is shared
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "caché folder"))
     return tmp_path / "caché folder" / "ferry"
 

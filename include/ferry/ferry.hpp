@@ -6,6 +6,7 @@
 #include <ferry/expression.hpp>
 #include <ferry/extent.hpp>
 #include <ferry/grid.hpp>
+#include <ferry/guards.hpp>
 #include <ferry/item.hpp>
 #include <ferry/launch.hpp>
 #include <ferry/nd.hpp>

@@ -65,7 +65,8 @@ template <class Body, class... T>
 void launch_groups(const device* target, const located_grid& range, const Body& body,
                    const local_memory<T>&... arrays) {
   check_visible<is_host_only<Body>, Body>();
-  group_loop<unwrapped<Body>, T...> loop{unwrap(body), check_grid(range.wanted, range.where), {}, {arrays.size()...}};
+  group_loop<unwrapped<Body>, T...> loop{
+      unwrap(body), check_grid(target, range.wanted, range.where), {}, {arrays.size()...}};
   loop.offsets = {add_local_array(loop.shape, arrays.size(), sizeof(T))...};
   const auto& [items, group, offset, local_bytes] = loop.shape;
   const index_box box{3, {offset[0], offset[1], offset[2]}, {items[0], items[1], items[2]}};

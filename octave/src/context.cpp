@@ -3,6 +3,7 @@
 
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <ferry/guards.hpp>
 
 #include <cstdlib>
 #include <utility>
@@ -114,12 +115,26 @@ octave_value select(const call& given) {
   return std::exchange(selection, wanted);
 }
 
+/// Gives the old value.
+octave_value guard(const call& given, const std::string& name) {
+  given.expect(1, 2);
+  const guard_settings old = guards();
+  if (given.count() > 1) {
+    if (!given[1].is_scalar_type() || given[1].iscomplex())
+      ::error(R"(ocl_context: "%s" takes one real number)", name.c_str());
+    set_guards(name == "check" ? guard_settings{given[1].bool_value(), old.timeout}
+                               : guard_settings{old.check, given[1].double_value()});
+  }
+  return name == "check" ? octave_value(old.check) : octave_value(old.timeout);
+}
+
 octave_value_list context(const call& given) {
   const std::string command = command_of(given);
   const double has_fp64 = active && active->has_fp64() ? 1 : 0;
   if (command == "active") return ovl(active ? 1.0 : 0.0, has_fp64);
   if (command == "active_id") return ovl(static_cast<double>(context_id()), has_fp64);
   if (command == "device_selection") return select(given);
+  if (command == "check" || command == "timeout") return guard(given, command);
   if (command == "get_resources") {
     load_library();
     return ovl(describe_resources());

@@ -1,6 +1,7 @@
 // Devices, totals and errors.
 #include <ferry/stats.hpp>
 
+#include <ferry/guards.hpp>
 #include "bindings.hpp"
 #include "values.hpp"
 
@@ -60,6 +61,8 @@ void bind_devices(nb::module_& core) {
   core.def(
       "synchronize", [](const std::optional<device>& target) { target ? synchronize(*target) : synchronize(); },
       nb::arg().none(), without_gil());
+  core.def("guards", [] { return nb::make_tuple(guards().check, guards().timeout); });
+  core.def("set_guards", [](bool check, double timeout) { set_guards({check, timeout}); });
   core.def("stats", [] {
     const statistics all = stats();
     return std::vector{all.bytes_to_device, all.bytes_to_host, all.bytes_between_devices, all.launches, all.builds};

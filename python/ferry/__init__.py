@@ -55,7 +55,7 @@ from ferry._creation import (
     zeros,
     zeros_like,
 )
-from ferry._devices import device, device_scope, devices, stats, synchronize
+from ferry._devices import Guards, guards, set_guards, device, device_scope, devices, stats, synchronize
 from ferry._dtypes import can_cast, finfo, iinfo, isdtype, result_type
 from ferry._elementwise import (
     abs,
@@ -359,6 +359,9 @@ __all__ = [
     "squeeze",
     "stack",
     "stats",
+    "Guards",
+    "guards",
+    "set_guards",
     "std",
     "subtract",
     "sum",

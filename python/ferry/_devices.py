@@ -52,3 +52,19 @@ def synchronize(device: DeviceLike = None) -> None:
 
 def stats() -> Statistics:
     return Statistics(*_core.stats())
+
+
+class Guards(NamedTuple):
+    """What protects the process from a faulty kernel. FERRY_CHECK and FERRY_TIMEOUT give the first values."""
+
+    check: bool
+    timeout: float
+
+
+def guards() -> Guards:
+    return Guards(*_core.guards())
+
+
+def set_guards(check: bool = False, timeout: float = 0) -> None:
+    """With `check`, an overrun raises. After `timeout` seconds, unless it is 0, so does a loop that has not ended."""
+    _core.set_guards(bool(check), timeout)

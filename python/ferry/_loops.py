@@ -106,6 +106,7 @@ def _in_pythons_words(failed: BuildError) -> BuildError:
     return TranslationError(f"{message}\n    {line}\n    {'^' * len(line)}")
 
 
+_MOST_BODIES = 512  # a program that makes functions without end must not keep all their kernels
 _plans: dict[tuple[int, int, int, int], tuple[object, list[_Plan]]] = {}
 
 
@@ -121,6 +122,8 @@ def _run(call: tuple[Any, ...], first: int, counts: Sequence[int], device: Devic
     for plan in plans:
         if (result := plan.run(call, first, counts, target)) is not None:
             return plan, result
+    for oldest in list(_plans)[:-_MOST_BODIES]:
+        _plans.pop(oldest, None)
     plan = _Plan(call, len(counts))
     plans.insert(0, plan)
     result = plan.run(call, first, counts, target)

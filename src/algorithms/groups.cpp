@@ -37,11 +37,17 @@ std::uint64_t fixed_local_bytes(const detail::loop_call& call) {
   return all.local_bytes;
 }
 
-void launch_on_device(runtime::bound_loop& bound, runtime::device_state& device, const group_shape& shape) {
-  runtime::device_loop loop(bound, device, groups_skeleton);
+void launch_on_device(runtime::bound_loop& bound, runtime::device_state& device, const group_shape& shape,
+                      std::span<const runtime::local_argument> named) {
+  std::vector<runtime::local_argument> locals;
+  if (bound.guards().check) {
+    locals.push_back({.bytes = {0, static_cast<std::int64_t>(shape.local_bytes)}});
+    locals.insert(locals.end(), named.begin(), named.end());
+  }
+  runtime::device_loop loop(bound, device, groups_skeleton, {.locals = locals});
   check_group_size(bound.call(), device, shape, loop.largest_group(0));
 
-  runtime::launch_shape part{.local_bytes = std::max<std::size_t>(shape.local_bytes, 1)};
+  runtime::launch_shape part{.local_bytes = std::max<std::size_t>(shape.local_bytes, sizeof(std::uint64_t))};
   std::array<std::uint64_t, 3> groups{};
   for (std::size_t k = 0; k < 3; ++k) {
     part.group[k] = static_cast<unsigned>(shape.group[k]);
@@ -81,10 +87,11 @@ runtime::skeleton groups_skeleton(const module::module& /*code*/, std::size_t /*
   return {{"run_groups"}, std::string(embedded::groups_skeleton)};
 }
 
-void run_groups(runtime::bound_loop& bound, runtime::device_state& device, const group_shape& shape) {
+void run_groups(runtime::bound_loop& bound, runtime::device_state& device, const group_shape& shape,
+                std::span<const runtime::local_argument> named) {
   const detail::loop_call& call = bound.call();
   check_group(call, device, shape);
-  if (!bound.is_native_on(device)) return launch_on_device(bound, device, shape);
+  if (!bound.is_native_on(device)) return launch_on_device(bound, device, shape, named);
   runtime::run_on_host(bound, [&](detail::host_function body) {
     runtime::run_on_threads(call.box.size() / group_size(shape), [&](std::uint64_t from, std::uint64_t to) {
       detail::group_scheduler scheduler(shape,

@@ -12,6 +12,8 @@ void check_group(const detail::loop_call& call, const runtime::device_state& dev
 void check_group_size(const detail::loop_call& call, const runtime::device_state& device,
                       const detail::group_shape& shape, unsigned largest);
 
-void run_groups(runtime::bound_loop& bound, runtime::device_state& device, const detail::group_shape& shape);
+/// `named` are the arrays within the shape's local memory whose offsets are tagged.
+void run_groups(runtime::bound_loop& bound, runtime::device_state& device, const detail::group_shape& shape,
+                std::span<const runtime::local_argument> named = {});
 
 }  // namespace ferry::algorithms

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include <ferry/guards.hpp>
 #include "algorithms/job_extras.hpp"
 #include "algorithms/skeletons.hpp"
-#include "runtime/settings.hpp"
+#include "runtime/after_first_write.hpp"
 
 namespace ferry::detail {
 
@@ -13,7 +14,7 @@ job_base::job_base(const char* algorithm, std::initializer_list<sequence> all, b
     : algorithm_(algorithm),
       extras_(std::make_unique<extras>()),
       target_(extras_->choose(algorithm, all, code, uses_double, kind)),
-      on_host_(target_.state().is_host() && !(code == body_code::compiled && runtime::environment().check)),
+      on_host_(target_.state().is_host() && !(code == body_code::compiled && (guards().check || guards().timeout > 0))),
       least_room_(unbounded) {
   for (const sequence& given : all) least_room_ = std::min(least_room_, room_in(given, unbounded));
 }
@@ -112,7 +113,9 @@ void job_base::finish(std::int64_t count) {
   for (const placement& each : outputs_) {
     if (each.given.storage != nullptr && each.given.storage == each.placed.storage && on_host())
       storage_of(each.given).note_use(target_.state(), true);
-    copy_elements(after(each.placed, chunk_.halo), after(each.given, chunk_.halo), each.count - chunk_.halo);
+    runtime::after_first_write([&] {
+      copy_elements(after(each.placed, chunk_.halo), after(each.given, chunk_.halo), each.count - chunk_.halo);
+    });
   }
 }
 

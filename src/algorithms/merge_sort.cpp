@@ -16,7 +16,7 @@ struct merge_tiling {
     const std::int64_t key = code.settings.at("key_size");
     const std::int64_t value = code.settings.at("value_size");
     constexpr std::int64_t largest_in_a_tile = 96;
-    if (!device.is_gpu || key > largest_in_a_tile || value > 4 * largest_in_a_tile) return;
+    if (!has_room_for_tiles(device) || key > largest_in_a_tile || value > 4 * largest_in_a_tile) return;
     group = device.has_ptx ? 256 : std::min(64U, usual_group(device));
     // An odd number keeps neighbours on different banks of local memory.
     const std::int64_t words_per_item = device.has_ptx && code.is_light ? 17 : 3;

@@ -22,7 +22,7 @@ struct radix_tiling {
     const std::int64_t widest =
         std::max<std::int64_t>({code.settings.at("key_size"), code.settings.at("value_size"), 4});
     constexpr std::int64_t largest_in_a_tile = 64;
-    if (!device.is_gpu || device.largest_group < digits || widest > largest_in_a_tile) return;
+    if (!has_room_for_tiles(device) || device.largest_group < digits || widest > largest_in_a_tile) return;
     is_one_pass = device.has_ptx;
     group = is_one_pass ? 384 : digits;
 

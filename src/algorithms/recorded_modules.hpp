@@ -4,7 +4,7 @@
 
 namespace ferry::algorithms {
 
-/// All that this process has recorded so far.
+/// Those that this process has recorded, and still keeps.
 std::vector<module::module> recorded_modules();
 
 }  // namespace ferry::algorithms

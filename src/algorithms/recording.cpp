@@ -4,12 +4,12 @@
 #include <bit>
 #include <cstring>
 #include <ferry/detail/recording.hpp>
-#include <unordered_map>
 #include <utility>
 
 #include "algorithms/deferred_text.hpp"
 #include "algorithms/recorded_modules.hpp"
 #include "runtime/loaded_loop.hpp"
+#include "runtime/recent_set.hpp"
 
 namespace ferry::detail {
 
@@ -26,6 +26,7 @@ struct recording::state {
   }
 
   algorithms::deferred_text text;
+  std::shared_ptr<embedded_loop> image;
   std::vector<std::uint64_t> words;  ///< the root: the parameters, and in the end two for each buffer
   std::vector<buffer> buffers;
   int terms = 0;
@@ -38,10 +39,8 @@ namespace {
 
 thread_local recording::state* current = nullptr;
 
-std::mutex images_mutex;
-
-auto& images() {
-  static auto& by_text = *new std::unordered_map<std::string, embedded_loop*>;
+runtime::recent_set<embedded_loop>& images() {
+  static auto& by_text = *new runtime::recent_set<embedded_loop>(1024);
   return by_text;
 }
 
@@ -138,10 +137,9 @@ loop_call recording::finish(const device& target, const index_box& box, const ho
   algorithms::deferred_text key = own_->text;
   key.add("", traits.skeleton, traits.value_size, traits.value_alignment, traits.commutes);
   for (const skeleton_setting& setting : traits.settings) key.add("", setting.value);
-  const std::scoped_lock lock(images_mutex);
-  embedded_loop*& image = images()[key.bytes()];
-  if (image == nullptr) image = runtime::loaded_loop::embed(describe(*own_, parameters, traits));
-  return {&target, own_->words.data(), image, false, nullptr, box, {}};
+  own_->image =
+      images().find(key.bytes(), [&] { return runtime::loaded_loop::embed(describe(*own_, parameters, traits)); });
+  return {&target, own_->words.data(), own_->image.get(), false, nullptr, box, {}};
 }
 
 namespace record {
@@ -239,8 +237,8 @@ void end_block() { current->text.add("  }}\n"); }
 }  // namespace ferry::detail
 
 std::vector<ferry::module::module> ferry::algorithms::recorded_modules() {
-  const std::scoped_lock lock(detail::images_mutex);
   std::vector<module::module> all;
-  for (const auto& [text, image] : detail::images()) all.push_back(runtime::loaded_loop::of({.image = image}).code());
+  for (const auto& image : detail::images().values())
+    all.push_back(runtime::loaded_loop::of({.image = image.get()}).code());
   return all;
 }

@@ -22,9 +22,10 @@ constexpr std::size_t fold_partials = 1;
 
 struct reduce_tiling {
   reduce_tiling(const module::module& code, const runtime::device_info& device) {
-    constexpr std::uint64_t local_bytes = 16384;  // half of what OpenCL promises
+    const std::uint64_t local_bytes = std::min<std::uint64_t>(16384, device.local_memory / 2);
     constexpr std::int64_t largest_in_registers = 32;
-    group = std::min<std::uint64_t>(usual_group(device), std::bit_floor(local_bytes / code.value_size));
+    group = std::min<std::uint64_t>(usual_group(device),
+                                    std::bit_floor(std::max<std::uint64_t>(local_bytes / code.value_size, 1)));
     const bool is_small = code.value_size <= largest_in_registers;
     if (code.is_light && is_small) unroll = 8;
     constexpr unsigned warp = 32;
@@ -69,7 +70,9 @@ class device_reduction {
   }
 
   void finish() { loop_.finish(); }
-  void read_total(void* to) { device_.download(partials_.handle(), 0, to, value_size_, what_, counted()); }
+  void read_total(void* to) {
+    runtime::after_first_write([&] { device_.download(partials_.handle(), 0, to, value_size_, what_, counted()); });
+  }
 
  private:
   std::uint64_t tile() const { return std::uint64_t{shape_.group} * shape_.unroll; }

@@ -27,7 +27,7 @@ struct scan_tiling {
   scan_tiling(const module::module& code, const runtime::device_info& device) {
     const auto words = [&](const char* size) { return divide_up(code.settings.at(size), 4); };
     const std::uint64_t element_words = std::max<std::uint64_t>(words("value_size") + words("payload_size"), 1);
-    if (!device.is_gpu || device.largest_group < 64 || 4 * element_words > largest_in_a_tile) return;
+    if (!has_room_for_tiles(device) || device.largest_group < 64 || 4 * element_words > largest_in_a_tile) return;
     is_one_pass = scans_in_one_pass(device, static_cast<std::int64_t>(4 * element_words));
     group = is_one_pass ? 256 : 64;
     // Large tiles look back less often. A group has 48 KiB of local memory.

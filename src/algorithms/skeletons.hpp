@@ -35,6 +35,12 @@ inline constexpr std::uint64_t most_groups_down = 65535;
 
 inline std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) { return (count + size - 1) / size; }
 
+/// The skeletons' tiles need the local memory that OpenCL's full profile promises. Without it they take the CPU's
+/// shape.
+inline bool has_room_for_tiles(const runtime::device_info& device) {
+  return device.is_gpu && device.local_memory >= 32768;
+}
+
 inline unsigned usual_group(const runtime::device_info& device) {
   return device.is_gpu ? std::min(256U, std::bit_floor(device.largest_group)) : 1;
 }

@@ -18,16 +18,19 @@ const std::filesystem::path& directory() {
 }  // namespace
 
 void show_cache() {
-  const auto entries = runtime::disk_cache(directory()).entries();
+  const std::string folder = directory();
+  const auto entries = runtime::disk_cache().entries();
   std::uintmax_t bytes = 0;
   for (const auto& entry : entries) bytes += entry.file_size();
-  fmt::print("folder:  {}\nentries: {}\nbytes:   {}\n", directory().string(), entries.size(), bytes);
+  fmt::print("folder:  {}\nentries: {}\nbytes:   {}\nlimit:   {}\n", folder, entries.size(), bytes,
+             runtime::environment().cache_size);
 }
 
 void clear_cache() {
-  const auto entries = runtime::disk_cache(directory()).entries();
+  const std::string folder = directory();
+  const auto entries = runtime::disk_cache().entries();
   for (const auto& entry : entries) std::filesystem::remove(entry);
-  fmt::print("removed {} entries from {}\n", entries.size(), directory().string());
+  fmt::print("removed {} entries from {}\n", entries.size(), folder);
 }
 
 }  // namespace ferry::cli

@@ -22,9 +22,9 @@ void compile(std::span<char* const> arguments) {
                                    "-DFERRY_PLUGIN",
                                    "-fplugin=" + plugin,
                                    "-fpass-plugin=" + plugin,
-                                   "-isystem",
-                                   prefix / "include",
                                    "--end-no-unused-arguments"};
+  // Named early, /usr/include would hide the C headers that libstdc++ includes next.
+  if (prefix != "/usr") command.insert(command.end() - 1, {"-isystem", prefix / "include"});
   command.insert(command.end(), arguments.begin(), arguments.end());
   command.insert(command.end(), {"--start-no-unused-arguments", "-L", libraries, "-lferry", "-Xlinker", "-rpath",
                                  "-Xlinker", libraries, "--end-no-unused-arguments"});

@@ -31,9 +31,10 @@ bool translates(const compile_request& request) { return request.task > compile_
 std::unique_ptr<unit> open(const compile_request& request, const std::string& ending) {
   user_options options = read_options(request);
   if (options.standard.empty()) options.standard = is_opencl(request) ? "-cl-std=clc++2021" : "-std=c++20";
-  std::vector<std::string> arguments{
-      "-x",       is_opencl(request) ? "clcpp" : "c++", options.standard, "-fno-convergent-functions", "-Wno-psabi",
-      "-isystem", installation() + "/include"};
+  std::vector<std::string> arguments{"-x", is_opencl(request) ? "clcpp" : "c++", options.standard,
+                                     "-fno-convergent-functions", "-Wno-psabi"};
+  // Named early, /usr/include would hide the C headers that libstdc++ includes next.
+  if (installation() != "/usr") arguments.insert(arguments.end(), {"-isystem", installation() + "/include"});
   // `(float4)(i, j, 0, 1)` counts as a braced list. Clang declares atomic_fetch_add and its kin only under this macro.
   if (is_opencl(request))
     arguments.insert(arguments.end(), {"-Wno-c++11-narrowing", "-D__opencl_c_atomic_scope_device=1"});

@@ -134,9 +134,8 @@ void bind_builtins(llvm::Function& hook, const opencl_builtins& builtins) {
   for (llvm::CallInst* call : compiler::all_of_kind<llvm::CallInst>(hook)) {
     const llvm::StringRef callee = call->getCalledOperand()->getName();
     if (builtins.lacks(callee)) {
-      throw compiler::refusal(
-          *call, fmt::format("Ferry's C++ for OpenCL lacks this form of the builtin '{}'; write the kernel in OpenCL C",
-                             compiler::builtin_name(*call).str()));
+      throw compiler::refusal(*call,
+                              fmt::format(fmt::runtime(builtins.if_lacking), compiler::builtin_name(*call).str()));
     }
     if (callee != "ferry_item_value") continue;
     const std::uint64_t number = llvm::cast<llvm::ConstantInt>(call->getArgOperand(0))->getZExtValue();
@@ -167,6 +166,12 @@ void mark_variables(llvm::Module& module) {
     } else if (llvm::isa<llvm::UndefValue>(global.getInitializer())) {
       global.addAttribute(compiler::local_array_attribute);  // on this target, all that shows of `local`
     }
+  }
+}
+
+void hide_from_c_library(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) function.setName("user." + function.getName().str());
   }
 }
 

@@ -15,6 +15,10 @@ enum class local_passing : std::uint8_t {
 /// Marks the variables of kernel source for what they are on a device, since they have no place on any host.
 void mark_variables(llvm::Module& module);
 
+/// OpenCL C has no C library, so a user's `memset` or `abort` must not be taken for its function. Their names gain
+/// `user.`.
+void hide_from_c_library(llvm::Module& module);
+
 /// The module of an entry, over its argument_block. A helper's result has the slot after the last. Throws a rejection.
 module::module compile_entry(llvm::Function& code, const entry& described, local_passing locals,
                              const compiler::loop_description& files, const opencl_builtins& builtins);

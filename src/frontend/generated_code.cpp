@@ -20,6 +20,8 @@ std::string generated_code::name_of_pointer_to(clang::QualType type) {
   return name_of(context().getPointerType(type));
 }
 
+bool generated_code::has_macro(llvm::StringRef name) const { return sema_.getPreprocessor().isMacroDefined(name); }
+
 void generated_code::enter(clang::SourceLocation from) {
   const clang::FileID added = sema_.getSourceManager().createFileID(llvm::MemoryBuffer::getMemBufferCopy(text_, file),
                                                                     clang::SrcMgr::C_System, 0, 0, from);

@@ -21,6 +21,8 @@ class generated_code {
   /// For a pointer to the unqualified type, in the generic address space where there are several.
   std::string name_of_pointer_to(clang::QualType type);
 
+  bool has_macro(llvm::StringRef name) const;
+
   void add(const std::string& text) { text_ += text; }
 
   /// Has the parser go on with the text.

@@ -121,6 +121,10 @@ bool is_builtin_name(StringRef name) {
   return text.contains(("\nR " + name + "(").str()) || text.contains(("ARY(" + name + ")").str());
 }
 
+opencl_builtins::opencl_builtins()
+    : opencl_builtins(definition,
+                      "Ferry's C++ for OpenCL lacks this form of the builtin '{}'; write the kernel in OpenCL C") {}
+
 void opencl_builtins::DeclarationMarkedUsed(const clang::Decl* used) {
   const auto* function = llvm::dyn_cast<clang::FunctionDecl>(used);
   if (function != nullptr && function->isImplicit() && function->getIdentifier() != nullptr &&
@@ -133,7 +137,7 @@ void opencl_builtins::define(unit& source, generated_code& code) {
     const std::string symbol = source.require(*builtin);
     if (definitions_.contains(symbol)) continue;
     const std::string own = fmt::format("ferry_builtin_{}", definitions_.size());
-    if (const auto text = definition(code, *builtin, own)) {
+    if (const auto text = definer_(code, *builtin, own)) {
       code.add(*text);
       definitions_[symbol] = own;
     } else {

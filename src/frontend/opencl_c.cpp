@@ -1,4 +1,4 @@
-// OpenCL C is analysed here, and runs as written: the device's own compiler gets its text.
+// OpenCL C is analysed here. Unless it is guarded, it runs as written: the device's own compiler gets its text.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -6,7 +6,9 @@
 #include <fmt/ranges.h>
 #include <llvm/IR/Module.h>
 
+#include "frontend/cpp_kernel.hpp"
 #include "frontend/describe_signature.hpp"
+#include "frontend/guarded_opencl_c.hpp"
 #include "frontend/languages.hpp"
 #include "frontend/opencl_footprints.hpp"
 #include "frontend/options.hpp"
@@ -36,11 +38,17 @@ void add_device(const std::vector<std::string>& macros, std::vector<std::string>
   arguments.insert(arguments.end(), {"-Xclang", extensions});
 }
 
-std::unique_ptr<unit> open(const module::compile_request& request, const user_options& options,
-                           std::vector<std::string> arguments = {}) {
-  arguments.insert(arguments.end(), {"--target=spir64", "-nostdlibinc", "-x", "cl", options.standard});
+std::vector<std::string> arguments_for(const module::compile_request& request, const user_options& options) {
+  std::vector<std::string> arguments{"-nostdlibinc", "-x", "cl", options.standard};
   if (!request.device_macros.empty()) add_device(request.device_macros, arguments);
   llvm::append_range(arguments, options.for_clang);
+  return arguments;
+}
+
+std::unique_ptr<unit> open(const module::compile_request& request, const user_options& options,
+                           std::vector<std::string> arguments = {}) {
+  arguments.emplace_back("--target=spir64");
+  llvm::append_range(arguments, arguments_for(request, options));
   return std::make_unique<unit>(
       arguments, source_text{request.path, request.text},
       std::vector<source_text>{{options_file, fmt::format("{}\n{}", start_mark, options.macros)}});
@@ -96,23 +104,26 @@ void compile_opencl_c(const module::compile_request& request, module::compile_re
     symbols.push_back(source->require(*found->second));
   }
 
-  // OpenCL C has no C library, so a user's `memset` or `abort` must not be taken for its function.
   llvm::Module& code = source->generate();
-  for (llvm::Function& function : code) {
-    if (!function.isDeclaration()) function.setName("user." + function.getName().str());
-  }
+  hide_from_c_library(code);
 
   compiler::optimizer passes;
   for (const auto [signature, symbol] : llvm::zip_equal(reply.signatures, symbols)) {
     const analyzed_function kernel = with_own_arguments(
         compiler::copy_for_analysis(*code.getFunction("user." + symbol), passes), signature.parameters.size());
     find_roles(kernel, {}, signature);
-    if (request.task == compile_task::prepare)
+    if (request.task == compile_task::prepare && !request.is_guarded)
       reply.modules.push_back(module::serialize(describe_footprints(kernel, signature, passes)));
   }
   if (request.task != compile_task::prepare) return;
   reply.text = as_one_file(request, options);
   reply.build_options = fmt::format("{} {}", options.standard, fmt::join(options.for_driver, " "));
+  if (!request.is_guarded) return;
+  for (const module::signature& kernel : reply.signatures) {
+    module::module guarded = compile_guarded(arguments_for(request, options), {request.path, reply.text}, kernel);
+    guarded.rounds_as_host = llvm::is_contained(options.for_driver, "-cl-fp32-correctly-rounded-divide-sqrt");
+    reply.modules.push_back(module::serialize(guarded));
+  }
 }
 
 }  // namespace ferry::frontend

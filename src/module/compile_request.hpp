@@ -52,6 +52,7 @@ struct compile_request {
   std::vector<std::string> helpers;             ///< to translate as functions
   std::map<std::string, address_space> spaces;  ///< of pointers in plain C++, by parameter name
   std::vector<std::string> device_macros;       ///< what an OpenCL device defines, as NAME=VALUE; empty for any device
+  bool is_guarded = false;  ///< to prepare OpenCL C as a module with text, which the runtime can add guards to
   loop_root root;
 };
 
@@ -63,7 +64,7 @@ struct compile_reply {
   std::string log;
   std::vector<std::string> names;  ///< of the kernels that the file has; a template's has no arguments
   std::vector<signature> signatures;
-  std::vector<std::string> modules;          ///< one for each signature; OpenCL C's has no text
+  std::vector<std::string> modules;          ///< one for each signature; unguarded OpenCL C's has no text
   std::string text;                          ///< the translation, or OpenCL C as one file
   std::string build_options;                 ///< for OpenCL C
   std::map<std::string, std::string> files;  ///< the hash of each that was included; empty where one was looked for

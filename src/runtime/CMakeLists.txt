@@ -21,6 +21,8 @@ add_library(ferry_runtime OBJECT
   errors.cpp
   footprint.cpp
   grid.cpp
+  guarded_text.cpp
+  guards.cpp
   host_loop.cpp
   host_memory.cpp
   kept_contents.cpp
@@ -50,9 +52,10 @@ add_library(ferry_runtime OBJECT
   transfers/snapshot.cpp
   transfers/stager.cpp
   transfers/stream_plan.cpp
-  transfers/transfer_plan.cpp)
+  transfers/transfer_plan.cpp
+  watchdog.cpp)
 target_link_libraries(ferry_runtime
-  PUBLIC ferry_module Boost::context fmt::fmt
+  PUBLIC ferry_module ferry_sanitizers Boost::context fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json OpenCL::OpenCL TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(ferry_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
 

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 #include <ferry/error.hpp>
-#include "runtime/settings.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -23,7 +22,12 @@ byte_range addresses_of(std::span<const packed_rows::header> rows) {
 }  // namespace
 
 bound_loop::bound_loop(const detail::loop_call& call, windows shape, std::string_view subject, bool is_on_cluster)
-    : call_(call), whole_box_(call.box), shape_(shape), code_(code_of(call)), bound_(code_, call) {
+    : call_(call),
+      whole_box_(call.box),
+      shape_(shape),
+      guards_(ferry::guards()),
+      code_(code_of(call)),
+      bound_(code_, call) {
   if (call.image == nullptr) {
     residents_.bring_all_to_host(label_of(call.where));
     return;
@@ -41,7 +45,12 @@ bound_loop::bound_loop(const detail::loop_call& call, windows shape, std::string
 }
 
 bound_loop::bound_loop(const bound_loop& whole, const detail::index_box& part, std::span<storage* const> vectors)
-    : call_(whole.call_), whole_box_(whole.whole_box_), shape_(whole.shape_), code_(whole.code_), bound_(whole.bound_) {
+    : call_(whole.call_),
+      whole_box_(whole.whole_box_),
+      shape_(whole.shape_),
+      guards_(whole.guards_),
+      code_(whole.code_),
+      bound_(whole.bound_) {
   call_.box = part;
   for (std::size_t d = 0; d < part.rank; ++d)
     skipped_ = skipped_ * whole_box_.count[d] + part.first[d] - whole_box_.first[d];
@@ -91,15 +100,21 @@ std::span<const packed_rows::header> bound_loop::rows_of(std::size_t buffer) con
   return {};
 }
 
+bool bound_loop::is_timed() const {
+  return guards_.timeout > 0 && call_.image != nullptr && loaded_loop::of(call_).has_loops();
+}
+
 std::vector<bool> bound_loop::checked_buffers() const {
-  if (!environment().check || !reach_ || std::ranges::none_of(*reach_, &buffer_reach::may_overrun)) return {};
+  if (!guards_.check || !reach_) return {};
+  if (std::ranges::none_of(*reach_, &buffer_reach::may_overrun) && !loaded_loop::of(call_).may_leave_own_arrays())
+    return {};
   std::vector<bool> checked;
   for (const buffer_reach& each : *reach_) checked.push_back(each.may_overrun);
   return checked;
 }
 
 bool bound_loop::must_be_undoable() const {
-  return environment().check && (!code_.failures.empty() || !checked_buffers().empty());
+  return guards_.check && (!code_.failures.empty() || is_timed() || !checked_buffers().empty());
 }
 
 void bound_loop::note_use(device_state& device) const {
@@ -108,7 +123,7 @@ void bound_loop::note_use(device_state& device) const {
   }
 }
 
-void bound_loop::pack_rows(bool for_checks) {
+void bound_loop::pack_rows() {
   if (!packs_.empty()) return;
   range_set headers;  // captures of the same rows share a copy
   range_set with_elements;
@@ -118,7 +133,7 @@ void bound_loop::pack_rows(bool for_checks) {
   }
   for (const byte_range& each : headers) {
     packed_rows& pack = packs_.emplace_back(packed_rows::headers_in(pointer_to(each.begin), {0, each.size()}),
-                                            with_elements.overlaps(each), for_checks);
+                                            with_elements.overlaps(each), guards_.check);
     std::set<int> parents;
     for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
       if (is_of_rows(k) && each.overlaps(addresses_of(rows_of(k)))) parents.insert(source_of(k).parent);

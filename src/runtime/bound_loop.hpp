@@ -3,6 +3,7 @@
 #include <ferry/detail/loop_call.hpp>
 #include <list>
 
+#include <ferry/guards.hpp>
 #include "runtime/binding.hpp"
 #include "runtime/loaded_loop.hpp"
 #include "runtime/residency/resident_use.hpp"
@@ -41,20 +42,24 @@ class bound_loop {
   /// For the headers or the elements of a vector of vectors: the rows that the call may touch.
   std::span<const packed_rows::header> rows_of(std::size_t buffer) const;
 
+  /// As they were when the call began.
+  const guard_settings& guards() const { return guards_; }
+  /// Whether there is a timeout, and a loop that it could end.
+  bool is_timed() const;
   /// As kernel_variant has it.
   std::vector<bool> checked_buffers() const;
   /// Whether FERRY_CHECK is on, and the call may fail.
   bool must_be_undoable() const;
   /// Whether the body's native code runs there, and not the module.
   bool is_native_on(const device_state& device) const {
-    return device.is_host() && call_.on_host != nullptr && !must_be_undoable();
+    return device.is_host() && call_.on_host != nullptr && !must_be_undoable() && !is_timed();
   }
 
   /// Once the call has been launched, or has run on the host.
   void note_use(device_state& device) const;
 
   /// For the module: puts copies in the place of each vector of vectors, and of what else points into their rows.
-  void pack_rows(bool for_checks);
+  void pack_rows();
   void unpack_rows() const;
   /// The number that the user knows a row of the copy by.
   std::int64_t users_row(std::size_t buffer, std::int64_t packed) const;
@@ -67,6 +72,7 @@ class bound_loop {
   const detail::index_box whole_box_;
   std::uint64_t skipped_ = 0;
   const windows shape_;
+  const guard_settings guards_;
   const module::module& code_;
   binding bound_;
   std::shared_ptr<const call_reach> reach_;

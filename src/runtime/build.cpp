@@ -1,7 +1,6 @@
 #include "runtime/build.hpp"
 
 #include "runtime/disk_cache.hpp"
-#include "runtime/settings.hpp"
 
 namespace ferry::runtime {
 
@@ -9,7 +8,7 @@ std::unique_ptr<program> load_or_build(device_state& device, const std::string& 
                                        const label& what) {
   const trace_event event;
   backend& driver = device.driver();
-  const disk_cache cache(environment().cache_directory);
+  const disk_cache cache;
   const std::string key = disk_cache::key(driver.compiler_identity(options), source);
   std::optional<std::string> cached = cache.read(key);
   // Processes take turns, since PoCL crashes if two build one source at once.

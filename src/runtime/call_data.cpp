@@ -59,8 +59,10 @@ void call_data::place(const buffer_arguments& arguments, bool may_stream) {
 void call_data::finish() {
   loop_.note_use(device_);
   if (has_host_data()) {
-    host_data_.download();
-    device_.driver().finish();
+    after_first_write([&] {
+      host_data_.download();
+      device_.driver().finish();
+    });
     loop_.unpack_rows();
   }
   is_running_ = false;

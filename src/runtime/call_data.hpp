@@ -3,6 +3,7 @@
 #include <ferry/detail/loop_call.hpp>
 #include <span>
 
+#include "runtime/after_first_write.hpp"
 #include "runtime/bound_loop.hpp"
 #include "runtime/transfers/host_transfers.hpp"
 
@@ -33,10 +34,10 @@ class call_data {
     const bool traced = is_tracing();
     if (traced) device_.driver().finish();
     const trace_event event;
-    start();
+    is_running_ ? after_first_write(start) : start();
     is_running_ = true;
     if (!device_.is_host()) totals().launches.fetch_add(1, std::memory_order_relaxed);
-    if (traced) device_.driver().finish();
+    if (traced) after_first_write([&] { device_.driver().finish(); });
     event.finish(device_.id(), "launch", label_of(loop_.call().where), iterations, "iterations");
   }
 

@@ -11,6 +11,7 @@ namespace ferry::runtime {
 struct loop_options {
   bool returns_value = false;  ///< the caller will wait for a result, so the call is not queued
   bool may_stream = false;     ///< its launches are made from for_each_chunk
+  std::span<const local_argument> locals = {};
 };
 
 /// One call of a module. The constructor builds, allocates and uploads, and changes none of the user's data.
@@ -32,11 +33,13 @@ class device_loop {
 
  private:
   buffer_arguments arguments() { return {memory_, std::span(values_).subspan(value_layout::shifts)}; }
-  [[noreturn]] void throw_overrun(const kernel_report::contents& found) const;
+  std::string describe_place(const kernel_report::contents& found) const;
+  [[noreturn]] void throw_late(const kernel_report::contents& found) const;
 
   device_state& device_;
   bound_loop& loop_;
-  built_program* program_ = nullptr;
+  const built_program* program_ = nullptr;
+  std::span<const local_argument> locals_;
   std::vector<memory_handle> memory_;
   std::vector<std::uint64_t> values_;
   std::vector<storage*> own_vectors_;

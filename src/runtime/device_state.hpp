@@ -49,7 +49,7 @@ class device_state {
  private:
   struct open_device {
     open_device(std::unique_ptr<backend> opened, const device_state& owner)
-        : driver(std::move(opened)), pool(*driver, owner.id(), owner.info()), staging(*driver) {}
+        : driver(std::move(opened)), pool(*driver, owner.id(), owner.info()), staging(*driver, owner.info()) {}
 
     std::unique_ptr<backend> driver;
     memory_pool pool;

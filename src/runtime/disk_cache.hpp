@@ -10,10 +10,11 @@
 namespace ferry::runtime {
 
 /// Compiled kernels, by a hash of all that went into them. It is only ever a shortcut: a folder that cannot be read
-/// or written costs a build, and is no error.
+/// or written costs a build, and is no error. An entry is code, so one that another user could have written is ignored.
 class disk_cache {
  public:
-  explicit disk_cache(std::filesystem::path directory) : directory_(std::move(directory)) {}
+  /// In the folder and with the size that the environment gives.
+  disk_cache();
 
   static std::string key(std::string_view compiler, std::string_view source);
 
@@ -28,7 +29,11 @@ class disk_cache {
   std::vector<std::filesystem::directory_entry> entries() const;
 
  private:
+  std::filesystem::path path_of(const std::string& key) const;
+  void drop_least_used() const;
+
   std::filesystem::path directory_;
+  std::uint64_t most_bytes_;
 };
 
 }  // namespace ferry::runtime

@@ -5,6 +5,9 @@
 #include <ferry/error.hpp>
 #include <limits>
 
+#include "runtime/device.hpp"
+#include "runtime/device_state.hpp"
+#include "runtime/registry.hpp"
 #include "runtime/trace.hpp"
 
 namespace ferry::detail {
@@ -12,8 +15,9 @@ namespace {
 
 constexpr any_integer largest_index = std::numeric_limits<std::int64_t>::max();
 
-void pick_group(group_shape& shape) {
-  std::uint64_t room = 256;
+void pick_group(group_shape& shape, const device* target) {
+  const runtime::device_state* named = runtime::named_device(target);
+  std::uint64_t room = std::min(256U, (named != nullptr ? *named : runtime::automatic_device()).info().largest_group);
   constexpr std::uint64_t deepest = 64;  // CUDA's limit in the third dimension
   for (std::size_t k = 0; k < 3; ++k) {
     shape.group[k] = k == 2 ? std::min(room, deepest) : room;
@@ -25,6 +29,10 @@ void pick_group(group_shape& shape) {
 }  // namespace
 
 group_shape check_grid(const grid& wanted, const std::source_location& where) {
+  return check_grid(nullptr, wanted, where);
+}
+
+group_shape check_grid(const device* target, const grid& wanted, const std::source_location& where) {
   const auto require = [&]<class... Value>(bool holds, fmt::format_string<Value...> message, Value&&... values) {
     if (holds) return;
     throw argument_error(runtime::prefix(runtime::label_of(where)) +
@@ -57,7 +65,7 @@ group_shape check_grid(const grid& wanted, const std::source_location& where) {
     shape.group[k] = static_cast<std::uint64_t>(group);
     shape.offset[k] = static_cast<std::uint64_t>(wanted.offset[k]);
   }
-  if (wanted.group.rank() == 0) pick_group(shape);
+  if (wanted.group.rank() == 0) pick_group(shape, target);
   return shape;
 }
 

@@ -6,8 +6,10 @@
 #include <bit>
 #include <cstdio>
 #include <ferry/error.hpp>
+#include <map>
 #include <mutex>
 #include <vector>
+#include "runtime/watchdog.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 struct failure_table {
   std::mutex mutex;
   std::vector<std::string> messages{"a body wrote outside its data"};
+  std::map<std::vector<std::string>, std::uint32_t> first_codes;
 };
 
 failure_table& failures() {
@@ -52,11 +55,13 @@ std::string formatted(const module::module& code, std::string_view kinds, const 
 }  // namespace
 
 std::uint32_t register_failures(const module::module& code) {
+  std::vector<std::string> own;
+  own.reserve(code.failures.size());
+  for (const module::failure& each : code.failures) own.push_back(prefix(code.sites[each.site]) + each.reason);
   const std::scoped_lock lock(failures().mutex);
-  const auto first = static_cast<std::uint32_t>(failures().messages.size());
-  for (const module::failure& each : code.failures)
-    failures().messages.push_back(prefix(code.sites[each.site]) + each.reason);
-  return first;
+  const auto [known, is_new] = failures().first_codes.try_emplace(own, failures().messages.size());
+  if (is_new) failures().messages.insert(failures().messages.end(), own.begin(), own.end());
+  return known->second;
 }
 
 void throw_failure(std::uint32_t code, const std::string& device_id) {
@@ -65,16 +70,39 @@ void throw_failure(std::uint32_t code, const std::string& device_id) {
   throw kernel_error(fmt::format("{} (on {})", message, device_id));
 }
 
-kernel_report::kernel_report(backend& driver, memory_pool& pool, bool prints) : driver_(driver) {
-  const contents empty{
-      .print_room = prints ? static_cast<std::uint32_t>(std::min(most_printed_bytes, pool.limit() / 8) / word) : 0};
-  memory_ = pool.allocate(sizeof empty + empty.print_room * word, {"a kernel's report"});
-  prints ? driver_.upload(handle(), 0, &empty, sizeof empty) : driver_.fill(handle(), sizeof empty / 4, 0);
+kernel_report::kernel_report(backend& driver, memory_pool& pool, const report_options& options) : driver_(driver) {
+  constexpr double forever = 1e9;  // seconds, whose nanoseconds still fit
+  const double seconds = std::min(options.timeout, forever);
+  contents empty{.nanoseconds = static_cast<std::uint64_t>(seconds * 1e9)};
+  if (options.prints) empty.print_room = std::min(most_printed_bytes, pool.limit() / 8) / word;
+  std::ranges::transform(options.locals, empty.locals, &local_argument::bytes);
+  const std::size_t bytes = sizeof empty + empty.print_room * word;
+  const label purpose{"a kernel's report"};
+
+  if (seconds > 0 && !options.has_clock) {
+    constexpr std::size_t page = 4096;  // a driver may copy memory that is less aligned
+    on_host_.reset(std::aligned_alloc(page, (bytes / page + 1) * page));
+    if (on_host_ == nullptr) throw out_of_memory("the host has no room for a kernel's report; free some memory");
+    auto* shared = new (on_host_.get()) contents(empty);
+    memory_ = pool.wrap(shared, bytes, true, false, purpose);
+    watchdog_ = start_watchdog(shared->started, shared->is_late, seconds);
+    return;
+  }
+  memory_ = pool.allocate(bytes, purpose);
+  if (options.prints || seconds > 0 || !options.locals.empty()) {
+    driver_.upload(handle(), 0, &empty, sizeof empty);
+  } else {
+    driver_.fill(handle(), sizeof empty / 4, 0);
+  }
 }
 
 kernel_report::contents kernel_report::read() {
   contents found{};
-  driver_.download(handle(), 0, &found, sizeof found);
+  if (watchdog_.joinable()) {
+    driver_.finish();
+    watchdog_ = {};
+  }
+  driver_.download(handle(), 0, &found, offsetof(contents, spare));
   if (found.failure != 0) driver_.fill(handle(), 1, 0);
   return found;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "module/prelude.hpp"
+#include "runtime/guarded_text.hpp"
 #include "runtime/transfers/packed_rows.hpp"
 
 namespace ferry::embedded {
@@ -47,9 +48,16 @@ std::string signature(const module::module& code, const skeleton& frame, const k
     of_hook += "const ulong group_number, ";
     arguments += "group_number, ";
   }
-  if (!variant.checked.empty()) {
-    of_hook += "int has_overrun, ";
-    arguments += "0, ";
+  if (variant.is_guarded()) {
+    of_hook += "int has_overrun, uint trips, ";
+    arguments += "0, 0, ";
+  }
+  if (variant.is_guarded() && needs_meeting_point(code)) {
+    of_hook += "volatile FERRY_LOCAL uint* stops, ";
+    arguments += "stops, ";
+    entering +=
+        " FERRY_LOCAL_ARRAY uint stops[1]; if ((FERRY_LOCAL_ID(0) | FERRY_LOCAL_ID(1) | FERRY_LOCAL_ID(2)) == 0) "
+        "stops[0] = 0;";
   }
   const value_layout layout(code, variant);
   return fmt::format(
@@ -69,7 +77,7 @@ std::string signature(const module::module& code, const skeleton& frame, const k
 /// The statements from which reports.cl learns the limits of a checked access.
 std::string limits(const module::module& code, const kernel_variant& variant) {
   if (variant.checked.empty()) return {};
-  std::string text = code.has_barriers ? "#define FERRY_HAS_BARRIERS\n#define FERRY_LIMITS" : "#define FERRY_LIMITS";
+  std::string text = "#define FERRY_LIMITS";
   for (std::size_t k = 0; k < code.buffers.size(); ++k) {
     if (!variant.checked[k]) continue;
     const module::source& source = code.sources[code.buffers[k].source];
@@ -113,9 +121,14 @@ std::string kernel_source(const module::module& code, const skeleton& frame, con
   if (on_host && code.has_groups) needs.emplace_back("groups");
   std::string text =
       module::prelude(target, code.fp64_site != module::none, needs) + signature(code, frame, variant, on_host);
-  if (!code.prints.empty() || !variant.checked.empty())
-    text.append(limits(code, variant)).append(embedded::reports_prelude);
-  return text + code.text + frame.text + (on_host ? host_entries(code, frame, variant) : "");
+  const bool meets = variant.is_guarded() && needs_meeting_point(code);
+  if (!code.prints.empty() || variant.is_guarded()) {
+    text +=
+        fmt::format("#define FERRY_IS_GUARDED {:d}\n#define FERRY_IS_TIMED {:d}\n#define FERRY_MEETS {:d}\n{}{}",
+                    variant.is_guarded(), variant.is_timed, meets, limits(code, variant), embedded::reports_prelude);
+  }
+  return text + (meets ? with_meeting_point(code.text) : code.text) + frame.text +
+         (on_host ? host_entries(code, frame, variant) : "");
 }
 
 }  // namespace ferry::runtime

@@ -25,12 +25,14 @@ struct skeleton {
 struct kernel_variant {
   bool are_apart = true;      ///< no written buffer overlaps another
   std::vector<bool> checked;  ///< for each buffer, whether its accesses are; empty if none is
+  bool is_timed = false;
 
+  bool is_guarded() const { return is_timed || !checked.empty(); }
   bool reports(const module::module& code) const {
-    return !code.failures.empty() || !code.prints.empty() || !checked.empty();
+    return !code.failures.empty() || !code.prints.empty() || is_guarded();
   }
   friend bool operator<(const kernel_variant& a, const kernel_variant& b) {
-    return std::tie(a.are_apart, a.checked) < std::tie(b.are_apart, b.checked);
+    return std::tie(a.are_apart, a.checked, a.is_timed) < std::tie(b.are_apart, b.checked, b.is_timed);
   }
 };
 

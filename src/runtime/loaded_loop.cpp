@@ -6,6 +6,7 @@
 #include <ferry/error.hpp>
 
 #include "runtime/build.hpp"
+#include "runtime/guarded_text.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -43,6 +44,21 @@ std::unique_ptr<program> build_loop(device_state& device, const std::string& sou
 }
 
 }  // namespace
+
+loaded_loop::loaded_loop(module::module code)
+    : code_(std::move(code)),
+      has_loops_(runtime::has_loops(code_)),
+      may_leave_own_arrays_(runtime::may_leave_own_arrays(code_)),
+      reach_(code_) {}
+
+std::shared_ptr<detail::embedded_loop> loaded_loop::embed(module::module code) {
+  struct owner {
+    std::unique_ptr<loaded_loop> loop;
+    detail::embedded_loop image{.loaded = loop.get()};
+  };
+  const std::shared_ptr<owner> made(new owner{std::unique_ptr<loaded_loop>(new loaded_loop(std::move(code)))});
+  return {made, &made->image};
+}
 
 loaded_loop& loaded_loop::of(const detail::loop_call& call) {
   const std::atomic_ref slot(call.image->loaded);

@@ -29,12 +29,12 @@ class loaded_loop {
  public:
   static loaded_loop& of(const detail::loop_call& call);
 
-  /// For a module that was made at run time. It is never freed.
-  static detail::embedded_loop* embed(module::module code) {
-    return new detail::embedded_loop{.loaded = new loaded_loop(std::move(code))};
-  }
+  /// For a module that was made at run time. Queued work may outlive it.
+  static std::shared_ptr<detail::embedded_loop> embed(module::module code);
 
   const module::module& code() const { return code_; }
+  bool has_loops() const { return has_loops_; }
+  bool may_leave_own_arrays() const { return may_leave_own_arrays_; }
   reach_finder& reach() { return reach_; }
   cost_history& costs() { return costs_; }
   speeds& group_speeds() { return speeds_; }
@@ -45,9 +45,11 @@ class loaded_loop {
   std::atomic<bool> has_slow_iterations = false;
 
  private:
-  explicit loaded_loop(module::module code) : code_(std::move(code)), reach_(code_) {}
+  explicit loaded_loop(module::module code);
 
   const module::module code_;
+  const bool has_loops_;
+  const bool may_leave_own_arrays_;
   reach_finder reach_;
   cost_history costs_;
   speeds speeds_;

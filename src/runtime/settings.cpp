@@ -68,6 +68,11 @@ settings read_settings() {
 
   read.zero_copy = read_switch("FERRY_ZERO_COPY", true);
   read.check = read_switch("FERRY_CHECK", false);
+  if (const std::string seconds = variable("FERRY_TIMEOUT"); !seconds.empty()) {
+    const auto [end, problem] = std::from_chars(seconds.data(), seconds.data() + seconds.size(), read.timeout);
+    if (problem != std::errc() || *end != '\0' || !std::isfinite(read.timeout) || read.timeout < 0)
+      reject("FERRY_TIMEOUT", seconds, "a number of seconds, such as 10 or 0.5");
+  }
   read.memory_limit = read_size("FERRY_MEMORY_LIMIT");
   read.chunk_size = read_size("FERRY_CHUNK_SIZE");
   if (const std::string seconds = variable("FERRY_COMPILE_TIMEOUT"); !seconds.empty()) {
@@ -77,6 +82,7 @@ settings read_settings() {
   }
   read.compiler = variable("FERRY_COMPILER");
   if (const std::string compiler = variable("FERRY_CC"); !compiler.empty()) read.c_compiler = compiler;
+  read.cache_size = read_size("FERRY_CACHE_SIZE").value_or(read.cache_size);
   read.cache_directory = find_cache_directory();
   return read;
 }

@@ -12,12 +12,14 @@ struct settings {
   std::string device = "auto";
   std::string trace;  ///< empty, "1", or the path of a JSON file
   bool zero_copy = true;
-  bool check = false;
+  bool check = false;  ///< this and the timeout only start off ferry::guards()
+  double timeout = 0;
   std::optional<std::uint64_t> memory_limit;
   std::optional<std::uint64_t> chunk_size;
   std::filesystem::path compiler;  ///< empty for the one that is installed with the library
   unsigned compile_seconds = 60;
   std::string c_compiler = "cc";
+  std::uint64_t cache_size = std::uint64_t{1} << 30;
   std::filesystem::path cache_directory;  ///< empty if the user has no home
 };
 

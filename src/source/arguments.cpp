@@ -194,7 +194,7 @@ call_arguments::call_arguments(const module::signature& signature, std::span<con
       slot[block::count] = check.check_memory();
       slot[block::storage] = std::bit_cast<std::uint64_t>(given[k].storage);
       if (given[k].given == form::local)
-        slot[block::address] = detail::add_local_array(shape, given[k].count, given[k].element_size);
+        slot[block::address] = add_local(module::name_of(wanted, k), wanted.element.size, given[k], shape);
     } else if (const auto converted = check.convert()) {
       slot[block::count] = *converted;  // a word that a value has no other use for
       slot[block::address] = std::bit_cast<std::uint64_t>(&slot[block::count]);
@@ -203,6 +203,18 @@ call_arguments::call_arguments(const module::signature& signature, std::span<con
   static_assert(sizeof shape == block::rank * block::word);
   std::memcpy(words_.data(), &shape, sizeof shape);
   words_[block::rank] = rank;
+}
+
+/// Returns its offset. An access ignores the tag, and a check finds the array by it.
+std::uint64_t call_arguments::add_local(const std::string& name, std::int64_t element_size,
+                                        const kernel_argument& given, detail::group_shape& shape) {
+  const std::uint64_t offset = detail::add_local_array(shape, given.count, given.element_size);
+  if (locals_.size() + 1 == runtime::local_argument::most) return offset;
+  locals_.push_back(
+      {name,
+       {static_cast<std::int64_t>(offset), static_cast<std::int64_t>(offset + given.count * given.element_size)},
+       element_size});
+  return offset + (std::uint64_t{locals_.size()} << runtime::local_argument::tag_shift);
 }
 
 const void* call_arguments::value(std::size_t parameter) const {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "module/signature.hpp"
+#include "runtime/kernel_report.hpp"
 
 namespace ferry::source {
 
@@ -18,11 +19,17 @@ class call_arguments {
 
   const std::uint64_t* block() const { return words_.data(); }
 
+  std::span<const runtime::local_argument> locals() const { return locals_; }
+
   /// In the type of the parameter.
   const void* value(std::size_t parameter) const;
 
  private:
+  std::uint64_t add_local(const std::string& name, std::int64_t element_size, const detail::kernel_argument& given,
+                          detail::group_shape& shape);
+
   std::vector<std::uint64_t> words_;
+  std::vector<runtime::local_argument> locals_;
 };
 
 /// Throws argument_error unless there is one argument for each parameter.

@@ -7,7 +7,6 @@
 
 #include "module/hash.hpp"
 #include "runtime/disk_cache.hpp"
-#include "runtime/settings.hpp"
 #include "runtime/trace.hpp"
 #include "source/compiler_process.hpp"
 #include "source/source_file.hpp"
@@ -43,7 +42,7 @@ module::compile_reply compile(const module::compile_request& request) {
   }
   const runtime::trace_event event;
   const std::string input = module::encode(request);
-  const runtime::disk_cache cache(runtime::environment().cache_directory);
+  const runtime::disk_cache cache;
   const std::string key = runtime::disk_cache::key(compiler_identity(), input);
   if (const auto stored = cache.read(key)) {
     module::compile_reply reply = module::decode_reply(*stored);

@@ -38,9 +38,10 @@ module::module generated_loop::compile(const std::optional<std::string>& checked
       "#define FERRY_PROBES {:d}\n"
       "#define FERRY_IS_CHECKED(k) {}\n"
       "#define FERRY_FAIL(k) {}\n"
+      "#define FERRY_KEEP(k) (void)(FERRY_PROBES && (ferry->probe.data[2 * (k)] = 1))\n"
       "#define FERRY_CHECK_STACK()\n",
       !checked, checked ? fmt::format("(\"{}\"[k] == '1')", *checked) : "true",
-      checked ? R"(__assert_fail(#k, "", 0, ""))" : "(ferry->probe.data[k] = 1)");
+      checked ? R"(__assert_fail(#k, "", 0, ""))" : "(ferry->probe.data[2 * (k) + 1] = 1)");
   module::module code = module::parse(source::compile({.task = module::compile_task::prepare,
                                                        .language = module::source_language::generated_loop,
                                                        .path = "<loop>",
@@ -71,15 +72,16 @@ detail::embedded_loop* generated_loop::image_for(const detail::loop_call& call) 
   std::int64_t first_sure = std::ssize(failures_);
   for (const module::access& access : probe_accesses(probe_)) {
     const auto [failing, touches_first, touches_last] = reach.reach_of(access);
-    if (touches_first) first_sure = std::min(first_sure, failing.begin);
-    for (std::int64_t k = std::max<std::int64_t>(failing.begin, 0); k < std::min(failing.end, std::ssize(checked)); ++k)
+    if (touches_first && failing.begin % 2 == 1) first_sure = std::min(first_sure, failing.begin / 2);
+    for (std::int64_t k = std::max<std::int64_t>(failing.begin / 2, 0);
+         k < std::min((failing.end + 1) / 2, std::ssize(checked)); ++k)
       checked[k] = '1';
   }
   if (first_sure < std::ssize(failures_)) throw kernel_error(failures_[first_sure]);
-  detail::embedded_loop*& image = images_[checked];
+  std::shared_ptr<detail::embedded_loop>& image = images_[checked];
   if (image == nullptr) image = runtime::loaded_loop::embed(compile(checked));
   last_question_ = std::move(question);
-  return last_image_ = image;
+  return last_image_ = image.get();
 }
 
 void generated_loop::run(const device* target, std::span<const std::uint64_t> root, const detail::index_box& box,

@@ -1,8 +1,9 @@
 // A loop whose C++ a translator wrote. Its checks cost nothing where they cannot fail.
 //
 // The text starts its root with FERRY_PROBE_SLOT, and writes check k as `if (FERRY_IS_CHECKED(k) && ...)
-// FERRY_FAIL(k)`. It is first compiled as a probe, in which a failure is a store to element k of an array. The probe
-// never runs: its footprints say which checks can fail in a call, and the kernel for that call has only those.
+// FERRY_FAIL(k)`. FERRY_KEEP(k) says that a check is needed though it passes, as one that wraps a negative index is.
+// The text is first compiled as a probe, in which these are stores to elements 2k + 1 and 2k of an array. The probe
+// never runs: its footprints say which checks a call needs, and the kernel for that call has only those.
 #pragma once
 
 #include <map>
@@ -14,6 +15,7 @@
 
 #include <ferry/detail/loop_call.hpp>
 
+#include <memory>
 #include "module/compile_request.hpp"
 #include "module/module.hpp"
 
@@ -42,7 +44,7 @@ class generated_loop {
   std::vector<int> deciding_scalars_;  ///< those of the probe that its guards read
 
   std::mutex mutex_;
-  std::map<std::string, detail::embedded_loop*> images_;
+  std::map<std::string, std::shared_ptr<detail::embedded_loop>> images_;
   std::vector<std::uint64_t> last_question_;
   detail::embedded_loop* last_image_ = nullptr;
 };

@@ -9,11 +9,13 @@
 #include <ferry/error.hpp>
 
 #include "algorithms/groups.hpp"
+#include "module/hash.hpp"
 #include "runtime/build.hpp"
 #include "runtime/call_data.hpp"
 #include "runtime/device.hpp"
 #include "runtime/loaded_loop.hpp"
 #include "runtime/process.hpp"
+#include "runtime/recent_set.hpp"
 #include "runtime/registry.hpp"
 #include "source/compile.hpp"
 
@@ -27,31 +29,26 @@ ferry::role role_of(const module::parameter& of) {
   return of.reads ? role::input : role::unused;
 }
 
-// What is built stays for the life of the process, as a loop's does, and programs of the same text share it.
+// Programs of the same text share what is built, also one after the other.
+constexpr std::size_t most_kept = 128;
 
-detail::embedded_loop* image_of(const std::string& module_text) {
-  static std::mutex mutex;
-  static auto& images = *new std::map<std::string, detail::embedded_loop>;
-  const std::scoped_lock lock(mutex);
-  const auto [known, is_new] = images.try_emplace(module_text);
-  if (is_new) known->second.module = known->first.c_str();
-  return &known->second;
+std::shared_ptr<detail::embedded_loop> image_of(const std::string& module_text) {
+  static auto& images = *new runtime::recent_set<detail::embedded_loop>(most_kept);
+  return images.find(module::hash_of(module_text),
+                     [&] { return runtime::loaded_loop::embed(module::parse(module_text)); });
 }
 
-runtime::program& built_on(runtime::device_state& device, const module::compile_reply& reply, const std::string& path) {
-  static std::mutex mutex;
-  static auto& programs =
-      *new std::map<std::tuple<runtime::device_state*, std::string, std::string>, std::unique_ptr<runtime::program>>;
-  const std::scoped_lock lock(mutex);
-  std::unique_ptr<runtime::program>& built = programs[{&device, reply.build_options, reply.text}];
+std::shared_ptr<runtime::program> built_on(runtime::device_state& device, const module::compile_reply& reply,
+                                           const std::string& path) {
+  static auto& programs = *new runtime::recent_set<runtime::program>(most_kept);
   try {
-    if (built == nullptr)
-      built = runtime::load_or_build(device, reply.text, {.of_opencl_c = reply.build_options}, {path});
+    return programs.find(module::hash_of(reply.text) + device.id() + " " + reply.build_options, [&] {
+      return runtime::load_or_build(device, reply.text, {.of_opencl_c = reply.build_options}, {path});
+    });
   } catch (const build_error& failed) {
     throw build_error(fmt::format("{} does not build for {}: {}\n{}", path, device.id(), failed.what(), failed.log()),
                       failed.log());
   }
-  return *built;
 }
 
 }  // namespace
@@ -101,35 +98,36 @@ runtime::device_state& kernel_state::choose_device(const device* target) const {
 }
 
 kernel_state::prepared& kernel_state::prepared_for(runtime::device_state& device,
-                                                   std::span<const kernel_argument> arguments) {
+                                                   std::span<const kernel_argument> arguments, bool is_guarded) {
   std::vector<std::size_t> locals;
   for (std::size_t k = 0; k < arguments.size() && !is_opencl_c(); ++k) {
     if (arguments[k].given == kernel_argument::form::local) locals.push_back(k);
   }
-  const std::pair key(is_opencl_c() ? &device : nullptr, std::move(locals));
+  const std::tuple key(is_opencl_c() ? &device : nullptr, is_guarded, locals);
   const std::scoped_lock lock(mutex_);
   if (const auto known = prepared_.find(key); known != prepared_.end()) return known->second;
 
   module::compile_request request = *source_;
   request.task = module::compile_task::prepare;
   request.kernels = {name_};
+  request.is_guarded = is_guarded;
   if (is_opencl_c()) request.device_macros = device.info().macros;
-  for (const std::size_t k : key.second)
+  for (const std::size_t k : locals)
     request.spaces[module::name_of(signature_.parameters[k], k)] = module::address_space::local;
   const module::compile_reply reply = compile(request);
 
-  auto as_written = is_opencl_c() ? built_on(device, reply, request.path).find(name_.c_str()) : nullptr;
   if (!is_opencl_c() && module::encode(module::compile_reply{.signatures = reply.signatures}) !=
                             module::encode(module::compile_reply{.signatures = {signature_}})) {
     throw build_error(
         fmt::format("a file that {} includes has changed {} since the kernel was named; load the program again",
                     request.path, name_));
   }
-  prepared& added = prepared_[key];
-  added.signature = reply.signatures.front();
-  added.as_written = std::move(as_written);
-  added.image = image_of(reply.modules.front());
-  return added;
+  prepared added{reply.signatures.front(), image_of(reply.modules.front())};
+  if (is_opencl_c() && !is_guarded) {
+    added.program = built_on(device, reply, request.path);
+    added.as_written = added.program->find(name_.c_str());
+  }
+  return prepared_.emplace(key, std::move(added)).first->second;
 }
 
 void kernel_state::run(const device* target, const detail::located_grid& range,
@@ -137,23 +135,24 @@ void kernel_state::run(const device* target, const detail::located_grid& range,
   runtime::device_state& state = choose_device(target);
   const module::signature& signature = signature_on(state);
   const grid wanted = with_required_group(signature, range);
-  detail::group_shape shape = detail::check_grid(wanted, range.where);
+  const device chosen(state);
+  detail::group_shape shape = detail::check_grid(&chosen, wanted, range.where);
   const call_arguments checked(signature, arguments, shape, wanted.items.rank(), range.where);
 
-  prepared& kernel = prepared_for(state, arguments);
-  const device chosen(state);
+  const guard_settings guarding = guards();
+  prepared& kernel = prepared_for(state, arguments, is_opencl_c() && (guarding.check || guarding.timeout > 0));
   const auto& [items, group, offset, local_bytes] = shape;
-  const detail::loop_call call{&chosen,      checked.block(),
-                               kernel.image, false,
-                               nullptr,      {3, {offset[0], offset[1], offset[2]}, {items[0], items[1], items[2]}},
-                               range.where};
+  const detail::loop_call call{
+      &chosen,    checked.block(), kernel.image.get(),
+      false,      nullptr,         {3, {offset[0], offset[1], offset[2]}, {items[0], items[1], items[2]}},
+      range.where};
   if (call.box.size() == 0) return;
   runtime::throw_if_error_was_left();
-  runtime::bound_loop bound(call, is_opencl_c() ? runtime::windows::whole : runtime::windows::touched, name_);
-  if (is_opencl_c()) {
+  runtime::bound_loop bound(call, kernel.as_written ? runtime::windows::whole : runtime::windows::touched, name_);
+  if (kernel.as_written) {
     run_as_written(kernel, state, bound, shape, wanted, checked, arguments);
   } else {
-    algorithms::run_groups(bound, state, shape);
+    algorithms::run_groups(bound, state, shape, checked.locals());
   }
 }
 

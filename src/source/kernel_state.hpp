@@ -35,12 +35,14 @@ class kernel_state {
  private:
   struct prepared {
     module::signature signature;
-    detail::embedded_loop* image = nullptr;  ///< for OpenCL C, it has only footprints
+    std::shared_ptr<detail::embedded_loop> image;  ///< for OpenCL C as written, it has only footprints
+    std::shared_ptr<runtime::program> program;
     std::unique_ptr<runtime::kernel> as_written;
   };
 
   bool is_opencl_c() const { return source_->language == module::source_language::opencl_c; }
-  prepared& prepared_for(runtime::device_state& device, std::span<const detail::kernel_argument> arguments);
+  prepared& prepared_for(runtime::device_state& device, std::span<const detail::kernel_argument> arguments,
+                         bool is_guarded = false);
   static void run_as_written(prepared& kernel, runtime::device_state& device, const runtime::bound_loop& bound,
                              const detail::group_shape& shape, const grid& wanted, const call_arguments& arguments,
                              std::span<const detail::kernel_argument> given);
@@ -51,8 +53,8 @@ class kernel_state {
   std::vector<parameter> parameters_;
 
   std::mutex mutex_;
-  /// OpenCL C by device; C++ by the parameters that were given local memory.
-  std::map<std::pair<const runtime::device_state*, std::vector<std::size_t>>, prepared> prepared_;
+  /// OpenCL C by device, and whether it is guarded; C++ by the parameters that were given local memory.
+  std::map<std::tuple<const runtime::device_state*, bool, std::vector<std::size_t>>, prepared> prepared_;
 };
 
 }  // namespace ferry::source

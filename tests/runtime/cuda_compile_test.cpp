@@ -55,7 +55,7 @@ TEST(CudaCompile, EveryKernel) {
     GTEST_SKIP() << missing.what();
   }
   const runtime::device_info gpu{
-      .speaks = runtime::language::cuda, .is_gpu = true, .has_ptx = true, .largest_group = 1024};
+      .speaks = runtime::language::cuda, .is_gpu = true, .has_ptx = true, .largest_group = 1024, .local_memory = 49152};
   std::set<std::string> sources;
   for (const std::string& text : all_modules()) {
     const module::module code = module::parse(text);
@@ -63,9 +63,9 @@ TEST(CudaCompile, EveryKernel) {
     sources.insert(runtime::kernel_source(code, make(code, rank_of(code), gpu), gpu));
     const bool has_rows =
         std::ranges::count(code.sources, module::source_kind::row_elements, &module::source::kind) > 0;
-    if (!has_rows && sources.size() % 10 != 0) continue;
+    if (!has_rows && !code.has_barriers && sources.size() % 10 != 0) continue;
     sources.insert(runtime::kernel_source(code, make(code, rank_of(code), gpu), gpu,
-                                          {.checked = std::vector(code.buffers.size(), true)}));
+                                          {.checked = std::vector(code.buffers.size(), true), .is_timed = true}));
   }
   ASSERT_GT(sources.size(), 50U);
   const std::vector<std::string> all(sources.begin(), sources.end());

@@ -1,11 +1,15 @@
 // Preloaded in front of the OpenCL loader, this makes the real device look like another. FAKE_OPENCL lists how:
-// gpu, no-fp64, no-memory, bad-build.
+// gpu, no-fp64, small, no-context, no-memory, bad-build.
 
 #include <CL/cl.h>
-#include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
+#include <numeric>
+
+#include "support/real_opencl.hpp"
 
 namespace {
 
@@ -14,39 +18,63 @@ bool fakes(const char* trait) {
   return traits != nullptr && std::strstr(traits, trait) != nullptr;
 }
 
-template <class Function>
-Function* real(Function* /*fake*/, const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-}
+// The limits of a small device.
+constexpr std::size_t most_items = 32;
+constexpr cl_ulong most_local_bytes = 4096;
+constexpr std::size_t most_parameter_bytes = 256;
+constexpr cl_ulong largest_buffer = 1 << 20;
 
 }  // namespace
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* size_out) {
-  const cl_int status = real(clGetDeviceInfo, "clGetDeviceInfo")(device, name, size, value, size_out);
+  const cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, size_out);
   if (name == CL_DEVICE_TYPE && fakes("gpu")) *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
   if (name == CL_DEVICE_DOUBLE_FP_CONFIG && fakes("no-fp64")) *static_cast<cl_device_fp_config*>(value) = 0;
+  if (!fakes("small")) return status;
+  if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE) *static_cast<std::size_t*>(value) = most_items;
+  if (name == CL_DEVICE_MAX_WORK_ITEM_SIZES) std::fill_n(static_cast<std::size_t*>(value), 3, most_items);
+  if (name == CL_DEVICE_LOCAL_MEM_SIZE) *static_cast<cl_ulong*>(value) = most_local_bytes;
+  if (name == CL_DEVICE_MAX_PARAMETER_SIZE) *static_cast<std::size_t*>(value) = most_parameter_bytes;
+  if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE) *static_cast<cl_ulong*>(value) = largest_buffer;
+  if (name == CL_DEVICE_HOST_UNIFIED_MEMORY) *static_cast<cl_bool*>(value) = CL_FALSE;
   return status;
 }
 
 cl_context clCreateContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
                            void (*notify)(const char*, const void*, size_t, void*), void* data, cl_int* status) {
-  if (!fakes("no-context"))
-    return real(clCreateContext, "clCreateContext")(properties, count, devices, notify, data, status);
-  *status = CL_DEVICE_NOT_AVAILABLE;
-  return nullptr;
+  *status = fakes("no-context") ? CL_DEVICE_NOT_AVAILABLE : injected_failure();
+  return *status != CL_SUCCESS ? nullptr : REAL(clCreateContext)(properties, count, devices, notify, data, status);
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
-  if (size < 4096 || !fakes("no-memory")) {
-    return real(clCreateBuffer, "clCreateBuffer")(context, flags, size, host, status);
-  }
-  *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-  return nullptr;
+  *status = injected_failure();
+  if (size >= 4096 && fakes("no-memory")) *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  if (size > largest_buffer && fakes("small")) *status = CL_INVALID_BUFFER_SIZE;
+  return *status != CL_SUCCESS ? nullptr : counted(REAL(clCreateBuffer)(context, flags, size, host, status));
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* lengths,
                                      cl_int* status) {
   const char* broken = "#error the fake compiler objects\n";
-  return real(clCreateProgramWithSource, "clCreateProgramWithSource")(
-      context, count, fakes("bad-build") ? &broken : texts, lengths, status);
+  *status = injected_failure();
+  if (*status != CL_SUCCESS) return nullptr;
+  return counted(
+      REAL(clCreateProgramWithSource)(context, count, fakes("bad-build") ? &broken : texts, lengths, status));
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset,
+                              const size_t* items, const size_t* group, cl_uint waits, const cl_event* list,
+                              cl_event* event) {
+  if (fakes("small")) {
+    cl_ulong local_bytes = 0;
+    REAL(clGetKernelWorkGroupInfo)(kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes,
+                                   nullptr);
+    if (local_bytes > most_local_bytes) return CL_OUT_OF_RESOURCES;
+    if (group != nullptr && std::reduce(group, group + rank, std::size_t{1}, std::multiplies()) > most_items)
+      return CL_INVALID_WORK_GROUP_SIZE;
+  }
+  const cl_int status = injected_failure();
+  return status != CL_SUCCESS
+             ? status
+             : REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, items, group, waits, list, event);
 }

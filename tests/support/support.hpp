@@ -93,6 +93,17 @@ inline void expect_moves(std::uint64_t up, std::uint64_t down, const auto& work)
   EXPECT_EQ(moved.bytes_to_host, copies() ? down : 0);
 }
 
+class guard_scope {
+ public:
+  explicit guard_scope(const ferry::guard_settings& wanted) { ferry::set_guards(wanted); }
+  guard_scope(const guard_scope&) = delete;
+  guard_scope& operator=(const guard_scope&) = delete;
+  ~guard_scope() { ferry::set_guards(outer_); }
+
+ private:
+  ferry::guard_settings outer_ = ferry::guards();
+};
+
 template <class Error>
 auto throws(const std::string& text) {
   return testing::ThrowsMessage<Error>(testing::HasSubstr(text));

@@ -20,7 +20,8 @@ struct host_item {
   group_scheduler* scheduler;
 };
 
-/// Throws argument_error.
+/// Throws argument_error. If the grid names no group, this picks one that suits the device, or the default one.
+group_shape check_grid(const device* target, const grid& wanted, const std::source_location& where);
 group_shape check_grid(const grid& wanted, const std::source_location& where);
 /// Adds an array to the group's local memory, and returns its offset.
 std::uint64_t add_local_array(group_shape& shape, std::size_t count, std::size_t element_size) noexcept;

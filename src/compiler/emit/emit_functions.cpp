@@ -121,7 +121,8 @@ class function_emitter {
     for (const llvm::PHINode& phi : to->phis()) {
       text += fmt::format("{}_next = {}; ", name_(&phi), name_(phi.getIncomingValueForBlock(from)));
     }
-    if (positions_[to] <= positions_[from]) text += "FERRY_BACK_EDGE(); ";
+    if (positions_[to] <= positions_[from])
+      text += fmt::format("FERRY_BACK_EDGE({}); ", loop_.publish_site(*from->getTerminator()) + 1);
     return text + fmt::format("goto block{};", positions_[to]);
   }
 

@@ -5,6 +5,8 @@
 
 #include <set>
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Support/KnownBits.h>
 #include "compiler/refusal.hpp"
 
 namespace ferry::compiler {
@@ -68,10 +70,27 @@ std::ptrdiff_t memory_emitter::publish_local_array(const memory_access& access) 
   return llvm::find(local_arrays_, array) - local_arrays_.begin();
 }
 
+/// The offset, and where it may leave an array that has no buffer, what a check needs.
+std::string memory_emitter::own_offset(const memory_access& access, value_names& name) {
+  std::string offset = name(access.offset());
+  const llvm::DataLayout& layout = access.at->getDataLayout();
+  if (loop_.is_group_memory(*access.origin()) && !is_local_array(*access.origin()))
+    return fmt::format("FERRY_INSIDE_GROUP({}, {}, {})", offset, access.size(), loop_.publish_site(*access.at));
+  std::optional<llvm::TypeSize> bytes;
+  if (const auto* local = llvm::dyn_cast<llvm::AllocaInst>(access.origin())) bytes = local->getAllocationSize(layout);
+  if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(access.origin()))
+    bytes = layout.getTypeAllocSize(global->getValueType());
+  if (!bytes) return offset;
+  const std::uint64_t size = access.size();
+  if (*bytes >= size && llvm::computeKnownBits(access.offset(), layout).getMaxValue().ule(*bytes - size)) return offset;
+  return fmt::format("FERRY_INSIDE({}, {}, {}, {})", offset, size, bytes->getFixedValue(),
+                     loop_.publish_site(*access.at));
+}
+
 std::string memory_emitter::place(const memory_access& access, value_names& name) {
   const std::string type =
       (access.at->isAtomic() || access.at->isVolatile() ? "volatile " : "") + memory_type(access.type);
-  const std::string offset = name(access.offset());
+  const std::string offset = source_number(*access.origin()) ? name(access.offset()) : own_offset(access, name);
   if (is_local_array(*access.origin())) {
     return fmt::format("FERRY_LOCAL_AT({}, local{}, {})", type, publish_local_array(access), offset);
   }

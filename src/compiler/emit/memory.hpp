@@ -22,6 +22,7 @@ class memory_emitter {
 
  private:
   std::ptrdiff_t publish_local_array(const memory_access& access);
+  std::string own_offset(const memory_access& access, value_names& name);
   std::string place(const memory_access& access, value_names& name);
   std::string atomic(const memory_access& access, value_names& name);
 

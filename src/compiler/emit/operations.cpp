@@ -106,6 +106,11 @@ std::string call(const llvm::CallInst& at, value_names& name) {
     return fmt::format("{}{}({})", *function, suffix, fmt::join(arguments, ", "));
   }
   const llvm::StringRef callee = at.getCalledOperand()->getName();
+  if (callee.starts_with(relay_prefix)) {
+    std::vector<std::string> arguments;
+    for (const llvm::Value* argument : at.args()) arguments.push_back(name(argument));
+    return fmt::format("ferry_relay_{}({})", callee.drop_front(relay_prefix.size()).str(), fmt::join(arguments, ", "));
+  }
   if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&at)) {
     const std::string keeps_left =
         compare_integers(extreme->getPredicate(), extreme->getLHS(), extreme->getRHS(), name);

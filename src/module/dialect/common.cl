@@ -20,7 +20,9 @@ typedef double __attribute__((may_alias)) ferry_f64;
 #define FERRY_TABLE_AT(type, table, offset) \
   (*(FERRY_TABLE_SPACE type*)((FERRY_TABLE_SPACE uchar*)(table) + (long)(offset)))
 #define FERRY_DEFINE_LOCAL(name, bytes) FERRY_LOCAL_ARRAY uint4 name[((bytes) + 15) / 16]
-#define FERRY_BACK_EDGE()
+#define FERRY_INSIDE(offset, size, bytes, site) (offset)
+#define FERRY_INSIDE_GROUP(offset, size, site) (offset)
+#define FERRY_BACK_EDGE(site)
 
 // OpenCL 1.2 promises nothing of a plain load beside atomics. NVIDIA does, and a load is much the faster.
 #if FERRY_PTX

@@ -114,7 +114,7 @@ FERRY_DEFINE_FADD(float, uint, 32, "f")
 FERRY_DEFINE_FADD(double, ulong, 64, "d")
 #endif
 
-#if FERRY_PTX
+#if FERRY_PTX && !defined(FERRY_NEEDS_builtins)
 // NVIDIA's own erfc(float) branches three ways here, though not in CUDA, and a warp pays for each. This one stays
 // within 10 ulp. With t = 1 / (a + 2), it is t * exp(-a * a) times a least-squares polynomial in a * t.
 FERRY_FUNCTION float __attribute__((overloadable)) ferry_erfc(float x) {

@@ -29,6 +29,7 @@ struct device_info {
   bool has_fp64 = true;
   bool is_gpu = false;
   bool shares_host_memory = false;
+  bool sees_host_writes = false;  ///< to wrapped memory, while a kernel runs
   bool has_ptx = false;
   unsigned compute_units = 1;
   unsigned largest_group = 1;
@@ -78,7 +79,7 @@ class program {
  public:
   virtual ~program() = default;
   virtual std::unique_ptr<kernel> find(const char* name) = 0;
-  /// What backend::load takes. Empty if the driver gives none.
+  /// What backend::load takes. It may be asked for once, and is empty if the driver gives none.
   virtual std::string binary() = 0;
 };
 

@@ -4,8 +4,8 @@
 
 #include <ferry/error.hpp>
 
+#include <ferry/guards.hpp>
 #include "module/hash.hpp"
-#include "runtime/settings.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -20,12 +20,12 @@ resident_range::resident_range(byte_range addresses)
       host_hash_(hash_of_host()) {}
 
 std::string resident_range::hash_of_host() const {
-  if (!environment().check) return {};
+  if (!guards().check) return {};
   return module::hash_of({static_cast<const char*>(memory_.host_data), memory_.bytes()});
 }
 
 void resident_range::check_host(const label& what) {
-  if (host_hash_.empty() || host_hash_ == hash_of_host()) return;
+  if (host_hash_.empty() || !guards().check || host_hash_ == hash_of_host()) return;
   throw argument_error(
       fmt::format("{}the host has written to {}, which a device would not see; call fetch() before such a write, and "
                   "push() after it",

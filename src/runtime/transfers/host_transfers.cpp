@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <ferry/error.hpp>
 #include <utility>
+#include "runtime/after_first_write.hpp"
 
 namespace ferry::runtime {
 
@@ -38,19 +39,6 @@ class host_transfers::turns {
   bool has_failed_ = false;
 };
 
-namespace {
-
-/// out_of_memory promises that nothing has changed.
-void after_first_write(const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const out_of_memory& late) {
-    throw device_error(late.what());
-  }
-}
-
-}  // namespace
-
 host_transfers::host_transfers(const bound_loop& loop, device_state& device, bool is_undoable)
     : device_(device), is_undoable_(is_undoable), plan_(loop, !device.is_zero_copy()) {}
 
@@ -66,7 +54,7 @@ void host_transfers::allocate() {
     const std::size_t number = k % regions.size();
     const region& area = regions[number];
     const label purpose = plan_.label_for(area.window);
-    if (streams(number)) {
+    if (stream_ && streams(number)) {
       memory_[k] = device_.pool().allocate(stream_->slot_sizes[number], purpose);
     } else if (k == number && is_in_place(area)) {
       memory_[k] =
@@ -155,14 +143,12 @@ void host_transfers::for_each_chunk(const buffer_arguments& arguments,
 }
 
 void host_transfers::download() {
-  after_first_write([&] {
-    for (const region_copy& copy : copies_) copy.download();
-    for (std::size_t k = 0; k < plan_.regions().size(); ++k) {
-      const region& area = plan_.regions()[k];
-      if (!streams(k) && is_in_place(area) && !area.writes.empty())
-        device_.driver().publish(memory_[k].handle(), area.window.size());
-    }
-  });
+  for (const region_copy& copy : copies_) copy.download();
+  for (std::size_t k = 0; k < plan_.regions().size(); ++k) {
+    const region& area = plan_.regions()[k];
+    if (!streams(k) && is_in_place(area) && !area.writes.empty())
+      device_.driver().publish(memory_[k].handle(), area.window.size());
+  }
 }
 
 }  // namespace ferry::runtime

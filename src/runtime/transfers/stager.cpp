@@ -10,7 +10,7 @@
 namespace ferry::runtime {
 namespace {
 
-constexpr std::size_t slot_bytes = std::size_t{4} << 20;
+constexpr std::size_t usual_slot_bytes = std::size_t{4} << 20;
 constexpr std::size_t bytes_worth_a_lane = std::size_t{1} << 20;
 
 std::size_t lanes_for(std::size_t bytes) { return std::min(stager::most_lanes(), bytes / bytes_worth_a_lane); }
@@ -26,7 +26,7 @@ class stager::portions {
   };
 
   /// Into about `count`, unless those are too large for a slot.
-  portions(std::size_t bytes, std::size_t count)
+  portions(std::size_t bytes, std::size_t count, std::size_t slot_bytes)
       : bytes_(bytes), size_(std::min(std::bit_ceil(bytes / count), slot_bytes)) {}
 
   /// Empty at the end.
@@ -41,8 +41,13 @@ class stager::portions {
   std::atomic<std::size_t> next_ = 0;
 };
 
-stager::lane::lane(backend& driver)
-    : driver_(&driver), slots_{driver.make_staging_slot(slot_bytes), driver.make_staging_slot(slot_bytes)} {}
+stager::stager(backend& driver, const device_info& info)
+    : driver_(driver), slot_bytes_(std::min(usual_slot_bytes, info.largest_allocation)) {}
+
+stager::lane::lane(backend& driver, std::size_t slot_bytes)
+    : driver_(&driver),
+      slot_bytes_(slot_bytes),
+      slots_{driver.make_staging_slot(slot_bytes), driver.make_staging_slot(slot_bytes)} {}
 
 queue_handle stager::lane::side_queue() {
   if (side_queue_ == nullptr) side_queue_ = driver_->make_side_queue();
@@ -75,12 +80,12 @@ void stager::lane::download(queue_handle on, memory_handle from, std::size_t off
 }
 
 void stager::lane::upload(memory_handle to, std::size_t offset, const std::byte* from, std::size_t bytes) {
-  portions work(bytes, 1);
+  portions work(bytes, 1, slot_bytes_);
   upload(side_queue(), to, offset, from, work);
 }
 
 void stager::lane::download(memory_handle from, std::size_t offset, std::byte* to, std::size_t bytes) {
-  portions work(bytes, 1);
+  portions work(bytes, 1, slot_bytes_);
   download(side_queue(), from, offset, to, work);
 }
 
@@ -91,7 +96,7 @@ std::size_t stager::most_lanes() {
 
 void stager::run_lanes(std::size_t count, const std::function<void(lane&)>& work) {
   const std::scoped_lock lock(mutex_);
-  while (lanes_.size() < count) lanes_.emplace_back(driver_);
+  while (lanes_.size() < count) lanes_.emplace_back(driver_, slot_bytes_);
   // Threads of their own, not oneTBB's: these block in the driver. A future waits as it is destroyed.
   std::vector<std::future<void>> helpers;
   for (std::size_t k = 1; k < count; ++k) helpers.push_back(std::async([&, k] { work(lanes_[k]); }));
@@ -102,14 +107,14 @@ void stager::run_lanes(std::size_t count, const std::function<void(lane&)>& work
 void stager::upload(memory_handle to, std::size_t offset, const std::byte* from, std::size_t bytes) {
   const std::size_t lanes = lanes_for(bytes);
   if (lanes < 2) return driver_.upload(to, offset, from, bytes);
-  portions work(bytes, 2 * lanes);
+  portions work(bytes, 2 * lanes, slot_bytes_);
   run_lanes(lanes, [&](lane& own) { own.upload(driver_.native_queue(), to, offset, from, work); });
 }
 
 void stager::download(memory_handle from, std::size_t offset, std::byte* to, std::size_t bytes) {
   const std::size_t lanes = lanes_for(bytes);
   if (lanes < 2) return driver_.download(from, offset, to, bytes);
-  portions work(bytes, 2 * lanes);
+  portions work(bytes, 2 * lanes, slot_bytes_);
   run_lanes(lanes, [&](lane& own) { own.download(driver_.native_queue(), from, offset, to, work); });
 }
 

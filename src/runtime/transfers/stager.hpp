@@ -20,7 +20,7 @@ class stager {
   /// One thread's slots. It works on one while the device works on the other.
   class lane {
    public:
-    explicit lane(backend& driver);
+    lane(backend& driver, std::size_t slot_bytes);
 
     // These overlap the main queue's work, and so must touch none of its memory. They wait for the copy.
     void upload(memory_handle to, std::size_t offset, const std::byte* from, std::size_t bytes);
@@ -34,11 +34,12 @@ class stager {
     void download(queue_handle on, memory_handle from, std::size_t offset, std::byte* to, portions& work);
 
     backend* driver_;
+    std::size_t slot_bytes_;
     std::array<std::unique_ptr<staging_slot>, 2> slots_;
     queue_handle side_queue_ = nullptr;
   };
 
-  explicit stager(backend& driver) : driver_(driver) {}
+  stager(backend& driver, const device_info& info);
 
   // In the main queue's order.
   void upload(memory_handle to, std::size_t offset, const std::byte* from, std::size_t bytes);
@@ -50,6 +51,7 @@ class stager {
 
  private:
   backend& driver_;
+  const std::size_t slot_bytes_;
   std::mutex mutex_;
   std::vector<lane> lanes_;
 };

@@ -7,6 +7,7 @@
 
 #include "runtime/backends/cuda/driver_api.hpp"
 #include "runtime/backends/cuda/nvrtc.hpp"
+#include "runtime/process.hpp"
 
 namespace ferry::runtime {
 namespace cuda {
@@ -77,11 +78,18 @@ class cuda_kernel final : public kernel {
   int largest_group_ = 0;
 };
 
-/// Programs and staging slots last as long as the process, so they free nothing.
 class cuda_program final : public program {
  public:
   cuda_program(const queue& on, handle module, std::string binary)
       : queue_(on), module_(module), binary_(std::move(binary)) {}
+  cuda_program(const cuda_program&) = delete;
+  cuda_program& operator=(const cuda_program&) = delete;
+  ~cuda_program() override {
+    if (drivers_are_gone()) return;
+    const entered api(queue_);
+    api->cuStreamSynchronize(queue_.stream);  // a failure stays for the next call
+    api->cuModuleUnload(module_);
+  }
 
   std::unique_ptr<kernel> find(const char* name) override {
     return std::make_unique<cuda_kernel>(queue_, module_, name);
@@ -94,6 +102,7 @@ class cuda_program final : public program {
   std::string binary_;
 };
 
+/// It lasts as long as the process, so it frees nothing.
 class cuda_staging_slot final : public staging_slot {
  public:
   cuda_staging_slot(const queue& on, std::size_t bytes) : queue_(on) {

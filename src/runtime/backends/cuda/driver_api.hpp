@@ -51,6 +51,7 @@ inline constexpr unsigned event_disable_timing = 2;
   X(cuMemcpyDtoDAsync_v2, address, address, std::size_t, handle)                                                  \
   X(cuMemsetD32Async, address, unsigned, std::size_t, handle)                                                     \
   X(cuModuleLoadData, handle*, const void*)                                                                       \
+  X(cuModuleUnload, handle)                                                                                       \
   X(cuModuleGetFunction, handle*, handle, const char*)                                                            \
   X(cuFuncGetAttribute, int*, int, handle)                                                                        \
   X(cuLaunchKernel, handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, handle, void**, \

@@ -17,6 +17,7 @@ device_info describe_host() {
           .memory = memory,
           .largest_allocation = memory,
           .shares_host_memory = true,
+          .sees_host_writes = true,
           .compute_units = std::thread::hardware_concurrency(),
           .largest_group = 1024,
           .largest_sides = {1024, 1024, 1024},

@@ -6,13 +6,16 @@
 #include <mutex>
 
 #include "runtime/backends/opencl/status.hpp"
+#include "runtime/process.hpp"
 
 namespace ferry::runtime {
 namespace {
 
 template <auto Release>
 struct releaser {
-  void operator()(auto* object) const { Release(object); }
+  void operator()(auto* object) const {
+    if (!drivers_are_gone()) Release(object);
+  }
 };
 template <class Handle, auto Release>
 using owned = std::unique_ptr<std::remove_pointer_t<Handle>, releaser<Release>>;

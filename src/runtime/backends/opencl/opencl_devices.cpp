@@ -43,24 +43,25 @@ device_info describe(cl_device_id device) {
   const auto type = property<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE);
   const bool is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
   const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0 && !is_gpu;
+  const bool is_unified = property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   const std::string extensions = text_property(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
-  return {
-      .speaks = language::opencl,
-      .name = text_property(clGetDeviceInfo, device, CL_DEVICE_NAME),
-      .vendor = text_property(clGetDeviceInfo, device, CL_DEVICE_VENDOR),
-      .memory = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE),
-      .largest_allocation = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-      .has_fp64 = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
-      .is_gpu = is_gpu,
-      .shares_host_memory = is_cpu && property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
-      .has_ptx = extensions.find("cl_nv_compiler_options") != std::string::npos,
-      .compute_units = property<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS),
-      .largest_group =
-          static_cast<unsigned>(property<std::size_t>(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
-      .largest_sides = property<std::array<std::size_t, 3>>(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES),
-      .local_memory = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE),
-      .most_parameter_bytes = property<std::size_t>(clGetDeviceInfo, device, CL_DEVICE_MAX_PARAMETER_SIZE),
-      .macros = macros_of(device)};
+  return {.speaks = language::opencl,
+          .name = text_property(clGetDeviceInfo, device, CL_DEVICE_NAME),
+          .vendor = text_property(clGetDeviceInfo, device, CL_DEVICE_VENDOR),
+          .memory = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE),
+          .largest_allocation = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .has_fp64 = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+          .is_gpu = is_gpu,
+          .shares_host_memory = is_cpu && is_unified,
+          .sees_host_writes = is_unified,
+          .has_ptx = extensions.find("cl_nv_compiler_options") != std::string::npos,
+          .compute_units = property<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS),
+          .largest_group =
+              static_cast<unsigned>(property<std::size_t>(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+          .largest_sides = property<std::array<std::size_t, 3>>(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES),
+          .local_memory = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE),
+          .most_parameter_bytes = property<std::size_t>(clGetDeviceInfo, device, CL_DEVICE_MAX_PARAMETER_SIZE),
+          .macros = macros_of(device)};
 }
 
 std::string why_unusable(cl_device_id device) {
