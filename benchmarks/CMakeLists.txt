@@ -14,6 +14,10 @@ add_library(benchmark_python_peer MODULE python_peer.cpp)
 ferry_target(benchmark_python_peer)
 target_link_libraries(benchmark_python_peer PRIVATE ferry_warnings)
 
+add_executable(benchmark_endurance endurance.cpp)
+ferry_target(benchmark_endurance)
+target_link_libraries(benchmark_endurance PRIVATE ferry_warnings)
+
 if(MPI_CXX_FOUND)
   add_executable(benchmark_cluster cluster.cpp)
   ferry_target(benchmark_cluster)

@@ -128,6 +128,22 @@ add_fault_run(faults_streaming *DriverFaults.* FERRY_ZERO_COPY=0 FERRY_CHUNK_SIZ
 set_tests_properties(faults_copying faults_streaming PROPERTIES DEPENDS faults)
 add_fault_run(small_device SmallDevice.* "FAKE_OPENCL=gpu small")
 
+add_executable(thread_suite runtime/threads_test.cpp support/main.cpp)
+target_link_libraries(thread_suite PRIVATE test_support)
+ferry_target(thread_suite)
+add_dependencies(thread_suite ferry_compile)
+function(add_thread_run name)
+  add_test(NAME threads_${name} COMMAND thread_suite --gtest_brief=1)
+  set_tests_properties(threads_${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+    ENVIRONMENT "FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${ARGN}")
+endfunction()
+add_thread_run(host FERRY_DEVICE=host)
+add_thread_run(opencl FERRY_DEVICE=opencl)
+add_thread_run(opencl_streaming FERRY_DEVICE=opencl FERRY_ZERO_COPY=0 FERRY_CHUNK_SIZE=20K)
+add_thread_run(cuda FERRY_DEVICE=cuda)
+
+add_subdirectory(fuzz)
+
 find_package(MPI REQUIRED COMPONENTS CXX)
 add_executable(cluster_suite mpi/cluster_test.cpp)
 target_link_libraries(cluster_suite PRIVATE test_support MPI::MPI_CXX)

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -78,6 +79,11 @@ def test_each_function_has_help(octave):
     texts = octave("".join(f'disp (strtok (help ("{name}"), "\\n"));' for name in names)).stdout.splitlines()
     assert [name for name, text in zip(names, texts, strict=True) if f"{name} (" not in text] == []
     assert len(names) > 20
+
+
+def test_the_manuals_example(octave):
+    (code,) = re.findall(r"(?s)```octave\npkg install.*?\n(.*?)```", (ROOT / "docs" / "octave.md").read_text())
+    assert octave(f"{code} disp (isequal (gather (B), 2 * gather (A)))").stdout == "1\n"
 
 
 def test_the_demo_saves_its_picture(octave, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -34,6 +35,44 @@ def test_processes_that_race_for_one_entry(scenarios, device, cache, tmp_path):
 
 def test_a_cache_that_cannot_be_written_costs_only_a_build(scenarios, device):
     assert run(scenarios, "count", FERRY_DEVICE=device, FERRY_CACHE_DIR="/dev/null/cache").stdout == BUILT
+
+
+def test_a_full_disk_leaves_no_part_of_an_entry(scenarios, cache):
+    assert run(scenarios, "count", FERRY_DEVICE="opencl", **fake("full-disk")).stdout == BUILT
+    assert list(cache.iterdir()) == []
+
+
+def test_the_cache_is_private(scenarios, device, cache):
+    run(scenarios, "count", FERRY_DEVICE=device)
+    (entry,) = cache.iterdir()
+    assert (cache.stat().st_mode & 0o777, entry.stat().st_mode & 0o777) == (0o700, 0o600)
+    entry.chmod(0o666)
+    assert run(scenarios, "count", FERRY_DEVICE=device).stdout == BUILT
+    assert run(scenarios, "count", FERRY_DEVICE=device).stdout == CACHED
+    if os.geteuid() == 0:
+        os.chown(entry, 1, 1)
+        assert run(scenarios, "count", FERRY_DEVICE=device).stdout == BUILT
+
+
+def test_the_cache_drops_what_was_used_longest_ago(scenarios, cache):
+    run(scenarios, "count", FERRY_DEVICE="opencl")
+    (used,) = cache.iterdir()
+    size = used.stat().st_size
+    os.utime(used, (0, 0))
+    for age in range(40):
+        stale = cache / f"{age:0{len(used.stem)}x}.kernel"
+        stale.write_bytes(bytes(size))
+        os.utime(stale, (1000 - age, 1000 - age))
+    run(scenarios, "count", "locale", FERRY_DEVICE="opencl", FERRY_CACHE_SIZE=8 * size)
+    assert sum(each.stat().st_size for each in cache.iterdir()) <= 8 * size
+    assert used.exists()
+    assert (cache / f"{0:0{len(used.stem)}x}.kernel").exists()
+
+
+def test_without_a_driver_auto_runs_on_the_host(scenarios, tmp_path):
+    nothing = {"OCL_ICD_VENDORS": tmp_path, "CUDA_VISIBLE_DEVICES": ""}
+    assert run(scenarios, "count", **nothing).stdout == "4 9 16 \nbuilds 0 launches 0\n"
+    assert re.match("device_error: .*pocl-opencl-icd", run(scenarios, "try", FERRY_DEVICE="opencl", **nothing).stdout)
 
 
 def test_the_locale_does_not_change_the_source(scenarios, device):
@@ -127,6 +166,8 @@ def test_a_failed_build_gives_the_log_and_leaves_data_as_it_was(scenarios):
         ("FERRY_MEMORY_LIMIT", "-1G", "argument_error: FERRY_MEMORY_LIMIT"),
         ("FERRY_ZERO_COPY", "no", "argument_error: FERRY_ZERO_COPY is 'no'.*0 or 1"),
         ("FERRY_CHECK", "on", "argument_error: FERRY_CHECK is 'on'.*0 or 1"),
+        ("FERRY_TIMEOUT", "5s", "argument_error: FERRY_TIMEOUT is '5s'.*seconds"),
+        ("FERRY_TIMEOUT", "nan", "argument_error: FERRY_TIMEOUT"),
         ("FERRY_CHUNK_SIZE", "0", "argument_error: FERRY_CHUNK_SIZE is '0'.*64M"),
         ("FERRY_TRACE", "yes", r"argument_error: FERRY_TRACE is 'yes'.*\.json"),
         ("FERRY_TRACE", "/dev/null/t.json", "argument_error: FERRY_TRACE: cannot write"),

@@ -69,34 +69,3 @@ def test_link_order_does_not_decide_whether_a_loop_reaches_the_device(tmp_path):
     assert run(FERRY, "c++", "-c", "main.cpp", cwd=tmp_path).stderr == ""
     assert run(FERRY, "c++", "plain.o", "main.o", "-o", "app", cwd=tmp_path).stderr == ""
     assert run(tmp_path / "app", check=False, **ON_DEVICE).returncode == 8
-
-
-def configure_project(folder, compiler):
-    (folder / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.25)
-project(app CXX)
-find_package(ferry REQUIRED)
-add_executable(app "{SCENARIOS}")
-ferry_target(app)
-target_link_libraries(app m)
-""")
-    options = [f"-DCMAKE_PREFIX_PATH={BUILD}", f"-DCMAKE_CXX_COMPILER={compiler}"]
-    return run("cmake", "-GNinja", "-S", folder, "-B", folder / "build", *options, check=False)
-
-
-def test_ferry_target(tmp_path):
-    assert configure_project(tmp_path, "clang++-19").returncode == 0
-    run("cmake", "--build", tmp_path / "build")
-    assert run(tmp_path / "build" / "app", "count", **ON_DEVICE).stdout == "4 9 16 \nbuilds 1 launches 1\n"
-
-
-def test_ferry_target_stops_under_another_compiler(tmp_path):
-    done = configure_project(tmp_path, "g++")
-    assert done.returncode == 1
-    assert "-DCMAKE_CXX_COMPILER=clang++-19" in done.stderr
-
-
-def test_the_readmes_program(tmp_path):
-    program = re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    (tmp_path / "app.cpp").write_text(program)
-    run(FERRY, "c++", "-O2", "app.cpp", "-o", "app", cwd=tmp_path)
-    assert run(tmp_path / "app", **ON_DEVICE).stdout == "178.5\n"

@@ -13,7 +13,7 @@ struct host_only_body {
   Body body;
 };
 
-/// Marks a body that prints or allocates. It runs on host threads and is never compiled for a device.
+/// Marks a body that uses streams or allocates. It runs on host threads and is never compiled for a device.
 template <class Body>
 host_only_body<std::decay_t<Body>> host_only(Body&& body) {
   return {std::forward<Body>(body)};

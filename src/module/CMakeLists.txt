@@ -1,5 +1,5 @@
 add_library(ferry_module STATIC
-  compile_request.cpp expression.cpp hash.cpp hazard.cpp module.cpp prelude.cpp signature.cpp)
+  compile_request.cpp expression.cpp hash.cpp hazard.cpp module.cpp prelude.cpp signature.cpp validate.cpp)
 target_link_libraries(ferry_module PUBLIC ferry_internal PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 ferry_embed(ferry_module c_prelude dialect/c.cl)

@@ -5,6 +5,7 @@
 
 #include <set>
 #include "module/shared_json.hpp"
+#include "module/validate.hpp"
 
 namespace ferry::module {
 
@@ -117,7 +118,9 @@ module parse(std::string_view text) {
                                ", from a later Ferry than this library; upgrade libferry, or rebuild the program");
     }
     if (format == 1) upgrade_from_format_1(in);
-    return in.get<module>();
+    module code = in.get<module>();
+    if (!is_consistent(code)) throw std::runtime_error("its device code is damaged; rebuild the program");
+    return code;
   } catch (const json::exception& problem) {
     throw std::runtime_error(std::string("its device code is damaged; rebuild the program (") + problem.what() + ")");
   }

@@ -60,3 +60,7 @@ target_link_libraries(ferry_runtime
 target_compile_definitions(ferry_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 ferry_embed(ferry_runtime reports_prelude ../module/dialect/reports.cl)
+
+if(FERRY_SANITIZE MATCHES thread) # which cannot see how an uninstrumented oneTBB orders its threads
+  set_property(SOURCE backends/host/host_backend.cpp PROPERTY COMPILE_DEFINITIONS FERRY_PLAIN_THREADS)
+endif()

@@ -69,6 +69,7 @@ def build(folder, names):
 def execute(folder, names, **variables):
     environment = {"FERRY_DEVICE": "opencl", "FERRY_ZERO_COPY": "0"} | os.environ | variables
     environment |= {"FERRY_CACHE_DIR": str(folder / "cache"), "POCL_CACHE_DIR": str(folder / "pocl")}
+    environment["POCL_WORK_GROUP_SPECIALIZATION"] = "0"  # or PoCL compiles each kernel twice
     verdicts = {}
     while len(verdicts) < len(names):
         command = ["timeout", "300", folder / "cases", str(len(verdicts))]

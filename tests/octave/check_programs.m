@@ -44,6 +44,17 @@ function check_programs ()
   expect_error (@() p ("scale", 3, {}, X, 1, 2), "cellout");
   expect_error (@() p ("scale", 3, {3}, X, 1, 2, "other"), "no option");
   expect_error (@() p ("missing"), "scale, ids, mark");
+  spin = ocl_program ("kernel void k (global volatile double* y, int n) {\n *y = 0; while (*y != n) *y += 2; }");
+  assert ({ocl_context("check", true), ocl_context("timeout", 0.05), ocl_context("timeout")}, {false, 0, 0.05});
+  expect_error (@() p ("mark", 1, {1}, X, 99), "'x'");
+  expect_error (@() spin ("k", 1, {1}, 3), "<source>:2: a loop was still running");
+  expect_error (@() ocl_context ("timeout", -1), "seconds");
+  ocl_context ("timeout", 600);
+  assert (gather (spin ("k", 1, {1}, 4)), 4);
+  jump = ocl_program ("kernel void k (global double* y, global const double* x) { *y = x[(int) *x]; }");
+  expect_error (@() jump ("k", 1, {1}, [7, 8]), "<source>:1: the body went to element 7 of 'x'");
+  ocl_context ("check", false);
+  ocl_context ("timeout", 0);
   assert (! ocl_program ().valid);
   log = evalc ('expect_error (@() ocl_program ("\nkernel void f () { oops; }"), "<source>:2:")');
   assert (any (strfind (log, "undeclared identifier")));

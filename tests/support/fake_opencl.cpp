@@ -1,7 +1,9 @@
 // Preloaded in front of the OpenCL loader, this makes the real device look like another. FAKE_OPENCL lists how:
-// gpu, no-fp64, small, no-context, no-memory, bad-build.
+// gpu, no-fp64, small, no-context, no-memory, bad-build; and full-disk, for the cache.
 
 #include <CL/cl.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -77,4 +79,12 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   return status != CL_SUCCESS
              ? status
              : REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, items, group, waits, list, event);
+}
+
+/// The file that the cache is about to write takes no bytes.
+extern "C" int mkstemp(char* name) {
+  const int file = REAL(mkstemp)(name);
+  if (file >= 0 && fakes("full-disk") && std::strstr(name, ".kernel.") != nullptr)
+    dup2(open("/dev/full", O_WRONLY), file);
+  return file;
 }

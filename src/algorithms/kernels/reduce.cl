@@ -66,6 +66,27 @@ FERRY_FUNCTION void fold_team(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared,
 #endif
 }
 
+// A whole tile, in order, into lane 0. It is read as two halves: if a lane took all its elements from one place, each
+// load of the warp would touch so many lines of the cache that those, and not the memory, would set the speed.
+#if TEAM < GROUP && UNROLL > 1
+#define HALF (UNROLL / 2)
+FERRY_FUNCTION ferry_value fold_halves(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared, ferry_index start) {
+  ferry_value loaded[UNROLL] = {{{0}}};
+#pragma unroll
+  for (int k = 0; k < UNROLL; ++k)
+    LOAD(start + (ferry_index)(LANE * HALF) + (k / HALF * TEAM * HALF + k % HALF), loaded[k]);
+#pragma unroll
+  for (int k = 1; k < HALF; ++k) {
+    COMBINE(loaded[0], loaded[k]);
+    COMBINE(loaded[HALF], loaded[HALF + k]);
+  }
+  fold_team(FERRY_ARGUMENTS, shared, &loaded[0], TEAM);
+  fold_team(FERRY_ARGUMENTS, shared, &loaded[HALF], TEAM);
+  if (LANE == 0) COMBINE(loaded[0], loaded[HALF]);
+  return loaded[0];
+}
+#endif
+
 FERRY_KERNEL void fold_tiles(FERRY_KERNEL_PARAMETERS) {
   FERRY_LOCAL_ARRAY ferry_value shared[GROUP];
   FERRY_ENTER();
@@ -84,6 +105,15 @@ FERRY_KERNEL void fold_tiles(FERRY_KERNEL_PARAMETERS) {
     const uint size = (uint)LESSER(team_end - done, TILE);
     const ferry_index index = (ferry_index)(FIRST + group_start + done + own_start);
     ferry_value own = {{0}};
+#ifdef HALF
+    if (size == TILE) {
+      own = fold_halves(FERRY_ARGUMENTS, shared, (ferry_index)(FIRST + group_start + done));
+      if (LANE == 0) {
+        ACCUMULATE(total, is_empty, own);
+      }
+      continue;
+    }
+#endif
     if (UNROLL > 1 && size == TILE) {
       ferry_value loaded[UNROLL] = {{{0}}};
 #pragma unroll

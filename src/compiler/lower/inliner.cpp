@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/IRBuilder.h>
 #include "compiler/instructions.hpp"
 #include "compiler/lower/known_calls.hpp"
 #include "compiler/math_functions.hpp"
@@ -40,6 +41,18 @@ llvm::AttributeList only_by_value(llvm::LLVMContext& context, llvm::AttributeLis
 bool asks_for_unrolling(llvm::MDNode* loop) {
   return llvm::any_of(std::array{"llvm.loop.unroll.enable", "llvm.loop.unroll.full", "llvm.loop.unroll.count"},
                       [&](const char* hint) { return llvm::findOptionMDForLoopID(loop, hint) != nullptr; });
+}
+
+/// UndefinedBehaviorSanitizer tests for overflow. Without the promise that there is none, a loop's length is unknown.
+void drop_overflow_checks(llvm::Function& function) {
+  for (llvm::WithOverflowInst* checked : all_of_kind<llvm::WithOverflowInst>(function)) {
+    if (!checked->hasMetadata(llvm::LLVMContext::MD_nosanitize)) continue;
+    llvm::IRBuilder<> builder(checked);
+    llvm::BinaryOperator* plain =
+        builder.Insert(llvm::BinaryOperator::Create(checked->getBinaryOp(), checked->getLHS(), checked->getRHS()));
+    plain->setHasNoSignedWrap(checked->isSigned());
+    replace(*checked, builder.CreateInsertValue(llvm::Constant::getNullValue(checked->getType()), plain, 0));
+  }
 }
 
 bool reads_varargs(llvm::Function& function) {
@@ -78,6 +91,7 @@ llvm::Function* inliner::copy_for_device(llvm::Function& original) {
   copy->setLinkage(llvm::GlobalValue::InternalLinkage);
   copy->setComdat(nullptr);
   copy->setAttributes(only_by_value(context, copy->getAttributes(), copy->arg_size()));
+  drop_overflow_checks(*copy);
   for (llvm::Instruction& at : llvm::instructions(*copy)) {
     at.dropDbgRecords();
     llvm::MDNode* loop = at.getMetadata(llvm::LLVMContext::MD_loop);

@@ -79,7 +79,7 @@ class program {
  public:
   virtual ~program() = default;
   virtual std::unique_ptr<kernel> find(const char* name) = 0;
-  /// What backend::load takes. It may be asked for once, and is empty if the driver gives none.
+  /// What backend::load takes. Empty if the driver gives none.
   virtual std::string binary() = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <unistd.h>
 
+#include <future>
 #include <thread>
 
 #include "runtime/process.hpp"
@@ -31,10 +32,17 @@ void run_on_threads(std::uint64_t count, const std::function<void(std::uint64_t,
     return;
   }
   watch_for_fork();
+#ifdef FERRY_PLAIN_THREADS
+  if (count == 0) return;
+  std::future<void> other = std::async(std::launch::async, work, 0, count / 2);
+  work(count / 2, count);
+  other.get();
+#else
   using range = tbb::blocked_range<std::uint64_t>;
   // Isolated, so that a caller's cancelled task group cannot drop iterations without a word.
   tbb::task_group_context own(tbb::task_group_context::isolated);
   tbb::parallel_for(range(0, count), [&](const range& piece) { work(piece.begin(), piece.end()); }, own);
+#endif
 }
 
 }  // namespace ferry::runtime

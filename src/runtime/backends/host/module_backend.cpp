@@ -77,7 +77,7 @@ class host_program final : public program {
     return std::make_unique<host_kernel>(dlsym(library_.get(), (std::string("ferry_run_") + name).c_str()));
   }
 
-  std::string binary() override { return std::move(binary_); }
+  std::string binary() override { return binary_; }
 
  private:
   std::string binary_;

@@ -1,0 +1,67 @@
+#include "module/validate.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ferry::module {
+namespace {
+
+bool is_below(std::int64_t number, std::size_t count) { return number >= 0 && std::cmp_less(number, count); }
+bool is_none_or_below(std::int64_t number, std::size_t count) { return number == none || is_below(number, count); }
+
+std::size_t operands_of(operation op) {
+  switch (op) {
+    case operation::constant:
+    case operation::index:
+    case operation::scalar:
+    case operation::unknown: return 0;
+    case operation::counter:
+    case operation::power_of_two:
+    case operation::resize:
+    case operation::zero_extend: return 1;
+    case operation::select: return 3;
+    default: return 2;
+  }
+}
+
+bool is_sound(const module& code, const access& at) {
+  for (std::size_t k = 0; k < at.nodes.size(); ++k) {
+    const auto& [op, width, value, operands] = at.nodes[k];
+    if (width < 1 || width > 64 || (op == operation::index && !is_below(value, 3)) ||
+        (op == operation::scalar && !is_below(value, code.scalars.size())))
+      return false;
+    for (std::size_t place = 0; place < operands.size(); ++place) {
+      if (place < operands_of(op) ? !is_below(operands[place], k) : operands[place] != none) return false;
+    }
+  }
+  return is_below(at.offset, at.nodes.size()) && is_none_or_below(at.guard, at.nodes.size()) &&
+         is_below(at.site, code.sites.size()) && at.size >= 0;
+}
+
+}  // namespace
+
+bool is_consistent(const module& code) {
+  using std::ranges::all_of;
+  for (std::size_t k = 0; k < code.sources.size(); ++k) {
+    const source& each = code.sources[k];
+    if (each.kind != source_kind::root && each.kind != source_kind::global && !is_below(each.parent, k)) return false;
+  }
+  const auto is_sound_buffer = [&](const buffer& each) {
+    return is_below(each.source, code.sources.size()) && each.alignment > 0 &&
+           all_of(each.accesses, [&](const access& at) { return is_sound(code, at); });
+  };
+  const auto is_sound_hazard = [&](const hazard& each) {
+    if (!is_below(each.buffer, code.buffers.size())) return false;
+    const std::size_t accesses = code.buffers[each.buffer].accesses.size();
+    return is_below(each.write, accesses) && is_below(each.read, accesses) && is_below(each.dimension, 3);
+  };
+  return all_of(code.buffers, is_sound_buffer) && all_of(code.hazards, is_sound_hazard) &&
+         all_of(code.scalars,
+                [&](const scalar& each) {
+                  return is_below(each.source, code.sources.size()) && is_below(each.size, 9);
+                }) &&
+         all_of(code.failures, [&](const failure& each) { return is_below(each.site, code.sites.size()); }) &&
+         is_none_or_below(code.fp64_site, code.sites.size());
+}
+
+}  // namespace ferry::module

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "module/module.hpp"
+
+namespace ferry::module {
+
+/// Whether each number that stands for another part of the manifest does, and each expression can be evaluated.
+bool is_consistent(const module& code);
+
+}  // namespace ferry::module

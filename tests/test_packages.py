@@ -1,0 +1,72 @@
+import re
+import shlex
+import shutil
+
+import pytest
+from conftest import BUILD, KERNELS, PROGRAMS, ROOT, run
+
+ON_DEVICE = {"FERRY_DEVICE": "opencl", "FERRY_ZERO_COPY": 0}
+BUILT = "4 9 16 \nbuilds 1 launches 1\n"
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An installation that has been moved."""
+    folder = tmp_path_factory.mktemp("installed")
+    run("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return shutil.move(folder / "first", folder / "moved")
+
+
+def test_the_command_uses_only_its_own_installation(prefix, tmp_path):
+    ferry = prefix / "bin" / "ferry"
+    run(ferry, "c++", PROGRAMS / "scenarios.cpp", "-o", tmp_path / "app")
+    assert run(tmp_path / "app", "count", **ON_DEVICE).stdout == BUILT
+    assert "alone" in run(ferry, "analyze", KERNELS / "plain.cpp").stdout
+    for program in (ferry, tmp_path / "app"):
+        assert re.search(rf"libferry\.so\.0 => {prefix}/", run("ldd", program).stdout)
+    assert all(each.resolve().is_relative_to(prefix) for each in prefix.rglob("*"))
+
+
+def test_pkg_config(prefix, tmp_path):
+    def ask(*options):
+        return shlex.split(run("pkgconf", *options, "ferry", PKG_CONFIG_PATH=prefix / "lib" / "pkgconfig").stdout)
+
+    flags = ask("--variable=plugin_flags") + ask("--cflags", "--libs")
+    run("clang++-19", PROGRAMS / "scenarios.cpp", *flags, "-o", tmp_path / "app")
+    assert run(tmp_path / "app", "count", **ON_DEVICE).stdout == BUILT
+
+
+def configure_project(folder, prefix, compiler):
+    (folder / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.25)
+project(app CXX)
+find_package(ferry 0.1 REQUIRED)
+add_executable(app "{PROGRAMS / "scenarios.cpp"}")
+ferry_target(app)
+target_link_libraries(app m)
+""")
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}"]
+    return run("cmake", "-GNinja", "-S", folder, "-B", folder / "build", *options, check=False)
+
+
+def test_ferry_target(prefix, tmp_path):
+    assert configure_project(tmp_path, prefix, "clang++-19").returncode == 0
+    run("cmake", "--build", tmp_path / "build")
+    assert run(tmp_path / "build" / "app", "count", **ON_DEVICE).stdout == BUILT
+
+
+def test_ferry_target_stops_under_another_compiler(tmp_path):
+    done = configure_project(tmp_path, BUILD, "g++")
+    assert done.returncode == 1
+    assert "-DCMAKE_CXX_COMPILER=clang++-19" in done.stderr
+
+
+def test_the_library_exports_no_other_codes_names():
+    symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", BUILD / "lib" / "libferry.so").stdout
+    assert [name for name in symbols.split() if not re.match("_Z(T[ISV])?NK?5ferry|FERRY_", name)] == []
+    assert re.findall(r"\S*5ferry(?:7runtime|6source|6module)\S*@FERRY_0", symbols) == []
+
+
+@pytest.mark.parametrize("guards", [{}, {"FERRY_CHECK": 1, "FERRY_TIMEOUT": 600}])
+def test_a_binary_of_the_first_release_runs(backend, guards):
+    done = run(ROOT / "tests" / "data" / "released_0_1", LD_LIBRARY_PATH=BUILD / "lib", FERRY_DEVICE=backend.id, **guards)
+    assert done.stdout == f"{64 + 89 + 98 + 99} {2 * 99}\ncaught\n"
