@@ -41,7 +41,9 @@ STEPS: dict[str, Callable[[int], str]] = {
 PAST_LIMITS = {
     "2**40 inlined steps": doubling(40),
     "calls 5,000 deep": chain(5000),
-    "loops 200 deep": loop("".join(f"for (int j{k} = 0; j{k} < i; ++j{k}) " for k in range(200)) + "x += in[j0 + j199];"),
+    "loops 200 deep": loop(
+        "".join(f"for (int j{k} = 0; j{k} < i; ++j{k}) " for k in range(200)) + "x += in[j0 + j199];"
+    ),
     "a local array of 4 GB": loop("float own[1'000'000'000]; own[i] = 1; x = own[int(in[i])];"),
 }
 
@@ -64,8 +66,14 @@ def main() -> None:
     for name, step in STEPS.items():
         for count in (20, 200, 2000):
             source = loop("\n".join(map(step, range(count))))
-            (seconds, memory, outcome), (plain_seconds, plain_memory, _) = (compile_once(each, source) for each in (WITH_PLUGIN, PLAIN))
-            print(f"{count} {name}: {seconds:.1f} s, ratio {seconds / plain_seconds:.2f}; {memory:.0f} MiB, ratio {memory / plain_memory:.2f}; {outcome}", flush=True)
+            (seconds, memory, outcome), (plain_seconds, plain_memory, _) = (
+                compile_once(each, source) for each in (WITH_PLUGIN, PLAIN)
+            )
+            print(
+                f"{count} {name}: {seconds:.1f} s, ratio {seconds / plain_seconds:.2f};",
+                f"{memory:.0f} MiB, ratio {memory / plain_memory:.2f}; {outcome}",
+                flush=True,
+            )
     for name, source in PAST_LIMITS.items():
         seconds, memory, outcome = compile_once(WITH_PLUGIN, source)
         print(f"{name}: {seconds:.1f} s, {memory:.0f} MiB; {outcome}", flush=True)

@@ -16,7 +16,7 @@ add_executable(unit_tests
   ../src/runtime/footprint.cpp ../src/runtime/range_set.cpp
   ../src/runtime/placement/cost_history.cpp ../src/runtime/placement/speeds.cpp
   unit/recent_set_test.cpp unit/cost_history_test.cpp unit/expression_test.cpp unit/module_test.cpp unit/range_set_test.cpp unit/speeds_test.cpp)
-target_link_libraries(unit_tests PRIVATE test_support ferry_module ferry_sanitizers fmt::fmt GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE test_support ferry_runtime_module fmt::fmt GTest::gtest_main)
 if(CUDAToolkit_FOUND)
   target_sources(unit_tests PRIVATE unit/cuda_api_test.cpp)
   target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

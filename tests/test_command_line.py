@@ -26,7 +26,10 @@ def test_cache_info_and_clear_touch_only_entries(scenarios, cache):
     run(scenarios, "count", FERRY_DEVICE="opencl")
     (entry,) = cache.iterdir()
     (cache / "notes.kernel").write_text("mine")
-    assert run(FERRY, "cache", "info").stdout == f"folder:  {cache}\nentries: 1\nbytes:   {entry.stat().st_size}\nlimit:   {1 << 30}\n"
+    assert (
+        run(FERRY, "cache", "info").stdout
+        == f"folder:  {cache}\nentries: 1\nbytes:   {entry.stat().st_size}\nlimit:   {1 << 30}\n"
+    )
     run(FERRY, "cache", "clear")
     assert [each.name for each in cache.iterdir()] == ["notes.kernel"]
 

@@ -40,14 +40,23 @@ def test_cpp(tmp_path):
 
 def test_refused_lines(tmp_path):
     lines = [line for code in blocks("cpp refused") for line in code.splitlines()]
-    loops = "".join(f"ferry::parallel_for(ferry::extent{{9, 9}}, [&](int r, int c) {{ {line}\n}});" if "extent" in line else f"ferry::parallel_for(0, 9, [&](int i) {{ {line}\n}});" for line in lines)
-    names = "std::span<int> a, std::span<int> b, std::span<int> m, std::span<int> row_sum, int n, int sum, int best, int t"
+    loops = "".join(
+        f"ferry::parallel_for(ferry::extent{{9, 9}}, [&](int r, int c) {{ {line}\n}});"
+        if "extent" in line
+        else f"ferry::parallel_for(0, 9, [&](int i) {{ {line}\n}});"
+        for line in lines
+    )
+    names = (
+        "std::span<int> a, std::span<int> b, std::span<int> m, std::span<int> row_sum, int n, int sum, int best, int t"
+    )
     (tmp_path / "app.cpp").write_text(f"#include <ferry/ferry.hpp>\nvoid f({names}) {{ {loops} }}")
     assert run(FERRY, "c++", "-c", "app.cpp", cwd=tmp_path, check=False).stderr.count("error: ferry:") == len(lines) > 0
 
 
 def test_kernels(tmp_path):
-    for code, (file, name) in zip(blocks("cpp kernel"), [("k.clcpp", "reverse<int, 8>"), ("k.cpp", "scale<float>")], strict=True):
+    for code, (file, name) in zip(
+        blocks("cpp kernel"), [("k.clcpp", "reverse<int, 8>"), ("k.cpp", "scale<float>")], strict=True
+    ):
         (tmp_path / file).write_text(code)
         assert "data" in run(FERRY, "run", file, "-k", name, "--size", "8", cwd=tmp_path, **ON_DEVICE).stdout
 
@@ -63,4 +72,6 @@ def test_links_lead_somewhere():
         prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text())
-            assert not anchor or anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], page
+            assert not anchor or anchor in [
+                re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+            ], page

@@ -54,7 +54,8 @@ def test_contexts(octave):
 
 
 def test_a_chain_is_one_kernel(octave):
-    code = "[a, b, c] = deal (gpuArray ([3, 5]), gpuArray ([4, 12]), gpuArray (1:2)); disp (gather (sqrt (a.^2 + b.^2) .* c + 1))"
+    code = "[a, b, c] = deal (gpuArray ([3, 5]), gpuArray ([4, 12]), gpuArray (1:2));"
+    code += "disp (gather (sqrt (a.^2 + b.^2) .* c + 1))"
     done = octave(code, FERRY_TRACE=1)
     assert (done.stdout.split(), done.stderr.count(" launch")) == (["6", "27"], 1)
 
@@ -69,7 +70,8 @@ def test_the_host_serves_unless_a_device_was_asked_for(octave, tmp_path):
 
 def test_clearing_unloading_and_leaving_with_live_matrices(octave):
     done = octave(
-        "A = ocl_ones (9) + 1; clear all; B = ocl_ones (9) + 1; pkg unload ocl; disp (double (B(1) + 1)); pkg load ocl; C = sum (B);"
+        "A = ocl_ones (9) + 1; clear all; B = ocl_ones (9) + 1; pkg unload ocl;"
+        "disp (double (B(1) + 1)); pkg load ocl; C = sum (B);"
     )
     assert (done.stdout, done.stderr) == ("3\n", "")
 

@@ -68,5 +68,7 @@ def test_the_library_exports_no_other_codes_names():
 
 @pytest.mark.parametrize("guards", [{}, {"FERRY_CHECK": 1, "FERRY_TIMEOUT": 600}])
 def test_a_binary_of_the_first_release_runs(backend, guards):
-    done = run(ROOT / "tests" / "data" / "released_0_1", LD_LIBRARY_PATH=BUILD / "lib", FERRY_DEVICE=backend.id, **guards)
+    done = run(
+        ROOT / "tests" / "data" / "released_0_1", LD_LIBRARY_PATH=BUILD / "lib", FERRY_DEVICE=backend.id, **guards
+    )
     assert done.stdout == f"{64 + 89 + 98 + 99} {2 * 99}\ncaught\n"

@@ -55,7 +55,7 @@ from ferry._creation import (
     zeros,
     zeros_like,
 )
-from ferry._devices import Guards, guards, set_guards, device, device_scope, devices, stats, synchronize
+from ferry._devices import Guards, device, device_scope, devices, guards, set_guards, stats, synchronize
 from ferry._dtypes import can_cast, finfo, iinfo, isdtype, result_type
 from ferry._elementwise import (
     abs,
@@ -203,6 +203,7 @@ __all__ = [
     "Device",
     "DeviceError",
     "Error",
+    "Guards",
     "Kernel",
     "KernelError",
     "OutOfMemoryError",
@@ -288,6 +289,7 @@ __all__ = [
     "greater",
     "greater_equal",
     "grid",
+    "guards",
     "hypot",
     "iinfo",
     "imag",
@@ -349,6 +351,7 @@ __all__ = [
     "roll",
     "round",
     "searchsorted",
+    "set_guards",
     "sign",
     "signbit",
     "sin",
@@ -359,9 +362,6 @@ __all__ = [
     "squeeze",
     "stack",
     "stats",
-    "Guards",
-    "guards",
-    "set_guards",
     "std",
     "subtract",
     "sum",

@@ -1,8 +1,19 @@
-add_library(ferry_module STATIC
-  compile_request.cpp expression.cpp hash.cpp hazard.cpp module.cpp prelude.cpp signature.cpp validate.cpp)
-target_link_libraries(ferry_module PUBLIC ferry_internal PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+add_library(ferry_dialect STATIC)
+ferry_embed(ferry_dialect c_prelude dialect/c.cl)
+ferry_embed(ferry_dialect common_prelude dialect/common.cl)
+ferry_embed(ferry_dialect cuda_prelude dialect/cuda.cl)
+ferry_embed(ferry_dialect opencl_prelude dialect/opencl.cl)
 
-ferry_embed(ferry_module c_prelude dialect/c.cl)
-ferry_embed(ferry_module common_prelude dialect/common.cl)
-ferry_embed(ferry_module cuda_prelude dialect/cuda.cl)
-ferry_embed(ferry_module opencl_prelude dialect/opencl.cl)
+function(add_module_library name)
+  add_library(${name} STATIC
+    compile_request.cpp expression.cpp hash.cpp hazard.cpp module.cpp prelude.cpp signature.cpp validate.cpp)
+  target_link_libraries(${name} PUBLIC ferry_internal ${ARGN} PRIVATE ferry_dialect fmt::fmt nlohmann_json::nlohmann_json)
+endfunction()
+
+# The compiler can have no sanitizers, so then the runtime needs a copy of its own.
+add_module_library(ferry_module)
+if(FERRY_SANITIZE)
+  add_module_library(ferry_runtime_module ferry_sanitizers)
+else()
+  add_library(ferry_runtime_module ALIAS ferry_module)
+endif()

@@ -55,7 +55,7 @@ add_library(ferry_runtime OBJECT
   transfers/transfer_plan.cpp
   watchdog.cpp)
 target_link_libraries(ferry_runtime
-  PUBLIC ferry_module ferry_sanitizers Boost::context fmt::fmt
+  PUBLIC ferry_runtime_module Boost::context fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json OpenCL::OpenCL TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(ferry_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
 

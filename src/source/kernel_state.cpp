@@ -148,7 +148,7 @@ void kernel_state::run(const device* target, const detail::located_grid& range,
       range.where};
   if (call.box.size() == 0) return;
   runtime::throw_if_error_was_left();
-  runtime::bound_loop bound(call, kernel.as_written ? runtime::windows::whole : runtime::windows::touched, name_);
+  runtime::bound_loop bound(call, is_opencl_c() ? runtime::windows::whole : runtime::windows::touched, name_);
   if (kernel.as_written) {
     run_as_written(kernel, state, bound, shape, wanted, checked, arguments);
   } else {

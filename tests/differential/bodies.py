@@ -8,32 +8,34 @@ INTEGERS = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64"]
 EXPRESSIONS = [
     "(u64({e}) + u64({e}))", "(u32({e}) - u32({e}))", "(u64({e}) * u64({e}))", "(u32({e}) * {k}u)", "({t}({e}) ^ {e})",
     "({e} & {e})", "({e} | {k})", "(~{e})", "{t}({e})", "(u64({e}) << ({e} & 63))", "(i32({e}) >> ({e} & 31))",
-    "(u64({e}) / (u64({e}) | 1))", "(i64(i32({e})) / (i16({e}) | 1))", "(i32({e}) % (u8({e}) + 1))", "(i16({e}) * i8({e}))",
-    "({c} ? i64({e}) : i64({e}))", "int({c})", "std::min<{t}>({e}, {e})", "std::max<{t}>({e}, {e})",
-    "std::clamp<i32>({e}, -{k}, {k})", "std::abs(i32(i16({e})))", "std::rotl({u}({e}), i8({e}))", "std::popcount({u}({e}))",
-    "std::countl_zero({u}({e}))", "std::countr_zero({u}({e}))", "std::bit_width({u}({e}))", "std::bit_floor({u}({e}))",
+    "(u64({e}) / (u64({e}) | 1))", "(i64(i32({e})) / (i16({e}) | 1))", "(i32({e}) % (u8({e}) + 1))",
+    "(i16({e}) * i8({e}))", "({c} ? i64({e}) : i64({e}))", "int({c})", "std::min<{t}>({e}, {e})",
+    "std::max<{t}>({e}, {e})", "std::clamp<i32>({e}, -{k}, {k})", "std::abs(i32(i16({e})))",
+    "std::rotl({u}({e}), i8({e}))", "std::popcount({u}({e}))", "std::countl_zero({u}({e}))",
+    "std::countr_zero({u}({e}))", "std::bit_width({u}({e}))", "std::bit_floor({u}({e}))",
     "std::midpoint<{t}>({e}, {e})", "std::gcd(u16({e}), u16({e}))", "__builtin_bswap32({e})", "__builtin_bswap64({e})",
     "__builtin_bitreverse16({e})", "u64((unsigned __int128)u64({e}) * u64({e}) >> ({e} & 127))",
-    "u64(((__int128)i64({e}) << 9) / (i32({e}) | 1))", "i64({r})", "std::lround({r})", "std::bit_cast<u32>(float({r}) + 0.0f)",
-    "std::accumulate(own.begin(), own.begin() + ({e} & 3), u32({k}))", "std::count(own.begin(), own.end(), u32({e}))",
-    "(std::max_element(own.begin(), own.end()) - own.begin())", "(std::lower_bound(table, table + 7, u8({e})) - table)",
-    "maybe.value_or({e})", "std::get<1>(std::minmax({{u32({e}), u32({e}), 9u}}))", "table[u32({e}) % 7]",
+    "u64(((__int128)i64({e}) << 9) / (i32({e}) | 1))", "i64({r})", "std::lround({r})",
+    "std::bit_cast<u32>(float({r}) + 0.0f)", "std::accumulate(own.begin(), own.begin() + ({e} & 3), u32({k}))",
+    "std::count(own.begin(), own.end(), u32({e}))", "(std::max_element(own.begin(), own.end()) - own.begin())",
+    "(std::lower_bound(table, table + 7, u8({e})) - table)", "maybe.value_or({e})",
+    "std::get<1>(std::minmax({{u32({e}), u32({e}), 9u}}))", "table[u32({e}) % 7]",
     "(std::tuple(i8({e}), u16({e})) < std::tuple(i8({e}), u16({e})))", "[&](auto v) {{ return u32(v) ^ *p; }}({e})",
     "(p == &own[{s}])", "({c} ? d.words : d.out_words).size()", "std::max(*p, d.words[{x}])",
 ]  # fmt: skip
 LEAVES = [
-    "i", "{k}", "{K}", "{v}", "{v}", "{v}", "d.stride", "d.words[{x}]", "d.bytes[{x}]", "view[{x}]", "raw[{a}]", "*p", "own[{s}]",
-    "+d.cells[{x}].{f}", "+part.{f}", "+q->{f}", "d.out_words[{o}]", "+d.out_cells[{o}].{f}",
+    "i", "{k}", "{K}", "{v}", "{v}", "{v}", "d.stride", "d.words[{x}]", "d.bytes[{x}]", "view[{x}]", "raw[{a}]", "*p",
+    "own[{s}]", "+d.cells[{x}].{f}", "+part.{f}", "+q->{f}", "d.out_words[{o}]", "+d.out_cells[{o}].{f}",
 ]  # fmt: skip
 REALS = [
-    "tame({r} + {r})", "tame({r} - {r})", "tame({r} * {r})", "({r} / (std::abs({r}) + 1))", "std::sqrt(std::abs({r}))", "-{r} * 1",
-    "std::floor({r})", "std::rint({r})", "float({r})", "double({r})", "std::min<double>({r}, {r})", "tame(float({e}))",
-    "tame(double({e}))", "({c} ? {r} : {r})", "std::fmod({r}, 7.5f)",
+    "tame({r} + {r})", "tame({r} - {r})", "tame({r} * {r})", "({r} / (std::abs({r}) + 1))", "std::sqrt(std::abs({r}))",
+    "-{r} * 1", "std::floor({r})", "std::rint({r})", "float({r})", "double({r})", "std::min<double>({r}, {r})",
+    "tame(float({e}))", "tame(double({e}))", "({c} ? {r} : {r})", "std::fmod({r}, 7.5f)",
 ]  # fmt: skip
 REAL_LEAVES = ["real", "d.reals[{x}]", "q->real", "part.real", "{k}.25f", "0.{k}"]
 CONDITIONS = [
-    "({t}({e}) < {t}({e}))", "({e} & 1)", "(u8({e}) >= {k})", "({r} <= {r})", "({c} && {c})", "({c} || !{c})", "(i > {k})",
-    "(i % 3 == 1)", "(i + d.stride < d.last)", "maybe.has_value()", "std::cmp_less(i64({e}), u32({e}))",
+    "({t}({e}) < {t}({e}))", "({e} & 1)", "(u8({e}) >= {k})", "({r} <= {r})", "({c} && {c})", "({c} || !{c})",
+    "(i > {k})", "(i % 3 == 1)", "(i + d.stride < d.last)", "maybe.has_value()", "std::cmp_less(i64({e}), u32({e}))",
 ]  # fmt: skip
 SIMPLE_CONDITIONS = ["(i < {k})", "(i & 1)", "(d.stride == 2)", "(d.bytes[i] > 0)", "({v} & 2)"]
 AFFINE = [
@@ -51,11 +53,12 @@ AFFINE = [
 INDIRECT = ["u32({e}) % 1024", "u8({e})", "d.words[i] & 1023"]
 FIELDS = ["tag", "pair[0]", "pair[i & 1]", "low", "high", "wide"]
 STATEMENTS = [
-    "{v} = {e};", "{v} ^= {e};", "real = {r};", "own[{s}] = {e};", "own[{e} & 3] += {e};", "*p = {e};", "part.{f} = {e};",
-    "p = {c} ? &own[{e} & 3] : &d.out_words[{o}];", "p = &word;", "q = {c} ? &part : &d.cells[{x}];", "q = &d.out_cells[{o}];",
-    "part = d.cells[{x}];", "{{ const cell copy = *q; d.out_cells[{o}] = copy; }}", "d.out_cells[{o}].{f} = {e};",
-    "d.out_cells[{o}].real = {r};", "d.out_words[{o}] = {e};", "d.out_words[{o}] += {e};", "std::swap(*p, own[{s}]);",
-    "std::sort(own.begin(), own.end());", "std::reverse(own.begin(), own.begin() + ({e} & 3));",
+    "{v} = {e};", "{v} ^= {e};", "real = {r};", "own[{s}] = {e};", "own[{e} & 3] += {e};", "*p = {e};",
+    "part.{f} = {e};", "p = {c} ? &own[{e} & 3] : &d.out_words[{o}];", "p = &word;", "q = {c} ? &part : &d.cells[{x}];",
+    "q = &d.out_cells[{o}];", "part = d.cells[{x}];", "{{ const cell copy = *q; d.out_cells[{o}] = copy; }}",
+    "d.out_cells[{o}].{f} = {e};", "d.out_cells[{o}].real = {r};", "d.out_words[{o}] = {e};",
+    "d.out_words[{o}] += {e};", "std::swap(*p, own[{s}]);", "std::sort(own.begin(), own.end());",
+    "std::reverse(own.begin(), own.begin() + ({e} & 3));",
     "std::rotate(own.begin(), own.begin() + ({e} & 3), own.end());", "std::copy_n(&d.words[{a}], 4, own.begin());",
     "std::fill_n(&d.out_words[{m}], {e} & 3, u32({e}));", "std::memcpy(&d.out_words[{m}], own.data(), 4 * ({s} + 1));",
     "std::memcpy(&part.wide, &d.bytes[{x} / 2], 1 + ({e} & 7));", "maybe = u16({e});", "maybe.reset();",
@@ -67,7 +70,8 @@ BLOCKS = [
     "if ({c}) {{ {b} }}", "if ({c}) {{ {b} }} else {{ {b} }}",
     "for (int n = u8({e}) % 5; n > 0; --n) {{ {b} if ({c}) continue; {b} if ({c}) break; }}",
     "{{ int n = 0; do {{ {b} }} while (++n < 3 && {c}); }}", "for (u32& each : own) {{ each += u32({e}); {b} }}",
-    "switch ({e} & 7) {{ case 0: {{ {b} }} case 3: {{ {b} }} break; case 4: break; default: {{ {b} }} }}", "[&] {{ {b} }}();",
+    "switch ({e} & 7) {{ case 0: {{ {b} }} case 3: {{ {b} }} break; case 4: break; default: {{ {b} }} }}",
+    "[&] {{ {b} }}();",
 ]  # fmt: skip
 
 
@@ -145,8 +149,8 @@ void run(data& d, bool is_serial) {{
     std::optional<u16> maybe;
     cell part{{}}; const cell* q = &part;
     {statements}
-    d.sums[i] = u64(a) + 3 * u64(b) + 5 * u64(c) + 7 * word + 11 * u64(i64(real * 64)) + *p + maybe.value_or(1) + q->wide +
-                part.tag + part.high + part.pair[1] + (own[0] ^ 3 * own[1] ^ 5 * own[2] ^ 7 * own[3]);
+    d.sums[i] = u64(a) + 3 * u64(b) + 5 * u64(c) + 7 * word + 11 * u64(i64(real * 64)) + *p + maybe.value_or(1) +
+                q->wide + part.tag + part.high + part.pair[1] + (own[0] ^ 3 * own[1] ^ 5 * own[2] ^ 7 * own[3]);
   }};
   RUN_LOOP(d.first, d.last, body);
 }}"""

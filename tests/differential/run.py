@@ -91,7 +91,9 @@ def run_batch(kind, seeds, keep):
         if kind == "bodies":
             in_chunks = execute(folder, names, FERRY_CHUNK_SIZE="512")
             verdicts |= {
-                name: f"{verdict} in chunks" for name, verdict in in_chunks.items() if verdict != verdicts[name]
+                name: f"{verdict} in chunks"
+                for name, verdict in in_chunks.items()
+                if verdicts[name] == "same" != verdict
             }
     for name, verdict in verdicts.items():
         if verdict[0].isupper():

@@ -138,7 +138,7 @@ TEST_F(Check, MembersAndRowsHaveTheirOwnLimits) {
 
 TEST_F(Check, SearchesEndAndGroupsAndAlgorithmsAreChecked) {
   std::vector<int> out(4);
-    const auto search = [&](int i) { out[i] = *std::ranges::find(keys.data(), std::unreachable_sentinel, 9); };
+  const auto search = [&](int i) { out[i] = *std::ranges::find(keys.data(), std::unreachable_sentinel, 9); };
   expect_overrun("4 of 'keys'", [&] { ferry::parallel_for(0, 4, search); });
   const auto group = [&](ferry::item it) { it.barrier(), out[keys[it.global_id(0)]] = 1, it.barrier(); };
   expect_overrun("7 of ", [&] { ferry::launch(ferry::grid{{4}, {2}}, group); });

@@ -58,7 +58,8 @@ TEST(Expression, AFootprintHoldsEveryOffsetOfRandomExpressions) {
 
     const int first = draw(-128, 127);
     const int last = std::min(127, first + draw(0, 40));
-    const auto [bytes, touches_first, touches_last] = ferry::runtime::footprints({{{first, last}}}, {}).reach_of(access);
+    const auto [bytes, touches_first, touches_last] =
+        ferry::runtime::footprints({{{first, last}}}, {}).reach_of(access);
     ferry::runtime::range_set touched;
     bool is_defined = true;
     for (int index = first; index <= last && is_defined; ++index) {

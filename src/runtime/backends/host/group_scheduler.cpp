@@ -75,38 +75,60 @@ void group_scheduler::run_item(std::uint64_t group, std::uint64_t item) {
   body_(state);
 }
 
-fiber group_scheduler::start(std::uint64_t group, std::uint64_t item) {
-  return {std::allocator_arg, stack_pool(), [this, group, item](fiber&& caller) {
-            way_back_ = &caller;
-            try {
-              run_item(group, item);
-            } catch (const boost::context::detail::forced_unwind&) {
-              throw;  // how Boost ends a fiber that is destroyed at a barrier
-            } catch (...) {
-              failure_ = std::current_exception();
-            }
-            return std::move(caller);
-          }};
+struct group_scheduler::running_item {
+  running_item(fiber started, stack_bounds its_stack) : rest(std::move(started)), stack(its_stack) {}
+  running_item(running_item&&) noexcept = default;
+  ~running_item() {
+    if (!rest) return;
+    const stack_switch to_unwind(stack);
+    rest = {};
+  }
+
+  fiber rest;
+  stack_bounds stack;
+};
+
+group_scheduler::running_item group_scheduler::start(std::uint64_t group, std::uint64_t item) {
+  const boost::context::stack_context stack = stack_pool::allocate();
+  const auto run = [this, group, item](fiber&& caller) {
+    own_stack_ = stack_switch::arrive(nullptr);
+    way_back_ = &caller;
+    try {
+      run_item(group, item);
+    } catch (const boost::context::detail::forced_unwind&) {
+      stack_switch::leave(nullptr, own_stack_);
+      throw;  // how Boost ends a fiber that is destroyed at a barrier
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    stack_switch::leave(nullptr, own_stack_);
+    return std::move(caller);
+  };
+  return {fiber(std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack), stack_pool(), run),
+          {static_cast<std::byte*>(stack.sp) - stack.size, stack.size}};
 }
 
-bool group_scheduler::advance(fiber& item) {
-  item = std::move(item).resume();
+bool group_scheduler::advance(running_item& item) {
+  {
+    const stack_switch to_item(item.stack);
+    item.rest = std::move(item.rest).resume();
+  }
   way_back_ = nullptr;
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  return static_cast<bool>(item);
+  return static_cast<bool>(item.rest);
 }
 
 void group_scheduler::run(std::uint64_t group) {
   const std::uint64_t size = shape_.group[0] * shape_.group[1] * shape_.group[2];
-  std::vector<fiber> items;
+  std::vector<running_item> items;
   if (!advance(items.emplace_back(start(group, 0)))) {
     // The first met no barrier, so the others must meet none, and need no fibers.
     for (std::uint64_t item = 1; item < size; ++item) run_item(group, item);
     return;
   }
-  for (std::uint64_t item = 1; item < size; ++item) items.push_back(start(group, item));
   for (bool first_waits = true;; first_waits = advance(items.front())) {
     for (std::uint64_t item = 1; item < size; ++item) {
+      if (item == items.size()) items.push_back(start(group, item));
       if (advance(items[item]) != first_waits) throw_divergence();
     }
     if (!first_waits) return;
@@ -116,6 +138,7 @@ void group_scheduler::run(std::uint64_t group) {
 void group_scheduler::wait_at_barrier() {
   fiber* own = way_back_;
   if (own == nullptr) throw_divergence();
+  const stack_switch to_scheduler(own_stack_);
   *own = std::move(*own).resume();
   way_back_ = own;
 }

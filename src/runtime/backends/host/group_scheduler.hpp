@@ -6,6 +6,7 @@
 #include <ferry/detail/group_call.hpp>
 #include <functional>
 #include <vector>
+#include "runtime/backends/host/stack_switch.hpp"
 
 namespace ferry::detail {
 
@@ -19,16 +20,19 @@ class group_scheduler {
   void wait_at_barrier();
 
  private:
+  struct running_item;
+
   void run_item(std::uint64_t group, std::uint64_t item);
-  boost::context::fiber start(std::uint64_t group, std::uint64_t item);
+  running_item start(std::uint64_t group, std::uint64_t item);
   /// Lets the item run to its next barrier or its end. Returns whether it is at a barrier.
-  bool advance(boost::context::fiber& item);
+  bool advance(running_item& item);
 
   const group_shape& shape_;
   const std::function<void(host_item&)> body_;
   std::vector<std::max_align_t> local_memory_;
   boost::context::fiber* way_back_ = nullptr;  ///< the running item's; null if it is no fiber
   std::exception_ptr failure_;
+  stack_bounds own_stack_;
 };
 
 }  // namespace ferry::detail
