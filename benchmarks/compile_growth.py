@@ -49,11 +49,11 @@ PAST_LIMITS = {
 
 
 def compile_once(compiler: list[str | Path], source: str) -> tuple[float, float, str]:
-    """Seconds of processor time, MiB at the peak, and the first error."""
+    """Seconds of processor time, MiB at the peak, and the first error. Unoptimised, so the growth is the plugin's."""
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as file, tempfile.TemporaryFile("w+") as log:
         file.write(source)
         file.flush()
-        child = subprocess.Popen(["timeout", "120", *compiler, "-O2", "-c", file.name, "-o", os.devnull], stderr=log)
+        child = subprocess.Popen(["timeout", "120", *compiler, "-O0", "-c", file.name, "-o", os.devnull], stderr=log)
         _, child.returncode, usage = os.wait4(child.pid, 0)
         log.seek(0)
         errors = [line.partition("error: ")[2] for line in log if "error: " in line]

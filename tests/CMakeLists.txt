@@ -80,12 +80,15 @@ function(add_suite_run name level)
   endif()
 endfunction()
 
+# PoCL then compiles a kernel once, and not again for each size of group. The main runs keep its default.
+set(quick_builds POCL_WORK_GROUP_SPECIALIZATION=0)
+
 add_suite_run(host O2 ENVIRONMENT FERRY_DEVICE=host)
 add_suite_run(host_O0 O0 EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=host)
 foreach(device opencl cuda)
   add_suite_run(${device} O2 ENVIRONMENT FERRY_DEVICE=${device})
   add_suite_run(${device}_copying O2 ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
-  add_suite_run(${device}_copying_O0 O0 ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
+  add_suite_run(${device}_copying_O0 O0 ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0 ${quick_builds})
   foreach(settings FERRY_MEMORY_LIMIT=100K "FERRY_MEMORY_LIMIT=256K;FERRY_CHUNK_SIZE=9K" FERRY_CHUNK_SIZE=50K)
     string(MAKE_C_IDENTIFIER "${device}_${settings}" name)
     add_suite_run(${name} O2 ONLY Streaming.* ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0 ${settings})
@@ -94,7 +97,7 @@ foreach(device opencl cuda)
 endforeach()
 foreach(device host opencl cuda)
   add_suite_run(${device}_checked O2 ONLY Atomics.*:Captures.*:Check.*:Launch.*:OpenclC.*:Printf.*:Resident.*:Rows.*:SureOverrun.*
-    EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=${device} FERRY_CHECK=1)
+    EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=${device} FERRY_CHECK=1 ${quick_builds})
 endforeach()
 set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
 
@@ -104,7 +107,7 @@ add_suite_run(oclgrind O2 EXCEPT *.Large*:Streaming.*:DeviceGroup.*:Builtins.*:T
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
 add_suite_run(opencl_as_gpu O2 EXCEPT Guarded*:Rows*:Resid*:Sure*:Stream*:Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
-  ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
+  ENVIRONMENT FERRY_DEVICE=opencl ${quick_builds} FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
 

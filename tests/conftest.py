@@ -16,6 +16,7 @@ KERNELS = ROOT / "tests" / "kernels"
 PROGRAMS = ROOT / "tests" / "programs"
 
 os.environ.setdefault("FERRY_CACHE_DIR", str(BUILD / "tests" / "cache"))  # for this process; see run()
+os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")  # or PoCL compiles each kernel twice
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
 

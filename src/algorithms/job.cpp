@@ -21,7 +21,8 @@ job_base::job_base(const char* algorithm, std::initializer_list<sequence> all, b
 
 job_base::~job_base() {
   drop_temporaries();
-  if (extras_->choice && std::uncaught_exceptions() == extras_->exceptions_before) extras_->choice->finish();
+  std::optional<runtime::timed_choice>& choice = extras_->choice;
+  if (choice && std::uncaught_exceptions() == extras_->exceptions_before) choice->finish();
 }
 
 void job_base::drop_temporaries() noexcept {

@@ -17,13 +17,14 @@ void job_base::start_chunks(std::int64_t count, std::int64_t halo) {
                                         device.info().largest_allocation / extras_->widest_element - 64);
   if (count <= fitting) return;
   constexpr std::int64_t most_bytes = std::int64_t{1} << 30;
-  extras_->chunks = {count, std::max<std::int64_t>(std::min(fitting / 3 * 2, most_bytes / extras_->host_bytes_each), 1),
-                     halo};
+  const std::int64_t length =
+      std::max<std::int64_t>(std::min(fitting / 3 * 2, most_bytes / extras_->host_bytes_each), 1);
+  extras_->chunks = std::make_unique<extras::stream>(extras::stream{count, length, halo});
   go_to_chunk(0);
 }
 
 void job_base::go_to_chunk(std::int64_t first) {
-  const extras::stream& all = *extras_->chunks;  // NOLINT(bugprone-unchecked-optional-access): only a stream has chunks
+  const extras::stream& all = *extras_->chunks;
   const std::int64_t end = std::min(all.total, first + all.length);
   const std::int64_t halo = first == 0 ? 0 : all.halo;
   chunk_ = {first - halo, end - first + halo, halo, first == 0 ? 0 : chunk_.delivered, end == all.total};

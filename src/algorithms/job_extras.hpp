@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "algorithms/sequences.hpp"
@@ -27,7 +28,7 @@ struct job_base::extras {
     std::optional<sequence> in_doubt;
     bool has_counted = false;
   };
-  std::optional<stream> chunks;
+  std::unique_ptr<stream> chunks;
 };
 
 }  // namespace ferry::detail

@@ -29,6 +29,7 @@ class comparison {
 
   void check(double tolerance) const {
     std::vector<const nd::array*> all;
+    all.reserve(cases_.size());
     for (const entry& each : cases_) all.push_back(&each.result);
     nd::evaluate(all);
     for (const entry& each : cases_) {

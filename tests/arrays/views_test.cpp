@@ -148,7 +148,7 @@ TEST(Indexing, Masks) {
   std::ranges::copy_if(host.values, std::back_inserter(negative), [](int x) { return x < 0; });
   EXPECT_EQ(nd::gather(a, {places[0], places[1]}).to_host<int>(), negative);
   nd::scatter(a, {places[0], places[1]}, 0);
-  EXPECT_EQ(a.to_host<int>(), serial::tabulate(host.sizes, [&](auto i) { return std::max(host[i], 0); }));
+  EXPECT_EQ(a.to_host<int>(), serial::tabulate(host.sizes, [&](const auto& i) { return std::max(host[i], 0); }));
   EXPECT_EQ(nd::flat_nonzero(a < 0).size(), 0);
 }
 

@@ -74,7 +74,7 @@ TEST_F(GuardedSource, OpenclCStaysC) {
 }
 
 TEST_F(GuardedSource, BuiltinsAreTheDevicesOwn) {
-  const auto expect_as_written = [&](const std::string& source, const ferry::grid& grid, auto... given) {
+  const auto expect_as_written = [&](const std::string& source, const ferry::grid& grid, const auto&... given) {
     const auto kernel = ferry::program::from_source(source).kernel("k");
     const auto run = [&](auto... copies) { return kernel(opencl, grid, copies...), std::tuple(copies...); };
     const auto guarded = run(given...);

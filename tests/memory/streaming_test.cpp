@@ -3,6 +3,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "algorithms/cases.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -122,19 +123,16 @@ TEST_F(Streaming, NeighboursInTheSameArray) {
                    [&](numbers& cells) { return [&](int i) { cells[2 * i + 1] = cells[2 * i] + cells[2 * i + 2]; }; });
 }
 
-struct affine {
-  unsigned scale, shift;
-  bool operator==(const affine&) const = default;
-};
-constexpr auto then = [](affine f, affine g) { return affine{f.scale * g.scale, f.shift * g.scale + g.shift}; };
+using cases::affine;
+using cases::compose;
 
 TEST_F(Streaming, ReductionsKeepTheirOrderAndTheirBits) {
   const int n = between(150'000, 200'000);
   const numbers in = noise(n, 3);
   const auto step = [&](int i) { return affine{2 * in[i] + 1, in[i - 1]}; };
   affine wanted{3, 4};
-  for (int i = 1; i < n; ++i) wanted = then(wanted, step(i));
-  EXPECT_EQ(ferry::parallel_reduce(1, n, affine{3, 4}, then, step), wanted);
+  for (int i = 1; i < n; ++i) wanted = compose(wanted, step(i));
+  EXPECT_EQ(ferry::parallel_reduce(1, n, affine{3, 4}, compose, step), wanted);
 
   const auto sum = [&] {
     return ferry::parallel_reduce(0, n, 0.0F, std::plus<>(),
@@ -190,8 +188,8 @@ TEST_F(Streaming, Algorithms) {
   std::vector<affine> steps(n);
   for (int i = 0; i < n; ++i) steps[i] = {2 * in[i] + 1, keys[i]};
   std::vector<affine> scanned(n);
-  ferry::inclusive_scan(steps, scanned, then);
-  std::partial_sum(steps.begin(), steps.end(), steps.begin(), then);
+  ferry::inclusive_scan(steps, scanned, compose);
+  std::partial_sum(steps.begin(), steps.end(), steps.begin(), compose);
   EXPECT_EQ(scanned, steps);
 }
 

@@ -46,6 +46,7 @@ inline constexpr bool is_traced = false;
 template <class T>
 inline constexpr bool is_traced<traced<T>> = true;
 template <class First, class Second>
+// NOLINTNEXTLINE(misc-redundant-expression): the two may be one type
 inline constexpr bool is_traced<both<First, Second>> = is_traced<First> || is_traced<Second>;
 
 template <class T>

@@ -87,6 +87,7 @@ std::optional<value> function::pseudo_function(const syntax& node) {
   if (wanted.is != kind::named) return convert(inner, wanted, node);
   const std::string_view lane = lane_type_of(wanted.spelling);
   std::vector<fragment> parts;
+  parts.reserve(inner.parts.size());
   for (const value& part : inner.parts) {
     parts.push_back(
         lane.empty() || !part.type.is_number() ? part : cast(part, type_from_string(source_, node, lane, all_.target)));
