@@ -85,7 +85,8 @@ std::string command_of(const call& given) {
   given.expect(1, 3);
   std::string command = given[0].xstring_value("%s: the first argument must be a command; see `help %s`",
                                                given.name.c_str(), given.name.c_str());
-  given.expect(1, command == "lib_path_filename" ? 3 : command == "device_selection" ? 2 : 1);
+  const bool is_setting = command == "device_selection" || command == "check" || command == "timeout";
+  given.expect(1, command == "lib_path_filename" ? 3 : is_setting ? 2 : 1);
   return command;
 }
 
@@ -117,7 +118,6 @@ octave_value select(const call& given) {
 
 /// Gives the old value.
 octave_value guard(const call& given, const std::string& name) {
-  given.expect(1, 2);
   const guard_settings old = guards();
   if (given.count() > 1) {
     if (!given[1].is_scalar_type() || given[1].iscomplex())
