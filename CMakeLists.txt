@@ -54,18 +54,7 @@ add_subdirectory(src/mpi)
 add_subdirectory(src/source)
 add_subdirectory(src/transpile)
 
-add_library(ferry SHARED)
-add_library(ferry::ferry ALIAS ferry)
-target_include_directories(ferry PUBLIC include)
-target_compile_features(ferry PUBLIC cxx_std_20)
-target_link_libraries(ferry PUBLIC ferry_sanitizers PRIVATE ferry_runtime ferry_algorithms ferry_array ferry_cluster ferry_source)
-# Drivers keep threads and exit handlers that point into the library, so it must stay loaded.
-target_link_options(ferry PRIVATE LINKER:-z,nodelete)
-if(NOT FERRY_SANITIZE) # whose runtime is in the program
-  target_link_options(ferry PRIVATE LINKER:--no-undefined)
-endif()
-target_link_options(ferry PRIVATE -Xlinker --version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(ferry PROPERTIES SOVERSION 0 LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+include(cmake/Libraries.cmake)
 
 add_subdirectory(src/cli)
 

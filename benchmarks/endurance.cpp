@@ -68,10 +68,9 @@ int main(int count, char** arguments) {
   if (count > 1) setenv("FERRY_DEVICE", arguments[1], 1);
   constexpr int launches = 1'000'000;
   ferry::vector<int> counts(256);
-  report("launches", launches, 1, [&](int k) {
+  report("launches", launches, 1, [&](int /*launch*/) {
     const ferry::vector<int> ones(256, 1);
     ferry::parallel_for(0, 256, [&](int i) { counts[i] += ones[i]; });
-    if (k % 1000 == 0) ferry::synchronize();
   });
   if (counts.get(255) != launches) throw std::runtime_error("a wrong count");
   report("kernels", count > 2 ? std::stoi(arguments[2]) : 10'000, std::thread::hardware_concurrency(),

@@ -28,7 +28,7 @@ target_include_directories(ferry_octave SYSTEM PRIVATE ${octave_headers}/.. ${oc
 target_compile_definitions(ferry_octave PRIVATE CL_TARGET_OPENCL_VERSION=300)
 target_precompile_headers(ferry_octave PRIVATE src/octave_api.hpp)
 set_source_files_properties(src/module.cpp PROPERTIES COMPILE_OPTIONS -std=c++17 SKIP_PRECOMPILE_HEADERS ON)
-target_link_libraries(ferry_octave PRIVATE ferry ferry_internal OpenCL::OpenCL ${CMAKE_DL_LIBS})
+target_link_libraries(ferry_octave PRIVATE ferry_private ferry_internal OpenCL::OpenCL ${CMAKE_DL_LIBS})
 target_link_options(ferry_octave PRIVATE LINKER:-z,nodelete)
 
 file(STRINGS ${OpenCL_INCLUDE_DIR}/CL/cl.h constants REGEX "^#define CL_[A-Za-z0-9_]+ +[-(0-9C]")
@@ -57,11 +57,11 @@ add_custom_command(
   OUTPUT ocl-${version}.tar.gz
   COMMAND ${CMAKE_COMMAND} -E make_directory ${bundle}/bin ${bundle}/lib
   COMMAND ${CMAKE_COMMAND} -E copy ${functions} ${package}/inst
-  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:ferry> ${bundle}/lib
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:ferry_private> ${bundle}/lib
   COMMAND ${CMAKE_STRIP} -o ${bundle}/bin/ferry-compile $<TARGET_FILE:ferry_compile>
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/include ${bundle}/include
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_BINARY_DIR}/lib/ferry/clang/include ${bundle}/lib/ferry/clang/include
   COMMAND tar --create --use-compress-program "gzip -1" --file ocl-${version}.tar.gz ocl
-  DEPENDS ferry ferry_compile ferry_octave ${functions}
+  DEPENDS ferry_private ferry_compile ferry_octave ${functions}
   VERBATIM)
 add_custom_target(octave_package ALL DEPENDS ocl-${version}.tar.gz)

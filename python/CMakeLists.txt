@@ -13,7 +13,7 @@ nanobind_add_module(ferry_python NB_SUPPRESS_WARNINGS
   bindings/translation.cpp
   bindings/values.cpp)
 set_target_properties(ferry_python PROPERTIES OUTPUT_NAME _core)
-target_link_libraries(ferry_python PRIVATE ferry ferry_transpile fmt::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(ferry_python PRIVATE ferry_private ferry_transpile fmt::fmt ${CMAKE_DL_LIBS})
 add_dependencies(ferry_python ferry_compile)
 
 if(NOT SKBUILD)

@@ -44,12 +44,13 @@ set(suite
   source/opencl_c_test.cpp
   support/main.cpp)
 foreach(level O2 O0)
-  add_executable(suite_${level} ${suite})
-  target_link_libraries(suite_${level} PRIVATE test_support)
-  ferry_target(suite_${level})
+  add_library(suite_objects_${level} OBJECT ${suite})
+  target_link_libraries(suite_objects_${level} PRIVATE test_support)
+  add_executable(suite_${level} $<TARGET_OBJECTS:suite_objects_${level}>)
+  target_link_libraries(suite_${level} PRIVATE test_support ferry)
   add_dependencies(suite_${level} ferry_compile)
 endforeach()
-target_sources(suite_O2 PRIVATE
+target_sources(suite_objects_O2 PRIVATE
   algorithms/random_test.cpp
   algorithms/reduce_test.cpp
   algorithms/scan_test.cpp
@@ -63,16 +64,25 @@ target_sources(suite_O2 PRIVATE
   guards/timeout_test.cpp
   memory/resident_test.cpp
   memory/streaming_test.cpp
-  runtime/device_groups_test.cpp
-  runtime/cuda_compile_test.cpp) # last, since it compiles what the others record
-target_compile_options(suite_O2 PRIVATE -O2)
-target_compile_options(suite_O0 PRIVATE -O0 -g)
+  runtime/device_groups_test.cpp)
+target_compile_options(suite_objects_O2 PRIVATE -O2)
+target_compile_options(suite_objects_O0 PRIVATE -O0 -g)
+ferry_target(suite_objects_O2)
+ferry_target(suite_objects_O0)
+
+# The suite again, and after it a test that looks into the library for what the others recorded.
+add_library(cuda_compile_objects OBJECT runtime/cuda_compile_test.cpp)
+target_link_libraries(cuda_compile_objects PRIVATE test_support)
+ferry_target(cuda_compile_objects)
+add_executable(cuda_compile_suite $<TARGET_OBJECTS:suite_objects_O2> $<TARGET_OBJECTS:cuda_compile_objects>)
+target_link_libraries(cuda_compile_suite PRIVATE test_support ferry_private)
+add_dependencies(cuda_compile_suite ferry_compile)
 
 # add_suite_run(NAME LEVEL [ONLY patterns] [EXCEPT patterns] [ENVIRONMENT variables...] [UNDER command...])
 function(add_suite_run name level)
   cmake_parse_arguments(PARSE_ARGV 2 run "" "ONLY;EXCEPT" "ENVIRONMENT;UNDER")
   add_test(NAME ${name} COMMAND ${run_UNDER} $<TARGET_FILE:suite_${level}> --gtest_brief=1
-                                --gtest_filter=${run_ONLY}-CudaCompile.*:${run_EXCEPT})
+                                --gtest_filter=${run_ONLY}-${run_EXCEPT})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${run_ENVIRONMENT}" TIMEOUT 1200)
   if(name MATCHES "^cuda")
@@ -111,8 +121,7 @@ add_suite_run(opencl_as_gpu O2 EXCEPT Guarded*:Rows*:Resid*:Sure*:Stream*:Arith*
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
 
-add_test(NAME cuda_compile COMMAND suite_O2 --gtest_brief=1
-  --gtest_filter=-*.Large*)
+add_test(NAME cuda_compile COMMAND cuda_compile_suite --gtest_brief=1 --gtest_filter=-*.Large*)
 set_tests_properties(cuda_compile PROPERTIES DEPENDS opencl SKIP_REGULAR_EXPRESSION "libnvrtc"
   ENVIRONMENT "FERRY_DEVICE=opencl;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 

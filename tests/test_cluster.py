@@ -1,3 +1,4 @@
+import json
 import re
 import sys
 
@@ -47,6 +48,12 @@ def test_ranks_of_a_node_take_different_gpus():
     two = {"POCL_DEVICES": "pthread basic", "CUDA_VISIBLE_DEVICES": "", "FERRY_TRACE": 1, **fake("gpu")}
     done = on_ranks(2, BUILD / "bin" / "cluster_heat", "8", "1", **two)
     assert set(re.findall(r"ferry: (\S+) launch", done.stderr)) == {"opencl:0", "opencl:1"}
+
+
+def test_each_rank_has_its_own_trace(tmp_path):
+    on_ranks(2, BUILD / "bin" / "cluster_heat", "8", "1", FERRY_DEVICE="opencl", FERRY_TRACE=tmp_path / "heat.json")
+    events = [json.loads((tmp_path / name).read_text())["traceEvents"] for name in ("heat.json", "heat.1.json")]
+    assert len({event["pid"] for each in events for event in each}) == 2
 
 
 def test_a_program_without_mpi_links_none(scenarios):

@@ -124,6 +124,62 @@ def test_arrays_are_passed_for_pointers():
         native.scale(values, 2)
 
 
+def test_a_pointer_keeps_its_length_under_any_name():
+    def swapped(a: "ptr_long", b: "ptr_long", k: int):
+        a, b = b, a
+        other = b
+        return a[k] * 100 + other[-1] * 10 + len(other)
+
+    def moved(a: "ptr_long"):
+        a += 1
+        return len(a)
+
+    native, a, b = compiled(swapped, moved), np.array([1, 2, 3]), np.array([4, 5])
+    for k in (-1, 1, 2):
+        assert outcome(native.swapped, a, b, k) == outcome(swapped, a, b, k)
+    with pytest.raises(TypeError, match="computed pointer has no length"):
+        native.moved(a)
+
+
+def test_a_string_may_be_none():
+    def classify(text: str):
+        return 2 if text == "a" else 1 if text else 0
+
+    def length(text: str):
+        return len(text)
+
+    native = compiled(classify, length)
+    assert [native.classify(text) for text in (None, "", "a", "b")] == [0, 0, 2, 1]
+    with pytest.raises(TypeError, match="None has no length"):
+        native.length(None)
+
+
+def test_a_failed_check_ends_a_kernels_loop():
+    def digits(base):
+        rest, count = 100, 0
+        while rest > 0:
+            rest //= base
+            count += 1
+        return count
+
+    assert on_opencl(digits, 10) == 3
+    with pytest.raises(ZeroDivisionError):
+        on_opencl(digits, 0)
+
+
+def test_a_callee_cannot_replace_its_callers_list():
+    def clear(values):
+        values = [0, 0]
+        return values[0]
+
+    def caller(x: int):
+        values = [x, x]
+        return clear(values) + values[1]
+
+    with pytest.raises(ferry.TranslationError, match="the caller's list"):
+        compiled(caller)
+
+
 def test_the_interpreter_survives_what_would_crash_c():
     def divide(a: int, b: int):
         return a // b, a % b
@@ -262,6 +318,36 @@ def test_javascript_has_containers_closures_and_try():
         list(each) if isinstance(each, tuple) else each for each in wanted
     ]
     assert "</script>" not in text
+
+
+def test_javascript_keeps_pythons_meaning():
+    def optional(x=None):
+        return x - 1 if x else "none"
+
+    def orders(a, b):
+        return [a < b, a >= b]
+
+    def texts(s):
+        return [s.replace("a", "$&"), s.replace("a", "", 1), s.strip("a "), s.split(None, 1), s.split("a", 1)]
+
+    def place(s, part):
+        return s.index(part, 2)
+
+    def number(s, base):
+        return int(s, base)
+
+    def late():
+        getters = []
+        for k in range(3):
+            getters.append(lambda: k)  # noqa: B023
+        return getters[0]()
+
+    calls = [(optional, []), (optional, [3]), (orders, [[9, 1], [10]]), (orders, [2, 2]), (late, [])]
+    calls += [(texts, [s]) for s in (" a banana  a ", "", "aaa")] + [(place, ["banana", part]) for part in "ab"]
+    calls += [(number, given) for given in (["-0xFf", 16], ["101", 2], ["12", 2], ["", 10])]
+    text = javascript(optional, orders, texts, place, number, late)
+    got = in_node(text, [(function.__name__, arguments) for function, arguments in calls])
+    assert got == [outcome(function, *arguments) for function, arguments in calls]
 
 
 def test_javascript_passes_its_own_names_through():

@@ -22,8 +22,8 @@ def test_the_command_uses_only_its_own_installation(prefix, tmp_path):
     run(ferry, "c++", PROGRAMS / "scenarios.cpp", "-o", tmp_path / "app")
     assert run(tmp_path / "app", "count", **ON_DEVICE).stdout == BUILT
     assert "alone" in run(ferry, "analyze", KERNELS / "plain.cpp").stdout
-    for program in (ferry, tmp_path / "app"):
-        assert re.search(rf"libferry\.so\.0 => {prefix}/", run("ldd", program).stdout)
+    for program, library in ((ferry, "libferry-private.so"), (tmp_path / "app", "libferry.so.0")):
+        assert f"{library} => {prefix}/" in run("ldd", program).stdout
     assert all(each.resolve().is_relative_to(prefix) for each in prefix.rglob("*"))
 
 
@@ -60,10 +60,10 @@ def test_ferry_target_stops_under_another_compiler(tmp_path):
     assert "-DCMAKE_CXX_COMPILER=clang++-19" in done.stderr
 
 
-def test_the_library_exports_no_other_codes_names():
+def test_the_library_exports_only_public_names():
     symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", BUILD / "lib" / "libferry.so").stdout
     assert [name for name in symbols.split() if not re.match("_Z(T[ISV])?NK?5ferry|FERRY_", name)] == []
-    assert re.findall(r"\S*5ferry(?:7runtime|6source|6module)\S*@FERRY_0", symbols) == []
+    assert re.findall(r"_ZNK?5ferry(?:7runtime|6source|6module|10algorithms)\S*", symbols) == []
 
 
 @pytest.mark.parametrize("guards", [{}, {"FERRY_CHECK": 1, "FERRY_TIMEOUT": 600}])

@@ -116,6 +116,13 @@ def test_auto_leaves_a_gpu_only_what_it_can_run(scenarios):
     assert "ferry: host by auto, the GPU has no fp64" in done.stderr
 
 
+def test_auto_runs_on_the_host_what_a_gpus_driver_cannot_build(scenarios, tmp_path):
+    broken = {"FERRY_CACHE_DIR": tmp_path, "CUDA_VISIBLE_DEVICES": "", **fake("gpu bad-build")}
+    done = run(scenarios, "auto", FERRY_TRACE=1, **broken)
+    assert done.stdout == "200 2 82 \n"
+    assert re.search("host by auto, .*the OpenCL compiler failed", done.stderr)
+
+
 def test_auto_places_by_cost_and_says_why(scenarios):
     limited = {"FERRY_ZERO_COPY": 0, "FERRY_MEMORY_LIMIT": "2M", "CUDA_VISIBLE_DEVICES": ""}
     done = run(scenarios, "auto", FERRY_TRACE=1, **limited, **fake("gpu"))

@@ -201,3 +201,16 @@ def test_bad_input_changes_nothing(backend):
     with pytest.raises(MemoryError):
         ferry.evaluate(ferry.ones(2**50))
     assert x.tolist() == [0, 1, 2]
+
+
+def test_numpy_arrays_meet_ferry_arrays():
+    whole, values = np.zeros(4), np.arange(2.0)
+    x, part = ferry.asarray(values), whole[1:3]
+    part += x
+    assert whole.tolist() == [0, 0, 1, 0]
+    for got, wanted in [(part - x * 3, part - values * 3), (np.float64(0.5) < x, values > 0.5)]:
+        assert isinstance(got, ferry.Array)
+        expect_same(got, wanted)
+    expect_same(np.hypot(x, part), np.hypot(values, part))
+    with pytest.raises(ferry.ArgumentError, match="cannot write"):
+        np.add(part, 1, out=x)

@@ -1,6 +1,7 @@
 import math
 import operator
 import os
+import pickle
 import sys
 import threading
 import time
@@ -53,6 +54,60 @@ def test_integers_follow_numpy(backend):
         small[i] = small[i] * 3 // -7 + (i % 5) ** 2 + (small[i] < i * 100)
 
     expect_as_serial((50,), body, random(50, dtype=np.uint32) << 20, random(50, dtype=np.int8))
+
+
+def test_bools_follow_numpy(backend):
+    def body(i, x, out):
+        low, odd = x[i] < 50, x[i] % 2 > 1
+        out[i, 0], out[i, 1], out[i, 2] = ~low, low + odd, ~np.isnan(x[i]) & ~(low * odd)
+        out[i, 3], out[i, 4] = bool(low) + bool(odd), (i < 5) + (i < 9) + low
+
+    expect_as_serial((20,), body, random(20), np.zeros((20, 5), np.int64))
+
+
+def test_uint64_meets_signed_integers(backend):
+    def body(i, large, signed, out):
+        a, b = large[i], signed[i]
+        out[i, 0] = (a < b) + 2 * (a >= b) + 4 * (b < a) + 8 * (a == b) + 16 * (b != a) + 32 * (a > i - 1)
+        out[i, 1] = a + b
+
+    expect_as_serial((3,), body, np.array([2**64 - 1, 1, 7], np.uint64), np.array([-1, -5, 7]), np.zeros((3, 2)))
+
+
+def test_elementwise_functions_take_single_numbers(backend):
+    def body(i, x, k, z, out):
+        a, n = x[i] - 50, k[i] - 50
+        results = (
+            np.divide(a, 4) + np.floor_divide(n, 7) + np.negative(a) + np.positive(n),
+            np.sign(a) + np.sign(n) * 2 + np.signbit(a) * 4 + np.round(a),
+            np.logical_and(a > 0, n) + 2 * np.logical_or(0, a < 0) + 4 * np.logical_xor(n % 2, a) + np.logical_not(a),
+            np.less(a, n) + 2 * np.greater_equal(a, 3) + 4 * np.not_equal(n, 1),
+            np.left_shift(n, 2) + np.right_shift(n, 1) + np.invert(n) + operator.pow(3, 35) % 10,
+            np.real(z[i]) + 3 * np.imag(np.conj(z[i])) + np.reciprocal(a) + np.float32(0.1),
+            np.round(np.logaddexp(a, 1.5) * 1000),
+        )
+        for column in range(7):
+            out[i, column] = results[column]
+
+    expect_as_serial((9,), body, random(9, dtype=float), random(9, dtype=int), random(9) * (1 + 2j), np.zeros((9, 7)))
+
+
+def test_an_argument_may_change_its_kind():
+    def body(i, out, given):
+        out[i] = given[1]
+
+    for given in (np.array([1, 2]), (3, 4)):
+        out = np.zeros(2, int)
+        ferry.parallel_for(2, body, out, given)
+        assert out.tolist() == [given[1]] * 2
+
+
+def test_a_failure_can_go_to_another_process():
+    a = np.zeros(2)
+    with pytest.raises(IndexError) as failed:
+        ferry.parallel_reduce(0, 3, 0.0, max, lambda i: a[i])
+    copy = pickle.loads(pickle.dumps(failed.value))
+    assert (type(copy), copy.args) == (failed.type, failed.value.args)
 
 
 def test_a_variable_holds_all_its_literals(backend):

@@ -50,3 +50,10 @@ def test_analyze():
         ("b", "input/output"),
         ("k", "input"),
     ]
+
+
+def test_a_kernel_sees_rows_whatever_the_layout():
+    program = ferry.Program("kernel void count(global int* a) { a[get_global_id(0)] = get_global_id(0); }")
+    for transposed in (np.zeros((3, 2), np.int32).T, ferry.zeros((3, 2), dtype=ferry.int32, device="opencl").T):
+        program.count(6, transposed, device="opencl")
+        assert transposed.tolist() == [[0, 1, 2], [3, 4, 5]]

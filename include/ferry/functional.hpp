@@ -6,9 +6,14 @@
 
 namespace ferry {
 
-/// As std::min, for a reduction or a scan.
+/// As std::min<T>, for a reduction or a scan.
 template <class T = void>
 struct minimum {
+  T operator()(const T& a, const T& b) const { return b < a ? b : a; }
+};
+
+template <>
+struct minimum<void> {
   template <class A, class B>
   auto operator()(const A& a, const B& b) const {
     return detail::choose(b < a, b, a);
@@ -17,6 +22,11 @@ struct minimum {
 
 template <class T = void>
 struct maximum {
+  T operator()(const T& a, const T& b) const { return a < b ? b : a; }
+};
+
+template <>
+struct maximum<void> {
   template <class A, class B>
   auto operator()(const A& a, const B& b) const {
     return detail::choose(a < b, b, a);
@@ -97,12 +107,17 @@ auto holds(const Function& predicate, const Argument&... arguments) {
   return cast<bool>(detail::call(predicate, arguments...));
 }
 
+template <class Real>
+auto is_nan(const Real& x) {
+  return x != x;  // NOLINT(misc-redundant-expression)
+}
+
 /// As the comparator says, except that the standard ones put NaNs last.
 template <class Compare, class A, class B>
 auto comes_before(const Compare& compare, const A& a, const B& b) {
   if constexpr (std::is_floating_point_v<untraced<B>> && device_number<untraced<A>> &&
                 works_as<Compare, untraced<B>, std::less<>, std::greater<>>) {
-    return detail::holds(compare, a, b) || (b != b && a == a);  // NOLINT(misc-redundant-expression)
+    return detail::holds(compare, a, b) || (is_nan(b) && !is_nan(a));
   } else {
     return detail::holds(compare, a, b);
   }

@@ -75,6 +75,11 @@ void ocl_matrix::replace(nd::array elements) {
   elements_ = trimmed(std::move(elements));
 }
 
+void ocl_matrix::add(int step) {
+  replace(step > 0 ? elements() + step : elements() - -step);  // an unsigned type cannot hold -1
+  is_logical_ = false;
+}
+
 bool is_ocl(const octave_base_value& value) { return dynamic_cast<const ocl_matrix*>(&value) != nullptr; }
 const nd::array& elements_in(const octave_base_value& matrix) {
   return dynamic_cast<const ocl_matrix&>(matrix).elements();

@@ -28,6 +28,7 @@ class ocl_matrix final : public octave_base_value {
   /// For a change in place. Octave has seen to it that no other variable has this value.
   nd::array& elements_to_change();
   void replace(nd::array elements);
+  void add(int step);
 
   int type_id() const override;
   std::string type_name() const override;

@@ -112,8 +112,7 @@ value unary_of(const octave_base_value& given) {
 
 template <int Step>
 void step(octave_base_value& given) {
-  guarded(
-      [&] { dynamic_cast<ocl_matrix&>(given).replace(Step > 0 ? elements_in(given) + 1 : elements_in(given) - 1); });
+  guarded([&] { dynamic_cast<ocl_matrix&>(given).add(Step); });
 }
 
 /// Octave has made `whole` large enough, and puts each part in turn at its place.

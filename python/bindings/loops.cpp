@@ -26,7 +26,7 @@ struct capture {
     if (nb::try_cast(value, array)) {
       type = array->type();
       places = array->layout();
-    } else {
+    } else if (PyObject_CheckBuffer(value.ptr()) != 0) {
       const buffer& held = memory.emplace(value);
       type = held.type();
       if (type) places = held.layout();

@@ -18,6 +18,28 @@ ArrayLike: TypeAlias = "Array | complex | NDArray[Any] | np.generic | Sequence[A
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
 PLAIN_NUMBERS = (bool, int, float, complex)
 DLPACK_CPU, DLPACK_CUDA = 1, 2
+# The method of x that answers NumPy's function of (numpy_array, x).
+REFLECTED = {
+    "add": "__radd__",
+    "subtract": "__rsub__",
+    "multiply": "__rmul__",
+    "divide": "__rtruediv__",
+    "floor_divide": "__rfloordiv__",
+    "remainder": "__rmod__",
+    "power": "__rpow__",
+    "matmul": "__rmatmul__",
+    "bitwise_and": "__rand__",
+    "bitwise_or": "__ror__",
+    "bitwise_xor": "__rxor__",
+    "left_shift": "__rlshift__",
+    "right_shift": "__rrshift__",
+    "equal": "__eq__",
+    "not_equal": "__ne__",
+    "less": "__gt__",
+    "less_equal": "__ge__",
+    "greater": "__lt__",
+    "greater_equal": "__le__",
+}
 
 
 def elements_of(value: Any, home: DeviceLike = None, dtype: DTypeLike | None = None) -> _core.Array:
@@ -42,6 +64,10 @@ def operand_of(value: Any, other: Any) -> "_core.Operand":
 
 def _is_operand(value: object) -> bool:
     return isinstance(value, (Array, *PLAIN_NUMBERS, np.ndarray, np.generic, list, tuple))
+
+
+def _for_numpy(value: Any) -> Any:
+    return np.asarray(value) if isinstance(value, Array) else value
 
 
 def _unary(name: str) -> Callable[["Array"], "Array"]:
@@ -82,7 +108,6 @@ class Array:
     """Elements on a device. Element-wise work is put off until a result is needed, and then runs as one kernel."""
 
     __slots__ = ("__weakref__", "_elements")
-    __array_priority__ = 100  # so that `numpy_array + x` comes here
 
     def __init__(self, elements: _core.Array) -> None:
         self._elements = elements
@@ -141,6 +166,16 @@ class Array:
         host = np.empty(source.shape, self.dtype)
         source._elements.read_into(host)
         return np.asarray(host.T if by_columns else host, dtype)
+
+    def __array_ufunc__(self, function: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        """`numpy_array + x` is a Ferry array. All else, such as `numpy_array += x`, is NumPy's work on a copy of x."""
+        if method == "__call__" and not options and function.__name__ in REFLECTED and inputs[0] is not self:
+            return getattr(self, REFLECTED[function.__name__])(inputs[0])
+        written = inputs[:1] if method == "at" else options.get("out", ())
+        if any(isinstance(each, Array) for each in written):
+            raise ArgumentError(f"NumPy's {function.__name__} cannot write to a Ferry array; assign to x[...]")
+        options = {name: _for_numpy(value) for name, value in options.items()}
+        return getattr(function, method)(*map(_for_numpy, inputs), **options)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
         if api_version is not None and api_version not in API_VERSIONS:

@@ -63,13 +63,13 @@ def _as_sizes(sizes: Any) -> list[int]:
 
 
 def _for_core(value: Any) -> object:
-    """A NumPy array with gaps is passed as a copy."""
+    """A NumPy array that is not dense and row-major is passed as a copy."""
     if isinstance(value, Array):
         return value._elements if value.ndim else np.asarray(value)
     if isinstance(value, np.ndarray):
         if value.dtype.hasobject or not value.dtype.isnative:
             raise ArgumentError(f"a kernel cannot take an array of {value.dtype}; convert it with astype")
-        if value.flags.forc and value.flags.aligned:
+        if value.flags.c_contiguous and value.flags.aligned:
             return value
         copy = value.copy()
         copy.flags.writeable = value.flags.writeable

@@ -49,7 +49,10 @@ def _kernel_error_like(name: str) -> type[KernelError]:
     kind = getattr(builtins, name, None)
     if not isinstance(kind, type) or not issubclass(kind, Exception) or issubclass(KernelError, kind):
         return KernelError
-    return type(name, (KernelError, kind), {"__module__": __name__})
+    # pickle cannot find the class by its name.
+    return type(
+        name, (KernelError, kind), {"__module__": __name__, "__reduce__": lambda self: (kernel_error, self.args)}
+    )
 
 
 def kernel_error(message: str) -> KernelError:

@@ -6,7 +6,7 @@
 #include "algorithms/groups.hpp"
 #include "algorithms/skeletons.hpp"
 #include "runtime/backends/host/group_scheduler.hpp"
-#include "runtime/backends/host/host_backend.hpp"
+#include "runtime/backends/host/host_threads.hpp"
 #include "runtime/device_loop.hpp"
 #include "runtime/host_loop.hpp"
 #include "runtime/placement/placement.hpp"

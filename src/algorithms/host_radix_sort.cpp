@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "algorithms/skeletons.hpp"
-#include "runtime/backends/host/host_backend.hpp"
+#include "runtime/backends/host/host_threads.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/registry.hpp"
 

@@ -87,8 +87,8 @@ sequence job_base::place_output(const sequence& whole, std::int64_t count, outpu
   const std::int64_t reach = std::min(count, room_in(part, count));
   const sequence given = with_residency(part, reach, true);
   for (const placement& other : outputs_) {
-    // How far a lone iterator of the host may be written is not known.
-    const bool is_sure = written != output::at_most || room_in(given, -1) >= 0;
+    // How far a lone iterator may be written is not known.
+    const bool is_sure = written != output::at_most || given.is_range;
     if (overlap(given, is_sure ? reach : 1, other.given, is_sure ? other.count : 1))
       refuse("its two outputs overlap; give each its own elements");
   }

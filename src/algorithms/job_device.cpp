@@ -8,6 +8,7 @@
 #include "algorithms/job_extras.hpp"
 #include "runtime/device.hpp"
 #include "runtime/registry.hpp"
+#include "runtime/settings.hpp"
 
 namespace ferry::detail {
 namespace {
@@ -66,7 +67,8 @@ device job_base::extras::choose(const char* algorithm, std::initializer_list<seq
   if (home != nullptr || has_resident) return device(best);
 
   const auto count = static_cast<std::uint64_t>(all.begin()->size);
-  if (count == 0 || count * host_bytes_each > best.info().memory / 2) return host;
+  const std::uint64_t room = std::min(best.info().memory, runtime::environment().memory_limit.value_or(UINT64_MAX));
+  if (count == 0 || count * host_bytes_each > room / 2) return host;
   const runtime::workload work{
       .iterations = count,
       .bytes = count * host_bytes_each,

@@ -8,7 +8,7 @@
 
 namespace ferry::detail {
 
-/// What a job has of the runtime's, and needs only to stream.
+/// The part of a job that the public header does not show.
 struct job_base::extras {
   /// As a loop's device, except that the vectors' home stands for the default.
   device choose(const char* algorithm, std::initializer_list<sequence> all, body_code code, bool uses_double,

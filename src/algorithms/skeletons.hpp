@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "runtime/kernel_source.hpp"
+#include "runtime/device_text.hpp"
 #include "runtime/loaded_loop.hpp"
 
 namespace ferry::algorithms {

@@ -30,6 +30,7 @@ bool reads_elsewhere(const node& value, const runtime::storage& to, const layout
 bool copy_as_bytes(runtime::storage& to, const layout& places, const node& value) {
   if (value.kind != node_kind::stored || !steps_alike(value.places, places)) return false;
   if (!is_row_major(places) && !is_column_major(places)) return false;
+  if (&value.memory->get() == &to) return false;  // OpenCL refuses to copy elements onto themselves
   const std::size_t size = size_of(value.type);
   to.before_write();  // first, since it may move the value
   to.copy_from(value.memory->get(), value.places.offset * size, places.offset * size, value.size() * size);

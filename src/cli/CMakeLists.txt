@@ -3,8 +3,8 @@ add_executable(ferry_cli
   source_commands.cpp translate.cpp)
 set_target_properties(ferry_cli PROPERTIES OUTPUT_NAME ferry BUILD_RPATH_USE_ORIGIN ON)
 target_compile_definitions(ferry_cli PRIVATE FERRY_CLANG="${FERRY_CLANG}")
-target_link_libraries(ferry_cli PRIVATE ferry ferry_internal CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-add_dependencies(ferry_cli ferry_compile ferry_plugin)
+target_link_libraries(ferry_cli PRIVATE ferry_private ferry_internal CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+add_dependencies(ferry_cli ferry ferry_compile ferry_plugin)
 
 set(mpi_flags "")
 if(MPI_CXX_FOUND)

@@ -144,7 +144,7 @@ void run_kernel(const module::compile_request& request, const run_settings& sett
   // Local memory is sized for a group, so the driver cannot be left to choose one.
   detail::located_grid range({to_sizes(settings.size), to_sizes(settings.group), to_sizes(settings.offset)}, {});
   range.wanted = source::with_required_group(signature, range);
-  const detail::group_shape shape = detail::check_grid(range.wanted, range.where);
+  const detail::group_shape shape = detail::check_grid(&target, range.wanted, range.where);
   std::vector<run_argument> arguments = make_arguments(signature, settings, shape);
   if (std::ranges::any_of(arguments, is_local))
     range.wanted.group = to_sizes({shape.group, shape.group + settings.size.size()});

@@ -22,6 +22,7 @@ add_library(ferry_compiler STATIC
   lower/expand_atomics.cpp
   lower/expand_intrinsics.cpp
   lower/expand_memory.cpp
+  lower/failures.cpp
   lower/flatten.cpp
   lower/inliner.cpp
   lower/known_calls.cpp

@@ -11,7 +11,7 @@ namespace ferry::compiler {
 
 struct compiled_loop {
   module::module code;
-  std::vector<llvm::GlobalVariable*> globals;  ///< whose addresses the runtime needs
+  std::vector<llvm::GlobalValue*> globals;  ///< whose addresses the runtime needs
 };
 
 /// Turns the loops of one translation unit into modules. It works on copies, and removes them when destroyed.

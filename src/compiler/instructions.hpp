@@ -26,6 +26,8 @@ inline void replace(llvm::Instruction& old, llvm::Value* value) {
   old.eraseFromParent();
 }
 
+inline unsigned bits_of(const llvm::Value* value) { return value->getType()->getScalarSizeInBits(); }
+
 /// A load, a store or an atomic operation.
 struct memory_access {
   llvm::Instruction* at;

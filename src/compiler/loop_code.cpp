@@ -1,7 +1,6 @@
 #include "compiler/loop_code.hpp"
 
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -27,7 +26,7 @@ std::optional<int> number_in_call(const llvm::Value& value, llvm::StringRef pref
   return static_cast<int>(llvm::cast<llvm::ConstantInt>(call->getArgOperand(0))->getSExtValue());
 }
 
-std::string unqualified_name(const llvm::GlobalVariable& global) {
+std::string unqualified_name(const llvm::GlobalValue& global) {
   const std::string name = llvm::demangle(global.getName());
   const std::size_t colon = name.rfind(':');
   return colon == std::string::npos ? name : name.substr(colon + 1);
@@ -39,7 +38,7 @@ loop_code::loop_code(const loop_description& description) : description_(descrip
   sources_.push_back({.path = {.size = description.types[description.root].size}, .type = description.root});
 }
 
-int loop_code::source_for(llvm::GlobalVariable& global) {
+int loop_code::source_for(llvm::GlobalValue& global) {
   const auto known = llvm::find_if(sources_, [&](const source_entry& entry) { return entry.global == &global; });
   if (known != sources_.end()) return static_cast<int>(known - sources_.begin());
 
@@ -159,10 +158,7 @@ int loop_code::publish_member_site(const llvm::Instruction& at, int source, std:
 
 int loop_code::publish_site(const llvm::Instruction& at) {
   if (const auto own = own_sites_.find(&at); own != own_sites_.end()) return own->second;
-  module::site site;
-  if (const llvm::DILocation* frame = users_frame(description_, location_of(at))) {
-    site = {frame->getFilename().str(), static_cast<int>(frame->getLine())};
-  }
+  const module::site site = site_of(description_, location_of(at));
   auto known = llvm::find(result_.sites, site);
   if (known == result_.sites.end()) known = result_.sites.insert(known, site);
   return static_cast<int>(known - result_.sites.begin());

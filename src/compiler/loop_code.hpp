@@ -21,7 +21,7 @@ struct source_entry {
   module::source path;
   int type = none;            ///< of the object or of one element; none for a pointer-free global
   bool has_elements = false;  ///< a container's
-  llvm::GlobalVariable* global = nullptr;
+  llvm::GlobalValue* global = nullptr;
 
   bool is_raw() const { return path.extent == module::extent_kind::unknown; }
 };
@@ -41,10 +41,10 @@ class loop_code {
   const loop_description& description() const { return description_; }
   std::vector<hook>& hooks() { return hooks_; }
   module::module& result() { return result_; }
-  const std::vector<llvm::GlobalVariable*>& published_globals() const { return published_globals_; }
+  const std::vector<llvm::GlobalValue*>& published_globals() const { return published_globals_; }
 
   const source_entry& source(int number) const { return sources_[number]; }
-  int source_for(llvm::GlobalVariable& global);
+  int source_for(llvm::GlobalValue& global);
   /// What the pointer, reference or container at `holder` in `parent` leads to.
   int source_behind(int parent, const place& holder);
   /// The headers or the elements of the std::vectors that `parent` holds.
@@ -79,7 +79,7 @@ class loop_code {
   std::map<int, int> published_scalars_;
   std::map<std::tuple<int, int, std::int64_t>, int> member_sites_;
   std::map<const llvm::Instruction*, int> own_sites_;
-  std::vector<llvm::GlobalVariable*> published_globals_;
+  std::vector<llvm::GlobalValue*> published_globals_;
 };
 
 std::optional<int> source_number(const llvm::Value& value);

@@ -38,6 +38,12 @@ const llvm::DILocation* users_frame(const loop_description& description, const l
   return location;
 }
 
+module::site site_of(const loop_description& description, const llvm::DILocation* location) {
+  const llvm::DILocation* frame = users_frame(description, location);
+  if (frame == nullptr) return {};
+  return {frame->getFilename().str(), static_cast<int>(frame->getLine())};
+}
+
 std::string call_chain(const loop_description& description, const llvm::DILocation* frame) {
   std::string chain;
   while (frame != nullptr) {

@@ -33,6 +33,9 @@ const llvm::DILocation* location_of(const llvm::Instruction& at);
 /// The innermost call, of those inlined at `location`, that is in the user's own code. May be null.
 const llvm::DILocation* users_frame(const loop_description& description, const llvm::DILocation* location);
 
+/// The user's line for `location`; it is 0 if there is none.
+module::site site_of(const loop_description& description, const llvm::DILocation* location);
+
 /// A line for each of the user's calls that lead to `frame`.
 std::string call_chain(const loop_description& description, const llvm::DILocation* frame);
 

@@ -2,14 +2,14 @@ find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
 add_executable(ferry_compile
   c_names.cpp
+  compile_entry.cpp
   cpp.cpp
-  cpp_kernel.cpp
   cpp_names.cpp
   describe_signature.cpp
-  device_builtins.cpp
   entry.cpp
   generated_code.cpp
   generated_loop.cpp
+  guarded_builtins.cpp
   guarded_opencl_c.cpp
   llvm_ir.cpp
   main.cpp
@@ -29,7 +29,7 @@ target_precompile_headers(ferry_compile PRIVATE
 foreach(part basics conversions groups integers language reals vectors)
   ferry_embed(ferry_compile ${part}_builtins builtins/${part}.clcpp)
 endforeach()
-ferry_embed(ferry_compile guarded_builtins builtins/guarded.cl)
+ferry_embed(ferry_compile guarded_prelude builtins/guarded.cl)
 
 # Linked statically and at a fixed address, it starts in half the time.
 set(clang_parts CodeGen Frontend Driver Parse Serialization Sema Edit Analysis ASTMatchers APINotes AST Lex Basic Support)

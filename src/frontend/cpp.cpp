@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "frontend/cpp_kernel.hpp"
+#include "frontend/compile_entry.hpp"
 #include "frontend/cpp_names.hpp"
 #include "frontend/describe_signature.hpp"
 #include "frontend/languages.hpp"

@@ -1,10 +1,8 @@
 // C++ that a translator wrote. It defines a loop's hooks itself, and includes no header.
-#include <fmt/format.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 
 #include "compiler/compile_loop.hpp"
 #include "compiler/refusal.hpp"
-#include "frontend/cpp_kernel.hpp"
+#include "frontend/compile_entry.hpp"
 #include "frontend/languages.hpp"
 #include "frontend/rejection.hpp"
 #include "frontend/unit.hpp"
@@ -57,12 +55,7 @@ void compile_generated_loop(const module::compile_request& request, module::comp
   try {
     reply.modules.push_back(module::serialize(compiling.compile(described, hooks).code));
   } catch (const compiler::refusal& refused) {
-    const llvm::DILocation* frame = compiler::users_frame(described, refused.location());
-    reject_source(
-        fmt::format("{}{}",
-                    frame != nullptr ? fmt::format("{}:{}: ", frame->getFilename().str(), frame->getLine()) : "",
-                    refused.what()),
-        "");
+    reject_source(prefix(compiler::site_of(described, refused.location())) + refused.what());
   }
 }
 

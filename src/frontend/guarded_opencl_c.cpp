@@ -6,12 +6,12 @@
 #include <fmt/ranges.h>
 #include <llvm/IR/Module.h>
 
-#include "frontend/cpp_kernel.hpp"
-#include "frontend/device_builtins.hpp"
+#include "frontend/compile_entry.hpp"
+#include "frontend/guarded_builtins.hpp"
 #include "frontend/rejection.hpp"
 
 namespace ferry::embedded {
-extern const std::string_view guarded_builtins;
+extern const std::string_view guarded_prelude;
 }
 
 namespace ferry::frontend {
@@ -57,8 +57,8 @@ class guarded_entry_maker final : public clang::PragmaHandler {
     code.enter(introducer.Loc);
   }
 
-  device_builtins of_device;
-  opencl_builtins builtins{std::bind_front(&device_builtins::define, &of_device),
+  guarded_builtins of_device;
+  opencl_builtins builtins{std::bind_front(&guarded_builtins::define, &of_device),
                            "the guards cannot follow this form of the builtin '{}'"};
 
  private:
@@ -93,7 +93,7 @@ module::module compile_guarded(const std::vector<std::string>& arguments, const 
   std::vector<std::string> all{"-fno-convergent-functions", "-w"};
   llvm::append_range(all, arguments);
   unit parsed(all, {source.path, source.text + "\n\n;;\n#pragma ferry_entries\n"},
-              {{"/<ferry builtins>", fmt::format("#pragma clang system_header\n{}", embedded::guarded_builtins)}});
+              {{"/<ferry builtins>", fmt::format("#pragma clang system_header\n{}", embedded::guarded_prelude)}});
   try {
     return compile_unit(parsed, kernel);
   } catch (const rejection& refused) {

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 #include <llvm/IR/Module.h>
 
-#include "frontend/cpp_kernel.hpp"
+#include "frontend/compile_entry.hpp"
 #include "frontend/describe_signature.hpp"
 #include "frontend/guarded_opencl_c.hpp"
 #include "frontend/languages.hpp"

@@ -81,11 +81,7 @@ class leaf_finder {
 
 void add_access(module::buffer& buffer, module::access access) {
   if (access.writes) buffer.use = module::role::may_write;
-  const auto is_same = [&](const module::access& other) {
-    return std::tie(access.reads, access.writes, access.size, access.offset, access.guard, access.guard_is_complete,
-                    access.nodes) == std::tie(other.reads, other.writes, other.size, other.offset, other.guard,
-                                              other.guard_is_complete, other.nodes);
-  };
+  const auto is_same = [&](const module::access& other) { return access.is_same_as(other); };
   if (llvm::none_of(buffer.accesses, is_same)) buffer.accesses.push_back(std::move(access));
 }
 

@@ -70,8 +70,8 @@ void add_flag(source_language language, StringRef word, user_options& options) {
   } else if ((word.starts_with("-W") && is_plain_word(word)) ||
              (language != source_language::opencl_c && is_one_of(word, {"-ffp-contract=off", "-ffp-contract=on"}))) {
     options.for_clang.push_back(word.str());
-  } else if (language == source_language::opencl_c && is_for_driver && is_plain_word(word)) {
-    options.for_driver.push_back(word.str());
+  } else if (is_opencl && is_for_driver && is_plain_word(word)) {
+    options.for_driver.push_back(word.str());  // only tuning, so C++ for OpenCL does without it
   } else {
     reject_request(fmt::format("the option '{}' is not known for this language; use -D, -U, -I, -w, -W..., or {}",
                                word.str(),

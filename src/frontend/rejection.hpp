@@ -24,6 +24,9 @@ struct rejection : std::runtime_error {
   throw rejection(module::outcome::bad_source, message, std::move(log));
 }
 
+/// "file:line: ", or nothing if the line is unknown.
+std::string prefix(const module::site& place);
+
 [[noreturn]] void reject_unknown_kernel(const module::compile_request& request, const std::string& name,
                                         const std::vector<std::string>& known);
 

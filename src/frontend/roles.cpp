@@ -1,6 +1,5 @@
 #include "frontend/roles.hpp"
 
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Function.h>
 
 #include "compiler/refusal.hpp"
@@ -49,9 +48,7 @@ void find_roles(const analyzed_function& function, const compiler::loop_descript
 }
 
 module::site site_of(const llvm::Instruction& at, const compiler::loop_description& files) {
-  const llvm::DILocation* frame = compiler::users_frame(files, compiler::location_of(at));
-  return frame != nullptr ? module::site{frame->getFilename().str(), static_cast<int>(frame->getLine())}
-                          : module::site{};
+  return compiler::site_of(files, compiler::location_of(at));
 }
 
 }  // namespace ferry::frontend

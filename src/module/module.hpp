@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tuple>
 #include "module/expression.hpp"
 
 namespace ferry::module {
@@ -90,6 +91,14 @@ struct access {
   std::int64_t element_size = 0;   ///< of the array or container, if it is known
   bool trips_are_exact = false;    ///< each counter takes all its values
   std::string index_source;        ///< what the offset is loaded from, if anything
+
+  /// Whether one may stand for both, wherever they are in the source.
+  bool is_same_as(const access& other) const {
+    const auto effect = [](const access& a) {
+      return std::tie(a.reads, a.writes, a.size, a.offset, a.guard, a.guard_is_complete, a.member_site, a.nodes);
+    };
+    return effect(*this) == effect(other);
+  }
 };
 
 enum class role : std::uint8_t { read, may_write };

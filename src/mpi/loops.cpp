@@ -10,9 +10,11 @@
 #include "algorithms/skeletons.hpp"
 #include "mpi/agreement.hpp"
 #include "mpi/loop_plan.hpp"
+#include "runtime/after_first_write.hpp"
 #include "runtime/device.hpp"
 #include "runtime/device_loop.hpp"
 #include "runtime/placement/placement.hpp"
+#include "runtime/stats.hpp"
 
 namespace ferry::mpi {
 namespace {
@@ -103,6 +105,12 @@ class cluster_call {
         throw argument_error(fmt::format("{}'{}' was made with another communicator; give the loop that one",
                                          runtime::prefix(whole_.label_for(k)), whole_.label_for(k).name));
       }
+      if (!vectors_.empty() && &vector->device() != &vectors_.front()->device()) {
+        throw argument_error(
+            fmt::format("{}'{}' is on {}, and another of the loop's vectors on {}; make them under one device",
+                        runtime::prefix(whole_.label_for(k)), whole_.label_for(k).name, vector->device().id(),
+                        vectors_.front()->device().id()));
+      }
       const std::size_t number = std::ranges::find(vectors_, vector) - vectors_.begin();
       if (number == vectors_.size()) vectors_.push_back(vector);
       terms_.insert(terms_.end(), {k, number, vector->bytes(), static_cast<std::uint64_t>(vector->layout().row_bytes)});
@@ -119,9 +127,7 @@ class cluster_call {
   void attempt(const std::function<void()>& step) {
     if (failure_) return;
     try {
-      step();
-    } catch (const out_of_memory& late) {
-      failure_ = std::make_exception_ptr(device_error(late.what()));  // other ranks have written
+      runtime::after_first_write(step);  // other ranks have written
     } catch (...) {
       failure_ = std::current_exception();
     }

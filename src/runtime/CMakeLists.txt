@@ -5,7 +5,7 @@ add_library(ferry_runtime OBJECT
   backends/host/c_compiler.cpp
   backends/host/group_scheduler.cpp
   backends/host/host_backend.cpp
-  backends/host/module_backend.cpp
+  backends/host/host_threads.cpp
   backends/opencl/opencl_backend.cpp
   backends/opencl/opencl_devices.cpp
   backends/opencl/status.cpp
@@ -17,6 +17,7 @@ add_library(ferry_runtime OBJECT
   device.cpp
   device_loop.cpp
   device_state.cpp
+  device_text.cpp
   disk_cache.cpp
   errors.cpp
   footprint.cpp
@@ -27,7 +28,7 @@ add_library(ferry_runtime OBJECT
   host_memory.cpp
   kept_contents.cpp
   kernel_report.cpp
-  kernel_source.cpp
+  label.cpp
   loaded_loop.cpp
   memory_pool.cpp
   placement/cost_history.cpp
@@ -43,6 +44,7 @@ add_library(ferry_runtime OBJECT
   residency/resident_set.cpp
   residency/resident_use.cpp
   settings.cpp
+  stats.cpp
   storage.cpp
   storage_api.cpp
   trace.cpp
@@ -59,8 +61,8 @@ target_link_libraries(ferry_runtime
   PRIVATE nlohmann_json::nlohmann_json OpenCL::OpenCL TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(ferry_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
-ferry_embed(ferry_runtime reports_prelude ../module/dialect/reports.cl)
+ferry_embed(ferry_runtime reports_prelude reports.cl)
 
 if(FERRY_SANITIZE MATCHES thread) # which cannot see how an uninstrumented oneTBB orders its threads
-  set_property(SOURCE backends/host/host_backend.cpp PROPERTY COMPILE_DEFINITIONS FERRY_PLAIN_THREADS)
+  set_property(SOURCE backends/host/host_threads.cpp PROPERTY COMPILE_DEFINITIONS FERRY_PLAIN_THREADS)
 endif()

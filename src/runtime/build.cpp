@@ -1,6 +1,7 @@
 #include "runtime/build.hpp"
 
 #include "runtime/disk_cache.hpp"
+#include "runtime/stats.hpp"
 
 namespace ferry::runtime {
 

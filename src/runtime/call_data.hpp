@@ -5,6 +5,7 @@
 
 #include "runtime/after_first_write.hpp"
 #include "runtime/bound_loop.hpp"
+#include "runtime/stats.hpp"
 #include "runtime/transfers/host_transfers.hpp"
 
 namespace ferry::runtime {

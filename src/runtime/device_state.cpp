@@ -7,6 +7,7 @@
 #include "runtime/process.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/settings.hpp"
+#include "runtime/stats.hpp"
 
 namespace ferry::runtime {
 namespace {

@@ -6,7 +6,7 @@
 #include <ferry/detail/storage.hpp>
 #include <ferry/error.hpp>
 
-#include "runtime/trace.hpp"
+#include "runtime/label.hpp"
 
 namespace ferry::detail {
 

@@ -4,7 +4,7 @@
 #include <ferry/error.hpp>
 
 #include <utility>
-#include "runtime/backends/host/host_backend.hpp"
+#include "runtime/backends/host/host_threads.hpp"
 #include "runtime/registry.hpp"
 
 namespace ferry::runtime {

@@ -83,7 +83,7 @@ built_program& loaded_loop::program_for(device_state& device, const kernel_varia
   const label loop = label_of(call.where);
   const skeleton frame = make(code_, call.box.rank, device.info());
   check_device_can_run(code_, frame, variant, device, loop);
-  built_program built{build_loop(device, kernel_source(code_, frame, device.info(), variant), code_, loop)};
+  built_program built{build_loop(device, device_text(code_, frame, device.info(), variant), code_, loop)};
   for (const char* name : frame.kernels) built.kernels.push_back(built.owner->find(name));
   built.first_failure = register_failures(code_);
   return programs_.emplace(std::pair(&device, variant), std::move(built)).first->second;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/device_state.hpp"
-#include "runtime/kernel_source.hpp"
+#include "runtime/device_text.hpp"
 #include "runtime/placement/cost_history.hpp"
 #include "runtime/placement/speeds.hpp"
 #include "runtime/reach.hpp"

@@ -8,7 +8,7 @@
 
 #include "runtime/backends/cuda/cuda_backend.hpp"
 #include "runtime/backends/host/host_backend.hpp"
-#include "runtime/backends/host/module_backend.hpp"
+#include "runtime/backends/host/host_threads.hpp"
 #include "runtime/backends/opencl/opencl_devices.hpp"
 #include "runtime/process.hpp"
 

@@ -21,6 +21,14 @@ std::string variable(const char* name) {
   throw argument_error(fmt::format("{} is '{}'; set it to {}", name, value, expected));
 }
 
+/// So that MPI's ranks do not write one file. These are the names of Open MPI, of MPICH and of PMIx.
+std::string rank_suffix() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"}) {
+    if (const std::string rank = variable(name); !rank.empty() && rank != "0") return "." + rank;
+  }
+  return {};
+}
+
 bool read_switch(const char* name, bool otherwise) {
   const std::string text = variable(name);
   if (!text.empty() && text != "0" && text != "1") reject(name, text, "0 or 1");
@@ -65,6 +73,7 @@ settings read_settings() {
   if (!read.trace.empty() && read.trace != "1" && !read.trace.ends_with(".json")) {
     reject("FERRY_TRACE", read.trace, "1, 0, or the name of a .json file");
   }
+  if (read.trace.ends_with(".json")) read.trace.insert(read.trace.rfind('.'), rank_suffix());
 
   read.zero_copy = read_switch("FERRY_ZERO_COPY", true);
   read.check = read_switch("FERRY_CHECK", false);

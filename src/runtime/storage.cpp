@@ -6,8 +6,10 @@
 #include <ferry/error.hpp>
 #include <utility>
 
+#include "runtime/device.hpp"
 #include "runtime/process.hpp"
 #include "runtime/registry.hpp"
+#include "runtime/stats.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -59,6 +61,8 @@ storage::~storage() {
   if (drivers_are_gone()) return;
   try {
     if (is_borrowed_) update(home_.state(), unnamed);
+  } catch (const kernel_error&) {
+    leave_for_next_call(std::current_exception());
   } catch (const error&) {  // NOLINT(bugprone-empty-catch): only a failed device fails here, and its next call says so
   }
   if (in_use_by_ != nullptr) in_use_by_->drain();

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstring>
 #include <ferry/error.hpp>
-#include <ferry/stats.hpp>
 #include <mutex>
 #include <nlohmann/json.hpp>
 
@@ -72,19 +71,6 @@ void emit(std::string_view device, std::string_view action, const label& what, s
 
 }  // namespace
 
-counters& totals() noexcept {
-  static counters all;
-  return all;
-}
-
-std::string prefix(const label& where) {
-  return where.file.empty() ? std::string() : fmt::format("{}:{}: ", where.file, where.line);
-}
-
-std::string prefix(const module::site& where) {
-  return prefix(label{{}, where.file, static_cast<unsigned>(where.line)});
-}
-
 bool is_tracing() {
   if (environment().trace.empty()) return false;
   return trace_file() == nullptr || !is_forked();  // opened here, so that a bad path throws before any work
@@ -107,8 +93,3 @@ void trace_event::finish(std::string_view device, std::string_view action, const
 }
 
 }  // namespace ferry::runtime
-
-ferry::statistics ferry::stats() {
-  const runtime::counters& all = runtime::totals();
-  return {all.bytes_to_device, all.bytes_to_host, all.bytes_between_devices, all.launches, all.builds};
-}

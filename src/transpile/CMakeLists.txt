@@ -4,12 +4,14 @@ add_library(ferry_transpile STATIC
   c/builtins.cpp
   c/calls.cpp
   c/conversions.cpp
+  c/declarations.cpp
   c/expressions.cpp
   c/function.cpp
   c/indexing.cpp
   c/logic.cpp
   c/loop_hooks.cpp
   c/loops.cpp
+  c/numeric_functions.cpp
   c/statements.cpp
   c/types.cpp
   c/unit.cpp

@@ -39,6 +39,7 @@ TEST(Fold, KeepsItsOperandsInOrder) {
 TEST(Fold, TheResultHasTheTypeOfInit) {
   EXPECT_EQ(ferry::reduce(ferry::vector<std::uint8_t>(1000, 200), std::int64_t{0}), 200000);
   EXPECT_EQ(ferry::reduce(std::vector{3.0f, -1.0f, 2.0f}, 9.0, ferry::minimum<>()), -1);
+  EXPECT_EQ(ferry::maximum<long>()(-1, 2U), std::max<long>(-1, 2U));
   EXPECT_EQ(ferry::reduce(ferry::counting_range(1, 6), 1, std::multiplies<int>()), 120);
 }
 
@@ -63,6 +64,15 @@ TEST(Fold, RepeatedExtremesAndNans) {
     EXPECT_EQ(ferry::min_element(in), std::ranges::min_element(in));
     EXPECT_EQ(ferry::max_element(in), std::ranges::max_element(in));
   }
+}
+
+TEST(Fold, AComparatorMayRankNans) {
+  std::vector<float> in(5000, 5);
+  in[64] = in[4100] = NAN;
+  const auto nans_first = [](float a, float b) { return (std::isnan(a) && !std::isnan(b)) || a < b; };
+  const auto nans_last = [](float a, float b) { return (!std::isnan(a) && std::isnan(b)) || a < b; };
+  EXPECT_EQ(ferry::minmax_element(in, nans_first), std::minmax_element(in.begin(), in.end(), nans_first));
+  EXPECT_EQ(ferry::minmax_element(in, nans_last), std::minmax_element(in.begin(), in.end(), nans_last));
 }
 
 TEST(Fold, LargeCountingRangesNeedNoStorage) {

@@ -153,6 +153,10 @@ TEST(Histogram, EqualsTheSerialLoop) {
   std::array<long, 3> counts{};
   ferry::histogram(std::vector{0.0f, 0.5f, std::nextafter(1.0f, 0.0f), 1.0f, NAN, -INFINITY}, counts, 0, 1);
   EXPECT_THAT(counts, ElementsAre(1, 1, 1));
+  ferry::histogram(std::vector{0.0, 49.0, 98.0}, counts, 0, 147);
+  EXPECT_THAT(counts, ElementsAre(1, 1, 1));
+  ferry::histogram(std::vector{1.0f, 1.5e38f, 2.9e38f}, counts, 0.0f, 3e38f);
+  EXPECT_THAT(counts, ElementsAre(1, 1, 1));
   EXPECT_THAT([&] { ferry::histogram(std::vector{1}, counts, 2, 2); },
               throws<ferry::argument_error>("not a finite range"));
 }

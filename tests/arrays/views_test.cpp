@@ -11,6 +11,14 @@ using serial::table;
 using support::throws;
 using testing::ElementsAre;
 
+static_assert(!std::is_assignable_v<nd::array, nd::array>, "assigning to a temporary view would write nothing");
+
+TEST(Views, MayBeAssignedToThemselves) {
+  nd::array whole = nd::array::from_host(std::vector{1, 2, 3, 4}, {4});
+  whole.slice(0, 1, 2).assign(whole.slice(0, 1, 2));
+  EXPECT_THAT(whole.to_host<int>(), ElementsAre(1, 2, 3, 4));
+}
+
 TEST(Views, RandomChainsReadAndWriteTheRightElements) {
   std::mt19937 random(5);
   const auto below = [&](std::int64_t count) { return static_cast<int>(random() % count); };

@@ -277,6 +277,22 @@ TEST(Captures, PointersCompareAsOnTheHost) {
   });
 }
 
+int doubled(int value) { return 2 * value; }
+int halved(int value) { return value / 2; }
+
+TEST(Captures, PointersToConstantsAndFunctionsCompareAsOnTheHost) {
+  static constexpr std::array<int, 3> weights{5, 6, 7};
+  static constexpr int other = 9;
+  const int* chosen = &weights[1];
+  int (*function)(int) = halved;
+  expect_as_serial(3, [&](int i) {
+    const std::array<const int*, 3> all{&other, &weights[i], &weights[2 - i]};
+    return std::array<std::int64_t, 6>{chosen == &weights[i],   chosen == &other,
+                                       chosen - weights.data(), *all[i],
+                                       function == halved,      function == (i == 0 ? doubled : halved)};
+  });
+}
+
 TEST(Captures, MoreValuesThanFitInParameters) {
   std::array<double, 150> many{};
   std::iota(many.begin(), many.end(), 1.0);

@@ -85,6 +85,14 @@ TEST(StandardLibrary, ComplexInfinitiesAndZeros) {
   });
 }
 
+TEST(StandardLibrary, ComplexPowersOfZero) {
+  const std::vector<std::complex<double>> values{0, 2, 0.5, {1, 1}};
+  expect_near_serial(3, 1e-15, [&](int i) {
+    const std::complex power = std::pow(values[0], values[i + 1]);
+    return std::array{power.real(), power.imag()};
+  });
+}
+
 TEST(StandardLibrary, SortingAndSearchingALocalArray) {
   const auto data = random_values<int>(100, 0, 50);
   expect_as_serial(40, [&](int i) {

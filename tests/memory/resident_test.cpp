@@ -158,6 +158,16 @@ TEST(Resident, AResizeIsNoticed) {
   EXPECT_THAT(other, Each(2));
 }
 
+TEST(Resident, APushOfOneDoesNotHideTheLossOfAnother) {
+  std::vector<int> moved(4, 1);
+  std::vector<int> other(4, 1);
+  ferry::resident keep(moved, other);
+  add(moved, 1);
+  const std::vector<int> stale = std::move(moved);
+  keep.push(other);
+  EXPECT_THAT([&] { keep.release(); }, throws<ferry::argument_error>("moved from"));
+}
+
 TEST(Resident, TheDestructorLeavesItsErrorAndSavesTheRest) {
   std::vector<int> gone(1000, 1);
   std::vector<int> kept(4, 1);

@@ -149,6 +149,13 @@ TEST(Cluster, ReductionsAndScansKeepTheirOrder) {
     std::exclusive_scan(all.begin(), all.end(), serial.begin(), 10);
     EXPECT_EQ(sums.gather(), serial);
 
+    mpi::vector<long> wide_sums(world(), n);
+    const values large(n, 2'000'000'000);
+    std::vector<long> wide_serial(n);
+    mpi::exclusive_scan(spread(large), wide_sums, 0L);
+    std::exclusive_scan(large.begin(), large.end(), wide_serial.begin(), 0L);
+    EXPECT_EQ(wide_sums.gather(), wide_serial);
+
     mpi::vector<affine> steps(world(), n);
     mpi::parallel_for(world(), 0, n, [&](int i) { steps[i] = {2U * u[i] + 1, 1U * i}; });
     std::vector<affine> scanned = steps.gather();
@@ -197,6 +204,11 @@ TEST(Cluster, WrongCallsAreRefusedOnEveryRank) {
     refuses("different sizes", [&] { mpi::vector<int>(world(), rank()); });
     refuses("use gather()", [&] { u[rank() == 0 ? n - 1 : 0] = 2; });
     refuses("another communicator", [&] { mpi::parallel_for(MPI_COMM_SELF, 0, n, [&](int i) { u[i] = 2; }); });
+  }
+  if (!support::on_host()) {
+    const ferry::device_scope elsewhere(ferry::device("host"));
+    mpi::vector<int> there(world(), n);
+    refuses("under one device", [&] { mpi::parallel_for(world(), 0, n, [&](int i) { u[i] = there[i]; }); });
   }
   EXPECT_THAT(u.gather(), Each(1));
 }

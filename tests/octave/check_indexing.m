@@ -16,6 +16,9 @@ function check_indexing ()
   A(as_index (gpuArray ([1, 7]))) = [5, 6];
   assert (gather (A), [5, 20, 30]);
   assert ((1:3)(A > 5), [2, 3]);
+  mask = A > 5;
+  mask++;
+  assert (gather (A(mask)), [5, 20, 20]);
   expect_error (@() A(4), "out of bound");
   expect_error (@() A(0), "subscripts must be");
   expect_error (@() subsasgn (A, substruct ("()", {1:2}), 1:3), "nonconformant");

@@ -46,6 +46,20 @@ void calls(std::vector<int>& v, const shape& some, const std::function<int(int)>
       return;
     }
   });
+  parallel_for(0, n, [&](int i) {
+    try {
+      if (v[i] < 0) throw i;  // refused: catch
+    } catch (int) {
+      v[i] = 0;
+    }
+  });
+  parallel_for(0, n, [&](int i) {
+    try {
+      v.at(i) = 1;  // refused: catch
+    } catch (const std::out_of_range&) {
+      if (i == 0) throw;
+    }
+  });
 }
 
 thread_local int per_thread;
@@ -91,6 +105,13 @@ void pointers(std::vector<int>& v, const int* table, std::vector<node>& nodes, s
 void barriers(std::vector<int>& v) {
   ferry::launch(ferry::grid{{64}, {8}}, [&](ferry::item it) {
     v.at(it.global_id(0)) = 1;  // refused: waiting at a barrier
+    it.barrier();
+  });
+  ferry::launch(ferry::grid{{64}, {8}}, [&](ferry::item it) {
+    if (v[it.global_id(0)] < 0) {
+      for (int k = 0; k < v[0]; ++k) std::printf("%d", k);
+      throw std::range_error("negative");  // refused: waiting at a barrier
+    }
     it.barrier();
   });
 }

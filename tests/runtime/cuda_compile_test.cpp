@@ -60,12 +60,12 @@ TEST(CudaCompile, EveryKernel) {
   for (const std::string& text : all_modules()) {
     const module::module code = module::parse(text);
     const runtime::skeleton_maker make = algorithms::skeleton_for(code);
-    sources.insert(runtime::kernel_source(code, make(code, rank_of(code), gpu), gpu));
+    sources.insert(runtime::device_text(code, make(code, rank_of(code), gpu), gpu));
     const bool has_rows =
         std::ranges::count(code.sources, module::source_kind::row_elements, &module::source::kind) > 0;
     if (!has_rows && !code.has_barriers && sources.size() % 10 != 0) continue;
-    sources.insert(runtime::kernel_source(code, make(code, rank_of(code), gpu), gpu,
-                                          {.checked = std::vector(code.buffers.size(), true), .is_timed = true}));
+    sources.insert(runtime::device_text(code, make(code, rank_of(code), gpu), gpu,
+                                        {.checked = std::vector(code.buffers.size(), true), .is_timed = true}));
   }
   ASSERT_GT(sources.size(), 50U);
   const std::vector<std::string> all(sources.begin(), sources.end());

@@ -64,6 +64,14 @@ TEST(CostHistory, FollowsALoopThatGrowsHeavier) {
   EXPECT_EQ(made.history.choose(work).place, gpu_side);
 }
 
+TEST(CostHistory, GoesBackToASideThatWasFull) {
+  machine heavy{1e-4};
+  const workload work = of_size(10'000'000, false);
+  heavy.history.rule_out(work, gpu_side);
+  for (int call = 0; call < 100; ++call) heavy.run(work);
+  EXPECT_EQ(heavy.calls[host_side], 16);
+}
+
 TEST(CostHistory, StaysWithItsVectors) {
   cost_history history;
   workload work{

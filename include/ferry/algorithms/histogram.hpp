@@ -83,7 +83,9 @@ void histogram(In&& in, Counts&& counts, Low low, High high) {
         return cast<std::int64_t>(cast<std::uint64_t>(offset) * static_cast<std::uint64_t>(bins) /
                                   static_cast<std::uint64_t>(end - first));
       } else {
-        return cast<std::int64_t>(offset * (static_cast<wide>(bins) / (end - first)));
+        // Dividing last puts a value on an edge in the bin above. The scale keeps the product finite.
+        const wide scale = end - first > wide{0x1p64} ? wide{0x1p-64} : wide{1};
+        return cast<std::int64_t>(offset * (static_cast<wide>(bins) * scale) / ((end - first) * scale));
       }
     }();
     return detail::choose(is_inside, detail::choose(bin < bins, bin, bins - 1), std::int64_t{-1});

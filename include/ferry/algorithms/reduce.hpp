@@ -29,11 +29,12 @@ T fold_chunks(Job& job, std::int64_t count, const T& init, const Step& step) {
 }
 
 /// Keeps the earlier of two values with their indices, unless the later `wins`. As in a serial loop, only a NaN that
-/// comes first of all stays.
+/// comes first of all stays, unless the comparator prefers NaNs.
 template <class Wins, class Candidate>
 Candidate better_of(const Wins& wins, const Candidate& early, const Candidate& late) {
   if constexpr (std::is_floating_point_v<untraced<decltype(early.first)>>) {
-    const auto is_lost = early.first != early.first && early.second != fixed<0>;  // NOLINT(misc-redundant-expression)
+    const auto is_lost =
+        is_nan(early.first) && early.second != fixed<0> && !is_nan(late.first) && !wins(late.first, early.first);
     return choose(early.second < fixed<0> || is_lost || wins(early.first, late.first), late, early);
   } else {
     return choose(early.second < fixed<0> || wins(early.first, late.first), late, early);
@@ -218,7 +219,8 @@ auto minmax_element(In&& in, const Compare& compare = {}) {
   const auto is_less = [&](const auto& early, const auto& late) { return detail::holds(compare, late, early); };
   const auto is_no_less = [&](const auto& early, const auto& late) {
     if constexpr (std::is_floating_point_v<detail::element_of<In>>) {
-      return !is_less(early, late) && late == late;  // NOLINT(misc-redundant-expression)
+      return !is_less(early, late) &&
+             (!detail::is_nan(late) || detail::is_nan(early) || detail::holds(compare, early, late));
     } else {
       return !is_less(early, late);
     }

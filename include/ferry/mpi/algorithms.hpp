@@ -32,23 +32,24 @@ using placed = both<T, std::int64_t>;
 
 inline namespace FERRY_FLAVOR {
 
-/// `scan(in, out, before)` gets the fold of the earlier shares, if they have anything.
-template <class T, class Out, class Op, class Scan>
+/// `scan(in, out, before)` gets the fold of the earlier shares as a Sum, if they have anything.
+template <class Sum, class T, class Out, class Op, class Scan>
 void scan_shares(const mpi::vector<T>& in, mpi::vector<Out>& out, const Op& op, const Scan& scan) {
   cluster& ranks = cluster_of(storage_behind(in));
-  std::vector<placed<T>> own;
+  std::vector<placed<Sum>> own;
   together(ranks, [&] {
     require_same_distribution(storage_behind(in), storage_behind(out));
     const auto [begin, end] = share_range<const T>(storage_behind(in));
+    if (begin == end) return own.push_back(no_candidate<Sum>());
     T first = blank<T>();
-    if (begin != end) ferry::copy(begin, begin + 1, &first);
-    own.push_back(begin == end ? no_candidate<T>() : placed<T>{ferry::reduce(begin + 1, end, first, op), 0});
+    ferry::copy(begin, begin + 1, &first);
+    own.push_back({ferry::reduce(begin + 1, end, static_cast<Sum>(first), op), 0});
   });
-  const std::vector<placed<T>> totals = gathered(ranks, own);
+  const std::vector<placed<Sum>> totals = gathered(ranks, own);
   together(ranks, [&] {
-    std::optional<T> before;
+    std::optional<Sum> before;
     for (const auto& [total, index] : std::span(totals).first(ranks.rank)) {
-      if (index >= 0) before.emplace(before ? static_cast<T>(call(op, *before, total)) : total);
+      if (index >= 0) before.emplace(before ? static_cast<Sum>(call(op, *before, total)) : total);
     }
     scan(share_range<const T>(storage_behind(in)), share_range<Out>(storage_behind(out)), before);
   });
@@ -97,16 +98,15 @@ inline namespace FERRY_FLAVOR {
 /// `out` is distributed as `in` is, and may be the same vector.
 template <class T, class Out, class Op = std::plus<>>
 void inclusive_scan(const vector<T>& in, vector<Out>& out, const Op& op = {}) {
-  detail::scan_shares(in, out, op, [&](const auto& from, const auto& to, const std::optional<T>& before) {
+  detail::scan_shares<T>(in, out, op, [&](const auto& from, const auto& to, const std::optional<T>& before) {
     before ? ferry::inclusive_scan(from, to, op, *before) : ferry::inclusive_scan(from, to, op);
   });
 }
 
-template <class T, class Out, class Op = std::plus<>>
-void exclusive_scan(const vector<T>& in, vector<Out>& out, const std::type_identity_t<T>& init = T(),
-                    const Op& op = {}) {
-  detail::scan_shares(in, out, op, [&](const auto& from, const auto& to, const std::optional<T>& before) {
-    ferry::exclusive_scan(from, to, before ? static_cast<T>(detail::call(op, init, *before)) : init, op);
+template <class T, class Out, class Init = T, class Op = std::plus<>>
+void exclusive_scan(const vector<T>& in, vector<Out>& out, const Init& init = Init(), const Op& op = {}) {
+  detail::scan_shares<Init>(in, out, op, [&](const auto& from, const auto& to, const std::optional<Init>& before) {
+    ferry::exclusive_scan(from, to, before ? static_cast<Init>(detail::call(op, init, *before)) : init, op);
   });
 }
 

@@ -53,8 +53,9 @@ class array {
   array(const array& other) : array(operand(other)) {}
   array(array&&) noexcept = default;
   /// These name other elements. assign() writes to the present ones.
-  array& operator=(const array& other) { return *this = array(other); }
-  array& operator=(array&&) noexcept = default;
+  array& operator=(const array& other) & { return *this = array(other); }
+  array& operator=(array&&) & noexcept = default;
+  array& operator=(const array&) && = delete;  // `a.slice(...) = b` would write nothing: use assign()
   ~array() = default;
 
   static array from_host(const void* data, dtype type, const nd::layout& where, const ferry::device& home = {});

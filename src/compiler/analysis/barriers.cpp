@@ -4,6 +4,7 @@
 #include <llvm/IR/CFG.h>
 
 #include "compiler/instructions.hpp"
+#include "compiler/lower/failures.hpp"
 #include "compiler/lower/known_calls.hpp"
 #include "compiler/refusal.hpp"
 
@@ -26,10 +27,16 @@ void check_barriers(loop_code& loop) {
     loop.result().has_barriers = true;
   }
 
+  if (with_barrier_ahead.empty()) return;
+  const llvm::DenseSet<const llvm::BasicBlock*> going_on = blocks_that_can_return(*loop.hooks().front().function);
+  llvm::df_iterator_default_set<const llvm::BasicBlock*> seen;
+  seen.insert(going_on.begin(), going_on.end());
+  const auto has_barrier_ahead = [&](const llvm::BasicBlock* block) { return with_barrier_ahead.contains(block); };
   for (const llvm::CallInst* call : calls) {
     if (!failure_reason(*call)) continue;
-    for (const llvm::BasicBlock* earlier : llvm::predecessors(call->getParent())) {
-      if (!with_barrier_ahead.contains(earlier)) continue;
+    // The way to a failure may branch, after the point from which it is certain.
+    for (const llvm::BasicBlock* doomed : llvm::inverse_depth_first_ext(call->getParent(), seen)) {
+      if (llvm::none_of(llvm::predecessors(doomed), has_barrier_ahead)) continue;
       throw refusal(*call,
                     "an item that fails here would leave its group waiting at a barrier; throw, assert or call at() "
                     "after the last barrier, or store a flag");

@@ -105,11 +105,6 @@ std::optional<module::node> leaf_of(loop_code& loop, const llvm::Value& value) {
   return module::node{.op = module::operation::scalar, .value = loop.publish_scalar(*scalar)};
 }
 
-bool is_same(const module::access& a, const module::access& b) {
-  return std::tie(a.reads, a.writes, a.size, a.offset, a.guard, a.guard_is_complete, a.member_site, a.nodes) ==
-         std::tie(b.reads, b.writes, b.size, b.offset, b.guard, b.guard_is_complete, b.member_site, b.nodes);
-}
-
 }  // namespace
 
 std::vector<traced_access> find_buffers(loop_code& loop) {
@@ -123,7 +118,8 @@ std::vector<traced_access> find_buffers(loop_code& loop) {
       module::access described = describe(loop, footprints, *source, code);
       described.guard_is_complete &= each.runs_for_each_index;
       // A pointer that may lead to a constant or elsewhere writes only elsewhere.
-      if (entry.global != nullptr && entry.global->isConstant()) described.writes = false;
+      const auto* variable = llvm::dyn_cast_or_null<llvm::GlobalVariable>(entry.global);
+      if (variable != nullptr && variable->isConstant()) described.writes = false;
 
       const int number = loop.publish_buffer(*source);
       module::buffer& buffer = loop.result().buffers[number];
@@ -135,7 +131,7 @@ std::vector<traced_access> find_buffers(loop_code& loop) {
         if (!entry.has_elements) buffer.pointer_fields = pointer_fields(loop.description(), entry.type);
       }
       auto known =
-          llvm::find_if(buffer.accesses, [&](const module::access& other) { return is_same(other, described); });
+          llvm::find_if(buffer.accesses, [&](const module::access& other) { return described.is_same_as(other); });
       if (known == buffer.accesses.end()) known = buffer.accesses.insert(known, std::move(described));
       traced.push_back({code, &each, number, static_cast<int>(known - buffer.accesses.begin())});
     }

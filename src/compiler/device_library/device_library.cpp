@@ -107,6 +107,7 @@ Real scaled(Real large, Real factor) {
 
 template <class Real>
 complex<Real> exp(complex<Real> z) {
+  if (z.re == -infinity<Real> && !std::isfinite(z.im)) return {0, 0};  // as for pow(0, 2)
   const Real length = std::exp(z.re);
   return {length * std::cos(z.im), scaled(length, std::sin(z.im))};
 }

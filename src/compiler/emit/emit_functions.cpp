@@ -10,6 +10,7 @@
 #include "compiler/emit/operations.hpp"
 #include "compiler/emit/values.hpp"
 #include "compiler/instructions.hpp"
+#include "compiler/lower/failures.hpp"
 #include "compiler/lower/known_calls.hpp"
 #include "compiler/lower/lower_prints.hpp"
 #include "compiler/refusal.hpp"

@@ -15,8 +15,6 @@ std::string from_bits(const llvm::Type* type, const std::string& bits) {
 
 }  // namespace
 
-unsigned bits_of(const llvm::Value* value) { return value->getType()->getScalarSizeInBits(); }
-
 std::string register_type(const llvm::Type* type) {
   if (type->isFloatTy()) return "float";
   if (type->isDoubleTy()) return "double";

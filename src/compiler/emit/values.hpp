@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "compiler/instructions.hpp"
 #include "compiler/loop_code.hpp"
 
 namespace ferry::compiler {
@@ -22,7 +23,6 @@ class value_names {
   llvm::DenseMap<const llvm::Value*, unsigned> numbers_;
 };
 
-unsigned bits_of(const llvm::Value* value);
 std::string register_type(const llvm::Type* type);
 std::string signed_type(const llvm::Type* type);
 std::string memory_type(const llvm::Type* type);

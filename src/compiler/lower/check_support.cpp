@@ -8,8 +8,8 @@
 
 #include <optional>
 
+#include "compiler/lower/failures.hpp"
 #include "compiler/lower/inliner.hpp"
-#include "compiler/lower/known_calls.hpp"
 #include "compiler/math_functions.hpp"
 #include "compiler/refusal.hpp"
 

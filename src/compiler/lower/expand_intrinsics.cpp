@@ -13,7 +13,6 @@ using builder_type = llvm::IRBuilder<>;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
-unsigned bits_of(const Value* value) { return value->getType()->getScalarSizeInBits(); }
 Value* like(const Value* model, std::uint64_t number) { return llvm::ConstantInt::get(model->getType(), number); }
 Value* bit_pattern(builder_type& builder, Value* real) {
   return builder.CreateBitCast(real, builder.getIntNTy(bits_of(real)));

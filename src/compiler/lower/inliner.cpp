@@ -14,6 +14,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include "compiler/instructions.hpp"
+#include "compiler/lower/failures.hpp"
 #include "compiler/lower/known_calls.hpp"
 #include "compiler/math_functions.hpp"
 #include "compiler/refusal.hpp"

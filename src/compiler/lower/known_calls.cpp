@@ -1,10 +1,7 @@
 #include "compiler/lower/known_calls.hpp"
 
 #include <fmt/format.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -15,62 +12,13 @@
 
 #include "compiler/instructions.hpp"
 #include "compiler/local_arrays.hpp"
+#include "compiler/lower/failures.hpp"
 #include "compiler/math_functions.hpp"
 
 namespace ferry::compiler {
 namespace {
 
-constexpr llvm::StringLiteral fail_function = "ferry.fail";
-constexpr llvm::StringLiteral catch_function = "ferry.catch";
 constexpr llvm::StringLiteral barrier_function = "ferry.barrier";
-constexpr llvm::StringLiteral library_check = "an assertion of the standard library failed";
-constexpr llvm::StringLiteral reason_attribute = "ferry.reason";
-
-llvm::CallInst* insert_mark(llvm::Instruction& before, llvm::StringRef name) {
-  llvm::IRBuilder<> builder(&before);
-  llvm::CallInst* mark = builder.CreateCall(before.getModule()->getOrInsertFunction(name, builder.getVoidTy()));
-  mark->setOnlyAccessesInaccessibleMemory();
-  mark->setDoesNotThrow();
-  mark->setCannotMerge();
-  return mark;
-}
-
-void insert_failure(llvm::Instruction& before, const std::string& reason) {
-  llvm::CallInst* mark = insert_mark(before, fail_function);
-  mark->setDoesNotReturn();
-  mark->addFnAttr(llvm::Attribute::get(before.getContext(), reason_attribute, reason));
-}
-
-std::string text_of(const llvm::Value* pointer) {
-  llvm::StringRef text;
-  return llvm::getConstantStringInfo(pointer, text) ? text.str() : std::string();
-}
-
-/// The first string literal that goes into the exception, which is most often its message.
-std::string thrown_text(const llvm::CallBase& allocation) {
-  for (const llvm::User* user : allocation.users()) {
-    const auto* constructor = llvm::dyn_cast<llvm::CallBase>(user);
-    if (constructor == nullptr || constructor->arg_size() != 2) continue;
-    if (const std::string text = text_of(constructor->getArgOperand(1)); !text.empty()) return ": " + text;
-  }
-  return {};
-}
-
-std::optional<std::string> why_it_fails(const llvm::CallBase& call, llvm::StringRef name) {
-  if (name == "__cxa_allocate_exception") return "the body threw an exception" + thrown_text(call);
-  if (name == "__assert_fail") return "assertion failed: " + text_of(call.getArgOperand(0));
-  if (name.contains("__glibcxx_assert_fail")) return library_check.str() + ": " + text_of(call.getArgOperand(3));
-  if (name.starts_with("_ZSt24__throw_out_of_range_fmt") || name.starts_with("_ZN5ferry6detail18throw_out_of_range")) {
-    return "an index was out of range";
-  }
-  if (name.starts_with("_ZSt") && name.contains("__throw_")) {
-    const std::string plain = llvm::demangle(name);
-    return "the body threw std::" + llvm::StringRef(plain).split("__throw_").second.split('(').first.str();
-  }
-  if (name.contains("16_Error_formatter5_S_at")) return library_check.str();
-  if (name == "abort" || name == "_ZSt9terminatev" || name == "llvm.trap") return "the body aborted";
-  return std::nullopt;
-}
 
 bool is_only_a_note(const llvm::CallBase& call, llvm::StringRef name) {
   const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&call);
@@ -157,16 +105,6 @@ llvm::Value* replacement(llvm::CallBase& call, llvm::StringRef name, llvm::Strin
   return constant_logarithm(call, name);
 }
 
-bool swallows_exceptions(llvm::Function& function) {
-  const auto calls = [&](llvm::StringRef name) {
-    return llvm::any_of(llvm::instructions(function), [&](const llvm::Instruction& at) {
-      const auto* call = llvm::dyn_cast<llvm::CallBase>(&at);
-      return call != nullptr && call->getCalledOperand()->getName() == name;
-    });
-  };
-  return calls("__cxa_begin_catch") && !calls("__cxa_rethrow");
-}
-
 }  // namespace
 
 bool rewrite_known_calls(llvm::Function& function, llvm::StringRef name) {
@@ -176,9 +114,7 @@ bool rewrite_known_calls(llvm::Function& function, llvm::StringRef name) {
       auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
       if (call == nullptr || call->getCalledFunction() == nullptr) continue;
       const llvm::StringRef callee = call->getCalledFunction()->getName();
-      if (const auto reason = why_it_fails(*call, callee)) {
-        insert_failure(*call, *reason);
-        llvm::changeToUnreachable(call);
+      if (end_block_if_failure(*call)) {
         changed = true;
         break;
       }
@@ -204,38 +140,13 @@ bool drop_library_checks_if_barriers(llvm::Function& function) {
   if (llvm::none_of(calls, [](const llvm::CallInst* call) { return is_barrier(*call); })) return false;
   bool changed = false;
   for (llvm::CallInst* call : calls) {
-    if (!failure_reason(*call).value_or("").starts_with(library_check)) continue;
+    if (!is_library_check(*call)) continue;
     call->eraseFromParent();
     changed = true;
   }
   return changed;
 }
 
-void remove_unwinding(llvm::Function& function) {
-  if (!function.hasPersonalityFn()) return;
-  const bool swallows = swallows_exceptions(function);
-  for (llvm::BasicBlock& block : function) {
-    auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(block.getTerminator());
-    if (invoke == nullptr) continue;
-    if (swallows && invoke->getLandingPadInst()->getNumClauses() > 0) insert_mark(*invoke, catch_function);
-    llvm::changeToCall(invoke);
-  }
-  llvm::removeUnreachableBlocks(function);
-  function.setPersonalityFn(nullptr);
-}
-
-void replace_by_failure(llvm::CallBase& call, const std::string& reason) {
-  insert_failure(call, reason);
-  replace(call, llvm::PoisonValue::get(call.getType()));
-}
-
-std::optional<std::string> failure_reason(const llvm::CallBase& call) {
-  if (call.getCalledOperand()->getName() != fail_function) return std::nullopt;
-  return call.getFnAttr(reason_attribute).getValueAsString().str();
-}
-
 bool is_barrier(const llvm::CallBase& call) { return call.getCalledOperand()->getName() == barrier_function; }
-
-bool is_catch_mark(const llvm::CallBase& call) { return call.getCalledOperand()->getName() == catch_function; }
 
 }  // namespace ferry::compiler

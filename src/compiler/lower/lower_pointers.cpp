@@ -8,6 +8,7 @@
 #include "compiler/lower/choices.hpp"
 #include "compiler/lower/origins.hpp"
 #include "compiler/lower/pointer_refusals.hpp"
+#include "compiler/lower/resolve_pointers.hpp"
 #include "compiler/refusal.hpp"
 
 namespace ferry::compiler {
@@ -61,6 +62,12 @@ std::optional<std::int64_t> first_indexed_array(Value* pointer) {
   return std::nullopt;
 }
 
+bool is_named_on_host(const Value* value) {
+  const auto* variable = llvm::dyn_cast_or_null<llvm::GlobalVariable>(value);
+  if (variable == nullptr) return llvm::isa_and_present<llvm::Function>(value);
+  return !variable->hasAttribute(table_attribute) && !variable->isThreadLocal() && !is_local_array(*variable);
+}
+
 class pointer_lowering {
  public:
   pointer_lowering(loop_code& loop, llvm::Function& function)
@@ -73,6 +80,7 @@ class pointer_lowering {
     }
     for (Instruction* at : original) {
       if (const auto access = as_access(*at)) check_access(loop_, origins_, *access);
+      uses_host_addresses_ |= compares_constant_with_source(*at);
     }
     std::vector<std::pair<Instruction*, Value*>> replaced;
     for (Instruction* at : original) {
@@ -103,12 +111,30 @@ class pointer_lowering {
   }
 
  private:
+  /// As in `material == &glass`, where the host set `material`.
+  bool compares_constant_with_source(Instruction& at) const {
+    if (at.getOpcode() != Instruction::ICmp && at.getOpcode() != Instruction::Sub &&
+        at.getOpcode() != Instruction::Add && at.getOpcode() != Instruction::Xor) {
+      return false;
+    }
+    provenance both = origins_.of(at.getOperand(0));
+    both.merge(origins_.of(at.getOperand(1)));
+    return (is_named_on_host(both.untraceable) || llvm::any_of(both.origins, is_named_on_host)) &&
+           llvm::any_of(both.origins, [](const Value* origin) { return source_number(*origin).has_value(); });
+  }
+
+  std::optional<int> source_with_address_of(Value* origin) {
+    if (uses_host_addresses_ && is_named_on_host(origin))
+      return loop_.source_for(*llvm::cast<llvm::GlobalValue>(origin));
+    return source_number(*origin);
+  }
+
   llvm::ConstantInt* tag_of(Value* origin) {
     return ir_.getInt32(tags_.try_emplace(origin, tags_.size() + 1).first->second);
   }
 
   Value* base_address(Value* origin) {
-    if (const auto source = source_number(*origin)) {
+    if (const auto source = source_with_address_of(origin)) {
       return loop_.value_of(function_, {.kind = module::scalar_kind::address, .source = *source});
     }
     constexpr unsigned above_host_addresses = 48;
@@ -116,7 +142,7 @@ class pointer_lowering {
   }
 
   Value* extent(Value* origin) {
-    if (const auto source = source_number(*origin)) {
+    if (const auto source = source_with_address_of(origin)) {
       return loop_.value_of(function_, {.kind = module::scalar_kind::extent, .source = *source});
     }
     return ir_.getInt64(std::numeric_limits<std::uint32_t>::max());
@@ -268,6 +294,7 @@ class pointer_lowering {
   llvm::IRBuilder<> ir_;
   llvm::DenseMap<Value*, lowered> values_;
   llvm::DenseMap<Value*, unsigned> tags_;
+  bool uses_host_addresses_ = false;  ///< for constants and functions; else theirs are made up, and cost no parameter
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Comes before OpenCL C that is to be guarded. These builtins know the grid or touch memory, so the emitter must see
 // what they do. Their text is expanded after the user's macros, and so has only reserved names.
 
+// The numbers are the global, local and group indices from 0, 3 and 6; the global size, local size and offset from 9,
+// 12 and 15; and the rank at 19.
 __attribute__((const)) ulong ferry_item_value(int);
 void ferry_wait(void*) __asm__("_ZN5ferry6detail15wait_at_barrierEPv");
 

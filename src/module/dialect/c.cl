@@ -1,4 +1,4 @@
-// Makes the dialect compile as C11, for groups of one item.
+// Makes the dialect compile as C11, for the host.
 #include <stdbool.h>
 #include <stddef.h>
 

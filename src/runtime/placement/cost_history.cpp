@@ -76,7 +76,9 @@ cost_history::verdict cost_history::choose(const workload& work) {
     return made;
   };
   for (const side each : {host_side, gpu_side}) {
-    if (sides[1 - each].is_ruled_out) return give(each);
+    if (sides[1 - each].calls_to_sit_out == 0) continue;
+    --sides[1 - each].calls_to_sit_out;
+    return give(each);
   }
   for (const side each : {host_side, gpu_side}) {
     if (made.is_measured[each] && !sides[each].is_settled()) return give(each);
@@ -106,8 +108,10 @@ void cost_history::record(const workload& work, side place, double seconds) {
 void cost_history::rule_out(const workload& work, side place) {
   const std::scoped_lock lock(mutex_);
   std::array<timings, 2>& sides = sizes_[class_of(work)];
-  sides[place].is_ruled_out = true;
-  sides[1 - place].is_ruled_out = false;
+  constexpr std::uint64_t longest_pause = std::uint64_t{1} << 32;
+  pause_ = std::min(4 * pause_, longest_pause);
+  sides[place].calls_to_sit_out = pause_;
+  sides[1 - place].calls_to_sit_out = 0;
 }
 
 }  // namespace ferry::runtime

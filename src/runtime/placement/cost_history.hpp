@@ -34,7 +34,7 @@ class cost_history {
 
   verdict choose(const workload& work);
   void record(const workload& work, side place, double seconds);
-  /// That side cannot run calls of this size.
+  /// That side failed to start a call of this size. Memory may be freed, so it is tried again, ever more rarely.
   void rule_out(const workload& work, side place);
 
  private:
@@ -43,7 +43,7 @@ class cost_history {
     std::uint64_t count = 0;
     double spent_after_first = 0;
     double passed_over = 0;  ///< the time that the other side has had since this one's last call
-    bool is_ruled_out = false;
+    std::uint64_t calls_to_sit_out = 0;
 
     double least() const;
     bool is_settled() const;
@@ -54,6 +54,7 @@ class cost_history {
   double guess_for_host(const workload& work) const;
 
   std::mutex mutex_;
+  std::uint64_t pause_ = 4;
   std::map<size_class, std::array<timings, 2>> sizes_;
 };
 

@@ -87,7 +87,6 @@ void run_placed(const detail::loop_call& call, bool returns_value,
     if (choice.device().is_host()) throw;
     choice.give_up(label_of(call.where), full.what());
   } catch (const build_error& failed) {
-    if (!choice.device().is_host()) throw;
     choice.give_up(label_of(call.where), failed.what());
   }
   work(loop, choice.device());

@@ -58,7 +58,7 @@ bool resident_set::holds(byte_range addresses) const {
 void resident_set::drop_unowned() {
   std::erase_if(ranges_, [this, now = owned()](const auto& range) {
     const bool is_gone = std::ranges::count(now, range->addresses()) == 0;
-    has_lost_contents_ |= is_gone && range->is_ahead_of_host();
+    if (is_gone && range->is_ahead_of_host()) ++losses_;
     return is_gone;
   });
 }
@@ -84,7 +84,7 @@ std::vector<byte_range> resident_set::follow_containers() {
   std::vector<byte_range> left = owned();
   std::erase_if(left,
                 [&](byte_range each) { return std::ranges::count(ranges_, each, &resident_range::addresses) > 0; });
-  if (has_lost_contents_) return left;
+  if (losses_ > 0) return left;
   for (const byte_range& each : left) adopt(each);
   return {};
 }
@@ -143,8 +143,11 @@ void resident_set::push(byte_range part) {
   {
     const std::scoped_lock lock(sets_mutex);
     std::vector<byte_range> left = follow_containers();
-    if (std::erase(left, part) > 0) adopt(part);
-    if (left.empty()) has_lost_contents_ = has_reported_loss_ = false;
+    const bool is_replacement = std::erase(left, part) > 0;
+    if (is_replacement) adopt(part);
+    // Each push makes good one loss. The last stays while any container might be the one that had it.
+    if ((is_replacement || part.empty()) && losses_ > (left.empty() ? 0 : 1)) --losses_;
+    if (losses_ == 0) has_reported_loss_ = false;
   }
   if (!part.empty()) holder_of(part, "push")->push(part);
 }
@@ -170,7 +173,7 @@ void resident_set::write_back() {
     attempt([&] { range->give_to_host(); });
   }
   if (first) std::rethrow_exception(first);
-  if (has_lost_contents_ && !has_reported_loss_) throw_lost({});
+  if (losses_ > 0 && !has_reported_loss_) throw_lost({});
 }
 
 }  // namespace ferry::runtime

@@ -44,7 +44,7 @@ class resident_set {
   const std::vector<detail::storage_finder> containers_;
   const std::thread::id owner_ = std::this_thread::get_id();
   resident_ranges ranges_;
-  bool has_lost_contents_ = false;
+  int losses_ = 0;  ///< of what loops wrote, by containers that have not been pushed since
   bool has_reported_loss_ = false;
 };
 

@@ -81,6 +81,9 @@ value function::with_helper(std::string_view helper, const std::vector<value>& o
 
 value function::on_numbers(std::string_view op, const value& a, const value& b, const syntax& at, wish wanted) {
   type common = promote(a.type, b.type);
+  const bool mixes_signs =
+      common.number == dtype::uint64 && (is_signed_integer(a.type.number) || is_signed_integer(b.type.number));
+  if (mixes_signs && !a.type.is_plain && !b.type.is_plain) common = firm(dtype::float64);
   const bool is_bitwise = op.starts_with("Bit") || op.ends_with("Shift");
   if (is_bitwise && !common.is_whole())
     refuse(at, "`{}` takes integers, and this has {}; use int()", symbol_of(op), describe(common));
@@ -94,7 +97,11 @@ value function::on_numbers(std::string_view op, const value& a, const value& b, 
                        {a, within(b, 0, largest, at, "ValueError", "a shift count is negative; shift the other way")},
                        common);
   }
-  if (is_bitwise && a.type.is_bool() && b.type.is_bool()) return {infix(a, symbol_of(op), b), plain(dtype::boolean)};
+  if (a.type.is_bool() && b.type.is_bool()) {
+    const type both = truth_of(a.type, b.type);
+    if (is_bitwise) return {infix(a, symbol_of(op), b), both};
+    if (!both.is_plain && op != "Sub") return {infix(a, op == "Add" ? "|" : "&", b), both};
+  }
   if (wanted.may_wrap && common.is_whole() && in_c(a) == dtype::int32 && in_c(b) == dtype::int32)
     common.number = dtype::int32;
   common.is_ratio =
@@ -183,18 +190,19 @@ value function::on_others(std::string_view op, const value& a, const value& b, c
   return {infix(narrowed(a), symbol_of(op), narrowed(b)), result};
 }
 
-value function::unary(const syntax& node, wish wanted) {
+value function::unary_node(const syntax& node, wish wanted) {
   const std::string& op = node["op"].kind;
-  if (op == "Not") return condition(node);
-  value given = expression(node["operand"], wanted);
+  return op == "Not" ? condition(node) : unary(op, expression(node["operand"], wanted), node, wanted);
+}
+
+value function::unary(std::string_view op, value given, const syntax& at, wish wanted) {
   const bool inverts = op == "Invert";
   if (!given.type.is_opaque() && (!given.type.is_number() || (inverts && !given.type.is_whole()))) {
-    refuse(node, "this operator does not take {}; give it {}", describe(given.type),
-           inverts ? "an integer" : "a number");
+    refuse(at, "this operator does not take {}; give it {}", describe(given.type), inverts ? "an integer" : "a number");
   }
   if (inverts && given.type.is_bool() && !given.type.is_plain) return {prefix("!", given), given.type};
   if (op == "USub" && given.constant && given.type.is_plain) {
-    if (given.known_integer() != nullptr) return binary("Sub", integer(0), given, node);
+    if (given.known_integer() != nullptr) return binary("Sub", integer(0), given, at);
     if (const auto* real = std::get_if<double>(&*given.constant)) return real_constant(-*real, given.type);
     if (const auto* large = std::get_if<std::uint64_t>(&*given.constant);
         large != nullptr && *large == std::uint64_t{1} << 63)

@@ -36,7 +36,7 @@ variable& function::variable_for(const syntax& target, const type& needed, bool 
         variable{name, add_unique(symbols_, c_name(name, false)), first, declares, out_.depth > 1});
   }
   // A declaration counts only in a first assignment, or to cast a pointer parameter.
-  const bool takes_declaration = declares && copies_.contains(name) && !known->type.is_number();
+  const bool takes_declaration = declares && parameter_symbols_.contains(name) && !known->type.is_number();
   const std::optional<type> both = takes_declaration ? needed : join(known->type, needed);
   if (!both)
     refuse(target, "'{}' holds {}, and this gives it {}; use another name", name, describe(known->type),
@@ -73,7 +73,18 @@ void function::store(const value& place, const value& given, const syntax& at) {
   }
   if (given.type.is == kind::pointer || given.type.is == kind::list)
     note_write(given);  // it may be written by its new name
-  out_.line(fmt::format("{} = {};", place.code, assignable(given, place.type, at).as_argument()));
+  for (const std::string& step : storing(place, given, at)) out_.line(step + ';');
+}
+
+std::vector<std::string> function::storing(const value& place, const value& given, const syntax& at) {
+  std::vector steps{fmt::format("{} = {}", place.code, assignable(given, place.type, at).as_argument())};
+  if (!place.length.empty()) {
+    const std::optional<value> length = length_of(given);
+    const bool counts_alike = length && given.type.parts[0].is_number() == place.type.parts[0].is_number() &&
+                              given.type.parts[0].number == place.type.parts[0].number;
+    steps.push_back(fmt::format("{} = {}", place.length, counts_alike ? length->code : "-1"));
+  }
+  return steps;
 }
 
 /// A list takes the type of what is stored in it.
@@ -82,7 +93,7 @@ void function::widen_list(const syntax& target, const type& element) {
   type needed = element;
   for (; root->is("Subscript"); root = &(*root)["value"]) needed = {.is = kind::list, .parts = {needed}};
   if (const variable* local = find_variable(root->id());
-      local != nullptr && local->type.is == kind::list && !copies_.contains(local->name)) {
+      local != nullptr && local->type.is == kind::list && !parameter_symbols_.contains(local->name)) {
     const type* had = &local->type;
     for (type* wanted = &needed; wanted->is == kind::list && had->is == kind::list;
          wanted = wanted->parts.data(), had = had->parts.data()) {
@@ -97,6 +108,9 @@ void function::assign(const syntax& target, const value& given) {
     const variable& local = variable_for(target, given.type);
     if (local.type.is == kind::nothing && !given.constant)
       refuse(target, "this gives no value; return one from the function");
+    if (local.type.is == kind::list && parameter_symbols_.contains(local.name))
+      refuse(target, "'{}' is the caller's list, and {} would overwrite it; use another name", local.name,
+             target_name());
     store(read(local), given, target);
     return;
   }
@@ -137,7 +151,7 @@ void function::store_in(const value& place, const value& given, const syntax& ta
       refuse(target, "'{}' points to const; remove `const:` from its type", whole->name);
     }
     const bool narrows = whole->type.is == kind::list && place.type.is_whole() && given.type.is_real();
-    if (narrows && copies_.contains(whole->name))
+    if (narrows && parameter_symbols_.contains(whole->name))
       refuse(target, "'{}' is a list of integers; let the caller fill it with 0.0", whole->name);
   }
   note_write(place);

@@ -172,6 +172,8 @@ value function::call_foreign(const fragment& callee, const syntax& node) {
       return math_call(name, given, false, node);
   }
   all_.include(header_of(name));
+  const bool waits = name.ends_with("barrier") || name.find("_group_") != std::string::npos;
+  if (waits && !is_among(name, work_item_functions) && !std::exchange(all_.waits_for_group, true)) all_.note_change();
   std::vector<fragment> arguments;
   type result = foreign();
   for (const syntax& each : node.list("args")) {

@@ -37,7 +37,7 @@ value function::real_constant(double given, const type& wanted) {
   if (std::isfinite(rounded)) {
     const std::string text = is_single ? fmt::format("{}", static_cast<float>(given)) : "";
     return simple(!is_single ? real_text(given) : text + (text.find_first_of(".e") == std::string::npos ? ".0f" : "f"),
-                  wanted, given);
+                  wanted, rounded);
   }
   all_.include("math.h");
   const char* name = std::isnan(given) ? (is_loop() ? "__builtin_nanf(\"\")" : "NAN")
@@ -45,7 +45,7 @@ value function::real_constant(double given, const type& wanted) {
                                        : "INFINITY";
   value made =
       simple(fmt::format("{}{}{}", rounded < 0 ? "-" : "", is_single ? "" : '(' + all_.spell(wanted) + ')', name),
-             wanted, given);
+             wanted, rounded);
   made.binds = binding::unary;
   return made;
 }

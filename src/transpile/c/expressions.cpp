@@ -22,7 +22,7 @@ value function::plain_expression(const syntax& node, wish wanted) {
   if (node.is("Attribute")) return attribute(node);
   if (node.is("Subscript")) return subscript(node);
   if (node.is("BinOp")) return binary_node(node, wanted);
-  if (node.is("UnaryOp")) return unary(node, wanted);
+  if (node.is("UnaryOp")) return unary_node(node, wanted);
   if (node.is("BoolOp")) return either(node, wanted);
   if (node.is("Compare")) return comparison(node);
   if (node.is("Call")) return call(node);
@@ -33,9 +33,8 @@ value function::plain_expression(const syntax& node, wish wanted) {
   }
   if (node.is("NamedExpr")) {
     const value given = expression(node["value"]);
-    const variable& local = variable_for(node["target"], given.type);
-    return after({fmt::format("{} = {}", local.symbol, assignable(given, local.type, node).as_argument())},
-                 read(local));
+    const value place = read(variable_for(node["target"], given.type));
+    return after(storing(place, given, node), place);
   }
   if (!node.is("Tuple") && !node.is("List")) refuse_syntax(node);
   std::vector<value> parts;
@@ -55,6 +54,10 @@ value function::read(const variable& local) {
   made.type.qualifiers.clear();
   made.is_simple = true;
   if (local.type.is == kind::pointer || local.type.is == kind::list) made.owner = local.name;
+  if (local.type.is == kind::pointer && !local.type.is_text() && all_.is_checked && !lengths_.contains(local.name)) {
+    lengths_[local.name] = add_unique(symbols_, local.symbol + "_length");
+    temporaries_.push_back(fmt::format("long {} = -1;", lengths_[local.name]));
+  }
   if (const auto length = lengths_.find(local.name); length != lengths_.end()) made.length = length->second;
   return made;
 }
@@ -117,11 +120,7 @@ value function::attribute(const syntax& node) {
   const value whole = expression(node["value"]);
   const std::string& member = node["attr"].text();
   if (whole.type.is == kind::array) return array_attribute(whole, node);
-  if (whole.type.is_complex() && (member == "real" || member == "imag")) {
-    value part(prefix("__" + member + "__ ", whole), whole.type);
-    part.type.number = whole.type.number == dtype::complex64 ? dtype::float32 : dtype::float64;
-    return part;
-  }
+  if (whole.type.is_complex() && (member == "real" || member == "imag")) return complex_part(whole, member);
   const bool points = whole.type.is == kind::pointer && whole.type.parts[0].is_opaque();
   if (!points && !whole.type.is_opaque())
     refuse(node, "{} has no attribute '{}' in {}; compute it outside the function", describe(whole.type), member,
@@ -132,6 +131,12 @@ value function::attribute(const syntax& node) {
   if (!lane.empty() && (member.size() == 1 || (member.size() == 2 && member[0] == 's')))
     made.type = type_from_string(source_, node, lane, all_.target);
   return made;
+}
+
+value function::complex_part(const value& z, std::string_view member) {
+  value part(prefix(fmt::format("__{}__ ", member), z), z.type);
+  part.type.number = z.type.number == dtype::complex64 ? dtype::float32 : dtype::float64;
+  return part;
 }
 
 value function::array_attribute(const value& array, const syntax& node) {

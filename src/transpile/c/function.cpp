@@ -8,68 +8,9 @@
 namespace ferry::transpile::c {
 namespace {
 
-/// A declared number holds one of Python's, except that OpenCL keeps to floats.
-type as_declared(type given, target chosen) {
-  given.is_plain = given.is_number() && chosen != target::loop && !(chosen == target::opencl && given.is_real());
-  return given;
-}
-
-std::optional<type> class_type(const std::string& name, target chosen) {
-  if (name == "int") return plain(dtype::int64);
-  if (name == "float") return plain(dtype::float64);
-  if (name == "bool") return plain(dtype::boolean);
-  if (name == "str") return parse_type("const:ptr_char");
-  for (int k = 0; k <= static_cast<int>(dtype::float64); ++k) {
-    if (name == fmt::format("numpy.{}", to_string(static_cast<dtype>(k))))
-      return as_declared(firm(static_cast<dtype>(k)), chosen);
-  }
-  return std::nullopt;
-}
-
 bool is_kernel(const definition& source) { return source.prefix.find("kernel") != std::string::npos; }
 
 }  // namespace
-
-type type_from_string(const definition& source, const syntax& at, std::string_view text, target chosen) {
-  const std::optional<type> parsed = parse_type(text);
-  if (!parsed) {
-    throw translation_error(
-        source, at, fmt::format("{} is no type; write one such as 'int' or 'global:const:ptr_float'", c_string(text)));
-  }
-  return as_declared(*parsed, chosen);
-}
-
-std::optional<type> annotated_type(const definition& source, const syntax& annotation, target chosen) {
-  if (chosen == target::loop || !annotation) return std::nullopt;
-  if (annotation.is("Constant")) {
-    const std::string& text = annotation["value"].text();
-    return text.empty() ? type() : type_from_string(source, annotation, text, chosen);
-  }
-  const std::vector<std::string> path = path_of(annotation);
-  if (path.empty() || !source.is_exported) return std::nullopt;
-  const outside found = source.look_up(path, true);
-  if (const auto* text = std::get_if<std::string>(&found.value))
-    return type_from_string(source, annotation, *text, chosen);
-  return class_type(found.text, chosen);
-}
-
-std::vector<type> declared_parameters(const definition& source, target chosen) {
-  std::vector<type> types;
-  for (const syntax* each : parameters_of(source.tree)) {
-    const std::string& name = (*each)["arg"].text();
-    const auto given = source.types.find(name);
-    const std::optional<type> found = given != source.types.end()
-                                          ? type_from_string(source, *each, given->second, chosen)
-                                          : annotated_type(source, (*each)["annotation"], chosen);
-    if (!found) {
-      throw translation_error(
-          source, *each,
-          fmt::format("the parameter '{0}' has no type; give it one, as in define({0}='int') or `{0}: int`", name));
-    }
-    types.push_back(*found);
-  }
-  return types;
-}
 
 void function::translate() {
   const syntax& tree = source_.tree;
@@ -106,13 +47,13 @@ void function::translate() {
 
   block_writer start;
   for (const variable& each : own_.variables) {
-    const auto copied = copies_.find(each.name);
-    if (copied != copies_.end() && copied->second == each.symbol) continue;
+    const auto copied = parameter_symbols_.find(each.name);
+    if (copied != parameter_symbols_.end() && copied->second == each.symbol) continue;
     const char* zero = each.type.is_number() || each.type.is == kind::pointer ? " = 0" : "";
     start.line(all_.declare(each.type, each.symbol) +
-               (copied != copies_.end() ? " = " + copied->second
-                : each.may_be_unset     ? zero
-                                        : "") +
+               (copied != parameter_symbols_.end() ? " = " + copied->second
+                : each.may_be_unset                ? zero
+                                                   : "") +
                ';');
   }
   for (const std::string& each : temporaries_) start.line(each);
@@ -136,7 +77,7 @@ std::string function::parameter_list() {
     const type& given = own_.parameters[k];
     const variable& local = *find_variable((*parameters[k])["arg"].text());
     const bool is_copied = all_.spell(local.type) != all_.spell(given);
-    const std::string& symbol = copies_[local.name] =
+    const std::string& symbol = parameter_symbols_[local.name] =
         is_copied ? add_unique(symbols_, local.symbol + "_given") : local.symbol;
     list.push_back({given.is == kind::list
                         ? all_.declare(given, symbol)
@@ -145,7 +86,7 @@ std::string function::parameter_list() {
     const std::string length = add_unique(symbols_, symbol + "_length");
     list.push_back({"long " + length});
     if (is_kernel(source_)) out_.line(fmt::format("{} /= sizeof *{};", length, symbol));
-    if (std::ranges::count(bound_, local.name) == 0) lengths_[local.name] = length;
+    lengths_[local.name] = length;
   }
   if (!all_.context(true).empty()) list.push_back({std::string(all_.context(true))});
   return list.empty() ? "void" : listed(list);
@@ -166,7 +107,7 @@ void function::refuse_syntax(const syntax& at) const {
 }
 
 bool function::is_local(const std::string& name) const {
-  return copies_.contains(name) || std::ranges::count(bound_, name) > 0;
+  return parameter_symbols_.contains(name) || std::ranges::count(bound_, name) > 0;
 }
 
 variable* function::find_variable(const std::string& name) {
@@ -193,7 +134,10 @@ value function::kept(const value& given, std::vector<std::string>& steps, bool e
       given.type.is == kind::foreign || given.type.is == kind::nothing || given.type.is == kind::list;
   if (given.constant || has_no_storage || (given.is_simple && !even_if_simple)) return given;
   value held = temporary(given.type);
-  held.length = given.length;
+  if (!given.length.empty()) {
+    held.length = temporary(plain(dtype::int64), "length").code;
+    steps.push_back(fmt::format("{} = {}", held.length, given.length));
+  }
   held.owner = given.owner;
   steps.push_back(fmt::format("{} = {}", held.code, given.as_argument()));
   return held;

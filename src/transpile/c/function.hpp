@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "transpile/c/declarations.hpp"
 #include "transpile/c/unit.hpp"
 
 namespace ferry::transpile::c {
@@ -27,13 +28,6 @@ struct wish {
   bool integer = false;   ///< so `/` on integers truncates
   bool may_wrap = false;  ///< only 32 bits are kept, so sums and products need no more
 };
-
-/// From the type strings and annotations of an exported function.
-std::vector<type> declared_parameters(const definition& source, target chosen);
-/// Nothing for one that names no type of the target's.
-std::optional<type> annotated_type(const definition& source, const syntax& annotation, target chosen);
-/// Throws if it is none.
-type type_from_string(const definition& source, const syntax& at, std::string_view text, target chosen);
 
 class function {
  public:
@@ -92,6 +86,7 @@ class function {
   outside look_up(const syntax& node, bool as_constant = false);
   value from_outside(const outside& found, const syntax& at);
   value attribute(const syntax& node);
+  static value complex_part(const value& z, std::string_view member);
   value array_attribute(const value& array, const syntax& node);
   value repeated_list(const syntax& node);
 
@@ -104,12 +99,15 @@ class function {
   value with_helper(std::string_view helper, const std::vector<value>& operands, const type& result);
   value divide(std::string_view op, const value& a, value b, const type& common, const syntax& at, wish wanted);
   value power(const value& a, const value& b, const type& common, const syntax& at);
-  value unary(const syntax& node, wish wanted);
+  value unary_node(const syntax& node, wish wanted);
+  value unary(std::string_view op, value given, const syntax& at, wish wanted = {});
 
   // logic.cpp
   value condition(const syntax& node);
   value truth(const value& given, const syntax& at);
   value comparison(const syntax& node);
+  value compare_numbers(std::string_view op, const value& a, const value& b, const syntax& at);
+  value compare_texts(std::string_view op, const value& a, const value& b);
   value compare(std::string_view op, const value& a, const value& b, const syntax& at);
   value either(const syntax& node, wish wanted);
   value choose(const value& test, const value& if_true, const value& if_false, const syntax& at);
@@ -119,6 +117,8 @@ class function {
   value element(const value& whole, const value& index, const syntax& at, bool is_inside = false);
   value checked_index(const value& index, const value& length, const std::string& of, const syntax& at);
   std::optional<value> length_of(const value& whole);
+  /// For `len` and `for`, which fail on a pointer that was computed.
+  std::optional<value> required_length(const value& whole, const syntax& at);
   std::string slot_field(const type& array, std::string_view field) const;
 
   // calls.cpp
@@ -132,11 +132,16 @@ class function {
   value print(const syntax& node);
   value call_builtin(std::string_view name, const syntax& node);
   std::optional<value> python_builtin(std::string_view name, const std::vector<value>& given, const syntax& at);
-  std::optional<value> math_builtin(std::string_view module, std::string_view name, const std::vector<value>& given,
-                                    const syntax& at);
+  value atomic(std::string_view name, const syntax& node);
+
+  // numeric_functions.cpp
+  std::optional<value> numeric_function(std::string_view module, std::string_view name, const std::vector<value>& given,
+                                        const syntax& at);
+  std::optional<value> of_one_number(std::string_view name, const value& x, bool is_numpy, const syntax& at);
+  std::optional<value> of_two_numbers(std::string_view name, const value& x, const value& y, bool is_numpy,
+                                      const syntax& at);
   value math_call(std::string_view name, const std::vector<value>& given, bool is_numpy, const syntax& at);
   value extreme(std::string_view helper, const std::vector<value>& given, const syntax& at);
-  value atomic(std::string_view name, const syntax& node);
 
   // assignments.cpp
   void assignment(const syntax& node);
@@ -144,6 +149,8 @@ class function {
   void declaration(const syntax& target, const type& declared, const syntax& initial);
   void assign(const syntax& target, const value& given);
   void store(const value& place, const value& given, const syntax& at);
+  /// The steps that store it in a variable or an element.
+  std::vector<std::string> storing(const value& place, const value& given, const syntax& at);
   void widen_list(const syntax& target, const type& element);
   void store_in(const value& place, const value& given, const syntax& target);
   variable& variable_for(const syntax& target, const type& needed, bool declares = false);
@@ -173,8 +180,8 @@ class function {
   block_writer out_;
   std::vector<std::string> bound_;
   std::set<std::string> symbols_;
-  std::map<std::string, std::string> lengths_;  ///< of the pointer parameters
-  std::map<std::string, std::string> copies_;   ///< the parameter from which a variable of another type starts
+  std::map<std::string, std::string> lengths_;  ///< the variable beside each checked pointer; -1 in it for unknown
+  std::map<std::string, std::string> parameter_symbols_;  ///< which differ from a variable of another type
   std::vector<std::string> temporaries_;
   std::vector<std::string> break_flags_;      ///< for each loop round this place; empty without an `else`
   std::set<const syntax*> inside_;            ///< subscripts that are known to need no check

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include "transpile/c/function.hpp"
 
@@ -17,6 +18,13 @@ std::optional<value> function::length_of(const value& whole) {
   value length({has_axis ? slot_field(its, fmt::format("size{}", its.length)) : whole.length}, plain(dtype::int64));
   length.is_simple = true;
   return length;
+}
+
+std::optional<value> function::required_length(const value& whole, const syntax& at) {
+  const std::optional<value> length = length_of(whole);
+  if (!length || whole.type.is != kind::pointer) return length;
+  return within(*length, 0, std::numeric_limits<std::int64_t>::max(), at, "TypeError",
+                "a computed pointer has no length; pass the length as a parameter");
 }
 
 value function::checked_index(const value& index, const value& length, const std::string& of, const syntax& at) {
@@ -69,7 +77,7 @@ value function::element(const value& whole, const value& index, const syntax& at
   if (its.is != kind::list && its.is != kind::pointer && !its.is_opaque())
     refuse(at, "this indexes {}; give an array one index for each axis", describe(its));
   const bool is_parameter =
-      copies_.contains(whole.owner) && whole.is_simple && std::ranges::count(bound_, whole.owner) == 0;
+      parameter_symbols_.contains(whole.owner) && whole.is_simple && std::ranges::count(bound_, whole.owner) == 0;
   if (!length && is_parameter && index.known_integer() != nullptr && *index.known_integer() < 0) {
     refuse(at, "in stand-alone {} a pointer has no length to count back from; pass the length, or use compile()",
            target_name());

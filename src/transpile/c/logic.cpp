@@ -11,7 +11,10 @@ value as_bool(fragment code, bool has_effects) {
 }
 
 value joined(const value& a, std::string_view symbol, const value& b) {
-  return a.code.empty() ? b : as_bool(infix(a, symbol, b), a.has_effects || b.has_effects);
+  if (a.code.empty()) return b;
+  value both(infix(a, symbol, b), truth_of(a.type, b.type));
+  both.has_effects = a.has_effects || b.has_effects;
+  return both;
 }
 
 }  // namespace
@@ -20,7 +23,12 @@ value function::truth(const value& given, const syntax& at) {
   if (given.type.is_bool()) return given;
   if (given.type.is == kind::array) refuse(at, "an array is neither true nor false; test an element, or its size");
   if (given.type.is == kind::tuple || given.type.is == kind::list) return constant(true, at);
-  if (given.type.is_text()) return as_bool(infix(prefix("*", given), "!=", {"0"}), given.has_effects);
+  if (given.type.is_text()) {
+    std::vector<std::string> steps;
+    const value text = kept(given, steps);
+    const fragment has_letters = infix(prefix("*", text), "!=", {"0"});
+    return after(steps, as_bool(text.constant ? has_letters : infix(text, "&&", has_letters), false));
+  }
   return as_bool(infix(given, "!=", {"0"}), given.has_effects);
 }
 
@@ -35,6 +43,43 @@ value function::condition(const syntax& node) {
   return all;
 }
 
+value function::compare_numbers(std::string_view op, const value& a, const value& b, const syntax& at) {
+  if (op != "Eq" && op != "NotEq" && (a.type.is_complex() || b.type.is_complex()))
+    refuse(at, "complex numbers have no order; compare their abs()");
+  const bool has_effects = a.has_effects || b.has_effects;
+  if (!a.type.is_whole() || !b.type.is_whole())
+    return as_bool(in_type(a, symbol_of(op), b, promote(a.type, b.type)), has_effects);
+  const type common = promote(plain(a.type.number), plain(b.type.number));
+  const auto may_be_negative = [](const value& each) {
+    return is_signed_integer(each.type.number) && (each.known_integer() == nullptr || *each.known_integer() < 0);
+  };
+  if (common.number == dtype::uint64 && (may_be_negative(a) || may_be_negative(b))) {
+    std::vector<std::string> steps;
+    const value left = kept(a, steps);
+    const value right = kept(b, steps);
+    const bool is_left = may_be_negative(a);
+    const bool if_negative = op.starts_with(is_left ? "Lt" : "Gt") || op.find("Not") != std::string_view::npos;
+    return after(
+        steps, as_bool(infix(infix(is_left ? left : right, if_negative ? "<" : ">=", {"0"}), if_negative ? "||" : "&&",
+                             infix(cast(left, common), symbol_of(op), cast(right, common))),
+                       false));
+  }
+  const auto is_unsigned = [](const value& each) { return each.type.number == dtype::uint32 && !each.is_c_int; };
+  const bool c_agrees = is_unsigned(a) == is_unsigned(b);
+  return as_bool(c_agrees ? infix(a, symbol_of(op), b) : in_type(a, symbol_of(op), b, common), has_effects);
+}
+
+value function::compare_texts(std::string_view op, const value& a, const value& b) {
+  all_.include("string.h");
+  std::vector<std::string> steps;
+  const value left = kept(a, steps);
+  const value right = kept(b, steps);
+  fragment order = call_of("strcmp", {left, right});
+  // Python may pass None for a string.
+  if (all_.is_checked) order = choice(infix(left, "&&", right), order, infix(left, "!=", right));
+  return after(steps, as_bool(infix(order, symbol_of(op), {"0"}), false));
+}
+
 value function::compare(std::string_view op, const value& a, const value& b, const syntax& at) {
   std::vector<std::string> steps;
   const bool is_equality = op == "Eq" || op == "NotEq";
@@ -44,7 +89,7 @@ value function::compare(std::string_view op, const value& a, const value& b, con
     const value held = kept(a, steps);
     value any;
     for (const value& part : parts_of(kept(b, steps), steps)) any = joined(any, "||", compare("Eq", held, part, at));
-    return after(steps, op == "In" ? any : as_bool(prefix("!", any), any.has_effects));
+    return after(steps, as_bool(op == "In" ? any : prefix("!", any), any.has_effects));
   }
   if (is_equality && a.type.is == kind::tuple && b.type.is == kind::tuple &&
       a.type.parts.size() == b.type.parts.size()) {
@@ -53,17 +98,13 @@ value function::compare(std::string_view op, const value& a, const value& b, con
     value all;
     for (std::size_t k = 0; k < left.size(); ++k)
       all = joined(all, op == "Eq" ? "&&" : "||", compare(op, left[k], right[k], at));
-    return after(steps, all);
+    return after(steps, as_bool(all, all.has_effects));
   }
   const bool has_effects = a.has_effects || b.has_effects;
   if (a.type.is_number() && b.type.is_number()) {
-    if (!is_equality && (a.type.is_complex() || b.type.is_complex()))
-      refuse(at, "complex numbers have no order; compare their abs()");
-    const auto is_unsigned = [](const value& each) { return each.type.number == dtype::uint32 && !each.is_c_int; };
-    const bool c_agrees = a.type.is_whole() && b.type.is_whole() && is_unsigned(a) == is_unsigned(b);
-    const type common = a.type.is_whole() && b.type.is_whole() ? promote(plain(a.type.number), plain(b.type.number))
-                                                               : promote(a.type, b.type);
-    return as_bool(c_agrees ? infix(a, symbol_of(op), b) : in_type(a, symbol_of(op), b, common), has_effects);
+    value made = compare_numbers(op, a, b, at);
+    if (is_loop()) made.type = truth_of(a.type, b.type);
+    return made;
   }
   if (a.type.is_whole() && b.type.is_text()) return compare(op, a, convert(b, a.type, at), at);
   const bool meets_none = a.type.is == kind::nothing || b.type.is == kind::nothing;
@@ -71,10 +112,8 @@ value function::compare(std::string_view op, const value& a, const value& b, con
   if (meets_none && other.is != kind::pointer && other.is != kind::foreign && (is_equality || op.starts_with("Is"))) {
     return constant((other.is == kind::nothing) == (op == "Eq" || op == "Is"), at);
   }
-  if (a.type.is_text() && b.type.is_text() && all_.target == target::c99 && !op.starts_with("Is")) {
-    all_.include("string.h");
-    return as_bool(infix(call_of("strcmp", {a, b}), symbol_of(op), {"0"}), has_effects);
-  }
+  if (a.type.is_text() && b.type.is_text() && all_.target == target::c99 && !op.starts_with("Is"))
+    return compare_texts(op, a, b);
   if (!meets_none && !a.type.is_opaque() && !b.type.is_opaque() &&
       (a.type.is != kind::pointer || b.type.is != kind::pointer)) {
     refuse(at, "{} cannot compare {} with {}; compare single elements", target_name(), describe(a.type),

@@ -29,7 +29,11 @@ void function::loop(const syntax& node) {
   if (node.is("For")) {
     for_loop(node);
   } else {
-    out_.open(fmt::format("while ({})", condition(node["test"]).as_argument()));
+    fragment test = condition(node["test"]);
+    // After a failed check a work-item has made-up values, on which the loop may never end.
+    if (all_.is_checked && all_.target == target::opencl && !all_.waits_for_group)
+      test = infix({"!*ferry", binding::unary}, "&&", test);
+    out_.open(fmt::format("while ({})", test.as_argument()));
     block(node.list("body"));
     out_.close();
   }
@@ -89,15 +93,17 @@ function::index_tests function::tests_before(const syntax& node, const range& ov
   for (const syntax& statement : node.list("body")) {
     walk(statement, [&](const syntax& each) {
       is_innermost &= !each.is("For") && !each.is("While") && each["func"].id() != "ADDR";
-      const int degree =
-          each.is("Subscript") && lengths_.contains(each["value"].id()) ? degree_of(each["slice"], name, changed) : -1;
+      const std::string& indexed = each["value"].id();
+      const int degree = each.is("Subscript") && lengths_.contains(indexed) && !has(changed, indexed)
+                             ? degree_of(each["slice"], name, changed)
+                             : -1;
       if (degree != 0 && degree != 1) return true;
       std::vector<std::string> ends;
       for (const value& end : {over.first, binary("Sub", over.stop, integer(*step > 0 ? 1 : -1), node)}) {
         substitutes_[name] = cast(end, plain(dtype::int64));
         const value index = expression(each["slice"], {.integer = true});
-        ends.push_back(fmt::format("(unsigned long){} < (unsigned long){}", index.at(binding::primary),
-                                   lengths_[each["value"].id()]));
+        ends.push_back(
+            fmt::format("(unsigned long){} < (unsigned long){}", index.at(binding::primary), lengths_[indexed]));
       }
       substitutes_.clear();
       tests.emplace_back(&each, fmt::format("{}", fmt::join(ends, " && ")));
@@ -121,7 +127,7 @@ void function::for_loop(const syntax& node) {
   const bool is_range = over->is("Call") &&
                         (look_up((*over)["func"]).text == "range" || (*over)["func"].id() == "xrange") && !is_numbered;
   const value whole = is_range ? value() : kept_now(expression(*over));
-  const std::optional<value> length = length_of(whole);
+  const std::optional<value> length = required_length(whole, *over);
   if (!is_range && !length)
     refuse(*over, "{} cannot loop over {}; loop over range(n)", target_name(), describe(whole.type));
   range span = length ? range{integer(0), *length, integer(1)} : range_of(*over, node);

@@ -77,7 +77,7 @@ bool needs_more(const type& given, dtype number) {
 }
 
 type join_numbers(const type& a, const type& b) {
-  if (a.is_bool() && b.is_bool()) return plain(dtype::boolean);
+  if (a.is_bool() && b.is_bool()) return truth_of(a, b);
   type both = promote(a, b);
   if (both.is_whole() && (needs_more(a, both.number) || needs_more(b, both.number)))
     both = plain(widest_like(both.number));

@@ -49,6 +49,11 @@ inline type plain(dtype number) { return {.is = kind::number, .number = number, 
 inline type pointer_to(type element) { return {.is = kind::pointer, .parts = {std::move(element)}}; }
 inline type foreign() { return {.is = kind::foreign}; }
 
+/// NumPy's bool if either is NumPy's. Its `~`, `+` and `*` are logical, where Python's count.
+inline type truth_of(const type& a, const type& b) {
+  return a.is_plain && b.is_plain ? plain(dtype::boolean) : firm(dtype::boolean);
+}
+
 /// `[global:|local:][const:]{ptr_}base`. Nothing if the base is not made of words.
 std::optional<type> parse_type(std::string_view text);
 

@@ -68,6 +68,7 @@ class unit {
   const bool is_checked;
   const std::vector<slot>& slots;
   std::set<std::string> symbols;
+  bool waits_for_group = false;  ///< so no work-item may leave a loop alone
   // These start afresh in each round.
   std::vector<check> checks;
   std::set<std::size_t> written_slots;

@@ -12,7 +12,8 @@ using form = outside::form;
 constexpr std::string_view helped_builtins =
     "all any dict divmod enumerate float int len list max min range reversed round sorted str sum zip";
 constexpr std::string_view helped_methods =
-    "append clear copy count endswith extend get index insert items join keys lower pop remove sort split startswith "
+    "append clear copy count endswith extend get index insert items join keys lower pop remove replace sort split "
+    "startswith "
     "strip upper values";
 constexpr std::string_view math_functions =
     "acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh exp expm1 floor hypot log10 log1p log2 pow sin sinh "

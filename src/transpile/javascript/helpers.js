@@ -34,7 +34,7 @@ function py_equal(a, b) {
 }
 
 function py_order(a, b) {
-    if (!Array.isArray(a)) return a < b ? -1 : a > b ? 1 : 0;
+    if (!Array.isArray(a)) return a < b ? -1 : a > b ? 1 : a <= b ? 0 : NaN;
     const k = a.findIndex((x, k) => k < b.length && !py_equal(x, b[k]));
     return k < 0 ? a.length - b.length : py_order(a[k], b[k]);
 }
@@ -178,9 +178,13 @@ function py_float(x) {
     return number;
 }
 
-function py_int(x) {
-    if (typeof x === "string" && !/^\s*[-+]?\d+\s*$/.test(x)) throw py_error("ValueError", "not an integer: " + x);
-    return Math.trunc(x) + 0;
+function py_int(x = 0, base = 10) {
+    if (typeof x !== "string") return Math.trunc(x) + 0;
+    const prefix = {2: "0b", 8: "0o", 16: "0x"}[base] ?? "";
+    const [, sign, digits] = x.trim().toLowerCase().match(new RegExp("^([-+]?)(?:" + prefix + ")?(.*)$", "s"));
+    const is_digit = letter => parseInt(letter, 36) < base;
+    if (digits === "" || ![...digits].every(is_digit)) throw py_error("ValueError", "not an integer: " + x);
+    return parseInt(sign + digits, base) + 0;
 }
 
 function py_round(x, digits = 0) {
@@ -228,6 +232,37 @@ function py_gcd(a, b) {
     return b == 0 ? Math.abs(a) : py_gcd(b, a % b);
 }
 
+function py_split(text, separator = null, most = -1) {
+    if (separator === "") throw py_error("ValueError", "the separator is empty");
+    const parts = [];
+    let rest = separator === null ? text.trimStart() : text;
+    while (parts.length !== most) {
+        const place = separator === null ? rest.search(/\s/) : rest.indexOf(separator);
+        if (place < 0) break;
+        parts.push(rest.slice(0, place));
+        rest = separator === null ? rest.slice(place).trimStart() : rest.slice(place + separator.length);
+    }
+    return separator === null && rest === "" ? parts : [...parts, rest];
+}
+
+function py_strip(text, letters = null) {
+    if (letters === null) return text.trim();
+    const all = [...text];
+    const stays = all.map(letter => !letters.includes(letter));
+    return all.slice(stays.indexOf(true), stays.lastIndexOf(true) + 1).join("");
+}
+
+function py_replace(text, old, fresh, most = -1) {
+    if (typeof old !== "string") return text.replace(old, fresh);
+    return text.replaceAll(old, () => most-- === 0 ? (most = 0, old) : fresh);
+}
+
+function py_find(text, part, start, stop) {
+    const place = py_slice(text, start, stop, 1).indexOf(part);
+    if (place < 0) throw py_error("ValueError", "not in the string");
+    return py_len(py_slice(text, 0, start ?? 0, 1)) + py_len(py_slice(text, start, stop, 1).slice(0, place));
+}
+
 function py_method(x, name, ...given) {
     const index = wanted => {
         const place = x.findIndex(each => py_equal(each, wanted));
@@ -246,14 +281,15 @@ function py_method(x, name, ...given) {
         remove: wanted => void x.splice(index(wanted), 1),
         sort: (order = py_order) => x.sort(order),
     } : typeof x === "string" ? {
-        count: part => x.split(part).length - 1,
-        endswith: part => x.endsWith(part),
-        index: part => x.indexOf(part),
+        count: (part, start, stop) => py_slice(x, start, stop, 1).split(part).length - 1,
+        endswith: parts => [parts].flat().some(part => x.endsWith(part)),
+        index: (...rest) => py_find(x, ...rest),
         join: parts => py_list(parts).join(x),
         lower: () => x.toLowerCase(),
-        split: part => part == null ? x.split(/\s+/).filter(Boolean) : x.split(part),
-        startswith: part => x.startsWith(part),
-        strip: () => x.trim(),
+        replace: (...rest) => py_replace(x, ...rest),
+        split: (...rest) => py_split(x, ...rest),
+        startswith: (parts, start) => [parts].flat().some(part => py_slice(x, start, null, 1).startsWith(part)),
+        strip: letters => py_strip(x, letters),
         upper: () => x.toUpperCase(),
     } : py_is_dict(x) && typeof x[name] !== "function" ? {
         clear: () => Object.keys(x).forEach(key => delete x[key]),

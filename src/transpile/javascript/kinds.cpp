@@ -1,6 +1,7 @@
 #include "transpile/javascript/kinds.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "transpile/names.hpp"
 
@@ -44,8 +45,17 @@ std::string kinds::builtin_called(const syntax& call) const {
 }
 
 void kinds::find_numeric_parameters(const syntax& function) {
+  // One whose truth is asked may well be None.
+  std::set<std::string> tested;
+  walk(function, [&](const syntax& node) {
+    tested.insert(node["test"].id());
+    if (node["op"].is("Not")) tested.insert(node["operand"].id());
+    for (const syntax& each : node.list("values")) tested.insert(each.id());
+    return true;
+  });
   const auto note = [&](const std::string& name) {
-    if (const auto found = variables_.find(name); found != variables_.end() && found->second == kind::unknown)
+    if (const auto found = variables_.find(name);
+        found != variables_.end() && found->second == kind::unknown && !tested.contains(name))
       found->second = kind::number;
   };
   for (const syntax* each : parameters_of(function)) {

@@ -83,6 +83,8 @@ fragment scope::comparison(const syntax& node) {
       one = infix(left, "===", right);
     } else if (!is_loose && op.ends_with("Eq")) {
       one = help("py_equal", {left, right});
+    } else if (a == kind::unknown && b == kind::unknown && !is_loose) {
+      one = infix(help("py_order", {left, right}), symbol_of(op), {"0"});
     }
     if (op.find("Not") != std::string::npos && (!is_loose || op == "NotIn")) one = prefix("!", one);
     all = k == 0 ? one : infix(all, "&&", one);

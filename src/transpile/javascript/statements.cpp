@@ -138,7 +138,9 @@ void scope::begin_count(const syntax& node) {
   }
   if (bounds.size() == 1) bounds.insert(bounds.begin(), {"0"});
   const std::string step = bounds.size() == 3 ? bounds[2].code : "1";
-  const bool is_plain = has_plain_counter(tree_, node);
+  bool is_plain = has_plain_counter(tree_, node);
+  // A closure may read the counter after the loop.
+  walk(node, [&](const syntax& each) { return is_plain &= !each.is("Lambda") && !each.is("FunctionDef"); });
   const fragment counter{is_plain ? pattern(node["target"]) : temporary("next")};
   const fragment below = infix(counter, "<", bounds[1]);
   const fragment above = infix(counter, ">", bounds[1]);

@@ -47,7 +47,10 @@ class stack_pool {
     void* stack = mmap(nullptr, stack_size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED) throw error("the host has no room for a stack for each item; use smaller groups");
-    mprotect(stack, sysconf(_SC_PAGESIZE), PROT_NONE);  // so that an overflow faults
+    // A guard page makes an overflow fault, but splits the mapping, and Linux allows a process only 65,530 of those.
+    constexpr int most_guarded = 64;
+    thread_local int guarded = 0;
+    if (guarded < most_guarded && mprotect(stack, sysconf(_SC_PAGESIZE), PROT_NONE) == 0) ++guarded;
     return static_cast<std::byte*>(stack);
   }
 };

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-
 #include "runtime/backends/backend.hpp"
 
 namespace ferry::runtime {
 
-device_info describe_host();
-
-/// Calls `work(from, to)` on pieces of [0, count), on all cores. It passes on the first exception.
-void run_on_threads(std::uint64_t count, const std::function<void(std::uint64_t, std::uint64_t)>& work);
+/// Runs modules that have no native code on the host's threads, in groups of one item. Nothing is queued.
+std::unique_ptr<backend> open_host();
 
 }  // namespace ferry::runtime

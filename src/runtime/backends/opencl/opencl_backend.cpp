@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <ferry/error.hpp>
 #include <mutex>
 
@@ -24,9 +25,34 @@ using owned_program = owned<cl_program, clReleaseProgram>;
 
 cl_mem as_buffer(memory_handle handle) { return static_cast<cl_mem>(handle); }
 
+/// A driver holds memory for each queued launch, and need not ever make the caller wait.
+class bounded_queue {
+ public:
+  explicit bounded_queue(cl_command_queue queue) : queue_(queue) {}
+
+  cl_command_queue get() const { return queue_.get(); }
+
+  void launch(cl_kernel kernel, cl_uint rank, const std::size_t* offset, const std::size_t* items,
+              const std::size_t* group) {
+    constexpr unsigned most_launches = 4096;
+    if (++launches_ > most_launches) finish();
+    check(clEnqueueNDRangeKernel(get(), kernel, rank, offset, items, group, 0, nullptr, nullptr),
+          "clEnqueueNDRangeKernel");
+  }
+
+  void finish() {
+    launches_ = 0;
+    check(clFinish(get()), "clFinish");
+  }
+
+ private:
+  owned<cl_command_queue, clReleaseCommandQueue> queue_;
+  std::atomic<unsigned> launches_ = 0;
+};
+
 class opencl_kernel final : public kernel {
  public:
-  opencl_kernel(cl_program built, const char* name, cl_device_id device, cl_command_queue queue)
+  opencl_kernel(cl_program built, const char* name, cl_device_id device, bounded_queue& queue)
       : kernel_(create("clCreateKernel", clCreateKernel, built, name)),
         device_(device),
         queue_(queue),
@@ -53,8 +79,7 @@ class opencl_kernel final : public kernel {
     if (shape.local_bytes > 0) {
       check(clSetKernelArg(kernel_.get(), position + 1, shape.local_bytes, nullptr), "clSetKernelArg");
     }
-    check(clEnqueueNDRangeKernel(queue_, kernel_.get(), 3, nullptr, items.data(), group.data(), 0, nullptr, nullptr),
-          "clEnqueueNDRangeKernel");
+    queue_.launch(kernel_.get(), 3, nullptr, items.data(), group.data());
   }
 
   void launch_as_written(const plain_grid& range, std::span<const plain_argument> arguments) override {
@@ -68,22 +93,21 @@ class opencl_kernel final : public kernel {
       throw argument_error(fmt::format(
           "a group asks for {} bytes of local memory, and the device allows {}; use smaller arrays", wanted, most));
     }
-    check(clEnqueueNDRangeKernel(queue_, kernel_.get(), range.rank, range.offset.data(), range.items.data(),
-                                 range.group[0] == 0 ? nullptr : range.group.data(), 0, nullptr, nullptr),
-          "clEnqueueNDRangeKernel");
+    queue_.launch(kernel_.get(), range.rank, range.offset.data(), range.items.data(),
+                  range.group[0] == 0 ? nullptr : range.group.data());
   }
 
  private:
   owned<cl_kernel, clReleaseKernel> kernel_;
   cl_device_id device_;
-  cl_command_queue queue_;
+  bounded_queue& queue_;
   unsigned largest_group_;
   std::mutex mutex_;
 };
 
 class opencl_program final : public program {
  public:
-  opencl_program(owned_program built, cl_device_id device, cl_command_queue queue)
+  opencl_program(owned_program built, cl_device_id device, bounded_queue& queue)
       : program_(std::move(built)), device_(device), queue_(queue) {}
 
   std::unique_ptr<kernel> find(const char* name) override {
@@ -101,7 +125,7 @@ class opencl_program final : public program {
  private:
   owned_program program_;
   cl_device_id device_;
-  cl_command_queue queue_;
+  bounded_queue& queue_;
 };
 
 /// A mapped CL_MEM_ALLOC_HOST_PTR buffer is OpenCL's way to ask for pinned memory.
@@ -226,7 +250,7 @@ class opencl_backend final : public backend {
       throw build_error(fmt::format("the OpenCL compiler failed with status {}", status),
                         text_property(clGetProgramBuildInfo, built.get(), device_, CL_PROGRAM_BUILD_LOG));
     }
-    return std::make_unique<opencl_program>(std::move(built), device_, queue_.get());
+    return std::make_unique<opencl_program>(std::move(built), device_, queue_);
   }
 
   std::unique_ptr<program> load(const std::string& binary, const build_options& options) override {
@@ -236,10 +260,10 @@ class opencl_backend final : public backend {
     if (!built || clBuildProgram(built.get(), 1, &device_, flags(options).c_str(), nullptr, nullptr) != CL_SUCCESS) {
       return nullptr;
     }
-    return std::make_unique<opencl_program>(std::move(built), device_, queue_.get());
+    return std::make_unique<opencl_program>(std::move(built), device_, queue_);
   }
 
-  void finish() override { check(clFinish(queue_.get()), "clFinish"); }
+  void finish() override { queue_.finish(); }
   queue_handle native_queue() override { return queue_.get(); }
   queue_handle make_side_queue() override {
     return create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device_, 0);
@@ -253,7 +277,7 @@ class opencl_backend final : public backend {
 
   cl_device_id device_;
   owned<cl_context, clReleaseContext> context_;
-  owned<cl_command_queue, clReleaseCommandQueue> queue_;
+  bounded_queue queue_;
   std::string flags_ = "-w";
   std::string exact_flags_;
 };

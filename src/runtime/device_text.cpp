@@ -1,4 +1,4 @@
-#include "runtime/kernel_source.hpp"
+#include "runtime/device_text.hpp"
 
 #include <fmt/format.h>
 
@@ -113,8 +113,8 @@ std::string host_entries(const module::module& code, const skeleton& frame, cons
 
 }  // namespace
 
-std::string kernel_source(const module::module& code, const skeleton& frame, const device_info& device,
-                          const kernel_variant& variant) {
+std::string device_text(const module::module& code, const skeleton& frame, const device_info& device,
+                        const kernel_variant& variant) {
   const bool on_host = device.speaks == language::host;
   const module::dialect_target target{device.speaks == language::cuda, device.is_gpu, device.has_ptx, on_host};
   std::vector<std::string> needs = code.needs;

@@ -1,8 +1,7 @@
-#include "frontend/cpp_kernel.hpp"
+#include "frontend/compile_entry.hpp"
 
 #include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 
 #include "compiler/analysis/builtin_effects.hpp"
@@ -150,10 +149,9 @@ void bind_builtins(llvm::Function& hook, const opencl_builtins& builtins) {
   std::string cause = refused.what();
   if (cause.ends_with(compiler::or_host_only)) cause.resize(cause.size() - compiler::or_host_only.size());
   const llvm::DILocation* frame = compiler::users_frame(files, refused.location());
-  const std::string place =
-      frame != nullptr ? fmt::format("{}:{}: ", frame->getFilename().str(), frame->getLine()) : "";
   reject_source(described.signature.name + " cannot run on a device",
-                fmt::format("{}error: {}{}\n", place, cause, compiler::call_chain(files, frame)));
+                fmt::format("{}error: {}{}\n", prefix(compiler::site_of(files, frame)), cause,
+                            compiler::call_chain(files, frame)));
 }
 
 }  // namespace
@@ -188,7 +186,7 @@ module::module compile_entry(llvm::Function& code, const entry& described, local
     const compiler::compiled_loop compiled =
         compiler::loop_compiler(*code.getParent()).compile(describe_block(described, files), {&hook});
     if (compiled.globals.empty()) return compiled.code;
-    const llvm::GlobalVariable& global = *compiled.globals.front();
+    const llvm::GlobalValue& global = *compiled.globals.front();
     const auto is_in_hook = [&](const llvm::User* user) {
       return llvm::isa<llvm::Instruction>(user) && llvm::cast<llvm::Instruction>(user)->getFunction() == &hook;
     };

@@ -55,7 +55,7 @@ struct value_layout {
 };
 
 /// The whole text for a device's compiler.
-std::string kernel_source(const module::module& code, const skeleton& frame, const device_info& device,
-                          const kernel_variant& variant = {});
+std::string device_text(const module::module& code, const skeleton& frame, const device_info& device,
+                        const kernel_variant& variant = {});
 
 }  // namespace ferry::runtime

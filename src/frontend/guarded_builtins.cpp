@@ -1,4 +1,4 @@
-#include "frontend/device_builtins.hpp"
+#include "frontend/guarded_builtins.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -57,8 +57,8 @@ std::string macro_for(const clang::FunctionDecl& builtin) {
 
 }  // namespace
 
-std::string device_builtins::add_relay(generated_code& code, QualType result, const std::vector<QualType>& inputs,
-                                       const std::string& body) {
+std::string guarded_builtins::add_relay(generated_code& code, QualType result, const std::vector<QualType>& inputs,
+                                        const std::string& body) {
   clang::ASTContext& ast = code.context();
   std::string name = fmt::format("ferry_relay_{}", relays_.size());
   std::string declared = code.name_of(ast.UnsignedIntTy);
@@ -75,7 +75,7 @@ std::string device_builtins::add_relay(generated_code& code, QualType result, co
 }
 
 /// A last parameter that is a pointer takes a second result, as in sincos.
-std::string device_builtins::call_by_lanes(generated_code& code, const clang::FunctionDecl& builtin) {
+std::string guarded_builtins::call_by_lanes(generated_code& code, const clang::FunctionDecl& builtin) {
   clang::ASTContext& ast = code.context();
   std::vector<std::pair<std::string, QualType>> results{{"ferry_result", builtin.getReturnType()}};
   std::vector<QualType> inputs;
@@ -114,7 +114,7 @@ std::string device_builtins::call_by_lanes(generated_code& code, const clang::Fu
 }
 
 /// vload, vstore and their kin are plain accesses. The device still converts each half.
-std::string device_builtins::move_lanes(generated_code& code, const clang::FunctionDecl& builtin) {
+std::string guarded_builtins::move_lanes(generated_code& code, const clang::FunctionDecl& builtin) {
   clang::ASTContext& ast = code.context();
   const llvm::StringRef name = builtin.getName();
   const bool loads = name.starts_with("vload");
@@ -143,8 +143,8 @@ std::string device_builtins::move_lanes(generated_code& code, const clang::Funct
   return loads ? body + " return ferry_result;" : body;
 }
 
-std::optional<std::string> device_builtins::define(generated_code& code, const clang::FunctionDecl& builtin,
-                                                   const std::string& symbol) {
+std::optional<std::string> guarded_builtins::define(generated_code& code, const clang::FunctionDecl& builtin,
+                                                    const std::string& symbol) {
   const llvm::StringRef name = builtin.getName();
   const auto types = builtin.getType()->castAs<clang::FunctionProtoType>()->param_types();
   std::vector<std::string> parameters;
@@ -172,7 +172,7 @@ std::optional<std::string> device_builtins::define(generated_code& code, const c
                      parameters.empty() ? "void" : fmt::to_string(fmt::join(parameters, ", ")), body);
 }
 
-std::string device_builtins::relays_for(const std::string& text) const {
+std::string guarded_builtins::relays_for(const std::string& text) const {
   std::string called;
   for (const relay& each : relays_) {
     if (text.find(each.name + "(") != std::string::npos) called += each.text;

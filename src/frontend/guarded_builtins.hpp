@@ -10,7 +10,7 @@ namespace ferry::frontend {
 
 /// Leaves the builtins of guarded OpenCL C to the device. The emitter knows only scalars, so a call becomes one for
 /// each lane of its result, to a *relay* in the module's text that puts the vectors together again.
-class device_builtins {
+class guarded_builtins {
  public:
   /// As a builtin_definer.
   std::optional<std::string> define(generated_code& code, const clang::FunctionDecl& builtin,

@@ -1,0 +1,27 @@
+# Two libraries from the same objects. Users' programs link libferry, which exports only the names of include/ferry.
+# The command and the bindings need more, and link libferry-private, whose names may change with any build.
+
+function(add_ferry_library target exports)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/${exports})
+  add_library(${target} SHARED)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_link_libraries(${target}
+    PUBLIC ferry_sanitizers PRIVATE ferry_runtime ferry_algorithms ferry_array ferry_cluster ferry_source)
+  # Drivers keep threads and exit handlers that point into the library, so it must stay loaded.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete)
+  # A process may hold both libraries, and each must keep to its own devices.
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
+  if(NOT FERRY_SANITIZE) # whose runtime is in the program
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
+  target_link_options(${target} PRIVATE -Xlinker --version-script=${exports})
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+endfunction()
+
+add_ferry_library(ferry exports.map)
+set_target_properties(ferry PROPERTIES SOVERSION 0)
+add_library(ferry::ferry ALIAS ferry)
+
+add_ferry_library(ferry_private private_exports.map)
+set_target_properties(ferry_private PROPERTIES OUTPUT_NAME ferry-private)

@@ -1,0 +1,31 @@
+#pragma once
+
+// Nothing unwinds on a device. A throw or a failed assert becomes a call that ends the iteration, with its reason.
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/IR/Function.h>
+#include <llvm/IR/Instructions.h>
+
+#include <optional>
+#include <string>
+
+namespace ferry::compiler {
+
+/// If this direct call begins a throw or an abort, a failure takes the place of it and of the rest of its block.
+bool end_block_if_failure(llvm::CallInst& call);
+
+void replace_by_failure(llvm::CallBase& call, const std::string& reason);
+
+/// Turns each invoke into a call. A `catch` that would go on leaves a mark that is refused later.
+void remove_unwinding(llvm::Function& function);
+
+/// The others can only fail.
+llvm::DenseSet<const llvm::BasicBlock*> blocks_that_can_return(const llvm::Function& function);
+
+/// If this is the call that a throw or a failed assert became: what to tell the user.
+std::optional<std::string> failure_reason(const llvm::CallBase& call);
+/// Whether it is the failure of one of libstdc++'s own assertions.
+bool is_library_check(const llvm::CallBase& call);
+bool is_catch_mark(const llvm::CallBase& call);
+
+}  // namespace ferry::compiler

@@ -1,0 +1,134 @@
+// The functions of `math`, `operator`, NumPy and Ferry, on single numbers.
+#include <algorithm>
+#include <numbers>
+#include <span>
+
+#include "transpile/c/function.hpp"
+#include "transpile/names.hpp"
+
+namespace ferry::transpile::c {
+namespace {
+
+constexpr std::string_view of_one_real =
+    "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 fabs lgamma log log10 log1p log2 rint sin "
+    "sinh sqrt tan tanh tgamma";
+constexpr std::string_view of_two_reals = "atan2 copysign fmax fmin fmod hypot nextafter";
+
+/// An operator of the syntax tree, and the functions that apply it.
+using operator_names = std::pair<std::string_view, std::string_view>;
+constexpr operator_names unary_operators[] = {
+    {"USub", "neg negative"}, {"UAdd", "pos positive"}, {"Invert", "invert bitwise_invert"}};
+constexpr operator_names binary_operators[] = {{"Add", "add"},
+                                               {"Sub", "sub subtract"},
+                                               {"Mult", "mul multiply"},
+                                               {"Div", "truediv divide"},
+                                               {"FloorDiv", "floordiv floor_divide"},
+                                               {"Mod", "mod remainder"},
+                                               {"Pow", "pow power"},
+                                               {"BitAnd", "and_ bitwise_and"},
+                                               {"BitOr", "or_ bitwise_or"},
+                                               {"BitXor", "xor bitwise_xor"},
+                                               {"LShift", "lshift left_shift bitwise_left_shift"},
+                                               {"RShift", "rshift right_shift bitwise_right_shift"}};
+constexpr operator_names comparisons[] = {{"Eq", "eq equal"},   {"NotEq", "ne not_equal"},
+                                          {"Lt", "lt less"},    {"LtE", "le less_equal"},
+                                          {"Gt", "gt greater"}, {"GtE", "ge greater_equal"}};
+constexpr operator_names connectives[] = {{"&&", "logical_and"}, {"||", "logical_or"}, {"!=", "logical_xor"}};
+
+/// Empty if there is none.
+std::string_view operator_named(std::span<const operator_names> table, std::string_view name) {
+  const auto found = std::ranges::find_if(table, [&](const auto& row) { return is_among(name, row.second); });
+  return found == table.end() ? "" : found->first;
+}
+
+std::string name_in_c(std::string_view name) {
+  return name == "gamma" ? "tgamma" : replaced(std::string(name), "arc", "a");
+}
+
+}  // namespace
+
+value function::math_call(std::string_view name, const std::vector<value>& given, bool is_numpy, const syntax& at) {
+  type common = plain(dtype::float64);
+  for (const value& each : given) common = promote(common, each.type);
+  if (common.is_complex()) refuse(at, "{} takes no complex number here; compute the two parts apart", name);
+  // Python's own compute in double, which would cost a device much.
+  const bool is_single = common.number == dtype::float32 && (is_numpy || all_.target != target::c99);
+  const type real = is_single ? common : is_numpy ? firm(dtype::float64) : plain(dtype::float64);
+  std::vector<fragment> arguments;
+  arguments.reserve(given.size());
+  for (const value& each : given) arguments.push_back(cast(each, real));
+  return {call_of(all_.math(name, real.number), arguments), real};
+}
+
+value function::extreme(std::string_view helper, const std::vector<value>& given, const syntax& at) {
+  value best = given.front();
+  for (std::size_t k = 1; k < given.size(); ++k) {
+    const type both = join(best.type, given[k].type).value_or(type());
+    if (!both.is_whole() && !both.is_real())
+      refuse(at, "{} and {} have no order here; give real numbers", describe(best.type), describe(given[k].type));
+    best = with_helper(helper, {best, given[k]}, widened(both));
+  }
+  return best;
+}
+
+std::optional<value> function::of_one_number(std::string_view name, const value& x, bool is_numpy, const syntax& at) {
+  const type verdict = is_numpy && is_loop() ? firm(dtype::boolean) : plain(dtype::boolean);
+  if (const std::string_view op = operator_named(unary_operators, name); !op.empty()) return unary(op, x, at);
+  if (name == "abs" || name == "absolute") return python_builtin("abs", {x}, at);
+  if (name == "square") return binary("Pow", x, integer(2), at);
+  if (name == "reciprocal") return binary("Div", integer(1), x, at);
+  if (name == "logical_not") return value(prefix("!", truth(x, at)), verdict);
+  if (name == "radians" || name == "degrees") {
+    return binary("Mult", x, constant(name == "radians" ? std::numbers::pi / 180 : 180 / std::numbers::pi, at), at);
+  }
+  if (is_among(name, "floor ceil trunc round")) {
+    const value rounded = x.type.is_whole() ? x : math_call(name == "round" ? "rint" : name, {x}, is_numpy, at);
+    return is_numpy ? rounded : cast(rounded, plain(dtype::int64));
+  }
+  if (name == "real") return x.type.is_complex() ? complex_part(x, name) : x;
+  if (name == "imag") return x.type.is_complex() ? complex_part(x, name) : cast(integer(0), x.type);
+  if (name == "conj" || name == "conjugate") return x.type.is_complex() ? value(prefix("~", x), x.type) : x;
+  if (name == "sign" && !x.type.is_complex()) return with_helper("py_sign", {x}, x.type);
+  if (is_among(name, "isnan isinf isfinite signbit") && !x.type.is_complex()) {
+    all_.include("math.h");
+    const value real = x.type.is_real() ? x : cast(x, plain(dtype::float32));
+    const fragment test = call_of(fmt::format("{}{}", is_loop() ? "__builtin_" : "", name), {real});
+    return value(truth({test, foreign()}, at), verdict);
+  }
+  for (int k = 0; k <= static_cast<int>(is_loop() ? dtype::complex128 : dtype::float64); ++k) {
+    if (name == to_string(static_cast<dtype>(k))) return convert(x, as_element(firm(static_cast<dtype>(k))), at);
+  }
+  if (!is_among(name_in_c(name), of_one_real)) return std::nullopt;
+  return math_call(name_in_c(name), {x}, is_numpy, at);
+}
+
+std::optional<value> function::of_two_numbers(std::string_view name, const value& x, const value& y, bool is_numpy,
+                                              const syntax& at) {
+  if (const std::string_view op = operator_named(binary_operators, name); !op.empty()) return binary(op, x, y, at);
+  if (const std::string_view op = operator_named(comparisons, name); !op.empty()) return compare(op, x, y, at);
+  if (const std::string_view symbol = operator_named(connectives, name); !symbol.empty())
+    return value(infix(truth(x, at), symbol, truth(y, at)), is_loop() ? firm(dtype::boolean) : plain(dtype::boolean));
+  if (name == "minimum" || name == "maximum") return extreme(fmt::format("py_{}", name), {x, y}, at);
+  if (name == "gcd" && x.type.is_whole() && y.type.is_whole())
+    return with_helper("py_gcd", {x, y}, plain(dtype::int64));
+  if (name == "log") return binary("Div", math_call("log", {x}, false, at), math_call("log", {y}, false, at), at);
+  if (const type real = promote(promote(plain(dtype::float64), x.type), y.type); name == "logaddexp" && real.is_real())
+    return with_helper("py_logaddexp", {x, y}, real);
+  if (!is_among(name_in_c(name), of_two_reals)) return std::nullopt;
+  return math_call(name_in_c(name), {x, y}, is_numpy, at);
+}
+
+std::optional<value> function::numeric_function(std::string_view module, std::string_view name,
+                                                const std::vector<value>& given, const syntax& at) {
+  if (given.size() == 1) return of_one_number(name, given[0], module == "numpy", at);
+  // Those of `math` are not the operators.
+  if (given.size() == 2 && module == "math" && is_among(name, "pow remainder"))
+    return math_call(name, given, false, at);
+  if (given.size() == 2) return of_two_numbers(name, given[0], given[1], module == "numpy", at);
+  if (given.size() != 3) return std::nullopt;
+  if (name == "clip") return extreme("py_minimum", {extreme("py_maximum", {given[0], given[1]}, at), given[2]}, at);
+  if (name == "where") return choose(truth(given[0], at), given[1], given[2], at);
+  return std::nullopt;
+}
+
+}  // namespace ferry::transpile::c
