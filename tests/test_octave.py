@@ -40,6 +40,10 @@ def test_matrices(octave, backend, check):
     assert octave(check, backend.id, FERRY_ZERO_COPY=0).stdout == ""
 
 
+def test_matrices_where_the_contexts_device_is_not_the_default(octave):
+    assert octave("check_rules", "auto").stdout == ""
+
+
 @pytest.mark.parametrize("zero_copy", [0, 1])
 def test_programs(octave, zero_copy):
     assert octave("check_programs", FERRY_ZERO_COPY=zero_copy).stdout == ""

@@ -214,3 +214,12 @@ def test_numpy_arrays_meet_ferry_arrays():
     expect_same(np.hypot(x, part), np.hypot(values, part))
     with pytest.raises(ferry.ArgumentError, match="cannot write"):
         np.add(part, 1, out=x)
+
+
+def test_folds_are_methods_too():
+    values = sample((3, 4))
+    x = ferry.asarray(values)
+    for name in ("sum", "prod", "min", "max", "mean", "var", "std", "any", "all", "argmin", "argmax"):
+        expect_same(getattr(x, name)(1, keepdims=True), getattr(values, name)(1, keepdims=True), name)
+        expect_same(getattr(np, name)(x), getattr(np, name)(values), name)
+    expect_same(x.std(ddof=1), values.std(ddof=1))

@@ -102,6 +102,15 @@ def test_an_argument_may_change_its_kind():
         assert out.tolist() == [given[1]] * 2
 
 
+def test_a_refusal_shows_its_line_once():
+    def body(i, out):
+        out[i] = np.random.rand()
+
+    with pytest.raises(ferry.TranslationError, match="draw an array before the loop") as refused:
+        ferry.parallel_for(2, body, np.zeros(2))
+    assert (str(refused.value).count("out[i]"), refused.value.lineno) == (1, body.__code__.co_firstlineno + 1)
+
+
 def test_a_failure_can_go_to_another_process():
     a = np.zeros(2)
     with pytest.raises(IndexError) as failed:

@@ -36,10 +36,16 @@ void load_library() {
   is_loaded = true;
 }
 
+/// FERRY_DEVICE's. It is first asked for before a context can hide it.
+const device& named_device() {
+  static const device named;
+  return named;
+}
+
 std::optional<listed_device> selected() {
   const std::string kind = selection.substr(0, 3);
   long skipped = selection == "auto" ? 0 : std::strtol(selection.c_str() + 3, nullptr, 10);
-  const device named;
+  const device& named = named_device();
   for (const listed_device& each : list_devices()) {
     const bool is_asked_for = selection != "auto" || named.is_automatic() ||
                               (named.id().starts_with("opencl") && handle_of(named) == each.handle);
@@ -65,7 +71,7 @@ device open_selected() {
 
 device choose_device() {
   if (selection != "auto") return open_selected();
-  if (const device named; !named.is_automatic()) {
+  if (const device& named = named_device(); !named.is_automatic()) {
     named.native_queue();  // opens it, so that a failure comes now
     return named;
   }

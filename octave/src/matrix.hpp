@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <ferry/nd.hpp>
+#include "context.hpp"
 #include "octave_api.hpp"
 
 namespace ferry::ocl {
@@ -41,10 +42,12 @@ octave_value wrap_truth(const nd::array& truth, dtype like);
 /// Raises at once if the device has no room.
 octave_value wrap_stored(nd::array elements);
 
-/// Turns Ferry's errors into Octave's.
+/// Turns Ferry's errors into Octave's. Work on plain numbers alone goes to the context's device too.
 template <class Work>
 auto guarded(const Work& work) {
   try {
+    std::optional<device_scope> scope;
+    if (context_id() != 0) scope.emplace(context_device());
     return work();
   } catch (const ferry::error& failed) {
     ::error("ocl: %s", failed.what());

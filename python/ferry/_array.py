@@ -104,6 +104,17 @@ def _in_place(name: str) -> Callable[["Array", ArrayLike], "Array"]:
     return apply
 
 
+def _fold(name: str) -> Callable[..., "Array"]:
+    """NumPy's functions call these too, with `out` and `dtype` even where they are None."""
+
+    def apply(self: "Array", axis: Any = None, **options: Any) -> "Array":
+        given = {"correction" if key == "ddof" else key: value for key, value in options.items() if value is not None}
+        result: Array = getattr(sys.modules["ferry"], name)(self, axis=axis, **given)
+        return result
+
+    return apply
+
+
 class Array:
     """Elements on a device. Element-wise work is put off until a result is needed, and then runs as one kernel."""
 
@@ -276,6 +287,10 @@ class Array:
     def __imatmul__(self, other: ArrayLike) -> "Array":
         self[...] = self @ other
         return self
+
+    sum, prod, min, max = _fold("sum"), _fold("prod"), _fold("min"), _fold("max")
+    mean, var, std = _fold("mean"), _fold("var"), _fold("std")
+    any, all, argmin, argmax = _fold("any"), _fold("all"), _fold("argmin"), _fold("argmax")
 
     __pos__ = copy
     __neg__, __abs__, __invert__ = _unary("negative"), _unary("abs"), _unary("bit_not")

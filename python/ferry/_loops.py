@@ -98,12 +98,14 @@ def _in_pythons_words(failed: BuildError) -> BuildError:
     """A refusal by the analysis, which knows only the line."""
     message = str(failed)
     found = re.match(r"(.+?):(\d+): ", message)
-    if found is None:
+    if found is None or isinstance(failed, TranslationError):
         return failed
     for cpp, python in _CURES.items():
         message = message.replace(cpp, python)
     line = linecache.getline(found[1], int(found[2])).strip()
-    return TranslationError(f"{message}\n    {line}\n    {'^' * len(line)}")
+    refusal = TranslationError(f"{message}\n    {line}\n    {'^' * len(line)}")
+    refusal.filename, refusal.lineno = found[1], int(found[2])
+    return refusal
 
 
 _MOST_BODIES = 512  # a program that makes functions without end must not keep all their kernels

@@ -21,6 +21,8 @@ function check_rules ()
   expect_as_host (@(y, z) [y .* z'; z, true], 1, [1, 2, 3], single ([4, 5]));
   expect_as_host (@(y) eye (2) * y ^ 3 + mod (y / 10, 0.1), 1, [1, 2; 3, 4]);
   expect_as_host (@(y) sort (y, "descend"), 2, [1, NaN, 3, 1]);
+  expect_as_host (@(y) mod (y, 3) + (y > 2i), 1, [1, 5, 7]);
+  assert ({isequal(A, [100, -7, 7]), isequal(A, A + 1), sprintf("%d,", A), mat2str(A)}, {true, false, "100,-7,7,", "[100 -7 7]"});
   expect_error (@() A + ocl_int16 (1:3), "do not mix");
   expect_error (@() A + [A, A], "op1 is 1x3, op2 is 1x6");
   expect_error (@() marks \ marks, "gather");

@@ -109,6 +109,9 @@ value function::from_outside(const outside& found, const syntax& at) {
     case form::function:
       refuse(at, "'{}' is a function, which {} can only call; call it by that name", written, target_name());
     default:
+      if (is_loop() && written.find("random.") != std::string::npos)
+        refuse(at, "'{}' keeps its state on the host; draw an array before the loop, as with ferry.random.philox",
+               written);
       refuse(at, "'{}' is {}, which {} cannot use; use a number, a tuple or an array", written, found.text,
              target_name());
   }

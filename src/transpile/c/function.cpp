@@ -102,7 +102,8 @@ const char* function::target_name() const {
 
 void function::refuse_syntax(const syntax& at) const {
   refuse(at, "{} cannot express {}; {}", target_name(), describe(at),
-         at.is("Global") || at.is("Nonlocal") ? "return the value, or store it in an array"
+         at.is("Global") || at.is("Nonlocal") ? (is_loop() ? "use ferry.parallel_reduce, or store the value in an array"
+                                                           : "return the value, or store it in an array")
                                               : "use numbers, arrays, `if` and loops, or do this outside the function");
 }
 
