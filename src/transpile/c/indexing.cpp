@@ -21,7 +21,7 @@ std::optional<value> function::length_of(const value& whole) {
 }
 
 std::optional<value> function::required_length(const value& whole, const syntax& at) {
-  const std::optional<value> length = length_of(whole);
+  std::optional<value> length = length_of(whole);
   if (!length || whole.type.is != kind::pointer) return length;
   return within(*length, 0, std::numeric_limits<std::int64_t>::max(), at, "TypeError",
                 "a computed pointer has no length; pass the length as a parameter");
