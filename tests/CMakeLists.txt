@@ -83,8 +83,9 @@ function(add_suite_run name level)
   cmake_parse_arguments(PARSE_ARGV 2 run "" "ONLY;EXCEPT" "ENVIRONMENT;UNDER")
   add_test(NAME ${name} COMMAND ${run_UNDER} $<TARGET_FILE:suite_${level}> --gtest_brief=1
                                 --gtest_filter=${run_ONLY}-${run_EXCEPT})
+  # The limit is for hangs. With an empty cache on two busy cores, PoCL's builds alone take 20 minutes.
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${run_ENVIRONMENT}" TIMEOUT 1200)
+    ENVIRONMENT "FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${run_ENVIRONMENT}" TIMEOUT 2400)
   if(name MATCHES "^cuda")
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
