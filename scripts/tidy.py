@@ -1,7 +1,9 @@
 """Runs clang-tidy on each target's files as one unit. Usage: tidy.py [TARGET...]
 
-Nearly all of its time goes to the library headers, and so they are read once for a target and not once for a file.
+Most of its time goes to the library headers, and so they are read once for a target and not once for a file.
 In return, two files of one target must not define the same local name.
+
+It is version 22, which runs no checks on system headers, and so is several times as fast as the compiler's own.
 """
 
 import json
@@ -14,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
+OPENMP_HEADERS = "/usr/lib/llvm-19/lib/clang/19/include"
 
 Unit = tuple[tuple[str, ...], list[str]]
 
@@ -24,7 +27,8 @@ def units(targets: list[str]) -> list[Unit]:
     left = {str(Path(name).resolve()) for name in listed.split("\0") if name}
     found: dict[tuple[str, tuple[str, ...]], list[str]] = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
+        # Only the compiler that wrote a precompiled header can read it. Its source is included too.
+        words = shlex.split(re.sub(r'-Xclang -include-pch -Xclang (".*?"|\S+)', "", entry["command"]))
         flags, output = tuple(words[1 : words.index("-o")]), words[words.index("-o") + 1]
         target = re.split(r"CMakeFiles/|\.dir/", output)[1]
         if entry["file"] in left:
@@ -39,7 +43,7 @@ def units(targets: list[str]) -> list[Unit]:
 def check(unit: Unit) -> bool:
     flags, (*others, last) = unit
     included = [word for name in others for word in ("-Xclang", "-include", "-Xclang", name)]
-    command = ["clang-tidy-19", "--quiet", last, "--", *flags, *included]
+    command = ["clang-tidy-22", "--quiet", last, "--", *flags, *included, "-idirafter", OPENMP_HEADERS]
     done = subprocess.run(command, cwd=BUILD, capture_output=True, text=True)
     print(done.stdout + (done.stderr if done.returncode else ""), end="", flush=True)
     return done.returncode == 0

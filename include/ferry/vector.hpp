@@ -59,6 +59,7 @@ class vector {
   template <std::forward_iterator Iterator>
   vector(Iterator first, Iterator last, const ferry::device& home = {})
       : vector(detail::create_storage(home, distance(first, last), sizeof(T), nullptr), distance(first, last)) {
+    // NOLINTNEXTLINE(bugprone-infinite-loop): it misses `++` on a dependent type
     for (T* next = data(); first != last; ++first) *next++ = static_cast<T>(*first);
   }
 

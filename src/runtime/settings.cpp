@@ -58,7 +58,7 @@ std::optional<std::uint64_t> read_size(const char* name) {
 }
 
 std::filesystem::path find_cache_directory() {
-  if (const std::string chosen = variable("FERRY_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (std::string chosen = variable("FERRY_CACHE_DIR"); !chosen.empty()) return chosen;
   if (const std::filesystem::path xdg = variable("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "ferry";
   const std::filesystem::path home = variable("HOME");
   return home.empty() ? home : home / ".cache" / "ferry";

@@ -17,6 +17,7 @@ auto starts_run(const Keys& keys, const Equal& equal, const Index& i) {
 
 /// `result(i, scanned)` gives each output. Without keys, `Keys` is the input again and `Equal` is `nothing`.
 template <class T, bool NeedsBefore, class Keys, class In, class Out, class Equal, class Op, class Result>
+// NOLINTNEXTLINE(misc-unused-parameters): it misses the arguments of a dependent constructor
 auto scan_into(const char* algorithm, Keys& keys, In& in, Out& out, const Equal& equal, const Op& op,
                const Result& result) {
   constexpr bool has_keys = !std::is_same_v<Equal, nothing>;

@@ -11,6 +11,7 @@ inline namespace FERRY_FLAVOR {
 
 /// `keeps(elements, i)` decides. If it looks at no element but the i-th, the call `streams`.
 template <class Function, class In, class Out, class Keeps>
+// NOLINTNEXTLINE(misc-unused-parameters): it misses the arguments of a dependent constructor
 auto select_into(const char* algorithm, In& in, Out& out, bool streams, const Keeps& keeps) {
   job<element_of<In>, element_of<Out>, Function> job(algorithm, in, out);
   const auto select = [&](std::int64_t count) {

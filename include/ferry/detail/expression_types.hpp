@@ -49,7 +49,7 @@ auto find_common_element() {
     return second();
   } else if constexpr (yields_to<B, A>) {
     return first();
-  } else if constexpr (device_complex<first>) {
+  } else if constexpr (device_complex<first>) {  // NOLINT(bugprone-branch-clone): it takes dependent types for equal
     return std::conditional_t<(sizeof(first) < sizeof(second)), second, first>();
   } else {
     return std::common_type_t<first, second>();

@@ -176,7 +176,7 @@ class job : public job_base {
   template <class Given>
   auto read(Given& given, std::int64_t count, bool may_be_output = false) {
     const sequence placed = place_input(sequence_of(given), count, may_be_output);
-    if constexpr (is_stored<Given>) {
+    if constexpr (is_stored<Given>) {  // NOLINT(bugprone-branch-clone): it takes dependent types for equal
       return cells<const element_of<Given>>(placed);
     } else {
       return counted_cells<element_of<Given>>{counting_iterator(*start_of(given))[now().first]};
