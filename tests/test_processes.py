@@ -123,6 +123,14 @@ def test_auto_runs_on_the_host_what_a_gpus_driver_cannot_build(scenarios, tmp_pa
     assert re.search("host by auto, .*the OpenCL compiler failed", done.stderr)
 
 
+def test_auto_moves_a_vector_only_for_a_streak_of_small_awaited_loops(scenarios):
+    done = run(scenarios, "tiny", FERRY_ZERO_COPY=0, CUDA_VISIBLE_DEVICES="", **fake("gpu"))
+    queued, shared_with_the_gpu, awaited = (line.split() for line in done.stdout.splitlines())
+    assert queued == shared_with_the_gpu == ["0", "0", "300"]
+    assert int(awaited[1]) >= 400
+    assert awaited[2] == "300"
+
+
 def test_auto_places_by_cost_and_says_why(scenarios):
     limited = {"FERRY_ZERO_COPY": 0, "FERRY_MEMORY_LIMIT": "2M", "CUDA_VISIBLE_DEVICES": ""}
     done = run(scenarios, "auto", FERRY_TRACE=1, **limited, **fake("gpu"))

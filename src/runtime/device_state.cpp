@@ -54,6 +54,7 @@ void device_state::download(memory_handle from, std::size_t offset, void* to, st
                             tally counted, stager::lane* through) {
   throw_queued_failure();
   if (is_host()) return driver().download(from, offset, to, bytes);
+  was_waited_for_ = true;
   const trace_event event;
   auto* start = static_cast<std::byte*>(to);
   through != nullptr ? through->download(from, offset, start, bytes) : staging().download(from, offset, start, bytes);
@@ -77,6 +78,7 @@ void device_state::throw_queued_failure() {
 
 void device_state::wait() {
   if (opened_ == nullptr) return;
+  was_waited_for_ = true;
   driver().finish();
   throw_queued_failure();
 }

@@ -45,6 +45,8 @@ class device_state {
   void wait();
   /// Waits, for a caller that cannot throw. An error stays for the next call that can.
   void drain() noexcept;
+  /// Whether a caller has waited for it since this was last asked.
+  bool take_sign_of_waiting() { return was_waited_for_.exchange(false); }
 
  private:
   struct open_device {
@@ -65,6 +67,7 @@ class device_state {
   std::atomic<open_device*> opened_ = nullptr;
   std::mutex failure_mutex_;
   std::atomic<bool> may_have_failed_ = false;
+  std::atomic<bool> was_waited_for_ = false;
 };
 
 [[noreturn]] void throw_forked(std::string_view device);

@@ -235,6 +235,7 @@ memory_handle storage::place_on(device_state& device, const label& what, const s
 
 void storage::note_use(device_state& device, bool wrote) {
   const std::scoped_lock lock(mutex_);
+  savings_.store(0, std::memory_order_relaxed);
   if (!device.is_host()) {
     if (mirrors_host(device)) in_use_by_ = &device;
     limit_access(wrote ? detail::no_access : detail::may_read);

@@ -52,6 +52,9 @@ class storage : public detail::storage_header {
   void note_use(device_state& device, bool wrote);
   /// Whether a loop there would have to wait for a copy.
   bool is_stale_on(const device_state& device);
+  /// Seconds that `auto` has saved up for moving it to the host. Any use clears them, so only a streak adds up.
+  double savings() const { return savings_; }
+  void set_savings(double seconds) { savings_ = seconds; }
   /// Makes the other copies stale, without fetching them.
   void take_host_contents();
   /// Waits until no queued kernel works on the host's copy.
@@ -98,6 +101,7 @@ class storage : public detail::storage_header {
   std::vector<replica> replicas_;
   bool host_is_current_ = false;
   std::atomic<bool> is_exposed_;
+  std::atomic<double> savings_ = 0;
   device_state* in_use_by_ = nullptr;  ///< a zero-copy device whose queue may still touch the host's memory
 
   std::mutex keeper_mutex_;

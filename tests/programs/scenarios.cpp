@@ -113,6 +113,26 @@ void place_by_cost() {
   show(std::vector{ferry::reduce(small), held.get(0), large.back()});
 }
 
+void repeat_tiny_loops() {
+  const ferry::device gpu("opencl");
+  const auto uploads_and_downloads = [](const auto& after_each) {
+    ferry::vector<unsigned> held(100);
+    const ferry::statistics before = ferry::stats();
+    for (int call = 0; call < 300; ++call) {
+      ferry::parallel_for(0, held.size(), [&](int i) { held[i] += 1; });
+      after_each(held);
+    }
+    const ferry::statistics moved = ferry::stats() - before;
+    show(std::vector<std::uint64_t>{moved.bytes_to_device, moved.bytes_to_host, held.get(99)});
+  };
+  uploads_and_downloads([](auto& /*held*/) {});
+  uploads_and_downloads([&](auto& held) {
+    ferry::parallel_for(gpu, 0, held.size(), [&](int i) { held[i] |= i >> 8; });
+    ferry::synchronize();
+  });
+  uploads_and_downloads([](auto& /*held*/) { ferry::synchronize(); });
+}
+
 void reuse_memory() {
   for (int round = 1; round <= 40; ++round) {
     const ferry::vector<char> values(std::size_t{20'000} * round, static_cast<char>(round));
@@ -147,11 +167,17 @@ void fork_after_use() {
 }  // namespace
 
 extern "C" void run_scenario(const char* name) {
-  const std::map<std::string, void (*)()> scenarios{{"auto", place_by_cost},     {"count", count_work},
-                                                    {"vector", use_a_vector},    {"locale", with_decimal_comma},
-                                                    {"fp64", float_then_double}, {"fail", fail_and_recover},
-                                                    {"reuse", reuse_memory},     {"exit", exit_with_queued_work},
-                                                    {"fork", fork_after_use},    {"try", [] { report_error(square); }}};
+  const std::map<std::string, void (*)()> scenarios{{"auto", place_by_cost},
+                                                    {"count", count_work},
+                                                    {"vector", use_a_vector},
+                                                    {"locale", with_decimal_comma},
+                                                    {"fp64", float_then_double},
+                                                    {"fail", fail_and_recover},
+                                                    {"reuse", reuse_memory},
+                                                    {"exit", exit_with_queued_work},
+                                                    {"fork", fork_after_use},
+                                                    {"tiny", repeat_tiny_loops},
+                                                    {"try", [] { report_error(square); }}};
   scenarios.at(name)();
 }
 

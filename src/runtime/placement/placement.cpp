@@ -23,7 +23,8 @@ workload workload_of(const bound_loop& loop, const device_state& gpu, bool retur
                 .cores = host_device().info().compute_units};
   for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
     if (storage* vector = loop.place_of(k).vector) {
-      if (vector->is_stale_on(host_device())) work.moves[host_side] += cost_of_moving(vector->bytes());
+      if (vector->is_stale_on(host_device()))
+        work.moves[host_side] += std::max(cost_of_moving(vector->bytes()) - vector->savings(), 0.0);
       // Going home is free: the user means it to be there.
       if (&vector->home().state() != &gpu && vector->is_stale_on(gpu))
         work.moves[gpu_side] += cost_of_moving(vector->bytes());
@@ -36,6 +37,19 @@ workload workload_of(const bound_loop& loop, const device_state& gpu, bool retur
     if (!gpu.is_zero_copy()) work.bytes += std::min(bytes, host_device().info().memory);
   }
   return work;
+}
+
+/// A move that no single call pays for is made once a streak of calls has lost several times its cost, so that moving
+/// in vain adds little. Returns what each vector will have saved after this call.
+std::vector<std::pair<storage*, double>> savings_after(const bound_loop& loop, double regret) {
+  constexpr double caution = 8;
+  std::vector<std::pair<storage*, double>> all;
+  for (std::size_t k = 0; regret > 0 && k < loop.code().buffers.size(); ++k) {
+    storage* vector = loop.place_of(k).vector;
+    if (vector != nullptr && !vector->is_exposed()) all.emplace_back(vector, vector->savings());
+  }
+  for (auto& [vector, seconds] : all) seconds += regret / caution / static_cast<double>(all.size());
+  return all;
 }
 
 }  // namespace
@@ -77,11 +91,15 @@ void run_placed(const detail::loop_call& call, bool returns_value,
     work(loop, best);
     return;
   }
-  timed_choice choice(loaded_loop::of(call).costs(), workload_of(loop, best, returns_value), best,
-                      label_of(call.where));
+  const workload load = workload_of(loop, best, returns_value);
+  timed_choice choice(loaded_loop::of(call).costs(), load, best, label_of(call.where));
+  // The GPU's times include a wait, so calls that are left in its queue lose nothing.
+  const bool is_awaited = best.take_sign_of_waiting() || !load.is_queued;
+  const auto savings = savings_after(loop, is_awaited ? choice.regret() : 0);
   // Neither error changes any data.
   try {
     if (work(loop, choice.device())) choice.finish();
+    for (const auto& [vector, seconds] : savings) vector->set_savings(seconds);
     return;
   } catch (const out_of_memory& full) {
     if (choice.device().is_host()) throw;

@@ -23,6 +23,8 @@ timed_choice::timed_choice(cost_history& history, const workload& work, device_s
   const cost_history::verdict made = history.choose(work);
   device_ = made.place == gpu_side ? &gpu : &host_device();
   if (is_tracing()) trace_note(device_->id(), "by auto", what, explain(made, work, gpu));
+  if (made.place == gpu_side && !made.is_trial)
+    regret_ = made.seconds[gpu_side] - (made.seconds[host_side] - work.moves[host_side]);
   is_timed_ = made.is_trial || made.place == host_side || !work.is_queued;
   if (!is_timed_) return;
   if (made.is_trial) gpu.drain();  // earlier work is not this call's

@@ -15,6 +15,8 @@ class timed_choice {
   timed_choice(cost_history& history, const workload& work);
 
   device_state& device() const { return *device_; }
+  /// Seconds by which the host would have won, had the vectors been there.
+  double regret() const { return regret_; }
   void finish();
   /// Takes the other side, for this call and its like.
   void give_up(const label& what, std::string_view reason);
@@ -26,6 +28,7 @@ class timed_choice {
   workload work_;
   device_state* gpu_ = nullptr;
   device_state* device_;
+  double regret_ = 0;
   bool is_timed_ = true;
   std::chrono::steady_clock::time_point start_;
 };
