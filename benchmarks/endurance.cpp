@@ -15,14 +15,17 @@
 
 namespace {
 
-/// Resident on the host, and then in use on NVIDIA's first GPU.
+/// Resident on the host, and then what this process has on an NVIDIA GPU.
 std::pair<double, double> mebibytes() {
   malloc_trim(0);
   double pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
   double on_device = 0;
   if (ferry::device().is_gpu()) {
-    std::FILE* answer = popen("nvidia-smi --id=0 --query-gpu=memory.used --format=csv,noheader,nounits", "r");
+    const std::string command =
+        "nvidia-smi --query-compute-apps=pid,used_memory --format=csv,noheader,nounits | sed -n 's/^" +
+        std::to_string(getpid()) + ",//p'";
+    std::FILE* answer = popen(command.c_str(), "r");
     if (std::fscanf(answer, "%lf", &on_device) != 1) throw std::runtime_error("nvidia-smi gives no figure");
     pclose(answer);
   }

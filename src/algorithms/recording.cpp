@@ -180,6 +180,8 @@ term compute(std::string_view operation, dtype result, std::initializer_list<ter
   const term a = operand[0];
   if (operation == "convert") {
     current->cost -= a.type == result && current->in_first_hook ? 1 : 0;
+    if (is_integer(a.type) && size_of(a.type) <= 2 && is_integer(result) && size_of(result) >= 4)
+      return define(result, "ferry_hidden_{}(t{})", unsigned_type(result), a.number);
     if (!is_real(a.type) || !is_integer(result) || result == dtype::int32) return define(result, "t{}", a.number);
     // Through long, so that a real wraps into a small integer alike everywhere.
     return define(result, result == dtype::uint64 ? "t{0} < 0 ? (ulong)(long)t{0} : (ulong)t{0}" : "(long)t{0}",

@@ -12,6 +12,7 @@ add_library(ferry_compiler STATIC
   compile_loop.cpp
   emit/emit_functions.cpp
   emit/memory.cpp
+  emit/narrow_products.cpp
   emit/operations.cpp
   emit/values.cpp
   layout.cpp

@@ -43,6 +43,15 @@ TEST(Expression, FusesIntoAReduction) {
   EXPECT_EQ(ferry::sum(ints(3, 2000000000)), 6000000000);
 }
 
+TEST(Expression, SumsOfNarrowProductsKeep64Bits) {
+  const ferry::vector<std::int8_t> a{100, -100};
+  const ferry::vector<std::int8_t> b{3, 5};
+  const ferry::vector<std::uint32_t> start{0xffffffff, 0x80000000};
+  const auto wide = [](const auto& x) { return ferry::cast<std::int64_t>(x); };
+  EXPECT_THAT((wide(a) * wide(b) + wide(b) * wide(b) + wide(start)).to_host(),
+              ElementsAre(0xffffffffL + 309, 0x80000000L - 475));
+}
+
 TEST(Expression, FollowsCppOnIntegers) {
   const ints a{-7, 7, 9, INT_MIN};
   const ints b{2, -2, 0, -1};

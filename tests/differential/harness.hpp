@@ -18,6 +18,7 @@
 #include <numeric>
 #include <optional>
 #include <span>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -74,6 +75,22 @@ struct data {
   std::vector<cell> out_cells;
 };
 
+/// Names the first output that differs.
+inline std::string describe_difference(const data& got, const data& wanted) {
+  std::string found;
+  const auto compare = [&](const char* name, int k, u64 ours, u64 serial) {
+    if (ours == serial || !found.empty()) return;
+    found = std::string(": ") + name + " " + std::to_string(k) + " is " + std::to_string(ours) + ", not " +
+            std::to_string(serial);
+  };
+  for (int k = 0; k < data::size; ++k) {
+    compare("word", k, got.out_words[k], wanted.out_words[k]);
+    compare("the match of cell", k, got.out_cells[k] == wanted.out_cells[k] ? 1 : 0, 1);
+    compare("sum", k, got.sums[k], wanted.sums[k]);
+  }
+  return found;
+}
+
 /// Keeps reals finite, since the bits of a NaN may differ.
 template <class Real>
 Real tame(Real value) {
@@ -129,7 +146,7 @@ inline int run_cases(std::vector<generated_case> cases, const char* first) {
       cases[k].run(serial, true);
       try {
         cases[k].run(parallel, false);
-        if (parallel != serial) verdict = "WRONG";
+        if (parallel != serial) verdict = "WRONG" + describe_difference(parallel, serial);
       } catch (const ferry::error& failed) {
         verdict = std::string("FAILED: ") + failed.what();
         std::ranges::replace(verdict, '\n', ' ');

@@ -41,6 +41,22 @@ TEST(Arithmetic, BasicOperationsRoundAsOnTheHost) {
   check_rounding<double>();
 }
 
+TEST(Arithmetic, SumsOfNarrowProductsKeep64Bits) {
+  const auto bits = random_values<std::uint32_t>(204, 0, ~0U);
+  const std::vector<std::int8_t> bytes(bits.begin(), bits.end());
+  const std::vector<std::uint16_t> halves(bits.rbegin(), bits.rend());
+  expect_as_serial(200, [&](int i) {
+    const std::int64_t start = bits[i];
+    std::int64_t dot = start;
+    for (int k = 0; k < 4; ++k) dot += bytes[i + k] * bytes[203 - i - k];
+    return dot;
+  });
+  expect_as_serial(200, [&](int i) { return std::int64_t{bytes[i]} * 3 + std::int64_t{bytes[i + 1]} * 5 + bits[i]; });
+  expect_as_serial(200, [&](int i) {
+    return std::int64_t{halves[i] * bytes[i] + halves[i + 1] * bytes[i + 1]} + (bits[i] | 0xffff0000U);
+  });
+}
+
 template <class T>
 void check_integers() {
   using word = std::make_unsigned_t<T>;

@@ -57,10 +57,13 @@ TEST(CudaCompile, EveryKernel) {
   const runtime::device_info gpu{
       .speaks = runtime::language::cuda, .is_gpu = true, .has_ptx = true, .largest_group = 1024, .local_memory = 49152};
   std::set<std::string> sources;
+  std::set<std::string> with_narrow_products;
   for (const std::string& text : all_modules()) {
     const module::module code = module::parse(text);
     const runtime::skeleton_maker make = algorithms::skeleton_for(code);
-    sources.insert(runtime::device_text(code, make(code, rank_of(code), gpu), gpu));
+    const auto plain = sources.insert(runtime::device_text(code, make(code, rank_of(code), gpu), gpu)).first;
+    const auto mentions = [&](const char* word) { return code.text.find(word) != std::string::npos; };
+    if (mentions(" * ") && (mentions("ferry_u8") || mentions("ferry_u16"))) with_narrow_products.insert(*plain);
     const bool has_rows =
         std::ranges::count(code.sources, module::source_kind::row_elements, &module::source::kind) > 0;
     if (!has_rows && !code.has_barriers && sources.size() % 10 != 0) continue;
@@ -71,7 +74,11 @@ TEST(CudaCompile, EveryKernel) {
   const std::vector<std::string> all(sources.begin(), sources.end());
   parallel_for(device("host"), 0, all.size(), host_only([&](std::size_t k) {
                  try {
-                   EXPECT_FALSE(runtime::cuda::compile(all[k], 90).empty());
+                   // An unknown GPU gets PTX, where the instructions that may lose a sum's high bits show.
+                   const std::string built =
+                       runtime::cuda::compile(all[k], with_narrow_products.contains(all[k]) ? 91 : 90);
+                   EXPECT_FALSE(built.empty());
+                   EXPECT_EQ(std::min(built.find("\tdp2a."), built.find("\tdp4a.")), std::string::npos) << all[k];
                  } catch (const build_error& failed) {
                    ADD_FAILURE() << failed.log() << all[k];
                  }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "compiler/emit/narrow_products.hpp"
 #include "compiler/lower/split_wide_integers.hpp"
 #include "compiler/math_functions.hpp"
 #include "compiler/refusal.hpp"
@@ -54,7 +55,9 @@ std::string binary(const llvm::BinaryOperator& at, value_names& name) {
   const std::string left = is_signed ? name.as_signed(a) : name(a);
   const std::string right = is_signed && !at.isShift() ? name.as_signed(b) : name(b);
   const std::string result = fmt::format("{} {} {}", left, symbol_of(opcode), right);
-  return at.getType()->isIntegerTy() ? masked(at.getType(), result) : result;
+  if (!at.getType()->isIntegerTy()) return result;
+  if (!may_be_narrow_product(at)) return masked(at.getType(), result);
+  return fmt::format("ferry_hidden_{}({})", register_type(at.getType()), masked(at.getType(), result));
 }
 
 std::string compare_integers(CmpInst::Predicate relation, const llvm::Value* a, const llvm::Value* b,

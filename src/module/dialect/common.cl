@@ -24,6 +24,22 @@ typedef double __attribute__((may_alias)) ferry_f64;
 #define FERRY_INSIDE_GROUP(offset, size, site) (offset)
 #define FERRY_BACK_EDGE(site)
 
+// NVIDIA's compiler (13.0) turns a sum of 8- and 16-bit products into a dp2a or dp4a, which has 32 bits even if the sum
+// has 64. It cannot see through these.
+#if FERRY_PTX
+FERRY_FUNCTION uint ferry_hidden_uint(uint value) {
+  __asm__("mov.b32 %0, %0;" : "+r"(value));
+  return value;
+}
+FERRY_FUNCTION ulong ferry_hidden_ulong(ulong value) {
+  __asm__("mov.b64 %0, %0;" : "+l"(value));
+  return value;
+}
+#else
+#define ferry_hidden_uint(value) (value)
+#define ferry_hidden_ulong(value) (value)
+#endif
+
 // OpenCL 1.2 promises nothing of a plain load beside atomics. NVIDIA does, and a load is much the faster.
 #if FERRY_PTX
 #define FERRY_ATOMIC_LOAD(kind, p) (*(p))
