@@ -20,6 +20,7 @@ add_library(ferry_compiler STATIC
   lower/by_value.cpp
   lower/check_support.cpp
   lower/choices.cpp
+  lower/correct_alignments.cpp
   lower/expand_atomics.cpp
   lower/expand_intrinsics.cpp
   lower/expand_memory.cpp

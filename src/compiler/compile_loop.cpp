@@ -10,6 +10,7 @@
 #include "compiler/loop_code.hpp"
 #include "compiler/lower/by_value.hpp"
 #include "compiler/lower/check_support.hpp"
+#include "compiler/lower/correct_alignments.hpp"
 #include "compiler/lower/expand_atomics.hpp"
 #include "compiler/lower/expand_intrinsics.hpp"
 #include "compiler/lower/expand_memory.hpp"
@@ -29,6 +30,7 @@ void lower(loop_code& loop, llvm::Function& function, optimizer& passes) {
   expand_memory_intrinsics(function);
   split_aggregates(function, passes);
   expand_intrinsics(function);
+  correct_alignments(function);
   split_irregular_accesses(function);
   split_wide_integers(function);
   lower_pointers(loop, function);

@@ -154,6 +154,7 @@ inline int run_cases(std::vector<generated_case> cases, const char* first) {
     }
     std::printf("%s\t%.400s\n", cases[k].name, verdict.c_str());
     std::fflush(stdout);
+    if (verdict.starts_with("FAILED")) break;  // a fault may have lost the device
   }
   return 0;
 }

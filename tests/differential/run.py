@@ -75,7 +75,7 @@ def execute(folder, names, **variables):
         command = ["timeout", "300", folder / "cases", str(len(verdicts))]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         verdicts |= dict(line.split("\t") for line in done.stdout.splitlines())
-        if len(verdicts) < len(names):
+        if done.returncode != 0 and len(verdicts) < len(names):
             verdicts[names[len(verdicts)]] = f"FAILED: status {done.returncode} {done.stderr[:200]!r}"
     return verdicts
 

@@ -68,6 +68,33 @@ TEST(Captures, PackedStructsBitFieldsAndUnions) {
   });
 }
 
+// Oclgrind and GPUs reject a misaligned access.
+TEST(Captures, PointersAndReferencesToPackedMembers) {
+#if __has_feature(undefined_behavior_sanitizer)
+  GTEST_SKIP() << "C++ leaves these undefined";
+#endif
+#pragma pack(push, 1)
+  struct record {
+    char tag;
+    int low, high;
+    std::array<double, 2> pair;
+    bool operator==(const record&) const = default;
+  };
+#pragma pack(pop)
+  expect_same_state(std::vector<record>(9, {'a', 4, -77, {0.5, 3}}), [](auto& records, auto for_each) {
+    for_each(0, 9, [&](int i) {
+      record& own = records[i];
+      own.pair[i % 2] += std::max(own.low, i);
+      std::swap(own.low, own.high);
+      record copy = own;
+      std::array<int*, 3> kept{};
+      for (int k = 0; k <= i; ++k) kept[k % 3] = k % 2 == 0 ? &copy.low : &copy.high;
+      *kept[i % 3] += i;
+      own = copy;
+    });
+  });
+}
+
 class amplifier {
  public:
   void run() {

@@ -34,6 +34,7 @@ TEST(CudaApi, ConstantsMatch) {
   EXPECT_EQ(ours::success, CUDA_SUCCESS);
   EXPECT_EQ(ours::error_out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
   EXPECT_EQ(ours::error_illegal_address, CUDA_ERROR_ILLEGAL_ADDRESS);
+  EXPECT_EQ(ours::error_misaligned_address, CUDA_ERROR_MISALIGNED_ADDRESS);
   EXPECT_EQ(ours::device_max_threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   EXPECT_EQ(ours::device_max_block_x, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X);
   EXPECT_EQ(ours::device_max_block_y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y);

@@ -13,6 +13,7 @@ using handle = void*;
 inline constexpr result success = 0;
 inline constexpr result error_out_of_memory = 2;
 inline constexpr result error_illegal_address = 700;
+inline constexpr result error_misaligned_address = 716;
 
 inline constexpr int device_max_threads_per_block = 1;
 inline constexpr int device_max_block_x = 2;
