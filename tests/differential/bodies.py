@@ -53,11 +53,11 @@ AFFINE = [
 INDIRECT = ["u32({e}) % 1024", "u8({e})", "d.words[i] & 1023"]
 FIELDS = ["tag", "pair[0]", "pair[i & 1]", "low", "high", "wide"]
 STATEMENTS = [
-    "{v} = {e};", "{v} ^= {e};", "real = {r};", "own[{s}] = {e};", "own[{e} & 3] += {e};", "*p = {e};",
+    "{v} = {e};", "{v} ^= {e};", "real = {r};", "own[{s}] = {e};", "own[{e} & 3] += u32({e});", "*p = {e};",
     "part.{f} = {e};", "p = {c} ? &own[{e} & 3] : &d.out_words[{o}];", "p = &word;", "q = {c} ? &part : &d.cells[{x}];",
     "q = &d.out_cells[{o}];", "part = d.cells[{x}];", "{{ const cell copy = *q; d.out_cells[{o}] = copy; }}",
     "d.out_cells[{o}].{f} = {e};", "d.out_cells[{o}].real = {r};", "d.out_words[{o}] = {e};",
-    "d.out_words[{o}] += {e};", "std::swap(*p, own[{s}]);", "std::sort(own.begin(), own.end());",
+    "d.out_words[{o}] += u32({e});", "std::swap(*p, own[{s}]);", "std::sort(own.begin(), own.end());",
     "std::reverse(own.begin(), own.begin() + ({e} & 3));",
     "std::rotate(own.begin(), own.begin() + ({e} & 3), own.end());", "std::copy_n(&d.words[{a}], 4, own.begin());",
     "std::fill_n(&d.out_words[{m}], {e} & 3, u32({e}));", "std::memcpy(&d.out_words[{m}], own.data(), 4 * ({s} + 1));",
