@@ -1,12 +1,14 @@
-// The loops of python_peers.py in C++, which it calls through ctypes.
+// The loops of python_peers.py in C++, which it calls through ctypes. This library has a runtime apart from Python's.
 
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include <ferry/ferry.hpp>
 
 namespace {
 
+std::optional<ferry::device_scope> chosen;
 std::vector<ferry::vector<float>> held;
 
 std::vector<ferry::vector<float>>& operands(std::size_t count, int length) {
@@ -16,7 +18,14 @@ std::vector<ferry::vector<float>>& operands(std::size_t count, int length) {
 
 }  // namespace
 
-extern "C" void release() { held.clear(); }
+extern "C" void choose(const char* device) { chosen.emplace(device); }
+
+extern "C" void synchronize() { ferry::synchronize(); }
+
+extern "C" void release() {
+  held.clear();
+  chosen.reset();
+}
 
 extern "C" void triad() {
   constexpr int count = 1 << 28;

@@ -106,7 +106,8 @@ def on_gpu() -> None:
     ]:
         ours, theirs = twins(shape, count)
         in_python = functools.partial(ferry.parallel_for, sizes, body, *ours)
-        compare(f"{name} (C++)", in_python, getattr(in_cpp, name), ferry.synchronize)
+        in_cpp.choose(ferry.device().id.encode())
+        compare(f"{name} (C++)", in_python, getattr(in_cpp, name), in_cpp.synchronize)
         compare(
             f"{name} (Numba)", in_python, functools.partial(kernel, *map(cuda.as_cuda_array, theirs)), cuda.synchronize
         )
