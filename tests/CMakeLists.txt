@@ -39,13 +39,11 @@ set(suite
   runtime/old_modules_test.cpp
   runtime/transfers_test.cpp
   runtime/vector_test.cpp
-  source/builtins_test.cpp
-  source/cpp_kernels_test.cpp
-  source/opencl_c_test.cpp
   support/main.cpp)
 foreach(level O2 O0)
   add_library(suite_objects_${level} OBJECT ${suite})
   target_link_libraries(suite_objects_${level} PRIVATE test_support)
+  target_precompile_headers(suite_objects_${level} PRIVATE <random> <gmock/gmock.h>)
   add_executable(suite_${level} $<TARGET_OBJECTS:suite_objects_${level}>)
   target_link_libraries(suite_${level} PRIVATE test_support ferry)
   add_dependencies(suite_${level} ferry_compile)
@@ -64,7 +62,10 @@ target_sources(suite_objects_O2 PRIVATE
   guards/timeout_test.cpp
   memory/resident_test.cpp
   memory/streaming_test.cpp
-  runtime/device_groups_test.cpp)
+  runtime/device_groups_test.cpp
+  source/builtins_test.cpp
+  source/cpp_kernels_test.cpp
+  source/opencl_c_test.cpp)
 target_compile_options(suite_objects_O2 PRIVATE -O2)
 target_compile_options(suite_objects_O0 PRIVATE -O0 -g)
 ferry_target(suite_objects_O2)
@@ -113,8 +114,9 @@ endforeach()
 set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
 
 # Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
+# Its race detector clears every buffer after each launch, and a small device leaves few idle in the pool.
 add_suite_run(oclgrind O2 EXCEPT *.Large*:Streaming.*:DeviceGroup.*:Builtins.*:Timeout*:Guarded*:OpenclC.ManyThreads* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
-  UNDER ${OCLGRIND} --check-api --data-races )
+  UNDER ${OCLGRIND} --check-api --data-races --global-mem-size 2097152)
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
 add_suite_run(opencl_as_gpu O2 EXCEPT Guarded*:Rows*:Resid*:Sure*:Stream*:Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*

@@ -60,6 +60,8 @@ target_link_libraries(ferry_runtime
   PUBLIC ferry_runtime_module Boost::context fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json OpenCL::OpenCL TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(ferry_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_precompile_headers(ferry_runtime PRIVATE
+  <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span> <vector> <fmt/format.h>)
 
 ferry_embed(ferry_runtime reports_prelude reports.cl)
 

@@ -54,7 +54,7 @@ std::string binary(const llvm::BinaryOperator& at, value_names& name) {
       never_wraps || llvm::is_contained({Instruction::SDiv, Instruction::SRem, Instruction::AShr}, at.getOpcode());
   const std::string left = is_signed ? name.as_signed(a) : name(a);
   const std::string right = is_signed && !at.isShift() ? name.as_signed(b) : name(b);
-  const std::string result = fmt::format("{} {} {}", left, symbol_of(opcode), right);
+  std::string result = fmt::format("{} {} {}", left, symbol_of(opcode), right);
   if (!at.getType()->isIntegerTy()) return result;
   if (!may_be_narrow_product(at)) return masked(at.getType(), result);
   return fmt::format("ferry_hidden_{}({})", register_type(at.getType()), masked(at.getType(), result));
