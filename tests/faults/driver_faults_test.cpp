@@ -13,6 +13,7 @@ namespace {
 
 const auto fail_after = reinterpret_cast<bool (*)(long, cl_int, bool)>(dlsym(RTLD_DEFAULT, "fake_opencl_fail_after"));
 const auto live_objects = reinterpret_cast<long (*)()>(dlsym(RTLD_DEFAULT, "fake_opencl_live_objects"));
+const auto live_events = reinterpret_cast<long (*)()>(dlsym(RTLD_DEFAULT, "fake_opencl_live_events"));
 
 using numbers = std::vector<int>;
 
@@ -107,6 +108,7 @@ class DriverFaults : public testing::TestWithParam<work> {
       }
       const bool has_failed = fail_after(-1, CL_SUCCESS, false);
       EXPECT_TRUE(is_done || has_failed);
+      EXPECT_EQ(live_events(), 0) << "a staged copy outlives its call";
       EXPECT_TRUE(!is_unchanged || (result_of(own) == untouched_ && own.more == untouched_));
       EXPECT_TRUE(own.input == input_ && own.held_input.to_host() == input_);
       if (!is_done) GetParam().run(own);

@@ -6,6 +6,7 @@ std::atomic<long> live_objects = 0;
 
 namespace {
 
+std::atomic<long> live_events = 0;
 std::atomic<long> calls_left = -1;
 std::atomic<cl_int> failure = CL_SUCCESS;
 std::atomic<bool> stays_lost = false;
@@ -17,7 +18,7 @@ cl_int unless_failing(auto function, auto... arguments) {
 
 cl_int enqueue(auto function, const cl_event* event, auto... arguments) {
   const cl_int status = unless_failing(function, arguments...);
-  if (status == CL_SUCCESS && event != nullptr) ++live_objects;
+  if (status == CL_SUCCESS && event != nullptr) ++live_events;
   return status;
 }
 
@@ -49,6 +50,7 @@ extern "C" bool fake_opencl_fail_after(long calls, cl_int status, bool is_lost) 
 }
 
 extern "C" long fake_opencl_live_objects() { return live_objects; }
+extern "C" long fake_opencl_live_events() { return live_events; }
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void (*notify)(cl_program, void*), void* data) {
@@ -115,4 +117,4 @@ void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, 
 cl_int clReleaseMemObject(cl_mem buffer) { return --live_objects, REAL(clReleaseMemObject)(buffer); }
 cl_int clReleaseProgram(cl_program program) { return --live_objects, REAL(clReleaseProgram)(program); }
 cl_int clReleaseKernel(cl_kernel kernel) { return --live_objects, REAL(clReleaseKernel)(kernel); }
-cl_int clReleaseEvent(cl_event event) { return --live_objects, REAL(clReleaseEvent)(event); }
+cl_int clReleaseEvent(cl_event event) { return --live_events, REAL(clReleaseEvent)(event); }

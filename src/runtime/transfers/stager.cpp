@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <ferry/error.hpp>
 #include <future>
 #include <thread>
 
@@ -55,7 +56,7 @@ queue_handle stager::lane::side_queue() {
 }
 
 void stager::lane::upload(queue_handle on, memory_handle to, std::size_t offset, const std::byte* from,
-                          portions& work) {
+                          portions& work) try {
   for (auto next = work.take(); next.bytes > 0; next = work.take()) {
     slots_[0]->wait();
     std::memcpy(slots_[0]->data(), from + next.offset, next.bytes);
@@ -63,9 +64,13 @@ void stager::lane::upload(queue_handle on, memory_handle to, std::size_t offset,
     std::swap(slots_[0], slots_[1]);
   }
   for (const auto& slot : slots_) slot->wait();
+} catch (const error&) {
+  settle();
+  throw;
 }
 
-void stager::lane::download(queue_handle on, memory_handle from, std::size_t offset, std::byte* to, portions& work) {
+void stager::lane::download(queue_handle on, memory_handle from, std::size_t offset, std::byte* to,
+                            portions& work) try {
   const auto request = [&](staging_slot& slot) {
     const auto next = work.take();
     if (next.bytes > 0) slot.start_download(on, from, offset + next.offset, next.bytes);
@@ -76,6 +81,18 @@ void stager::lane::download(queue_handle on, memory_handle from, std::size_t off
     slots_[0]->wait();
     std::memcpy(to + arriving.offset, slots_[0]->data(), arriving.bytes);
     arriving = following;
+  }
+} catch (const error&) {
+  settle();
+  throw;
+}
+
+void stager::lane::settle() {
+  for (const auto& slot : slots_) {
+    try {
+      slot->wait();
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the caller throws the first error
+    }
   }
 }
 

@@ -32,6 +32,8 @@ class stager {
     queue_handle side_queue();
     void upload(queue_handle on, memory_handle to, std::size_t offset, const std::byte* from, portions& work);
     void download(queue_handle on, memory_handle from, std::size_t offset, std::byte* to, portions& work);
+    /// After a failure, so that no copy lands in a slot or a buffer that has been used again.
+    void settle();
 
     backend* driver_;
     std::size_t slot_bytes_;
