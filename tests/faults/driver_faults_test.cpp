@@ -81,6 +81,15 @@ std::vector<work> all_work() {
        doubled}};
 }
 
+/// How many buffers the pool keeps depends on the host's addresses. It gives them all up when an allocation fails.
+long objects_in_use() {
+  ferry::synchronize();
+  fail_after(0, CL_MEM_OBJECT_ALLOCATION_FAILURE, true);
+  EXPECT_THROW(ferry::vector<int>(std::size_t{1} << 24, 1), ferry::out_of_memory);
+  fail_after(-1, CL_SUCCESS, false);
+  return live_objects();
+}
+
 class DriverFaults : public testing::TestWithParam<work> {
  protected:
   static numbers result_of(const data& own) {
@@ -142,10 +151,10 @@ TEST_P(DriverFaults, GiveTheRightResultOrATypedError) {
   EXPECT_GT(fail_each_call(CL_MEM_OBJECT_ALLOCATION_FAILURE, false), 2);
   fail_each_call(CL_OUT_OF_RESOURCES, false);
   fail_each_call(CL_OUT_OF_RESOURCES, true);
-  const long before = live_objects();
+  const long before = objects_in_use();
   fail_each_call(CL_OUT_OF_RESOURCES, false);
   fail_each_call(CL_OUT_OF_RESOURCES, true);
-  EXPECT_LE(live_objects(), before);
+  EXPECT_LE(objects_in_use(), before);
 }
 
 INSTANTIATE_TEST_SUITE_P(, DriverFaults, testing::ValuesIn(all_work()),
