@@ -7,7 +7,9 @@ function(add_ferry_library target exports)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_link_libraries(${target}
-    PUBLIC ferry_sanitizers PRIVATE ferry_runtime ferry_algorithms ferry_array ferry_cluster ferry_source)
+    PUBLIC ferry_sanitizers
+    PRIVATE ferry_support ferry_backends ferry_runtime ferry_recorder ferry_loops ferry_algorithms ferry_array
+            ferry_cluster ferry_program)
   # Drivers keep threads and exit handlers that point into the library, so it must stay loaded.
   target_link_options(${target} PRIVATE LINKER:-z,nodelete)
   # A process may hold both libraries, and each must keep to its own devices.

@@ -1,3 +1,4 @@
+set(CMAKE_UNITY_BUILD OFF)
 find_package(GTest REQUIRED)
 find_package(CUDAToolkit QUIET)
 find_program(OCLGRIND oclgrind REQUIRED)
@@ -13,8 +14,8 @@ target_link_libraries(fake_opencl PRIVATE test_support)
 
 # The library does not export these parts.
 add_executable(unit_tests
-  ../src/runtime/footprint.cpp ../src/runtime/range_set.cpp
-  ../src/runtime/placement/cost_history.cpp ../src/runtime/placement/speeds.cpp
+  ../src/runtime/call/footprint_solver.cpp ../src/support/range_set.cpp
+  ../src/runtime/kernels/cost_history.cpp ../src/runtime/kernels/speeds.cpp
   unit/recent_set_test.cpp unit/cost_history_test.cpp unit/expression_test.cpp unit/module_test.cpp unit/range_set_test.cpp unit/speeds_test.cpp)
 target_link_libraries(unit_tests PRIVATE test_support ferry_runtime_module fmt::fmt GTest::gtest_main)
 if(CUDAToolkit_FOUND)

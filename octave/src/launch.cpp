@@ -6,8 +6,8 @@
 #include "array/strides.hpp"
 #include "context.hpp"
 #include "ocl_matrix.hpp"
-#include "runtime/storage.hpp"
-#include "source/runtime_arguments.hpp"
+#include "program/runtime_arguments.hpp"
+#include "runtime/memory/storage.hpp"
 
 namespace ferry::ocl {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "matrix.hpp"
-#include "source/kernel_state.hpp"
+#include "program/kernel_state.hpp"
 
 namespace ferry::ocl {
 

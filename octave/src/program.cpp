@@ -6,8 +6,8 @@
 #include "context.hpp"
 #include "functions.hpp"
 #include "launch.hpp"
-#include "source/compile.hpp"
-#include "source/source_file.hpp"
+#include "program/compile.hpp"
+#include "program/source_file.hpp"
 
 namespace ferry::ocl {
 namespace {

@@ -2,7 +2,7 @@
 #include <nanobind/ndarray.h>
 
 #include "array/strides.hpp"
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "values.hpp"
 
 namespace ferry::python {

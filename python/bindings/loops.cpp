@@ -5,7 +5,7 @@
 
 #include "array/strides.hpp"
 #include "definitions.hpp"
-#include "source/generated_loop.hpp"
+#include "program/generated_loop.hpp"
 #include "values.hpp"
 
 namespace ferry::python {

@@ -4,11 +4,11 @@
 #include <ferry/program.hpp>
 
 #include "array/strides.hpp"
-#include "runtime/storage.hpp"
-#include "source/compile.hpp"
-#include "source/kernel_state.hpp"
-#include "source/runtime_arguments.hpp"
-#include "source/source_file.hpp"
+#include "program/compile.hpp"
+#include "program/kernel_state.hpp"
+#include "program/runtime_arguments.hpp"
+#include "program/source_file.hpp"
+#include "runtime/memory/storage.hpp"
 #include "values.hpp"
 
 namespace ferry::python {

@@ -3,10 +3,10 @@
 
 #include <ferry/error.hpp>
 
+#include "backends/host/c_compiler.hpp"
 #include "definitions.hpp"
-#include "runtime/backends/host/c_compiler.hpp"
-#include "runtime/build.hpp"
-#include "runtime/registry.hpp"
+#include "runtime/devices/registry.hpp"
+#include "runtime/kernels/build.hpp"
 #include "values.hpp"
 
 namespace ferry::python {

@@ -1,7 +1,4 @@
 add_library(ferry_algorithms OBJECT
-  device_groups.cpp
-  for_each.cpp
-  groups.cpp
   host_radix_sort.cpp
   job.cpp
   job_chunks.cpp
@@ -9,14 +6,12 @@ add_library(ferry_algorithms OBJECT
   merge_sort.cpp
   radix_sort.cpp
   random.cpp
-  recording.cpp
-  reduce.cpp
   scan.cpp
   sequences.cpp
   skeletons.cpp
   sort_buffers.cpp)
-target_link_libraries(ferry_algorithms PUBLIC ferry_runtime)
+target_link_libraries(ferry_algorithms PUBLIC ferry_loops)
 
-foreach(name for_each groups look_back merge_sort radix_sort radix_tiles reduce scan scan_tiles sort_buffers warp)
+foreach(name look_back merge_sort radix_sort radix_tiles scan scan_tiles sort_buffers warp)
   ferry_embed(ferry_algorithms ${name}_skeleton kernels/${name}.cl)
 endforeach()

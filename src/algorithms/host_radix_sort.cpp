@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "algorithms/skeletons.hpp"
-#include "runtime/backends/host/host_threads.hpp"
-#include "runtime/host_memory.hpp"
-#include "runtime/registry.hpp"
+#include "backends/host/host_threads.hpp"
+#include "runtime/devices/registry.hpp"
+#include "support/os/host_memory.hpp"
 
 namespace ferry::algorithms {
 namespace {

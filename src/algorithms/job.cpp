@@ -5,7 +5,7 @@
 #include <ferry/guards.hpp>
 #include "algorithms/job_extras.hpp"
 #include "algorithms/skeletons.hpp"
-#include "runtime/after_first_write.hpp"
+#include "support/after_first_write.hpp"
 
 namespace ferry::detail {
 

@@ -6,9 +6,9 @@
 #include <map>
 
 #include "algorithms/job_extras.hpp"
-#include "runtime/device.hpp"
-#include "runtime/registry.hpp"
-#include "runtime/settings.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/devices/registry.hpp"
+#include "support/settings.hpp"
 
 namespace ferry::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "algorithms/sequences.hpp"
-#include "runtime/placement/timed_choice.hpp"
+#include "runtime/launch/timed_choice.hpp"
 
 namespace ferry::detail {
 

@@ -1,6 +1,6 @@
 #include "algorithms/skeletons.hpp"
 #include "algorithms/sort_buffers.hpp"
-#include "runtime/placement/placement.hpp"
+#include "runtime/launch/placement.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view merge_sort_skeleton;
@@ -48,8 +48,8 @@ runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t /*
 void ferry::detail::merge_sort_on_device(const loop_call& call, const sequence& keys, const sequence& values) {
   using namespace algorithms;
   runtime::device_state& device = runtime::choose_device(call);
-  runtime::bound_loop bound(call);
-  runtime::device_loop loop(bound, device, merge_sort_skeleton);
+  runtime::bound_call bound(call);
+  runtime::device_call loop(bound, device, merge_sort_skeleton);
   const auto [group, rows] = merge_tiling(loop.code(), device.info());
   const std::uint64_t count = call.box.size();
   const std::uint64_t tile = std::uint64_t{group} * rows;

@@ -37,8 +37,8 @@ struct radix_tiling {
 
 void sort_on_device(const detail::loop_call& call, runtime::device_state& device, const detail::sequence& keys,
                     const detail::sequence& values) {
-  runtime::bound_loop bound(call);
-  runtime::device_loop loop(bound, device, radix_sort_skeleton);
+  runtime::bound_call bound(call);
+  runtime::device_call loop(bound, device, radix_sort_skeleton);
   const auto [group, rows, is_one_pass] = radix_tiling(loop.code(), device.info());
   const std::uint64_t count = call.box.size();
   const std::uint64_t passes = keys.element_size;

@@ -3,8 +3,8 @@
 #include <ferry/detail/job.hpp>
 
 #include "algorithms/skeletons.hpp"
-#include "runtime/device_loop.hpp"
-#include "runtime/placement/placement.hpp"
+#include "runtime/launch/device_call.hpp"
+#include "runtime/launch/placement.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view look_back_skeleton;
@@ -47,7 +47,7 @@ struct scan_tiling {
   bool is_one_pass = false;
 };
 
-void launch_in_one_pass(runtime::device_loop& loop, runtime::device_state& device, const scan_tiling& shape,
+void launch_in_one_pass(runtime::device_call& loop, runtime::device_state& device, const scan_tiling& shape,
                         std::uint64_t count) {
   const std::uint64_t tiles = divide_up(count, std::uint64_t{shape.group} * shape.rows);
   const std::uint64_t slots = tiles + 2 * divide_up(tiles, 32);
@@ -58,7 +58,7 @@ void launch_in_one_pass(runtime::device_loop& loop, runtime::device_state& devic
   loop.launch(scan_shares, {{tiles, 1, 1}, {shape.group, 1, 1}}, {count, tiles}, count);
 }
 
-void launch_in_two_passes(runtime::device_loop& loop, runtime::device_state& device, const scan_tiling& shape,
+void launch_in_two_passes(runtime::device_call& loop, runtime::device_state& device, const scan_tiling& shape,
                           std::uint64_t count) {
   constexpr std::uint64_t most_groups = 1024;
   const std::uint64_t tile = shape.group == 1 ? 1024 : std::uint64_t{shape.group} * shape.rows;
@@ -100,8 +100,8 @@ runtime::skeleton scan_skeleton(const module::module& code, std::size_t /*rank*/
 
 std::int64_t ferry::detail::scan_on_device(const loop_call& call, bool counts) {
   runtime::device_state& device = runtime::choose_device(call);
-  runtime::bound_loop bound(call);
-  runtime::device_loop loop(bound, device, algorithms::scan_skeleton, {.returns_value = counts});
+  runtime::bound_call bound(call);
+  runtime::device_call loop(bound, device, algorithms::scan_skeleton, {.returns_value = counts});
   const algorithms::scan_tiling shape(loop.code(), device.info());
   std::int64_t flags = 0;
   const runtime::device_buffer result = device.pool().allocate(sizeof flags, {"result"});

@@ -4,7 +4,7 @@
 #include <limits>
 #include <string>
 
-#include "runtime/residency/resident_use.hpp"
+#include "runtime/memory/resident_use.hpp"
 
 namespace ferry::detail {
 

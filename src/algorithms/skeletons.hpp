@@ -1,17 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <cstdint>
+// The skeletons of scans and sorts, and the choice of a skeleton for any module.
 
-#include "runtime/device_text.hpp"
-#include "runtime/loaded_loop.hpp"
+#include "loops/skeletons.hpp"
 
 namespace ferry::algorithms {
-
-runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
-runtime::skeleton groups_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
-runtime::skeleton reduce_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
 
 runtime::skeleton scan_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
 runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
@@ -22,27 +15,5 @@ runtime::skeleton_maker skeleton_for(const module::module& code);
 
 /// Whether a scan over elements of this size reads each tile before a later one writes.
 bool scans_in_one_pass(const runtime::device_info& device, std::int64_t element_size);
-
-/// A struct of `word`s that stands for a type of the user's.
-std::string declare_bytes(std::string_view name, std::int64_t size, std::int64_t alignment);
-
-/// A macro for each, with its name in capitals.
-std::string define(const std::map<std::string, std::int64_t>& settings);
-
-// Within one launch offsets fit 32 bits, and the grid fits CUDA's limits.
-inline constexpr std::uint64_t most_items_across = std::uint64_t{1} << 30;
-inline constexpr std::uint64_t most_groups_down = 65535;
-
-inline std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) { return (count + size - 1) / size; }
-
-/// The skeletons' tiles need the local memory that OpenCL's full profile promises. Without it they take the CPU's
-/// shape.
-inline bool has_room_for_tiles(const runtime::device_info& device) {
-  return device.is_gpu && device.local_memory >= 32768;
-}
-
-inline unsigned usual_group(const runtime::device_info& device) {
-  return device.is_gpu ? std::min(256U, std::bit_floor(device.largest_group)) : 1;
-}
 
 }  // namespace ferry::algorithms

@@ -1,7 +1,7 @@
 #include "algorithms/sort_buffers.hpp"
 
 #include "algorithms/skeletons.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/memory/storage.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view sort_buffers_skeleton;
@@ -9,7 +9,7 @@ extern const std::string_view sort_buffers_skeleton;
 
 namespace ferry::algorithms {
 
-sort_buffers::sort_buffers(runtime::device_loop& loop, runtime::device_state& device, const detail::sequence& keys,
+sort_buffers::sort_buffers(runtime::device_call& loop, runtime::device_state& device, const detail::sequence& keys,
                            const detail::sequence& values, std::uint64_t elements, std::size_t note_bytes)
     : loop_(loop), device_(device), elements_(elements), arrays_{{{keys}, {values}}} {
   constexpr runtime::label purpose{"a sort's spare room"};

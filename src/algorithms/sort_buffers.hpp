@@ -2,7 +2,7 @@
 
 #include <ferry/detail/job.hpp>
 
-#include "runtime/device_loop.hpp"
+#include "runtime/launch/device_call.hpp"
 
 namespace ferry::algorithms {
 
@@ -12,7 +12,7 @@ class sort_buffers {
   static constexpr std::size_t count = 5;
   static constexpr std::size_t users_values = 2;
 
-  sort_buffers(runtime::device_loop& loop, runtime::device_state& device, const detail::sequence& keys,
+  sort_buffers(runtime::device_call& loop, runtime::device_state& device, const detail::sequence& keys,
                const detail::sequence& values, std::uint64_t elements, std::size_t note_bytes);
 
   /// The last two are the sort's own.
@@ -29,7 +29,7 @@ class sort_buffers {
     runtime::device_buffer spare;
   };
 
-  runtime::device_loop& loop_;
+  runtime::device_call& loop_;
   runtime::device_state& device_;
   std::uint64_t elements_;
   std::array<array, 2> arrays_;

@@ -4,7 +4,7 @@
 
 #include <ferry/dtype.hpp>
 
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 
 namespace ferry::nd {
 

@@ -9,7 +9,7 @@
 
 #include <ferry/nd/elementwise.hpp>
 
-#include "runtime/storage.hpp"
+#include "runtime/memory/storage.hpp"
 
 namespace ferry::nd {
 

@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/table.hpp"
-#include "source/compile.hpp"
+#include "program/compile.hpp"
 
 namespace ferry::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <ferry/error.hpp>
 
 #include "cli/commands.hpp"
-#include "runtime/disk_cache.hpp"
-#include "runtime/settings.hpp"
+#include "support/disk_cache.hpp"
+#include "support/settings.hpp"
 
 namespace ferry::cli {
 namespace {

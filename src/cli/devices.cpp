@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "runtime/registry.hpp"
+#include "runtime/devices/registry.hpp"
 
 namespace ferry::cli {
 namespace {

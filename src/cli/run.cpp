@@ -14,7 +14,7 @@
 #include "cli/elements.hpp"
 #include "cli/run_arguments.hpp"
 #include "cli/table.hpp"
-#include "source/kernel_state.hpp"
+#include "program/kernel_state.hpp"
 
 namespace ferry::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/source_commands.hpp"
 
 #include "cli/commands.hpp"
-#include "source/source_file.hpp"
+#include "program/source_file.hpp"
 
 namespace ferry::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "cli/commands.hpp"
-#include "source/compile.hpp"
+#include "program/compile.hpp"
 
 namespace ferry::cli {
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "compiler/layout.hpp"
-#include "compiler/lower/inliner.hpp"
-#include "compiler/lower/optimizer.hpp"
+#include "compiler/flatten/inliner.hpp"
+#include "compiler/ir/layout.hpp"
+#include "compiler/ir/optimizer.hpp"
 #include "module/module.hpp"
 
 namespace ferry::compiler {

@@ -1,35 +1,35 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
 add_executable(ferry_compile
-  c_names.cpp
-  compile_entry.cpp
-  cpp.cpp
-  cpp_names.cpp
-  describe_signature.cpp
-  entry.cpp
-  generated_code.cpp
-  generated_loop.cpp
-  guarded_builtins.cpp
-  guarded_opencl_c.cpp
-  llvm_ir.cpp
+  clang/compile_entry.cpp
+  clang/describe_signature.cpp
+  clang/entry.cpp
+  clang/generated_code.cpp
+  clang/opencl_builtins.cpp
+  clang/options.cpp
+  clang/rejection.cpp
+  clang/roles.cpp
+  clang/unit.cpp
+  cpp/cpp.cpp
+  cpp/cpp_names.cpp
+  cpp/generated_loop.cpp
+  cpp/template_kernels.cpp
+  llvm_ir/llvm_ir.cpp
   main.cpp
-  opencl_builtins.cpp
-  opencl_c.cpp
-  opencl_footprints.cpp
-  options.cpp
-  rejection.cpp
-  roles.cpp
-  template_kernels.cpp
-  translate.cpp
-  unit.cpp)
+  opencl_c/guarded_builtins.cpp
+  opencl_c/guarded_opencl_c.cpp
+  opencl_c/opencl_c.cpp
+  opencl_c/opencl_footprints.cpp
+  translate/c_names.cpp
+  translate/translate.cpp)
 set_target_properties(ferry_compile PROPERTIES OUTPUT_NAME ferry-compile)
 target_compile_definitions(ferry_compile PRIVATE FERRY_CLANG="${FERRY_CLANG}")
 target_precompile_headers(ferry_compile PRIVATE
   <clang/Frontend/CompilerInstance.h> <clang/Sema/Sema.h> <fmt/format.h> <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
 foreach(part basics conversions groups integers language reals vectors)
-  ferry_embed(ferry_compile ${part}_builtins builtins/${part}.clcpp)
+  ferry_embed(ferry_compile ${part}_builtins cpp/builtins/${part}.clcpp)
 endforeach()
-ferry_embed(ferry_compile guarded_prelude builtins/guarded.cl)
+ferry_embed(ferry_compile guarded_prelude opencl_c/guarded.cl)
 
 # Linked statically and at a fixed address, it starts in half the time.
 set(clang_parts CodeGen Frontend Driver Parse Serialization Sema Edit Analysis ASTMatchers APINotes AST Lex Basic Support)

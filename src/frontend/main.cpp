@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "frontend/languages.hpp"
-#include "frontend/rejection.hpp"
+#include "frontend/clang/languages.hpp"
+#include "frontend/clang/rejection.hpp"
 
 namespace {
 

@@ -2,12 +2,12 @@
 
 #include <deque>
 
-#include "runtime/footprint.hpp"
+#include "runtime/call/footprint_solver.hpp"
 
 namespace ferry::mpi {
 namespace {
 
-using runtime::bound_loop;
+using runtime::bound_call;
 
 /// The first number in [from, to) for which `holds` does, if it does for all after it; else `to`.
 std::uint64_t first_where(std::uint64_t from, std::uint64_t to, const auto& holds) {
@@ -20,7 +20,7 @@ std::uint64_t first_where(std::uint64_t from, std::uint64_t to, const auto& hold
 
 /// The access by which iterations are given to ranks.
 struct anchor {
-  const bound_loop& loop;
+  const bound_call& loop;
   const module::access& access;
   const distributed& vector;
 
@@ -47,10 +47,10 @@ struct anchor {
 };
 
 /// The iterations that share a first index.
-std::uint64_t slice_of(const bound_loop& loop) { return loop.call().box.size() / loop.call().box.count[0]; }
+std::uint64_t slice_of(const bound_call& loop) { return loop.call().box.size() / loop.call().box.count[0]; }
 
-range_set bytes_touched(const bound_loop& loop, std::size_t buffer, iterations run, bool module::access::* kind) {
-  const byte_range whole{0, loop.place_of(buffer).bytes};
+range_set bytes_touched(const bound_call& loop, std::size_t buffer, iterations run, bool module::access::* kind) {
+  const byte_range whole{0, loop.location_of(buffer).bytes};
   const byte_range share = distributed_in(loop, buffer)->share();
   range_set touched;
   for (const module::access& access : loop.code().buffers[buffer].accesses) {
@@ -64,7 +64,8 @@ range_set bytes_touched(const bound_loop& loop, std::size_t buffer, iterations r
       range_set found;
       for (const detail::index_box& box : boxes_of(loop.call().box, {from, to}))
         found.add(runtime::intersection(
-            runtime::footprints(runtime::to_intervals(box), loop.bound().scalars()).reach_of(access).bytes, whole));
+            runtime::footprint_solver(runtime::to_intervals(box), loop.bound().scalars()).footprint_of(access).bytes,
+            whole));
       const std::uint64_t middle = std::max((from + (to - from) / 2) / step, from / step + 1) * step;
       if (!found.hull().overlaps(share) || runtime::contains(share, found.hull()) || middle >= to ||
           splits_left-- <= 0) {
@@ -99,12 +100,12 @@ std::vector<detail::index_box> boxes_of(const detail::index_box& whole, iteratio
   return boxes;
 }
 
-distributed* distributed_in(const bound_loop& loop, std::size_t buffer) {
-  runtime::storage* vector = loop.place_of(buffer).vector;
+distributed* distributed_in(const bound_call& loop, std::size_t buffer) {
+  runtime::storage* vector = loop.location_of(buffer).vector;
   return vector != nullptr && vector->is_distributed() ? &distributed::of(vector) : nullptr;
 }
 
-iterations own_iterations(const bound_loop& loop, const detail::cluster& ranks) {
+iterations own_iterations(const bound_call& loop, const detail::cluster& ranks) {
   std::optional<anchor> best;
   int best_merit = 0;
   for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
@@ -129,23 +130,23 @@ iterations own_iterations(const bound_loop& loop, const detail::cluster& ranks) 
   return {static_cast<std::uint64_t>(even.begin), static_cast<std::uint64_t>(even.end)};
 }
 
-range_set bytes_read(const bound_loop& loop, std::size_t buffer, iterations run) {
+range_set bytes_read(const bound_call& loop, std::size_t buffer, iterations run) {
   return bytes_touched(loop, buffer, run, &module::access::reads);
 }
-range_set bytes_written(const bound_loop& loop, std::size_t buffer, iterations run) {
+range_set bytes_written(const bound_call& loop, std::size_t buffer, iterations run) {
   return bytes_touched(loop, buffer, run, &module::access::writes);
 }
 
-iterations interior_of(const bound_loop& loop, iterations own) {
+iterations interior_of(const bound_call& loop, iterations own) {
   // In whole slices of the first dimension, so that it is one box.
   const std::uint64_t slice = slice_of(loop);
   const auto is_local = [&](std::uint64_t from, std::uint64_t to) {
-    runtime::footprints reach(runtime::to_intervals(boxes_of(loop.call().box, {from * slice, to * slice}).front()),
-                              loop.bound().scalars());
+    runtime::footprint_solver solver(
+        runtime::to_intervals(boxes_of(loop.call().box, {from * slice, to * slice}).front()), loop.bound().scalars());
     for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
       const distributed* vector = distributed_in(loop, k);
       const auto leaves_share = [&](const module::access& access) {
-        const byte_range bytes = reach.reach_of(access).bytes;
+        const byte_range bytes = solver.footprint_of(access).bytes;
         return !bytes.empty() && !runtime::contains(vector->share(), bytes);
       };
       if (vector != nullptr && std::ranges::any_of(loop.code().buffers[k].accesses, leaves_share)) return false;

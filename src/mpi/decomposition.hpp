@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "mpi/distributed.hpp"
-#include "runtime/bound_loop.hpp"
+#include "runtime/call/bound_call.hpp"
 
 namespace ferry::mpi {
 
@@ -21,15 +21,15 @@ struct iterations {
 std::vector<detail::index_box> boxes_of(const detail::index_box& whole, iterations run);
 
 /// Null unless the buffer is a ferry::mpi::vector.
-distributed* distributed_in(const runtime::bound_loop& loop, std::size_t buffer);
+distributed* distributed_in(const runtime::bound_call& loop, std::size_t buffer);
 
 /// Those that write this rank's share of the first vector that is written; or else that read it.
-iterations own_iterations(const runtime::bound_loop& loop, const detail::cluster& ranks);
+iterations own_iterations(const runtime::bound_call& loop, const detail::cluster& ranks);
 
-range_set bytes_read(const runtime::bound_loop& loop, std::size_t buffer, iterations run);
-range_set bytes_written(const runtime::bound_loop& loop, std::size_t buffer, iterations run);
+range_set bytes_read(const runtime::bound_call& loop, std::size_t buffer, iterations run);
+range_set bytes_written(const runtime::bound_call& loop, std::size_t buffer, iterations run);
 
 /// A middle part of `own` that reads nothing of other ranks.
-iterations interior_of(const runtime::bound_loop& loop, iterations own);
+iterations interior_of(const runtime::bound_call& loop, iterations own);
 
 }  // namespace ferry::mpi

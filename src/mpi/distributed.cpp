@@ -6,8 +6,8 @@
 #include <ferry/error.hpp>
 
 #include "mpi/agreement.hpp"
-#include "runtime/device.hpp"
-#include "runtime/registry.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/devices/registry.hpp"
 
 namespace ferry::mpi {
 

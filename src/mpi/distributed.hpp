@@ -4,8 +4,8 @@
 #include <map>
 #include <memory>
 
-#include "runtime/range_set.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/memory/storage.hpp"
+#include "support/range_set.hpp"
 
 namespace ferry::mpi {
 

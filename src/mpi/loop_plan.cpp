@@ -28,7 +28,7 @@ void keep_part(std::map<int, range_set>& by_rank, int rank, const range_set& ran
 
 }  // namespace
 
-loop_plan::loop_plan(const runtime::bound_loop& loop, const detail::cluster& ranks,
+loop_plan::loop_plan(const runtime::bound_call& loop, const detail::cluster& ranks,
                      std::span<distributed* const> vectors)
     : own(own_iterations(loop, ranks)), interior(interior_of(loop, own)), uses(vectors.size()) {
   for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {

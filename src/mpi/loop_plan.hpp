@@ -18,7 +18,7 @@ struct loop_plan {
 
   loop_plan() = default;
   /// This rank's part. Throws argument_error for a write that is not to its own share.
-  loop_plan(const runtime::bound_loop& loop, const detail::cluster& ranks, std::span<distributed* const> vectors);
+  loop_plan(const runtime::bound_call& loop, const detail::cluster& ranks, std::span<distributed* const> vectors);
 
   /// Collective. It learns the other ranks' parts.
   void share(detail::cluster& ranks, const detail::loop_call& call, std::span<distributed* const> vectors);

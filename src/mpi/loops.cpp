@@ -6,15 +6,15 @@
 #include <ferry/error.hpp>
 
 #include <utility>
-#include "algorithms/loops.hpp"
 #include "algorithms/skeletons.hpp"
+#include "loops/loops.hpp"
 #include "mpi/agreement.hpp"
 #include "mpi/loop_plan.hpp"
-#include "runtime/after_first_write.hpp"
-#include "runtime/device.hpp"
-#include "runtime/device_loop.hpp"
-#include "runtime/placement/placement.hpp"
-#include "runtime/stats.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/launch/device_call.hpp"
+#include "runtime/launch/placement.hpp"
+#include "support/after_first_write.hpp"
+#include "support/stats.hpp"
 
 namespace ferry::mpi {
 namespace {
@@ -27,8 +27,8 @@ struct kept_plan {
   loop_plan plan;
 };
 
-kept_plan& kept_for(detail::cluster& ranks, const runtime::bound_loop& loop) {
-  using plans = std::map<const detail::embedded_loop*, kept_plan>;
+kept_plan& kept_for(detail::cluster& ranks, const runtime::bound_call& loop) {
+  using plans = std::map<const detail::embedded_module*, kept_plan>;
   if (!ranks.plans) ranks.plans = std::make_shared<plans>();
   const auto [known, is_new] = static_cast<plans*>(ranks.plans.get())->try_emplace(loop.call().image);
   if (is_new) known->second.deciding_scalars = module::scalars_in_accesses(loop.code());
@@ -54,12 +54,12 @@ class cluster_call {
     for (std::size_t k = 0; k < vectors_.size(); ++k) vectors_[k]->widen_to(plan_.uses[k].reads.hull());
     for (std::size_t k = 0; k < whole_.code().buffers.size(); ++k) {
       const distributed* vector = distributed_in(whole_, k);
-      storages_.push_back(vector != nullptr ? vector->window() : whole_.place_of(k).vector);
+      storages_.push_back(vector != nullptr ? vector->window() : whole_.location_of(k).vector);
     }
     if (plan_.is_shared || plan_.own.empty()) return;
-    runtime::bound_loop part(whole_, boxes_of(call.box, plan_.own).front(), storages_);
+    runtime::bound_call part(whole_, boxes_of(call.box, plan_.own).front(), storages_);
     if (!part.is_native_on(*device_))
-      runtime::device_loop(part, *device_, algorithms::skeleton_for(part.code()), {.may_stream = true});
+      runtime::device_call(part, *device_, algorithms::skeleton_for(part.code()), {.may_stream = true});
   }
 
   proposal propose() const {
@@ -179,7 +179,7 @@ class cluster_call {
     const std::shared_ptr<void> unmark(nullptr, [&](void* /*nothing*/) { mark(false); });
     algorithms::partials folded;
     for (const detail::index_box& box : boxes_of(whole_.call().box, run)) {
-      runtime::bound_loop part(whole_, box, storages_);
+      runtime::bound_call part(whole_, box, storages_);
       if (reduces) {
         std::ranges::copy(algorithms::fold_part(part, *device_), std::back_inserter(folded));
       } else {
@@ -223,7 +223,7 @@ class cluster_call {
   }
 
   detail::cluster& ranks_;
-  const runtime::bound_loop whole_;
+  const runtime::bound_call whole_;
   kept_plan& kept_;
   loop_plan& plan_;
   std::vector<distributed*> vectors_;

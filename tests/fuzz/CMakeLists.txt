@@ -13,6 +13,6 @@ function(add_fuzzer name seconds)
   endif()
 endfunction()
 
-add_fuzzer(manifest 20 module/expression.cpp module/module.cpp module/validate.cpp runtime/footprint.cpp runtime/range_set.cpp)
-add_fuzzer(cache 10 module/compile_request.cpp runtime/disk_cache.cpp runtime/settings.cpp)
+add_fuzzer(manifest 20 module/expression.cpp module/module.cpp module/validate.cpp runtime/call/footprint_solver.cpp support/range_set.cpp)
+add_fuzzer(cache 10 module/compile_request.cpp support/disk_cache.cpp support/settings.cpp)
 add_fuzzer(npy 20 cli/npy.cpp)

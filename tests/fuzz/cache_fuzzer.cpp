@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "module/compile_request.hpp"
-#include "runtime/disk_cache.hpp"
+#include "support/disk_cache.hpp"
 
 extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
   return setenv("FERRY_CACHE_DIR", "fuzzed-cache", 1);

@@ -3,7 +3,7 @@
 #include <cassert>
 #include <stdexcept>
 
-#include "runtime/footprint.hpp"
+#include "runtime/call/footprint_solver.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   using namespace ferry;
@@ -19,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   runtime::footprints found(runtime::to_intervals({.count = {100, 1, 1}}), scalars);
   for (const module::buffer& buffer : code.buffers) {
     found.overwritten(buffer);
-    for (const module::access& access : buffer.accesses) found.reach_of(access);
+    for (const module::access& access : buffer.accesses) found.footprint_of(access);
   }
   return 0;
 }

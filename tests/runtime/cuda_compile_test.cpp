@@ -5,12 +5,12 @@
 #include <cstring>
 #include <set>
 
-#include "algorithms/recorded_modules.hpp"
 #include "algorithms/skeletons.hpp"
-#include "runtime/backends/cuda/nvrtc.hpp"
+#include "backends/cuda/nvrtc.hpp"
+#include "program/compile.hpp"
+#include "program/source_file.hpp"
+#include "recorder/recorded_modules.hpp"
 #include "source/builtin_sources.hpp"
-#include "source/compile.hpp"
-#include "source/source_file.hpp"
 #include "support/support.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the ends of a section

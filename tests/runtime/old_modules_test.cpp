@@ -13,7 +13,7 @@ TEST(OldModules, FormatOneRuns) {
   std::ostringstream file;
   file << std::ifstream(TEST_FOLDER "/data/module_format_1.json").rdbuf();
   static const std::string text = file.str();
-  static ferry::detail::embedded_loop image{text.c_str(), nullptr, nullptr, nullptr};
+  static ferry::detail::embedded_module image{text.c_str(), nullptr, nullptr, nullptr};
 
   std::vector<float> values(101, 3);
   const struct {

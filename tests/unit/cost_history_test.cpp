@@ -1,4 +1,4 @@
-#include "runtime/placement/cost_history.hpp"
+#include "runtime/kernels/cost_history.hpp"
 
 #include <gtest/gtest.h>
 

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "runtime/backends/cuda/driver_api.hpp"
+#include "backends/cuda/driver_api.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <random>
 
-#include "runtime/footprint.hpp"
+#include "runtime/call/footprint_solver.hpp"
 
 namespace {
 
@@ -59,7 +59,7 @@ TEST(Expression, AFootprintHoldsEveryOffsetOfRandomExpressions) {
     const int first = draw(-128, 127);
     const int last = std::min(127, first + draw(0, 40));
     const auto [bytes, touches_first, touches_last] =
-        ferry::runtime::footprints({{{first, last}}}, {}).reach_of(access);
+        ferry::runtime::footprint_solver({{{first, last}}}, {}).footprint_of(access);
     ferry::runtime::range_set touched;
     bool is_defined = true;
     for (int index = first; index <= last && is_defined; ++index) {

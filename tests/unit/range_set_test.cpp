@@ -1,4 +1,4 @@
-#include "runtime/range_set.hpp"
+#include "support/range_set.hpp"
 
 #include <gtest/gtest.h>
 

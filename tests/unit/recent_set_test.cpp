@@ -1,4 +1,4 @@
-#include "runtime/recent_set.hpp"
+#include "support/recent_set.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
-#include "runtime/placement/speeds.hpp"
+#include "runtime/kernels/speeds.hpp"
 
 #include <gmock/gmock.h>
 
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 
 namespace {
 

@@ -11,7 +11,7 @@ inline namespace FERRY_FLAVOR {
 
 /// How many elements of `indexed` the indices reach. Throws if one lies outside.
 template <class Job, class Indices>
-std::int64_t reach_of(const Job& job, const Indices& indices, std::int64_t count, const sequence& indexed) {
+std::int64_t footprint_of(const Job& job, const Indices& indices, std::int64_t count, const sequence& indexed) {
   if (count == 0) return 0;
   // A negative index becomes the largest.
   const auto most =
@@ -142,7 +142,7 @@ auto gather(Map&& map, In&& in, Out&& out) {
   const std::int64_t count = detail::length_of(map);
   const auto indices = job.read(map, count, true);
   const auto start = detail::without_end(in);
-  const auto from = job.read(start, detail::reach_of(job, indices, count, detail::sequence_of(in)));
+  const auto from = job.read(start, detail::footprint_of(job, indices, count, detail::sequence_of(in)));
   const auto to = job.write(out, count);
   detail::each(job, count, [&](auto i) { to.put(i, from[detail::cast<std::int64_t>(indices[i])]); });
   job.finish();
@@ -159,7 +159,7 @@ void scatter(In&& in, Map&& map, Out&& out) {
   const std::int64_t count = detail::length_of(in);
   const auto from = job.read(in, count);
   const auto indices = job.read(map, count);
-  const auto to = job.write(out, detail::reach_of(job, indices, count, detail::sequence_of(out)),
+  const auto to = job.write(out, detail::footprint_of(job, indices, count, detail::sequence_of(out)),
                             detail::job_base::output::updated);
   detail::each(job, count, [&](auto i) { to.put(detail::cast<std::int64_t>(indices[i]), from[i]); });
   job.finish();

@@ -33,7 +33,7 @@ using host_function = void (*)(const void* root, const index_box& box, std::uint
                                void* partial);
 
 /// Laid out by the plugin in users' binaries, so it never changes.
-struct embedded_loop {
+struct embedded_module {
   const char* module;
   const void* const* globals;
   host_function without_access_checks;  ///< null where the checks are needed, or there are none
@@ -41,9 +41,9 @@ struct embedded_loop {
 };
 
 struct loop_call {
-  const device* target;  ///< null for this thread's default
-  const void* root;      ///< the object from which the module's paths start
-  embedded_loop* image;  ///< null if there is no device code
+  const device* target;    ///< null for this thread's default
+  const void* root;        ///< the object from which the module's paths start
+  embedded_module* image;  ///< null if there is no device code
   bool host_only;
   host_function on_host;  ///< null where the host runs the module too, or never gets the call
   index_box box;
@@ -70,12 +70,12 @@ void reduce_on_host(const loop_call& call, const host_reduction& reduction);
 [[noreturn]] void throw_too_many_iterations(const std::source_location& where);
 
 /// The plugin's AST half fills in `description`; its LLVM half replaces the call. Hence no definition.
-extern "C" embedded_loop* ferry_embed_loop(const char* description, host_function on_host, ...);
+extern "C" embedded_module* ferry_embed_loop(const char* description, host_function on_host, ...);
 
 enum class loop_kind { for_each, reduction, groups, scan, sort };
 
 template <class Loop>
-embedded_loop* embed() {
+embedded_module* embed() {
   if constexpr (Loop::kind == loop_kind::reduction) {
     return ferry_embed_loop("", &Loop::on_host, &Loop::load, &Loop::combine, &Loop::finish);
   } else if constexpr (Loop::kind == loop_kind::groups) {
@@ -105,7 +105,7 @@ constexpr void check_visible() {
 
 template <bool HostOnly, class Loop>
 loop_call make_call(const device* target, const Loop& loop, const index_box& box, const std::source_location& where) {
-  embedded_loop* image = nullptr;
+  embedded_module* image = nullptr;
   if constexpr (has_plugin && !HostOnly) image = embed<Loop>();
   return {target, &loop, image, HostOnly, &Loop::on_host, box, where};
 }

@@ -3,10 +3,10 @@
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/IR/CFG.h>
 
-#include "compiler/instructions.hpp"
-#include "compiler/lower/failures.hpp"
-#include "compiler/lower/known_calls.hpp"
-#include "compiler/refusal.hpp"
+#include "compiler/ir/failures.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/refusal.hpp"
+#include "compiler/stdlib/known_calls.hpp"
 
 namespace ferry::compiler {
 

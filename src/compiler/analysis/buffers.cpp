@@ -4,9 +4,9 @@
 
 #include <llvm/ADT/SetVector.h>
 #include "compiler/analysis/footprint.hpp"
+#include "compiler/ir/refusal.hpp"
 #include "compiler/lower/lower_pointers.hpp"
 #include "compiler/lower/pointer_refusals.hpp"
-#include "compiler/refusal.hpp"
 
 namespace ferry::compiler {
 namespace {

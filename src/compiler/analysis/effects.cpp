@@ -3,9 +3,9 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "compiler/instructions.hpp"
-#include "compiler/lower/inliner.hpp"
-#include "compiler/refusal.hpp"
+#include "compiler/flatten/inliner.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/refusal.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compiler/analysis/builtin_effects.hpp"
-#include "compiler/lower/optimizer.hpp"
+#include "compiler/ir/optimizer.hpp"
 
 namespace ferry::compiler {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include <functional>
-#include "compiler/instructions.hpp"
+#include "compiler/ir/instructions.hpp"
 #include "module/module.hpp"
 
 namespace ferry::compiler {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "compiler/analysis/linear_form.hpp"
-#include "compiler/refusal.hpp"
+#include "compiler/ir/refusal.hpp"
 #include "module/hazard.hpp"
 
 namespace ferry::compiler {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "compiler/analysis/buffers.hpp"
-#include "compiler/loop_code.hpp"
+#include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
 

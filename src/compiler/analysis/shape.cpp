@@ -3,8 +3,8 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "compiler/instructions.hpp"
-#include "compiler/math_functions.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/math_functions.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -9,11 +9,11 @@
 #include "compiler/emit/memory.hpp"
 #include "compiler/emit/operations.hpp"
 #include "compiler/emit/values.hpp"
-#include "compiler/instructions.hpp"
-#include "compiler/lower/failures.hpp"
-#include "compiler/lower/known_calls.hpp"
+#include "compiler/ir/failures.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/refusal.hpp"
 #include "compiler/lower/lower_prints.hpp"
-#include "compiler/refusal.hpp"
+#include "compiler/stdlib/known_calls.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/loop_code.hpp"
+#include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
 

@@ -7,7 +7,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Support/KnownBits.h>
-#include "compiler/refusal.hpp"
+#include "compiler/ir/refusal.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "compiler/emit/values.hpp"
-#include "compiler/instructions.hpp"
-#include "compiler/loop_code.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
 

@@ -4,9 +4,9 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/emit/narrow_products.hpp"
+#include "compiler/ir/math_functions.hpp"
+#include "compiler/ir/refusal.hpp"
 #include "compiler/lower/split_wide_integers.hpp"
-#include "compiler/math_functions.hpp"
-#include "compiler/refusal.hpp"
 
 namespace ferry::compiler {
 namespace {

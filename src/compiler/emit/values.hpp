@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "compiler/instructions.hpp"
-#include "compiler/loop_code.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "compiler/instructions.hpp"
+#include "compiler/ir/instructions.hpp"
 #include "compiler/lower/lower_pointers.hpp"
 
 namespace ferry::compiler {
@@ -15,7 +15,7 @@ namespace {
 /// OpenCL promises 1,024 bytes for all of a kernel's parameters. Further values are read from a buffer.
 constexpr std::size_t most_by_value = 64;
 
-byte_range reach_of(const loop_code& loop, int source, const memory_access& access) {
+byte_range footprint_of(const loop_code& loop, int source, const memory_access& access) {
   if (const auto offset = access.constant_offset()) return {*offset, *offset + access.size()};
   if (const auto offset = indexed_array(access)) {
     if (const auto array = array_at(loop.description(), loop.source(source).type, *offset)) return array->range();
@@ -56,7 +56,7 @@ void pass_scalars_by_value(loop_code& loop) {
   for (const hook& each : loop.hooks()) {
     for (const memory_access& access : all_accesses(*each.function)) {
       const auto source = source_number(*access.origin());
-      if (source && access.writes()) written[*source].push_back(reach_of(loop, *source, access));
+      if (source && access.writes()) written[*source].push_back(footprint_of(loop, *source, access));
     }
   }
 
@@ -66,7 +66,7 @@ void pass_scalars_by_value(loop_code& loop) {
     for (const memory_access& access : all_accesses(*each.function)) {
       const auto source = source_number(*access.origin());
       if (!source || access.writes() || access.at->isAtomic() || !access.constant_offset()) continue;
-      const byte_range bytes = reach_of(loop, *source, access);
+      const byte_range bytes = footprint_of(loop, *source, access);
       if (!is_always_there(loop, *source, bytes)) continue;
       if (llvm::any_of(written[*source], [&](const byte_range& other) { return other.overlaps(bytes); })) continue;
       if (passed.size() == most_by_value && !passed.contains({*source, bytes})) continue;

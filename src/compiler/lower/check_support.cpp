@@ -8,10 +8,10 @@
 
 #include <optional>
 
-#include "compiler/lower/failures.hpp"
-#include "compiler/lower/inliner.hpp"
-#include "compiler/math_functions.hpp"
-#include "compiler/refusal.hpp"
+#include "compiler/flatten/inliner.hpp"
+#include "compiler/ir/failures.hpp"
+#include "compiler/ir/math_functions.hpp"
+#include "compiler/ir/refusal.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <bit>
 
-#include "compiler/instructions.hpp"
+#include "compiler/ir/instructions.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -3,7 +3,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "compiler/instructions.hpp"
+#include "compiler/ir/instructions.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -4,7 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/instructions.hpp"
+#include "compiler/ir/instructions.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -6,8 +6,8 @@
 #include <llvm/Support/KnownBits.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "compiler/instructions.hpp"
-#include "compiler/refusal.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/refusal.hpp"
 
 namespace ferry::compiler {
 namespace {

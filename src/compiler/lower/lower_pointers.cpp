@@ -5,11 +5,11 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "compiler/lower/choices.hpp"
+#include "compiler/flatten/resolve_pointers.hpp"
+#include "compiler/ir/choices.hpp"
+#include "compiler/ir/refusal.hpp"
 #include "compiler/lower/origins.hpp"
 #include "compiler/lower/pointer_refusals.hpp"
-#include "compiler/lower/resolve_pointers.hpp"
-#include "compiler/refusal.hpp"
 
 namespace ferry::compiler {
 namespace {

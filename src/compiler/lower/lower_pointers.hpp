@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/instructions.hpp"
-#include "compiler/loop_code.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
 

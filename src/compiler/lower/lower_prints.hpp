@@ -2,7 +2,7 @@
 
 #include <llvm/IR/InstrTypes.h>
 
-#include "compiler/loop_code.hpp"
+#include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
 

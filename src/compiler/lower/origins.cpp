@@ -2,9 +2,9 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 
-#include "compiler/instructions.hpp"
-#include "compiler/loop_code.hpp"
-#include "compiler/lower/resolve_pointers.hpp"
+#include "compiler/flatten/resolve_pointers.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
 

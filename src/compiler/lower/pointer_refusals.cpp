@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
 
-#include "compiler/refusal.hpp"
+#include "compiler/ir/refusal.hpp"
 
 namespace ferry::compiler {
 namespace {

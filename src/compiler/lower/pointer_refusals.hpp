@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "compiler/instructions.hpp"
-#include "compiler/loop_code.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/loop_code.hpp"
 #include "compiler/lower/origins.hpp"
 
 namespace ferry::compiler {

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "compiler/instructions.hpp"
+#include "compiler/ir/instructions.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Function.h>
 
-#include "compiler/lower/optimizer.hpp"
+#include "compiler/ir/optimizer.hpp"
 
 namespace ferry::compiler {
 

@@ -6,9 +6,9 @@
 #include <llvm/Transforms/Utils/IntegerDivision.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "compiler/instructions.hpp"
-#include "compiler/loop_code.hpp"
-#include "compiler/refusal.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/loop_code.hpp"
+#include "compiler/ir/refusal.hpp"
 
 namespace ferry::compiler {
 namespace {

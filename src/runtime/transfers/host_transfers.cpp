@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <ferry/error.hpp>
 #include <utility>
-#include "runtime/after_first_write.hpp"
+#include "support/after_first_write.hpp"
 
 namespace ferry::runtime {
 
@@ -39,7 +39,7 @@ class host_transfers::turns {
   bool has_failed_ = false;
 };
 
-host_transfers::host_transfers(const bound_loop& loop, device_state& device, bool is_undoable)
+host_transfers::host_transfers(const bound_call& loop, device_state& device, bool is_undoable)
     : device_(device), is_undoable_(is_undoable), plan_(loop, !device.is_zero_copy()) {}
 
 bool host_transfers::is_in_place(const region& area) const {

@@ -20,7 +20,7 @@ struct chunk {
 class host_transfers {
  public:
   /// Plans, and moves nothing yet. If `is_undoable`, the host's memory changes only in download(), where it fits.
-  host_transfers(const bound_loop& loop, device_state& device, bool is_undoable);
+  host_transfers(const bound_call& loop, device_state& device, bool is_undoable);
 
   bool empty() const { return plan_.regions().empty(); }
   bool are_apart() const { return plan_.are_apart(); }

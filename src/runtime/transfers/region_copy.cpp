@@ -4,7 +4,7 @@
 
 #include <ferry/error.hpp>
 
-#include "runtime/settings.hpp"
+#include "support/settings.hpp"
 
 namespace ferry::runtime {
 namespace {

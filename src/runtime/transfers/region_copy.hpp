@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "runtime/transfers/snapshot.hpp"
 #include "runtime/transfers/transfer_plan.hpp"
 
@@ -16,9 +16,9 @@ struct buffer_arguments {
   std::span<std::uint64_t> shifts;
 
   /// `base` is the address that the start of `handle` stands for.
-  void bind(const bound_loop& loop, std::size_t buffer, memory_handle handle, std::int64_t base) const {
+  void bind(const bound_call& loop, std::size_t buffer, memory_handle handle, std::int64_t base) const {
     memory[buffer] = handle;
-    shifts[buffer] = address_of(loop.place_of(buffer).address) - base;
+    shifts[buffer] = address_of(loop.location_of(buffer).address) - base;
   }
 };
 

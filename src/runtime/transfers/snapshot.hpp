@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/range_set.hpp"
+#include "support/range_set.hpp"
 
 namespace ferry::runtime {
 

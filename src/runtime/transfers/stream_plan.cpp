@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include <utility>
-#include "runtime/settings.hpp"
+#include "support/settings.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -161,10 +161,10 @@ class stream_planner {
     };
     if (culprit != nullptr) return "it is updated atomically at " + place();
     std::int64_t widest = -1;
-    footprints reach(to_intervals(tiling{box_, {1, 1, 1}}[0]), data_.loop().bound().scalars());
+    footprint_solver solver(to_intervals(tiling{box_, {1, 1, 1}}[0]), data_.loop().bound().scalars());
     for (const int buffer : area.buffers) {
       for (const module::access& access : code.buffers[buffer].accesses) {
-        const std::int64_t width = reach.reach_of(access).bytes.size();
+        const std::int64_t width = solver.footprint_of(access).bytes.size();
         if (width > widest) std::tie(widest, culprit) = std::pair(width, &access);
       }
     }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "runtime/transfers/transfer_plan.hpp"
 
 namespace ferry::runtime {

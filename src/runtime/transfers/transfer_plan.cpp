@@ -34,12 +34,12 @@ void region::add(const region& other) {
 
 std::int64_t region::base() const { return anchor + ((window.begin - anchor) & -kept_alignment); }
 
-transfer_plan::transfer_plan(const bound_loop& loop, bool will_copy) : loop_(loop) {
-  footprints reach(to_intervals(loop.call().box), loop.bound().scalars());
+transfer_plan::transfer_plan(const bound_call& loop, bool will_copy) : loop_(loop) {
+  footprint_solver solver(to_intervals(loop.call().box), loop.bound().scalars());
   std::vector<region> found;
   for (int k = 0; k < std::ssize(loop.code().buffers); ++k) {
-    if (loop.place_of(k).address == nullptr || loop.place_of(k).vector != nullptr) continue;
-    region next = measure(k, reach, will_copy, &names_);
+    if (loop.location_of(k).address == nullptr || loop.location_of(k).vector != nullptr) continue;
+    region next = measure(k, solver, will_copy, &names_);
     check_size(next);
     if (!next.window.empty()) found.push_back(std::move(next));
   }
@@ -48,14 +48,14 @@ transfer_plan::transfer_plan(const bound_loop& loop, bool will_copy) : loop_(loo
   if (!regions_.empty()) check_scalars();
 }
 
-region transfer_plan::measure(int number, footprints& reach, bool will_copy,
+region transfer_plan::measure(int number, footprint_solver& solver, bool will_copy,
                               std::vector<std::pair<byte_range, const module::access*>>* names) const {
   const module::buffer& buffer = loop_.code().buffers[number];
-  const binding::location& source = loop_.place_of(number);
+  const binding::location& source = loop_.location_of(number);
   const std::int64_t start = address_of(source.address);
   region found{.buffers = {number}, .is_aligned = start % buffer.alignment == 0};
   for (const module::access& access : buffer.accesses) {
-    const footprints::reach reached = reach.reach_of(access);
+    const footprint_solver::footprint reached = solver.footprint_of(access);
     const std::optional<byte_range> limits = limits_of(access, source);
     const byte_range bytes = moved(intersection(reached.bytes, limits.value_or(reached.bytes)), start);
     if (bytes.empty()) continue;
@@ -66,7 +66,7 @@ region transfer_plan::measure(int number, footprints& reach, bool will_copy,
   }
   found.valid.add(found.valid.hull());  // what lies between two elements of an array is in it
   if (!found.writes.empty() && will_copy) {
-    for (const byte_range& bytes : reach.overwritten(buffer)) found.overwritten.add(moved(bytes, start));
+    for (const byte_range& bytes : solver.overwritten(buffer)) found.overwritten.add(moved(bytes, start));
   }
   for (const byte_range& bytes : buffer.pointer_fields) found.writes.remove(moved(bytes, start));
   const bool is_whole = loop_.shape() == windows::whole;
@@ -76,9 +76,9 @@ region transfer_plan::measure(int number, footprints& reach, bool will_copy,
 }
 
 region transfer_plan::part_of(const region& whole, const detail::index_box& indices, bool will_copy) const {
-  footprints reach(to_intervals(indices), loop_.bound().scalars());
+  footprint_solver solver(to_intervals(indices), loop_.bound().scalars());
   region part;
-  for (const int buffer : whole.buffers) part.add(measure(buffer, reach, will_copy, nullptr));
+  for (const int buffer : whole.buffers) part.add(measure(buffer, solver, will_copy, nullptr));
   part.reads = part.reads.within(whole.reads);
   part.writes = part.writes.within(whole.writes);
   part.valid = whole.valid;

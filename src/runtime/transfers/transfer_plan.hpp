@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "runtime/bound_loop.hpp"
-#include "runtime/footprint.hpp"
-#include "runtime/range_set.hpp"
+#include "runtime/call/bound_call.hpp"
+#include "runtime/call/footprint_solver.hpp"
+#include "support/range_set.hpp"
 
 namespace ferry::runtime {
 
@@ -32,9 +32,9 @@ struct region {
 class transfer_plan {
  public:
   /// Without `will_copy`, it does not look for what is overwritten.
-  transfer_plan(const bound_loop& loop, bool will_copy);
+  transfer_plan(const bound_call& loop, bool will_copy);
 
-  const bound_loop& loop() const { return loop_; }
+  const bound_call& loop() const { return loop_; }
   std::span<const region> regions() const { return regions_; }
   /// Whether no two buffers, one of them written, share memory.
   bool are_apart() const { return are_apart_; }
@@ -44,14 +44,14 @@ class transfer_plan {
   label label_for(byte_range bytes) const;
 
  private:
-  region measure(int buffer, footprints& reach, bool will_copy,
+  region measure(int buffer, footprint_solver& solver, bool will_copy,
                  std::vector<std::pair<byte_range, const module::access*>>* names) const;
   void check_size(const region& found) const;
   void merge(region next);
   void check_unshared(const region& next) const;
   void check_scalars() const;
 
-  const bound_loop& loop_;
+  const bound_call& loop_;
   std::vector<region> regions_;
   std::vector<std::pair<byte_range, const module::access*>> names_;
   bool are_apart_ = true;

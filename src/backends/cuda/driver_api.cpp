@@ -1,0 +1,37 @@
+#include "backends/cuda/driver_api.hpp"
+
+#include <fmt/format.h>
+
+#include <ferry/error.hpp>
+
+#include "support/os/shared_library.hpp"
+
+namespace ferry::runtime::cuda {
+
+const driver_api& driver() {
+  static const driver_api loaded = [] {
+    const shared_library library({"libcuda.so.1"},
+                                 "libcuda.so.1 was not found; install NVIDIA's driver to use its GPUs");
+    driver_api api;
+#define FERRY_FIND(name, ...) library.find(api.name, #name);
+    FERRY_CUDA_FUNCTIONS(FERRY_FIND)
+#undef FERRY_FIND
+    return api;
+  }();
+  return loaded;
+}
+
+void throw_result(result status, const char* doing) {
+  const char* meaning = nullptr;
+  driver().cuGetErrorString(status, &meaning);
+  const std::string message =
+      fmt::format("CUDA failed while {}: {} (error {})", doing, meaning != nullptr ? meaning : "unknown error", status);
+  if (status == error_out_of_memory) throw out_of_memory(message);
+  if (status == error_illegal_address) throw device_error(message + "; check the body's indices on the host");
+  if (status == error_misaligned_address) {
+    throw device_error(message + "; a pointer is not aligned for its type, so copy that value with std::memcpy");
+  }
+  throw device_error(message);
+}
+
+}  // namespace ferry::runtime::cuda

@@ -1,0 +1,289 @@
+#include "backends/opencl/opencl_backend.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <ferry/error.hpp>
+#include <mutex>
+
+#include "backends/opencl/status.hpp"
+#include "support/os/process.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+template <auto Release>
+struct releaser {
+  void operator()(auto* object) const {
+    if (!drivers_are_gone()) Release(object);
+  }
+};
+template <class Handle, auto Release>
+using owned = std::unique_ptr<std::remove_pointer_t<Handle>, releaser<Release>>;
+
+using owned_program = owned<cl_program, clReleaseProgram>;
+
+cl_mem as_buffer(memory_handle handle) { return static_cast<cl_mem>(handle); }
+
+/// A driver holds memory for each queued launch, and need not ever make the caller wait.
+class bounded_queue {
+ public:
+  explicit bounded_queue(cl_command_queue queue) : queue_(queue) {}
+
+  cl_command_queue get() const { return queue_.get(); }
+
+  void launch(cl_kernel kernel, cl_uint rank, const std::size_t* offset, const std::size_t* items,
+              const std::size_t* group) {
+    constexpr unsigned most_launches = 4096;
+    if (++launches_ > most_launches) finish();
+    check(clEnqueueNDRangeKernel(get(), kernel, rank, offset, items, group, 0, nullptr, nullptr),
+          "clEnqueueNDRangeKernel");
+  }
+
+  void finish() {
+    launches_ = 0;
+    check(clFinish(get()), "clFinish");
+  }
+
+ private:
+  owned<cl_command_queue, clReleaseCommandQueue> queue_;
+  std::atomic<unsigned> launches_ = 0;
+};
+
+class opencl_kernel final : public kernel {
+ public:
+  opencl_kernel(cl_program built, const char* name, cl_device_id device, bounded_queue& queue)
+      : kernel_(create("clCreateKernel", clCreateKernel, built, name)),
+        device_(device),
+        queue_(queue),
+        largest_group_(
+            property<std::size_t>(clGetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_WORK_GROUP_SIZE)) {}
+
+  unsigned largest_group() const override { return largest_group_; }
+
+  void launch(const launch_shape& shape, std::span<const memory_handle> buffers,
+              std::span<const std::uint64_t> values) override {
+    std::array<std::size_t, 3> items{};
+    std::array<std::size_t, 3> group{};
+    for (std::size_t k = 0; k < 3; ++k) {
+      group[k] = shape.group[k];
+      items[k] = shape.groups[k] * group[k];
+    }
+    const std::scoped_lock lock(mutex_);  // arguments are the kernel object's state
+    cl_uint position = 0;
+    for (const memory_handle& buffer : buffers) {
+      check(clSetKernelArg(kernel_.get(), position++, sizeof(cl_mem), static_cast<const void*>(&buffer)),
+            "clSetKernelArg");
+    }
+    check(clSetKernelArg(kernel_.get(), position, values.size_bytes(), values.data()), "clSetKernelArg");
+    if (shape.local_bytes > 0) {
+      check(clSetKernelArg(kernel_.get(), position + 1, shape.local_bytes, nullptr), "clSetKernelArg");
+    }
+    queue_.launch(kernel_.get(), 3, nullptr, items.data(), group.data());
+  }
+
+  void launch_as_written(const plain_grid& range, std::span<const plain_argument> arguments) override {
+    const std::scoped_lock lock(mutex_);
+    cl_uint position = 0;
+    for (const auto& [value, size] : arguments)
+      check(clSetKernelArg(kernel_.get(), position++, size, value), "clSetKernelArg");
+    const auto wanted = property<cl_ulong>(clGetKernelWorkGroupInfo, kernel_.get(), device_, CL_KERNEL_LOCAL_MEM_SIZE);
+    const auto most = property<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_LOCAL_MEM_SIZE);
+    if (wanted > most) {
+      throw argument_error(fmt::format(
+          "a group asks for {} bytes of local memory, and the device allows {}; use smaller arrays", wanted, most));
+    }
+    queue_.launch(kernel_.get(), range.rank, range.offset.data(), range.items.data(),
+                  range.group[0] == 0 ? nullptr : range.group.data());
+  }
+
+ private:
+  owned<cl_kernel, clReleaseKernel> kernel_;
+  cl_device_id device_;
+  bounded_queue& queue_;
+  unsigned largest_group_;
+  std::mutex mutex_;
+};
+
+class opencl_program final : public program {
+ public:
+  opencl_program(owned_program built, cl_device_id device, bounded_queue& queue)
+      : program_(std::move(built)), device_(device), queue_(queue) {}
+
+  std::unique_ptr<kernel> find(const char* name) override {
+    return std::make_unique<opencl_kernel>(program_.get(), name, device_, queue_);
+  }
+
+  std::string binary() override {
+    std::string bytes(property<std::size_t>(clGetProgramInfo, program_.get(), CL_PROGRAM_BINARY_SIZES), '\0');
+    char* start = bytes.data();
+    check(clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof start, static_cast<void*>(&start), nullptr),
+          "clGetProgramInfo");
+    return bytes;
+  }
+
+ private:
+  owned_program program_;
+  cl_device_id device_;
+  bounded_queue& queue_;
+};
+
+/// A mapped CL_MEM_ALLOC_HOST_PTR buffer is OpenCL's way to ask for pinned memory.
+class opencl_staging_slot final : public staging_slot {
+ public:
+  opencl_staging_slot(cl_context context, cl_command_queue queue, std::size_t bytes)
+      : pinned_(create("clCreateBuffer", clCreateBuffer, context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)),
+        data_(create("clEnqueueMapBuffer", clEnqueueMapBuffer, queue, pinned_.get(), CL_TRUE,
+                     CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr)) {}
+
+  std::byte* data() override { return static_cast<std::byte*>(data_); }
+
+  void start_upload(queue_handle on, memory_handle to, std::size_t offset, std::size_t bytes) override {
+    start(clEnqueueWriteBuffer, on, to, offset, bytes);
+  }
+  void start_download(queue_handle on, memory_handle from, std::size_t offset, std::size_t bytes) override {
+    start(clEnqueueReadBuffer, on, from, offset, bytes);
+  }
+
+  void wait() override {
+    const auto copied = std::move(copied_);
+    cl_event event = copied.get();
+    if (event != nullptr) check(clWaitForEvents(1, &event), "a staged copy");
+  }
+
+ private:
+  void start(auto enqueue, queue_handle on, memory_handle memory, std::size_t offset, std::size_t bytes) {
+    auto* queue = static_cast<cl_command_queue>(on);
+    cl_event event = nullptr;
+    check(enqueue(queue, as_buffer(memory), CL_FALSE, offset, bytes, data_, 0, nullptr, &event), "a staged copy");
+    copied_.reset(event);
+    check(clFlush(queue), "clFlush");
+  }
+
+  owned<cl_mem, clReleaseMemObject> pinned_;
+  void* data_;
+  owned<cl_event, clReleaseEvent> copied_;
+};
+
+class opencl_backend final : public backend {
+ public:
+  explicit opencl_backend(cl_device_id device)
+      : device_(device),
+        context_(create("clCreateContext", clCreateContext, nullptr, 1, &device_, nullptr, nullptr)),
+        queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)) {
+    const auto floats = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
+    if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) exact_flags_ = " -cl-fp32-correctly-rounded-divide-sqrt";
+    // Oclgrind cannot interpret all that its own optimiser makes.
+    if (text_property(clGetDeviceInfo, device, CL_DEVICE_VENDOR) == "Oclgrind") flags_ += " -cl-opt-disable";
+  }
+
+  memory_handle allocate(std::size_t bytes) override {
+    return create("clCreateBuffer", clCreateBuffer, context_.get(), CL_MEM_READ_WRITE, bytes, nullptr);
+  }
+
+  memory_handle wrap(void* host, std::size_t bytes, bool writable) override {
+    const cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
+    return create("clCreateBuffer", clCreateBuffer, context_.get(), flags, bytes, host);
+  }
+
+  void publish(memory_handle wrapped, std::size_t bytes) override {
+    void* mapped = create("clEnqueueMapBuffer", clEnqueueMapBuffer, queue_.get(), as_buffer(wrapped), CL_FALSE,
+                          CL_MAP_READ, 0, bytes, 0, nullptr, nullptr);
+    check(clEnqueueUnmapMemObject(queue_.get(), as_buffer(wrapped), mapped, 0, nullptr, nullptr),
+          "clEnqueueUnmapMemObject");
+    finish();
+  }
+
+  void release(memory_handle memory) noexcept override { clReleaseMemObject(as_buffer(memory)); }
+
+  std::size_t size_of(memory_handle foreign) override {
+    if (property<cl_context>(clGetMemObjectInfo, as_buffer(foreign), CL_MEM_CONTEXT) != context_.get()) {
+      throw argument_error("the cl_mem is of another context; create it in the CL_QUEUE_CONTEXT of native_queue()");
+    }
+    return property<std::size_t>(clGetMemObjectInfo, as_buffer(foreign), CL_MEM_SIZE);
+  }
+
+  void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) override {
+    check(clEnqueueWriteBuffer(queue_.get(), as_buffer(to), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr),
+          "clEnqueueWriteBuffer");
+  }
+
+  void queue_upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) override {
+    check(clEnqueueWriteBuffer(queue_.get(), as_buffer(to), CL_FALSE, offset, bytes, from, 0, nullptr, nullptr),
+          "clEnqueueWriteBuffer");
+  }
+
+  void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes) override {
+    check(clEnqueueReadBuffer(queue_.get(), as_buffer(from), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
+          "clEnqueueReadBuffer");
+  }
+
+  std::unique_ptr<staging_slot> make_staging_slot(std::size_t bytes) override {
+    return std::make_unique<opencl_staging_slot>(context_.get(), queue_.get(), bytes);
+  }
+
+  void copy(memory_handle from, std::size_t from_offset, memory_handle to, std::size_t to_offset,
+            std::size_t bytes) override {
+    check(clEnqueueCopyBuffer(queue_.get(), as_buffer(from), as_buffer(to), from_offset, to_offset, bytes, 0, nullptr,
+                              nullptr),
+          "clEnqueueCopyBuffer");
+  }
+
+  void fill(memory_handle to, std::size_t words, std::uint32_t word) override {
+    check(clEnqueueFillBuffer(queue_.get(), as_buffer(to), &word, sizeof word, 0, words * sizeof word, 0, nullptr,
+                              nullptr),
+          "clEnqueueFillBuffer");
+  }
+
+  std::string compiler_identity(const build_options& options) override {
+    const auto text = [&](cl_device_info which) { return text_property(clGetDeviceInfo, device_, which); };
+    return fmt::format("{}\n{}\n{}\n{}", text(CL_DEVICE_NAME), text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION),
+                       flags(options));
+  }
+
+  std::unique_ptr<program> build(const std::string& source, const build_options& options) override {
+    const char* text = source.c_str();
+    owned_program built(
+        create("clCreateProgramWithSource", clCreateProgramWithSource, context_.get(), 1, &text, nullptr));
+    const cl_int status = clBuildProgram(built.get(), 1, &device_, flags(options).c_str(), nullptr, nullptr);
+    if (status != CL_SUCCESS) {
+      throw build_error(fmt::format("the OpenCL compiler failed with status {}", status),
+                        text_property(clGetProgramBuildInfo, built.get(), device_, CL_PROGRAM_BUILD_LOG));
+    }
+    return std::make_unique<opencl_program>(std::move(built), device_, queue_);
+  }
+
+  std::unique_ptr<program> load(const std::string& binary, const build_options& options) override {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    const std::size_t size = binary.size();
+    owned_program built(clCreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, nullptr));
+    if (!built || clBuildProgram(built.get(), 1, &device_, flags(options).c_str(), nullptr, nullptr) != CL_SUCCESS) {
+      return nullptr;
+    }
+    return std::make_unique<opencl_program>(std::move(built), device_, queue_);
+  }
+
+  void finish() override { queue_.finish(); }
+  queue_handle native_queue() override { return queue_.get(); }
+  queue_handle make_side_queue() override {
+    return create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device_, 0);
+  }
+
+ private:
+  std::string flags(const build_options& options) const {
+    if (options.of_opencl_c) return flags_ + " " + *options.of_opencl_c;
+    return flags_ + " -cl-std=CL1.2" + (options.rounds_as_host ? exact_flags_ : "");
+  }
+
+  cl_device_id device_;
+  owned<cl_context, clReleaseContext> context_;
+  bounded_queue queue_;
+  std::string flags_ = "-w";
+  std::string exact_flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<backend> open_opencl(cl_device_id device) { return std::make_unique<opencl_backend>(device); }
+
+}  // namespace ferry::runtime

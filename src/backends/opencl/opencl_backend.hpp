@@ -1,0 +1,11 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include "backends/backend.hpp"
+
+namespace ferry::runtime {
+
+std::unique_ptr<backend> open_opencl(cl_device_id device);
+
+}  // namespace ferry::runtime

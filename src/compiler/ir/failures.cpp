@@ -1,0 +1,121 @@
+#include "compiler/ir/failures.hpp"
+
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "compiler/ir/instructions.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+constexpr llvm::StringLiteral fail_function = "ferry.fail";
+constexpr llvm::StringLiteral catch_function = "ferry.catch";
+constexpr llvm::StringLiteral library_check = "an assertion of the standard library failed";
+constexpr llvm::StringLiteral reason_attribute = "ferry.reason";
+
+llvm::CallInst* insert_mark(llvm::Instruction& before, llvm::StringRef name) {
+  llvm::IRBuilder<> builder(&before);
+  llvm::CallInst* mark = builder.CreateCall(before.getModule()->getOrInsertFunction(name, builder.getVoidTy()));
+  mark->setOnlyAccessesInaccessibleMemory();
+  mark->setDoesNotThrow();
+  mark->setCannotMerge();
+  return mark;
+}
+
+void insert_failure(llvm::Instruction& before, const std::string& reason) {
+  llvm::CallInst* mark = insert_mark(before, fail_function);
+  mark->setDoesNotReturn();
+  mark->addFnAttr(llvm::Attribute::get(before.getContext(), reason_attribute, reason));
+}
+
+std::string text_of(const llvm::Value* pointer) {
+  llvm::StringRef text;
+  return llvm::getConstantStringInfo(pointer, text) ? text.str() : std::string();
+}
+
+/// The first string literal that goes into the exception, which is most often its message.
+std::string thrown_text(const llvm::CallBase& allocation) {
+  for (const llvm::User* user : allocation.users()) {
+    const auto* constructor = llvm::dyn_cast<llvm::CallBase>(user);
+    if (constructor == nullptr || constructor->arg_size() != 2) continue;
+    if (const std::string text = text_of(constructor->getArgOperand(1)); !text.empty()) return ": " + text;
+  }
+  return {};
+}
+
+std::optional<std::string> why_it_fails(const llvm::CallBase& call, llvm::StringRef name) {
+  if (name == "__cxa_allocate_exception") return "the body threw an exception" + thrown_text(call);
+  if (name == "__assert_fail") return "assertion failed: " + text_of(call.getArgOperand(0));
+  if (name.contains("__glibcxx_assert_fail")) return library_check.str() + ": " + text_of(call.getArgOperand(3));
+  if (name.starts_with("_ZSt24__throw_out_of_range_fmt") || name.starts_with("_ZN5ferry6detail18throw_out_of_range")) {
+    return "an index was out of range";
+  }
+  if (name.starts_with("_ZSt") && name.contains("__throw_")) {
+    const std::string plain = llvm::demangle(name);
+    return "the body threw std::" + llvm::StringRef(plain).split("__throw_").second.split('(').first.str();
+  }
+  if (name.contains("16_Error_formatter5_S_at")) return library_check.str();
+  if (name == "abort" || name == "_ZSt9terminatev" || name == "llvm.trap") return "the body aborted";
+  return std::nullopt;
+}
+
+/// A throw fails as soon as its exception is allocated, and what follows that is dropped.
+llvm::Instruction& start_of(llvm::InvokeInst& invoke) {
+  if (invoke.getCalledOperand()->getName() != "__cxa_throw") return invoke;
+  auto* allocation = llvm::dyn_cast<llvm::CallBase>(invoke.getArgOperand(0));
+  return allocation != nullptr ? *allocation : invoke;
+}
+
+}  // namespace
+
+bool end_block_if_failure(llvm::CallInst& call) {
+  const std::optional<std::string> reason = why_it_fails(call, call.getCalledFunction()->getName());
+  if (!reason) return false;
+  insert_failure(call, *reason);
+  llvm::changeToUnreachable(&call);
+  return true;
+}
+
+void replace_by_failure(llvm::CallBase& call, const std::string& reason) {
+  insert_failure(call, reason);
+  replace(call, llvm::PoisonValue::get(call.getType()));
+}
+
+void remove_unwinding(llvm::Function& function) {
+  if (!function.hasPersonalityFn()) return;
+  const llvm::DenseSet<const llvm::BasicBlock*> going_on = blocks_that_can_return(function);
+  for (llvm::InvokeInst* invoke : all_of_kind<llvm::InvokeInst>(function)) {
+    if (going_on.contains(invoke->getUnwindDest())) insert_mark(start_of(*invoke), catch_function);
+    llvm::changeToCall(invoke);
+  }
+  llvm::removeUnreachableBlocks(function);
+  function.setPersonalityFn(nullptr);
+}
+
+llvm::DenseSet<const llvm::BasicBlock*> blocks_that_can_return(const llvm::Function& function) {
+  llvm::df_iterator_default_set<const llvm::BasicBlock*> seen;
+  llvm::DenseSet<const llvm::BasicBlock*> found;
+  for (const llvm::BasicBlock& last : function) {
+    if (!llvm::isa<llvm::ReturnInst>(last.getTerminator())) continue;
+    for (const llvm::BasicBlock* earlier : llvm::inverse_depth_first_ext(&last, seen)) found.insert(earlier);
+  }
+  return found;
+}
+
+std::optional<std::string> failure_reason(const llvm::CallBase& call) {
+  if (call.getCalledOperand()->getName() != fail_function) return std::nullopt;
+  return call.getFnAttr(reason_attribute).getValueAsString().str();
+}
+
+bool is_library_check(const llvm::CallBase& call) {
+  return failure_reason(call).value_or("").starts_with(library_check);
+}
+
+bool is_catch_mark(const llvm::CallBase& call) { return call.getCalledOperand()->getName() == catch_function; }
+
+}  // namespace ferry::compiler

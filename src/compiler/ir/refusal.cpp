@@ -1,0 +1,59 @@
+#include "compiler/ir/refusal.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Instruction.h>
+#include <llvm/Support/Path.h>
+
+namespace ferry::compiler {
+namespace {
+
+bool is_users(const loop_description& description, const llvm::DILocation& frame) {
+  return frame.getLine() != 0 &&
+         !llvm::is_contained(description.library_files, llvm::sys::path::filename(frame.getFilename()));
+}
+
+}  // namespace
+
+refusal::refusal(const llvm::Instruction& at, std::string message) : refusal(location_of(at), std::move(message)) {}
+
+const llvm::DILocation* location_of(const llvm::Instruction& at) {
+  constexpr std::size_t most_neighbours = 32;
+  llvm::SmallSetVector<const llvm::Instruction*, most_neighbours> near;
+  near.insert(&at);
+  for (std::size_t k = 0; k < near.size() && k < most_neighbours; ++k) {
+    const llvm::DILocation* location = near[k]->getDebugLoc().get();
+    if (location != nullptr && location->getLine() != 0) return location;
+    for (const llvm::User* user : near[k]->users()) near.insert(llvm::cast<llvm::Instruction>(user));
+    for (const llvm::Value* operand : near[k]->operands()) {
+      if (const auto* made = llvm::dyn_cast<llvm::Instruction>(operand)) near.insert(made);
+    }
+  }
+  return at.getDebugLoc().get();
+}
+
+const llvm::DILocation* users_frame(const loop_description& description, const llvm::DILocation* location) {
+  while (location != nullptr && !is_users(description, *location)) location = location->getInlinedAt();
+  return location;
+}
+
+module::site site_of(const loop_description& description, const llvm::DILocation* location) {
+  const llvm::DILocation* frame = users_frame(description, location);
+  if (frame == nullptr) return {};
+  return {frame->getFilename().str(), static_cast<int>(frame->getLine())};
+}
+
+std::string call_chain(const loop_description& description, const llvm::DILocation* frame) {
+  std::string chain;
+  while (frame != nullptr) {
+    const llvm::DILocation* caller = users_frame(description, frame->getInlinedAt());
+    if (caller == nullptr) break;
+    chain += fmt::format("\n  in '{}', called at {}:{}", frame->getScope()->getSubprogram()->getName().str(),
+                         caller->getFilename().str(), caller->getLine());
+    frame = caller;
+  }
+  return chain;
+}
+
+}  // namespace ferry::compiler

@@ -1,0 +1,177 @@
+#include "frontend/clang/describe_signature.hpp"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+
+namespace ferry::frontend {
+namespace {
+
+using clang::QualType;
+using module::address_space;
+using module::passing;
+using module::value_kind;
+
+const clang::ClassTemplateSpecializationDecl* as_span(QualType type) {
+  const auto* record =
+      llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type.getNonReferenceType()->getAsCXXRecordDecl());
+  return record != nullptr && record->isInStdNamespace() && record->getName() == "span" ? record : nullptr;
+}
+
+std::string spelling(const clang::ASTContext& context, QualType type) {
+  clang::PrintingPolicy policy = context.getPrintingPolicy();
+  policy.SuppressUnwrittenScope = true;
+  policy.AnonymousTagLocations = false;
+  return type.getUnqualifiedType().getAsString(policy);
+}
+
+bool holds_pointers(const clang::ASTContext& context, QualType type) {
+  type = context.getBaseElementType(type);
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (record == nullptr) return type->hasPointerRepresentation() || type->isMemberPointerType();
+  const auto holds = [&](QualType part) { return holds_pointers(context, part); };
+  const auto* with_bases = llvm::dyn_cast<clang::CXXRecordDecl>(record);
+  if (with_bases != nullptr &&
+      llvm::any_of(with_bases->bases(), [&](const auto& base) { return holds(base.getType()); }))
+    return true;
+  return llvm::any_of(record->fields(), [&](const clang::FieldDecl* field) { return holds(field->getType()); });
+}
+
+/// Nothing unless a C struct of the same members has the same layout.
+std::vector<module::member> members_of(const clang::ASTContext& context, const clang::RecordDecl& record,
+                                       const module::value_type& whole) {
+  std::vector<module::member> members;
+  std::int64_t end = 0;
+  for (const clang::FieldDecl* field : record.fields()) {
+    if (field->isBitField() || field->getName().empty() || field->getType()->isIncompleteType()) return {};
+    module::member part{field->getNameAsString(),
+                        context.toCharUnitsFromBits(context.getFieldOffset(field)).getQuantity()};
+    QualType type = field->getType();
+    for (; const auto* array = context.getAsConstantArrayType(type); type = array->getElementType()) {
+      part.sizes.push_back(array->getSExtSize());
+    }
+    part.type = describe_value(context, type);
+    if (std::cmp_not_equal(part.offset, llvm::alignTo(end, part.type.alignment)) ||
+        part.type.alignment > whole.alignment)
+      return {};
+    end = part.offset + context.getTypeSizeInChars(field->getType()).getQuantity();
+    members.push_back(std::move(part));
+  }
+  return std::cmp_equal(llvm::alignTo(end, whole.alignment), whole.size) ? members : std::vector<module::member>();
+}
+
+value_kind kind_of(QualType type) {
+  if (type->isBooleanType()) return value_kind::boolean;
+  if (type->isSignedIntegerOrEnumerationType()) return value_kind::signed_integer;
+  if (type->isUnsignedIntegerOrEnumerationType()) return value_kind::unsigned_integer;
+  return type->isRealFloatingType() ? value_kind::real : value_kind::record;
+}
+
+address_space space_of(QualType pointee) {
+  switch (pointee.getAddressSpace()) {
+    case clang::LangAS::opencl_global: return address_space::global;
+    case clang::LangAS::opencl_constant: return address_space::constant;
+    case clang::LangAS::opencl_local: return address_space::local;
+    case clang::LangAS::opencl_private: return address_space::own;
+    default: return address_space::unnamed;
+  }
+}
+
+module::parameter describe_parameter(const clang::ASTContext& context, const clang::ParmVarDecl& declared) {
+  const QualType type = declared.getType();
+  module::parameter described{.name = declared.getNameAsString(), .is_restricted = type.isRestrictQualified()};
+  if (type->isOpenCLSpecificType()) {
+    const std::string name = spelling(context, type.getCanonicalType());
+    described.type = type->isPipeType() ? "pipe" : name.substr(name.rfind(' ') + 1);  // without the access
+    described.form = passing::object;
+    return described;
+  }
+
+  QualType element = pointee_of(type);
+  if (element.isNull()) {
+    described.element = describe_value(context, type);
+    described.type = described.element.name;
+    return described;
+  }
+  described.space = space_of(element);
+  if (const auto* span = as_span(type)) {
+    described.form = passing::span;
+    described.fixed_count = span->getTemplateArgs()[1].getAsIntegral().getSExtValue();  // the dynamic extent is -1
+  } else if (type->isPointerType()) {
+    described.form = passing::pointer;
+  } else if (const auto* array = context.getAsConstantArrayType(element)) {
+    described.form = passing::reference;
+    described.fixed_count = array->getSExtSize();
+    element = array->getElementType();
+  } else if (described.space == address_space::unnamed &&
+             (element.isConstQualified() || type->isRValueReferenceType())) {
+    described.space = address_space::own;
+  } else {
+    described.form = passing::reference;
+    described.fixed_count = 1;
+  }
+  described.element = describe_value(context, element);
+  described.type = described.element.name;
+  if (described.form == passing::pointer) described.type += '*';
+  if (described.form == passing::span) described.type = "std::span<" + described.type + ">";
+  if (described.form == passing::reference) {
+    described.type += described.fixed_count == 1 ? "&" : "(&)[" + std::to_string(described.fixed_count) + "]";
+  }
+  return described;
+}
+
+}  // namespace
+
+bool takes_item(const clang::FunctionDecl& function) {
+  if (function.param_empty()) return false;
+  const clang::RecordDecl* record = function.getParamDecl(0)->getType().getNonReferenceType()->getAsRecordDecl();
+  return record != nullptr && record->getQualifiedNameAsString() == "ferry::item";
+}
+
+llvm::ArrayRef<clang::ParmVarDecl*> passed_parameters(const clang::FunctionDecl& function) {
+  return function.parameters().drop_front(takes_item(function) ? 1 : 0);
+}
+
+QualType pointee_of(QualType type) {
+  if (const auto* span = as_span(type)) return span->getTemplateArgs()[0].getAsType();
+  return type->isPointerType() || type->isReferenceType() ? type->getPointeeType() : QualType();
+}
+
+module::value_type describe_value(const clang::ASTContext& context, QualType type) {
+  module::value_type described{.name = spelling(context, type)};
+  if (type->isIncompleteType() || type->isFunctionType()) return described;
+  described.size = context.getTypeSizeInChars(type).getQuantity();
+  described.alignment = context.getTypeAlignInChars(type).getQuantity();
+
+  QualType lane = type.getAtomicUnqualifiedType().getCanonicalType();
+  if (const auto* vector = lane->getAs<clang::VectorType>()) {
+    described.lanes = static_cast<int>(vector->getNumElements());
+    lane = vector->getElementType().getCanonicalType();
+  }
+  described.kind = kind_of(lane);
+  if (described.kind == value_kind::record) {
+    described.is_plain =
+        !holds_pointers(context, lane) && (!context.getLangOpts().CPlusPlus || lane.isTriviallyCopyableType(context));
+    const clang::RecordDecl* record = lane->getAsRecordDecl();
+    if (record != nullptr && described.is_plain) described.members = members_of(context, *record, described);
+  } else if (described.lanes > 1) {
+    described.name = module::scalar_name(described.kind, described.lane_size()) + std::to_string(described.lanes);
+  } else if (lane->isBuiltinType() && !type->isAtomicType()) {
+    described.name =
+        context.getLangOpts().OpenCL ? module::scalar_name(described.kind, described.size) : spelling(context, lane);
+  }
+  return described;
+}
+
+module::signature describe_signature(const clang::FunctionDecl& function, std::string name) {
+  module::signature described{std::move(name)};
+  for (const clang::ParmVarDecl* parameter : passed_parameters(function)) {
+    described.parameters.push_back(describe_parameter(function.getASTContext(), *parameter));
+  }
+  if (const auto* group = function.getAttr<clang::ReqdWorkGroupSizeAttr>()) {
+    described.required_group = {group->getXDim(), group->getYDim(), group->getZDim()};
+  }
+  return described;
+}
+
+}  // namespace ferry::frontend

@@ -1,0 +1,105 @@
+#include "frontend/opencl_c/guarded_opencl_c.hpp"
+
+#include <clang/Lex/Pragma.h>
+#include <clang/Lex/Preprocessor.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <llvm/IR/Module.h>
+
+#include "frontend/clang/compile_entry.hpp"
+#include "frontend/clang/rejection.hpp"
+#include "frontend/opencl_c/guarded_builtins.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view guarded_prelude;
+}
+
+namespace ferry::frontend {
+namespace {
+
+/// As define_entry, in C.
+std::string entry_in_c(generated_code& code, const clang::FunctionDecl& kernel) {
+  clang::ASTContext& ast = code.context();
+  const auto pointer_to = [&](clang::QualType type) {
+    return code.name_of(
+        ast.getPointerType(ast.getAddrSpaceQualType(type.getUnqualifiedType(), clang::LangAS::opencl_private)));
+  };
+  const std::string size = code.name_of(ast.getSizeType());
+  std::string parameters = pointer_to(ast.VoidTy) + " ferry_shape";
+  for (unsigned k = 0; k < entry::indices; ++k) parameters += fmt::format(", {} ferry_i{}", size, k);
+  parameters += fmt::format(", {} ferry_result", pointer_to(ast.VoidTy));
+  std::vector<std::string> arguments;
+  for (const auto [k, parameter] : llvm::enumerate(kernel.parameters())) {
+    const clang::QualType type = parameter->getType();
+    parameters += fmt::format(", {0} ferry_address{2}, {1} ferry_count{2}",
+                              type->isPointerType() ? code.name_of(type) : pointer_to(type), size, k);
+    arguments.push_back(fmt::format("{}ferry_address{}", type->isPointerType() ? "" : "*", k));
+  }
+  return fmt::format("#undef {0}\nvoid ferry_entry({1}) {{ {0}({2}); }}\n", kernel.getName().str(), parameters,
+                     fmt::join(arguments, ", "));
+}
+
+/// Runs at the end of the user's text, where it is known which builtins were used.
+class guarded_entry_maker final : public clang::PragmaHandler {
+ public:
+  guarded_entry_maker(unit& source, std::string kernel)
+      : PragmaHandler("ferry_entries"), source_(source), kernel_(std::move(kernel)) {}
+
+  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer introducer,
+                    clang::Token& /*name*/) override {
+    preprocessor.DiscardUntilEndOfDirective();
+    if (source_.errors() > 0) return;
+    generated_code code(source_.clang().getSema());
+    const auto* kernel = source_.clang().getSema().LookupSingleName(
+        source_.clang().getSema().TUScope, &code.context().Idents.get(kernel_), {}, clang::Sema::LookupOrdinaryName);
+    builtins.define(source_, code);
+    code.add(entry_in_c(code, *llvm::cast<clang::FunctionDecl>(kernel)));
+    code.enter(introducer.Loc);
+  }
+
+  guarded_builtins of_device;
+  opencl_builtins builtins{std::bind_front(&guarded_builtins::define, &of_device),
+                           "the guards cannot follow this form of the builtin '{}'"};
+
+ private:
+  unit& source_;
+  std::string kernel_;
+};
+
+module::module compile_unit(unit& source, const module::signature& kernel) {
+  guarded_entry_maker maker(source, kernel.name);
+  source.clang().getPreprocessor().AddPragmaHandler(&maker);
+  source.start(&maker.builtins);
+  if (!source.parse()) source.reject();
+
+  llvm::Module& code = source.generate();
+  compiler::loop_description files{.library_files = source.library_files()};
+  files.library_files.emplace_back(generated_code::file);
+  mark_variables(code);
+  maker.builtins.link(code);
+  llvm::Function& start = *code.getFunction("ferry_entry");
+  hide_from_c_library(code);
+  module::module compiled =
+      compile_entry(start, {.signature = kernel}, local_passing::one_block, files, maker.builtins);
+  compiled.text = maker.of_device.relays_for(compiled.text) + compiled.text;
+  compiled.needs.emplace_back("builtins");
+  return compiled;
+}
+
+}  // namespace
+
+module::module compile_guarded(const std::vector<std::string>& arguments, const source_text& source,
+                               const module::signature& kernel) {
+  std::vector<std::string> all{"-fno-convergent-functions", "-w"};
+  llvm::append_range(all, arguments);
+  unit parsed(all, {source.path, source.text + "\n\n;;\n#pragma ferry_entries\n"},
+              {{"/<ferry builtins>", fmt::format("#pragma clang system_header\n{}", embedded::guarded_prelude)}});
+  try {
+    return compile_unit(parsed, kernel);
+  } catch (const rejection& refused) {
+    reject_source(kernel.name + " cannot be guarded; run it without FERRY_CHECK and FERRY_TIMEOUT",
+                  refused.log.empty() ? refused.what() : refused.log);
+  }
+}
+
+}  // namespace ferry::frontend

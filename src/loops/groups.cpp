@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+
+#include <ferry/detail/group_call.hpp>
+#include <ferry/error.hpp>
+
+#include "backends/host/group_scheduler.hpp"
+#include "backends/host/host_threads.hpp"
+#include "loops/groups.hpp"
+#include "loops/skeletons.hpp"
+#include "runtime/launch/device_call.hpp"
+#include "runtime/launch/host_call.hpp"
+#include "runtime/launch/placement.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view groups_skeleton;
+}
+
+namespace ferry::algorithms {
+namespace {
+
+using detail::group_shape;
+
+std::uint64_t group_size(const group_shape& shape) { return shape.group[0] * shape.group[1] * shape.group[2]; }
+
+void check_limit(const detail::loop_call& call, const runtime::device_state& device, std::uint64_t wanted,
+                 std::uint64_t most, const char* what) {
+  if (wanted <= most) return;
+  throw argument_error(fmt::format("{}a group asks for {} {}, and {} allows {}; use smaller groups",
+                                   runtime::prefix(runtime::label_of(call.where)), wanted, what, device.id(), most));
+}
+
+std::uint64_t fixed_local_bytes(const detail::loop_call& call) {
+  detail::group_shape all;
+  if (call.image == nullptr) return 0;
+  for (const module::local_array& array : runtime::loaded_module::of(call).code().local_arrays)
+    detail::add_local_array(all, array.size, 1);
+  return all.local_bytes;
+}
+
+void launch_on_device(runtime::bound_call& bound, runtime::device_state& device, const group_shape& shape,
+                      std::span<const runtime::local_argument> named) {
+  std::vector<runtime::local_argument> locals;
+  if (bound.guards().check) {
+    locals.push_back({.bytes = {0, static_cast<std::int64_t>(shape.local_bytes)}});
+    locals.insert(locals.end(), named.begin(), named.end());
+  }
+  runtime::device_call loop(bound, device, groups_skeleton, {.locals = locals});
+  check_group_size(bound.call(), device, shape, loop.largest_group(0));
+
+  runtime::launch_shape part{.local_bytes = std::max<std::size_t>(shape.local_bytes, sizeof(std::uint64_t))};
+  std::array<std::uint64_t, 3> groups{};
+  for (std::size_t k = 0; k < 3; ++k) {
+    part.group[k] = static_cast<unsigned>(shape.group[k]);
+    groups[k] = shape.items[k] / shape.group[k];
+  }
+  const std::uint64_t most_across = most_items_across / shape.group[0];
+  for (std::uint64_t z = 0; z < groups[2]; z += most_groups_down) {
+    for (std::uint64_t y = 0; y < groups[1]; y += most_groups_down) {
+      for (std::uint64_t x = 0; x < groups[0]; x += most_across) {
+        part.groups = {std::min(groups[0] - x, most_across), std::min(groups[1] - y, most_groups_down),
+                       std::min(groups[2] - z, most_groups_down)};
+        loop.launch(0, part, {x, y, z, shape.offset[0], shape.offset[1], shape.offset[2]},
+                    part.groups[0] * part.groups[1] * part.groups[2] * group_size(shape));
+      }
+    }
+  }
+  loop.finish();
+}
+
+}  // namespace
+
+void check_group(const detail::loop_call& call, const runtime::device_state& device, const group_shape& shape) {
+  const runtime::device_info& info = device.info();
+  check_limit(call, device, group_size(shape), info.largest_group, "items");
+  for (std::size_t k = 0; k < 3; ++k)
+    check_limit(call, device, shape.group[k], info.largest_sides[k], "items in one dimension");
+  check_limit(call, device, shape.local_bytes + fixed_local_bytes(call), info.local_memory, "bytes of local memory");
+}
+
+void check_group_size(const detail::loop_call& call, const runtime::device_state& device, const group_shape& shape,
+                      unsigned largest) {
+  check_limit(call, device, group_size(shape), largest, "items of this body");
+}
+
+runtime::skeleton groups_skeleton(const module::module& /*code*/, std::size_t /*rank*/,
+                                  const runtime::device_info& /*device*/) {
+  return {{"run_groups"}, std::string(embedded::groups_skeleton)};
+}
+
+void run_groups(runtime::bound_call& bound, runtime::device_state& device, const group_shape& shape,
+                std::span<const runtime::local_argument> named) {
+  const detail::loop_call& call = bound.call();
+  check_group(call, device, shape);
+  if (!bound.is_native_on(device)) return launch_on_device(bound, device, shape, named);
+  runtime::run_on_host(bound, [&](detail::host_function body) {
+    runtime::run_on_threads(call.box.size() / group_size(shape), [&](std::uint64_t from, std::uint64_t to) {
+      detail::group_scheduler scheduler(shape,
+                                        [&](detail::host_item& item) { body(call.root, call.box, 0, 0, &item); });
+      for (std::uint64_t group = from; group < to; ++group) scheduler.run(group);
+    });
+  });
+}
+
+}  // namespace ferry::algorithms
+
+void ferry::detail::run_groups(const loop_call& call, const group_shape& shape) {
+  runtime::device_state& device = runtime::choose_device(call);
+  if (call.box.size() == 0) return;
+  runtime::bound_call bound(call);
+  algorithms::run_groups(bound, device, shape);
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <ferry/detail/group_call.hpp>
+
+#include "runtime/call/bound_call.hpp"
+
+namespace ferry::algorithms {
+
+/// Throws argument_error if a group is too much for the device.
+void check_group(const detail::loop_call& call, const runtime::device_state& device, const detail::group_shape& shape);
+/// The same for the limit of one kernel.
+void check_group_size(const detail::loop_call& call, const runtime::device_state& device,
+                      const detail::group_shape& shape, unsigned largest);
+
+/// `named` are the arrays within the shape's local memory whose offsets are tagged.
+void run_groups(runtime::bound_call& bound, runtime::device_state& device, const detail::group_shape& shape,
+                std::span<const runtime::local_argument> named = {});
+
+}  // namespace ferry::algorithms

@@ -1,0 +1,173 @@
+#include <fmt/format.h>
+
+#include <ferry/detail/loop_call.hpp>
+
+#include <cstring>
+#include "loops/loops.hpp"
+#include "loops/skeletons.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/launch/device_call.hpp"
+#include "runtime/launch/host_call.hpp"
+#include "runtime/launch/placement.hpp"
+
+namespace ferry::embedded {
+extern const std::string_view reduce_skeleton;
+}
+
+namespace ferry::algorithms {
+namespace {
+
+constexpr std::size_t fold_tiles = 0;
+constexpr std::size_t fold_partials = 1;
+
+struct reduce_tiling {
+  reduce_tiling(const module::module& code, const runtime::device_info& device) {
+    const std::uint64_t local_bytes = std::min<std::uint64_t>(16384, device.local_memory / 2);
+    constexpr std::int64_t largest_in_registers = 32;
+    group = std::min<std::uint64_t>(usual_group(device),
+                                    std::bit_floor(std::max<std::uint64_t>(local_bytes / code.value_size, 1)));
+    const bool is_small = code.value_size <= largest_in_registers;
+    if (code.is_light && is_small) unroll = 8;
+    constexpr unsigned warp = 32;
+    team = device.has_ptx && is_small && !code.commutes ? warp : group;
+  }
+
+  unsigned group;
+  unsigned team;
+  unsigned unroll = 1;
+};
+
+class device_reduction {
+ public:
+  device_reduction(runtime::bound_call& bound, runtime::device_state& device, bool returns_value, std::size_t parts = 1)
+      : device_(device),
+        value_size_(bound.code().value_size),
+        shape_(bound.code(), device.info()),
+        // On a CPU, many short runs keep a sum of floats accurate.
+        most_groups_(
+            std::min({device.info().is_gpu ? std::uint64_t{32} * device.info().compute_units : 1024,
+                      divide_up(device.pool().limit(), 8 * value_size_), divide_up(bound.call().box.size(), tile())})),
+        what_(runtime::label_of(bound.call().where, "result")),
+        partials_(
+            device.pool().allocate((most_groups_ + 1 + (parts - 1) * most_partials_of_a_part) * value_size_, what_)),
+        loop_(bound, device, reduce_skeleton, {.returns_value = returns_value, .may_stream = true}) {
+    loop_.add_own_buffer(partials_.handle());
+  }
+
+  void fold(bool with_init) {
+    loop_.for_each_chunk([&](const runtime::chunk& part) {
+      const std::uint64_t count = part.box.size();
+      const std::uint64_t share = divide_up(divide_up(count, tile()), most_groups_) * tile();
+      const std::uint64_t groups = divide_up(count, share);
+      loop_.launch(fold_tiles, {{groups, 1, 1}, {shape_.group, 1, 1}}, {part.box.first[0], count, share}, count);
+      fold_into_total(part.is_first ? 1 : 0, groups + 1, with_init && part.is_last);
+    });
+  }
+
+  void fold_instead(const partials& all) {
+    device_.upload(partials_.handle(), 0, all.data(), all.size(), what_, counted());
+    fold_into_total(0, all.size() / value_size_, true);
+  }
+
+  void finish() { loop_.finish(); }
+  void read_total(void* to) {
+    runtime::after_first_write([&] { device_.download(partials_.handle(), 0, to, value_size_, what_, counted()); });
+  }
+
+ private:
+  std::uint64_t tile() const { return std::uint64_t{shape_.group} * shape_.unroll; }
+  runtime::tally counted() const { return device_.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host; }
+
+  void fold_into_total(std::uint64_t first, std::uint64_t end, bool with_init) {
+    loop_.launch(fold_partials, {{1, 1, 1}, {shape_.group, 1, 1}},
+                 {first, end - first, divide_up(end - first, shape_.group), with_init ? 1U : 0U}, end - first);
+  }
+
+  runtime::device_state& device_;
+  std::size_t value_size_;
+  reduce_tiling shape_;
+  std::uint64_t most_groups_;
+  runtime::label what_;
+  runtime::device_buffer partials_;
+  runtime::device_call loop_;
+};
+
+/// Folds equal runs of the iterations, each into a std::optional.
+void fold_natively(const runtime::bound_call& bound, detail::host_function body, const detail::host_reduction& into) {
+  const std::uint64_t size = bound.call().box.size() / into.partial_count;
+  const std::uint64_t longer = bound.call().box.size() % into.partial_count;
+  const auto start = [&](std::uint64_t run) { return run * size + std::min(run, longer); };
+  runtime::share_out(bound, into.partial_count, [&](std::uint64_t from, std::uint64_t to) {
+    for (std::uint64_t run = from; run < to; ++run)
+      bound.run_natively(body, start(run), start(run + 1),
+                         static_cast<std::byte*>(into.partials) + run * into.partial_size);
+  });
+}
+
+partials fold_part_natively(const runtime::bound_call& bound) {
+  const std::size_t size = bound.code().value_size;
+  const std::size_t count = std::min<std::uint64_t>(bound.call().box.size(), most_partials_of_a_part);
+  // An optional is its value, then a flag that is zero while it is empty.
+  const std::size_t stride = size + bound.code().value_alignment;
+  const runtime::host_memory optionals(count * stride);
+  runtime::run_on_host(
+      bound, [&](detail::host_function body) { fold_natively(bound, body, {optionals.data(), stride, count}); });
+  partials values(count * size);
+  for (std::size_t k = 0; k < count; ++k)
+    std::memcpy(&values[k * size], static_cast<std::byte*>(optionals.data()) + k * stride, size);
+  return values;
+}
+
+}  // namespace
+
+partials fold_part(runtime::bound_call& bound, runtime::device_state& device, const fold_hooks& hooks) {
+  std::optional<device_reduction> reduction;
+  if (!bound.is_native_on(device)) reduction.emplace(bound, device, true, hooks.parts);
+  if (hooks.when_ready) hooks.when_ready();
+  if (!reduction) return fold_part_natively(bound);
+  partials total(bound.code().value_size);
+  reduction->fold(false);
+  if (hooks.collect) {
+    reduction->read_total(total.data());
+    reduction->fold_instead(hooks.collect(total));
+  }
+  reduction->finish();
+  reduction->read_total(total.data());
+  return total;
+}
+
+runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank*/,
+                                  const runtime::device_info& device) {
+  const auto [group, team, unroll] = reduce_tiling(code, device);
+  return {{"fold_tiles", "fold_partials"},
+          fmt::format("{}#define GROUP {}\n#define UNROLL {}\n#define TEAM {}\n#define COMMUTES {:d}\n{}",
+                      declare_bytes("ferry_value", code.value_size, code.value_alignment), group, unroll, team,
+                      code.commutes, embedded::reduce_skeleton),
+          1};
+}
+
+}  // namespace ferry::algorithms
+
+bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
+  if (const device_group* group = call.host_only ? nullptr : runtime::named_group(call.target))
+    return reduce_on_device(*group, call, result);
+  bool has_run = false;
+  runtime::run_placed(call, result != nullptr, [&](runtime::bound_call& bound, runtime::device_state& device) {
+    if (bound.is_native_on(device)) return false;
+    algorithms::device_reduction reduction(bound, device, result != nullptr);
+    reduction.fold(true);
+    reduction.finish();
+    if (result != nullptr) reduction.read_total(result);
+    return has_run = true;
+  });
+  return has_run;
+}
+
+void ferry::detail::reduce_on_host(const loop_call& call, const host_reduction& reduction) {
+  runtime::resume_on_host(call, [&](const runtime::bound_call& bound) {
+    runtime::run_on_host(bound, [&](host_function body) {
+      algorithms::fold_natively(bound, body, reduction);
+      reduction.fold_partials(call.root, reduction.partials, reduction.partial_count);
+    });
+  });
+}

@@ -1,0 +1,174 @@
+#include "plugin/inspect_body.hpp"
+
+#include <clang/AST/ExprCXX.h>
+#include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Support/Path.h>
+
+#include <optional>
+#include <set>
+
+#include "plugin/describe_types.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+using bounds = constant_bounds;
+
+class footprint_cache {
+ public:
+  explicit footprint_cache(const clang::SourceManager& files) : files_(files) {}
+
+  reach run(clang::Stmt& start) {
+    search(&start);
+    for (std::size_t k = 0; k < functions_.size(); ++k) enter(*functions_[k]);
+    reach found{{globals_.begin(), globals_.end()}, {}};
+    llvm::copy_if(library_files_, std::back_inserter(found.library_files),
+                  [&](const std::string& name) { return !users_files_.contains(name); });
+    return found;
+  }
+
+ private:
+  void search(clang::Stmt* start) {
+    walk(start, [this](clang::Stmt& at) { visit(at); });
+  }
+
+  void enter(const clang::FunctionDecl& function) {
+    const clang::SourceLocation location = files_.getExpansionLoc(function.getBody()->getBeginLoc());
+    if (const clang::PresumedLoc place = files_.getPresumedLoc(location); place.isValid()) {
+      const bool is_library = files_.isInSystemHeader(location) || is_in_ferry(function);
+      (is_library ? library_files_ : users_files_).insert(llvm::sys::path::filename(place.getFilename()).str());
+    }
+    search(function.getBody());
+    if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&function)) {
+      for (const clang::CXXCtorInitializer* member : constructor->inits()) search(member->getInit());
+      add(constructor->getParent()->getDestructor());
+    }
+  }
+
+  void add(const clang::Decl* used) {
+    if (const auto* function = llvm::dyn_cast_or_null<clang::FunctionDecl>(used)) {
+      const clang::FunctionDecl* definition = nullptr;
+      if (function->getBody(definition) != nullptr) functions_.insert(definition);
+    } else if (const auto* variable = llvm::dyn_cast_or_null<clang::VarDecl>(used)) {
+      if (!variable->hasGlobalStorage() || variable->isTemplated() || !globals_.insert(variable->getMostRecentDecl())) {
+        return;
+      }
+      // A constant may be folded into the body, with the functions and variables that it names.
+      if (variable->getType().isConstQualified() || variable->getType()->isReferenceType()) {
+        search(const_cast<clang::Expr*>(variable->getAnyInitializer()));
+      }
+    }
+  }
+
+  void visit(clang::Stmt& at) {
+    if (const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(&at)) {
+      add(name->getDecl());
+      const auto* local = llvm::dyn_cast<clang::VarDecl>(name->getDecl());
+      if (local != nullptr && name->isNonOdrUse() == clang::NOUR_Constant && folded_.insert(local).second) {
+        search(const_cast<clang::Expr*>(local->getAnyInitializer()));
+      }
+    } else if (const auto* member = llvm::dyn_cast<clang::MemberExpr>(&at)) {
+      add(member->getMemberDecl());
+    } else if (const auto* construction = llvm::dyn_cast<clang::CXXConstructExpr>(&at)) {
+      add(construction->getConstructor());
+    } else if (const auto* inherited = llvm::dyn_cast<clang::CXXInheritedCtorInitExpr>(&at)) {
+      add(inherited->getConstructor());
+    } else if (const auto* allocation = llvm::dyn_cast<clang::CXXNewExpr>(&at)) {
+      add(allocation->getOperatorNew());
+    } else if (auto* argument = llvm::dyn_cast<clang::CXXDefaultArgExpr>(&at)) {
+      search(argument->getExpr());
+    } else if (auto* initializer = llvm::dyn_cast<clang::CXXDefaultInitExpr>(&at)) {
+      search(initializer->getExpr());
+    } else if (const auto* statement = llvm::dyn_cast<clang::DeclStmt>(&at); statement && statement->isSingleDecl()) {
+      const auto* parts = llvm::dyn_cast<clang::DecompositionDecl>(statement->getSingleDecl());
+      if (parts == nullptr) return;
+      for (const clang::BindingDecl* part : parts->bindings()) {
+        if (clang::VarDecl* holder = part->getHoldingVar()) search(holder->getInit());
+      }
+    }
+  }
+
+  const clang::SourceManager& files_;
+  llvm::SetVector<const clang::FunctionDecl*> functions_;
+  llvm::SetVector<const clang::VarDecl*> globals_;
+  llvm::DenseSet<const clang::VarDecl*> folded_;
+  std::set<std::string> library_files_;
+  std::set<std::string> users_files_;
+};
+
+std::optional<std::int64_t> constant_of(const clang::Expr& argument, const clang::ASTContext& context) {
+  clang::Expr::EvalResult result;
+  if (argument.isValueDependent() || !argument.EvaluateAsInt(result, context)) return std::nullopt;
+  return result.Val.getInt().tryExtValue();
+}
+
+bounds bounds_in(const clang::CallExpr& call, const clang::ASTContext& context) {
+  const auto class_name = [&](unsigned argument) {
+    const clang::CXXRecordDecl* record = call.getArg(argument)->getType()->getAsCXXRecordDecl();
+    return record != nullptr ? record->getNameAsString() : std::string();
+  };
+  // A device, a group or a communicator may come first.
+  const unsigned first =
+      llvm::is_contained({"begin", "sizes"}, call.getDirectCallee()->getParamDecl(0)->getName()) ? 0 : 1;
+  if (class_name(first) != "extent") {
+    const auto begin = constant_of(*call.getArg(first), context);
+    const auto end = constant_of(*call.getArg(first + 1), context);
+    return begin && end ? bounds{{0, {*begin, *end}}} : bounds{};
+  }
+  const auto* sizes = llvm::dyn_cast<clang::CXXConstructExpr>(call.getArg(first)->IgnoreImplicit()->IgnoreCasts());
+  if (sizes == nullptr) return {};
+  bounds found;
+  for (unsigned dimension = 0; dimension < sizes->getNumArgs(); ++dimension) {
+    if (const auto size = constant_of(*sizes->getArg(dimension), context)) {
+      found[static_cast<int>(dimension)] = {0, *size};
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+void walk(clang::Stmt* start, llvm::function_ref<void(clang::Stmt&)> visit) {
+  for (std::vector<clang::Stmt*> pending{start}; !pending.empty();) {
+    clang::Stmt* at = pending.back();
+    pending.pop_back();
+    if (at == nullptr) continue;
+    visit(*at);
+    llvm::append_range(pending, at->children());
+  }
+}
+
+reach find_reach(clang::ASTContext& context, clang::Stmt& start) {
+  return footprint_cache(context.getSourceManager()).run(start);
+}
+
+bounds find_literal_bounds(const clang::CXXRecordDecl& closure) {
+  const auto* enclosing = llvm::dyn_cast<clang::FunctionDecl>(closure.getDeclContext());
+  if (enclosing == nullptr) return {};
+  std::vector<bounds> found;
+  walk(enclosing->getBody(), [&](clang::Stmt& at) {
+    const auto* call = llvm::dyn_cast<clang::CallExpr>(&at);
+    const clang::FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
+    if (callee == nullptr || !is_in_ferry(*callee) || !callee->getNameAsString().starts_with("parallel_")) return;
+    const auto is_closure = [&](const clang::Expr* argument) {
+      return argument->getType()->getAsCXXRecordDecl() == &closure;
+    };
+    if (llvm::any_of(call->arguments(), is_closure)) found.push_back(bounds_in(*call, closure.getASTContext()));
+  });
+  return found.size() == 1 ? found.front() : bounds{};
+}
+
+void warn_of_copied_vectors(const clang::CXXRecordDecl& closure) {
+  clang::DiagnosticsEngine& diagnostics = closure.getASTContext().getDiagnostics();
+  const unsigned warning = diagnostics.getCustomDiagID(
+      clang::DiagnosticsEngine::Warning,
+      "ferry: the vector %0 is captured by value, which copies all of it at each call; capture it with [&], or capture "
+      "a std::span of it");
+  for (const auto [capture, member] : llvm::zip(closure.captures(), closure.fields())) {
+    if (!capture.capturesVariable() || capture.getCapturedVar()->isInitCapture()) continue;
+    if (is_vector(member->getType())) diagnostics.Report(capture.getLocation(), warning) << capture.getCapturedVar();
+  }
+}
+
+}  // namespace ferry::compiler

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <clang/AST/ASTContext.h>
+
+#include <string>
+#include <vector>
+
+#include "compiler/ir/layout.hpp"
+
+namespace ferry::compiler {
+
+/// What a body can reach through calls.
+struct reach {
+  std::vector<const clang::VarDecl*> globals;
+  std::vector<std::string> library_files;  ///< see loop_description
+};
+
+reach find_reach(clang::ASTContext& context, clang::Stmt& start);
+
+/// The bounds in the call that a lambda is passed to, if they are constants.
+constant_bounds find_literal_bounds(const clang::CXXRecordDecl& closure);
+
+void warn_of_copied_vectors(const clang::CXXRecordDecl& closure);
+
+/// Calls `visit` on a statement and all that is inside it.
+void walk(clang::Stmt* start, llvm::function_ref<void(clang::Stmt&)> visit);
+
+}  // namespace ferry::compiler

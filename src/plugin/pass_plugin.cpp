@@ -1,0 +1,127 @@
+// The plugin's LLVM half. Before any optimisation, it replaces each call of ferry_embed_loop by the loop's module.
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/PassPlugin.h>
+
+#include <optional>
+
+#include "compiler/compile_loop.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/refusal.hpp"
+#include "plugin/host_copy.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+// The arguments of ferry_embed_loop.
+constexpr unsigned description_argument = 0;
+constexpr unsigned on_host_argument = 1;
+constexpr unsigned first_hook_argument = 2;
+
+void report(const llvm::CallBase& marker, const llvm::DILocation* location, const std::string& message) {
+  const std::string text = "ferry: " + message;
+  marker.getContext().diagnose(llvm::DiagnosticInfoUnsupported(*marker.getFunction(), text, llvm::DebugLoc(location)));
+}
+
+/// The line where the hook calls the user's body, for what has no line of its own.
+const llvm::DILocation* place_of_body(const loop_description& description, llvm::Function& function, int depth = 0) {
+  for (const llvm::Instruction& at : llvm::instructions(function)) {
+    if (const llvm::DILocation* frame = users_frame(description, at.getDebugLoc().get())) return frame;
+  }
+  constexpr int deepest = 3;
+  for (const llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+    llvm::Function* callee = depth < deepest ? call->getCalledFunction() : nullptr;
+    if (const auto* found = callee != nullptr ? place_of_body(description, *callee, depth + 1) : nullptr) return found;
+  }
+  return nullptr;
+}
+
+std::optional<compiled_loop> compile(loop_compiler& compiler, llvm::CallBase& marker) {
+  llvm::StringRef text;
+  if (!llvm::getConstantStringInfo(marker.getArgOperand(description_argument), text) || text.empty()) {
+    report(marker, nullptr, "the plugin was loaded with -fpass-plugin but not with -fplugin; build with `ferry c++`");
+    return std::nullopt;
+  }
+  const loop_description description = parse_description(text);
+  std::vector<llvm::Function*> hooks;
+  for (llvm::Value* hook : llvm::drop_begin(marker.args(), first_hook_argument)) {
+    hooks.push_back(llvm::cast<llvm::Function>(hook));
+  }
+  try {
+    return compiler.compile(description, hooks);
+  } catch (const refusal& refused) {
+    const llvm::DILocation* frame = users_frame(description, refused.location());
+    report(marker, frame != nullptr ? frame : place_of_body(description, *hooks.front()),
+           refused.what() + call_chain(description, frame));
+  } catch (const std::exception& fault) {
+    report(marker, place_of_body(description, *hooks.front()),
+           std::string("internal error, please report it: ") + fault.what());
+  }
+  return std::nullopt;
+}
+
+llvm::GlobalVariable* add_global(llvm::Module& host, llvm::Constant* value, bool is_constant, llvm::StringRef name) {
+  auto* global =
+      new llvm::GlobalVariable(host, value->getType(), is_constant, llvm::GlobalValue::PrivateLinkage, value, name);
+  global->setAlignment(host.getDataLayout().getABITypeAlign(value->getType()));
+  return global;
+}
+
+/// A ferry::detail::embedded_module.
+llvm::Constant* embed(const compiled_loop& loop, llvm::Module& host, llvm::Function* on_host) {
+  llvm::PointerType* pointer = llvm::PointerType::getUnqual(host.getContext());
+  llvm::Constant* null = llvm::ConstantPointerNull::get(pointer);
+
+  llvm::GlobalVariable* text = add_global(
+      host, llvm::ConstantDataArray::getString(host.getContext(), module::serialize(loop.code)), true, "ferry.module");
+  text->setSection("ferry_modules");  // so that tools can find every module in a binary
+  const std::vector<llvm::Constant*> addresses(loop.globals.begin(), loop.globals.end());
+  llvm::Constant* table = llvm::ConstantArray::get(llvm::ArrayType::get(pointer, addresses.size()), addresses);
+  llvm::Function* unchecked = on_host != nullptr ? copy_without_access_checks(*on_host) : nullptr;
+  llvm::Constant* image = llvm::ConstantStruct::getAnon(
+      {text, add_global(host, table, true, "ferry.globals"), unchecked != nullptr ? unchecked : null, null});
+  return add_global(host, image, false, "ferry.loop");
+}
+
+struct embed_loops_pass : llvm::PassInfoMixin<embed_loops_pass> {
+  static bool isRequired() { return true; }
+
+  static llvm::PreservedAnalyses run(llvm::Module& host, llvm::ModuleAnalysisManager& /*analyses*/) {
+    llvm::Function* marker_function = host.getFunction("ferry_embed_loop");
+    if (marker_function == nullptr) return llvm::PreservedAnalyses::all();
+    std::vector<llvm::CallBase*> markers;
+    for (llvm::Function& function : host) {
+      for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+        if (call->getCalledFunction() == marker_function) markers.push_back(call);
+      }
+    }
+
+    std::vector<std::optional<compiled_loop>> loops;
+    {
+      loop_compiler compiler(host);
+      for (llvm::CallBase* marker : markers) loops.push_back(compile(compiler, *marker));
+    }
+    for (const auto [marker, loop] : llvm::zip(markers, loops)) {
+      auto* description = llvm::dyn_cast<llvm::GlobalVariable>(marker->getArgOperand(description_argument));
+      auto* on_host = llvm::dyn_cast<llvm::Function>(marker->getArgOperand(on_host_argument));
+      replace(*marker, loop ? embed(*loop, host, on_host) : llvm::Constant::getNullValue(marker->getType()));
+      if (description != nullptr && description->use_empty()) description->eraseFromParent();
+    }
+    return llvm::PreservedAnalyses::none();
+  }
+};
+
+}  // namespace
+}  // namespace ferry::compiler
+
+extern "C" llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "ferry", FERRY_VERSION, [](llvm::PassBuilder& builder) {
+            builder.registerPipelineStartEPCallback([](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
+              passes.addPass(ferry::compiler::embed_loops_pass());
+            });
+          }};
+}

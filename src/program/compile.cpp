@@ -1,0 +1,66 @@
+#include "program/compile.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ferry/error.hpp>
+
+#include "module/hash.hpp"
+#include "program/compiler_process.hpp"
+#include "program/source_file.hpp"
+#include "support/disk_cache.hpp"
+#include "support/trace.hpp"
+
+namespace ferry::source {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string compiler_identity() {
+  const fs::path compiler = compiler_path();
+  std::error_code missing;  // to run it will say so
+  return fmt::format("{} {} {}", compiler.string(), fs::file_size(compiler, missing),
+                     fs::last_write_time(compiler, missing).time_since_epoch().count());
+}
+
+bool is_unchanged(const fs::path& file, const std::string& hash) {
+  std::error_code unknown;
+  if (hash.empty()) return !fs::exists(file, unknown);
+  try {
+    return fs::is_regular_file(file, unknown) && module::hash_of(read_source(file)) == hash;
+  } catch (const argument_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+module::compile_reply compile(const module::compile_request& request) {
+  if (request.text.size() > module::largest_source) {
+    throw build_error(fmt::format("{} is larger than the limit of {} MiB; split it, or pass its data as an argument",
+                                  request.path, module::largest_source >> 20));
+  }
+  const runtime::trace_event event;
+  const std::string input = module::encode(request);
+  const runtime::disk_cache cache;
+  const std::string key = runtime::disk_cache::key(compiler_identity(), input);
+  if (const auto stored = cache.read(key)) {
+    module::compile_reply reply = module::decode_reply(*stored);
+    const auto holds = [&](const auto& file) {
+      return is_unchanged(fs::path(request.directory) / file.first, file.second);
+    };
+    if (std::ranges::all_of(reply.files, holds)) return reply;
+  }
+
+  const std::string output = run_compiler(input, request.path);
+  module::compile_reply reply = module::decode_reply(output);
+  if (reply.result == module::outcome::bad_request) throw argument_error(reply.problem);
+  if (reply.result == module::outcome::bad_source) {
+    throw build_error(reply.log.empty() ? reply.problem : fmt::format("{}:\n{}", reply.problem, reply.log), reply.log);
+  }
+  cache.write(key, output);
+  event.finish("host", "compile", {request.path}, request.text.size(), "bytes");
+  return reply;
+}
+
+}  // namespace ferry::source

@@ -1,0 +1,195 @@
+#include "program/kernel_state.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include <ferry/detail/group_call.hpp>
+#include <ferry/error.hpp>
+
+#include "loops/groups.hpp"
+#include "module/hash.hpp"
+#include "program/compile.hpp"
+#include "runtime/call/loaded_module.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/devices/registry.hpp"
+#include "runtime/kernels/build.hpp"
+#include "runtime/transfers/call_data.hpp"
+#include "support/os/process.hpp"
+#include "support/recent_set.hpp"
+
+namespace ferry::source {
+namespace {
+
+using detail::kernel_argument;
+
+ferry::role role_of(const module::parameter& of) {
+  if (of.writes) return of.reads ? role::input_output : role::output;
+  return of.reads ? role::input : role::unused;
+}
+
+// Programs of the same text share what is built, also one after the other.
+constexpr std::size_t most_kept = 128;
+
+std::shared_ptr<detail::embedded_module> image_of(const std::string& module_text) {
+  static auto& images = *new runtime::recent_set<detail::embedded_module>(most_kept);
+  return images.find(module::hash_of(module_text),
+                     [&] { return runtime::loaded_module::embed(module::parse(module_text)); });
+}
+
+std::shared_ptr<runtime::program> built_on(runtime::device_state& device, const module::compile_reply& reply,
+                                           const std::string& path) {
+  static auto& programs = *new runtime::recent_set<runtime::program>(most_kept);
+  try {
+    return programs.find(module::hash_of(reply.text) + device.id() + " " + reply.build_options, [&] {
+      return runtime::load_or_build(device, reply.text, {.of_opencl_c = reply.build_options}, {path});
+    });
+  } catch (const build_error& failed) {
+    throw build_error(fmt::format("{} does not build for {}: {}\n{}", path, device.id(), failed.what(), failed.log()),
+                      failed.log());
+  }
+}
+
+}  // namespace
+
+grid with_required_group(const module::signature& signature, const detail::located_grid& range) {
+  const auto& [x, y, z] = signature.required_group;
+  grid wanted = range.wanted;
+  if (x == 0) return wanted;
+  const std::size_t rank = wanted.items.rank();
+  if (wanted.group.rank() == 0)
+    wanted.group = rank == 1 ? grid_sizes{x} : rank == 2 ? grid_sizes{x, y} : grid_sizes{x, y, z};
+  for (std::size_t k = 0; k < 3; ++k) {
+    if ((k < rank ? wanted.group[k] : 1) == signature.required_group[k]) continue;
+    throw argument_error(fmt::format("{}{} requires groups of {}; give the grid that group, or none",
+                                     runtime::prefix(runtime::label_of(range.where)), signature.name,
+                                     fmt::join(signature.required_group, " x ")));
+  }
+  return wanted;
+}
+
+kernel_state::kernel_state(std::shared_ptr<const module::compile_request> source, const std::string& name)
+    : source_(std::move(source)), name_(name) {
+  module::compile_request request = *source_;
+  request.task = module::compile_task::analyze;
+  request.kernels = {name};
+  const module::compile_reply reply = compile(request);
+  if (is_opencl_c() && std::ranges::count(reply.names, name) == 0) {
+    throw argument_error(
+        fmt::format("'{}' in {} is no kernel; its kernels are {}", name, request.path, fmt::join(reply.names, ", ")));
+  }
+  signature_ = reply.signatures.front();
+  for (const module::parameter& each : signature_.parameters)
+    parameters_.push_back({each.name, each.type, role_of(each)});
+}
+
+runtime::device_state& kernel_state::choose_device(const device* target) const {
+  runtime::device_state* named = runtime::named_device(target);
+  runtime::device_state& chosen = named != nullptr ? *named : runtime::automatic_driver_device(!is_opencl_c());
+  if (chosen.is_host() || (is_opencl_c() && chosen.info().speaks != runtime::language::opencl)) {
+    throw argument_error(fmt::format("{} was asked for, and {} is {}; choose `auto` or such a device", chosen.id(),
+                                     name_,
+                                     is_opencl_c() ? "OpenCL C, which needs an OpenCL device"
+                                                   : "kernel source, which needs an OpenCL or CUDA device"));
+  }
+  if (runtime::is_forked()) runtime::throw_forked(chosen.id());
+  return chosen;
+}
+
+kernel_state::prepared& kernel_state::prepared_for(runtime::device_state& device,
+                                                   std::span<const kernel_argument> arguments, bool is_guarded) {
+  std::vector<std::size_t> locals;
+  for (std::size_t k = 0; k < arguments.size() && !is_opencl_c(); ++k) {
+    if (arguments[k].given == kernel_argument::form::local) locals.push_back(k);
+  }
+  const std::tuple key(is_opencl_c() ? &device : nullptr, is_guarded, locals);
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = prepared_.find(key); known != prepared_.end()) return known->second;
+
+  module::compile_request request = *source_;
+  request.task = module::compile_task::prepare;
+  request.kernels = {name_};
+  request.is_guarded = is_guarded;
+  if (is_opencl_c()) request.device_macros = device.info().macros;
+  for (const std::size_t k : locals)
+    request.spaces[module::name_of(signature_.parameters[k], k)] = module::address_space::local;
+  const module::compile_reply reply = compile(request);
+
+  if (!is_opencl_c() && module::encode(module::compile_reply{.signatures = reply.signatures}) !=
+                            module::encode(module::compile_reply{.signatures = {signature_}})) {
+    throw build_error(
+        fmt::format("a file that {} includes has changed {} since the kernel was named; load the program again",
+                    request.path, name_));
+  }
+  prepared added{reply.signatures.front(), image_of(reply.modules.front())};
+  if (is_opencl_c() && !is_guarded) {
+    added.program = built_on(device, reply, request.path);
+    added.as_written = added.program->find(name_.c_str());
+  }
+  return prepared_.emplace(key, std::move(added)).first->second;
+}
+
+void kernel_state::run(const device* target, const detail::located_grid& range,
+                       std::span<const kernel_argument> arguments) {
+  runtime::device_state& state = choose_device(target);
+  const module::signature& signature = signature_on(state);
+  const grid wanted = with_required_group(signature, range);
+  const device chosen(state);
+  detail::group_shape shape = detail::check_grid(&chosen, wanted, range.where);
+  const call_arguments checked(signature, arguments, shape, wanted.items.rank(), range.where);
+
+  const guard_settings guarding = guards();
+  prepared& kernel = prepared_for(state, arguments, is_opencl_c() && (guarding.check || guarding.timeout > 0));
+  const auto& [items, group, offset, local_bytes] = shape;
+  const detail::loop_call call{
+      &chosen,    checked.block(), kernel.image.get(),
+      false,      nullptr,         {3, {offset[0], offset[1], offset[2]}, {items[0], items[1], items[2]}},
+      range.where};
+  if (call.box.size() == 0) return;
+  runtime::throw_if_error_was_left();
+  runtime::bound_call bound(call, is_opencl_c() ? runtime::windows::whole : runtime::windows::touched, name_);
+  if (kernel.as_written) {
+    run_as_written(kernel, state, bound, shape, wanted, checked, arguments);
+  } else {
+    algorithms::run_groups(bound, state, shape, checked.locals());
+  }
+}
+
+void kernel_state::run_as_written(prepared& kernel, runtime::device_state& device, const runtime::bound_call& bound,
+                                  const detail::group_shape& shape, const grid& wanted, const call_arguments& arguments,
+                                  std::span<const kernel_argument> given) {
+  const detail::loop_call& call = bound.call();
+  const bool has_group = wanted.group.rank() != 0;
+  algorithms::check_group(call, device, has_group ? shape : detail::group_shape{.local_bytes = shape.local_bytes});
+  if (has_group) algorithms::check_group_size(call, device, shape, kernel.as_written->largest_group());
+  runtime::plain_grid range{static_cast<unsigned>(wanted.items.rank())};
+  for (std::size_t k = 0; k < 3; ++k) {
+    range.items[k] = shape.items[k];
+    range.group[k] = has_group ? shape.group[k] : 0;
+    range.offset[k] = shape.offset[k];
+  }
+
+  runtime::call_data data(bound, device, false);
+  if (data.has_host_data()) device.throw_queued_failure();
+  std::vector<runtime::memory_handle> memory(bound.code().buffers.size());
+  std::vector<std::uint64_t> shifts(memory.size());
+  data.place({memory, shifts}, false);
+
+  std::vector<runtime::plain_argument> plain;
+  const runtime::memory_handle* next_buffer = memory.data();
+  for (std::size_t k = 0; k < given.size(); ++k) {
+    const module::parameter& parameter = kernel.signature.parameters[k];
+    if (!parameter.is_memory()) {
+      plain.push_back({arguments.value(k), static_cast<std::size_t>(parameter.element.size)});
+    } else if (parameter.space == module::address_space::local) {
+      plain.push_back({nullptr, std::max<std::size_t>(given[k].count * given[k].element_size, 1)});
+    } else {
+      plain.push_back({static_cast<const void*>(next_buffer++), sizeof(runtime::memory_handle)});
+    }
+  }
+  data.launch(call.box.size(), [&] { kernel.as_written->launch_as_written(range, plain); });
+  data.finish();
+}
+
+}  // namespace ferry::source

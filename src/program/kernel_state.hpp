@@ -1,0 +1,60 @@
+#pragma once
+
+#include <ferry/program.hpp>
+#include <map>
+#include <mutex>
+
+#include "module/compile_request.hpp"
+#include "program/arguments.hpp"
+#include "runtime/call/bound_call.hpp"
+
+namespace ferry::source {
+
+/// The grid, with the group that the kernel may demand. Throws argument_error if it has another.
+grid with_required_group(const module::signature& signature, const detail::located_grid& range);
+
+/// One kernel of a program, and what has been prepared for its calls.
+class kernel_state {
+ public:
+  /// Throws if the source has no such kernel.
+  kernel_state(std::shared_ptr<const module::compile_request> source, const std::string& name);
+
+  const module::signature& signature() const { return signature_; }
+  const std::vector<parameter>& parameters() const { return parameters_; }
+
+  /// The device that a call with this argument runs on. Throws if one was asked for that cannot run this language.
+  runtime::device_state& choose_device(const device* target) const;
+
+  /// As the device's own macros make it.
+  const module::signature& signature_on(runtime::device_state& device) {
+    return is_opencl_c() ? prepared_for(device, {}).signature : signature_;
+  }
+
+  void run(const device* target, const detail::located_grid& range, std::span<const detail::kernel_argument> arguments);
+
+ private:
+  struct prepared {
+    module::signature signature;
+    std::shared_ptr<detail::embedded_module> image;  ///< for OpenCL C as written, it has only footprints
+    std::shared_ptr<runtime::program> program;
+    std::unique_ptr<runtime::kernel> as_written;
+  };
+
+  bool is_opencl_c() const { return source_->language == module::source_language::opencl_c; }
+  prepared& prepared_for(runtime::device_state& device, std::span<const detail::kernel_argument> arguments,
+                         bool is_guarded = false);
+  static void run_as_written(prepared& kernel, runtime::device_state& device, const runtime::bound_call& bound,
+                             const detail::group_shape& shape, const grid& wanted, const call_arguments& arguments,
+                             std::span<const detail::kernel_argument> given);
+
+  std::shared_ptr<const module::compile_request> source_;
+  std::string name_;
+  module::signature signature_;
+  std::vector<parameter> parameters_;
+
+  std::mutex mutex_;
+  /// OpenCL C by device, and whether it is guarded; C++ by the parameters that were given local memory.
+  std::map<std::tuple<const runtime::device_state*, bool, std::vector<std::size_t>>, prepared> prepared_;
+};
+
+}  // namespace ferry::source

@@ -1,0 +1,2 @@
+add_library(ferry_recorder OBJECT recording.cpp)
+target_link_libraries(ferry_recorder PUBLIC ferry_runtime)

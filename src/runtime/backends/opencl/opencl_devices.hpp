@@ -1,9 +1,0 @@
-#pragma once
-
-#include "runtime/backends/backend.hpp"
-
-namespace ferry::runtime {
-
-discovery discover_opencl();
-
-}  // namespace ferry::runtime

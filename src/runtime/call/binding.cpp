@@ -1,0 +1,99 @@
+#include "runtime/call/binding.hpp"
+
+#include <bit>
+#include <cstring>
+#include <ferry/error.hpp>
+
+#include "module/hazard.hpp"
+#include "runtime/call/footprint_solver.hpp"
+#include "runtime/memory/resident_use.hpp"
+#include "runtime/memory/storage.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+using module::extent_kind;
+
+template <class Value>
+Value read(const std::byte* object, std::int64_t offset) {
+  Value value;
+  std::memcpy(static_cast<void*>(&value), object + offset, sizeof(Value));
+  return value;
+}
+
+std::byte* writable(const void* address) { return static_cast<std::byte*>(const_cast<void*>(address)); }
+
+}  // namespace
+
+binding::binding(const module::module& code, const detail::loop_call& call) {
+  sources_.reserve(code.sources.size());
+  for (const module::source& path : code.sources) sources_.push_back(locate(path, call));
+  scalars_.reserve(code.scalars.size());
+  for (const module::scalar& wanted : code.scalars) scalars_.push_back(evaluate(code, wanted));
+}
+
+binding::location binding::locate(const module::source& path, const detail::loop_call& call) const {
+  const std::int64_t plain_size = path.extent == extent_kind::unknown ? module::none : path.size;
+  if (path.kind == module::source_kind::root) return {writable(call.root), plain_size};
+  if (path.kind == module::source_kind::global) return {writable(call.image->globals[path.offset]), plain_size};
+
+  const std::byte* parent = sources_[path.parent].address;
+  if (parent == nullptr) return {};
+  if (path.kind == module::source_kind::row_headers) return sources_[path.parent];
+  if (path.kind == module::source_kind::row_elements) return {};  // until they are packed
+  for (const std::int64_t flag : path.flags) {
+    if (parent[flag] == std::byte{0}) return {};
+  }
+  auto* address = read<std::byte*>(parent, path.offset);
+  if (address == nullptr) return {};
+  switch (path.extent) {
+    case extent_kind::end_pointer: return {address, read<std::byte*>(parent, path.extent_offset) - address};
+    case extent_kind::count: return {address, read<std::int64_t>(parent, path.extent_offset) * path.size};
+    case extent_kind::text: return {address, (read<std::int64_t>(parent, path.extent_offset) + 1) * path.size};
+    case extent_kind::argument: {
+      auto* vector =
+          static_cast<storage*>(read<detail::storage_header*>(parent, path.extent_offset + sizeof(std::int64_t)));
+      if (vector != nullptr) return {address, static_cast<std::int64_t>(vector->bytes()), vector};
+      return {address, read<std::int64_t>(parent, path.extent_offset) * path.size};
+    }
+    case extent_kind::storage: {
+      auto* vector = static_cast<storage*>(read<detail::storage_header*>(parent, path.extent_offset));
+      return {address, static_cast<std::int64_t>(vector->bytes()), vector};
+    }
+    default: return {address - path.shift, plain_size};
+  }
+}
+
+std::uint64_t binding::evaluate(const module::module& code, const module::scalar& wanted) const {
+  const location& source = sources_[wanted.source];
+  const module::source& path = code.sources[wanted.source];
+  if (source.address == nullptr) return wanted.kind == module::scalar_kind::address ? -path.shift : 0;
+  switch (wanted.kind) {
+    case module::scalar_kind::address: return std::bit_cast<std::uint64_t>(source.address);
+    case module::scalar_kind::extent: return source.bytes;
+    case module::scalar_kind::distance:
+      return read<std::byte*>(sources_[path.parent].address, wanted.offset) - source.address;
+    case module::scalar_kind::field: break;
+  }
+  std::uint64_t bits = 0;
+  read_wherever(source.address + wanted.offset, wanted.size, &bits);
+  return bits;
+}
+
+void binding::relocate(const module::module& code, int source, const location& now) {
+  sources_[source] = now;
+  for (std::size_t k = 0; k < scalars_.size(); ++k) {
+    const module::scalar& wanted = code.scalars[k];
+    const bool is_of_place = wanted.kind == module::scalar_kind::address || wanted.kind == module::scalar_kind::extent;
+    if (wanted.source == source && is_of_place) scalars_[k] = evaluate(code, wanted);
+  }
+}
+
+void check_hazards(const module::module& code, const binding& bound, const detail::loop_call& call) {
+  for (const module::hazard& suspect : code.hazards) {
+    if (!module::is_proved(code, suspect, to_intervals(call.box), bound.scalars())) continue;
+    throw argument_error(prefix(label_of(call.where)) + module::describe(code, suspect));
+  }
+}
+
+}  // namespace ferry::runtime

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "backends/backend.hpp"
+#include "runtime/devices/kernel_report.hpp"
+#include "runtime/devices/memory_pool.hpp"
+#include "runtime/devices/stager.hpp"
+#include "support/trace.hpp"
+
+namespace ferry::runtime {
+
+/// Which total of stats() a copy adds to.
+enum class tally : std::uint8_t { with_host, between_devices, none };
+
+/// All that the process knows of one device. It is opened at first use, and never destroyed.
+class device_state {
+ public:
+  device_state(std::string id, found_device found) : id_(std::move(id)), found_(std::move(found)) {}
+
+  const std::string& id() const { return id_; }
+  const device_info& info() const { return found_.info; }
+  bool is_host() const { return info().speaks == language::host; }
+  /// Whether kernels work on host memory in place.
+  bool is_zero_copy() const;
+
+  backend& driver() { return *opened().driver; }
+  memory_pool& pool() { return opened().pool; }
+  stager& staging() { return opened().staging; }
+
+  void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes, const label& what,
+              tally counted = tally::with_host, stager::lane* through = nullptr);
+  void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes, const label& what,
+                tally counted = tally::with_host, stager::lane* through = nullptr);
+
+  /// The report that all queued loops share. Call expect_queued_failure() once one that uses it is launched.
+  memory_handle queued_report();
+  void expect_queued_failure() { may_have_failed_ = true; }
+  void throw_queued_failure();
+  /// Waits for queued work, and throws what it failed with.
+  void wait();
+  /// Waits, for a caller that cannot throw. An error stays for the next call that can.
+  void drain() noexcept;
+  /// Whether a caller has waited for it since this was last asked.
+  bool take_sign_of_waiting() { return was_waited_for_.exchange(false); }
+
+ private:
+  struct open_device {
+    open_device(std::unique_ptr<backend> opened, const device_state& owner)
+        : driver(std::move(opened)), pool(*driver, owner.id(), owner.info()), staging(*driver, owner.info()) {}
+
+    std::unique_ptr<backend> driver;
+    memory_pool pool;
+    stager staging;
+    std::optional<kernel_report> queued_failure;
+  };
+
+  open_device& opened();
+
+  std::string id_;
+  found_device found_;
+  std::mutex mutex_;
+  std::atomic<open_device*> opened_ = nullptr;
+  std::mutex failure_mutex_;
+  std::atomic<bool> may_have_failed_ = false;
+  std::atomic<bool> was_waited_for_ = false;
+};
+
+[[noreturn]] void throw_forked(std::string_view device);
+
+}  // namespace ferry::runtime

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <cstdlib>
+#include <thread>
+#include "module/module.hpp"
+#include "runtime/devices/memory_pool.hpp"
+
+namespace ferry::runtime {
+
+/// Gives a module's failures codes that last for the process, and returns the first. Equal lists share theirs.
+std::uint32_t register_failures(const module::module& code);
+[[noreturn]] void throw_failure(std::uint32_t code, const std::string& device_id);
+
+/// An array within the memory that a group shares. A kernel's offsets into the k-th carry k in their top bits.
+struct local_argument {
+  static constexpr int tag_shift = 48;
+  static constexpr std::size_t most = 16;
+
+  std::string name;  ///< empty for the first, which is all of the memory
+  module::byte_range bytes;
+  std::int64_t element_size = 1;
+};
+
+struct report_options {
+  bool prints = false;
+  double timeout = 0;
+  bool has_clock = false;  ///< the device does; if not, the host keeps the time
+  std::span<const local_argument> locals;
+};
+
+/// Memory on a device, in which a kernel leaves a throw or a failed assert, its first overrun, a loop that it gave up,
+/// and what it prints.
+class kernel_report {
+ public:
+  enum class array_kind : std::uint32_t { buffer, own, local };
+
+  /// ferry_report, of the dialect.
+  struct contents {
+    std::uint32_t failure, has_overrun, buffer, site;
+    std::int64_t offset, size, row;     ///< the offset and the size are in bytes, and of the array or the row
+    std::uint32_t printed, print_room;  ///< in words
+    array_kind kind;
+    std::uint32_t unused;
+    std::uint32_t is_late, late_site;  ///< the site's number plus two, or 1 if the module names none
+    std::uint64_t spare[8];
+    std::uint64_t started, nanoseconds;
+    module::byte_range locals[local_argument::most];
+  };
+
+  kernel_report(backend& driver, memory_pool& pool, const report_options& options = {});
+
+  memory_handle handle() const { return memory_.handle(); }
+  /// Waits for the queue, and clears a failure.
+  contents read();
+  /// Writes the records to stdout.
+  void print(const module::module& code, const contents& found, const label& loop);
+
+ private:
+  backend& driver_;
+  std::unique_ptr<void, void (*)(void*)> on_host_{nullptr, std::free};
+  device_buffer memory_;
+  std::jthread watchdog_;
+};
+
+}  // namespace ferry::runtime

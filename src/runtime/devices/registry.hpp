@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/devices/device_state.hpp"
+
+namespace ferry::runtime {
+
+struct backend_report {
+  std::string name;
+  std::vector<device_state*> devices;
+  std::string advice;
+};
+
+device_state& host_device();
+/// CUDA, then OpenCL. This loads their drivers.
+std::array<const backend_report*, 2> backend_reports();
+/// Every device, best first.
+std::vector<device_state*> all_devices();
+/// Those of the drivers that are loaded so far, without the host.
+std::vector<device_state*> discovered_devices();
+
+/// The best GPU, or else the host.
+device_state& automatic_device();
+/// For kernel source, which the host cannot run: the best OpenCL device, unless CUDA `will_do` and has one. Throws
+/// device_error if there is none.
+device_state& automatic_driver_device(bool cuda_will_do);
+
+/// Throws device_error, listing what there is, if nothing matches.
+device_state& find_device(std::string_view selector);
+
+}  // namespace ferry::runtime

@@ -1,0 +1,117 @@
+#include "runtime/kernels/cost_history.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+namespace ferry::runtime {
+namespace {
+
+constexpr double microsecond = 1e-6;
+// Bytes a second over the bus.
+constexpr double slowest_bus = 4e9;
+constexpr double usual_bus = 12e9;
+constexpr double fastest_bus = 50e9;
+
+/// A loser that might win is tried again once the winner has run this many times as long.
+constexpr double patience = 100;
+
+double on_gpu(const workload& work, double bus) {
+  return (work.is_queued ? 4 : 15) * microsecond + static_cast<double>(work.bytes) / bus;
+}
+
+/// The least that the host could take. What the bus cannot explain is the kernel's, and a busy GPU is the faster.
+double best_case_for_host(const workload& work, double gpu_seconds) {
+  const double kernel = gpu_seconds - on_gpu(work, slowest_bus) - (work.bytes > 0 ? 100 : 10) * microsecond;
+  constexpr double lanes_worth_a_core = 32;
+  return std::max(kernel, 0.0) *
+         std::min(static_cast<double>(work.iterations) / (work.cores * lanes_worth_a_core), 4.0);
+}
+
+}  // namespace
+
+double cost_of_moving(std::uint64_t bytes) { return 2 * (10 * microsecond + static_cast<double>(bytes) / usual_bus); }
+
+double cost_history::timings::least() const {
+  return *std::min_element(recent.begin(), recent.begin() + std::min<std::size_t>(count, recent.size()));
+}
+
+/// A first call pays for builds and cold memory. Short ones also wait for threads to wake, and more cost little.
+bool cost_history::timings::is_settled() const {
+  return count >= 8 || (count >= 2 && spent_after_first > 300 * microsecond);
+}
+
+cost_history::size_class cost_history::class_of(const workload& work) {
+  const int dropped = std::max<int>(std::bit_width(work.iterations), 3) - 3;  // four classes for each doubling
+  return {4 * dropped + static_cast<int>(work.iterations >> dropped),
+          2 * std::bit_width(work.bytes) + (work.is_queued ? 1 : 0)};
+}
+
+double cost_history::guess_for_host(const workload& work) const {
+  double each = (work.is_light ? 1e-3 : 1) * microsecond / work.cores;
+  int nearest = std::numeric_limits<int>::max();
+  for (const auto& [size, sides] : sizes_) {
+    const int distance = std::abs(size.first - class_of(work).first);
+    if (!sides[host_side].is_settled() || distance >= nearest) continue;
+    nearest = distance;
+    each = work.is_light ? std::min(each, sides[host_side].least()) : sides[host_side].least();
+  }
+  return each * static_cast<double>(work.iterations);
+}
+
+cost_history::verdict cost_history::choose(const workload& work) {
+  const std::scoped_lock lock(mutex_);
+  std::array<timings, 2>& sides = sizes_[class_of(work)];
+  verdict made{};
+  for (const side each : {host_side, gpu_side}) {
+    made.is_measured[each] = sides[each].count > 0;
+    made.seconds[each] =
+        work.moves[each] + (made.is_measured[each] ? sides[each].least() * static_cast<double>(work.iterations)
+                            : each == host_side    ? guess_for_host(work)
+                                                   : on_gpu(work, usual_bus));
+  }
+  const auto give = [&](side place) {
+    made.place = place;
+    made.is_trial = !sides[place].is_settled();
+    return made;
+  };
+  for (const side each : {host_side, gpu_side}) {
+    if (sides[1 - each].calls_to_sit_out == 0) continue;
+    --sides[1 - each].calls_to_sit_out;
+    return give(each);
+  }
+  for (const side each : {host_side, gpu_side}) {
+    if (made.is_measured[each] && !sides[each].is_settled()) return give(each);
+  }
+
+  side best = made.seconds[host_side] <= made.seconds[gpu_side] ? host_side : gpu_side;
+  if (!made.is_measured[host_side] && !made.is_measured[gpu_side]) return give(best);
+  if (!made.is_measured[best] && work.moves[1 - best] <= work.moves[best]) best = static_cast<side>(1 - best);
+  const auto other = static_cast<side>(1 - best);
+  const double best_case =
+      other == gpu_side ? on_gpu(work, fastest_bus) : best_case_for_host(work, made.seconds[gpu_side]);
+  sides[other].passed_over += made.seconds[best];
+  const bool is_due = !made.is_measured[other] || sides[other].passed_over > patience * made.seconds[other];
+  if (!is_due || work.moves[other] + best_case > 0.9 * made.seconds[best]) return give(best);
+  sides[other] = {};
+  return give(other);
+}
+
+void cost_history::record(const workload& work, side place, double seconds) {
+  const std::scoped_lock lock(mutex_);
+  timings& own = sizes_[class_of(work)][place];
+  own.recent[own.count++ % own.recent.size()] = seconds / static_cast<double>(work.iterations);
+  own.spent_after_first += own.count > 1 ? seconds : 0;
+  own.passed_over = 0;
+}
+
+void cost_history::rule_out(const workload& work, side place) {
+  const std::scoped_lock lock(mutex_);
+  std::array<timings, 2>& sides = sizes_[class_of(work)];
+  constexpr std::uint64_t longest_pause = std::uint64_t{1} << 32;
+  pause_ = std::min(4 * pause_, longest_pause);
+  sides[place].calls_to_sit_out = pause_;
+  sides[1 - place].calls_to_sit_out = 0;
+}
+
+}  // namespace ferry::runtime

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <array>
+#include <optional>
+#include <tuple>
+#include "backends/backend.hpp"
+#include "module/module.hpp"
+
+namespace ferry::runtime {
+
+/// The kernels, written once in the dialect, that call a module's hooks.
+struct skeleton {
+  std::vector<const char*> kernels;
+  std::string text;
+  std::size_t own_buffers = 0;  ///< named own0, own1, ...
+  /// One that is not `restrict`, under which a compiler may move a load past a barrier and another item's store.
+  std::optional<std::size_t> updated_in_place;
+};
+
+/// What a call's data decide about its kernel.
+struct kernel_variant {
+  bool are_apart = true;      ///< no written buffer overlaps another
+  std::vector<bool> checked;  ///< for each buffer, whether its accesses are; empty if none is
+  bool is_timed = false;
+
+  bool is_guarded() const { return is_timed || !checked.empty(); }
+  bool reports(const module::module& code) const {
+    return !code.failures.empty() || !code.prints.empty() || is_guarded();
+  }
+  friend bool operator<(const kernel_variant& a, const kernel_variant& b) {
+    return std::tie(a.are_apart, a.checked, a.is_timed) < std::tie(b.are_apart, b.checked, b.is_timed);
+  }
+};
+
+using own_values = std::array<std::uint64_t, 7>;
+
+/// A kernel takes the module's buffers, its report if it makes one, and the skeleton's own buffers. Then comes one
+/// struct of 64-bit values, laid out as here.
+struct value_layout {
+  value_layout(const module::module& code, const kernel_variant& variant)
+      : scalars(shifts + code.buffers.size()),
+        sizes(scalars + code.scalars.size()),
+        size(sizes + variant.checked.size()) {}
+
+  static constexpr std::size_t own = 0;  ///< the skeleton's
+  static constexpr std::size_t first_failure = std::tuple_size_v<own_values>;
+  static constexpr std::size_t shifts = first_failure + 1;
+  std::size_t scalars;
+  std::size_t sizes;  ///< of the buffers' sources
+  std::size_t size;
+};
+
+/// The whole text for a device's compiler.
+std::string device_text(const module::module& code, const skeleton& frame, const device_info& device,
+                        const kernel_variant& variant = {});
+
+}  // namespace ferry::runtime

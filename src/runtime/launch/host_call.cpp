@@ -1,0 +1,65 @@
+#include "runtime/launch/host_call.hpp"
+
+#include <exception>
+#include <ferry/error.hpp>
+
+#include <utility>
+#include "backends/host/host_threads.hpp"
+#include "runtime/devices/registry.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+void run_body(const detail::loop_call& call, const std::function<void(detail::host_function)>& work,
+              detail::host_function body) {
+  const trace_event event;
+  const auto message = [&] { return prefix(label_of(call.where)) + "the body threw an exception"; };
+  try {
+    work(body);
+  } catch (const std::exception& thrown) {
+    std::throw_with_nested(kernel_error(message() + ": " + thrown.what()));
+  } catch (...) {
+    std::throw_with_nested(kernel_error(message()));
+  }
+  event.finish(host_device().id(), "run", label_of(call.where), call.box.size(), "iterations");
+}
+
+}  // namespace
+
+void run_on_host(const bound_call& loop, const std::function<void(detail::host_function)>& work) {
+  const detail::loop_call& call = loop.call();
+  for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
+    if (storage* vector = loop.location_of(k).vector)
+      vector->grant(loop.writes(k) ? detail::may_write : detail::may_read, loop.label_for(k), true);
+  }
+  const bool has_unchecked = call.image != nullptr && call.image->without_access_checks != nullptr;
+  run_body(call, work, has_unchecked ? call.image->without_access_checks : call.on_host);
+  loop.note_use(host_device());
+}
+
+void share_out(const bound_call& loop, std::uint64_t count,
+               const std::function<void(std::uint64_t, std::uint64_t)>& work) {
+  using namespace std::chrono_literals;
+  constexpr auto worth_threads = 15us;
+  constexpr std::uint64_t most_iterations_alone = 1 << 16;
+  std::uint64_t done = 0;
+  if (loop.call().image != nullptr && loop.call().box.size() <= most_iterations_alone) {
+    std::atomic<bool>& is_slow = loaded_module::of(loop.call()).has_slow_iterations;
+    const auto start = std::chrono::steady_clock::now();
+    // Its pace shows in growing batches, of which none is large enough to hold up much.
+    for (std::uint64_t batch = 1; done < count && !is_slow && count >= 2 * host_device().info().compute_units;
+         batch = std::min(4 * batch, count / 16 + 1)) {
+      const std::uint64_t from = std::exchange(done, std::min(count, done + batch));
+      work(from, done);
+      const auto spent = std::chrono::steady_clock::now() - start;
+      if (spent > 2us && spent * (count - done) > worth_threads * done) {
+        is_slow = spent > 1ms;
+        break;
+      }
+    }
+  }
+  if (done < count)
+    run_on_threads(count - done, [&](std::uint64_t from, std::uint64_t to) { work(done + from, done + to); });
+}
+
+}  // namespace ferry::runtime

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/call/bound_call.hpp"
+
+namespace ferry::runtime {
+
+/// The device that was asked for, or else the best that can run the call. Throws if one was asked for that cannot.
+device_state& choose_device(const detail::loop_call& call);
+
+/// Has `work` run the call on the device that was asked for, or else where it costs least. `work` returns false if
+/// it leaves the call to resume_on_host. An empty call does nothing.
+void run_placed(const detail::loop_call& call, bool returns_value,
+                const std::function<bool(bound_call&, device_state&)>& work);
+
+/// For a reduction that run_placed gave to the host.
+void resume_on_host(const detail::loop_call& call, const std::function<void(bound_call&)>& work);
+
+}  // namespace ferry::runtime

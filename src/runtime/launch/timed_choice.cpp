@@ -1,0 +1,50 @@
+#include "runtime/launch/timed_choice.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/devices/registry.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+std::string explain(const cost_history::verdict& made, const workload& work, const device_state& gpu) {
+  const auto describe = [&](side each) {
+    return fmt::format("{:.3f} ms {}{}", 1000 * made.seconds[each], made.is_measured[each] ? "measured" : "guessed",
+                       work.moves[each] > 0 ? " with vectors to bring" : "");
+  };
+  return fmt::format("{}the host takes {}; {} takes {}, and moves {} bytes", made.is_trial ? "a trial: " : "",
+                     describe(host_side), gpu.id(), describe(gpu_side), work.bytes);
+}
+
+}  // namespace
+
+timed_choice::timed_choice(cost_history& history, const workload& work, device_state& gpu, const label& what)
+    : history_(history), work_(work), gpu_(&gpu) {
+  const cost_history::verdict made = history.choose(work);
+  device_ = made.place == gpu_side ? &gpu : &host_device();
+  if (is_tracing()) trace_note(device_->id(), "by auto", what, explain(made, work, gpu));
+  if (made.place == gpu_side && !made.is_trial)
+    regret_ = made.seconds[gpu_side] - (made.seconds[host_side] - work.moves[host_side]);
+  is_timed_ = made.is_trial || made.place == host_side || !work.is_queued;
+  if (!is_timed_) return;
+  if (made.is_trial) gpu.drain();  // earlier work is not this call's
+  start_ = std::chrono::steady_clock::now();
+}
+
+timed_choice::timed_choice(cost_history& history, const workload& work)
+    : history_(history), work_(work), device_(&host_device()), start_(std::chrono::steady_clock::now()) {}
+
+void timed_choice::finish() {
+  if (!is_timed_) return;
+  if (place() == gpu_side && work_.is_queued) device_->drain();
+  history_.record(work_, place(), std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
+}
+
+void timed_choice::give_up(const label& what, std::string_view reason) {
+  history_.rule_out(work_, place());
+  device_ = place() == gpu_side ? &host_device() : gpu_;
+  is_timed_ = false;
+  if (is_tracing()) trace_note(device_->id(), "by auto", what, reason);
+}
+
+}  // namespace ferry::runtime
