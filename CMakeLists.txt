@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ferry VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Runs ordinary C++ loops on OpenCL, CUDA or host threads")
+project(ferry VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "Runs ordinary C++ loops on OpenCL, CUDA or host threads")
 
 option(FERRY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FERRY_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -28,7 +28,7 @@ install(TARGETS ferry_cli DESTINATION bin)
 install(TARGETS ferry ferry_plugin DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgconfig DESTINATION lib)
 install(DIRECTORY docs DESTINATION share/doc/ferry)
-install(FILES README.md DESTINATION share/doc/ferry)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/ferry)
 install(FILES LICENSE DESTINATION share/doc/ferry RENAME copyright)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -22,7 +22,7 @@ function(add_ferry_library target exports)
 endfunction()
 
 add_ferry_library(ferry exports.map)
-set_target_properties(ferry PROPERTIES SOVERSION 0)
+set_target_properties(ferry PROPERTIES SOVERSION 1)
 add_library(ferry::ferry ALIAS ferry)
 
 add_ferry_library(ferry_private private_exports.map)

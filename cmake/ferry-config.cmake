@@ -3,7 +3,7 @@ get_filename_component(ferry_PREFIX "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUT
 if(NOT TARGET ferry::ferry)
   add_library(ferry::ferry SHARED IMPORTED)
   set_target_properties(ferry::ferry PROPERTIES
-    IMPORTED_LOCATION "${ferry_PREFIX}/lib/libferry.so.0"
+    IMPORTED_LOCATION "${ferry_PREFIX}/lib/libferry.so.1"
     INTERFACE_INCLUDE_DIRECTORIES "${ferry_PREFIX}/include"
     INTERFACE_COMPILE_FEATURES cxx_std_20)
   add_library(ferry::plugin MODULE IMPORTED)

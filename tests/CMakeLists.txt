@@ -37,7 +37,6 @@ set(suite
   memory/checks_test.cpp
   memory/rows_test.cpp
   runtime/devices_test.cpp
-  runtime/old_modules_test.cpp
   runtime/transfers_test.cpp
   runtime/vector_test.cpp
   support/main.cpp)

@@ -3,7 +3,7 @@ import shlex
 import shutil
 
 import pytest
-from conftest import BUILD, KERNELS, PROGRAMS, ROOT, run
+from conftest import BUILD, KERNELS, PROGRAMS, run
 
 ON_DEVICE = {"FERRY_DEVICE": "opencl", "FERRY_ZERO_COPY": 0}
 BUILT = "4 9 16 \nbuilds 1 launches 1\n"
@@ -22,7 +22,7 @@ def test_the_command_uses_only_its_own_installation(prefix, tmp_path):
     run(ferry, "c++", PROGRAMS / "scenarios.cpp", "-o", tmp_path / "app")
     assert run(tmp_path / "app", "count", **ON_DEVICE).stdout == BUILT
     assert "alone" in run(ferry, "analyze", KERNELS / "plain.cpp").stdout
-    for program, library in ((ferry, "libferry-private.so"), (tmp_path / "app", "libferry.so.0")):
+    for program, library in ((ferry, "libferry-private.so"), (tmp_path / "app", "libferry.so.1")):
         assert f"{library} => {prefix}/" in run("ldd", program).stdout
     assert all(each.resolve().is_relative_to(prefix) for each in prefix.rglob("*"))
 
@@ -39,7 +39,7 @@ def test_pkg_config(prefix, tmp_path):
 def configure_project(folder, prefix, compiler):
     (folder / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.25)
 project(app CXX)
-find_package(ferry 0.1 REQUIRED)
+find_package(ferry 0.2 REQUIRED)
 add_executable(app "{PROGRAMS / "scenarios.cpp"}")
 ferry_target(app)
 target_link_libraries(app m)
@@ -66,9 +66,7 @@ def test_the_library_exports_only_public_names():
     assert re.findall(r"_ZNK?5ferry(?:7runtime|6source|6module|10algorithms)\S*", symbols) == []
 
 
-@pytest.mark.parametrize("guards", [{}, {"FERRY_CHECK": 1, "FERRY_TIMEOUT": 600}])
-def test_a_binary_of_the_first_release_runs(backend, guards):
-    done = run(
-        ROOT / "tests" / "data" / "released_0_1", LD_LIBRARY_PATH=BUILD / "lib", FERRY_DEVICE=backend.id, **guards
-    )
-    assert done.stdout == f"{64 + 89 + 98 + 99} {2 * 99}\ncaught\n"
+def test_a_program_with_another_format_says_to_rebuild(scenarios, tmp_path):
+    old = shutil.copy(scenarios, tmp_path / "old")
+    old.write_bytes(re.sub(rb'"format":\d', b'"format":2', scenarios.read_bytes()))
+    assert re.match("build_error: .*format 2.*rebuild the program", run(old, "try", **ON_DEVICE).stdout)

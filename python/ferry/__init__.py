@@ -192,7 +192,7 @@ from ferry.errors import (
     TranslationError,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __array_api_version__ = "2024.12"
 __array_namespace_info__ = NamespaceInfo
 

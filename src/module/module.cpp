@@ -74,23 +74,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, text, has_groups, has_barriers, index
                                    commutes, is_light, fp64_site, needs, sources, scalars, buffers, hazards, failures,
                                    sites, rounds_as_host, local_arrays, skeleton, settings, prints, texts)
 
-namespace {
-
-/// Adds the keys that format 1 lacks.
-void upgrade_from_format_1(json& in) {
-  in["rounds_as_host"] = true;
-  in["skeleton"] = "";
-  in["settings"] = json::object();
-  in["local_arrays"] = in["prints"] = in["texts"] = json::array();
-  for (json& buffer : in.at("buffers")) {
-    buffer["alignment"] = 1;
-    for (json& access : buffer.at("accesses"))
-      access.update({{"member_site", none}, {"element_size", 0}, {"trips_are_exact", false}, {"index_source", ""}});
-  }
-}
-
-}  // namespace
-
 std::vector<int> scalars_in_accesses(const module& code) {
   std::set<int> found;
   for (const buffer& each : code.buffers) {
@@ -111,13 +94,12 @@ std::string serialize(const module& code) {
 
 module parse(std::string_view text) {
   try {
-    json in = json::parse(text);
+    const json in = json::parse(text);
     const int format = in.at("format");
-    if (format > format_version) {
-      throw std::runtime_error("its device code has format " + std::to_string(format) +
-                               ", from a later Ferry than this library; upgrade libferry, or rebuild the program");
+    if (format != format_version) {
+      throw std::runtime_error("its device code has format " + std::to_string(format) + ", and this libferry reads " +
+                               std::to_string(format_version) + "; rebuild the program with the Ferry that runs it");
     }
-    if (format == 1) upgrade_from_format_1(in);
     module code = in.get<module>();
     if (!is_consistent(code)) throw std::runtime_error("its device code is damaged; rebuild the program");
     return code;

@@ -14,7 +14,7 @@
 
 namespace ferry::module {
 
-inline constexpr int format_version = 2;
+inline constexpr int format_version = 3;
 
 /// Bytes [begin, end).
 struct byte_range {

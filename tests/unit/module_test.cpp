@@ -14,8 +14,18 @@ TEST(Module, APathThatIsNotUtf8IsStillWritten) {
   EXPECT_THAT(read.sites.at(0).file, testing::EndsWith(".cpp"));
 }
 
-TEST(Module, ALaterFormatOrDamageNamesTheCure) {
-  EXPECT_THAT([] { parse(R"({"format": 99})"); }, support::throws<std::runtime_error>("upgrade libferry"));
+TEST(Module, AnyOtherFormatSaysToRebuild) {
+  const auto marked = [](int format) { return "\"format\":" + std::to_string(format); };
+  const std::string own = marked(ferry::module::format_version);
+  for (const int format : {0, 1, ferry::module::format_version - 1, ferry::module::format_version + 1}) {
+    std::string text = serialize({});
+    text.replace(text.find(own), own.size(), marked(format));
+    EXPECT_THAT([&] { parse(text); }, support::throws<std::runtime_error>("has format " + std::to_string(format)));
+    EXPECT_THAT([&] { parse(text); }, support::throws<std::runtime_error>("rebuild the program"));
+  }
+}
+
+TEST(Module, DamageSaysToRebuild) {
   EXPECT_THAT([] { parse(serialize({}).substr(0, 40)); }, support::throws<std::runtime_error>("rebuild"));
 }
 
