@@ -54,3 +54,7 @@ target_link_libraries(benchmark_algorithms PRIVATE ferry_warnings cuda_peers)
 add_executable(benchmark_memory memory.cpp)
 ferry_target(benchmark_memory)
 target_link_libraries(benchmark_memory PRIVATE ferry_warnings cuda_peers)
+
+add_executable(benchmark_staying staying.cpp)
+ferry_target(benchmark_staying)
+target_link_libraries(benchmark_staying PRIVATE ferry_warnings cuda_peers)

@@ -4,6 +4,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 #include <stdexcept>
+#include <utility>
 
 #include "cuda_peers.hpp"
 
@@ -64,6 +65,17 @@ __global__ void stencil_kernel(const float* __restrict__ in, float* __restrict__
   out[at] = 0.2F * (in[at] + in[at - 1] + in[at + 1] + in[at - size] + in[at + size]);
 }
 
+__global__ void four_rows_kernel(const float* __restrict__ in, float* __restrict__ out, int size) {
+  const int column = blockIdx.x * block + threadIdx.x;
+  if (column < 1 || column >= size - 1) return;
+#pragma unroll
+  for (int k = 0; k < 4; ++k) {
+    const int row = blockIdx.y * 4 + k;
+    const int at = row * size + column;
+    if (row >= 1 && row < size - 1) out[at] = 0.2F * (in[at] + in[at - 1] + in[at + 1] + in[at - size] + in[at + size]);
+  }
+}
+
 __global__ void sparse_kernel(const int* __restrict__ starts, const int* __restrict__ columns,
                               const float* __restrict__ values, const float* __restrict__ x, float* __restrict__ y,
                               int rows) {
@@ -122,6 +134,13 @@ void price_options(const float* spots, const float* strikes, const float* years,
 
 void stencil(const float* in, float* out, int size) {
   stencil_kernel<<<dim3(blocks(size - 2, 32), blocks(size - 2, 8)), dim3(32, 8)>>>(in, out, size);
+  finish();
+}
+
+void stencil_steps(float* u, float* v, int size, int steps) {
+  for (int step = 0; step < steps; ++step, std::swap(u, v)) {
+    four_rows_kernel<<<dim3(blocks(size), blocks(size, 4)), block>>>(u, v, size);
+  }
   finish();
 }
 

@@ -38,6 +38,8 @@ float cub_max(const float* values, int count);
 void n_body(const body* bodies, body* pulls, int count);
 void price_options(const float* spots, const float* strikes, const float* years, float* calls, float* puts, int count);
 void stencil(const float* in, float* out, int size);
+/// On the card, four rows a thread, with the two swapped after each step.
+void stencil_steps(float* u, float* v, int size, int steps);
 /// From host memory and back, with the two swapped after each step.
 void heat_steps(float* u, float* v, int size, int steps);
 void sparse_product(const int* starts, const int* columns, const float* values, const float* x, float* y, int rows);

@@ -1,11 +1,16 @@
 #pragma once
 
+// What the benchmarks share: timing, reports, inputs and the check of results.
+
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <ferry/ferry.hpp>
 #include <functional>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -32,6 +37,25 @@ inline double milliseconds_for(const work& run) {
   const auto start = std::chrono::steady_clock::now();
   run();
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+inline double median_milliseconds(const work& run, int runs) {
+  std::vector<double> times(runs);
+  for (double& each : times) each = milliseconds_for(run);
+  return median(times);
+}
+
+/// Runs this program again with the variables in `settings`, which Ferry reads only once, and returns the `count` times
+/// that it prints.
+inline std::vector<double> times_from_child(const std::string& settings, const std::string& arguments,
+                                            std::size_t count) {
+  const std::string command = settings + " /proc/" + std::to_string(getpid()) + "/exe " + arguments;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> child(popen(command.c_str(), "r"), pclose);
+  std::vector<double> times(count);
+  for (double& each : times) {
+    if (!child || std::fscanf(child.get(), "%lf", &each) != 1) throw std::runtime_error(command + " failed");
+  }
+  return times;
 }
 
 inline void report(const std::string& name, double ours, double theirs) {
@@ -90,6 +114,15 @@ inline std::vector<int> runs_of_keys(std::size_t count) {
   int key = 0;
   for (int& each : keys) each = key += each % 4 == 0 ? 1 : 0;
   return keys;
+}
+
+/// One step of a five-point stencil over a square grid.
+template <class Grid>
+void smooth(const Grid& in, Grid& out, int size) {
+  ferry::parallel_for(ferry::extent{size - 2, size - 2}, [&](int row, int column) {
+    const int at = (row + 1) * size + column + 1;
+    out[at] = 0.2F * (in[at] + in[at - 1] + in[at + 1] + in[at - size] + in[at + size]);
+  });
 }
 
 /// A fast wrong answer is no result.

@@ -2,33 +2,17 @@
 //
 // Settings are read once, so where the peer is Ferry with other settings, it is this program in another process.
 
-#include <unistd.h>
-
-#include <memory>
-
 #include "cuda_peers.hpp"
 #include "harness.hpp"
 
 namespace {
 
 using harness::compare;
+using harness::median_milliseconds;
 using harness::random_floats;
 using harness::require_close;
+using harness::smooth;
 using harness::waiting_for;
-
-double median_milliseconds(const harness::work& work, int runs) {
-  std::vector<double> times(runs);
-  for (double& each : times) each = harness::milliseconds_for(work);
-  return harness::median(times);
-}
-
-template <class Grid>
-void smooth(const Grid& in, Grid& out, int size) {
-  ferry::parallel_for(ferry::extent{size - 2, size - 2}, [&](int row, int column) {
-    const int at = (row + 1) * size + column + 1;
-    out[at] = 0.2F * (in[at] + in[at - 1] + in[at + 1] + in[at - size] + in[at + size]);
-  });
-}
 
 void resident_heat() {
   constexpr int size = 4096;
@@ -77,14 +61,9 @@ std::vector<double> time_checks() {
 
 void compare_with_setting(const char* setting, const char* part, const std::vector<const char*>& names,
                           const std::vector<double>& without) {
-  const std::string command =
-      std::string(setting) + " /proc/" + std::to_string(getpid()) + "/exe " + part + " " + ferry::device().id();
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> child(popen(command.c_str(), "r"), pclose);
-  for (std::size_t k = 0; k < names.size(); ++k) {
-    double with = 0;
-    if (std::fscanf(child.get(), "%lf", &with) != 1) throw std::runtime_error(command + " failed");
-    harness::report(names[k], with, without[k]);
-  }
+  const std::vector<double> with =
+      harness::times_from_child(setting, std::string(part) + " " + ferry::device().id(), names.size());
+  for (std::size_t k = 0; k < names.size(); ++k) harness::report(names[k], with[k], without[k]);
 }
 
 template <class Container>
