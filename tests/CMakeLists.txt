@@ -160,7 +160,7 @@ add_thread_run(cuda FERRY_DEVICE=cuda)
 add_subdirectory(fuzz)
 
 find_package(MPI REQUIRED COMPONENTS CXX)
-add_executable(cluster_suite mpi/cluster_test.cpp)
+add_executable(cluster_suite mpi/cluster_test.cpp mpi/own_buffers_test.cpp)
 target_link_libraries(cluster_suite PRIVATE test_support MPI::MPI_CXX)
 ferry_target(cluster_suite)
 
