@@ -79,5 +79,5 @@ if(FERRY_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 if(FERRY_BUILD_BENCHMARKS)
-  add_subdirectory(benchmarks)
+  add_subdirectory(benchmarks EXCLUDE_FROM_ALL) # the lint parses them, and scripts/benchmark builds them
 endif()

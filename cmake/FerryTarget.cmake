@@ -16,14 +16,10 @@ function(ferry_target target)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ferry::ferry)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ferry::ferry)
 
-  # Objects hold what the plugin made, so a new plugin makes them stale.
-  get_target_property(plugin_file ferry::plugin IMPORTED_LOCATION)
-  if(NOT plugin_file)
+  # Objects hold what the plugin made, so a new plugin makes them stale. A unity build would lose OBJECT_DEPENDS.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Xclang=-fdepfile-entry=${plugin}>)
+  get_target_property(is_imported ferry::plugin IMPORTED)
+  if(NOT is_imported)
     add_dependencies(${target} ferry_plugin)
-    set(plugin_file ${ferry_BINARY_DIR}/lib/ferry-plugin.so)
-  endif()
-  get_target_property(sources ${target} SOURCES)
-  if(sources)
-    set_property(SOURCE ${sources} TARGET_DIRECTORY ${target} APPEND PROPERTY OBJECT_DEPENDS ${plugin_file})
   endif()
 endfunction()

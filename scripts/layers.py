@@ -1,4 +1,7 @@
-"""Refuses an include that runs upward, so that each folder of src depends only on those below it."""
+"""Refuses an include that runs upward, so that each folder of src depends only on those below it.
+
+Usage: layers.py [FOLDER], where FOLDER stands for src.
+"""
 
 import re
 import sys
@@ -26,16 +29,18 @@ def layers_of(path: str) -> list[str]:
 
 
 def may_include(user: str, used: str) -> bool:
+    """Some stack must hold both files, and each that does must agree."""
+    verdicts = []
     for stack in (each.split() for each in STACKS):
         own, other = (next((stack.index(n) for n in layers_of(path) if n in stack), None) for path in (user, used))
-        if own is not None and other is not None and other <= own:
-            return True
-    return False
+        if own is not None and other is not None:
+            verdicts.append(other <= own)
+    return bool(verdicts) and all(verdicts)
 
 
-def faults() -> Iterator[str]:
-    for path in sorted(SOURCE.rglob("*.[ch]pp")):
-        user = str(path.relative_to(SOURCE))
+def faults(source: Path) -> Iterator[str]:
+    for path in sorted(source.rglob("*.[ch]pp")):
+        user = str(path.relative_to(source))
         for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
             found = re.match(r'#include "(.+)"', line)
             if found and not may_include(user, found[1]):
@@ -43,4 +48,4 @@ def faults() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(faults()) or None)
+    sys.exit("\n".join(faults(Path(sys.argv[1]) if sys.argv[1:] else SOURCE)) or None)

@@ -15,25 +15,37 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
 OPENMP_HEADERS = "/usr/lib/llvm-19/lib/clang/19/include"
 
 Unit = tuple[tuple[str, ...], list[str]]
 
 
+def sources_of(compiled: str) -> list[str]:
+    """The files that a unity batch includes, or else the file itself."""
+    if Path(compiled).parent.name != "Unity":
+        return [compiled]
+    return re.findall(r'(?m)^#include "(.+)"', Path(compiled).read_text(encoding="utf-8"))
+
+
 def units(targets: list[str]) -> list[Unit]:
     """The flags and the files of each."""
-    listed = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard", "*.cpp"], text=True)
-    left = {str(Path(name).resolve()) for name in listed.split("\0") if name}
+    command = ["git", "ls-files", "-z", "-co", "--exclude-standard", "*.cpp"]
+    listed = subprocess.check_output(command, cwd=ROOT, text=True)
+    left = {str(ROOT / name) for name in listed.split("\0") if name}
     found: dict[tuple[str, tuple[str, ...]], list[str]] = {}
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+    for entry in json.loads((BUILD / "compile_commands.json").read_text(encoding="utf-8")):
         # Only the compiler that wrote a precompiled header can read it. Its source is included too.
         words = shlex.split(re.sub(r'-Xclang -include-pch -Xclang (".*?"|\S+)', "", entry["command"]))
         flags, output = tuple(words[1 : words.index("-o")]), words[words.index("-o") + 1]
         target = re.split(r"CMakeFiles/|\.dir/", output)[1]
-        if entry["file"] in left:
-            left.remove(entry["file"])
-            found.setdefault((target, flags), []).append(entry["file"])
+        for name in sources_of(entry["file"]):
+            if name in left:
+                left.remove(name)
+                found.setdefault((target, flags), []).append(name)
+    if unknown := set(targets) - {target for target, _ in found}:
+        sys.exit(f"no target with sources of its own is named {', '.join(sorted(unknown))}")
     chosen = [(flags, files) for (target, flags), files in found.items() if not targets or target in targets]
     # The tests compile these themselves. One needs cuda.h, and is built wherever that is installed.
     loose = [name for name in sorted(left) if not targets and not name.endswith("cuda_api_test.cpp")]

@@ -1,4 +1,4 @@
-set(CMAKE_UNITY_BUILD OFF)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 5) # more would save little, and slow the rebuild after an edit
 find_package(GTest REQUIRED)
 find_package(CUDAToolkit QUIET)
 find_program(OCLGRIND oclgrind REQUIRED)
@@ -22,6 +22,8 @@ if(CUDAToolkit_FOUND)
   target_sources(unit_tests PRIVATE unit/cuda_api_test.cpp)
   target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
+target_compile_options(unit_tests PRIVATE -O0) # which halves the build, here and below
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
 # One suite, built with and without optimisation, for every back end.
@@ -71,86 +73,97 @@ target_compile_options(suite_objects_O0 PRIVATE -O0 -g)
 ferry_target(suite_objects_O2)
 ferry_target(suite_objects_O0)
 
-# The suite again, and after it a test that looks into the library for what the others recorded.
+# The same suite, and after it a test that gives NVRTC what the others recorded. That has to look into the library.
 add_library(cuda_compile_objects OBJECT runtime/cuda_compile_test.cpp)
 target_link_libraries(cuda_compile_objects PRIVATE test_support)
+target_compile_options(cuda_compile_objects PRIVATE -O0)
 ferry_target(cuda_compile_objects)
 add_executable(cuda_compile_suite $<TARGET_OBJECTS:suite_objects_O2> $<TARGET_OBJECTS:cuda_compile_objects>)
 target_link_libraries(cuda_compile_suite PRIVATE test_support ferry_private)
 add_dependencies(cuda_compile_suite ferry_compile)
 
-# add_suite_run(NAME LEVEL [ONLY patterns] [EXCEPT patterns] [ENVIRONMENT variables...] [UNDER command...])
-function(add_suite_run name level)
-  cmake_parse_arguments(PARSE_ARGV 2 run "" "ONLY;EXCEPT" "ENVIRONMENT;UNDER")
-  add_test(NAME ${name} COMMAND ${run_UNDER} $<TARGET_FILE:suite_${level}> --gtest_brief=1
-                                --gtest_filter=${run_ONLY}-${run_EXCEPT})
-  # The limit is for hangs. With an empty cache on two busy cores, PoCL's builds alone take 20 minutes.
-  set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${run_ENVIRONMENT}" TIMEOUT 2400)
-  if(name MATCHES "^cuda")
+# add_run(NAME COMMAND command... [ENVIRONMENT variables...] [AFTER run] [COST seconds])
+# All runs share their caches, and one that is AFTER another finds its kernels built. The costliest start first.
+function(add_run name)
+  cmake_parse_arguments(PARSE_ARGV 1 run "" "AFTER;COST" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${run_COMMAND} --gtest_brief=1)
+  set(environment FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache
+                  ${run_ENVIRONMENT})
+  if(NOT environment MATCHES POCL_WORK_GROUP_SPECIALIZATION)
+    list(APPEND environment POCL_WORK_GROUP_SPECIALIZATION=0) # or PoCL compiles a kernel again for each size of group
+  endif()
+  # The limit is for hangs. scripts/setup puts NVRTC in .venv where there is no toolkit.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" DEPENDS "${run_AFTER}" TIMEOUT 2400
+    ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_append:${PROJECT_SOURCE_DIR}/.venv/nvrtc/nvidia/cu13/lib)
+  if(run_COST)
+    set_tests_properties(${name} PROPERTIES COST ${run_COST})
+  endif()
+  if("FERRY_DEVICE=cuda" IN_LIST environment) # any other missing device is a failure
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endfunction()
 
-# PoCL then compiles a kernel once, and not again for each size of group. The main runs keep its default.
-set(quick_builds POCL_WORK_GROUP_SPECIALIZATION=0)
+# add_suite_run(NAME LEVEL [ONLY patterns] [EXCEPT patterns] [UNDER command...] [options of add_run...])
+function(add_suite_run name level)
+  cmake_parse_arguments(PARSE_ARGV 2 run "" "ONLY;EXCEPT;AFTER;COST" "ENVIRONMENT;UNDER")
+  add_run(${name} COMMAND ${run_UNDER} $<TARGET_FILE:suite_${level}> --gtest_filter=${run_ONLY}-${run_EXCEPT}
+    ENVIRONMENT ${run_ENVIRONMENT} AFTER ${run_AFTER} COST ${run_COST})
+endfunction()
 
-add_suite_run(host O2 ENVIRONMENT FERRY_DEVICE=host)
-add_suite_run(host_O0 O0 EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=host)
+add_suite_run(host O2 ENVIRONMENT FERRY_DEVICE=host COST 60)
+add_suite_run(host_O0 O0 EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=host AFTER host)
+add_suite_run(cuda O2 ENVIRONMENT FERRY_DEVICE=cuda AFTER cuda_copying)
+add_run(opencl_and_nvrtc COMMAND $<TARGET_FILE:cuda_compile_suite> ENVIRONMENT FERRY_DEVICE=opencl AFTER opencl_copying COST 200)
 foreach(device opencl cuda)
-  add_suite_run(${device} O2 ENVIRONMENT FERRY_DEVICE=${device})
-  add_suite_run(${device}_copying O2 ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
-  add_suite_run(${device}_copying_O0 O0 ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0 ${quick_builds})
+  set(copying FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
+  add_suite_run(${device}_copying O2 ENVIRONMENT ${copying} COST 300)
+  add_suite_run(${device}_copying_O0 O0 ENVIRONMENT ${copying} AFTER ${device}_copying COST 50)
   foreach(settings FERRY_MEMORY_LIMIT=100K "FERRY_MEMORY_LIMIT=256K;FERRY_CHUNK_SIZE=9K" FERRY_CHUNK_SIZE=50K)
     string(MAKE_C_IDENTIFIER "${device}_${settings}" name)
-    add_suite_run(${name} O2 ONLY Streaming.* ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0 ${settings})
-    set_tests_properties(${name} PROPERTIES DEPENDS ${device}_copying)
+    add_suite_run(${name} O2 ONLY Streaming.* ENVIRONMENT ${copying} ${settings} AFTER ${device}_copying)
   endforeach()
 endforeach()
 foreach(device host opencl cuda)
   add_suite_run(${device}_checked O2 ONLY Atomics.*:Captures.*:Check.*:Launch.*:OpenclC.*:Printf.*:Resident.*:Rows.*:SureOverrun.*
-    EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=${device} FERRY_CHECK=1 ${quick_builds})
+    EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=${device} FERRY_CHECK=1 COST 50)
 endforeach()
-set_tests_properties(opencl_copying PROPERTIES DEPENDS opencl) # which fills the cache
+
+# PoCL as users have it, on a sample of each shape of kernel.
+add_suite_run(opencl_specialized O2 ONLY Launch.*:Ranges.*:Reduce.* EXCEPT *.Large*
+  ENVIRONMENT FERRY_DEVICE=opencl POCL_WORK_GROUP_SPECIALIZATION=1 AFTER opencl_copying COST 30)
 
 # Oclgrind calls itself a GPU, so this also runs the skeletons' GPU shapes where there is none.
 # Its race detector clears every buffer after each launch, and a small device leaves few idle in the pool.
 add_suite_run(oclgrind O2 EXCEPT *.Large*:Streaming.*:DeviceGroup.*:Builtins.*:Timeout*:Guarded*:OpenclC.ManyThreads* ENVIRONMENT FERRY_DEVICE=oclgrind FERRY_ZERO_COPY=0
-  UNDER ${OCLGRIND} --check-api --data-races --global-mem-size 2097152)
+  UNDER ${OCLGRIND} --check-api --data-races --global-mem-size 2097152 COST 100)
 set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
 add_suite_run(opencl_as_gpu O2 EXCEPT Guarded*:Rows*:Resid*:Sure*:Stream*:Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
-  ENVIRONMENT FERRY_DEVICE=opencl ${quick_builds} FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
-              LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
+  ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
+              LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl> COST 150)
 set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
-
-add_test(NAME cuda_compile COMMAND cuda_compile_suite --gtest_brief=1 --gtest_filter=-*.Large*)
-set_tests_properties(cuda_compile PROPERTIES DEPENDS opencl SKIP_REGULAR_EXPRESSION "libnvrtc"
-  ENVIRONMENT "FERRY_DEVICE=opencl;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 
 add_executable(fault_suite faults/driver_faults_test.cpp faults/small_device_test.cpp support/main.cpp)
 target_link_libraries(fault_suite PRIVATE test_support)
+target_compile_options(fault_suite PRIVATE -O0)
 ferry_target(fault_suite)
 add_dependencies(fault_suite ferry_compile fake_opencl)
 function(add_fault_run name filter)
-  add_test(NAME ${name} COMMAND fault_suite --gtest_brief=1 --gtest_filter=${filter})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-    "FERRY_DEVICE=opencl;FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;LD_PRELOAD=libfake_opencl.so;LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>;${ARGN}")
+  add_run(${name} COMMAND $<TARGET_FILE:fault_suite> --gtest_filter=${filter}
+    ENVIRONMENT FERRY_DEVICE=opencl LD_PRELOAD=libfake_opencl.so LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl> ${ARGN})
 endfunction()
 add_fault_run(faults *DriverFaults.*)
-add_fault_run(faults_copying *DriverFaults.* FERRY_ZERO_COPY=0)
-add_fault_run(faults_streaming *DriverFaults.* FERRY_ZERO_COPY=0 FERRY_CHUNK_SIZE=20K)
-set_tests_properties(faults_copying faults_streaming PROPERTIES DEPENDS faults)
+add_fault_run(faults_copying *DriverFaults.* FERRY_ZERO_COPY=0 AFTER faults)
+add_fault_run(faults_streaming *DriverFaults.* FERRY_ZERO_COPY=0 FERRY_CHUNK_SIZE=20K AFTER faults)
 add_fault_run(small_device SmallDevice.* "FAKE_OPENCL=gpu small")
 
 add_executable(thread_suite runtime/threads_test.cpp support/main.cpp)
 target_link_libraries(thread_suite PRIVATE test_support)
+target_compile_options(thread_suite PRIVATE -O0)
 ferry_target(thread_suite)
 add_dependencies(thread_suite ferry_compile)
 function(add_thread_run name)
-  add_test(NAME threads_${name} COMMAND thread_suite --gtest_brief=1)
-  set_tests_properties(threads_${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
-    ENVIRONMENT "FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${ARGN}")
+  add_run(threads_${name} COMMAND $<TARGET_FILE:thread_suite> ENVIRONMENT ${ARGN})
 endfunction()
 add_thread_run(host FERRY_DEVICE=host)
 add_thread_run(opencl FERRY_DEVICE=opencl)
@@ -165,6 +178,6 @@ target_link_libraries(cluster_suite PRIVATE test_support MPI::MPI_CXX)
 ferry_target(cluster_suite)
 
 # For scripts/check-corpus. Oclgrind is built without RTTI.
-add_library(access_log MODULE corpus/access_log.cpp)
+add_library(access_log MODULE EXCLUDE_FROM_ALL corpus/access_log.cpp)
 target_compile_options(access_log PRIVATE -fno-rtti)
 target_link_libraries(access_log PRIVATE ferry_internal oclgrind)

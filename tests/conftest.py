@@ -93,7 +93,7 @@ def device(request):
 @pytest.fixture(params=["host", "opencl", "cuda"])
 def backend(request):
     """The default device of a test that uses Ferry in this process."""
-    if not any(each.id.startswith(request.param) for each in ferry.devices()):
-        pytest.skip(f"no {request.param} device")
+    if request.param == "cuda" and not any(each.id.startswith("cuda") for each in ferry.devices()):
+        pytest.skip("no CUDA device")
     with ferry.device_scope(request.param) as chosen:
         yield chosen

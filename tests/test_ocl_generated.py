@@ -1,9 +1,6 @@
 """Generated functions give the same in the interpreter, C99, OpenCL, Node and a loop."""
 
-import shutil
-
 import numpy as np
-import pytest
 from conftest import in_node, load, outcome
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -103,7 +100,6 @@ def module_of(bodies):
     return helper + "".join(functions) + f"def choose(which: int, a: int, b: int, x: float):{choices}\n    return 0.0\n"
 
 
-@pytest.mark.skipif(shutil.which("node") is None, reason="no Node")
 @settings(max_examples=6)
 @given(bodies=st.lists(block(1), min_size=10, max_size=10))
 def test_all_targets_agree_with_the_interpreter(tmp_path, bodies):

@@ -20,6 +20,8 @@ import from_csmith
 HERE = Path(__file__).resolve().parent
 FERRY = Path(os.environ.get("FERRY_BUILD_DIR", HERE.parent.parent / "build")) / "bin" / "ferry"
 GENERATORS = {"bodies": bodies.generate, "csmith": from_csmith.generate}
+# Ferry may refuse a program for these reasons, and for no other.
+REFUSALS = ["wider than 128 bits"]
 FLAGS = [
     "-w",
     "-Wno-narrowing",
@@ -60,7 +62,8 @@ def build(folder, names):
             if message is None:
                 verdicts[name] = "FAILED: to compile, with no line of its own"
             elif message.startswith("ferry: "):
-                verdicts[name] = "refused: " + re.sub(r"'.*?'", "'…'", message[7:].split(";")[0])
+                named = [reason for reason in REFUSALS if reason in message]
+                verdicts[name] = f"refused: {named[0]}" if named else f"FAILED: {message}"
             else:
                 verdicts[name] = "skipped: it is not valid C++"
     return verdicts

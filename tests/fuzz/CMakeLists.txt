@@ -16,3 +16,10 @@ endfunction()
 add_fuzzer(manifest 20 module/expression.cpp module/module.cpp module/validate.cpp runtime/call/footprint_solver.cpp support/range_set.cpp)
 add_fuzzer(cache 10 module/compile_request.cpp support/disk_cache.cpp support/settings.cpp)
 add_fuzzer(npy 20 cli/npy.cpp)
+
+# Its seeds are the modules of a program of this build, so that they have the current format.
+add_dependencies(fuzz_manifest fault_suite)
+add_custom_command(TARGET fuzz_manifest POST_BUILD
+  COMMAND ${CMAKE_OBJCOPY} -O binary --only-section=ferry_modules $<TARGET_FILE:fault_suite> modules
+  COMMAND sh -c [[mkdir -p manifest && tr -s '\0' '\n' <modules | split --lines=1 - manifest/seed_]]
+  VERBATIM)

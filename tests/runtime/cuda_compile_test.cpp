@@ -49,11 +49,7 @@ std::vector<std::string> all_modules() {
 }
 
 TEST(CudaCompile, EveryKernel) {
-  try {
-    runtime::cuda::compiler_identity();
-  } catch (const device_error& missing) {
-    GTEST_SKIP() << missing.what();
-  }
+  runtime::cuda::compiler_identity();  // throws if NVRTC is missing
   const runtime::device_info gpu{
       .speaks = runtime::language::cuda, .is_gpu = true, .has_ptx = true, .largest_group = 1024, .local_memory = 49152};
   std::set<std::string> sources;
