@@ -1,4 +1,4 @@
-# ferry_target(TARGET) links Ferry and compiles TARGET's loops for devices.
+# ferry_target(TARGET) links Ferry and compiles TARGET's loops for devices. Executables get Ferry's heap too.
 function(ferry_target target)
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^19\\.")
     message(FATAL_ERROR
@@ -12,9 +12,11 @@ function(ferry_target target)
     $<$<COMPILE_LANGUAGE:CXX>:-fplugin=${plugin}> $<$<COMPILE_LANGUAGE:CXX>:-fpass-plugin=${plugin}>)
   target_compile_definitions(${target} PRIVATE FERRY_PLUGIN)
   target_compile_features(${target} PRIVATE cxx_std_20)
+  # The type is that of whatever is being linked, so the heap reaches an executable through any library.
+  set(libraries ferry::ferry $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:ferry::heap>)
   # As a property, so that the caller may use either signature of target_link_libraries.
-  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ferry::ferry)
-  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ferry::ferry)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${libraries})
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
 
   # Objects hold what the plugin made, so a new plugin makes them stale. A unity build would lose OBJECT_DEPENDS.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Xclang=-fdepfile-entry=${plugin}>)

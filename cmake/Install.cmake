@@ -25,7 +25,7 @@ endif()
 
 set_target_properties(ferry_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS ferry_cli DESTINATION bin)
-install(TARGETS ferry ferry_plugin DESTINATION lib)
+install(TARGETS ferry ferry_heap ferry_plugin DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgconfig DESTINATION lib)
 install(DIRECTORY docs DESTINATION share/doc/ferry)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/ferry)

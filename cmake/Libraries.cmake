@@ -24,6 +24,7 @@ endfunction()
 add_ferry_library(ferry exports.map)
 set_target_properties(ferry PROPERTIES SOVERSION 1)
 add_library(ferry::ferry ALIAS ferry)
+add_dependencies(ferry ferry_heap) # which `ferry c++` and pkg-config name beside it
 
 add_ferry_library(ferry_private private_exports.map)
 set_target_properties(ferry_private PROPERTIES OUTPUT_NAME ferry-private)

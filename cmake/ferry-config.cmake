@@ -6,6 +6,11 @@ if(NOT TARGET ferry::ferry)
     IMPORTED_LOCATION "${ferry_PREFIX}/lib/libferry.so.1"
     INTERFACE_INCLUDE_DIRECTORIES "${ferry_PREFIX}/include"
     INTERFACE_COMPILE_FEATURES cxx_std_20)
+  # Link options come before all libraries, so the loader looks in the heap first.
+  add_library(ferry::heap SHARED IMPORTED)
+  set_target_properties(ferry::heap PROPERTIES
+    IMPORTED_LOCATION "${ferry_PREFIX}/lib/libferry-heap.so.1"
+    INTERFACE_LINK_OPTIONS "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:ferry::heap>,--pop-state")
   add_library(ferry::plugin MODULE IMPORTED)
   set_target_properties(ferry::plugin PROPERTIES IMPORTED_LOCATION "${ferry_PREFIX}/lib/ferry-plugin.so")
 endif()

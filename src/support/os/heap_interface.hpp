@@ -35,14 +35,16 @@ struct allocation {
   large_allocation* large = nullptr;
 };
 
-/// The heap calls these with none of its own locks held, since they may allocate and wait for a device.
+/// The heap calls these with none of its own locks held, since they may allocate and wait for a device. The wrappers
+/// call no hook from inside a hook, nor for a call that the library with the hooks makes itself. They do for the calls
+/// of drivers, on any thread. The heap keeps errno.
 struct runtime_hooks {
   /// The program has freed it, and `block` is set. The pages may stay closed, and hold anything once they are touched.
   void (*discard)(large_allocation& freed) noexcept;
   /// After discard: opens all pages and clears `block`. Call it before the pages are unmapped, parted, joined, zeroed
   /// or given to a caller outside the executable.
   void (*forget)(large_allocation& freed) noexcept;
-  /// Makes any addresses current and open, until the result is passed to `release`. It may be null.
+  /// Makes any addresses current and open, until the result is passed to `release`. A null result is not passed.
   void* (*hold)(const void* start, std::size_t bytes, bool writes) noexcept;
   void (*release)(void* held) noexcept;
   /// Opens the block that has this address, if there is one, for the rest of its life.
@@ -67,6 +69,8 @@ struct heap_functions {
   std::uint64_t (*handled_signals)() noexcept;
   /// Whether the process has used io_uring or asynchronous I/O.
   bool (*has_asynchronous_io)() noexcept;
+  /// The stack of a thread other than the first, or a mapping that the program made, that has this address.
+  allocation (*find_segment)(const void* address) noexcept;
 };
 
 }  // namespace ferry::heap

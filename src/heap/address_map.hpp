@@ -1,0 +1,76 @@
+#pragma once
+
+// The tables that lead from any address to its block. They are indexed by the address itself, so no lock is needed.
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "heap/next_function.hpp"
+#include "support/os/heap_interface.hpp"
+
+namespace ferry::heap {
+
+/// A large allocation or a large global. A record's memory is never given back, so a stale pointer to it is harmless.
+struct alignas(64) large_block {
+  large_allocation shared;
+  /// The bytes that the program asked for.
+  std::atomic<word> data = 0;
+  std::atomic<word> data_end = 0;
+  /// What glibc returned. It is null for a global.
+  void* chunk = nullptr;
+  /// Whether runtime_hooks::escape has returned for it.
+  std::atomic<bool> is_open_for_good = false;
+  /// Whether it waits to be used again.
+  std::atomic<bool> is_freed = false;
+};
+
+inline constexpr int address_bits = 48;
+inline constexpr word region_bytes = word{1} << 30;
+/// glibc's blocks start at least this far apart, so each has a mark of its own.
+inline constexpr word bytes_per_mark = 32;
+/// Each large block has the first byte of at least one stretch.
+inline constexpr word stretch_bytes = smallest_large;
+
+/// The tables for one region of addresses. Only the pages of them that are written take memory.
+struct region_tables {
+  std::uint8_t marks[region_bytes / bytes_per_mark];               ///< see small_blocks.hpp
+  std::atomic<large_block*> owners[region_bytes / stretch_bytes];  ///< the block that has each stretch's first byte
+  large_block records[region_bytes / stretch_bytes];               ///< each is at the first stretch that it owns
+};
+
+extern std::array<std::atomic<region_tables*>, (word{1} << address_bits) / region_bytes> regions;
+
+/// Null if the heap has never had a block in that region.
+inline region_tables* tables_at(word address) {
+  const word index = address / region_bytes;
+  return index < regions.size() ? regions[index].load(std::memory_order_acquire) : nullptr;
+}
+
+/// Makes the tables for all addresses from `first` to `last`. False if there is no memory for them.
+bool make_tables(word first, word last);
+
+/// Enters a block with these addresses of its own. Null if there is no memory for the tables.
+large_block* enter_large(word begin, word end, word data, word data_end, void* chunk);
+
+void remove_large(large_block& block);
+
+/// The large block that has the address among its own, or null.
+inline large_block* large_at(word address) {
+  // A block that starts inside a stretch owns the next one.
+  for (const word probe : {address, address + stretch_bytes}) {
+    region_tables* tables = tables_at(probe);
+    if (tables == nullptr) continue;
+    large_block* owner = tables->owners[probe % region_bytes / stretch_bytes].load(std::memory_order_acquire);
+    if (owner != nullptr && __atomic_load_n(&owner->shared.begin, __ATOMIC_RELAXED) <= address &&
+        address < __atomic_load_n(&owner->shared.end, __ATOMIC_RELAXED)) {
+      return owner;
+    }
+  }
+  return nullptr;
+}
+
+inline word round_up(word value, word power_of_two) { return (value + power_of_two - 1) & ~(power_of_two - 1); }
+inline word round_down(word value, word power_of_two) { return value & ~(power_of_two - 1); }
+
+}  // namespace ferry::heap

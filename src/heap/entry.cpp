@@ -1,0 +1,58 @@
+// What the runtime calls, and what the plugin has programs call.
+
+#include "heap/activation.hpp"
+#include "heap/callers.hpp"
+#include "heap/globals.hpp"
+#include "heap/hooks.hpp"
+#include "heap/segments.hpp"
+#include "heap/small_blocks.hpp"
+#include "heap/wrappers/signals.hpp"
+
+namespace ferry::heap {
+namespace {
+
+allocation find_allocation(const void* pointer) noexcept {
+  const word address = address_of(pointer);
+  if (large_block* block = large_at(address)) {
+    if (block->is_freed) return {};
+    // A coroutine's stack cannot be closed, since the fault could not be handled on it.
+    if (large_at(address_of(__builtin_frame_address(0))) == block) escape_large(*block, address);
+    return {block->data, block->data_end, &block->shared};
+  }
+  const allocation global = global_at(address);
+  return global.end != 0 || is_in_executable(pointer) ? global : small_at(address);
+}
+
+allocation find_segment(const void* pointer) noexcept {
+  const address_range found = segment_at(address_of(pointer));
+  return {found.begin, found.end};
+}
+
+constexpr heap_functions functions{find_allocation, attach_hooks,        watch_faults,
+                                   handled_signals, has_asynchronous_io, find_segment};
+
+}  // namespace
+}  // namespace ferry::heap
+
+using namespace ferry::heap;
+
+#define FERRY_ENTRY extern "C" [[gnu::visibility("default")]]
+
+FERRY_ENTRY const heap_functions* ferry_heap_1() noexcept {
+  return activation_now() == activation::active ? &functions : nullptr;
+}
+
+FERRY_ENTRY void ferry_register_globals(const void* begin, const void* end) noexcept {
+  if (activation_now() != activation::active) return;
+  register_globals({static_cast<const global_entry*>(begin), static_cast<const global_entry*>(end)});
+}
+
+FERRY_ENTRY void ferry_unregister_globals(const void* begin) noexcept {
+  unregister_globals(static_cast<const global_entry*>(begin));
+}
+
+FERRY_ENTRY void ferry_note_escape(const void* pointer) noexcept { escape(address_of(pointer)); }
+
+FERRY_ENTRY void ferry_note_escape_to(const void* function, const void* pointer) noexcept {
+  if (!is_in_executable(function)) escape(address_of(pointer));
+}

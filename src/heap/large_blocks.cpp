@@ -1,0 +1,307 @@
+#include "heap/large_blocks.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "heap/callers.hpp"
+#include "heap/glibc.hpp"
+#include "heap/hooks.hpp"
+#include "heap/small_blocks.hpp"
+#include "heap/wrappers/mappings.hpp"
+
+namespace ferry::heap {
+namespace {
+
+constexpr word mebibyte = word{1} << 20;
+/// The alignment that devices like.
+constexpr word data_alignment = 256;
+constexpr word least_slack = 64;
+/// A huge page that is half used wastes little of a block of this size.
+constexpr word smallest_with_huge_pages = 16 * mebibyte;
+/// No sum of a size and an alignment up to this can overflow.
+constexpr word largest_request = word{1} << 62;
+
+word page_bytes() {
+  static constinit std::atomic<word> known = 0;
+  if (known.load(std::memory_order_relaxed) == 0) known.store(getpagesize(), std::memory_order_relaxed);
+  return known.load(std::memory_order_relaxed);
+}
+
+word own_bytes(const large_block& block) { return block.shared.end - block.shared.begin; }
+
+/// Arrays that all start at one offset in their pages compete for the same sets of the cache.
+word next_lead(std::size_t bytes) {
+  static constinit thread_local word turn = 0;
+  const word choices = bytes < mebibyte / 4 ? 4 : 15;
+  return data_alignment * (1 + turn++ % choices);
+}
+
+/// Where a block goes in its chunk.
+struct block_layout {
+  word bytes;
+  word lead;
+  word alignment;
+
+  /// The chunk may start anywhere in a page, and the pages may start anywhere in a stride of the alignment.
+  word chunk_bytes() const {
+    const word page = page_bytes();
+    return round_up(lead + bytes + least_slack, page) + std::max(alignment, page) - glibc::alignment;
+  }
+  word data_in(const void* chunk) const {
+    return round_up(round_up(address_of(chunk), page_bytes()) + lead, alignment);
+  }
+};
+
+/// The bytes of the blocks that are big enough to matter to the machine's memory, and the most that were in use at
+/// once. Smaller ones are left out, so that threads that allocate them share no counter.
+constexpr word smallest_counted = 4 * mebibyte;
+constinit std::atomic<word> counted_bytes = 0;
+constinit std::atomic<word> kept_bytes = 0;
+constinit std::atomic<word> most_bytes_in_use = 0;
+
+word counted(word bytes) { return bytes >= smallest_counted ? bytes : 0; }
+
+word note_bytes_in_use(word more) {
+  const word kept = kept_bytes;
+  const word in_use = std::max<word>(counted_bytes, kept) - kept + more;
+  word most = most_bytes_in_use;
+  while (most < in_use && !most_bytes_in_use.compare_exchange_weak(most, in_use)) {
+  }
+  return std::max(most, in_use);
+}
+
+/// Null if there is no memory for the tables.
+void* enter_block(void* chunk, const block_layout& layout) {
+  const word page = page_bytes();
+  const word data = layout.data_in(chunk);
+  const word begin = data - layout.lead;
+  const word end = round_up(data + layout.bytes + least_slack, page);
+  if (enter_large(begin, end, data, data + layout.bytes, chunk) == nullptr) return nullptr;
+  if (counted(end - begin) != 0) counted_bytes += end - begin;
+  return pointer_to(data);
+}
+
+void remove_block(large_block& block) {
+  if (counted(own_bytes(block)) != 0) counted_bytes -= own_bytes(block);
+  remove_large(block);
+}
+
+/// All pages of the chunk are advised, since mremap cannot grow a mapping whose parts differ.
+void ask_for_huge_pages(void* chunk) {
+  const int error = errno;
+  const word begin = round_down(address_of(chunk), page_bytes());
+  advise(pointer_to(begin), round_up(address_of(chunk) + glibc::usable_bytes(chunk), page_bytes()) - begin,
+         MADV_HUGEPAGE);
+  errno = error;
+}
+
+/// Hands a freed block to glibc. Fresh pages undo what others did to the old ones: the runtime's many small mappings,
+/// a protection, or a network card's registration. Libraries that cache registrations watch for the advice.
+void release_block(large_block& block, bool needs_fresh_pages) {
+  if (block.shared.block.load() != nullptr) call_hook(&runtime_hooks::forget, block.shared);
+  if (needs_fresh_pages) {
+    const int error = errno;
+    advise(pointer_to(block.shared.begin), own_bytes(block), MADV_DONTNEED);
+    map_zeros(pointer_to(block.shared.begin), own_bytes(block), MAP_FIXED);
+    errno = error;
+  }
+  void* chunk = block.chunk;
+  remove_block(block);
+  glibc::release(chunk);
+}
+
+/// Freed blocks whose pages may be closed, and which may still have device memory. Whoever empties a slot owns its
+/// block.
+class kept_blocks {
+ public:
+  void keep(large_block& block) {
+    kept_bytes += counted(own_bytes(block));
+    ++count_;
+    for (;; release_oldest()) {
+      for (slot& each : slots_) {
+        large_block* none = nullptr;
+        if (each.block.load() != nullptr || !each.block.compare_exchange_strong(none, &block)) continue;
+        each.turn = ++turn_;
+        return;
+      }
+    }
+  }
+
+  /// One whose data has this size and alignment, or null.
+  large_block* take(word bytes, word alignment) {
+    if (count_.load(std::memory_order_relaxed) == 0) return nullptr;
+    const auto fits = [&](const large_block& block) {
+      return block.data_end - block.data == bytes && block.data % alignment == 0;
+    };
+    for (slot& each : slots_) {
+      large_block* block = each.block;
+      if (block == nullptr || !fits(*block) || !take_from(each, block)) continue;
+      if (fits(*block)) return block;
+      release_block(*block, true);  // The record went to another block between the look and the taking.
+    }
+    return nullptr;
+  }
+
+  /// False if there is none.
+  bool release_oldest() {
+    slot* oldest = nullptr;
+    for (slot& each : slots_) {
+      if (each.block.load() != nullptr && (oldest == nullptr || each.turn < oldest->turn)) oldest = &each;
+    }
+    if (oldest == nullptr) return false;
+    large_block* block = oldest->block;
+    if (block != nullptr && take_from(*oldest, block)) release_block(*block, true);
+    return true;
+  }
+
+  /// Keeping blocks may double the program's peak, but adds at most an eighth of the machine's memory to it.
+  void make_room(word bytes) {
+    const word peak = note_bytes_in_use(bytes);
+    if (kept_bytes == 0) return;
+    const word allowed = peak + std::min<word>(peak + 256 * mebibyte, sysconf(_SC_PHYS_PAGES) * page_bytes() / 8);
+    while (kept_bytes != 0 && counted_bytes + bytes > allowed && release_oldest()) {
+    }
+  }
+
+ private:
+  struct slot {
+    std::atomic<large_block*> block = nullptr;
+    std::atomic<word> turn = 0;
+  };
+
+  bool take_from(slot& from, large_block* block) {
+    if (!from.block.compare_exchange_strong(block, nullptr)) return false;
+    kept_bytes -= counted(own_bytes(*block));
+    --count_;
+    return true;
+  }
+
+  std::array<slot, 64> slots_{};
+  std::atomic<word> count_ = 0;
+  std::atomic<word> turn_ = 0;
+};
+
+constinit kept_blocks kept;
+
+void* no_memory() {
+  errno = ENOMEM;
+  return nullptr;
+}
+
+void* allocate_fresh(word bytes, word alignment, contents wanted) {
+  const word lead = alignment <= data_alignment ? next_lead(bytes) : std::min(alignment, page_bytes());
+  const block_layout layout{bytes, lead, alignment};
+  if (counted(bytes) != 0) kept.make_room(bytes);
+  do {
+    const word chunk_bytes = layout.chunk_bytes();
+    void* chunk = wanted == contents::zeros ? glibc::allocate_zeros(1, chunk_bytes) : glibc::allocate(chunk_bytes);
+    if (chunk == nullptr) continue;
+    // Zeros are often a table of which little is ever touched.
+    if (bytes >= smallest_with_huge_pages && wanted == contents::any) ask_for_huge_pages(chunk);
+    if (void* data = enter_block(chunk, layout)) return data;
+    glibc::release(chunk);
+  } while (release_kept_blocks());
+  return no_memory();
+}
+
+void* move_block(large_block& block, word bytes) {
+  const word old_bytes = block.data_end - block.data;
+  // With room to spare, a block that grows by small steps is not copied at each.
+  const word roomy = bytes > old_bytes ? std::max(bytes, old_bytes + old_bytes / 8) : bytes;
+  void* moved = bytes < smallest_large ? allocate_small(units_for(bytes))
+                                       : allocate_fresh(roomy, glibc::alignment, contents::any);
+  if (moved == nullptr) return nullptr;
+  if (bytes >= smallest_large) large_at(address_of(moved))->data_end = address_of(moved) + bytes;
+  {
+    held_memory held(nullptr);
+    held.add(block.data, std::min(bytes, old_bytes), access::reads);
+    std::memcpy(moved, pointer_to(block.data), std::min(bytes, old_bytes));
+  }
+  free_large(block);
+  return moved;
+}
+
+/// Lets glibc grow the chunk where it lies, or move its pages.
+void* resize_chunk(large_block& block, word bytes) {
+  void* const old_chunk = block.chunk;
+  const word begin = block.shared.begin, end = block.shared.end, data = block.data, data_end = block.data_end;
+  const word offset = data - address_of(old_chunk);
+  const block_layout layout{bytes, data - begin, glibc::alignment};
+
+  remove_block(block);
+  void* chunk = glibc::resize(old_chunk, layout.chunk_bytes());
+  if (chunk == nullptr) {
+    enter_large(begin, end, data, data_end, old_chunk);
+    counted_bytes += counted(end - begin);
+    return no_memory();
+  }
+  const word kept_data = std::min(bytes, data_end - data);
+  std::byte* const now = static_cast<std::byte*>(chunk) + offset;
+  void* moved = enter_block(chunk, layout);
+  if (moved == nullptr) moved = chunk;  // It is then a block of glibc's, with unknown bounds.
+  if (moved != now) std::memmove(moved, now, kept_data);
+  if (bytes >= smallest_with_huge_pages && data_end - data < smallest_with_huge_pages) ask_for_huge_pages(chunk);
+  return moved;
+}
+
+}  // namespace
+
+void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, const void* caller) {
+  if (bytes > largest_request || alignment > largest_request) return no_memory();
+  // A library may hand fresh memory to the kernel by a way that has no wrapper.
+  if (large_block* block = is_in_executable(caller) ? kept.take(bytes, alignment) : nullptr) {
+    if (wanted == contents::any) {
+      block->is_freed = false;
+      return pointer_to(block->data);
+    }
+    release_block(*block, true);
+  }
+  return allocate_fresh(bytes, alignment, wanted);
+}
+
+void free_large(large_block& block) {
+  const bool is_the_runtimes = block.shared.block.load() != nullptr;
+  const bool has_escaped = block.shared.has_escaped;
+  if (is_the_runtimes) call_hook(&runtime_hooks::discard, block.shared);
+  if (block.shared.block.load() != nullptr && !has_escaped) {
+    block.is_freed = true;
+    kept.keep(block);
+  } else {
+    release_block(block, is_the_runtimes || has_escaped);
+  }
+}
+
+void* resize_large(large_block& block, std::size_t bytes) {
+  if (bytes > largest_request) return no_memory();
+  if (bytes < smallest_large) return move_block(block, bytes);
+
+  const word room = block.shared.end - least_slack - block.data;
+  if (bytes <= room && bytes >= room - room / 8 - page_bytes()) {
+    block.data_end.store(block.data + bytes, std::memory_order_relaxed);
+    return pointer_to(block.data);
+  }
+  const bool is_padded = block.shared.begin != round_up(address_of(block.chunk), page_bytes());
+  const bool must_stay = block.shared.block.load() != nullptr || block.shared.has_escaped;
+  return must_stay || is_padded ? move_block(block, bytes) : resize_chunk(block, bytes);
+}
+
+bool release_kept_blocks() {
+  bool had_any = false;
+  while (kept.release_oldest()) had_any = true;
+  return had_any;
+}
+
+large_block* large_from(const void* pointer) {
+  large_block* block = large_at(address_of(pointer));
+  if (block == nullptr) return nullptr;
+  if (block->data != address_of(pointer) || block->chunk == nullptr) fail("this pointer is not from malloc or new");
+  if (block->is_freed) fail("a block was freed twice, or used after it was freed");
+  return block;
+}
+
+}  // namespace ferry::heap

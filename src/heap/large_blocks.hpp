@@ -1,0 +1,32 @@
+#pragma once
+
+// Blocks of 64 KiB and more. Each lies in whole pages of its own, inside a slightly longer chunk from glibc:
+//
+//   | glibc's header ... | lead | data | slack | ... glibc's next header |
+//                        ^ page          page  ^
+//
+// So glibc never touches the pages, and the runtime may close them. glibc still decides when to map, move and reuse.
+
+#include <cstddef>
+
+#include "heap/address_map.hpp"
+
+namespace ferry::heap {
+
+enum class contents : bool { any, zeros };
+
+/// Null, with ENOMEM, if there is no memory. The alignment is a power of two.
+void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, const void* caller);
+
+void free_large(large_block& block);
+
+/// As realloc does it. The new size may be small.
+void* resize_large(large_block& block, std::size_t bytes);
+
+/// Gives back the freed blocks that were kept for their device memory. False if there were none.
+bool release_kept_blocks();
+
+/// The block that malloc returned as this pointer, or null. It aborts for any other pointer into a large block.
+large_block* large_from(const void* pointer);
+
+}  // namespace ferry::heap
