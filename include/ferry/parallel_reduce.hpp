@@ -81,6 +81,14 @@ struct reduce_loop<T, Op, Body, index_types<Index>> {
 inline constexpr std::size_t most_host_partials = 1024;
 inline constexpr std::size_t largest_device_value = 16384;
 
+/// For a call that reduce_on_device left to the host.
+template <class T>
+T fold_on_host(const loop_call& call, decltype(host_reduction::fold_partials) fold_partials) {
+  std::vector<std::optional<T>> partials(call.box.size() < most_host_partials ? call.box.size() : most_host_partials);
+  reduce_on_host(call, {partials.data(), sizeof(std::optional<T>), partials.size(), fold_partials});
+  return detail::take(partials.front());
+}
+
 template <class T, class Op, class Body>
 T reduce_indices(const device* target, interval range, const T& init, const Op& op, const Body& body,
                  const std::source_location& where, const device_group* group = nullptr) {
@@ -101,9 +109,7 @@ T reduce_indices(const device* target, interval range, const T& init, const Op& 
     T result = init;
     const bool has_run = group != nullptr ? reduce_on_device(*group, call, &result) : reduce_on_device(call, &result);
     if (has_run || box.size() == 0) return result;
-    std::vector<std::optional<T>> partials(box.size() < most_host_partials ? box.size() : most_host_partials);
-    reduce_on_host(call, {partials.data(), sizeof(std::optional<T>), partials.size(), &loop_type::fold_partials});
-    return detail::take(partials.front());
+    return fold_on_host<T>(call, &loop_type::fold_partials);
   } else {
     return init;
   }

@@ -1,8 +1,7 @@
 add_library(ferry_algorithms OBJECT
+  copy.cpp
   host_radix_sort.cpp
   job.cpp
-  job_chunks.cpp
-  job_device.cpp
   merge_sort.cpp
   radix_sort.cpp
   random.cpp

@@ -1,5 +1,7 @@
 #pragma once
 
+// The radix sort of the host's threads.
+
 #include <ferry/detail/job.hpp>
 
 namespace ferry::algorithms {

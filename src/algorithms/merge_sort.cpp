@@ -27,37 +27,16 @@ struct merge_tiling {
   unsigned rows = 8;
 };
 
-}  // namespace
-
-runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t /*rank*/,
-                                      const runtime::device_info& device) {
-  const auto [group, rows] = merge_tiling(code, device);
-  runtime::skeleton made{
-      {"sort_tiles", "merge_runs"},
-      declare_bytes("ferry_key", code.settings.at("key_size"), code.settings.at("key_alignment")) +
-          sort_prelude(code, group, rows, code.settings.at("value_size") == 0 && code.is_light ? 5 : 1)
-              .append(embedded::merge_sort_skeleton),
-      sort_buffers::count,
-      sort_buffers::users_values};
-  if (group > 1) made.kernels.push_back("find_splits");
-  return made;
-}
-
-}  // namespace ferry::algorithms
-
-void ferry::detail::merge_sort_on_device(const loop_call& call, const sequence& keys, const sequence& values) {
-  using namespace algorithms;
-  runtime::device_state& device = runtime::choose_device(call);
-  runtime::bound_call bound(call);
+void merge_on_device(runtime::bound_call& bound, runtime::device_state& device, detail::sort_starts starts) {
   runtime::device_call loop(bound, device, merge_sort_skeleton);
   const auto [group, rows] = merge_tiling(loop.code(), device.info());
-  const std::uint64_t count = call.box.size();
+  const std::uint64_t count = bound.call().box.size();
   const std::uint64_t tile = std::uint64_t{group} * rows;
   const std::uint64_t tiles = divide_up(count, tile);
   const std::uint64_t share =
       group > 1 ? tile : divide_up(tiles, std::uint64_t{16} * device.info().compute_units) * tile;
   const std::uint64_t groups = divide_up(count, share);
-  sort_buffers buffers(loop, device, keys, values, count, groups * sizeof(std::uint64_t));
+  sort_buffers buffers(loop, device, starts, count, groups * sizeof(std::uint64_t));
 
   // The tiles go where the last pass then ends in the user's arrays.
   bool to_spare = std::bit_width(tiles - 1) % 2 == 1;
@@ -68,4 +47,29 @@ void ferry::detail::merge_sort_on_device(const loop_call& call, const sequence& 
     buffers.launch(merge_runs, groups, group, to_spare, run * tile, group > 1 ? run : share);
   }
   loop.finish();
+}
+
+}  // namespace
+
+runtime::skeleton merge_sort_skeleton(const module::module& code, std::size_t /*rank*/,
+                                      const runtime::device_info& device) {
+  const auto [group, rows] = merge_tiling(code, device);
+  runtime::skeleton made{
+      {"sort_tiles", "merge_runs"},
+      declare_bytes("ferry_key", code.settings.at("key_size"), code.settings.at("key_alignment")) +
+          sort_prelude(code, group, rows, code.settings.at("value_size") == 0 && code.is_light ? 5 : 1)
+              .append(embedded::merge_sort_skeleton),
+      sort_buffers::count};
+  if (code.settings.at("value_size") > 0) made.updated_in_place = sorted_buffers(code).values;
+  if (group > 1) made.kernels.push_back("find_splits");
+  return made;
+}
+
+}  // namespace ferry::algorithms
+
+void ferry::detail::run_merge_sort(const loop_call& call, sort_starts starts) {
+  runtime::run_placed(call, false, [&](runtime::bound_call& bound, runtime::device_state& device) {
+    if (!algorithms::ran_natively(bound, device)) algorithms::merge_on_device(bound, device, starts);
+    return true;
+  });
 }

@@ -1,8 +1,12 @@
 #include <fmt/format.h>
 
+#include <ferry/detail/merge_sort.hpp>
+
 #include "algorithms/host_radix_sort.hpp"
+#include "algorithms/sequences.hpp"
 #include "algorithms/skeletons.hpp"
 #include "algorithms/sort_buffers.hpp"
+#include "runtime/launch/placement.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view radix_sort_skeleton;
@@ -13,7 +17,7 @@ extern const std::string_view warp_skeleton;
 namespace ferry::algorithms {
 namespace {
 
-enum radix_kernel : std::uint8_t { count_digits, find_starts, move_keys, clear_notes };
+enum radix_kernel : std::uint8_t { count_digits, find_starts, move_keys, clear_notes, copy_back };
 
 constexpr std::uint64_t digits = 256;
 
@@ -35,13 +39,24 @@ struct radix_tiling {
   bool is_one_pass = false;
 };
 
-void sort_on_device(const detail::loop_call& call, runtime::device_state& device, const detail::sequence& keys,
-                    const detail::sequence& values) {
-  runtime::bound_call bound(call);
+struct radix_loop {
+  const detail::sequence& keys;
+  dtype type;
+  bool descending;
+  const detail::sequence& values;
+
+  static void on_host(const void* root, const detail::index_box& box, std::uint64_t /*from*/, std::uint64_t /*to*/,
+                      void* /*partial*/) {
+    const auto& loop = *static_cast<const radix_loop*>(root);
+    radix_sort_on_host(loop.keys, loop.type, loop.descending, loop.values, box.size());
+  }
+};
+
+void sort_on_device(runtime::bound_call& bound, runtime::device_state& device, detail::sort_starts starts) {
   runtime::device_call loop(bound, device, radix_sort_skeleton);
   const auto [group, rows, is_one_pass] = radix_tiling(loop.code(), device.info());
-  const std::uint64_t count = call.box.size();
-  const std::uint64_t passes = keys.element_size;
+  const std::uint64_t count = bound.call().box.size();
+  const std::uint64_t passes = loop.code().settings.at("key_size");
   const std::uint64_t tile = group == 1 ? 16384 : std::uint64_t{group} * rows;
   const std::uint64_t tiles = divide_up(count, tile);
   constexpr std::uint64_t most_in_a_share = 1 << 30;
@@ -51,7 +66,7 @@ void sort_on_device(const detail::loop_call& call, runtime::device_state& device
       tile;
   const std::uint64_t groups = divide_up(count, share);
   const std::uint64_t words = digits * (is_one_pass ? passes + tiles : groups);
-  sort_buffers buffers(loop, device, keys, values, count, words * sizeof(std::uint64_t));
+  sort_buffers buffers(loop, device, starts, count, words * sizeof(std::uint64_t));
 
   if (is_one_pass) {
     buffers.launch(clear_notes, passes + tiles, digits, true, 0, 0);
@@ -66,7 +81,7 @@ void sort_on_device(const detail::loop_call& call, runtime::device_state& device
     }
     buffers.launch(move_keys, is_one_pass ? tiles : groups, group, to_spare, pass, share);
   }
-  if (passes % 2 == 1) buffers.copy_back();
+  if (passes % 2 == 1) buffers.launch(copy_back, groups, group, false, 0, share);
   loop.finish();
 }
 
@@ -79,17 +94,18 @@ runtime::skeleton radix_sort_skeleton(const module::module& code, std::size_t /*
                                  define({{"one_pass", is_one_pass}}), sort_prelude(code, group, rows, 2),
                                  embedded::radix_sort_skeleton);
   if (group > 1) text.append(embedded::warp_skeleton).append(embedded::radix_tiles_skeleton);
-  return {{"count_digits", "find_starts", "move_keys", "clear_notes"}, text, sort_buffers::count};
+  runtime::skeleton made{{"count_digits", "find_starts", "move_keys", "clear_notes"}, text, sort_buffers::count};
+  if (code.settings.at("key_size") == 1) made.kernels.push_back("copy_back");
+  return made;
 }
 
 }  // namespace ferry::algorithms
 
-void ferry::detail::radix_sort(const device& target, const sequence& keys, dtype type, bool descending,
+void ferry::detail::radix_sort(const device* target, const sequence& keys, dtype type, bool descending,
                                const sequence& values, std::int64_t count) {
-  if (target.state().is_host()) {
-    for (storage_header* held : {keys.storage, values.storage}) {
-      if (held != nullptr) grant_host_access(*held, may_write);
-    }
+  if (target != nullptr && target->state().is_host()) {
+    open_to_native_code(keys, may_write);
+    open_to_native_code(values, may_write);
     algorithms::radix_sort_on_host(keys, type, descending, values, count);
     return;
   }
@@ -100,8 +116,15 @@ void ferry::detail::radix_sort(const device& target, const sequence& keys, dtype
                                        {"descending", descending},
                                        {"value_size", number(values.element_size)},
                                        {"value_alignment", number(values.alignment)}};
-  recording no_hooks;
-  algorithms::sort_on_device(no_hooks.finish(target, {1, {0, 0, 0}, {static_cast<std::uint64_t>(count), 1, 1}},
-                                             {.skeleton = "radix", .settings = settings}),
-                             target.state(), keys, values);
+  recording code;
+  record::begin_hook("touch", "i");
+  for (const sequence* range : {&keys, &values})
+    sorted_bytes(*range, count).touch(integer_argument(0), number(range->element_size));
+  const algorithms::radix_loop native{keys, type, descending, values};
+  const loop_call call =
+      code.finish_with_native(native, target, box_of(count), {.skeleton = "radix", .settings = settings});
+  runtime::run_placed(call, false, [&](runtime::bound_call& bound, runtime::device_state& device) {
+    if (!algorithms::ran_natively(bound, device)) algorithms::sort_on_device(bound, device, {keys.first, values.first});
+    return true;
+  });
 }

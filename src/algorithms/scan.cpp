@@ -1,6 +1,7 @@
-#include <fmt/format.h>
+// Drives the skeleton of scans and selections.
 
 #include <ferry/detail/job.hpp>
+#include <ferry/error.hpp>
 
 #include "algorithms/skeletons.hpp"
 #include "runtime/launch/device_call.hpp"
@@ -24,11 +25,11 @@ constexpr std::size_t clear_slots = 1;    // in one
 constexpr std::int64_t largest_in_a_tile = 128;
 
 struct scan_tiling {
-  scan_tiling(const module::module& code, const runtime::device_info& device) {
+  scan_tiling(const module::module& code, const runtime::device_info& device, bool may_look_back) {
     const auto words = [&](const char* size) { return divide_up(code.settings.at(size), 4); };
     const std::uint64_t element_words = std::max<std::uint64_t>(words("value_size") + words("payload_size"), 1);
     if (!has_room_for_tiles(device) || device.largest_group < 64 || 4 * element_words > largest_in_a_tile) return;
-    is_one_pass = scans_in_one_pass(device, static_cast<std::int64_t>(4 * element_words));
+    is_one_pass = may_look_back && scans_in_one_pass(device, static_cast<std::int64_t>(4 * element_words));
     group = is_one_pass ? 256 : 64;
     // Large tiles look back less often. A group has 48 KiB of local memory.
     const std::uint64_t words_per_item = !is_one_pass ? 4 : element_words == 1 ? 32 : 44;
@@ -47,40 +48,7 @@ struct scan_tiling {
   bool is_one_pass = false;
 };
 
-void launch_in_one_pass(runtime::device_call& loop, runtime::device_state& device, const scan_tiling& shape,
-                        std::uint64_t count) {
-  const std::uint64_t tiles = divide_up(count, std::uint64_t{shape.group} * shape.rows);
-  const std::uint64_t slots = tiles + 2 * divide_up(tiles, 32);
-  const runtime::device_buffer memory =
-      device.pool().allocate(slots * shape.slot_words * sizeof(std::uint64_t), {"a scan's totals"});
-  loop.add_own_buffer(memory.handle());
-  if (tiles > 1) loop.launch(clear_slots, {{divide_up(slots, shape.group), 1, 1}, {shape.group, 1, 1}}, {slots}, slots);
-  loop.launch(scan_shares, {{tiles, 1, 1}, {shape.group, 1, 1}}, {count, tiles}, count);
-}
-
-void launch_in_two_passes(runtime::device_call& loop, runtime::device_state& device, const scan_tiling& shape,
-                          std::uint64_t count) {
-  constexpr std::uint64_t most_groups = 1024;
-  const std::uint64_t tile = shape.group == 1 ? 1024 : std::uint64_t{shape.group} * shape.rows;
-  const std::uint64_t share = divide_up(divide_up(count, tile), most_groups) * tile;
-  const std::uint64_t groups = divide_up(count, share);
-  const std::int64_t most_run_bytes =
-      loop.code().settings.at("value_size") + 3 * std::max<std::int64_t>(loop.code().settings.at("alignment"), 8);
-  const runtime::device_buffer partials = device.pool().allocate(groups * most_run_bytes, {"a scan's totals"});
-  loop.add_own_buffer(partials.handle());
-  if (groups > 1) loop.launch(scan_shares, {{groups - 1, 1, 1}, {shape.group, 1, 1}}, {count, share, 0}, count);
-  if (groups > 2) loop.launch(scan_partials, {}, {count, groups - 1}, groups - 1);
-  loop.launch(scan_shares, {{groups, 1, 1}, {shape.group, 1, 1}}, {count, share, 1}, count);
-}
-
-}  // namespace
-
-bool scans_in_one_pass(const runtime::device_info& device, std::int64_t element_size) {
-  return device.has_ptx && element_size <= largest_in_a_tile;
-}
-
-runtime::skeleton scan_skeleton(const module::module& code, std::size_t /*rank*/, const runtime::device_info& device) {
-  const scan_tiling shape(code, device);
+runtime::skeleton skeleton_of(const module::module& code, const scan_tiling& shape) {
   runtime::skeleton made{{"scan_shares", shape.is_one_pass ? "clear_slots" : "scan_partials"},
                          define(code.settings) + define({{"group", shape.group},
                                                          {"rows", shape.rows},
@@ -96,21 +64,122 @@ runtime::skeleton scan_skeleton(const module::module& code, std::size_t /*rank*/
   return made;
 }
 
+constexpr runtime::label totals_label{"a scan's totals"};
+
+/// One scan on one device. The constructor takes all the memory that it needs, its own first, since a stream takes
+/// whatever room is left.
+class device_scan {
+ public:
+  device_scan(runtime::bound_call& bound, runtime::device_state& device, runtime::skeleton_maker make,
+              const scan_tiling& shape, detail::scan_options options)
+      : device_(device),
+        shape_(shape),
+        counts_(options.counts),
+        run_bytes_(bound.code().settings.at("value_size") +
+                   3 * std::max<std::int64_t>(bound.code().settings.at("alignment"), 8)),
+        tiles_(divide_up(bound.call().box.size(), tile())),
+        most_groups_(std::min({std::uint64_t{1024}, tiles_, divide_up(device.pool().limit(), 8 * run_bytes_)})),
+        total_(device.pool().allocate(run_bytes_, totals_label)),
+        partials_(device.pool().allocate(
+            shape.is_one_pass ? slots() * shape.slot_words * sizeof(std::uint64_t) : (most_groups_ + 1) * run_bytes_,
+            totals_label)),
+        loop_(bound, device, make, {.returns_value = counts_, .may_stream = options.may_stream && !shape.is_one_pass}) {
+    loop_.add_own_buffer(total_.handle());
+    loop_.add_own_buffer(partials_.handle());
+  }
+
+  std::vector<detail::stretch> run() {
+    std::vector<detail::stretch> kept;
+    std::int64_t first = 0;
+    std::int64_t end = 0;
+    loop_.for_each_chunk([&](const runtime::chunk& part) {
+      first = static_cast<std::int64_t>(part.box.first[0]);
+      shape_.is_one_pass ? launch_in_one_pass(part.box.size()) : launch_in_two_passes(first, part.box.size());
+      if (!counts_ || part.is_last) return;
+      device_.driver().download(total_.handle(), 0, &end, sizeof end);  // the stream holds the staging lanes
+      kept.push_back({first, end - first});
+    });
+    loop_.finish();
+    if (!counts_) return kept;
+    runtime::after_first_write([&] {
+      device_.download(total_.handle(), 0, &end, sizeof end, {"result"},
+                       device_.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host);
+    });
+    kept.push_back({first, end - first});
+    return kept;
+  }
+
+ private:
+  std::uint64_t tile() const { return shape_.group == 1 ? 1024 : std::uint64_t{shape_.group} * shape_.rows; }
+  std::uint64_t slots() const { return tiles_ + 2 * divide_up(tiles_, 32); }
+  runtime::launch_shape in_groups(std::uint64_t groups) const { return {{groups, 1, 1}, {shape_.group, 1, 1}}; }
+
+  void launch_in_one_pass(std::uint64_t count) {
+    if (tiles_ > 1) loop_.launch(clear_slots, in_groups(divide_up(slots(), shape_.group)), {slots()}, slots());
+    loop_.launch(scan_shares, in_groups(tiles_), {count, tiles_}, count);
+  }
+
+  void launch_in_two_passes(std::uint64_t first, std::uint64_t count) {
+    const std::uint64_t share = divide_up(divide_up(count, tile()), most_groups_) * tile();
+    const std::uint64_t groups = divide_up(count, share);
+    const std::uint64_t end = first + count;
+    if (groups > 1) loop_.launch(scan_shares, in_groups(groups - 1), {end, share, 0, first}, count);
+    if (groups > 2 || first > 0) loop_.launch(scan_partials, {}, {end, groups - 1, 0, first}, groups - 1);
+    loop_.launch(scan_shares, in_groups(groups), {end, share, 1, first}, count);
+  }
+
+  runtime::device_state& device_;
+  const scan_tiling shape_;
+  const bool counts_;
+  const std::uint64_t run_bytes_;  ///< at least the size of the kernels' ferry_run
+  const std::uint64_t tiles_;
+  const std::uint64_t most_groups_;
+  const runtime::device_buffer total_;
+  const runtime::device_buffer partials_;
+  runtime::device_call loop_;
+};
+
+std::vector<detail::stretch> scan_on_device(runtime::bound_call& bound, runtime::device_state& device,
+                                            detail::scan_options options) {
+  const scan_tiling usual(bound.code(), device.info(), true);
+  std::optional<device_scan> scan;
+  try {
+    scan.emplace(bound, device, scan_skeleton, usual, options);
+  } catch (const out_of_memory&) {
+    if (!usual.is_one_pass || !options.may_stream) throw;
+    // A stream waits for the bus, so its second pass costs little, and the one-pass kernel is spared the carry.
+    scan.emplace(bound, device, streamed_scan_skeleton, scan_tiling(bound.code(), device.info(), false), options);
+  }
+  return scan->run();
+}
+
+}  // namespace
+
+bool scans_in_one_pass(const runtime::device_info& device, std::int64_t element_size) {
+  return device.has_ptx && element_size <= largest_in_a_tile;
+}
+
+runtime::skeleton scan_skeleton(const module::module& code, std::size_t /*rank*/, const runtime::device_info& device) {
+  return skeleton_of(code, {code, device, true});
+}
+
+runtime::skeleton streamed_scan_skeleton(const module::module& code, std::size_t /*rank*/,
+                                         const runtime::device_info& device) {
+  return skeleton_of(code, {code, device, false});
+}
+
 }  // namespace ferry::algorithms
 
-std::int64_t ferry::detail::scan_on_device(const loop_call& call, bool counts) {
-  runtime::device_state& device = runtime::choose_device(call);
-  runtime::bound_call bound(call);
-  runtime::device_call loop(bound, device, algorithms::scan_skeleton, {.returns_value = counts});
-  const algorithms::scan_tiling shape(loop.code(), device.info());
-  std::int64_t flags = 0;
-  const runtime::device_buffer result = device.pool().allocate(sizeof flags, {"result"});
-  loop.add_own_buffer(result.handle());
-  (shape.is_one_pass ? algorithms::launch_in_one_pass : algorithms::launch_in_two_passes)(loop, device, shape,
-                                                                                          call.box.size());
-  loop.finish();
-  if (counts)
-    device.download(result.handle(), 0, &flags, sizeof flags, {"result"},
-                    device.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host);
-  return flags;
+std::vector<ferry::detail::stretch> ferry::detail::run_scan(const loop_call& call, scan_options options) {
+  std::vector<stretch> kept;
+  runtime::run_placed(call, options.counts, [&](runtime::bound_call& bound, runtime::device_state& device) {
+    std::int64_t flags = 0;
+    if (!algorithms::ran_natively(bound, device, &flags)) {
+      kept = algorithms::scan_on_device(bound, device, options);
+    } else if (options.counts) {
+      kept = {{0, flags}};
+    }
+    return true;
+  });
+  return kept;
 }

@@ -1,10 +1,13 @@
 #pragma once
 
+// Bounds, overlaps and copies of the ranges that algorithms take.
+
 #include <ferry/detail/job.hpp>
 #include <limits>
 #include <string>
 
-#include "runtime/memory/resident_use.hpp"
+#include "runtime/memory/storage.hpp"
+#include "support/range_set.hpp"
 
 namespace ferry::detail {
 
@@ -33,9 +36,13 @@ inline sequence after(sequence given, std::int64_t skipped) {
   return given;
 }
 
-bool is_resident(const sequence& given);
-/// The same elements as a part of a storage, if they are resident.
-sequence as_resident(const sequence& given, std::int64_t count, bool writes, runtime::resident_use& residents);
+/// Brings a vector to the host, for work that has no module to say what it touches.
+void open_to_native_code(const sequence& given, host_access wanted);
+
+/// With no kernel. The two may overlap, and be on different devices.
+void copy_bytes(const sequence& from, const sequence& to, std::int64_t count);
+/// The two must not overlap. A null target leaves the place to `auto`.
+void copy_in_loop(const device* target, const sequence& from, const sequence& to, std::int64_t count);
 
 // These throw argument_error.
 [[noreturn]] void throw_for(const char* algorithm, const std::string& problem);

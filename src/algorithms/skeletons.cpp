@@ -1,5 +1,7 @@
 #include "algorithms/skeletons.hpp"
 
+#include "runtime/launch/host_call.hpp"
+
 namespace ferry::algorithms {
 
 runtime::skeleton_maker skeleton_for(const module::module& code) {
@@ -8,6 +10,13 @@ runtime::skeleton_maker skeleton_for(const module::module& code) {
   if (code.skeleton == "radix") return radix_sort_skeleton;
   if (code.has_groups) return groups_skeleton;
   return code.value_size > 0 ? reduce_skeleton : for_each_skeleton;
+}
+
+bool ran_natively(const runtime::bound_call& bound, const runtime::device_state& device, void* result) {
+  if (!bound.is_native_on(device)) return false;
+  runtime::run_on_host(bound,
+                       [&](detail::host_function all) { bound.run_natively(all, 0, bound.call().box.size(), result); });
+  return true;
 }
 
 }  // namespace ferry::algorithms

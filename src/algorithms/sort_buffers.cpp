@@ -1,7 +1,8 @@
 #include "algorithms/sort_buffers.hpp"
 
+#include <fmt/format.h>
+
 #include "algorithms/skeletons.hpp"
-#include "runtime/memory/storage.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view sort_buffers_skeleton;
@@ -9,39 +10,41 @@ extern const std::string_view sort_buffers_skeleton;
 
 namespace ferry::algorithms {
 
-sort_buffers::sort_buffers(runtime::device_call& loop, runtime::device_state& device, const detail::sequence& keys,
-                           const detail::sequence& values, std::uint64_t elements, std::size_t note_bytes)
-    : loop_(loop), device_(device), elements_(elements), arrays_{{{keys}, {values}}} {
-  constexpr runtime::label purpose{"a sort's spare room"};
-  for (array& each : arrays_) {
-    if (each.users.element_size == 0) {
-      loop.add_own_buffer(nullptr);
-    } else {
-      each.spare = device.pool().allocate(elements * each.users.element_size, purpose);
-      each.placed = loop.add_own_vector(static_cast<runtime::storage&>(*each.users.storage));
-    }
-    loop.add_own_buffer(each.spare.handle());
+sort_buffers::sort_buffers(runtime::device_call& loop, runtime::device_state& device, detail::sort_starts starts,
+                           std::uint64_t elements, std::size_t note_bytes)
+    : loop_(loop), starts_(starts), elements_(elements) {
+  const auto& settings = loop.code().settings;
+  const std::array<std::size_t, count> sizes{elements * settings.at("key_size"), elements * settings.at("value_size"),
+                                             note_bytes};
+  for (std::size_t k = 0; k < count; ++k) {
+    if (sizes[k] > 0) memory_[k] = device.pool().allocate(sizes[k], {"a sort's spare room"});
+    loop.add_own_buffer(memory_[k].handle());
   }
-  notes_ = device.pool().allocate(note_bytes, purpose);
-  loop.add_own_buffer(notes_.handle());
 }
 
 void sort_buffers::launch(std::size_t kernel, std::uint64_t groups, unsigned group, bool to_spare, std::uint64_t fifth,
                           std::uint64_t sixth) {
-  const auto first = [&](int k) { return static_cast<std::uint64_t>(arrays_[k].users.first); };
   loop_.launch(kernel, {{groups, 1, 1}, {group, 1, 1}},
-               {elements_, to_spare ? 1U : 0U, first(0), first(1), fifth, sixth}, elements_);
+               {elements_, to_spare ? 1U : 0U, static_cast<std::uint64_t>(starts_.keys),
+                static_cast<std::uint64_t>(starts_.values), fifth, sixth},
+               elements_);
 }
 
-void sort_buffers::copy_back() {
-  for (const array& each : arrays_) {
-    const std::size_t size = each.users.element_size;
-    if (size > 0) device_.driver().copy(each.spare.handle(), 0, each.placed, each.users.first * size, elements_ * size);
+sorted_buffers::sorted_buffers(const module::module& code) {
+  // Only an algorithm's ranges have this kind of extent, and the keys come first in the root.
+  std::map<std::int64_t, std::size_t> by_offset;
+  for (std::size_t k = 0; k < code.buffers.size(); ++k) {
+    const module::source& source = code.sources[code.buffers[k].source];
+    if (source.extent == module::extent_kind::argument) by_offset[source.offset] = k;
   }
+  keys = by_offset.begin()->second;
+  values = by_offset.rbegin()->second;
 }
 
 std::string sort_prelude(const module::module& code, unsigned group, unsigned rows, unsigned at_once) {
+  const auto [keys, values] = sorted_buffers(code);
   return define(code.settings) + define({{"group", group}, {"rows", rows}, {"at_once", at_once}}) +
+         fmt::format("#define KEYS_BUFFER buffer{}\n#define VALUES_BUFFER buffer{}\n", keys, values) +
          declare_bytes("ferry_value", code.settings.at("value_size"), code.settings.at("value_alignment"))
              .append(embedded::sort_buffers_skeleton);
 }

@@ -18,11 +18,12 @@ int long_axes(const shape& sizes) {
 
 expense own_expense(const node& one) {
   constexpr int buffer_words = 2;
+  // An index that is loaded, or found by division, is bounded by the buffer's size, which is one more word.
   switch (one.kind) {
-    case node_kind::stored: return {1, buffer_words + 1 + long_axes(one.shape)};
+    case node_kind::stored: return {1, buffer_words + 1 + long_axes(one.shape) + (long_axes(one.shape) > 1 ? 1 : 0)};
     case node_kind::places: return {1, 1 + long_axes(one.shape)};
     case node_kind::constant: return {1, is_complex(one.type) ? 2 : 1};
-    case node_kind::gathered: return {1, buffer_words};
+    case node_kind::gathered: return {1, buffer_words + 1};
     default: return {};
   }
 }
@@ -49,16 +50,16 @@ std::int64_t count_of(std::span<const dimension> all) {
 }
 
 element load(runtime::storage& from, dtype type, symbol place) {
-  if (!is_complex(type)) return symbol(record::load(&from, type, place.code));
+  if (!is_complex(type)) return symbol(record::load(memory_of(from), type, place.code));
   const symbol first = place * 2;
-  const symbol real = record::load(&from, part_type(type), first.code);
-  return {real, record::load(&from, part_type(type), (first + 1).code)};
+  const symbol real = record::load(memory_of(from), part_type(type), first.code);
+  return {real, record::load(memory_of(from), part_type(type), (first + 1).code)};
 }
 
 void store(runtime::storage& to, symbol place, const element& value) {
   const symbol first = is_complex(value.type) ? place * 2 : place;
-  record::store(&to, first.code, value.real.code);
-  if (is_complex(value.type)) record::store(&to, (first + 1).code, value.imag.code);
+  record::store(memory_of(to), first.code, value.real.code);
+  if (is_complex(value.type)) record::store(memory_of(to), (first + 1).code, value.imag.code);
 }
 
 fusion::fusion(const device& home, shape sizes, const std::vector<const node*>& roots, std::vector<layout> written)
@@ -90,7 +91,7 @@ dimensions fusion::merge(const std::vector<int>& axes) const {
 std::vector<symbol> fusion::begin_box(const shape& counts) {
   box_.rank = counts.size();
   std::ranges::copy(counts, box_.count);
-  record::begin_hook("iterate", std::string(counts.size(), 'i'));
+  record::begin_hook("iterate", std::string(counts.size(), 'i'), true);
   std::vector<symbol> indices;
   for (const int axis : all_axes(counts)) indices.emplace_back(record::argument(axis));
   return indices;

@@ -126,7 +126,7 @@ array flat_nonzero(operand x) {
   static constexpr detail::skeleton_setting settings[] = {{"has_flags", 1}, {"value_size", 0},   {"payload_size", 0},
                                                           {"alignment", 1}, {"needs_before", 0}, {"packs", 0}};
   kernel.set_count(flags->size());
-  detail::scan_on_device(kernel.finish({.skeleton = "scan", .settings = settings}), false);
+  detail::run_scan(kernel.finish({.skeleton = "scan", .settings = settings}), {});
   return to_array(result);
 }
 

@@ -32,13 +32,13 @@ void scan_segments(const folder& folding, fusion& kernel, const fold_nodes& inpu
   const bool is_segmented = x.size() > x.shape[axis];
   dimensions all = kernel.merge(other_axes(x.shape, {axis}));
   all.push_back({axis, x.shape[axis]});
-  record::begin_hook("load", "ippp");
+  record::begin_hook("load", "ippp", true);
   const symbol index = record::argument(0);
   kernel.go_to(all, index);
   if (is_segmented) record::write_argument(1, 0, (index % parameter(x.shape[axis]) == 0).code);
   folding.write_argument(2, input.read(kernel));
   folding.record_combine_hook();
-  record::begin_hook("store", "ippppi");
+  record::begin_hook("store", "ippppi", true);
   kernel.go_to(all, record::argument(0));
   const total found = folding.read_argument(4);
   result.store(kernel.place_in(result.values->places), found);
@@ -47,7 +47,7 @@ void scan_segments(const folder& folding, fusion& kernel, const fold_nodes& inpu
       {"payload_size", 0},         {"alignment", static_cast<std::int64_t>(folding.alignment())},
       {"needs_before", 0},         {"packs", 0}};
   kernel.set_count(x.size());
-  detail::scan_on_device(kernel.finish({.skeleton = "scan", .settings = settings}), false);
+  detail::run_scan(kernel.finish({.skeleton = "scan", .settings = settings}), {});
 }
 
 fold_nodes scan_along(fold how, operand given, bool with_places, int axis) {

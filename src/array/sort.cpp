@@ -25,14 +25,14 @@ node_ptr own_copy(operand x) {
 
 detail::sequence sequence_for(const node& own) {
   runtime::storage& memory = own.memory->get();
-  if (own.device().id() == "host") memory.grant(detail::may_write, {}, true);
   return {
       .data = memory.host_data, .storage = &memory, .element_size = size_of(own.type), .alignment = size_of(own.type)};
 }
 
 void sort_in_place(const node& keys, bool descending, const node* values) {
   if (keys.size() < 2) return;
-  detail::radix_sort(device(keys.device().state()), sequence_for(keys), keys.type, descending,
+  const device home(keys.device().state());
+  detail::radix_sort(&home, sequence_for(keys), keys.type, descending,
                      values == nullptr ? detail::sequence() : sequence_for(*values), keys.size());
 }
 

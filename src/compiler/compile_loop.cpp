@@ -59,9 +59,10 @@ loop_compiler::~loop_compiler() {
 compiled_loop loop_compiler::compile(const loop_description& description, const std::vector<llvm::Function*>& hooks) {
   loop_code loop(description);
   if (description.skeleton == "scan") {
-    loop.hooks() = {{"load", hooks.at(0), true}, {"combine", hooks.at(1)}, {"store", hooks.at(2)}};
+    const bool stores_all = description.settings.at("packs") == 0;
+    loop.hooks() = {{"load", hooks.at(0), true}, {"combine", hooks.at(1)}, {"store", hooks.at(2), stores_all}};
   } else if (description.skeleton == "sort") {
-    loop.hooks() = {{"less", hooks.at(0)}};
+    loop.hooks() = {{"less", hooks.at(0)}, {"touch", hooks.at(1)}};
   } else if (hooks.size() == 1) {
     loop.hooks() = {{description.has_groups ? "work_item" : "iterate", hooks[0], true}};
   } else {

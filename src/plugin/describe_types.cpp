@@ -17,7 +17,7 @@ struct container_shape {
   extent_kind extent;
 };
 
-constexpr std::array<container_shape, 8> container_shapes{{
+constexpr std::array<container_shape, 9> container_shapes{{
     {"std::vector", "_M_start", "_M_finish", extent_kind::end_pointer},
     {"std::span", "_M_ptr", "_M_extent_value", extent_kind::count},
     {"std::valarray", "_M_data", "_M_size", extent_kind::count},
@@ -26,6 +26,7 @@ constexpr std::array<container_shape, 8> container_shapes{{
     {"std::basic_string", "_M_p", "_M_string_length", extent_kind::text},
     {"ferry::vector", "data_", "storage_", extent_kind::storage},
     {"ferry::vector_iterator", "data_", "storage_", extent_kind::storage},
+    {"ferry::cells", "data_", "count_", extent_kind::argument},
 }};
 
 std::string library_name(const clang::CXXRecordDecl& record) {

@@ -1,2 +1,2 @@
-add_library(ferry_recorder OBJECT recording.cpp)
+add_library(ferry_recorder OBJECT access_tape.cpp recording.cpp)
 target_link_libraries(ferry_recorder PUBLIC ferry_runtime)

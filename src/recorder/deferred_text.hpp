@@ -1,5 +1,7 @@
 #pragma once
 
+// Text that is formatted only if it proves to be new.
+
 #include <concepts>
 #include <cstdint>
 #include <cstring>

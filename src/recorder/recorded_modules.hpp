@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets tests and tools see the modules that were made at run time.
+
 #include "module/module.hpp"
 
 namespace ferry::algorithms {

@@ -1,3 +1,5 @@
+// Writes the text of a recorded module, and keeps the modules that were made.
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,6 +8,7 @@
 #include <ferry/detail/recording.hpp>
 #include <utility>
 
+#include "recorder/access_tape.hpp"
 #include "recorder/deferred_text.hpp"
 #include "recorder/recorded_modules.hpp"
 #include "runtime/call/loaded_module.hpp"
@@ -15,7 +18,7 @@ namespace ferry::detail {
 
 struct recording::state {
   struct buffer {
-    storage_header* storage;
+    memory_range memory;
     bool is_written;
   };
 
@@ -27,15 +30,20 @@ struct recording::state {
 
   algorithms::deferred_text text;
   std::shared_ptr<embedded_module> image;
-  std::vector<std::uint64_t> words;  ///< the root: the parameters, and in the end two for each buffer
+  recorder::access_tape tape;
+  /// The root: the address of the native loop, the parameters, and in the end a memory_range for each buffer.
+  std::vector<std::uint64_t> words{0};
   std::vector<buffer> buffers;
   int terms = 0;
+  int indices = 0;    ///< of the present hook
   unsigned cost = 0;  ///< of the first hook
   bool in_first_hook = true;
   bool uses_double = false;
 };
 
 namespace {
+
+using tape_action = recorder::access_tape::action;
 
 thread_local recording::state* current = nullptr;
 
@@ -70,13 +78,27 @@ term define(dtype type, const char* form, const Value&... values) {
   return made;
 }
 
-std::size_t buffer_for(storage_header* storage, bool writes) {
+/// Notes the access, and returns the number of its buffer.
+int buffer_for(const memory_range& memory, tape_action access, term index, std::size_t size) {
   auto& buffers = current->buffers;
-  auto known = std::ranges::find(buffers, storage, &recording::state::buffer::storage);
-  if (known == buffers.end()) known = buffers.insert(known, {storage, false});
-  known->is_written |= writes;
-  return known - buffers.begin();
+  auto known = std::ranges::find_if(buffers, [&](const recording::state::buffer& each) {
+    return each.memory.storage == memory.storage && each.memory.data == memory.data;
+  });
+  if (known == buffers.end()) known = buffers.insert(known, {memory, false});
+  known->memory.bytes = std::max(known->memory.bytes, memory.bytes);
+  known->is_written |= access != tape_action::load;
+  const auto number = static_cast<int>(known - buffers.begin());
+  current->tape.add({access, index, static_cast<std::int64_t>(size), {number}});
+  return number;
 }
+
+term noted(tape_action kind, term made, std::int64_t value) {
+  current->tape.add({kind, made, value});
+  return made;
+}
+
+/// Only such terms go into the expression of an offset or of its guard.
+bool is_followed(dtype type) { return type == dtype::int64 || type == dtype::boolean; }
 
 /// Leaves nothing undefined, so that devices agree and a CPU does not trap. The form takes the two operands, the
 /// symbol, their unsigned type, and their width.
@@ -102,19 +124,25 @@ module::module describe(const recording::state& code, std::size_t parameters, co
                       .sources = {{.size = std::ssize(code.words) * word}},
                       .sites = {{}}};
   for (const auto& [name, value] : traits.settings) made.settings[name] = value;
-  std::int64_t offset = 0;
+  std::int64_t offset = word;
   for (; made.scalars.size() < parameters; offset += word) made.scalars.push_back({.source = 0, .offset = offset});
-  for (const auto& [storage, is_written] : code.buffers) {
+  std::vector<bool> is_vector;
+  for (const auto& [memory, is_written] : code.buffers) {
+    is_vector.push_back(memory.storage != nullptr);
     made.buffers.push_back(
         {static_cast<int>(made.sources.size()), is_written ? module::role::may_write : module::role::read});
-    made.sources.push_back({.name = "ferry::vector",
+    made.sources.push_back({.name = is_vector.back() ? "ferry::vector"
+                                    : is_written     ? "output"
+                                                     : "input",
                             .kind = module::source_kind::pointer,
                             .parent = 0,
                             .offset = offset,
-                            .extent = module::extent_kind::storage,
-                            .extent_offset = offset + word});
-    offset += 2 * word;
+                            .extent = module::extent_kind::argument,
+                            .extent_offset = offset + word,
+                            .size = 1});
+    offset += sizeof memory;
   }
+  code.tape.list_accesses(made, code.terms, is_vector);
   return made;
 }
 
@@ -127,32 +155,44 @@ recording::~recording() {
   delete own_;
 }
 
-loop_call recording::finish(const device& target, const index_box& box, const hook_traits& traits) {
-  if (!own_->text.bytes().empty()) own_->text.add("}}\n");
-  const std::size_t parameters = own_->words.size();
-  for (const auto& [storage, is_written] : own_->buffers) {
-    own_->words.push_back(std::bit_cast<std::uint64_t>(storage != nullptr ? storage->host_data : nullptr));
-    own_->words.push_back(std::bit_cast<std::uint64_t>(storage));
-  }
+loop_call recording::finish(const device* target, const index_box& box, const hook_traits& traits) {
+  own_->text.add("}}\n");
+  const std::size_t parameters = own_->words.size() - 1;
   algorithms::deferred_text key = own_->text;
+  for (const auto& [memory, is_written] : own_->buffers) {
+    const auto words = std::bit_cast<std::array<std::uint64_t, 3>>(memory);
+    own_->words.insert(own_->words.end(), words.begin(), words.end());
+    key.add(memory.storage != nullptr ? "vector" : "host");
+  }
   key.add("", traits.skeleton, traits.value_size, traits.value_alignment, traits.commutes);
   for (const skeleton_setting& setting : traits.settings) key.add("", setting.value);
   own_->image =
       images().find(key.bytes(), [&] { return runtime::loaded_module::embed(describe(*own_, parameters, traits)); });
-  return {&target, own_->words.data(), own_->image.get(), false, nullptr, box, {}};
+  return {target, own_->words.data(), own_->image.get(), false, nullptr, box, {}};
+}
+
+void recording::keep_native(const void* loop) noexcept { own_->words.front() = std::bit_cast<std::uint64_t>(loop); }
+
+const void* recording::native_in(const void* root) noexcept {
+  return std::bit_cast<const void*>(*static_cast<const std::uint64_t*>(root));
 }
 
 namespace record {
 
-void begin_hook(const char* name, std::string_view parameters) {
+void begin_hook(const char* name, std::string_view parameters, bool runs_for_each_index) {
+  current->indices = static_cast<int>(std::min(parameters.find('p'), parameters.size()));
+  current->tape.add({tape_action::hook, {}, runs_for_each_index ? 1 : 0});
   current->in_first_hook = current->text.bytes().empty();
   current->write("{}FERRY_FUNCTION void ferry_{}(FERRY_PARAMETERS", current->in_first_hook ? "" : "}\n", name);
   for (std::size_t k = 0; k < parameters.size(); ++k)
     current->write(", {} a{}", parameters[k] == 'i' ? "long" : "uchar*", k);
-  current->text.add(") {{\n");
+  current->text.add(runs_for_each_index ? ") {{  // for each index\n" : ") {{\n");
 }
 
-term argument(int position) { return define(dtype::int64, "a{}", position); }
+term argument(int position) {
+  const term made = define(dtype::int64, "a{}", position);
+  return position < current->indices ? noted(tape_action::index, made, position) : made;
+}
 
 term read_argument(int position, std::size_t offset, dtype type) {
   return define(type, "FERRY_PRIVATE_AT({}, a{}, {})", memory_type(type), position, offset);
@@ -164,12 +204,20 @@ void write_argument(int position, std::size_t offset, term value) {
 
 term parameter(dtype type, const void* value) {
   std::memcpy(&current->words.emplace_back(), value, size_of(type));
-  return define(type, is_real(type) ? "as_{1}(({2})FERRY_SCALAR({0}))" : "FERRY_SCALAR({0})", current->words.size() - 1,
-                c_type(type), unsigned_type(type));
+  const std::int64_t number = std::ssize(current->words) - 2;
+  const term made = define(type, is_real(type) ? "as_{1}(({2})FERRY_SCALAR({0}))" : "FERRY_SCALAR({0})", number,
+                           c_type(type), unsigned_type(type));
+  return type == dtype::int64 ? noted(tape_action::scalar, made, number) : made;
 }
 
 term literal(dtype type, double value) {
-  if (!is_real(type)) return define(type, "{}l", static_cast<std::int64_t>(value));
+  if (!is_real(type)) {
+    const auto whole = static_cast<std::int64_t>(value);
+    const term made = define(type, "{}l", whole);
+    // An int is the type of a plain 0 or 1 in an index, and keeps its value when it is widened.
+    const bool is_int = type == dtype::int32 && std::in_range<std::int32_t>(whole);
+    return is_followed(type) || is_int ? noted(tape_action::constant, made, whole) : made;
+  }
   const std::int64_t bits = type == dtype::float32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
                                                    : std::bit_cast<std::int64_t>(value);
   return define(type, "as_{}(({}){:#x}ul)", c_type(type), unsigned_type(type), bits);
@@ -178,6 +226,12 @@ term literal(dtype type, double value) {
 term compute(std::string_view operation, dtype result, std::initializer_list<term> operands) {
   const term* operand = operands.begin();
   const term a = operand[0];
+  if (is_followed(result)) {
+    recorder::access_tape::step step{
+        tape_action::compute, {current->terms, result}, recorder::access_tape::code_of(operation)};
+    std::ranges::transform(operands, step.operands.begin(), &term::number);
+    current->tape.add(step);
+  }
   if (operation == "convert") {
     current->cost -= a.type == result && current->in_first_hook ? 1 : 0;
     if (is_integer(a.type) && size_of(a.type) <= 2 && is_integer(result) && size_of(result) >= 4)
@@ -206,25 +260,34 @@ term compute(std::string_view operation, dtype result, std::initializer_list<ter
                 operand[1].number, operation, unsigned_type(a.type), 8 * size_of(a.type));
 }
 
-term load(storage_header* from, dtype type, term index) {
-  return define(type, "FERRY_AT({}, {}, t{} * {}, 0)", memory_type(type), buffer_for(from, false), index.number,
-                size_of(type));
+term load(const memory_range& from, dtype type, term index) {
+  return define(type, "FERRY_AT({}, {}, t{} * {}, 0)", memory_type(type),
+                buffer_for(from, tape_action::load, index, size_of(type)), index.number, size_of(type));
 }
 
-void store(storage_header* to, term index, term value) {
-  current->write("  FERRY_AT({}, {}, t{} * {}, 0) = t{};\n", memory_type(value.type), buffer_for(to, true),
-                 index.number, size_of(value.type), value.number);
+void store(const memory_range& to, term index, term value) {
+  const std::size_t size = size_of(value.type);
+  current->write("  FERRY_AT({}, {}, t{} * {}, 0) = t{};\n", memory_type(value.type),
+                 buffer_for(to, tape_action::store, index, size), index.number, size, value.number);
 }
 
-void add_one(storage_header* to, term index) {
-  current->write("  ferry_atomic_add_u32(&FERRY_AT(ferry_u32, {}, t{} * 4, 0), 1u);\n", buffer_for(to, true),
-                 index.number);
+void add_one(const memory_range& to, term index) {
+  current->write("  ferry_atomic_add_u32(&FERRY_AT(ferry_u32, {}, t{} * 4, 0), 1u);\n",
+                 buffer_for(to, tape_action::update, index, 4), index.number);
 }
 
-void assign(term variable, term value) { current->write("  t{} = t{};\n", variable.number, value.number); }
-void begin_if(term condition) { current->write("  if (t{}) {{\n", condition.number); }
+void assign(term variable, term value) {
+  current->tape.add({tape_action::assign, variable});
+  current->write("  t{} = t{};\n", variable.number, value.number);
+}
+
+void begin_if(term condition) {
+  current->tape.add({tape_action::begin_if, condition});
+  current->write("  if (t{}) {{\n", condition.number);
+}
 
 void begin_loop() {
+  current->tape.add({tape_action::begin_loop});
   current->cost += most_light_cost;
   current->text.add("  for (;;) {{\n");
 }
@@ -233,7 +296,10 @@ void leave_loop_unless(term condition) {
   current->write("  if (!t{}) break;\n  FERRY_BACK_EDGE();\n", condition.number);
 }
 
-void end_block() { current->text.add("  }}\n"); }
+void end_block() {
+  current->tape.add({tape_action::end_block});
+  current->text.add("  }}\n");
+}
 
 }  // namespace record
 }  // namespace ferry::detail

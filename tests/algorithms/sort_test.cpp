@@ -50,6 +50,19 @@ TEST(Sort, EveryWidthOfKey) {
   expect_stable(std::vector<double>(bits.begin(), bits.end()), std::less<>());
 }
 
+TEST(Sort, KeysAndValuesMayBePartsOfOneContainer) {
+  const auto check = [](auto all, const auto& compare) {
+    ferry::sort_by_key(all.begin() + 1, all.begin() + 4, all.begin() + 5, compare);
+    EXPECT_THAT(std::vector<char>(all.begin(), all.end()), ElementsAre(9, 1, 2, 3, 8, 10, 20, 30, 7));
+  };
+  const std::vector<char> given{9, 3, 1, 2, 8, 30, 10, 20, 7};
+  const auto is_less = [](char a, char b) { return a < b; };
+  check(given, std::less<>());
+  check(given, is_less);
+  check(ferry::vector<char>(given), std::less<>());
+  check(ferry::vector<char>(given), is_less);
+}
+
 TEST(Sort, AnyComparatorByMerging) {
   cases::for_each_size(0, 999, [](std::vector<int> keys) {
     const int modulus = 37;

@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "algorithms/cases.hpp"
 
 namespace {
@@ -83,6 +85,39 @@ TEST(Transform, VectorsStayOnTheDevice) {
     ferry::sort(data, std::greater<>());
   });
   EXPECT_EQ(data.get(0), 4000);
+}
+
+TEST(Transform, ACallableMayCaptureItsOwnRange) {
+  struct node {
+    int parent, children, number;
+  };
+  std::vector<node> tree(1000);
+  for (int i = 0; i < 1000; ++i) tree[i].parent = i / 2;
+  ferry::for_each(tree.begin() + 1, tree.end(), [&](node& own) {
+    own.number = static_cast<int>(&own - tree.data());
+    std::atomic_ref(tree[own.parent].children) += 1;
+  });
+  for (int i = 0; i < 1000; ++i) {
+    ASSERT_EQ(tree[i].number, i);
+    ASSERT_EQ(tree[i].children, i == 0 ? 1 : i < 500 ? 2 : 0);
+  }
+
+  std::vector<int> halves{3, 0, 1, 2, 9, 9, 9, 9};
+  ferry::transform(halves.begin(), halves.begin() + 4, halves.begin() + 4, [&](int k) { return halves[k % 4]; });
+  EXPECT_THAT(halves, ElementsAre(3, 0, 1, 2, 2, 3, 0, 1));
+}
+
+TEST(Algorithms, HostRangesMoveOnlyWhatIsNeeded) {
+  const std::vector<int> in{0, 5, 0, 7, 0, 0};
+  std::vector<int> out(6, -1);
+  support::expect_moves(24, 24, [&] { ferry::transform(in, out, std::negate<>()); });
+  support::expect_moves(24, 24, [&] { ferry::adjacent_difference(in, out); });
+  support::expect_moves(24, 24, [&] { ferry::inclusive_scan(in, out); });
+  support::expect_moves(24, 24, [&] { ferry::inclusive_scan(in, out, [](int a, int b) { return a + b; }); });
+  EXPECT_THAT(out, ElementsAre(0, 5, 5, 12, 12, 12));
+  // Two elements come back, and their count.
+  support::expect_moves(24, 16, [&] { ferry::copy_if(in, out, std::identity()); });
+  EXPECT_THAT(out, ElementsAre(5, 7, 5, 12, 12, 12));
 }
 
 TEST(Transform, AHostOnlyFunctionRunsOnTheHost) {

@@ -210,6 +210,12 @@ TEST_F(Streaming, Selections) {
   std::erase_if(wanted, is_small);
   in.erase(ferry::remove_if(in, is_small), in.end());
   EXPECT_EQ(in, wanted);
+
+  for (unsigned& value : in) value %= 3;
+  wanted = in;
+  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  in.erase(ferry::unique(in), in.end());
+  EXPECT_EQ(in, wanted);
 }
 
 }  // namespace

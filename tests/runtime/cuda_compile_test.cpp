@@ -58,6 +58,8 @@ TEST(CudaCompile, EveryKernel) {
     const module::module code = module::parse(text);
     const runtime::skeleton_maker make = algorithms::skeleton_for(code);
     const auto plain = sources.insert(runtime::device_text(code, make(code, rank_of(code), gpu), gpu)).first;
+    if (code.skeleton == "scan" && sources.size() % 4 == 0)
+      sources.insert(runtime::device_text(code, algorithms::streamed_scan_skeleton(code, 1, gpu), gpu));
     const auto mentions = [&](const char* word) { return code.text.find(word) != std::string::npos; };
     if (mentions(" * ") && (mentions("ferry_u8") || mentions("ferry_u16"))) with_narrow_products.insert(*plain);
     const bool has_rows =

@@ -27,10 +27,11 @@ void count_bins(In& in, Counts& counts, const BinOf& bin_of) {
   // the same time, and a CPU's do not.
   const auto tables = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(
       std::max(std::clamp<std::int64_t>(std::min<std::int64_t>(count, 1 << 18) / bins, 1, 256), (count >> 31) + 1))));
-  const int shift =
-      job.target().is_gpu() ? 0 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count / tables)));
-  const cells<std::uint32_t> tallies(job.make_scratch(sizeof(std::uint32_t), tables * bins));
+  const auto cpu_shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count / tables)));
+  const int device_shift = job.target() == nullptr || job.target()->is_gpu() ? 0 : cpu_shift;
+  const cells<std::uint32_t> tallies(job.make_counters(tables * bins));
   each(job, count, [&](auto i) {
+    const int shift = is_traced<decltype(i)> || on_device() ? device_shift : cpu_shift;
     const auto bin = bin_of(from[i]);
     when(bin >= fixed<0> && bin < bins, [&] { tallies.add_one(((i >> shift) & (tables - 1)) * bins + bin); });
   });

@@ -20,14 +20,6 @@ std::int64_t count_where(const Job& job, std::int64_t count, const Test& test) {
   return fold(job, count, std::int64_t{0}, std::plus<>(), test);
 }
 
-/// `step(length, so_far)` folds one more chunk.
-template <class Job, class T, class Step>
-T fold_chunks(Job& job, std::int64_t count, const T& init, const Step& step) {
-  std::optional<T> total;
-  job.in_chunks(count, [&](std::int64_t length) { total.emplace(step(length, total ? *total : init)); });
-  return take(total);
-}
-
 /// Keeps the earlier of two values with their indices, unless the later `wins`. As in a serial loop, only a NaN that
 /// comes first of all stays, unless the comparator prefers NaNs.
 template <class Wins, class Candidate>
@@ -68,10 +60,9 @@ template <detail::any_range In, class T, class Op, class Function>
 T transform_reduce(In&& in, const T& init, const Op& op, const Function& function) {
   detail::check_init<T, decltype(detail::call(function, std::declval<const detail::element_of<In>&>()))>();
   detail::job<detail::element_of<In>, T, Op, Function> job("reduce", in);
-  return detail::fold_chunks(job, detail::length_of(in), init, [&](std::int64_t length, const T& so_far) {
-    const auto from = job.read(in, length);
-    return detail::fold(job, length, so_far, op, [&](auto i) { return detail::call(function, from[i]); });
-  });
+  const std::int64_t count = detail::length_of(in);
+  const auto from = job.read(in, count);
+  return detail::fold(job, count, init, op, [&](auto i) { return detail::call(function, from[i]); });
 }
 
 template <detail::any_range In, detail::range_or_iterator Other, class T, class Op = std::plus<>,
@@ -81,11 +72,10 @@ T transform_reduce(In&& in, Other&& other, const T& init, const Op& op = {}, con
                                         std::declval<const detail::element_of<Other>&>()));
   detail::check_init<T, product>();
   detail::job<detail::element_of<In>, detail::element_of<Other>, T, Op, Function> job("transform_reduce", in, other);
-  return detail::fold_chunks(job, detail::length_of(in), init, [&](std::int64_t length, const T& so_far) {
-    const auto left = job.read(in, length);
-    const auto right = job.read(other, length);
-    return detail::fold(job, length, so_far, op, [&](auto i) { return detail::call(function, left[i], right[i]); });
-  });
+  const std::int64_t count = detail::length_of(in);
+  const auto left = job.read(in, count);
+  const auto right = job.read(other, count);
+  return detail::fold(job, count, init, op, [&](auto i) { return detail::call(function, left[i], right[i]); });
 }
 FERRY_TAKES_ITERATORS(transform_reduce)
 
@@ -107,23 +97,18 @@ FERRY_TAKES_ITERATORS(reduce)
 template <detail::any_range In, class Predicate>
 std::ptrdiff_t count_if(In&& in, const Predicate& predicate) {
   detail::job<detail::element_of<In>, Predicate> job("count_if", in);
-  return detail::fold_chunks(
-      job, detail::length_of(in), std::int64_t{0}, [&](std::int64_t length, std::int64_t so_far) {
-        const auto from = job.read(in, length);
-        return so_far + detail::count_where(job, length, [&](auto i) { return detail::holds(predicate, from[i]); });
-      });
+  const std::int64_t count = detail::length_of(in);
+  const auto from = job.read(in, count);
+  return detail::count_where(job, count, [&](auto i) { return detail::holds(predicate, from[i]); });
 }
 FERRY_TAKES_ITERATORS(count_if)
 
 template <detail::any_range In, class T = detail::element_of<In>>
 std::ptrdiff_t count(In&& in, const T& value) {
   detail::job<detail::element_of<In>, T> job("count", in);
-  return detail::fold_chunks(
-      job, detail::length_of(in), std::int64_t{0}, [&](std::int64_t length, std::int64_t so_far) {
-        const auto from = job.read(in, length);
-        return so_far + detail::count_where(job, length,
-                                            [&](auto i) { return detail::holds(std::equal_to<>(), from[i], value); });
-      });
+  const std::int64_t length = detail::length_of(in);
+  const auto from = job.read(in, length);
+  return detail::count_where(job, length, [&](auto i) { return detail::holds(std::equal_to<>(), from[i], value); });
 }
 FERRY_TAKES_ITERATORS(count)
 

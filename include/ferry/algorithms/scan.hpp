@@ -25,40 +25,20 @@ auto scan_into(const char* algorithm, Keys& keys, In& in, Out& out, const Equal&
   job<element_of<Keys>, element_of<In>, element_of<Out>, T, Op, std::conditional_t<has_keys, Equal, T>> job(
       algorithm, keys, in, out);
   const std::int64_t count = length_of(keys);
-  // A later chunk starts with the last element of the one before, whose value is then the fold up to there.
-  T carried = blank<T>();
-  const auto scan_chunk = [&](std::int64_t length) {
-    const auto starts = [&] {
-      if constexpr (has_keys) {
-        return [&equal, placed = job.read(keys, length)](auto i) { return starts_run(placed, equal, i); };
-      } else {
-        return [](auto /*index*/) { return nothing(); };
-      }
-    }();
-    const auto from = job.read(in, length, true);
-    const auto to = job.write(out, length);
-    const bool has_halo = job.now().halo > 0;
-    const bool has_next = !job.now().is_last;
-    const sequence carry = has_next ? job.make_scratch(sizeof(T), 1) : sequence();
-    const cells<T> to_next(carry);
-    const std::int64_t last = length - 1;
-    scan<scan_shape<std::conditional_t<has_keys, bool, nothing>, T, nothing,
-                    NeedsBefore ? stored::before_too : stored::after>>(
-        job, length,
-        [&](auto i) {
-          const auto own = cast<T>(from[i]);
-          return scan_input{starts(i), has_halo ? choose(i == fixed<0>, carried, own) : own, nothing()};
-        },
-        op,
-        [&](auto i, const auto& scanned) {
-          const auto store = [&] { to.put(i, result(i, scanned)); };
-          has_halo ? when(i != fixed<0>, store) : store();
-          if (has_next) when(i == last, [&] { to_next.put(i - last, scanned.after); });
-        });
-    job.finish();
-    if (has_next) copy_elements(carry, {.data = &carried, .element_size = sizeof(T)}, 1);
-  };
-  job.in_chunks(count, scan_chunk, 1);
+  const auto starts = [&] {
+    if constexpr (has_keys) {
+      return [&equal, all = job.read(keys, count)](auto i) { return starts_run(all, equal, i); };
+    } else {
+      return [](auto /*index*/) { return nothing(); };
+    }
+  }();
+  const auto from = job.read(in, count, true);
+  const auto to = job.write(out, count);
+  scan<scan_shape<std::conditional_t<has_keys, bool, nothing>, T, nothing,
+                  NeedsBefore ? stored::before_too : stored::after>>(
+      job, count, [&](auto i) { return scan_input{starts(i), cast<T>(from[i]), nothing()}; }, op,
+      [&](auto i, const auto& scanned) { to.put(i, result(i, scanned)); }, {.may_stream = true});
+  job.finish();
   return start_of(out) + count;
 }
 
@@ -139,7 +119,7 @@ auto reduce_by_key(Keys&& keys, In&& in, KeysOut&& keys_out, Out&& out, const Eq
   const auto keys_to = job.write(keys_out, count, detail::job_base::output::at_most);
   const auto to = job.write(out, count, detail::job_base::output::at_most);
   const std::int64_t last = count - 1;
-  const std::int64_t runs =
+  const std::vector<detail::stretch> kept =
       detail::scan<detail::scan_shape<bool, detail::element_of<In>, detail::element_of<Keys>, detail::stored::flagged>>(
           job, count,
           [&](auto i) { return detail::scan_input{detail::starts_run(keys_from, equal, i), from[i], keys_from[i]}; },
@@ -154,8 +134,8 @@ auto reduce_by_key(Keys&& keys, In&& in, KeysOut&& keys_out, Out&& out, const Eq
               to.put(scanned.flags_before - detail::cast<std::int64_t>(!scanned.flag), scanned.after);
             });
           },
-          true);
-  job.finish(runs);
+          {.counts = true});
+  const std::int64_t runs = job.finish(kept);
   return std::pair(detail::start_of(keys_out) + runs, detail::start_of(out) + runs);
 }
 FERRY_TAKES_ITERATORS(reduce_by_key)

@@ -9,24 +9,19 @@ namespace ferry {
 namespace detail {
 inline namespace FERRY_FLAVOR {
 
-/// `keeps(elements, i)` decides. If it looks at no element but the i-th, the call `streams`.
+/// `keeps(elements, i)` decides.
 template <class Function, class In, class Out, class Keeps>
 // NOLINTNEXTLINE(misc-unused-parameters): it misses the arguments of a dependent constructor
-auto select_into(const char* algorithm, In& in, Out& out, bool streams, const Keeps& keeps) {
+auto select_into(const char* algorithm, In& in, Out& out, const Keeps& keeps) {
   job<element_of<In>, element_of<Out>, Function> job(algorithm, in, out);
-  const auto select = [&](std::int64_t count) {
-    const auto from = job.read(in, count, job.scans_in_one_pass(sizeof(element_of<In>)));
-    const auto to = job.write(out, count, job_base::output::at_most);
-    const std::int64_t kept = scan<scan_shape<bool, nothing, element_of<In>, stored::flagged>>(
-        job, count, [&](auto i) { return scan_input{keeps(from, i), nothing(), from[i]}; }, nothing(),
-        [&](auto /*index*/, const auto& scanned) {
-          when(scanned.flag, [&] { to.put(scanned.flags_before, scanned.payload); });
-        },
-        true);
-    job.finish(kept);
-  };
-  streams ? job.in_chunks(length_of(in), select) : select(length_of(in));
-  return start_of(out) + job.now().delivered;
+  const std::int64_t count = length_of(in);
+  const auto from = job.read(in, count, job.scans_in_one_pass(sizeof(element_of<In>)));
+  const auto to = job.write(out, count, job_base::output::at_most);
+  const std::vector<stretch> kept = scan<scan_shape<bool, nothing, element_of<In>, stored::flagged>>(
+      job, count, [&](auto i) { return scan_input{keeps(from, i), nothing(), from[i]}; }, nothing(),
+      [&](auto place, const auto& scanned) { when(scanned.flag, [&] { to.put(place, scanned.payload); }); },
+      {.counts = true, .may_stream = job.may_leave_gaps()});
+  return start_of(out) + job.finish(kept);
 }
 
 }  // namespace FERRY_FLAVOR
@@ -36,14 +31,14 @@ inline namespace FERRY_FLAVOR {
 
 template <detail::any_range In, detail::range_or_iterator Out, class Predicate>
 auto copy_if(In&& in, Out&& out, const Predicate& predicate) {
-  return detail::select_into<Predicate>("copy_if", in, out, true,
+  return detail::select_into<Predicate>("copy_if", in, out,
                                         [&](const auto& from, auto i) { return detail::holds(predicate, from[i]); });
 }
 FERRY_TAKES_ITERATORS(copy_if)
 
 template <detail::any_range Range, class Predicate>
 auto remove_if(Range&& range, const Predicate& predicate) {
-  return detail::select_into<Predicate>("remove_if", range, range, true,
+  return detail::select_into<Predicate>("remove_if", range, range,
                                         [&](const auto& from, auto i) { return !detail::holds(predicate, from[i]); });
 }
 FERRY_TAKES_ITERATORS(remove_if)
@@ -51,7 +46,7 @@ FERRY_TAKES_ITERATORS(remove_if)
 template <detail::any_range In, detail::range_or_iterator Out, class Equal = std::equal_to<>>
   requires(!detail::range_or_iterator<Equal>)
 auto unique_copy(In&& in, Out&& out, const Equal& equal = {}) {
-  return detail::select_into<Equal>("unique", in, out, false,
+  return detail::select_into<Equal>("unique", in, out,
                                     [&](const auto& from, auto i) { return detail::starts_run(from, equal, i); });
 }
 FERRY_TAKES_ITERATORS(unique_copy)

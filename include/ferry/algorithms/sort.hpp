@@ -9,7 +9,7 @@ namespace detail {
 inline namespace FERRY_FLAVOR {
 
 template <class Key, class Value, class Job, class Compare>
-void sort_placed(Job& job, const sequence& keys, const sequence& values, std::int64_t count, const Compare& compare) {
+void sort_checked(Job& job, const sequence& keys, const sequence& values, std::int64_t count, const Compare& compare) {
   if (count < 2) return;
   if constexpr (device_number<Key> && works_as<Compare, Key, std::less<>, std::greater<>>) {
     radix_sort(job.target(), keys, dtype_of<Key>, works_as<Compare, Key, std::greater<>>, values, count);
@@ -29,8 +29,8 @@ template <detail::any_range Keys, class Compare = std::less<>>
 void stable_sort(Keys&& keys, const Compare& compare = {}) {
   detail::job<detail::element_of<Keys>, Compare> job("sort", keys);
   const std::int64_t count = detail::length_of(keys);
-  detail::sort_placed<detail::element_of<Keys>, detail::nothing>(
-      job, job.place_writable(keys, count, detail::job_base::output::updated), {}, count, compare);
+  detail::sort_checked<detail::element_of<Keys>, detail::nothing>(
+      job, job.writable(keys, count, detail::job_base::output::updated), {}, count, compare);
 }
 FERRY_TAKES_ITERATORS(stable_sort)
 
@@ -47,9 +47,9 @@ void stable_sort_by_key(Keys&& keys, Values&& values, const Compare& compare = {
   detail::job<detail::element_of<Keys>, Compare> job("sort_by_key", keys, values);
   const std::int64_t count = detail::length_of(keys);
   if constexpr (detail::any_range<Values>) job.require_same_length(count, detail::length_of(values));
-  const detail::sequence placed = job.place_writable(keys, count, detail::job_base::output::updated);
-  detail::sort_placed<detail::element_of<Keys>, detail::element_of<Values>>(
-      job, placed, job.place_writable(values, count, detail::job_base::output::updated), count, compare);
+  const detail::sequence checked = job.writable(keys, count, detail::job_base::output::updated);
+  detail::sort_checked<detail::element_of<Keys>, detail::element_of<Values>>(
+      job, checked, job.writable(values, count, detail::job_base::output::updated), count, compare);
 }
 FERRY_TAKES_ITERATORS(stable_sort_by_key)
 

@@ -35,12 +35,10 @@ template <detail::any_range In, detail::range_or_iterator Out, class Function>
 auto transform(In&& in, Out&& out, const Function& function) {
   detail::job<detail::element_of<In>, detail::element_of<Out>, Function> job("transform", in, out);
   const std::int64_t count = detail::length_of(in);
-  job.in_chunks(count, [&](std::int64_t length) {
-    const auto from = job.read(in, length, true);
-    const auto to = job.write(out, length);
-    detail::each(job, length, [&](auto i) { to.put(i, detail::call(function, from[i])); });
-    job.finish();
-  });
+  const auto from = job.read(in, count, true);
+  const auto to = job.write(out, count);
+  detail::each(job, count, [&](auto i) { to.put(i, detail::call(function, from[i])); });
+  job.finish();
   return detail::start_of(out) + count;
 }
 
@@ -49,18 +47,16 @@ auto transform(In&& in, Other&& other, Out&& out, const Function& function) {
   detail::job<detail::element_of<In>, detail::element_of<Other>, detail::element_of<Out>, Function> job("transform", in,
                                                                                                         other, out);
   const std::int64_t count = detail::length_of(in);
-  job.in_chunks(count, [&](std::int64_t length) {
-    const auto left = job.read(in, length, true);
-    const auto right = job.read(other, length, true);
-    const auto to = job.write(out, length);
-    detail::each(job, length, [&](auto i) { to.put(i, detail::call(function, left[i], right[i])); });
-    job.finish();
-  });
+  const auto left = job.read(in, count, true);
+  const auto right = job.read(other, count, true);
+  const auto to = job.write(out, count);
+  detail::each(job, count, [&](auto i) { to.put(i, detail::call(function, left[i], right[i])); });
+  job.finish();
   return detail::start_of(out) + count;
 }
 FERRY_TAKES_ITERATORS(transform)
 
-/// Between elements of one type, it needs no kernel, and the two may be on different devices.
+/// Between elements of one type, it copies bytes, and the two may be on different devices.
 template <detail::any_range In, detail::range_or_iterator Out>
 auto copy(In&& in, Out&& out) {
   if constexpr (std::is_same_v<detail::element_of<In>, detail::element_of<Out>> &&
@@ -79,12 +75,10 @@ template <detail::any_range Out, class T = detail::element_of<Out>>
 void fill(Out&& out, const T& value) {
   detail::job<detail::element_of<Out>> job("fill", out);
   const std::int64_t count = detail::length_of(out);
-  job.in_chunks(count, [&](std::int64_t length) {
-    const auto to = job.write(out, length);
-    const auto element = static_cast<detail::element_of<Out>>(value);
-    detail::each(job, length, [&](auto i) { to.put(i, element); });
-    job.finish();
-  });
+  const auto to = job.write(out, count);
+  const auto element = static_cast<detail::element_of<Out>>(value);
+  detail::each(job, count, [&](auto i) { to.put(i, element); });
+  job.finish();
 }
 FERRY_TAKES_ITERATORS(fill)
 
@@ -104,17 +98,15 @@ template <detail::any_range Range, class Function>
 void for_each(Range&& range, const Function& function) {
   detail::job<detail::element_of<Range>, Function> job("for_each", range);
   const std::int64_t count = detail::length_of(range);
-  job.in_chunks(count, [&](std::int64_t length) {
-    const auto elements = [&] {
-      if constexpr (std::is_same_v<std::ranges::range_reference_t<Range>, detail::element_of<Range>&>) {
-        return job.write(range, length, detail::job_base::output::updated);
-      } else {
-        return job.read(range, length);
-      }
-    }();
-    detail::each(job, length, [&](auto i) { static_cast<void>(detail::unwrap(function)(elements[i])); });
-    job.finish();
-  });
+  const auto elements = [&] {
+    if constexpr (std::is_same_v<std::ranges::range_reference_t<Range>, detail::element_of<Range>&>) {
+      return job.write(range, count, detail::job_base::output::updated);
+    } else {
+      return job.read(range, count);
+    }
+  }();
+  detail::each(job, count, [&](auto i) { static_cast<void>(detail::unwrap(function)(elements[i])); });
+  job.finish();
 }
 FERRY_TAKES_ITERATORS(for_each)
 
@@ -174,8 +166,13 @@ auto adjacent_difference(In&& in, Out&& out, const Op& op = {}) {
   const auto from = job.read(in, count);
   const auto to = job.write(out, count);
   detail::each(job, count, [&](auto i) {
-    detail::when(i == detail::fixed<0>, [&] { to.put(i, from[i]); });
-    detail::when(i != detail::fixed<0>, [&] { to.put(i, detail::call(op, from[i], from[i - detail::fixed<1>])); });
+    // One store on every path shows that the output need not be uploaded.
+    const auto difference = [&] { return detail::cast<T>(detail::call(op, from[i], from[detail::previous(i)])); };
+    if constexpr (detail::is_traced<decltype(i)>) {
+      to.put(i, detail::choose(i == detail::fixed<0>, detail::cast<T>(from[i]), difference()));
+    } else {
+      to.put(i, i == 0 ? static_cast<T>(from[i]) : difference());
+    }
   });
   job.finish();
   return detail::start_of(out) + count;

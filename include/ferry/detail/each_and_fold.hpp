@@ -26,40 +26,49 @@ void record_combine(const Op& op) {
   }
 }
 
-template <class T, class Op, class Load>
-T fold_recorded(const device& target, std::int64_t count, const T& init, const Op& op, const Load& load,
-                bool commutes) {
+inline namespace FERRY_FLAVOR {
+
+template <class Body>
+void each_recorded(const device* target, std::int64_t count, const Body& body) {
   recording code;
-  record::begin_hook("load", "ip");
+  record::begin_hook("iterate", "i", true);
+  body(integer_argument(0));
+  const for_each_loop<Body, index_types<std::int64_t>> native{body};
+  run_for_each(code.finish_with_native(native, target, box_of(count)));
+}
+
+template <class T, class Op, class Load, class Element>
+T fold_recorded(const device* target, std::int64_t count, const T& init, const Op& op, const Load& load,
+                const Element& element) {
+  recording code;
+  record::begin_hook("load", "ip", true);
   write_argument<T>(1, load(integer_argument(0)));
   record_combine<T>(op);
   record::begin_hook("finish", "p");
   const auto total = read_argument<T>(0);
   write_argument<T>(0, detail::call(op, lift(init), total));
+  using loop_type = reduce_loop<T, Op, Element, index_types<std::int64_t>>;
+  const loop_type native{init, op, element};
+  const loop_call call =
+      code.finish_with_native(native, target, box_of(count), {sizeof(T), alignof(T), commutative<Op, T>});
   T result = init;
-  reduce_on_device(code.finish(target, box_of(count), {sizeof(T), alignof(T), commutes}), &result);
-  return result;
-}
-
-inline namespace FERRY_FLAVOR {
-
-template <class Body>
-void each_on_host(std::int64_t count, const Body& body) {
-  for_each_index<1>(nullptr, interval{0, count}, host_only([&](std::int64_t index) { body(index); }), {});
+  if (reduce_on_device(call, &result)) return result;
+  return fold_on_host<T>(call, [](const void* root, void* partials, std::size_t parts) {
+    loop_type::fold_partials(recording::native_in(root), partials, parts);
+  });
 }
 
 template <class Job, class Body>
 void each(const Job& job, std::int64_t count, const Body& body) {
   if (count == 0) return;
-  if (job.on_host()) {
-    each_on_host(count, body);
-  } else if constexpr (Job::is_recorded) {
-    recording code;
-    record::begin_hook("iterate", "i");
-    body(integer_argument(0));
-    run_for_each(code.finish(job.target(), box_of(count)));
-  } else if constexpr (Job::is_compiled) {
-    for_each_index<1>(&job.target(), interval{0, count}, [&](std::int64_t index) { body(index); }, {});
+  const auto plain = [&](std::int64_t index) { body(index); };
+  if constexpr (Job::is_compiled) {
+    for_each_index<1>(job.target(), interval{0, count}, plain, {});
+  } else {
+    if constexpr (Job::is_recorded) {
+      if (!job.on_host()) return each_recorded(job.target(), count, body);
+    }
+    for_each_index<1>(nullptr, interval{0, count}, host_only(plain), {});
   }
 }
 
@@ -67,12 +76,27 @@ template <class Job, class T, class Op, class Load>
 T fold(const Job& job, std::int64_t count, const T& init, const Op& op, const Load& load) {
   if (count == 0) return init;
   const auto element = [&](std::int64_t index) { return cast<T>(load(index)); };
-  if constexpr (Job::is_recorded) {
-    if (!job.on_host()) return fold_recorded(job.target(), count, init, op, load, commutative<Op, T>);
-  } else if constexpr (Job::is_compiled) {
-    if (!job.on_host()) return reduce_indices(&job.target(), {0, count}, init, op, element, {});
+  if constexpr (Job::is_compiled) {
+    return reduce_indices(job.target(), {0, count}, init, op, element, {});
+  } else {
+    if constexpr (Job::is_recorded) {
+      if (!job.on_host()) return fold_recorded(job.target(), count, init, op, load, element);
+    }
+    return reduce_indices(nullptr, {0, count}, init, op, host_only(element), {});
   }
-  return reduce_indices(nullptr, {0, count}, init, op, host_only(element), {});
+}
+
+/// Gives `run` the call of a scan or a sort: compiled, recorded by the loop itself, or only native.
+template <class Job, class Loop, class Run>
+auto with_call(const Job& job, const Loop& loop, std::int64_t count, const Run& run) {
+  if constexpr (Job::is_recorded) {
+    if (!job.on_host()) {
+      recording code;
+      const hook_traits traits = loop.record_hooks();
+      return run(code.finish_with_native(loop, job.target(), box_of(count), traits));
+    }
+  }
+  return run(make_call<!Job::is_compiled>(job.target(), loop, box_of(count), {}));
 }
 
 }  // namespace FERRY_FLAVOR

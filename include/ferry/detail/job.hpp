@@ -3,7 +3,9 @@
 // What an algorithm's template hands to the runtime.
 
 #include <ferry/detail/recording.hpp>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,54 +22,47 @@ struct sequence {
   std::size_t alignment = 1;
 };
 
+/// Where a scan put the elements that it kept, as places in its output. Each chunk of a stream gives one.
+struct stretch {
+  std::int64_t first;
+  std::int64_t count;
+};
+
 enum class body_code : std::uint8_t { recorded, compiled, host_only, needs_plugin };
 
-/// One call of an algorithm. It chooses the device, checks sizes and overlaps, and brings host data to the device and
-/// back. All that can be wrong is thrown before anything is written. Ask for what is read first.
+/// The arguments of one call of an algorithm. It checks their sizes and overlaps, and puts scratch memory in the place
+/// of an output that cannot be written directly. All that can be wrong is thrown before anything is written. Ask for
+/// what is read first.
+///
+/// It moves no data. Each range is a source of the algorithm's loops, and travels as a loop's captures do.
 class job_base {
  public:
-  /// `auto` remembers times by the algorithm and `kind`, which is any address.
-  job_base(const char* algorithm, std::initializer_list<sequence> all, body_code code, bool uses_double,
-           const void* kind);
+  job_base(const char* algorithm, std::initializer_list<sequence> all, body_code code, bool uses_double);
   job_base(const job_base&) = delete;
   job_base& operator=(const job_base&) = delete;
   ~job_base();
 
-  const device& target() const noexcept { return target_; }
-  /// Whether native code does the work, and no module.
+  /// The device that was named, or that the vectors are on. Null if `auto` is to place each loop.
+  const device* target() const noexcept { return target_ ? &*target_ : nullptr; }
+  /// Whether native code is sure to do the work, so that no module need be recorded.
   bool on_host() const noexcept { return on_host_; }
 
-  /// Calls `work(length)` once, or for each chunk if the host data does not fit the device. It must place all its
-  /// ranges, and gets the chunk's part of them. Each chunk but the first starts `halo` elements early, and must not
-  /// write those.
-  template <class Work>
-  void in_chunks(std::int64_t count, const Work& work, std::int64_t halo = 0) {
-    start_chunks(count, halo);
-    do {
-      work(chunk_.count);
-    } while (next_chunk());
-  }
-
-  struct chunk {
-    std::int64_t first = 0;  ///< with the halo
-    std::int64_t count = 0;
-    std::int64_t halo = 0;
-    std::int64_t delivered = 0;  ///< so far, to an output that is written `at_most`
-    bool is_last = true;
-  };
-  const chunk& now() const noexcept { return chunk_; }
-
-  /// Whether a selection reads each tile before a later one writes.
+  /// Whether a selection is sure to read each tile before a later one writes.
   bool scans_in_one_pass(std::size_t element_size) const noexcept;
 
-  /// With `may_be_output`, an output may be the very same elements; any other that overlaps gets a temporary.
-  sequence place_input(const sequence& whole, std::int64_t count, bool may_be_output);
+  // These return a range of `count` elements.
+
+  /// With `may_be_output`, an output may be the very same elements; any other that overlaps gets scratch memory.
+  sequence checked_input(const sequence& given, std::int64_t count, bool may_be_output);
 
   enum class output : std::uint8_t { all, at_most, updated };
-  sequence place_output(const sequence& whole, std::int64_t count, output written);
+  sequence checked_output(const sequence& given, std::int64_t count, output written);
 
   /// Filled with zeros.
-  sequence make_scratch(std::size_t element_size, std::int64_t count);
+  sequence make_counters(std::int64_t count);
+
+  /// Whether every output goes through scratch memory, so that finish() can close gaps in it.
+  bool may_leave_gaps() const noexcept;
 
   /// How many elements the range has; for a lone iterator, its vector, if it has one.
   static std::int64_t room_in(const sequence& given, std::int64_t otherwise);
@@ -75,50 +70,59 @@ class job_base {
   void require_same_length(std::int64_t first, std::int64_t second) const;
   [[noreturn]] void refuse(const std::string& problem) const;
 
-  /// Delivers the outputs. `count` is for those that are written `at_most`.
-  void finish(std::int64_t count = 0);
+  /// Copies scratch memory to the outputs that it stood for. `kept` is for those that are written `at_most`; the result
+  /// is its total length.
+  std::int64_t finish(std::span<const stretch> kept = {});
 
  private:
-  struct placement {
+  struct argument {
     sequence given;
-    sequence placed;
+    sequence used;  ///< by the loops
     std::int64_t count;
     bool may_be_output;
     output written;
   };
 
-  struct extras;
+  class scratch;
 
-  void start_chunks(std::int64_t count, std::int64_t halo);
-  bool next_chunk();
-  void go_to_chunk(std::int64_t first);
-  sequence chunk_of_input(const sequence& given, std::int64_t count, bool may_be_output);
-  sequence chunk_of_output(const sequence& given, std::int64_t count, output written);
-  void drop_temporaries() noexcept;
-  sequence with_residency(const sequence& given, std::int64_t count, bool writes);
-  sequence temporary(const sequence& like, std::int64_t count, const void* fill = nullptr);
-  sequence in_place(const sequence& given, host_access wanted) const;
+  sequence make_scratch(const sequence& like, std::int64_t count, bool is_zeroed);
+  void copy(const sequence& from, const sequence& to, std::int64_t count) const;
 
   const char* algorithm_;
-  std::unique_ptr<extras> extras_;
-  device target_;
+  std::optional<device> target_;
   bool on_host_;
-  chunk chunk_;
+  bool has_host_data_ = false;
   std::int64_t least_room_;
-  std::vector<placement> inputs_;
-  std::vector<placement> outputs_;
-  std::vector<storage_header*> temporaries_;
+  std::vector<argument> inputs_;
+  std::vector<argument> outputs_;
+  std::vector<std::unique_ptr<scratch>> scratch_;
 };
 
 /// Between any two places, which may overlap. Throws argument_error if `to` is too short.
 void copy_elements(const sequence& from, const sequence& to, std::int64_t count);
 
-// These take what a job placed. Without values, `values` has no element size.
+struct scan_options {
+  bool counts = false;      ///< the flags; else the work stays queued
+  bool may_stream = false;  ///< nothing is lost if each chunk packs its flagged elements at its own start
+};
 
-/// Returns how many were flagged, if `counts`; else the work stays queued.
-std::int64_t scan_on_device(const loop_call& call, bool counts);
-void merge_sort_on_device(const loop_call& call, const sequence& keys, const sequence& values);
-void radix_sort(const device& target, const sequence& keys, dtype type, bool descending, const sequence& values,
+// A call's `on_host`, if it has one, does all of a scan or a sort at once. A scan's leaves the number of flags in its
+// last argument.
+
+std::vector<stretch> run_scan(const loop_call& call, scan_options options);
+
+/// The skeleton finds the keys and the values at these elements of their buffers.
+struct sort_starts {
+  std::int64_t keys;
+  std::int64_t values;
+};
+void run_merge_sort(const loop_call& call, sort_starts starts);
+
+/// Without values, `values` has no element size. A null target is this thread's default.
+void radix_sort(const device* target, const sequence& keys, dtype type, bool descending, const sequence& values,
                 std::int64_t count);
+
+/// For the native code of scans and sorts: calls `work` for each number below `count`, on all cores.
+void on_host_threads(std::int64_t count, const std::function<void(std::int64_t)>& work);
 
 }  // namespace ferry::detail

@@ -83,7 +83,7 @@ embedded_module* embed() {
   } else if constexpr (Loop::kind == loop_kind::scan) {
     return ferry_embed_loop("", nullptr, &Loop::load, &Loop::combine, &Loop::store);
   } else if constexpr (Loop::kind == loop_kind::sort) {
-    return ferry_embed_loop("", nullptr, &Loop::less);
+    return ferry_embed_loop("", nullptr, &Loop::less, &Loop::touch);
   } else {
     return ferry_embed_loop("", &Loop::on_host, &Loop::iterate);
   }

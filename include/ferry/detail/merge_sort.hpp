@@ -8,6 +8,34 @@
 #include <memory>
 
 namespace ferry::detail {
+
+/// The bytes of a sort's keys or values. The skeleton moves them itself, so a hook that never runs calls touch(), which
+/// makes them buffers of the module that are read and written from end to end.
+class sorted_bytes {
+ public:
+  sorted_bytes(const sequence& range, std::int64_t count)
+      : bytes_({.data = range.data,
+                .storage = range.storage,
+                .first = range.first * static_cast<std::int64_t>(range.element_size),
+                .size = count * static_cast<std::int64_t>(range.element_size)}) {}
+
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(bytes_.start());
+  }
+
+  void touch(const auto& element, std::int64_t size) const {
+    if (size == 0) return;
+    const auto first = element * size;
+    const auto last = first + (size - 1);
+    bytes_.put(first, bytes_[first] + fixed<1>);
+    bytes_.put(last, bytes_[last] + fixed<1>);
+  }
+
+ private:
+  cells<std::uint8_t> bytes_;
+};
+
 inline namespace FERRY_FLAVOR {
 
 template <class Key, class Value, class Compare>
@@ -21,10 +49,31 @@ struct sort_loop {
 
   static_assert(key_size + key_alignment + value_size + value_alignment > 0);  // which instantiates them
 
+  sorted_bytes keys;
+  sorted_bytes values;
   const Compare& compare;
+
+  static void touch(const sort_loop* loop, std::int64_t index) {
+    loop->keys.touch(index, key_size);
+    loop->values.touch(index, value_size);
+  }
 
   static void less(const sort_loop* loop, const Key* a, const Key* b, bool* result) {
     *result = comes_before(loop->compare, *a, *b);
+  }
+
+  hook_traits record_hooks() const {
+    record::begin_hook("less", "ppp");
+    const auto a = read_argument<Key>(0);
+    write_argument<bool>(2, comes_before(compare, a, read_argument<Key>(1)));
+    record::begin_hook("touch", "i");
+    keys.touch(integer_argument(0), key_size);
+    values.touch(integer_argument(0), value_size);
+    static constexpr skeleton_setting settings[] = {{"key_size", key_size},
+                                                    {"key_alignment", key_alignment},
+                                                    {"value_size", value_size},
+                                                    {"value_alignment", value_alignment}};
+    return {.skeleton = "sort", .settings = settings};
   }
 
   struct arrays {
@@ -57,14 +106,21 @@ struct sort_loop {
     }
   }
 
-  void run_on_host(arrays given, std::int64_t count) const {
+  static void on_host(const void* root, const index_box& box, std::uint64_t /*from*/, std::uint64_t /*to*/,
+                      void* /*partial*/) {
+    const auto& loop = *static_cast<const sort_loop*>(root);
+    loop.sort_natively({loop.keys.template as<Key>(), loop.values.template as<Value>()},
+                       static_cast<std::int64_t>(box.size()));
+  }
+
+  void sort_natively(arrays given, std::int64_t count) const {
     const auto free = [count]<class T>(T* memory) { std::allocator<T>().deallocate(memory, count); };
     const std::unique_ptr<Key, decltype(free)> spare_keys(std::allocator<Key>().allocate(count), free);
     const std::unique_ptr<Value, decltype(free)> spare_values(std::allocator<Value>().allocate(count), free);
     constexpr std::int64_t chunk = 8192;
     const auto each_chunk = [&](const auto& work) {
-      each_on_host((count + chunk - 1) / chunk,
-                   [&](std::int64_t k) { work(k * chunk, std::min(count, (k + 1) * chunk)); });
+      on_host_threads((count + chunk - 1) / chunk,
+                      [&](std::int64_t k) { work(k * chunk, std::min(count, (k + 1) * chunk)); });
     };
     arrays in = given;
     arrays out{spare_keys.get(), spare_values.get()};
@@ -95,24 +151,8 @@ template <class Key, class Value, class Job, class Compare>
 void merge_sort(const Job& job, const sequence& keys, const sequence& values, std::int64_t count,
                 const Compare& compare) {
   using loop_type = sort_loop<Key, Value, Compare>;
-  const loop_type loop{compare};
-  if (job.on_host()) {
-    loop.run_on_host({static_cast<Key*>(keys.data) + keys.first, static_cast<Value*>(values.data) + values.first},
-                     count);
-  } else if constexpr (Job::is_recorded) {
-    recording code;
-    record::begin_hook("less", "ppp");
-    const auto a = read_argument<Key>(0);
-    write_argument<bool>(2, comes_before(compare, a, read_argument<Key>(1)));
-    static constexpr skeleton_setting settings[] = {{"key_size", loop_type::key_size},
-                                                    {"key_alignment", loop_type::key_alignment},
-                                                    {"value_size", loop_type::value_size},
-                                                    {"value_alignment", loop_type::value_alignment}};
-    merge_sort_on_device(code.finish(job.target(), box_of(count), {.skeleton = "sort", .settings = settings}), keys,
-                         values);
-  } else if constexpr (Job::is_compiled) {
-    merge_sort_on_device({&job.target(), &loop, embed<loop_type>(), false, nullptr, box_of(count), {}}, keys, values);
-  }
+  const loop_type loop{{keys, count}, {values, count}, compare};
+  with_call(job, loop, count, [&](const loop_call& call) { run_merge_sort(call, {keys.first, values.first}); });
 }
 
 }  // namespace FERRY_FLAVOR

@@ -99,23 +99,28 @@ sequence sequence_of(Given& given) {
   return found;
 }
 
-/// Elements that are in place. T is const for an input.
+/// The elements of a range, as an algorithm's loops see them. T is const for an input.
 template <class T>
 class cells {
  public:
-  explicit cells(const sequence& placed) : start_(placed.storage, static_cast<T*>(placed.data), placed.first) {}
+  explicit cells(const sequence& range)
+      : data_(static_cast<T*>(range.data)),
+        count_(range.first + range.size),
+        storage_(range.storage),
+        first_(range.first) {}
 
-  T& operator[](std::int64_t index) const { return start_.data_[start_.index_ + index]; }
+  T* start() const { return data_ + first_; }
+  T& operator[](std::int64_t index) const { return data_[first_ + index]; }
 
   auto operator[](const std::same_as<traced<std::int64_t>> auto& index) const {
     using plain = std::remove_const_t<T>;
-    return traced<plain>{record::load(start_.storage_, dtype_of<plain>, in_storage(index))};
+    return traced<plain>{record::load(memory(), dtype_of<plain>, from_data(index))};
   }
 
   template <class Index, class Value>
   void put(const Index& index, const Value& value) const {
     if constexpr (is_traced<Index>) {
-      record::store(start_.storage_, in_storage(index), cast<T>(lift(value)).code);
+      record::store(memory(), from_data(index), cast<T>(lift(value)).code);
     } else if constexpr (std::is_copy_assignable_v<T>) {
       (*this)[index] = static_cast<T>(value);
     } else {
@@ -126,18 +131,23 @@ class cells {
   template <class Index>
   void add_one(const Index& index) const {
     if constexpr (is_traced<Index>) {
-      record::add_one(start_.storage_, in_storage(index));
+      record::add_one(memory(), from_data(index));
     } else {
       __atomic_fetch_add(&(*this)[index], 1, __ATOMIC_RELAXED);
     }
   }
 
  private:
-  term in_storage(traced<std::int64_t> index) const {
-    return start_.index_ == 0 ? index.code : (index + start_.index_).code;
+  memory_range memory() const {
+    return {const_cast<std::remove_const_t<T>*>(data_), count_ * std::int64_t{sizeof(T)}, storage_};
   }
+  term from_data(traced<std::int64_t> index) const { return first_ == 0 ? index.code : (index + first_).code; }
 
-  vector_iterator<T> start_;  // which the plugin knows how to follow
+  // The plugin finds the first two by name, and the runtime looks for a vector's storage right after them.
+  T* data_;
+  std::int64_t count_;
+  storage_header* storage_;
+  std::int64_t first_;
 };
 
 template <class T>
@@ -169,31 +179,31 @@ class job : public job_base {
                  : is_compiled   ? body_code::compiled
                  : is_host_bound ? body_code::host_only
                                  : body_code::needs_plugin,
-                 (std::is_same_v<Part, double> || ...), &is_recorded) {
+                 (std::is_same_v<Part, double> || ...)) {
     check_visible<is_host_bound, Part...>();
   }
 
   template <class Given>
   auto read(Given& given, std::int64_t count, bool may_be_output = false) {
-    const sequence placed = place_input(sequence_of(given), count, may_be_output);
+    const sequence checked = checked_input(sequence_of(given), count, may_be_output);
     if constexpr (is_stored<Given>) {  // NOLINT(bugprone-branch-clone): it takes dependent types for equal
-      return cells<const element_of<Given>>(placed);
+      return cells<const element_of<Given>>(checked);
     } else {
-      return counted_cells<element_of<Given>>{counting_iterator(*start_of(given))[now().first]};
+      return counted_cells<element_of<Given>>{*counting_iterator(*start_of(given))};
     }
   }
 
   template <class Given>
-  sequence place_writable(Given& given, std::int64_t count, output written) {
+  sequence writable(Given& given, std::int64_t count, output written) {
     using reference = decltype(*start_of(given));
     static_assert(std::is_lvalue_reference_v<reference> && !std::is_const_v<std::remove_reference_t<reference>>,
                   "ferry: this algorithm writes to a range that is const or has no storage");
-    return place_output(sequence_of(given), count, written);
+    return checked_output(sequence_of(given), count, written);
   }
 
   template <class Given>
   auto write(Given& given, std::int64_t count, output written = output::all) {
-    return cells<element_of<Given>>(place_writable(given, count, written));
+    return cells<element_of<Given>>(writable(given, count, written));
   }
 };
 

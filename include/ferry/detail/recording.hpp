@@ -30,6 +30,15 @@ struct hook_traits {
   std::span<const skeleton_setting> settings = {};
 };
 
+/// Memory that recorded code loads from or stores to: a vector, or else `bytes` of host memory.
+struct memory_range {
+  void* data;
+  std::int64_t bytes;
+  storage_header* storage;
+};
+
+inline memory_range memory_of(storage_header& vector) { return {vector.host_data, 0, &vector}; }
+
 /// While it lives, the functions of `record` on this thread add to it. Equal code is built only once.
 class recording {
  public:
@@ -38,20 +47,38 @@ class recording {
   recording& operator=(const recording&) = delete;
   ~recording();
 
-  /// The call lasts as long as this.
-  loop_call finish(const device& target, const index_box& box, const hook_traits& traits = {});
+  /// The call lasts as long as this. A null target is this thread's default.
+  loop_call finish(const device* target, const index_box& box, const hook_traits& traits = {});
+
+  /// The same, for code that `auto` may give to the host, where `Loop::on_host` then runs in its place.
+  template <class Loop>
+  loop_call finish_with_native(const Loop& loop, const device* target, const index_box& box,
+                               const hook_traits& traits = {}) {
+    loop_call call = finish(target, box, traits);
+    keep_native(&loop);
+    call.on_host = [](const void* root, const index_box& whole, std::uint64_t from, std::uint64_t to, void* partial) {
+      Loop::on_host(native_in(root), whole, from, to, partial);
+    };
+    return call;
+  }
+
+  /// The loop that finish_with_native() was given, from the root of its call.
+  static const void* native_in(const void* root) noexcept;
 
   struct state;
 
  private:
+  void keep_native(const void* loop) noexcept;
+
   state* own_;
   state* outer_;
 };
 
 namespace record {
 
-/// `parameters` has an `i` for each 64-bit integer and a `p` for each pointer.
-void begin_hook(const char* name, std::string_view parameters);
+/// `parameters` has an `i` for each 64-bit integer and a `p` for each pointer. The integers that come first are the
+/// loop's indices. Without `runs_for_each_index`, no store of the hook is sure to happen.
+void begin_hook(const char* name, std::string_view parameters, bool runs_for_each_index = false);
 term argument(int position);
 term read_argument(int position, std::size_t offset, dtype type);
 void write_argument(int position, std::size_t offset, term value);
@@ -64,10 +91,10 @@ term literal(dtype type, double value);
 /// zero when divided by zero. The operands of an operator or function have one type.
 term compute(std::string_view operation, dtype result, std::initializer_list<term> operands);
 
-term load(storage_header* from, dtype type, term index);
-void store(storage_header* to, term index, term value);
+term load(const memory_range& from, dtype type, term index);
+void store(const memory_range& to, term index, term value);
 /// Atomically, to a uint32.
-void add_one(storage_header* to, term index);
+void add_one(const memory_range& to, term index);
 
 /// Only to what `compute` gave.
 void assign(term variable, term value);

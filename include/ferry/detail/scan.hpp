@@ -29,8 +29,10 @@ struct scan_result {
 enum class stored : std::uint8_t {
   after,
   before_too,
-  /// The store may be skipped for elements without a flag. With one, its index and `after` may mean nothing, and the
-  /// last element may then have a second call without the flag, where `flags_before` counts all.
+  /// The store may be skipped for elements without a flag. With one, `after` may mean nothing, and the last element may
+  /// then have a second call without the flag, where `flags_before` counts all. Where there are values, a flagged
+  /// element's index may mean nothing either. Where there are none, it is the element's place among the flagged, so
+  /// that a chunk's stores are known to stay in its own part of the output.
   flagged,
 };
 
@@ -51,24 +53,22 @@ struct scan_shape {
 };
 
 template <class Shape, class Load, class Op, class Store>
-std::int64_t scan_recorded(const device& target, std::int64_t count, const Load& load, const Op& op, const Store& store,
-                           bool counts) {
+hook_traits record_scan(const Load& load, const Op& op, const Store& store) {
   using value = typename Shape::value;
-  recording code;
-  record::begin_hook("load", "ippp");
+  record::begin_hook("load", "ippp", true);
   const auto input = load(integer_argument(0));
   write_argument<typename Shape::flag>(1, input.flag);
   write_argument<value>(2, input.value);
   write_argument<typename Shape::payload>(3, input.payload);
   record_combine<value>(op);
-  record::begin_hook("store", "ippppi");
+  record::begin_hook("store", "ippppi", !Shape::packs);
   store(integer_argument(0),
         scan_result{read_argument<typename Shape::flag>(1), read_argument<typename Shape::payload>(2),
                     read_argument<value>(3), read_argument<value>(4), integer_argument(5)});
   static constexpr skeleton_setting settings[] = {
       {"has_flags", Shape::has_flags}, {"value_size", Shape::value_size},     {"payload_size", Shape::payload_size},
       {"alignment", Shape::alignment}, {"needs_before", Shape::needs_before}, {"packs", Shape::packs}};
-  return scan_on_device(code.finish(target, box_of(count), {.skeleton = "scan", .settings = settings}), counts);
+  return {.skeleton = "scan", .settings = settings};
 }
 
 /// The host's grouping depends on the length alone, so that sums repeat on any number of threads.
@@ -117,6 +117,8 @@ struct scan_loop {
     loop->stores(index, typename Shape::result{*is_flagged, *carried, *before, *after, flags_before});
   }
 
+  hook_traits record_hooks() const { return record_scan<Shape>(loads, op, stores); }
+
   struct run {
     std::int64_t flags = 0;
     value total = blank<value>();
@@ -142,48 +144,41 @@ struct scan_loop {
       if constexpr (Shape::has_flags) is_flagged = input.flag;
       append(so_far, is_flagged, value(input.value));
       if constexpr (Stores)
-        stores(index,
+        stores(packs && value_size == 0 ? before.flags : index,
                typename Shape::result{input.flag, payload(input.payload), before.total, so_far.total, before.flags});
     }
     return so_far;
   }
 
-  std::int64_t run_on_host(std::int64_t count) const {
+  static void on_host(const void* root, const index_box& box, std::uint64_t /*from*/, std::uint64_t /*to*/,
+                      void* flags) {
+    const auto& loop = *static_cast<const scan_loop*>(root);
+    const auto count = static_cast<std::int64_t>(box.size());
     const std::int64_t chunk = host_chunk_for(count);
     const std::int64_t chunks = (count + chunk - 1) / chunk;
     std::vector<run> starts(chunks);
-    each_on_host(chunks - 1,
-                 [&](std::int64_t k) { ::new (&starts[k + 1]) run(walk<false>({}, k * chunk, (k + 1) * chunk)); });
-    each_on_host(1, [&](std::int64_t /*only*/) {
-      run so_far;
-      for (std::int64_t k = 1; k < chunks; ++k) {
-        append(so_far, starts[k].flags, starts[k].total);
-        ::new (&starts[k]) run(so_far);
-      }
+    on_host_threads(chunks - 1, [&](std::int64_t k) {
+      ::new (&starts[k + 1]) run(loop.template walk<false>({}, k * chunk, (k + 1) * chunk));
     });
-    std::int64_t flags = 0;
-    each_on_host(chunks, [&](std::int64_t k) {
-      const run last = walk<true>(starts[k], k * chunk, std::min(count, (k + 1) * chunk));
-      if (k == chunks - 1) flags = last.flags;
+    run so_far;
+    for (std::int64_t k = 1; k < chunks; ++k) {
+      loop.append(so_far, starts[k].flags, starts[k].total);
+      ::new (&starts[k]) run(so_far);
+    }
+    on_host_threads(chunks, [&](std::int64_t k) {
+      const run last = loop.template walk<true>(starts[k], k * chunk, std::min(count, (k + 1) * chunk));
+      if (k == chunks - 1) *static_cast<std::int64_t*>(flags) = last.flags;
     });
-    return flags;
   }
 };
 
-/// Returns how many were flagged, if `counts`. An element may be loaded twice.
+/// If it counts, it returns the places of those that were flagged. An element may be loaded twice.
 template <class Shape, class Job, class Load, class Op, class Store>
-std::int64_t scan(const Job& job, std::int64_t count, const Load& load, const Op& op, const Store& store,
-                  bool counts = false) {
-  if (count == 0) return 0;
-  using loop_type = scan_loop<Shape, Load, Op, Store>;
-  const loop_type loop{load, op, store};
-  if constexpr (Job::is_recorded) {
-    if (!job.on_host()) return scan_recorded<Shape>(job.target(), count, load, op, store, counts);
-  } else if constexpr (Job::is_compiled) {
-    if (!job.on_host())
-      return scan_on_device({&job.target(), &loop, embed<loop_type>(), false, nullptr, box_of(count), {}}, counts);
-  }
-  return loop.run_on_host(count);
+std::vector<stretch> scan(const Job& job, std::int64_t count, const Load& load, const Op& op, const Store& store,
+                          scan_options options = {}) {
+  if (count == 0) return {};
+  return with_call(job, scan_loop<Shape, Load, Op, Store>{load, op, store}, count,
+                   [&](const loop_call& call) { return run_scan(call, options); });
 }
 
 }  // namespace FERRY_FLAVOR

@@ -58,8 +58,6 @@ class vector_iterator {
   friend auto operator<=>(const vector_iterator& a, const vector_iterator& b) noexcept { return a.index_ <=> b.index_; }
 
  private:
-  template <class>
-  friend class cells;
   template <class Given>
   friend sequence sequence_of(Given& given);
 

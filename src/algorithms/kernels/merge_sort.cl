@@ -5,7 +5,7 @@
 
 #define RUN FERRY_OWN(4)
 #define SHARE FERRY_OWN(5)
-#define SPLITS ((FERRY_GLOBAL ulong*)own4)
+#define SPLITS ((FERRY_GLOBAL ulong*)own2)
 #define IS_LESS(a, b) is_less(FERRY_ARGUMENTS, a, b)
 
 FERRY_FUNCTION bool is_less(FERRY_PARAMETERS, ferry_key a, ferry_key b) {

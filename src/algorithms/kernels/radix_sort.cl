@@ -6,7 +6,7 @@
 
 #define PASS ((uint)FERRY_OWN(4))
 #define SHARE FERRY_OWN(5)
-#define STARTS ((FERRY_GLOBAL ulong*)own4)
+#define STARTS ((FERRY_GLOBAL ulong*)own2)
 #define FOR_DIGITS for (uint digit = FERRY_LOCAL_ID(0); digit < 256; digit += GROUP)
 
 #define ALL_BITS ((ferry_key)~0ul)
@@ -49,9 +49,27 @@ FERRY_KERNEL void find_starts(FERRY_KERNEL_PARAMETERS) {
   }
 }
 
+#if KEY_SIZE == 1
+// One pass leaves the result in the spare arrays.
+FERRY_KERNEL void copy_back(FERRY_KERNEL_PARAMETERS) {
+  FERRY_ENTER();
+  const ulong to = LESSER(COUNT, (FERRY_GROUP_ID(0) + 1) * SHARE);
+  for (ulong first = FERRY_GROUP_ID(0) * SHARE + FERRY_LOCAL_ID(0); first < to; first += TILE) {
+    ferry_key keys[ROWS];
+    FOR_ROWS keys[row] = KEYS_IN[LESSER(first + row * GROUP, to - 1)];
+    FOR_ROWS {
+      const ulong k = first + row * GROUP;
+      if (k < to) KEYS_OUT[k] = keys[row];
+      if (k < to && VALUE_SIZE > 0) VALUES_OUT[k] = VALUES_IN[k];
+    }
+  }
+}
+#endif
+
 #if GROUP == 1
 
 FERRY_KERNEL void count_digits(FERRY_KERNEL_PARAMETERS) {
+  FERRY_ENTER();
   FERRY_GLOBAL const ferry_key* keys = KEYS_IN;
   const ulong from = FERRY_GROUP_ID(0) * SHARE;
   const ulong to = LESSER(COUNT, from + SHARE);
@@ -61,6 +79,7 @@ FERRY_KERNEL void count_digits(FERRY_KERNEL_PARAMETERS) {
 }
 
 FERRY_KERNEL void move_keys(FERRY_KERNEL_PARAMETERS) {
+  FERRY_ENTER();
   const ulong from = FERRY_GROUP_ID(0) * SHARE;
   const ulong to = LESSER(COUNT, from + SHARE);
   ulong next[256];

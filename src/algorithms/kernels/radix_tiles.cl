@@ -5,6 +5,7 @@
 
 FERRY_KERNEL void count_digits(FERRY_KERNEL_PARAMETERS) {
   FERRY_LOCAL_ARRAY uint counts[COUNTED_PASSES * 256];
+  FERRY_ENTER();
   for (uint k = FERRY_LOCAL_ID(0); k < COUNTED_PASSES * 256; k += GROUP) counts[k] = 0;
   FERRY_BARRIER();
   const ulong from = FERRY_GROUP_ID(0) * SHARE;
@@ -59,7 +60,7 @@ FERRY_FUNCTION uint peers_of(FERRY_LOCAL uint* lanes, uint digit) {
 #define HAS_COUNT ((ulong)(2 * PASS + 1) << 56)
 #define HAS_END ((ulong)(2 * PASS + 2) << 56)
 
-FERRY_FUNCTION ulong look_back(FERRY_PARAMETERS, FERRY_GLOBAL uchar* own4, uint tile) {
+FERRY_FUNCTION ulong look_back(FERRY_PARAMETERS, FERRY_GLOBAL uchar* own2, uint tile) {
   if (tile == 0) return STARTS[256 * PASS + FERRY_LOCAL_ID(0)];
   ulong start = 0;
   for (;;) {
@@ -78,6 +79,7 @@ FERRY_KERNEL FERRY_GROUP_OF(GROUP, AT_ONCE) void move_keys(FERRY_KERNEL_PARAMETE
   FERRY_LOCAL_ARRAY ulong shifts[256];
   FERRY_LOCAL_ARRAY uint sums[8];
   DECLARE_LANES();
+  FERRY_ENTER();
   FERRY_LOCAL ferry_key* sorted_keys = (FERRY_LOCAL ferry_key*)sorted;
   FERRY_LOCAL ferry_value* sorted_values = (FERRY_LOCAL ferry_value*)sorted;
   volatile FERRY_LOCAL ushort* counts = warp_counts + 256 * WARP;
@@ -158,7 +160,7 @@ FERRY_KERNEL FERRY_GROUP_OF(GROUP, AT_ONCE) void move_keys(FERRY_KERNEL_PARAMETE
 #endif
     if (item < 256) {
 #if ONE_PASS
-      const ulong next = look_back(FERRY_ARGUMENTS, own4, FERRY_GROUP_ID(0));
+      const ulong next = look_back(FERRY_ARGUMENTS, own2, FERRY_GROUP_ID(0));
       *STATUS(FERRY_GROUP_ID(0)) = HAS_END + next + count;
       shifts[item] = next - place;
 #else

@@ -4,10 +4,13 @@
 // In one pass, a tile learns what came before it from the others while they run; see look_back.cl. Otherwise each
 // group folds its share, one item scans those totals, and each group goes over its share again. With GROUP 1 that is
 // the CPU's shape.
+//
+// Two passes can also take one chunk of a stream, from FIRST up to COUNT. The chunk before has left its total in TOTAL.
 
 #define COUNT FERRY_OWN(0)
 #define SHARE FERRY_OWN(1)
 #define STORES (FERRY_OWN(2) != 0)
+#define FIRST FERRY_OWN(3)
 #define FLAGS_IN_ALL (*(FERRY_GLOBAL ulong*)own0)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
@@ -25,7 +28,12 @@ typedef struct {
   ferry_value value;
 } ferry_run;
 
+// Its flags are FLAGS_IN_ALL.
+#define TOTAL (*(FERRY_GLOBAL ferry_run*)own0)
+// In the end, what comes before each group's share.
 #define PARTIALS ((FERRY_GLOBAL ferry_run*)own1)
+// What the store of a packed element gets as its index.
+#define PACKED_INDEX(place) (VALUE_SIZE > 0 ? -1l : (long)(place))
 #define LOAD(index, flag, value, payload) \
   ferry_load(FERRY_ARGUMENTS, index, &(flag), (uchar*)&(value), (uchar*)&(payload))
 #define STORE(index, flag, payload, before, after, flags) \
@@ -50,11 +58,14 @@ FERRY_FUNCTION void join(FERRY_PARAMETERS, ferry_run* whole, ulong left_flags, f
 }
 
 #if !ONE_PASS
-// Makes each of SHARE totals include those before it.
+// Makes the totals of SHARE groups include all that comes before them.
 FERRY_KERNEL void scan_partials(FERRY_KERNEL_PARAMETERS) {
   FERRY_ENTER();
-  ferry_run total = PARTIALS[0];
-  for (ulong k = 1; k < SHARE; ++k) {
+  if (FIRST > 0) PARTIALS[0] = TOTAL;
+  if (FIRST > 0 && PACKS) PARTIALS[0].flags = FIRST;  // a chunk packs into its own part of the output
+  ulong k = FIRST > 0 ? 0 : 1;
+  ferry_run total = PARTIALS[k];
+  while (++k <= SHARE) {
     JOIN(total, total, PARTIALS[k]);
     PARTIALS[k] = total;
   }
@@ -111,7 +122,7 @@ FERRY_FUNCTION void store_share(FERRY_PARAMETERS, ferry_run* before, ulong index
     for (ulong k = 0; k < before->flags - start; ++k) {
       if (VALUE_SIZE > 0) fold = folds[k];
       if (PAYLOAD_SIZE > 0) payload = payloads[k];
-      STORE(-1, flag, payload, fold, fold, start + k);
+      STORE(PACKED_INDEX(start + k), flag, payload, fold, fold, start + k);
     }
   }
   flag = 0;
@@ -134,19 +145,19 @@ FERRY_FUNCTION void store_share(FERRY_PARAMETERS, ferry_run* before, ulong index
 FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
   FERRY_ENTER();
   const uint group = FERRY_GROUP_ID(0);
-  ulong index = group * SHARE;
+  ulong index = FIRST + group * SHARE;
   const ulong end = LESSER(COUNT, index + SHARE);
   ferry_payload payload = {{0}};
   ferry_run before = {0};
   ferry_run after = {0};
   if (!STORES) {
     fold_share(FERRY_ARGUMENTS, &after, index, end);
-    PARTIALS[group] = after;
+    PARTIALS[group + 1] = after;
     return;
   }
 
-  if (group > 0) {
-    before = PARTIALS[group - 1];
+  if (index > 0) {
+    before = PARTIALS[group];
   } else {
     LOAD_RUN(after, index++);
     uchar flag = after.flags;
@@ -154,7 +165,7 @@ FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
     before = after;
   }
   store_share(FERRY_ARGUMENTS, &before, index, end);
-  if (end == COUNT) FLAGS_IN_ALL = before.flags;
+  if (end == COUNT) TOTAL = before;
 }
 
 #endif

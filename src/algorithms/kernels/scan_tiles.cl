@@ -97,7 +97,7 @@ FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, const ferry_run* ea
       if (place == 0 && start > 0) FOLD_INTO(before, earlier->value);
     }
     if (PAYLOAD_SIZE > 0) payload = payloads[place];
-    STORE(-1, flag, payload, before, before, earlier->flags + place);
+    STORE(PACKED_INDEX(earlier->flags + place), flag, payload, before, before, earlier->flags + place);
   }
   if (!is_full && LANE == 0 && start < COUNT && COUNT <= start + 32 * ROWS) {
     ferry_run all;
@@ -120,7 +120,7 @@ FERRY_FUNCTION void store_rows(TILE_PARAMETERS, ulong first, const ferry_run* ea
     uchar flag = own_flags >> row & 1;
     const uint heads = HAS_FLAGS ? VOTES(flag) : 0;
     const uint flags_before = flags + popcount(heads & LANES_BELOW);
-    const bool continues = first >= 32 && flags_before == 0;
+    const bool continues = (ONE_PASS ? first >= 32 : first > LANE) && flags_before == 0;
     ferry_value before = earlier->value;
     ferry_value after = earlier->value;
     ferry_payload payload = {{0}};
@@ -197,11 +197,12 @@ FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
   DECLARE_TILE();
   FERRY_ENTER();
   const uint group = FERRY_GROUP_ID(0);
-  const ulong end = LESSER(COUNT, (group + 1) * SHARE);
-  const ulong known_from = STORES ? 0 : group * SHARE;
+  const ulong from = FIRST + group * SHARE;
+  const ulong end = LESSER(COUNT, from + SHARE);
+  const ulong known_from = STORES ? 0 : from;
   ferry_run earlier = {0};
-  if (STORES && group > 0) earlier = PARTIALS[group - 1];
-  for (ulong start = group * SHARE; start < end; start += TILE) {
+  if (STORES && from > 0) earlier = PARTIALS[group];
+  for (ulong start = from; start < end; start += TILE) {
     const uint own_flags = scan_rows(TILE_ARGUMENTS, start + OWN_FIRST, false);
     FERRY_FULL_BARRIER();
     ferry_run run = earlier;
@@ -214,8 +215,8 @@ FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
     earlier = run;
     FERRY_BARRIER();
   }
-  if (FERRY_LOCAL_ID(0) == 0 && !STORES) PARTIALS[group] = earlier;
-  if (FERRY_LOCAL_ID(0) == 0 && STORES && end == COUNT) FLAGS_IN_ALL = earlier.flags;
+  if (FERRY_LOCAL_ID(0) == 0 && !STORES) PARTIALS[group + 1] = earlier;
+  if (FERRY_LOCAL_ID(0) == 0 && STORES && end == COUNT) TOTAL = earlier;
 }
 
 #endif

@@ -78,7 +78,9 @@ loaded_module& loaded_module::of(const detail::loop_call& call) {
 built_program& loaded_module::program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
                                           const detail::loop_call& call) {
   const std::scoped_lock lock(mutex_);
-  if (const auto known = programs_.find({&device, variant}); known != programs_.end()) return known->second;
+  const std::tuple<const device_state*, kernel_variant, std::uintptr_t> key{&device, variant,
+                                                                            reinterpret_cast<std::uintptr_t>(make)};
+  if (const auto known = programs_.find(key); known != programs_.end()) return known->second;
 
   const label loop = label_of(call.where);
   const skeleton frame = make(code_, call.box.rank, device.info());
@@ -86,7 +88,7 @@ built_program& loaded_module::program_for(device_state& device, const kernel_var
   built_program built{build_loop(device, device_text(code_, frame, device.info(), variant), code_, loop)};
   for (const char* name : frame.kernels) built.kernels.push_back(built.owner->find(name));
   built.first_failure = register_failures(code_);
-  return programs_.emplace(std::pair(&device, variant), std::move(built)).first->second;
+  return programs_.emplace(key, std::move(built)).first->second;
 }
 
 }  // namespace ferry::runtime

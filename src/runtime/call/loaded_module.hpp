@@ -54,7 +54,8 @@ class loaded_module {
   cost_history costs_;
   speeds speeds_;
   std::mutex mutex_;
-  std::map<std::pair<const device_state*, kernel_variant>, built_program> programs_;
+  std::map<std::tuple<const device_state*, kernel_variant, std::uintptr_t>, built_program>
+      programs_;  ///< also by skeleton
 };
 
 }  // namespace ferry::runtime

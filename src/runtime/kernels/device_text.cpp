@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "module/prelude.hpp"
-#include "runtime/memory/packed_rows.hpp"
 #include "runtime/kernels/guarded_text.hpp"
+#include "runtime/memory/packed_rows.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view reports_prelude;
@@ -22,7 +22,7 @@ std::string signature(const module::module& code, const skeleton& frame, const k
     const bool is_read = code.buffers[k].use == module::role::read;
     const char* constness = is_read ? "const " : "";
     // A compiler may move a restricted access across a barrier.
-    const bool is_restricted = variant.are_apart && (is_read || !code.has_barriers);
+    const bool is_restricted = variant.are_apart && (is_read || !code.has_barriers) && k != frame.updated_in_place;
     of_kernel +=
         fmt::format("FERRY_GLOBAL {}uchar* {}buffer{}, ", constness, is_restricted ? "FERRY_RESTRICT " : "", k);
     of_hook += fmt::format("FERRY_GLOBAL {}uchar* buffer{}, ", constness, k);
@@ -39,9 +39,8 @@ std::string signature(const module::module& code, const skeleton& frame, const k
     of_hook += "FERRY_GLOBAL uint* failure, ";
     arguments += "failure, ";
   }
-  for (std::size_t k = 0; k < frame.own_buffers; ++k) {
-    of_kernel += fmt::format("FERRY_GLOBAL uchar* {}own{}, ", k == frame.updated_in_place ? "" : "FERRY_RESTRICT ", k);
-  }
+  for (std::size_t k = 0; k < frame.own_buffers; ++k)
+    of_kernel += fmt::format("FERRY_GLOBAL uchar* FERRY_RESTRICT own{}, ", k);
 
   if (on_host) of_kernel += "const ulong group_number, ";
   if (on_host && code.has_groups) {

@@ -17,7 +17,8 @@ struct skeleton {
   std::vector<const char*> kernels;
   std::string text;
   std::size_t own_buffers = 0;  ///< named own0, own1, ...
-  /// One that is not `restrict`, under which a compiler may move a load past a barrier and another item's store.
+  /// A buffer of the module that is not `restrict`, under which a compiler may move a load past a barrier and another
+  /// item's store.
   std::optional<std::size_t> updated_in_place;
 };
 

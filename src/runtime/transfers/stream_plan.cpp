@@ -157,9 +157,10 @@ class stream_planner {
     const module::module& code = data_.loop().code();
     const module::access* culprit = atomic_access(area);
     const auto place = [&] {
-      return fmt::format("{}:{}", code.sites[culprit->site].file, code.sites[culprit->site].line);
+      const module::site& site = code.sites[culprit->site];
+      return site.line > 0 ? fmt::format(" at {}:{}", site.file, site.line) : std::string();
     };
-    if (culprit != nullptr) return "it is updated atomically at " + place();
+    if (culprit != nullptr) return "it is updated atomically" + place();
     std::int64_t widest = -1;
     footprint_solver solver(to_intervals(tiling{box_, {1, 1, 1}}[0]), data_.loop().bound().scalars());
     for (const int buffer : area.buffers) {
@@ -169,8 +170,8 @@ class stream_planner {
       }
     }
     if (!culprit->index_source.empty())
-      return fmt::format("its index at {} comes from '{}'", place(), culprit->index_source);
-    return fmt::format("with its index at {}, single iterations reach far across it", place());
+      return fmt::format("its index{} comes from '{}'", place(), culprit->index_source);
+    return fmt::format("with its index{}, single iterations reach far across it", place());
   }
 
   [[noreturn]] void refuse(const std::vector<bool>& stays, std::vector<std::int64_t> needs) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Cuts a call whose host data does not fit its device into chunks that do.
+
 #include <array>
 #include <optional>
 #include <vector>
