@@ -103,11 +103,18 @@ runtime::skeleton radix_sort_skeleton(const module::module& code, std::size_t /*
 
 void ferry::detail::radix_sort(const device* target, const sequence& keys, dtype type, bool descending,
                                const sequence& values, std::int64_t count) {
+  const algorithms::radix_loop native{keys, type, descending, values};
+  const auto run = [&](const loop_call& call) {
+    runtime::run_placed(call, false, [&](runtime::bound_call& bound, runtime::device_state& device) {
+      if (!algorithms::ran_natively(bound, device))
+        algorithms::sort_on_device(bound, device, {keys.first, values.first});
+      return true;
+    });
+  };
   if (target != nullptr && target->state().is_host()) {
     open_to_native_code(keys, may_write);
     open_to_native_code(values, may_write);
-    algorithms::radix_sort_on_host(keys, type, descending, values, count);
-    return;
+    return run({target, &native, nullptr, true, algorithms::radix_loop::on_host, box_of(count), {}});
   }
   const auto number = [](std::size_t size) { return static_cast<std::int64_t>(size); };
   const skeleton_setting settings[] = {{"key_size", number(size_of(type))},
@@ -120,11 +127,5 @@ void ferry::detail::radix_sort(const device* target, const sequence& keys, dtype
   record::begin_hook("touch", "i");
   for (const sequence* range : {&keys, &values})
     sorted_bytes(*range, count).touch(integer_argument(0), number(range->element_size));
-  const algorithms::radix_loop native{keys, type, descending, values};
-  const loop_call call =
-      code.finish_with_native(native, target, box_of(count), {.skeleton = "radix", .settings = settings});
-  runtime::run_placed(call, false, [&](runtime::bound_call& bound, runtime::device_state& device) {
-    if (!algorithms::ran_natively(bound, device)) algorithms::sort_on_device(bound, device, {keys.first, values.first});
-    return true;
-  });
+  run(code.finish_with_native(native, target, box_of(count), {.skeleton = "radix", .settings = settings}));
 }

@@ -1,5 +1,8 @@
 #include "algorithms/skeletons.hpp"
 
+#include <exception>
+#include <ferry/error.hpp>
+
 #include "runtime/launch/host_call.hpp"
 
 namespace ferry::algorithms {
@@ -14,8 +17,17 @@ runtime::skeleton_maker skeleton_for(const module::module& code) {
 
 bool ran_natively(const runtime::bound_call& bound, const runtime::device_state& device, void* result) {
   if (!bound.is_native_on(device)) return false;
-  runtime::run_on_host(bound,
-                       [&](detail::host_function all) { bound.run_natively(all, 0, bound.call().box.size(), result); });
+  std::exception_ptr no_room;  // for the spare arrays, which is no failure of the user's callable
+  runtime::run_on_host(bound, [&](detail::host_function all) {
+    try {
+      bound.run_natively(all, 0, bound.call().box.size(), result);
+    } catch (const out_of_memory&) {
+      no_room = std::current_exception();
+    } catch (const std::bad_alloc&) {
+      no_room = std::current_exception();
+    }
+  });
+  if (no_room) std::rethrow_exception(no_room);
   return true;
 }
 

@@ -62,7 +62,7 @@ FERRY_FUNCTION void join(FERRY_PARAMETERS, ferry_run* whole, ulong left_flags, f
 FERRY_KERNEL void scan_partials(FERRY_KERNEL_PARAMETERS) {
   FERRY_ENTER();
   if (FIRST > 0) PARTIALS[0] = TOTAL;
-  if (FIRST > 0 && PACKS) PARTIALS[0].flags = FIRST;  // a chunk packs into its own part of the output
+  if (PACKS && FIRST > 0) PARTIALS[0].flags = FIRST;  // a chunk packs into its own part of the output
   ulong k = FIRST > 0 ? 0 : 1;
   ferry_run total = PARTIALS[k];
   while (++k <= SHARE) {

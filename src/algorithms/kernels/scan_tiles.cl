@@ -210,7 +210,8 @@ FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
       add_earlier_warps(FERRY_ARGUMENTS, &run, totals, start);
       store_rows(TILE_ARGUMENTS, start + OWN_FIRST, &run, own_flags, false);
     }
-    fold_warps(FERRY_ARGUMENTS, &run, totals, WARPS);
+    // A warp past the end has no total, and the next chunk needs the true one.
+    fold_warps(FERRY_ARGUMENTS, &run, totals, (uint)LESSER(WARPS, (end - start - 1) / (32 * ROWS) + 1));
     if (start > known_from) JOIN(run, earlier, run);
     earlier = run;
     FERRY_BARRIER();
