@@ -141,7 +141,10 @@ set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]a
 add_suite_run(opencl_as_gpu O2 EXCEPT Guarded*:Rows*:Resid*:Sure*:Stream*:Arith*:Builtins*:Capt*:Control*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
   ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl> COST 150)
-set_tests_properties(opencl_as_gpu PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
+add_suite_run(opencl_as_gpu_streaming O2 ONLY Streaming.Algorithms:Streaming.Selections
+  ENVIRONMENT FERRY_DEVICE=opencl FERRY_ZERO_COPY=0 FERRY_MEMORY_LIMIT=100K FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
+              LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
+set_tests_properties(opencl_as_gpu opencl_as_gpu_streaming PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
 
 add_executable(fault_suite faults/driver_faults_test.cpp faults/small_device_test.cpp support/main.cpp)
 target_link_libraries(fault_suite PRIVATE test_support)
