@@ -48,17 +48,23 @@ interval bitwise(operation op, interval a, interval b, int width) {
   return anything(width);
 }
 
+interval fit(interval value, int width) {
+  const interval all = anything(width);
+  const wide shift = ((value.low - all.low) >> width) * span_of(width);
+  return value.high - shift <= all.high ? interval{value.low - shift, value.high - shift} : all;
+}
+
+interval as_unsigned(interval value, int width) {
+  if (value.low >= 0) return value;
+  if (value.high < 0) return {value.low + span_of(width), value.high + span_of(width)};
+  return {0, span_of(width) - 1};
+}
+
 }  // namespace
 
 void evaluator::run(const expression& nodes, const box& indices) {
   values_.resize(nodes.size());
-  wrapped_.resize(nodes.size());
-  for (std::size_t k = 0; k < nodes.size(); ++k) {
-    wrapping_ =
-        std::ranges::any_of(nodes[k].operands, [&](int operand) { return operand != none && wrapped_[operand]; });
-    values_[k] = fit(compute(nodes, nodes[k], indices), nodes[k].width);
-    wrapped_[k] = wrapping_;
-  }
+  for (std::size_t k = 0; k < nodes.size(); ++k) values_[k] = fit(compute(nodes, nodes[k], indices), nodes[k].width);
 }
 
 bool evaluator::assume(const expression& nodes, const box& indices, int guard) {
@@ -95,21 +101,6 @@ void evaluator::narrow(const expression& nodes, int condition, bool holds) {
   }
 }
 
-interval evaluator::fit(interval value, int width) {
-  const interval all = anything(width);
-  const wide shift = ((value.low - all.low) >> width) * span_of(width);
-  if (value.high - shift <= all.high) return {value.low - shift, value.high - shift};
-  wrapping_ = true;
-  return all;
-}
-
-interval evaluator::as_unsigned(interval value, int width) {
-  if (value.low >= 0) return value;
-  if (value.high < 0) return {value.low + span_of(width), value.high + span_of(width)};
-  wrapping_ = true;
-  return {0, span_of(width) - 1};
-}
-
 interval evaluator::compute(const expression& nodes, const node& at, const box& indices) {
   const auto operand = [&](int k) { return at.operands[k] == none ? interval{} : values_[at.operands[k]]; };
   const auto positive = [&](int k) { return as_unsigned(operand(k), nodes[at.operands[k]].width); };
@@ -121,9 +112,12 @@ interval evaluator::compute(const expression& nodes, const node& at, const box& 
     case operation::scalar:
       return std::cmp_less(at.value, scalars_.size()) ? single(scalars_[at.value]) : anything(at.width);
     case operation::unknown: return anything(at.width);
-    case operation::counter:
-      if (!at_last_trip_ || !a.is_single()) return {0, positive(0).high};
-      return single(std::ranges::count(*at_last_trip_, at.value) > 0 ? positive(0).high : 0);
+    case operation::counter: {
+      const wide last = positive(0).high;
+      const auto pinned = pinned_trips_.find(at.value);
+      if (pinned == pinned_trips_.end() || !a.is_single()) return {0, last};
+      return single(std::clamp<wide>(pinned->second < 0 ? last + 1 + pinned->second : pinned->second, 0, last));
+    }
     case operation::add: return {a.low + b.low, a.high + b.high};
     case operation::multiply: return hull({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
     case operation::unsigned_divide: return quotient(positive(0), positive(1), at.width);

@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -72,28 +72,22 @@ class evaluator {
  public:
   explicit evaluator(std::span<const std::uint64_t> scalars) : scalars_(scalars) {}
 
-  /// From now on, the inner loops with these numbers are at their last trip, and the others at their first. Without
-  /// a list they are at any.
-  void pin_counters(std::optional<std::vector<std::int64_t>> at_last_trip) { at_last_trip_ = std::move(at_last_trip); }
+  /// From now on, the inner loops with these numbers are at these trips, and the others at any. A negative trip counts
+  /// from the end, so -1 is the last.
+  void pin_counters(std::map<std::int64_t, int> trips) { pinned_trips_ = std::move(trips); }
   void run(const expression& nodes, const box& indices);
   /// After run(): bounds the nodes again, given that `guard` is true. False if it cannot be.
   bool assume(const expression& nodes, const box& indices, int guard);
   const interval& operator[](int node) const { return values_[node]; }
-  /// Whether the node, or one that it is made of, stepped over the end of its width somewhere in the box.
-  bool wrapped(int node) const { return wrapped_[node]; }
 
  private:
   interval compute(const expression& nodes, const node& at, const box& indices);
   void narrow(const expression& nodes, int condition, bool holds);
-  interval fit(interval value, int width);
-  interval as_unsigned(interval value, int width);
 
   std::span<const std::uint64_t> scalars_;
   std::vector<interval> values_;
   std::vector<interval> limits_;
-  std::vector<bool> wrapped_;
-  bool wrapping_ = false;
-  std::optional<std::vector<std::int64_t>> at_last_trip_;
+  std::map<std::int64_t, int> pinned_trips_;
 };
 
 /// Whether `root` is made of a node with this operation, and with this value if one is given.

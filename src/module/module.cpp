@@ -63,7 +63,7 @@ inline void from_json(const json& in, node& at) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(byte_range, begin, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(source, name, kind, parent, offset, shift, flags, extent, extent_offset, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(scalar, kind, source, offset, size, read_after_write, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(scalar, kind, source, offset, size, read_after_write, may_be_absent, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(access, name, site, reads, writes, size, nodes, offset, guard, guard_is_complete,
                                    member, member_site, element_size, trips_are_exact, index_source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, pointer_fields, alignment)

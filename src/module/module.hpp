@@ -73,6 +73,7 @@ struct scalar {
   std::int64_t offset = 0;
   int size = 8;
   bool read_after_write = false;  ///< so the copy would miss a write through another name
+  bool may_be_absent = false;     ///< behind a raw pointer that the body may not follow, so reading it must not fault
   std::string name;
 };
 

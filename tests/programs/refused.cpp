@@ -91,7 +91,6 @@ struct node {
 void pointers(std::vector<int>& v, const int* table, std::vector<node>& nodes, std::vector<bool>& bits,
               const std::map<int, int>& map, const std::vector<std::span<int>>& rows, const int& first, int n) {
   const std::variant<int, const int*> either = table;
-  parallel_for(0, n, [&](int i) { v[i] = table[v[i]]; });             // refused: std::span(table, count)
   parallel_for(0, n, [&](int i) { v[i] = nodes[i].next->value; });    // refused: hold pointers
   parallel_for(0, n, [&](int i) { v[i] = rows[i][0]; });              // refused: hold pointers
   parallel_for(0, n, [&](int i) { bits[i] = true; });                 // refused: std::vector<char>

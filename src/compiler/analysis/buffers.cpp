@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <llvm/ADT/SetVector.h>
+
 #include "compiler/analysis/footprint.hpp"
 #include "compiler/ir/refusal.hpp"
 #include "compiler/lower/lower_pointers.hpp"
@@ -86,11 +87,6 @@ module::access describe(loop_code& loop, footprint_analysis& footprints, int sou
     describe_fixed_place(loop, source, code, *offset, described);
   } else {
     describe_indexed_place(loop, source, code, described);
-  }
-  if (entry.is_raw() && described.member.empty() && !is_bounded(described)) {
-    throw refusal(*code.at, fmt::format("'{0}' is a pointer or iterator of unknown size, and Ferry cannot tell from "
-                                        "the loop's indices how far it reaches; capture std::span({0}, count) instead",
-                                        entry.path.name));
   }
   return described;
 }

@@ -142,14 +142,69 @@ class footprint_analysis::translation {
     }
   }
 
+  /// The last trip of a loop that steps up to a limit. Scalar evolution declines those that might step over the largest
+  /// value, as `j <= n` and `j += 8` do when j is unsigned. This leaves that question to the call.
+  int last_trip_unless_it_wraps(const llvm::Loop& loop) {
+    llvm::BasicBlock* latch = loop.getLoopLatch();
+    const auto* branch = latch != nullptr ? llvm::dyn_cast<llvm::BranchInst>(latch->getTerminator()) : nullptr;
+    if (branch == nullptr || branch->isUnconditional() || !loop.isLoopExiting(latch)) return none;
+    const auto* test = llvm::dyn_cast<llvm::ICmpInst>(branch->getCondition());
+    if (test == nullptr || !test->getOperand(0)->getType()->isIntegerTy()) return none;
+    auto goes_on = loop.contains(branch->getSuccessor(0)) ? test->getPredicate() : test->getInversePredicate();
+    const llvm::SCEV* moving = known_.evolution.getSCEV(test->getOperand(0));
+    const llvm::SCEV* limit = known_.evolution.getSCEV(test->getOperand(1));
+    if (llvm::ICmpInst::isGT(goes_on) || llvm::ICmpInst::isGE(goes_on)) {
+      std::swap(moving, limit);
+      goes_on = llvm::CmpInst::getSwappedPredicate(goes_on);
+    }
+    const auto* steps = llvm::dyn_cast<llvm::SCEVAddRecExpr>(moving);
+    const int width = static_cast<int>(bits_of(test->getOperand(0)));
+    if (test->isEquality() || steps == nullptr || steps->getLoop() != &loop || !steps->isAffine() || width > 64 ||
+        !known_.evolution.isLoopInvariant(limit, &loop)) {
+      return none;
+    }
+    const bool is_signed = test->isSigned();
+    const operation less = is_signed ? operation::signed_less : operation::unsigned_less;
+    const auto plus = [&](int a, int b) { return add(operation::add, width, a, b); };
+    const auto minus = [&](int a, int b) { return plus(a, add(operation::multiply, width, constant(width, -1), b)); };
+    const int start = evolution(steps->getStart());
+    const int step = evolution(steps->getOperand(1));
+    const int bound = evolution(limit);
+    const int largest = constant(width, is_signed ? llvm::maxIntN(width) : -1);
+    const int is_safe =
+        add(operation::bit_and, 1, add(less, 1, constant(width, 0), step), add(less, 1, bound, minus(largest, step)));
+
+    const int end = llvm::ICmpInst::isLE(goes_on) ? plus(bound, constant(width, 1)) : bound;
+    const int distance =
+        minus(add(is_signed ? operation::signed_max : operation::unsigned_max, width, end, start), start);
+    const int trips = add(operation::unsigned_divide, width, plus(distance, plus(step, constant(width, -1))), step);
+    return add(operation::select, 64, is_safe, add(operation::zero_extend, 64, trips), unknown(64, latch));
+  }
+
+  int counter_of(const llvm::Loop& loop, int width) {
+    const llvm::SCEV* most = known_.evolution.getSymbolicMaxBackedgeTakenCount(&loop);
+    const bool is_counted = !llvm::isa<llvm::SCEVCouldNotCompute>(most);
+    const int last_trip = is_counted ? evolution(most) : last_trip_unless_it_wraps(loop);
+    if (last_trip == none) return none;
+    const bool is_exact =
+        is_counted ? known_.evolution.getBackedgeTakenCount(&loop) == most : loop.getExitingBlock() != nullptr;
+    described_.trips_are_exact &= loop.contains(&at_) && is_exact;
+    return intern({operation::counter, width, known_.number_of(&loop), {last_trip, none, none}});
+  }
+
   int recurrence(const llvm::SCEVAddRecExpr& at, int width) {
-    const llvm::SCEV* trips = known_.evolution.getSymbolicMaxBackedgeTakenCount(at.getLoop());
-    if (!at.isAffine() || llvm::isa<llvm::SCEVCouldNotCompute>(trips)) return unknown(width, &at);
-    described_.trips_are_exact &=
-        at.getLoop()->contains(&at_) && known_.evolution.getBackedgeTakenCount(at.getLoop()) == trips;
-    const int counter =
-        intern({operation::counter, width, known_.number_of(at.getLoop()), {evolution(trips), none, none}});
-    const int steps = add(operation::multiply, width, evolution(at.getOperand(1)), counter);
+    const auto* bend = at.isQuadratic() ? llvm::dyn_cast<llvm::SCEVConstant>(at.getOperand(2)) : nullptr;
+    const bool is_polynomial = at.isAffine() || (bend != nullptr && !bend->getAPInt()[0]);
+    const int counter = is_polynomial ? counter_of(*at.getLoop(), width) : none;
+    if (counter == none) return unknown(width, &at);
+    int step = evolution(at.getOperand(1));
+    if (bend != nullptr) {
+      // A step that grows by 2b on each trip, as that of `i * (i + 1)` does, is b(c - 1) more on average.
+      const int earlier = add(operation::add, width, constant(width, -1), counter);
+      const int half = constant(width, bend->getAPInt().getSExtValue() / 2);
+      step = add(operation::add, width, step, add(operation::multiply, width, half, earlier));
+    }
+    const int steps = add(operation::multiply, width, step, counter);
     return add(operation::add, width, evolution(at.getStart()), steps);
   }
 

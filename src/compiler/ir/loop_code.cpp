@@ -116,6 +116,7 @@ llvm::Value* loop_code::value_of(llvm::Function& function, const module::scalar&
   });
   if (known == scalars_.end()) known = scalars_.insert(known, wanted);
   known->read_after_write |= wanted.read_after_write;
+  known->may_be_absent &= wanted.may_be_absent;
   const int bits = wanted.size * 8;
   return call_at_entry(function, scalar_function.str() + ".i" + std::to_string(bits),
                        llvm::IntegerType::get(function.getContext(), bits), static_cast<int>(known - scalars_.begin()));

@@ -1,6 +1,9 @@
 #include "compiler/lower/by_value.hpp"
 
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/CFG.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 
 #include <map>
@@ -30,6 +33,28 @@ bool is_always_there(const loop_code& loop, int source, byte_range bytes) {
   return !entry.is_raw() || loop.description().types[entry.type].kind != type_kind::plain;
 }
 
+/// The values that the offsets of accesses to sources are computed from, with the limits of the loops that step them.
+llvm::DenseSet<const llvm::Value*> inputs_of_offsets(llvm::Function& function) {
+  const llvm::DominatorTree dominators(function);
+  const llvm::LoopInfo loops(dominators);
+  llvm::DenseSet<const llvm::Value*> inputs;
+  std::vector<const llvm::Value*> pending;
+  for (const memory_access& access : all_accesses(function)) {
+    if (source_number(*access.origin())) pending.push_back(access.offset());
+  }
+  while (!pending.empty()) {
+    const auto* made = llvm::dyn_cast<llvm::Instruction>(pending.back());
+    pending.pop_back();
+    if (made == nullptr || !made->getType()->isIntegerTy() || !inputs.insert(made).second) continue;
+    llvm::append_range(pending, made->operand_values());
+    if (!llvm::isa<llvm::PHINode>(made) || !loops.isLoopHeader(made->getParent())) continue;
+    llvm::SmallVector<llvm::BasicBlock*> exits;
+    loops.getLoopFor(made->getParent())->getExitingBlocks(exits);
+    for (const llvm::BasicBlock* exit : exits) llvm::append_range(pending, exit->getTerminator()->operand_values());
+  }
+  return inputs;
+}
+
 llvm::DenseSet<const llvm::Instruction*> loads_after_writes(llvm::Function& function) {
   llvm::DenseSet<const llvm::Instruction*> late;
   llvm::DenseSet<const llvm::BasicBlock*> entered;
@@ -49,6 +74,26 @@ llvm::DenseSet<const llvm::Instruction*> loads_after_writes(llvm::Function& func
   return late;
 }
 
+/// A value that was loaded again after each store reaches a loop through phis. Once every load is the one scalar, they
+/// would only hide that the loop's limit never changes.
+void fold_phis_of_scalars(llvm::Function& function) {
+  constexpr std::size_t most_inputs = 256;
+  for (llvm::PHINode* phi : all_of_kind<llvm::PHINode>(function)) {
+    llvm::SetVector<llvm::Value*> inputs;
+    inputs.insert(phi);
+    llvm::SmallVector<llvm::Value*, 2> leaves;
+    std::size_t seen = 0;
+    for (; seen < std::min(inputs.size(), most_inputs) && leaves.size() < 2; ++seen) {
+      if (const auto* merge = llvm::dyn_cast<llvm::PHINode>(inputs[seen])) {
+        for (llvm::Value* input : merge->incoming_values()) inputs.insert(input);
+      } else {
+        leaves.push_back(inputs[seen]);
+      }
+    }
+    if (seen == inputs.size() && leaves.size() == 1 && scalar_number(*leaves.front())) replace(*phi, leaves.front());
+  }
+}
+
 }  // namespace
 
 void pass_scalars_by_value(loop_code& loop) {
@@ -63,11 +108,17 @@ void pass_scalars_by_value(loop_code& loop) {
   std::set<std::pair<int, byte_range>> passed;
   for (const hook& each : loop.hooks()) {
     const auto late = loads_after_writes(*each.function);
+    const auto in_offsets = inputs_of_offsets(*each.function);
     for (const memory_access& access : all_accesses(*each.function)) {
       const auto source = source_number(*access.origin());
       if (!source || access.writes() || access.at->isAtomic() || !access.constant_offset()) continue;
       const byte_range bytes = footprint_of(loop, *source, access);
-      if (!is_always_there(loop, *source, bytes)) continue;
+      // A stride behind a raw pointer, as cv::Mat has, must be a scalar for the footprint to be known. Other data
+      // there is left to the kernel, since it may be on the device.
+      const bool may_be_absent = !is_always_there(loop, *source, bytes);
+      const bool is_stride =
+          loop.source(*source).is_raw() && in_offsets.contains(access.at) && !access.at->isVolatile();
+      if (may_be_absent && !is_stride) continue;
       if (llvm::any_of(written[*source], [&](const byte_range& other) { return other.overlaps(bytes); })) continue;
       if (passed.size() == most_by_value && !passed.contains({*source, bytes})) continue;
       passed.emplace(*source, bytes);
@@ -77,10 +128,12 @@ void pass_scalars_by_value(loop_code& loop) {
                                          .offset = bytes.begin,
                                          .size = static_cast<int>(bytes.size()),
                                          .read_after_write = late.contains(access.at),
+                                         .may_be_absent = may_be_absent,
                                          .name = loop.name_of(*source, loop.part_of(*source, bytes.begin))});
       replace(*access.at, llvm::IRBuilder<>(access.at).CreateBitCast(bits, access.type));
     }
     gather_parameters(*each.function);
+    fold_phis_of_scalars(*each.function);
   }
 }
 

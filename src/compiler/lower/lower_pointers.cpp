@@ -266,7 +266,19 @@ class pointer_lowering {
 
   Value* lower_access(const memory_access& access) {
     Value* stored = access.writes() && access.type->isPointerTy() ? address_of(access.stored) : nullptr;
-    const auto origins = origins_.of(access.pointer()).origins.takeVector();
+    auto origins = origins_.of(access.pointer()).origins.takeVector();
+    if (of(access.pointer()).tag == nullptr) {
+      // An address is told by the extent that it lies in. A raw pointer has none, so it gets what the others leave.
+      const auto raw = std::stable_partition(origins.begin(), origins.end(), [&](const Value* origin) {
+        const auto source = source_number(*origin);
+        return !source || !loop_.source(*source).is_raw();
+      });
+      if (origins.end() - raw > 1) {
+        throw refusal(*access.at,
+                      "this pointer was kept in a local array with other raw pointers, so Ferry cannot tell which it "
+                      "is; capture the array, or choose with ?:");
+      }
+    }
     return dispatch(access, origins, stored);
   }
 

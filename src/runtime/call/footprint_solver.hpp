@@ -1,9 +1,12 @@
 #pragma once
 
+// Finds the bytes that an access reaches over a box of indices.
+
 #include <ferry/detail/loop_call.hpp>
 #include <optional>
 #include <span>
 
+#include "module/linear_bounds.hpp"
 #include "module/module.hpp"
 #include "support/range_set.hpp"
 
@@ -35,11 +38,15 @@ class footprint_solver {
     bool is_exact;
   };
   std::optional<extreme> bound_over(const module::access& access, const module::box& part, int sign);
+  std::optional<module::wide> tight_bound_over(const module::access& access, const module::box& part, int sign);
   bool is_met_on_some_trip(const module::access& access, const module::box& point, int sign, module::wide bound);
+  bool is_met_at_a_corner(const module::access& access, const module::box& part, int sign, module::wide bound);
   std::optional<extreme> search(const module::access& access, int sign);
+  std::optional<module::linear_bounds::lattice> lattice_over(const module::access& store, const module::box& part);
 
   module::box indices_;
   module::evaluator values_;
+  int budget_ = 0;  ///< for linear_bounds, in one search
 };
 
 module::box to_intervals(const detail::index_box& given);
