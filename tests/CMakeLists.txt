@@ -37,6 +37,7 @@ set(suite
   loops/reduce_test.cpp
   loops/standard_library_test.cpp
   memory/checks_test.cpp
+  memory/footprints_test.cpp
   memory/rows_test.cpp
   runtime/devices_test.cpp
   runtime/transfers_test.cpp

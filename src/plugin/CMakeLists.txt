@@ -2,7 +2,9 @@
 add_library(ferry_plugin MODULE
   ast_plugin.cpp
   describe_types.cpp
+  escapes.cpp
   host_copy.cpp
+  image_lists.cpp
   inspect_body.cpp
   pass_plugin.cpp)
 add_library(ferry::plugin ALIAS ferry_plugin)

@@ -1,4 +1,5 @@
 // The plugin's LLVM half. Before any optimisation, it replaces each call of ferry_embed_loop by the loop's module.
+// After all of it, it lists the globals and the loops that are left, and notes the pointers that escape.
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -6,13 +7,16 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include <optional>
 
 #include "compiler/compile_loop.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/refusal.hpp"
+#include "plugin/escapes.hpp"
 #include "plugin/host_copy.hpp"
+#include "plugin/image_lists.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -84,7 +88,9 @@ llvm::Constant* embed(const compiled_loop& loop, llvm::Module& host, llvm::Funct
   llvm::Function* unchecked = on_host != nullptr ? copy_without_access_checks(*on_host) : nullptr;
   llvm::Constant* image = llvm::ConstantStruct::getAnon(
       {text, add_global(host, table, true, "ferry.globals"), unchecked != nullptr ? unchecked : null, null});
-  return add_global(host, image, false, "ferry.loop");
+  llvm::GlobalVariable* embedded = add_global(host, image, false, "ferry.loop");
+  embedded->addAttribute(loop_attribute);
+  return embedded;
 }
 
 struct embed_loops_pass : llvm::PassInfoMixin<embed_loops_pass> {
@@ -115,6 +121,23 @@ struct embed_loops_pass : llvm::PassInfoMixin<embed_loops_pass> {
   }
 };
 
+/// It runs last, so that it hinders no optimisation and sees only the calls that were not inlined.
+struct describe_host_code_pass : llvm::PassInfoMixin<describe_host_code_pass> {
+  static bool isRequired() { return true; }
+
+  static llvm::PreservedAnalyses run(llvm::Module& host, llvm::ModuleAnalysisManager& /*analyses*/) {
+    // Bitcode that Ferry made may be compiled again.
+    constexpr llvm::StringLiteral done = "ferry.described";
+    if (!llvm::Triple(host.getTargetTriple()).isOSLinux() || host.getNamedMetadata(done) != nullptr)
+      return llvm::PreservedAnalyses::all();
+    host.getOrInsertNamedMetadata(done)->addOperand(llvm::MDNode::get(host.getContext(), {}));
+    note_escapes(host);
+    list_globals(host);
+    list_loops(host);
+    return llvm::PreservedAnalyses::none();
+  }
+};
+
 }  // namespace
 }  // namespace ferry::compiler
 
@@ -122,6 +145,9 @@ extern "C" llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "ferry", FERRY_VERSION, [](llvm::PassBuilder& builder) {
             builder.registerPipelineStartEPCallback([](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
               passes.addPass(ferry::compiler::embed_loops_pass());
+            });
+            builder.registerOptimizerLastEPCallback([](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
+              passes.addPass(ferry::compiler::describe_host_code_pass());
             });
           }};
 }
