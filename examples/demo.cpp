@@ -1,6 +1,7 @@
 // Runs three programs on every device, and checks each against the serial loop.
 
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <ferry/ferry.hpp>
 #include <numeric>
@@ -24,11 +25,28 @@ std::vector<float> scale_table(bool serially) {
   return tab;
 }
 
-template <class Grid>
 std::vector<float> spread_heat(bool serially) {
-  heat_plate<Grid> plate(plate_size);
+  heat_plate plate(plate_size);
   for (int step = 0; step < steps; ++step) serially ? plate.step_serially() : plate.step();
   return plate.temperatures();
+}
+
+std::vector<float> look_up(bool serially) {
+  constexpr int count = 1000;
+  std::vector<float> roots(count);
+  std::vector<int> places(count);
+  for (int i = 0; i < count; ++i) {
+    roots[i] = std::sqrt(static_cast<float>(i));
+    places[i] = i * i % count;
+  }
+  std::vector<float> found(count);
+  const auto body = [&found, table = roots.data(), keys = places.data()](int i) { found[i] = table[keys[i]]; };
+  if (serially) {
+    for (int i = 0; i < count; ++i) body(i);
+  } else {
+    ferry::parallel_for(0, count, body);
+  }
+  return found;
 }
 
 bool show(const char* title, std::vector<float> (*program)(bool serially)) {
@@ -59,7 +77,7 @@ bool show(const char* title, std::vector<float> (*program)(bool serially)) {
 
 int main() {
   bool all_agree = show("tab[i] *= 0.7 over 255 floats", scale_table);
-  all_agree &= show("50 heat steps on a 1024 x 1024 plate, over std::vector", spread_heat<std::vector<float>>);
-  all_agree &= show("The same class over ferry::vector, which stays on the device", spread_heat<ferry::vector<float>>);
+  all_agree &= show("50 heat steps on a 1024 x 1024 plate, over std::vector", spread_heat);
+  all_agree &= show("table[keys[i]] through plain pointers", look_up);
   return all_agree ? 0 : 1;
 }

@@ -6,8 +6,7 @@
 #include <utility>
 #include <vector>
 
-/// Heat spreading through a square plate from a hot disc. `Grid` is std::vector<float> or ferry::vector<float>.
-template <class Grid>
+/// Heat spreading through a square plate from a hot disc. Its vectors stay on the device between steps by themselves.
 class heat_plate {
  public:
   explicit heat_plate(int size) : size_(size), now_(hot_disc(size)), next_(now_) {}
@@ -25,7 +24,7 @@ class heat_plate {
     std::swap(now_, next_);
   }
 
-  std::vector<float> temperatures() const { return {now_.begin(), now_.end()}; }
+  const std::vector<float>& temperatures() const { return now_; }
 
  private:
   static std::vector<float> hot_disc(int size) {
@@ -47,6 +46,6 @@ class heat_plate {
   std::string material_ = "copper";  // no device has strings, and none needs this one
   float diffusivity_ = 0.2F;
   int size_;
-  Grid now_;
-  Grid next_;
+  std::vector<float> now_;
+  std::vector<float> next_;
 };
