@@ -72,10 +72,10 @@ void scramble(std::vector<unsigned>& values) {
 /// Prints the milliseconds of a time-stepping program with one loop for each `Kernel`, from before the device opens.
 template <unsigned... Kernel>
 void time_many_kernels(std::integer_sequence<unsigned, Kernel...> /*kernels*/) {
-  std::vector<unsigned> values(1 << 24, 1);
+  std::vector<unsigned> values(1 << 22, 1);
   unsigned wanted = 1;
   const double time = harness::milliseconds_for(harness::waiting_for([&] {
-    for (int step = 0; step < 20; ++step) ((scramble<Kernel>(values), wanted = scrambled<Kernel>(wanted)), ...);
+    for (int step = 0; step < 10; ++step) ((scramble<Kernel>(values), wanted = scrambled<Kernel>(wanted)), ...);
   }));
   if (std::ranges::count(values, wanted) != std::ssize(values)) throw std::runtime_error("the result is wrong");
   std::printf("%f\n", time);
