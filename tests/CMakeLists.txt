@@ -178,22 +178,18 @@ add_executable(staying_suite memory/staying_property_test.cpp memory/staying_tes
 target_link_libraries(staying_suite PRIVATE test_support)
 ferry_target(staying_suite)
 add_dependencies(staying_suite fake_opencl)
-function(add_staying_run name)
-  add_test(NAME staying_${name} COMMAND staying_suite --gtest_brief=1)
-  set_tests_properties(staying_${name} PROPERTIES TIMEOUT 600
-    ENVIRONMENT "FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${ARGN}")
+function(add_staying_run name after)
+  add_run(staying_${name} COMMAND $<TARGET_FILE:staying_suite> AFTER "${after}" ENVIRONMENT ${ARGN})
 endfunction()
-add_staying_run(host FERRY_DEVICE=host)
-add_staying_run(opencl FERRY_DEVICE=opencl)
-add_staying_run(copying FERRY_DEVICE=opencl FERRY_ZERO_COPY=0)
-add_staying_run(limited FERRY_DEVICE=opencl FERRY_ZERO_COPY=0 FERRY_MEMORY_LIMIT=1600K)
-add_staying_run(off FERRY_DEVICE=opencl FERRY_ZERO_COPY=0 FERRY_LAZY=0)
-add_staying_run(auto FERRY_DEVICE=auto FERRY_ZERO_COPY=0 FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
+add_staying_run(host "" FERRY_DEVICE=host)
+add_staying_run(opencl "" FERRY_DEVICE=opencl)
+add_staying_run(copying staying_opencl FERRY_DEVICE=opencl FERRY_ZERO_COPY=0)
+add_staying_run(limited staying_copying FERRY_DEVICE=opencl FERRY_ZERO_COPY=0 FERRY_MEMORY_LIMIT=1600K)
+add_staying_run(off staying_copying FERRY_DEVICE=opencl FERRY_ZERO_COPY=0 FERRY_LAZY=0)
+add_staying_run(auto "" FERRY_DEVICE=auto FERRY_ZERO_COPY=0 FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
                 LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
-add_staying_run(cuda FERRY_DEVICE=cuda)
-set_tests_properties(staying_copying staying_limited staying_off PROPERTIES DEPENDS staying_opencl)
+add_staying_run(cuda "" FERRY_DEVICE=cuda)
 set_tests_properties(staying_auto PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
-set_tests_properties(staying_cuda PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(fuzz)
 
