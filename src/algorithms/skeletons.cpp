@@ -11,8 +11,8 @@ runtime::skeleton_maker skeleton_for(const module::module& code) {
   if (code.skeleton == "scan") return scan_skeleton;
   if (code.skeleton == "sort") return merge_sort_skeleton;
   if (code.skeleton == "radix") return radix_sort_skeleton;
-  if (code.has_groups) return groups_skeleton;
-  return code.value_size > 0 ? reduce_skeleton : for_each_skeleton;
+  if (code.has_groups) return loops::groups_skeleton;
+  return code.value_size > 0 ? loops::reduce_skeleton : loops::for_each_skeleton;
 }
 
 bool ran_natively(const runtime::bound_call& bound, const runtime::device_state& device, void* result) {

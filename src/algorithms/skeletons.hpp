@@ -7,6 +7,12 @@
 
 namespace ferry::algorithms {
 
+using loops::declare_bytes;
+using loops::define;
+using loops::divide_up;
+using loops::has_room_for_tiles;
+using loops::usual_group;
+
 runtime::skeleton scan_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
 /// In two passes on any device, which can take a chunk at a time.
 runtime::skeleton streamed_scan_skeleton(const module::module& code, std::size_t rank,

@@ -9,7 +9,7 @@
 #include "runtime/devices/registry.hpp"
 #include "runtime/launch/placement.hpp"
 
-namespace ferry::algorithms {
+namespace ferry::loops {
 namespace {
 
 using runtime::bound_call;
@@ -180,14 +180,14 @@ detail::loop_call on_first(const device_group& group, detail::loop_call call) {
 }
 
 }  // namespace
-}  // namespace ferry::algorithms
+}  // namespace ferry::loops
 
 void ferry::detail::run_for_each(const device_group& group, const loop_call& call) {
-  if (const auto team = algorithms::form_team(group, call)) return team->for_each();
-  run_for_each(algorithms::on_first(group, call));
+  if (const auto team = loops::form_team(group, call)) return team->for_each();
+  run_for_each(loops::on_first(group, call));
 }
 
 bool ferry::detail::reduce_on_device(const device_group& group, const loop_call& call, void* result) {
-  if (const auto team = algorithms::form_team(group, call)) return team->reduce(result);
-  return reduce_on_device(algorithms::on_first(group, call), result);
+  if (const auto team = loops::form_team(group, call)) return team->reduce(result);
+  return reduce_on_device(loops::on_first(group, call), result);
 }

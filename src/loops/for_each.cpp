@@ -13,7 +13,7 @@ namespace ferry::embedded {
 extern const std::string_view for_each_skeleton;
 }
 
-namespace ferry::algorithms {
+namespace ferry::loops {
 namespace {
 
 unsigned unrolling(const module::module& code) { return code.is_light ? 4 : 1; }
@@ -86,13 +86,13 @@ runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank
                       unrolling(code), embedded::for_each_skeleton)};
 }
 
-}  // namespace ferry::algorithms
+}  // namespace ferry::loops
 
 void ferry::detail::run_for_each(const loop_call& call) {
   if (const device_group* group = call.host_only ? nullptr : runtime::named_group(call.target))
     return run_for_each(*group, call);
   runtime::run_placed(call, false, [](runtime::bound_call& bound, runtime::device_state& device) {
-    algorithms::run_each(bound, device);
+    loops::run_each(bound, device);
     return true;
   });
 }

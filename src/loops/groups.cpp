@@ -15,7 +15,7 @@ namespace ferry::embedded {
 extern const std::string_view groups_skeleton;
 }
 
-namespace ferry::algorithms {
+namespace ferry::loops {
 namespace {
 
 using detail::group_shape;
@@ -101,11 +101,11 @@ void run_groups(runtime::bound_call& bound, runtime::device_state& device, const
   });
 }
 
-}  // namespace ferry::algorithms
+}  // namespace ferry::loops
 
 void ferry::detail::run_groups(const loop_call& call, const group_shape& shape) {
   runtime::device_state& device = runtime::choose_device(call);
   if (call.box.size() == 0) return;
   runtime::bound_call bound(call);
-  algorithms::run_groups(bound, device, shape);
+  loops::run_groups(bound, device, shape);
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+// Runs a launch, whose groups the user chose.
+
 #include <ferry/detail/group_call.hpp>
 
 #include "runtime/call/bound_call.hpp"
 
-namespace ferry::algorithms {
+namespace ferry::loops {
 
 /// Throws argument_error if a group is too much for the device.
 void check_group(const detail::loop_call& call, const runtime::device_state& device, const detail::group_shape& shape);
@@ -16,4 +18,4 @@ void check_group_size(const detail::loop_call& call, const runtime::device_state
 void run_groups(runtime::bound_call& bound, runtime::device_state& device, const detail::group_shape& shape,
                 std::span<const runtime::local_argument> named = {});
 
-}  // namespace ferry::algorithms
+}  // namespace ferry::loops

@@ -8,7 +8,7 @@
 
 #include "runtime/call/bound_call.hpp"
 
-namespace ferry::algorithms {
+namespace ferry::loops {
 
 /// Called once all is built and allocated, and nothing is written yet.
 using ready_hook = std::function<void()>;
@@ -30,4 +30,4 @@ struct fold_hooks {
 /// With `collect`, the one value is the result, `init` included.
 partials fold_part(runtime::bound_call& bound, runtime::device_state& device, const fold_hooks& hooks = {});
 
-}  // namespace ferry::algorithms
+}  // namespace ferry::loops

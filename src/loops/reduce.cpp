@@ -14,7 +14,7 @@ namespace ferry::embedded {
 extern const std::string_view reduce_skeleton;
 }
 
-namespace ferry::algorithms {
+namespace ferry::loops {
 namespace {
 
 constexpr std::size_t fold_tiles = 0;
@@ -146,7 +146,7 @@ runtime::skeleton reduce_skeleton(const module::module& code, std::size_t /*rank
           1};
 }
 
-}  // namespace ferry::algorithms
+}  // namespace ferry::loops
 
 bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
   if (const device_group* group = call.host_only ? nullptr : runtime::named_group(call.target))
@@ -154,7 +154,7 @@ bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
   bool has_run = false;
   runtime::run_placed(call, result != nullptr, [&](runtime::bound_call& bound, runtime::device_state& device) {
     if (bound.is_native_on(device)) return false;
-    algorithms::device_reduction reduction(bound, device, result != nullptr);
+    loops::device_reduction reduction(bound, device, result != nullptr);
     reduction.fold(true);
     reduction.finish();
     if (result != nullptr) reduction.read_total(result);
@@ -166,7 +166,7 @@ bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
 void ferry::detail::reduce_on_host(const loop_call& call, const host_reduction& reduction) {
   runtime::resume_on_host(call, [&](const runtime::bound_call& bound) {
     runtime::run_on_host(bound, [&](host_function body) {
-      algorithms::fold_natively(bound, body, reduction);
+      loops::fold_natively(bound, body, reduction);
       reduction.fold_partials(call.root, reduction.partials, reduction.partial_count);
     });
   });

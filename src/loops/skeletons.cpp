@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace ferry::algorithms {
+namespace ferry::loops {
 
 std::string declare_bytes(std::string_view name, std::int64_t size, std::int64_t alignment) {
   const std::int64_t word = std::min<std::int64_t>(alignment, 8);
@@ -20,4 +20,4 @@ std::string define(const std::map<std::string, std::int64_t>& settings) {
   return text;
 }
 
-}  // namespace ferry::algorithms
+}  // namespace ferry::loops

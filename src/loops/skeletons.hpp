@@ -1,5 +1,7 @@
 #pragma once
 
+// The skeletons of loops, and what the makers of all skeletons share.
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -7,7 +9,7 @@
 #include "runtime/call/loaded_module.hpp"
 #include "runtime/kernels/device_text.hpp"
 
-namespace ferry::algorithms {
+namespace ferry::loops {
 
 runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
 runtime::skeleton groups_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device);
@@ -35,4 +37,4 @@ inline unsigned usual_group(const runtime::device_info& device) {
   return device.is_gpu ? std::min(256U, std::bit_floor(device.largest_group)) : 1;
 }
 
-}  // namespace ferry::algorithms
+}  // namespace ferry::loops

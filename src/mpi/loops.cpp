@@ -77,7 +77,7 @@ class cluster_call {
     start_halos();
     const iterations own = plan_.own;
     const iterations early = arriving_.empty() ? own : plan_.interior;
-    std::array<algorithms::partials, 3> folded;
+    std::array<loops::partials, 3> folded;
     attempt([&] { folded[1] = run_iterations(early, reduction != nullptr); });
     ranks_.wait_for_messages();
     attempt([&] {
@@ -171,25 +171,25 @@ class cluster_call {
     }
   }
 
-  algorithms::partials run_iterations(iterations run, bool reduces) {
+  loops::partials run_iterations(iterations run, bool reduces) {
     const auto mark = [this](bool is_in_loop) {
       for (distributed* vector : vectors_) vector->is_in_loop = is_in_loop;
     };
     mark(true);
     const std::shared_ptr<void> unmark(nullptr, [&](void* /*nothing*/) { mark(false); });
-    algorithms::partials folded;
+    loops::partials folded;
     for (const detail::index_box& box : boxes_of(whole_.call().box, run)) {
       runtime::bound_call part(whole_, box, storages_);
       if (reduces) {
-        std::ranges::copy(algorithms::fold_part(part, *device_), std::back_inserter(folded));
+        std::ranges::copy(loops::fold_part(part, *device_), std::back_inserter(folded));
       } else {
-        algorithms::run_each(part, *device_);
+        loops::run_each(part, *device_);
       }
     }
     return folded;
   }
 
-  void finish_reduction(const detail::native_fold& reduction, std::span<const algorithms::partials> folded) {
+  void finish_reduction(const detail::native_fold& reduction, std::span<const loops::partials> folded) {
     const std::size_t size = whole_.code().value_size;
     const runtime::host_memory aligned(2 * size);
     auto* total = static_cast<std::byte*>(aligned.data());
@@ -199,13 +199,13 @@ class cluster_call {
       if (!std::exchange(is_empty, false)) reduction.combine(whole_.call().root, total, total + size);
     };
     end_together([&] {
-      for (const algorithms::partials& part : folded) {
+      for (const loops::partials& part : folded) {
         for (std::size_t at = 0; at < part.size(); at += size) add(&part[at]);
       }
     });
 
     // The first iteration, or -1 for none; then the value.
-    std::vector<std::int64_t> own(1 + algorithms::divide_up(size, sizeof(std::int64_t)),
+    std::vector<std::int64_t> own(1 + loops::divide_up(size, sizeof(std::int64_t)),
                                   is_empty ? -1 : static_cast<std::int64_t>(plan_.own.from));
     std::memcpy(&own[1], total, size);
     std::vector<std::int64_t> all(own.size() * ranks_.size);

@@ -152,7 +152,7 @@ void kernel_state::run(const device* target, const detail::located_grid& range,
   if (kernel.as_written) {
     run_as_written(kernel, state, bound, shape, wanted, checked, arguments);
   } else {
-    algorithms::run_groups(bound, state, shape, checked.locals());
+    loops::run_groups(bound, state, shape, checked.locals());
   }
 }
 
@@ -161,8 +161,8 @@ void kernel_state::run_as_written(prepared& kernel, runtime::device_state& devic
                                   std::span<const kernel_argument> given) {
   const detail::loop_call& call = bound.call();
   const bool has_group = wanted.group.rank() != 0;
-  algorithms::check_group(call, device, has_group ? shape : detail::group_shape{.local_bytes = shape.local_bytes});
-  if (has_group) algorithms::check_group_size(call, device, shape, kernel.as_written->largest_group());
+  loops::check_group(call, device, has_group ? shape : detail::group_shape{.local_bytes = shape.local_bytes});
+  if (has_group) loops::check_group_size(call, device, shape, kernel.as_written->largest_group());
   runtime::plain_grid range{static_cast<unsigned>(wanted.items.rank())};
   for (std::size_t k = 0; k < 3; ++k) {
     range.items[k] = shape.items[k];

@@ -12,7 +12,7 @@
 #include <fmt/args.h>
 #include <fmt/format.h>
 
-namespace ferry::algorithms {
+namespace ferry::recorder {
 
 /// Calls of fmt::format, kept as bytes. Equal bytes mean equal text, so code that was seen before is never formatted,
 /// which would cost as much as its launch.
@@ -69,4 +69,4 @@ class deferred_text {
   std::string bytes_;
 };
 
-}  // namespace ferry::algorithms
+}  // namespace ferry::recorder

@@ -4,9 +4,9 @@
 
 #include "module/module.hpp"
 
-namespace ferry::algorithms {
+namespace ferry::recorder {
 
 /// Those that this process has recorded, and still keeps.
 std::vector<module::module> recorded_modules();
 
-}  // namespace ferry::algorithms
+}  // namespace ferry::recorder

@@ -28,7 +28,7 @@ struct recording::state {
     cost += in_first_hook ? 1 : 0;
   }
 
-  algorithms::deferred_text text;
+  recorder::deferred_text text;
   std::shared_ptr<embedded_module> image;
   recorder::access_tape tape;
   /// The root: the address of the native loop, the parameters, and in the end a memory_range for each buffer.
@@ -158,7 +158,7 @@ recording::~recording() {
 loop_call recording::finish(const device* target, const index_box& box, const hook_traits& traits) {
   own_->text.add("}}\n");
   const std::size_t parameters = own_->words.size() - 1;
-  algorithms::deferred_text key = own_->text;
+  recorder::deferred_text key = own_->text;
   for (const auto& [memory, is_written] : own_->buffers) {
     const auto words = std::bit_cast<std::array<std::uint64_t, 3>>(memory);
     own_->words.insert(own_->words.end(), words.begin(), words.end());
@@ -304,7 +304,7 @@ void end_block() {
 }  // namespace record
 }  // namespace ferry::detail
 
-std::vector<ferry::module::module> ferry::algorithms::recorded_modules() {
+std::vector<ferry::module::module> ferry::recorder::recorded_modules() {
   std::vector<module::module> all;
   for (const auto& image : detail::images().values())
     all.push_back(runtime::loaded_module::of({.image = image.get()}).code());

@@ -193,6 +193,26 @@ TEST_F(Streaming, Algorithms) {
   EXPECT_EQ(scanned, steps);
 }
 
+TEST_F(Streaming, AlgorithmsThatKeepOnlyATableWhole) {
+  const numbers in = noise(110'000, 10);
+  numbers ours(in.size());
+  numbers wanted(in.size());
+  ferry::copy(in, ours);
+  ferry::adjacent_difference(ours, ours);
+  std::adjacent_difference(in.begin(), in.end(), wanted.begin());
+  EXPECT_EQ(ours, wanted);
+  EXPECT_EQ(ferry::max_element(ours) - ours.begin(), std::ranges::max_element(wanted) - wanted.begin());
+
+  const numbers table = noise(1001, 11);
+  ferry::gather(in, table, ours);
+  std::ranges::transform(in, wanted.begin(), [&](unsigned key) { return table[key]; });
+  EXPECT_EQ(ours, wanted);
+
+  numbers counts(10);
+  ferry::histogram(in, counts);
+  for (const unsigned bin : {0, 5, 9}) EXPECT_EQ(counts[bin], std::ranges::count(in, bin));
+}
+
 TEST_F(Streaming, Selections) {
   numbers in = noise(110'000, 9);
   const auto is_small = [](unsigned x) { return x < 300; };

@@ -30,7 +30,7 @@ std::size_t rank_of(const module::module& code) {
 
 std::vector<std::string> all_modules() {
   std::vector<std::string> modules;
-  for (const module::module& recorded : algorithms::recorded_modules()) modules.push_back(module::serialize(recorded));
+  for (const module::module& recorded : recorder::recorded_modules()) modules.push_back(module::serialize(recorded));
   for (const char* text = __start_ferry_modules; text < __stop_ferry_modules; text += std::strlen(text) + 1) {
     if (*text != '\0') modules.emplace_back(text);
   }
