@@ -15,6 +15,15 @@ add_library(benchmark_python_peer MODULE python_peer.cpp)
 ferry_target(benchmark_python_peer)
 target_link_libraries(benchmark_python_peer PRIVATE ferry_warnings)
 
+add_library(benchmark_allocation_objects OBJECT allocation.cpp)
+target_link_libraries(benchmark_allocation_objects PUBLIC ferry_warnings Threads::Threads)
+target_compile_options(benchmark_allocation_objects PRIVATE -falign-functions=64) # the same in both executables
+add_executable(benchmark_allocation)
+add_executable(benchmark_allocation_glibc)
+target_link_libraries(benchmark_allocation PRIVATE benchmark_allocation_objects ferry::heap)
+target_link_libraries(benchmark_allocation_glibc PRIVATE benchmark_allocation_objects)
+add_dependencies(benchmark_allocation benchmark_allocation_glibc)
+
 add_executable(benchmark_endurance endurance.cpp)
 ferry_target(benchmark_endurance)
 target_link_libraries(benchmark_endurance PRIVATE ferry_warnings)

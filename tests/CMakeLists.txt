@@ -192,6 +192,9 @@ add_staying_run(cuda "" FERRY_DEVICE=cuda)
 set_tests_properties(staying_auto PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
 
 add_subdirectory(fuzz)
+if(NOT FERRY_SANITIZE)
+  add_subdirectory(heap)
+endif()
 
 find_package(MPI REQUIRED COMPONENTS CXX)
 add_executable(cluster_suite mpi/cluster_test.cpp mpi/own_buffers_test.cpp)

@@ -9,6 +9,7 @@ add_library(ferry_heap SHARED
   large_blocks.cpp
   next_function.cpp
   segments.cpp
+  slabs.cpp
   small_blocks.cpp
   wrappers/clocks.cpp
   wrappers/libraries.cpp
@@ -22,10 +23,10 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(ferry_heap PROPERTIES
   OUTPUT_NAME ferry-heap SOVERSION 1 CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD_BATCH_SIZE 0 LINK_DEPENDS ${exports})
-# The compiler must not assume what malloc does, nor that a call of it stays in this library.
+# It is optimised in every kind of build, since it stands in for libc. The compiler must not assume what malloc does.
 target_compile_options(ferry_heap PRIVATE
-  -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free -fsemantic-interposition -fno-plt
-  -fsized-deallocation -ftls-model=initial-exec -U_FORTIFY_SOURCE)
+  -O2 -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free -fno-plt -fsized-deallocation
+  -ftls-model=initial-exec -U_FORTIFY_SOURCE)
 target_link_libraries(ferry_heap PRIVATE ferry_internal Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(ferry_heap PRIVATE LINKER:-z,nodelete,-z,now,--no-undefined -Xlinker --version-script=${exports})
 

@@ -8,6 +8,7 @@
 #include <initializer_list>
 
 #include "heap/callers.hpp"
+#include "heap/small_blocks.hpp"
 #include "support/os/loaded_images.hpp"
 
 namespace ferry::heap {
@@ -22,9 +23,9 @@ constinit thread_local volatile int calls_while_deciding = 0;
 /// Valgrind replaces malloc without changing any symbol, so only a trial shows where a call ends.
 bool malloc_arrives_here() {
   const int before = calls_while_deciding;
-  void* volatile trial = std::malloc(1);
+  void* volatile trial = process_wide(::malloc)(1);
   const bool has_arrived = calls_while_deciding != before;
-  std::free(trial);
+  process_wide(::free)(trial);
   return has_arrived;
 }
 
@@ -64,7 +65,10 @@ activation decide_activation() noexcept {
   }
   const int error = errno;
   known = should_be_active() ? activation::active : activation::inactive;
-  if (known == activation::active) find_executable();
+  if (known == activation::active) {
+    find_executable();
+    prepare_small_blocks();
+  }
   current_activation.store(known);
   errno = error;
   return known;

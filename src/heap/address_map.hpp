@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "heap/next_function.hpp"
@@ -25,16 +26,28 @@ struct alignas(64) large_block {
   std::atomic<bool> is_freed = false;
 };
 
+/// A small or medium block has 16 * units + 8 bytes, as glibc would round it.
+inline constexpr word units_for(std::size_t bytes) { return bytes <= 24 ? 1 : (bytes + 7) / 16; }
+inline constexpr std::size_t bytes_of(word units) { return 16 * units + 8; }
+
+/// What a cell holds. It is all zero unless the cell is part of a slab, or a medium block starts in it.
+struct alignas(4) mark {
+  std::uint8_t slot_units = 0;
+  /// Which of its slab's cells this is, or where in it the medium block starts, in steps of 16 bytes.
+  std::uint8_t place = 0;
+  std::uint16_t medium_units = 0;
+};
+
 inline constexpr int address_bits = 48;
 inline constexpr word region_bytes = word{1} << 30;
-/// glibc's blocks start at least this far apart, so each has a mark of its own.
-inline constexpr word bytes_per_mark = 32;
+/// No two medium blocks start in one cell, and a slab has whole cells.
+inline constexpr word cell_bytes = 512;
 /// Each large block has the first byte of at least one stretch.
 inline constexpr word stretch_bytes = smallest_large;
 
 /// The tables for one region of addresses. Only the pages of them that are written take memory.
 struct region_tables {
-  std::uint8_t marks[region_bytes / bytes_per_mark];               ///< see small_blocks.hpp
+  std::atomic<std::uint32_t> marks[region_bytes / cell_bytes];
   std::atomic<large_block*> owners[region_bytes / stretch_bytes];  ///< the block that has each stretch's first byte
   large_block records[region_bytes / stretch_bytes];               ///< each is at the first stretch that it owns
 };
@@ -45,6 +58,18 @@ extern std::array<std::atomic<region_tables*>, (word{1} << address_bits) / regio
 inline region_tables* tables_at(word address) {
   const word index = address / region_bytes;
   return index < regions.size() ? regions[index].load(std::memory_order_acquire) : nullptr;
+}
+
+inline mark mark_at(word address) {
+  const region_tables* tables = tables_at(address);
+  if (tables == nullptr) return {};
+  return std::bit_cast<mark>(tables->marks[address % region_bytes / cell_bytes].load(std::memory_order_relaxed));
+}
+
+/// The tables must exist.
+inline void set_mark(word address, mark value) {
+  auto& marks = regions[address / region_bytes].load(std::memory_order_relaxed)->marks;
+  marks[address % region_bytes / cell_bytes].store(std::bit_cast<std::uint32_t>(value), std::memory_order_relaxed);
 }
 
 /// Makes the tables for all addresses from `first` to `last`. False if there is no memory for them.
@@ -69,6 +94,9 @@ inline large_block* large_at(word address) {
   }
   return nullptr;
 }
+
+inline constexpr const char* not_allocated = "free or realloc was given a pointer that is not from malloc or new";
+inline constexpr const char* freed_twice = "a block was freed twice, or resized after it was freed";
 
 inline word round_up(word value, word power_of_two) { return (value + power_of_two - 1) & ~(power_of_two - 1); }
 inline word round_down(word value, word power_of_two) { return value & ~(power_of_two - 1); }

@@ -21,6 +21,18 @@ void add_library(Table& table, const void* address) {
   table.add({image.begin, image.end});
 }
 
+/// The runtime is known by its name too, since it may never attach.
+[[gnu::constructor]] void find_known_libraries() {
+  runtime::find_image([](const runtime::loaded_image& image) {
+    const auto is_named = [&](const char* name) { return std::strstr(image.path, name) != nullptr; };
+    for (const char* name : {"/libgfortran.", "/libbenchmark.", "/libboost_chrono.", "/libboost_timer."}) {
+      if (is_named(name)) program_libraries.add({image.begin, image.end});
+    }
+    if (is_named("/libferry.so")) runtime_libraries.add({image.begin, image.end});
+    return false;
+  });
+}
+
 }  // namespace
 
 void find_executable() {
@@ -36,15 +48,6 @@ void add_program_library(const void* address) { add_library(program_libraries, a
 
 void remove_program_library(const void* address) {
   program_libraries.remove_overlapping({address_of(address), address_of(address) + 1});
-}
-
-void find_timing_libraries() {
-  runtime::find_image([](const runtime::loaded_image& image) {
-    for (const char* name : {"/libgfortran.", "/libbenchmark.", "/libboost_chrono.", "/libboost_timer."}) {
-      if (std::strstr(image.path, name) != nullptr) program_libraries.add({image.begin, image.end});
-    }
-    return false;
-  });
 }
 
 }  // namespace ferry::heap

@@ -24,6 +24,4 @@ void add_runtime_library(const void* address);
 void add_program_library(const void* address);
 void remove_program_library(const void* address);
 
-void find_timing_libraries();
-
 }  // namespace ferry::heap

@@ -4,8 +4,9 @@
 #include "heap/callers.hpp"
 #include "heap/globals.hpp"
 #include "heap/hooks.hpp"
+#include "heap/medium_blocks.hpp"
 #include "heap/segments.hpp"
-#include "heap/small_blocks.hpp"
+#include "heap/slabs.hpp"
 #include "heap/wrappers/signals.hpp"
 
 namespace ferry::heap {
@@ -19,8 +20,9 @@ allocation find_allocation(const void* pointer) noexcept {
     if (large_at(address_of(__builtin_frame_address(0))) == block) escape_large(*block, address);
     return {block->data, block->data_end, &block->shared};
   }
+  if (const mark found = mark_at(address); found.slot_units != 0) return slot_at(address, found);
   const allocation global = global_at(address);
-  return global.end != 0 || is_in_executable(pointer) ? global : small_at(address);
+  return global.end != 0 || is_in_executable(pointer) ? global : medium_at(address);
 }
 
 allocation find_segment(const void* pointer) noexcept {

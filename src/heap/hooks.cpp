@@ -1,5 +1,7 @@
 #include "heap/hooks.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "heap/callers.hpp"
@@ -12,6 +14,7 @@ constinit thread_local bool is_in_hook = false;
 namespace {
 
 constinit std::atomic<bool> has_used_asynchronous_io = false;
+constinit std::atomic<bool> has_registering_library = false;
 
 /// Nothing is mapped below this, and many arguments that are taken for pointers are small numbers.
 constexpr word lowest_address = 4096;
@@ -23,9 +26,7 @@ bool has_hooks() { return attached_hooks.load() != nullptr; }
 bool attach_hooks(const runtime_hooks* hooks) noexcept {
   add_runtime_library(reinterpret_cast<const void*>(hooks->hold));
   const runtime_hooks* none = nullptr;
-  if (!attached_hooks.compare_exchange_strong(none, hooks)) return false;
-  find_timing_libraries();
-  return true;
+  return attached_hooks.compare_exchange_strong(none, hooks);
 }
 
 bool is_ferrys_own_call(const void* caller) { return is_in_hook || is_in_runtime(caller); }
@@ -81,6 +82,25 @@ void escape_range(word start, std::size_t bytes) {
     address = round_up(address + 1, has_tables ? stretch_bytes : region_bytes);
   }
   escape(end - 1);
+}
+
+bool may_cache_registrations() {
+  static constinit std::atomic<bool> has_looked = false;
+  if (!has_looked) {
+    // Such a library may be linked statically, or be called from one that the wrappers do not know.
+    const int error = errno;
+    for (const char* device :
+         {"/dev/infiniband", "/dev/cxi0", "/dev/hfi1_0", "/dev/gdrdrv", "/dev/knem", "/dev/xpmem"}) {
+      if (::access(device, F_OK) == 0) note_registering_library();
+    }
+    errno = error;
+    has_looked = true;
+  }
+  return has_registering_library;
+}
+
+void note_registering_library() {
+  if (!has_registering_library) has_registering_library = true;
 }
 
 void note_asynchronous_io() {

@@ -85,6 +85,10 @@ inline void escape_if_large(word address) {
 /// For each block that a range of pages overlaps.
 void escape_range(word start, std::size_t bytes);
 
+/// Whether a library may keep pages registered with a card after their block is freed, as MPI does to save time.
+bool may_cache_registrations();
+void note_registering_library();
+
 void note_asynchronous_io();
 bool has_asynchronous_io() noexcept;
 

@@ -11,7 +11,6 @@
 #include "heap/callers.hpp"
 #include "heap/glibc.hpp"
 #include "heap/hooks.hpp"
-#include "heap/small_blocks.hpp"
 #include "heap/wrappers/mappings.hpp"
 
 namespace ferry::heap {
@@ -50,7 +49,9 @@ struct block_layout {
   /// The chunk may start anywhere in a page, and the pages may start anywhere in a stride of the alignment.
   word chunk_bytes() const {
     const word page = page_bytes();
-    return round_up(lead + bytes + least_slack, page) + std::max(alignment, page) - glibc::alignment;
+    // Whole pages would put all of glibc's headers in one set of the cache.
+    constexpr word stagger = 64;
+    return round_up(lead + bytes + least_slack, page) + std::max(alignment, page) + stagger;
   }
   word data_in(const void* chunk) const {
     return round_up(round_up(address_of(chunk), page_bytes()) + lead, alignment);
@@ -101,7 +102,7 @@ void ask_for_huge_pages(void* chunk) {
 }
 
 /// Hands a freed block to glibc. Fresh pages undo what others did to the old ones: the runtime's many small mappings,
-/// a protection, or a network card's registration. Libraries that cache registrations watch for the advice.
+/// or a network card's registration. Libraries that cache registrations watch for the advice.
 void release_block(large_block& block, bool needs_fresh_pages) {
   if (block.shared.block.load() != nullptr) call_hook(&runtime_hooks::forget, block.shared);
   if (needs_fresh_pages) {
@@ -213,16 +214,10 @@ void* move_block(large_block& block, word bytes) {
   const word old_bytes = block.data_end - block.data;
   // With room to spare, a block that grows by small steps is not copied at each.
   const word roomy = bytes > old_bytes ? std::max(bytes, old_bytes + old_bytes / 8) : bytes;
-  void* moved = bytes < smallest_large ? allocate_small(units_for(bytes))
-                                       : allocate_fresh(roomy, glibc::alignment, contents::any);
+  void* moved = allocate_fresh(roomy, glibc::alignment, contents::any);
   if (moved == nullptr) return nullptr;
-  if (bytes >= smallest_large) large_at(address_of(moved))->data_end = address_of(moved) + bytes;
-  {
-    held_memory held(nullptr);
-    held.add(block.data, std::min(bytes, old_bytes), access::reads);
-    std::memcpy(moved, pointer_to(block.data), std::min(bytes, old_bytes));
-  }
-  free_large(block);
+  large_at(address_of(moved))->data_end = address_of(moved) + bytes;
+  move_out_of_large(block, moved, std::min(bytes, old_bytes));
   return moved;
 }
 
@@ -272,13 +267,21 @@ void free_large(large_block& block) {
     block.is_freed = true;
     kept.keep(block);
   } else {
-    release_block(block, is_the_runtimes || has_escaped);
+    release_block(block, is_the_runtimes || (has_escaped && may_cache_registrations()));
   }
+}
+
+void move_out_of_large(large_block& block, void* to, std::size_t bytes) {
+  {
+    held_memory held(nullptr);
+    held.add(block.data, bytes, access::reads);
+    std::memcpy(to, pointer_to(block.data), bytes);
+  }
+  free_large(block);
 }
 
 void* resize_large(large_block& block, std::size_t bytes) {
   if (bytes > largest_request) return no_memory();
-  if (bytes < smallest_large) return move_block(block, bytes);
 
   const word room = block.shared.end - least_slack - block.data;
   if (bytes <= room && bytes >= room - room / 8 - page_bytes()) {
@@ -299,8 +302,8 @@ bool release_kept_blocks() {
 large_block* large_from(const void* pointer) {
   large_block* block = large_at(address_of(pointer));
   if (block == nullptr) return nullptr;
-  if (block->data != address_of(pointer) || block->chunk == nullptr) fail("this pointer is not from malloc or new");
-  if (block->is_freed) fail("a block was freed twice, or used after it was freed");
+  if (block->data != address_of(pointer) || block->chunk == nullptr) fail(not_allocated);
+  if (block->is_freed) fail(freed_twice);
   return block;
 }
 

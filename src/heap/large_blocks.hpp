@@ -20,7 +20,10 @@ void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, 
 
 void free_large(large_block& block);
 
-/// As realloc does it. The new size may be small.
+/// Copies its first bytes, and frees it.
+void move_out_of_large(large_block& block, void* to, std::size_t bytes);
+
+/// As realloc does it. The new size is large too.
 void* resize_large(large_block& block, std::size_t bytes);
 
 /// Gives back the freed blocks that were kept for their device memory. False if there were none.

@@ -39,6 +39,13 @@ class alignas(16) next_function {
   std::atomic<void*> address_ = nullptr;
 };
 
+/// The definition that the whole process uses, which need not be this library's. The compiler would assume that it is.
+template <class Function>
+Function* process_wide(Function* function) {
+  __asm__("" : "+r"(function));
+  return function;
+}
+
 /// Prints the parts as one line, and aborts. It allocates nothing.
 [[noreturn, gnu::cold]] void fail(const char* message, const char* more = "");
 

@@ -15,6 +15,7 @@ namespace {
 
 void escape_arguments(std::initializer_list<word> arguments, std::initializer_list<int> places, const void* caller) {
   if (is_ferrys_own_call(caller)) return;
+  note_registering_library();
   for (const int place : places) escape(arguments.begin()[place]);
 }
 

@@ -43,38 +43,53 @@ void* allocate_rounding_alignment(size_t alignment, size_t bytes, const void* ca
   return nullptr;
 }
 
-void* resize_small(void* block, word units, size_t bytes) {
-  const word new_units = bytes < smallest_large ? units_for(bytes) : 0;
-  if (new_units == units) return block;
-  void* moved = nullptr;
-  if (bytes >= smallest_large) {
-    moved = allocate_large(bytes, glibc::alignment, contents::any, nullptr);
-    if (moved == nullptr) return nullptr;
-  } else if (new_units <= most_short_units) {
-    moved = take_cached(new_units);
+/// Zero for a block that is glibc's own, or the next allocator's.
+size_t known_bytes(void* block) {
+  const mark found = mark_at(address_of(block));
+  if (found.slot_units != 0) {
+    check_small(block, found);
+    return bytes_of(found.slot_units);
   }
-  if (moved != nullptr) {
-    std::memcpy(moved, block, std::min(bytes, bytes_of(units)));
-    deallocate(block);
-    return moved;
-  }
-  unmark_small(block, units);
-  moved = glibc::resize(block, bytes_of(new_units));
-  mark_small(moved != nullptr ? moved : block, moved != nullptr ? new_units : units);
+  if (starts_medium(address_of(block), found)) return bytes_of(found.medium_units);
+  const large_block* large = large_from(block);
+  return large != nullptr ? large->data_end - large->data : 0;
+}
+
+bool is_medium(size_t bytes) { return bytes > largest_small && bytes < smallest_large; }
+
+void* resize_medium(void* block, word old_units, word units) {
+  set_mark(address_of(block), {});
+  void* moved = glibc::resize(block, bytes_of(units));
+  mark_medium(moved != nullptr ? moved : block, moved != nullptr ? units : old_units);
   return moved;
 }
 
 void* resize(void* block, size_t bytes, const void* caller) {
-  const activation state = activation_now();
-  if (state == activation::inactive) return next_realloc.as<void*(void*, size_t)>()(block, bytes);
+  if (activation_now() == activation::inactive) return next_realloc.as<void*(void*, size_t)>()(block, bytes);
   if (block == nullptr) return allocate(bytes, caller);
   if (bytes == 0) {
     deallocate(block);
     return nullptr;
   }
-  if (const word units = units_at(block)) return resize_small(block, units, bytes);
-  if (large_block* large = large_from(block)) return resize_large(*large, bytes);
-  return glibc::resize(block, bytes);
+
+  const mark found = mark_at(address_of(block));
+  const bool was_medium = starts_medium(address_of(block), found);
+  large_block* large = found.slot_units == 0 && !was_medium ? large_from(block) : nullptr;
+  if (large != nullptr && bytes >= smallest_large) return resize_large(*large, bytes);
+  const size_t old_bytes = known_bytes(block);
+  if (old_bytes == 0) return glibc::resize(block, bytes);
+  if (large == nullptr && bytes < smallest_large && bytes_of(units_for(bytes)) == old_bytes) return block;
+  if (was_medium && is_medium(bytes)) return resize_medium(block, found.medium_units, units_for(bytes));
+
+  void* moved = allocate(bytes, nullptr);
+  if (moved == nullptr) return nullptr;
+  if (large != nullptr) {
+    move_out_of_large(*large, moved, bytes);
+  } else {
+    std::memcpy(moved, block, std::min(bytes, old_bytes));
+    deallocate(block);
+  }
+  return moved;
 }
 
 }  // namespace
@@ -82,18 +97,26 @@ void* resize(void* block, size_t bytes, const void* caller) {
 size_t glibc::usable_bytes(void* block) noexcept { return next_malloc_usable_size.as<size_t(void*)>()(block); }
 
 void* allocate_uncached(size_t bytes, const void* caller) noexcept {
-  const activation state = activation_now();
-  if (state == activation::active) [[likely]] {
-    return bytes < smallest_large ? allocate_small(units_for(bytes))
-                                  : allocate_large(bytes, glibc::alignment, contents::any, caller);
+  if (!is_active()) [[unlikely]] {
+    const activation state = activation_now();
+    if (state == activation::inactive) return next_malloc.as<void*(size_t)>()(bytes);
+    if (state == activation::deciding) return glibc::allocate(bytes);
   }
-  return state == activation::inactive ? next_malloc.as<void*(size_t)>()(bytes) : glibc::allocate(bytes);
+  if (bytes <= largest_small) return allocate_small(units_for(bytes));
+  offer_empty_slabs(bytes);
+  if (bytes >= smallest_large) return allocate_large(bytes, glibc::alignment, contents::any, caller);
+  return mark_medium(glibc::allocate(bytes_of(units_for(bytes))), units_for(bytes));
 }
 
 void* allocate_aligned(size_t bytes, size_t alignment, const void* caller) noexcept {
   if (alignment <= glibc::alignment) return allocate(bytes, caller);
+  if (bytes <= largest_small && alignment <= slab_header_bytes) {
+    return allocate(round_up(slot_bytes(units_for(bytes)), alignment) - 8, caller);
+  }
+  offer_empty_slabs(bytes);
   if (bytes >= smallest_large) return allocate_large(bytes, alignment, contents::any, caller);
-  return mark_small(glibc::allocate_aligned(alignment, bytes_of(units_for(bytes))), units_for(bytes));
+  const word units = std::max(units_for(bytes), most_slot_units + 1);
+  return mark_medium(glibc::allocate_aligned(alignment, bytes_of(units)), units);
 }
 
 void free_unmarked(void* block) noexcept {
@@ -114,12 +137,13 @@ FERRY_WRAPPER(void*, calloc, size_t count, size_t each) {
 
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, each, &bytes)) return too_large();
-  if (bytes >= smallest_large) return allocate_large(bytes, glibc::alignment, contents::zeros, FERRY_CALLER);
-  const word units = units_for(bytes);
-  if (void* cached = units <= most_short_units ? take_cached(units) : nullptr) {
-    return std::memset(cached, 0, bytes_of(units));
+  if (bytes <= largest_small) {
+    void* block = allocate(bytes, nullptr);
+    return block != nullptr ? std::memset(block, 0, bytes_of(units_for(bytes))) : nullptr;
   }
-  return mark_small(glibc::allocate_zeros(1, bytes_of(units)), units);
+  offer_empty_slabs(bytes);
+  if (bytes >= smallest_large) return allocate_large(bytes, glibc::alignment, contents::zeros, FERRY_CALLER);
+  return mark_medium(glibc::allocate_zeros(1, bytes_of(units_for(bytes))), units_for(bytes));
 }
 
 FERRY_WRAPPER(void*, realloc, void* block, size_t bytes) { return resize(block, bytes, FERRY_CALLER); }
@@ -127,7 +151,7 @@ FERRY_WRAPPER(void*, realloc, void* block, size_t bytes) { return resize(block, 
 FERRY_WRAPPER(void*, reallocarray, void* block, size_t count, size_t each) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, each, &bytes)) return too_large();
-  return is_active() ? resize(block, bytes, FERRY_CALLER) : std::realloc(block, bytes);
+  return is_active() ? resize(block, bytes, FERRY_CALLER) : process_wide(::realloc)(block, bytes);
 }
 
 FERRY_WRAPPER(void*, memalign, size_t alignment, size_t bytes) {
@@ -166,14 +190,14 @@ FERRY_WRAPPER(void*, pvalloc, size_t bytes) {
 }
 
 FERRY_WRAPPER(size_t, malloc_usable_size, void* block) {
-  if (const word units = units_at(block)) return bytes_of(units);
-  if (const large_block* large = large_from(block)) return large->data_end - large->data;
-  return glibc::usable_bytes(block);
+  const size_t bytes = known_bytes(block);
+  return bytes != 0 ? bytes : glibc::usable_bytes(block);
 }
 
 FERRY_WRAPPER(int, malloc_trim, size_t padding) {
   release_kept_blocks();
   empty_own_cache();
+  release_all_empty_slabs();
   return next_malloc_trim.as<int(size_t)>()(padding);
 }
 

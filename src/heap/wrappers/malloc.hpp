@@ -2,14 +2,20 @@
 
 // The paths that malloc and new share. Both take their caller's address, which decides what a large block may be.
 
+#include "heap/medium_blocks.hpp"
 #include "heap/small_blocks.hpp"
 
 namespace ferry::heap {
 
 void* allocate_uncached(std::size_t bytes, const void* caller) noexcept;
 
-inline void* allocate(std::size_t bytes, const void* caller) noexcept {
-  void* cached = bytes <= largest_short ? take_cached(units_for(bytes)) : nullptr;
+/// Null if the quickest way does not serve.
+[[gnu::always_inline]] inline void* allocate_cached(std::size_t bytes) noexcept {
+  return bytes <= largest_small ? take_cached(units_for(bytes)) : nullptr;
+}
+
+[[gnu::always_inline]] inline void* allocate(std::size_t bytes, const void* caller) noexcept {
+  void* cached = allocate_cached(bytes);
   return cached != nullptr ? cached : allocate_uncached(bytes, caller);
 }
 
@@ -18,8 +24,11 @@ void* allocate_aligned(std::size_t bytes, std::size_t alignment, const void* cal
 
 void free_unmarked(void* block) noexcept;
 
-inline void deallocate(void* block) noexcept {
-  if (!free_small(block)) free_unmarked(block);
+[[gnu::always_inline]] inline void deallocate(void* block) noexcept {
+  __builtin_prefetch(pointer_to(address_of(block) - 8));  // so that a miss on it does not wait for one on the mark
+  const mark found = mark_at(address_of(block));
+  if (found.slot_units != 0) return free_small(block, found);
+  starts_medium(address_of(block), found) ? free_medium(block) : free_unmarked(block);
 }
 
 }  // namespace ferry::heap

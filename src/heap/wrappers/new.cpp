@@ -27,15 +27,26 @@ bool is_direct() { return has_all_operators.load(std::memory_order_relaxed); }
       activation_now() == activation::active && std::all_of(called_by_others.begin(), called_by_others.end(), defines);
 }
 
+// The forms that others fall back on, as the process has them.
+auto* new_object() { return process_wide<void*(std::size_t)>(::operator new); }
+auto* new_array() { return process_wide<void*(std::size_t)>(::operator new[]); }
+auto* delete_object() { return process_wide<void(void*)>(::operator delete); }
+auto* delete_array() { return process_wide<void(void*)>(::operator delete[]); }
+auto* aligned_new_object() { return process_wide<void*(std::size_t, std::align_val_t)>(::operator new); }
+auto* aligned_new_array() { return process_wide<void*(std::size_t, std::align_val_t)>(::operator new[]); }
+auto* aligned_delete_object() { return process_wide<void(void*, std::align_val_t)>(::operator delete); }
+auto* aligned_delete_array() { return process_wide<void(void*, std::align_val_t)>(::operator delete[]); }
+
 constexpr std::align_val_t plain{1};
 
 void* try_allocating(std::size_t bytes, std::align_val_t wanted, const void* caller) {
   const auto alignment = static_cast<std::size_t>(wanted);
+  if (is_active() && wanted == plain) return allocate(bytes, caller);
   if (is_active()) return allocate_aligned(bytes, alignment, caller);
   bytes = std::max<std::size_t>(bytes, 1);
-  if (wanted == plain) return std::malloc(bytes);
+  if (wanted == plain) return process_wide(::malloc)(bytes);
   const std::size_t rounded = round_up(bytes, alignment);
-  return rounded < bytes ? nullptr : std::aligned_alloc(alignment, rounded);
+  return rounded < bytes ? nullptr : process_wide(::aligned_alloc)(alignment, rounded);
 }
 
 [[gnu::noinline]] void* allocate_or_throw(std::size_t bytes, std::align_val_t alignment, const void* caller) {
@@ -47,8 +58,8 @@ void* try_allocating(std::size_t bytes, std::align_val_t wanted, const void* cal
   }
 }
 
-inline void* new_plain(std::size_t bytes, const void* caller) {
-  void* block = is_direct() ? allocate(bytes, caller) : nullptr;
+[[gnu::always_inline]] inline void* new_plain(std::size_t bytes, const void* caller) {
+  void* block = is_direct() ? allocate_cached(bytes) : nullptr;
   return block != nullptr ? block : allocate_or_throw(bytes, plain, caller);
 }
 
@@ -70,45 +81,49 @@ using std::nothrow_t;
 using std::size_t;
 
 void* operator new(size_t bytes) { return new_plain(bytes, FERRY_CALLER); }
-void* operator new[](size_t bytes) { return is_direct() ? new_plain(bytes, FERRY_CALLER) : operator new(bytes); }
+void* operator new[](size_t bytes) { return is_direct() ? new_plain(bytes, FERRY_CALLER) : new_object()(bytes); }
 void* operator new(size_t bytes, align_val_t alignment) { return allocate_or_throw(bytes, alignment, FERRY_CALLER); }
 void* operator new[](size_t bytes, align_val_t alignment) {
-  return is_direct() ? allocate_or_throw(bytes, alignment, FERRY_CALLER) : operator new(bytes, alignment);
+  return is_direct() ? allocate_or_throw(bytes, alignment, FERRY_CALLER) : aligned_new_object()(bytes, alignment);
 }
 
 void* operator new(size_t bytes, const nothrow_t&) noexcept {
   const void* caller = FERRY_CALLER;
-  return or_null([&] { return is_direct() ? new_plain(bytes, caller) : operator new(bytes); });
+  return or_null([&] { return is_direct() ? new_plain(bytes, caller) : new_object()(bytes); });
 }
 void* operator new[](size_t bytes, const nothrow_t&) noexcept {
   const void* caller = FERRY_CALLER;
-  return or_null([&] { return is_direct() ? new_plain(bytes, caller) : operator new[](bytes); });
+  return or_null([&] { return is_direct() ? new_plain(bytes, caller) : new_array()(bytes); });
 }
 void* operator new(size_t bytes, align_val_t alignment, const nothrow_t&) noexcept {
   const void* caller = FERRY_CALLER;
-  return or_null(
-      [&] { return is_direct() ? allocate_or_throw(bytes, alignment, caller) : operator new(bytes, alignment); });
+  return or_null([&] {
+    return is_direct() ? allocate_or_throw(bytes, alignment, caller) : aligned_new_object()(bytes, alignment);
+  });
 }
 void* operator new[](size_t bytes, align_val_t alignment, const nothrow_t&) noexcept {
   const void* caller = FERRY_CALLER;
-  return or_null(
-      [&] { return is_direct() ? allocate_or_throw(bytes, alignment, caller) : operator new[](bytes, alignment); });
+  return or_null([&] {
+    return is_direct() ? allocate_or_throw(bytes, alignment, caller) : aligned_new_array()(bytes, alignment);
+  });
 }
 
-void operator delete(void* block) noexcept { is_direct() ? deallocate(block) : std::free(block); }
-void operator delete[](void* block) noexcept { is_direct() ? deallocate(block) : operator delete(block); }
-void operator delete(void* block, size_t) noexcept { is_direct() ? deallocate(block) : operator delete(block); }
-void operator delete[](void* block, size_t) noexcept { is_direct() ? deallocate(block) : operator delete[](block); }
-void operator delete(void* block, const nothrow_t&) noexcept { operator delete(block); }
-void operator delete[](void* block, const nothrow_t&) noexcept { operator delete[](block); }
+void operator delete(void* block) noexcept { is_direct() ? deallocate(block) : process_wide(::free)(block); }
+void operator delete[](void* block) noexcept { is_direct() ? deallocate(block) : delete_object()(block); }
+void operator delete(void* block, size_t) noexcept { is_direct() ? deallocate(block) : delete_object()(block); }
+void operator delete[](void* block, size_t) noexcept { is_direct() ? deallocate(block) : delete_array()(block); }
+void operator delete(void* block, const nothrow_t&) noexcept { delete_object()(block); }
+void operator delete[](void* block, const nothrow_t&) noexcept { delete_array()(block); }
 
-void operator delete(void* block, align_val_t) noexcept { std::free(block); }
-void operator delete[](void* block, align_val_t alignment) noexcept { operator delete(block, alignment); }
-void operator delete(void* block, size_t, align_val_t alignment) noexcept { operator delete(block, alignment); }
-void operator delete[](void* block, size_t, align_val_t alignment) noexcept { operator delete[](block, alignment); }
+void operator delete(void* block, align_val_t) noexcept { process_wide(::free)(block); }
+void operator delete[](void* block, align_val_t alignment) noexcept { aligned_delete_object()(block, alignment); }
+void operator delete(void* block, size_t, align_val_t alignment) noexcept { aligned_delete_object()(block, alignment); }
+void operator delete[](void* block, size_t, align_val_t alignment) noexcept {
+  aligned_delete_array()(block, alignment);
+}
 void operator delete(void* block, align_val_t alignment, const nothrow_t&) noexcept {
-  operator delete(block, alignment);
+  aligned_delete_object()(block, alignment);
 }
 void operator delete[](void* block, align_val_t alignment, const nothrow_t&) noexcept {
-  operator delete[](block, alignment);
+  aligned_delete_array()(block, alignment);
 }

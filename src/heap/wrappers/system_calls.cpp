@@ -17,6 +17,7 @@
 #include <cwchar>
 #include <span>
 
+#include "heap/callers.hpp"
 #include "heap/hooks.hpp"
 #include "heap/wrappers/mappings.hpp"
 #include "heap/wrappers/signals.hpp"
@@ -47,6 +48,11 @@ class call_memory {
 
   /// An argument that may point to anything, or be a number.
   void unknown(word start) { held_.add_if_large(start, SIZE_MAX, access::writes); }
+
+  /// The same for one that the caller may have left out. A driver's stale register must not make it wait for itself.
+  void optional(word start) {
+    if (is_in_program(caller_)) unknown(start);
+  }
 
   void pieces(word list, word count, access kind) {
     if (!held_.is_needed() || list == 0 || static_cast<unsigned>(count) > IOV_MAX) return;
@@ -110,6 +116,12 @@ class call_memory {
   const void* caller_;
   sigset_t mask_;
 };
+
+bool takes_struct(word command) {
+  constexpr int commands[] = {F_GETLK,     F_SETLK,      F_SETLKW,    F_OFD_GETLK,
+                              F_OFD_SETLK, F_OFD_SETLKW, F_GETOWN_EX, F_SETOWN_EX};
+  return std::ranges::find(commands, static_cast<int>(command)) != std::end(commands);
+}
 
 constexpr access reads = access::reads;
 constexpr access writes = access::writes;
@@ -216,8 +228,8 @@ FERRY_WRAP_VARIADIC(open64, m.path(a))
 FERRY_WRAP_VARIADIC(openat, m.path(b))
 FERRY_WRAP_VARIADIC(openat64, m.path(b))
 FERRY_WRAP_VARIADIC(ioctl, m.unknown(c))
-FERRY_WRAP_VARIADIC(fcntl, m.record(c))
-FERRY_WRAP_VARIADIC(fcntl64, m.record(c))
+FERRY_WRAP_VARIADIC(fcntl, m.record(takes_struct(b) ? c : 0))
+FERRY_WRAP_VARIADIC(fcntl64, m.record(takes_struct(b) ? c : 0))
 FERRY_WRAP(__open_2, m.path(a))
 FERRY_WRAP(__open64_2, m.path(a))
 FERRY_WRAP(__openat_2, m.path(b))
@@ -304,9 +316,10 @@ FERRY_WRAPPER(long, syscall, long number, word a, word b, word c, word d, word e
     case SYS_mprotect:
     case SYS_mlock: before_changing_pages(a, b, caller); break;
     case SYS_madvise: before_advising(a, b, static_cast<int>(c), caller); break;
+    case SYS_gettid: break;
     case SYS_futex: m.record(a); break;
     default:
-      for (const word each : {a, b, c, d, e, f}) m.unknown(each);
+      for (const word each : {a, b, c, d, e, f}) m.optional(each);
   }
   return next_syscall.as<long(long, ...)>()(number, a, b, c, d, e, f);
 }

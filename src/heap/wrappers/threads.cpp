@@ -11,6 +11,7 @@
 #include "heap/glibc.hpp"
 #include "heap/hooks.hpp"
 #include "heap/segments.hpp"
+#include "heap/wrappers/library_wrapper.hpp"
 #include "heap/wrappers/signals.hpp"
 
 namespace ferry::heap {
@@ -95,6 +96,14 @@ FERRY_WRAPPER(void, makecontext, ucontext_t* context, void (*function)(), int co
   auto* const make = next_makecontext.as<void(ucontext_t*, void (*)(), int, ...)>();
   std::apply([&](auto... each) { make(context, function, count, each...); }, arguments);
 }
+
+/// libc runs such a timer's function with all signals blocked, where a fault could not be handled.
+FERRY_LIBRARY_WRAPPER(int, timer_create, clockid_t clock, sigevent* event, timer_t* timer) {
+  if (event != nullptr && event->sigev_notify == SIGEV_THREAD) note_asynchronous_io();
+  return next_timer_create.as<int(clockid_t, sigevent*, timer_t*)>()(clock, event, timer);
+}
+FERRY_ALSO_VERSION(timer_create, "GLIBC_2.3.3")
+FERRY_ALSO_VERSION(timer_create, "GLIBC_2.34")
 
 /// libc aborts if the kernel cannot read a lock that a thread is about to sleep on. A condition variable is covered by
 /// its mutex, which lies beside it.
