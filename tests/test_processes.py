@@ -101,7 +101,7 @@ def test_a_forked_child_keeps_the_host_and_refuses_a_named_device(scenarios, dev
 
 
 def test_a_forked_child_runs_auto_on_the_host(scenarios):
-    assert run(scenarios, "fork", **fake("gpu")).stdout == "4 9 16 \n4 9 16 \nno error\n13 36\nchild 0\n4 9 16 \n"
+    assert run(scenarios, "fork", **fake("gpu clock")).stdout == "4 9 16 \n4 9 16 \nno error\n13 36\nchild 0\n4 9 16 \n"
 
 
 def test_only_the_double_loop_is_refused_without_fp64(scenarios):
@@ -111,37 +111,44 @@ def test_only_the_double_loop_is_refused_without_fp64(scenarios):
 
 
 def test_auto_leaves_a_gpu_only_what_it_can_run(scenarios):
-    done = run(scenarios, "fp64", FERRY_TRACE=1, CUDA_VISIBLE_DEVICES="", **fake("gpu no-fp64"))
+    done = run(scenarios, "fp64", FERRY_TRACE=1, CUDA_VISIBLE_DEVICES="", **fake("gpu clock no-fp64"))
     assert done.stdout == "1.5 2.5 \nno error\n1.05 1.75 \n"
     assert "ferry: host by auto, the GPU has no fp64" in done.stderr
 
 
 def test_auto_runs_on_the_host_what_a_gpus_driver_cannot_build(scenarios, tmp_path):
-    broken = {"FERRY_CACHE_DIR": tmp_path, "CUDA_VISIBLE_DEVICES": "", **fake("gpu bad-build")}
+    broken = {"FERRY_CACHE_DIR": tmp_path, "CUDA_VISIBLE_DEVICES": "", **fake("gpu clock bad-build")}
     done = run(scenarios, "auto", FERRY_TRACE=1, **broken)
     assert done.stdout == "200 2 82 \n"
     assert re.search("host by auto, .*the OpenCL compiler failed", done.stderr)
 
 
 def test_auto_moves_a_vector_only_for_a_streak_of_small_awaited_loops(scenarios):
-    done = run(scenarios, "tiny", FERRY_ZERO_COPY=0, CUDA_VISIBLE_DEVICES="", **fake("gpu"))
+    done = run(scenarios, "tiny", FERRY_ZERO_COPY=0, CUDA_VISIBLE_DEVICES="", **fake("gpu clock"))
     queued, shared_with_the_gpu, awaited = (line.split() for line in done.stdout.splitlines())
     assert queued == shared_with_the_gpu == ["0", "0", "300"]
     assert int(awaited[1]) >= 400
     assert awaited[2] == "300"
 
 
+def test_auto_invests_in_a_run_of_cheap_loops_unless_the_host_takes_all_back(scenarios):
+    done = run(scenarios, "cheap", FERRY_ZERO_COPY=0, CUDA_VISIBLE_DEVICES="", **fake("gpu clock"))
+    glanced_at, read_whole = ([int(word) for word in line.split()] for line in done.stdout.splitlines())
+    assert glanced_at == [39, 1, 0]
+    assert max(read_whole) <= 3
+
+
 def test_auto_places_by_cost_and_says_why(scenarios):
     limited = {"FERRY_ZERO_COPY": 0, "FERRY_MEMORY_LIMIT": "2M", "CUDA_VISIBLE_DEVICES": ""}
-    done = run(scenarios, "auto", FERRY_TRACE=1, **limited, **fake("gpu"))
+    done = run(scenarios, "auto", FERRY_TRACE=1, **limited, **fake("gpu clock"))
     assert done.stdout == "200 2 82 \n"
     choices = re.findall(r"(\S+) by auto(.*)", done.stderr)
     assert [place for place, _ in choices] == ["host", "opencl:0", "opencl:0", "opencl:0", "host", "host"]
     assert re.search(r"the host takes .* ms guessed; opencl:0 takes .* moves 800 bytes", choices[0][1])
-    assert "with vectors to bring" in choices[1][1]
+    assert "with data to bring" in choices[1][1]
     assert "no room" in choices[4][1]
     assert re.search(r"opencl:0 stream, \d+ chunks", done.stderr)
-    assert "by auto" not in run(scenarios, "auto", FERRY_TRACE=1, FERRY_DEVICE="opencl", **fake("gpu")).stderr
+    assert "by auto" not in run(scenarios, "auto", FERRY_TRACE=1, FERRY_DEVICE="opencl", **fake("gpu clock")).stderr
 
 
 def check_out_of_memory(output, cause):

@@ -27,10 +27,9 @@ struct merge_tiling {
   unsigned rows = 8;
 };
 
-void merge_on_device(runtime::bound_call& bound, runtime::device_state& device, detail::sort_starts starts) {
-  runtime::device_call loop(bound, device, merge_sort_skeleton);
+void launch_merge_sort(runtime::device_call& loop, runtime::device_state& device, std::uint64_t count,
+                       detail::sort_starts starts) {
   const auto [group, rows] = merge_tiling(loop.code(), device.info());
-  const std::uint64_t count = bound.call().box.size();
   const std::uint64_t tile = std::uint64_t{group} * rows;
   const std::uint64_t tiles = divide_up(count, tile);
   const std::uint64_t share =
@@ -46,7 +45,12 @@ void merge_on_device(runtime::bound_call& bound, runtime::device_state& device, 
     if (group > 1) buffers.launch(find_splits, divide_up(tiles, group), group, to_spare, run * tile, run);
     buffers.launch(merge_runs, groups, group, to_spare, run * tile, group > 1 ? run : share);
   }
-  loop.finish();
+}
+
+void merge_on_device(runtime::bound_call& bound, runtime::device_state& device, detail::sort_starts starts) {
+  runtime::run_on_device(bound, device, merge_sort_skeleton, {}, [&](runtime::device_call& loop) {
+    launch_merge_sort(loop, device, bound.call().box.size(), starts);
+  });
 }
 
 }  // namespace

@@ -52,10 +52,9 @@ struct radix_loop {
   }
 };
 
-void sort_on_device(runtime::bound_call& bound, runtime::device_state& device, detail::sort_starts starts) {
-  runtime::device_call loop(bound, device, radix_sort_skeleton);
+void launch_radix_sort(runtime::device_call& loop, runtime::device_state& device, std::uint64_t count,
+                       detail::sort_starts starts) {
   const auto [group, rows, is_one_pass] = radix_tiling(loop.code(), device.info());
-  const std::uint64_t count = bound.call().box.size();
   const std::uint64_t passes = loop.code().settings.at("key_size");
   const std::uint64_t tile = group == 1 ? 16384 : std::uint64_t{group} * rows;
   const std::uint64_t tiles = divide_up(count, tile);
@@ -82,7 +81,12 @@ void sort_on_device(runtime::bound_call& bound, runtime::device_state& device, d
     buffers.launch(move_keys, is_one_pass ? tiles : groups, group, to_spare, pass, share);
   }
   if (passes % 2 == 1) buffers.launch(copy_back, groups, group, false, 0, share);
-  loop.finish();
+}
+
+void sort_on_device(runtime::bound_call& bound, runtime::device_state& device, detail::sort_starts starts) {
+  runtime::run_on_device(bound, device, radix_sort_skeleton, {}, [&](runtime::device_call& loop) {
+    launch_radix_sort(loop, device, bound.call().box.size(), starts);
+  });
 }
 
 }  // namespace

@@ -66,15 +66,14 @@ runtime::skeleton skeleton_of(const module::module& code, const scan_tiling& sha
 
 constexpr runtime::label totals_label{"a scan's totals"};
 
-/// One scan on one device. The constructor takes all the memory that it needs, its own first, since a stream takes
+/// One scan on one device. The constructor takes its own memory before the call takes any, since a stream takes
 /// whatever room is left.
 class device_scan {
  public:
-  device_scan(runtime::bound_call& bound, runtime::device_state& device, runtime::skeleton_maker make,
-              const scan_tiling& shape, detail::scan_options options)
-      : device_(device),
+  device_scan(runtime::bound_call& bound, runtime::device_state& device, const scan_tiling& shape)
+      : bound_(bound),
+        device_(device),
         shape_(shape),
-        counts_(options.counts),
         run_bytes_(bound.code().settings.at("value_size") +
                    3 * std::max<std::int64_t>(bound.code().settings.at("alignment"), 8)),
         tiles_(divide_up(bound.call().box.size(), tile())),
@@ -82,25 +81,27 @@ class device_scan {
         total_(device.pool().allocate(run_bytes_, totals_label)),
         partials_(device.pool().allocate(
             shape.is_one_pass ? slots() * shape.slot_words * sizeof(std::uint64_t) : (most_groups_ + 1) * run_bytes_,
-            totals_label)),
-        loop_(bound, device, make, {.returns_value = counts_, .may_stream = options.may_stream && !shape.is_one_pass}) {
-    loop_.add_own_buffer(total_.handle());
-    loop_.add_own_buffer(partials_.handle());
-  }
+            totals_label)) {}
 
-  std::vector<detail::stretch> run() {
+  std::vector<detail::stretch> run(runtime::skeleton_maker make, detail::scan_options options) {
     std::vector<detail::stretch> kept;
     std::int64_t first = 0;
     std::int64_t end = 0;
-    loop_.for_each_chunk([&](const runtime::chunk& part) {
-      first = static_cast<std::int64_t>(part.box.first[0]);
-      shape_.is_one_pass ? launch_in_one_pass(part.box.size()) : launch_in_two_passes(first, part.box.size());
-      if (!counts_ || part.is_last) return;
-      device_.driver().download(total_.handle(), 0, &end, sizeof end);  // the stream holds the staging lanes
-      kept.push_back({first, end - first});
+    const runtime::call_options wanted{.returns_value = options.counts,
+                                       .may_stream = options.may_stream && !shape_.is_one_pass};
+    runtime::run_on_device(bound_, device_, make, wanted, [&](runtime::device_call& loop) {
+      loop.add_own_buffer(total_.handle());
+      loop.add_own_buffer(partials_.handle());
+      loop.for_each_chunk([&](const runtime::chunk& part) {
+        first = static_cast<std::int64_t>(part.box.first[0]);
+        shape_.is_one_pass ? launch_in_one_pass(loop, part.box.size())
+                           : launch_in_two_passes(loop, first, part.box.size());
+        if (!options.counts || part.is_last) return;
+        device_.driver().download(total_.handle(), 0, &end, sizeof end);  // the stream holds the staging lanes
+        kept.push_back({first, end - first});
+      });
     });
-    loop_.finish();
-    if (!counts_) return kept;
+    if (!options.counts) return kept;
     runtime::after_first_write([&] {
       device_.download(total_.handle(), 0, &end, sizeof end, {"result"},
                        device_.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host);
@@ -114,43 +115,40 @@ class device_scan {
   std::uint64_t slots() const { return tiles_ + 2 * divide_up(tiles_, 32); }
   runtime::launch_shape in_groups(std::uint64_t groups) const { return {{groups, 1, 1}, {shape_.group, 1, 1}}; }
 
-  void launch_in_one_pass(std::uint64_t count) {
-    if (tiles_ > 1) loop_.launch(clear_slots, in_groups(divide_up(slots(), shape_.group)), {slots()}, slots());
-    loop_.launch(scan_shares, in_groups(tiles_), {count, tiles_}, count);
+  void launch_in_one_pass(runtime::device_call& loop, std::uint64_t count) {
+    if (tiles_ > 1) loop.launch(clear_slots, in_groups(divide_up(slots(), shape_.group)), {slots()}, slots());
+    loop.launch(scan_shares, in_groups(tiles_), {count, tiles_}, count);
   }
 
-  void launch_in_two_passes(std::uint64_t first, std::uint64_t count) {
+  void launch_in_two_passes(runtime::device_call& loop, std::uint64_t first, std::uint64_t count) {
     const std::uint64_t share = divide_up(divide_up(count, tile()), most_groups_) * tile();
     const std::uint64_t groups = divide_up(count, share);
     const std::uint64_t end = first + count;
-    if (groups > 1) loop_.launch(scan_shares, in_groups(groups - 1), {end, share, 0, first}, count);
-    if (groups > 2 || first > 0) loop_.launch(scan_partials, {}, {end, groups - 1, 0, first}, groups - 1);
-    loop_.launch(scan_shares, in_groups(groups), {end, share, 1, first}, count);
+    if (groups > 1) loop.launch(scan_shares, in_groups(groups - 1), {end, share, 0, first}, count);
+    if (groups > 2 || first > 0) loop.launch(scan_partials, {}, {end, groups - 1, 0, first}, groups - 1);
+    loop.launch(scan_shares, in_groups(groups), {end, share, 1, first}, count);
   }
 
+  runtime::bound_call& bound_;
   runtime::device_state& device_;
   const scan_tiling shape_;
-  const bool counts_;
   const std::uint64_t run_bytes_;  ///< at least the size of the kernels' ferry_run
   const std::uint64_t tiles_;
   const std::uint64_t most_groups_;
   const runtime::device_buffer total_;
   const runtime::device_buffer partials_;
-  runtime::device_call loop_;
 };
 
 std::vector<detail::stretch> scan_on_device(runtime::bound_call& bound, runtime::device_state& device,
                                             detail::scan_options options) {
   const scan_tiling usual(bound.code(), device.info(), true);
-  std::optional<device_scan> scan;
   try {
-    scan.emplace(bound, device, scan_skeleton, usual, options);
+    return device_scan(bound, device, usual).run(scan_skeleton, options);
   } catch (const out_of_memory&) {
     if (!usual.is_one_pass || !options.may_stream) throw;
-    // A stream waits for the bus, so its second pass costs little, and the one-pass kernel is spared the carry.
-    scan.emplace(bound, device, streamed_scan_skeleton, scan_tiling(bound.code(), device.info(), false), options);
   }
-  return scan->run();
+  // A stream waits for the bus, so its second pass costs little, and the one-pass kernel is spared the carry.
+  return device_scan(bound, device, {bound.code(), device.info(), false}).run(streamed_scan_skeleton, options);
 }
 
 }  // namespace

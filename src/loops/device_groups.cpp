@@ -7,6 +7,7 @@
 
 #include "loops/loops.hpp"
 #include "runtime/devices/registry.hpp"
+#include "runtime/launch/host_call.hpp"
 #include "runtime/launch/placement.hpp"
 
 namespace ferry::loops {
@@ -17,7 +18,7 @@ using runtime::byte_range;
 
 struct member {
   member(const bound_call& whole, const detail::index_box& box, runtime::device_state& on)
-      : part(whole, box, std::vector<runtime::storage*>(whole.code().buffers.size())), device(on) {}
+      : part(whole, box), device(on) {}
 
   std::vector<byte_range> written() const {
     std::vector<byte_range> all;
@@ -25,7 +26,8 @@ struct member {
       if (part.source_of(k).kind == module::source_kind::row_elements && part.writes(k)) {
         for (const auto& row : part.rows_of(k)) all.push_back({row.begin, row.end});
       }
-      all.push_back(runtime::moved(part.footprint_of(k).written, runtime::address_of(part.location_of(k).address)));
+      all.push_back(
+          runtime::moved(part.footprint_of(k).writes.hull(), runtime::address_of(part.location_of(k).address)));
     }
     std::ranges::sort(all);
     return all;
@@ -131,10 +133,7 @@ class team {
 
   void run(const task& work, const std::function<void(const member&)>& when_ended = {}) {
     // A vector is current as a whole, so its shares meet on the host.
-    for (std::size_t k = 0; k < whole_.code().buffers.size(); ++k) {
-      if (runtime::storage* vector = whole_.location_of(k).vector)
-        vector->grant(whole_.writes(k) ? detail::may_write : detail::may_read, whole_.label_for(k), true);
-    }
+    runtime::bring_to_host(whole_);
     std::latch ready(std::ssize(members_));
     std::vector<std::future<std::exception_ptr>> running;
     running.reserve(members_.size());

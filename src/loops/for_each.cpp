@@ -72,12 +72,12 @@ void run_each(runtime::bound_call& bound, runtime::device_state& device, const r
                          [&](std::uint64_t from, std::uint64_t to) { bound.run_natively(body, from, to, nullptr); });
     });
   }
-  runtime::device_call loop(bound, device, for_each_skeleton, {.may_stream = true});
-  if (when_ready) when_ready();
-  loop.for_each_chunk([&](const runtime::chunk& part) {
-    (device.info().is_gpu ? launch_on_gpu : launch_on_cpu)(loop, device.info(), part.box);
+  runtime::run_on_device(bound, device, for_each_skeleton, {.may_stream = true}, [&](runtime::device_call& loop) {
+    if (when_ready) when_ready();
+    loop.for_each_chunk([&](const runtime::chunk& part) {
+      (device.info().is_gpu ? launch_on_gpu : launch_on_cpu)(loop, device.info(), part.box);
+    });
   });
-  loop.finish();
 }
 
 runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device) {

@@ -44,27 +44,27 @@ void launch_on_device(runtime::bound_call& bound, runtime::device_state& device,
     locals.push_back({.bytes = {0, static_cast<std::int64_t>(shape.local_bytes)}});
     locals.insert(locals.end(), named.begin(), named.end());
   }
-  runtime::device_call loop(bound, device, groups_skeleton, {.locals = locals});
-  check_group_size(bound.call(), device, shape, loop.largest_group(0));
+  runtime::run_on_device(bound, device, groups_skeleton, {.locals = locals}, [&](runtime::device_call& loop) {
+    check_group_size(bound.call(), device, shape, loop.largest_group(0));
 
-  runtime::launch_shape part{.local_bytes = std::max<std::size_t>(shape.local_bytes, sizeof(std::uint64_t))};
-  std::array<std::uint64_t, 3> groups{};
-  for (std::size_t k = 0; k < 3; ++k) {
-    part.group[k] = static_cast<unsigned>(shape.group[k]);
-    groups[k] = shape.items[k] / shape.group[k];
-  }
-  const std::uint64_t most_across = most_items_across / shape.group[0];
-  for (std::uint64_t z = 0; z < groups[2]; z += most_groups_down) {
-    for (std::uint64_t y = 0; y < groups[1]; y += most_groups_down) {
-      for (std::uint64_t x = 0; x < groups[0]; x += most_across) {
-        part.groups = {std::min(groups[0] - x, most_across), std::min(groups[1] - y, most_groups_down),
-                       std::min(groups[2] - z, most_groups_down)};
-        loop.launch(0, part, {x, y, z, shape.offset[0], shape.offset[1], shape.offset[2]},
-                    part.groups[0] * part.groups[1] * part.groups[2] * group_size(shape));
+    runtime::launch_shape part{.local_bytes = std::max<std::size_t>(shape.local_bytes, sizeof(std::uint64_t))};
+    std::array<std::uint64_t, 3> groups{};
+    for (std::size_t k = 0; k < 3; ++k) {
+      part.group[k] = static_cast<unsigned>(shape.group[k]);
+      groups[k] = shape.items[k] / shape.group[k];
+    }
+    const std::uint64_t most_across = most_items_across / shape.group[0];
+    for (std::uint64_t z = 0; z < groups[2]; z += most_groups_down) {
+      for (std::uint64_t y = 0; y < groups[1]; y += most_groups_down) {
+        for (std::uint64_t x = 0; x < groups[0]; x += most_across) {
+          part.groups = {std::min(groups[0] - x, most_across), std::min(groups[1] - y, most_groups_down),
+                         std::min(groups[2] - z, most_groups_down)};
+          loop.launch(0, part, {x, y, z, shape.offset[0], shape.offset[1], shape.offset[2]},
+                      part.groups[0] * part.groups[1] * part.groups[2] * group_size(shape));
+        }
       }
     }
-  }
-  loop.finish();
+  });
 }
 
 }  // namespace

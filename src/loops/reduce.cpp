@@ -39,8 +39,9 @@ struct reduce_tiling {
 
 class device_reduction {
  public:
-  device_reduction(runtime::bound_call& bound, runtime::device_state& device, bool returns_value, std::size_t parts = 1)
-      : device_(device),
+  device_reduction(runtime::bound_call& bound, runtime::device_state& device, std::size_t parts = 1)
+      : bound_(bound),
+        device_(device),
         value_size_(bound.code().value_size),
         shape_(bound.code(), device.info()),
         // On a CPU, many short runs keep a sum of floats accurate.
@@ -49,27 +50,32 @@ class device_reduction {
                       divide_up(device.pool().limit(), 8 * value_size_), divide_up(bound.call().box.size(), tile())})),
         what_(runtime::label_of(bound.call().where, "result")),
         partials_(
-            device.pool().allocate((most_groups_ + 1 + (parts - 1) * most_partials_of_a_part) * value_size_, what_)),
-        loop_(bound, device, reduce_skeleton, {.returns_value = returns_value, .may_stream = true}) {
-    loop_.add_own_buffer(partials_.handle());
+            device.pool().allocate((most_groups_ + 1 + (parts - 1) * most_partials_of_a_part) * value_size_, what_)) {}
+
+  /// `launch` calls the folds.
+  void run(bool returns_value, const std::function<void(runtime::device_call&)>& launch) {
+    runtime::run_on_device(bound_, device_, reduce_skeleton, {.returns_value = returns_value, .may_stream = true},
+                           [&](runtime::device_call& loop) {
+                             loop.add_own_buffer(partials_.handle());
+                             launch(loop);
+                           });
   }
 
-  void fold(bool with_init) {
-    loop_.for_each_chunk([&](const runtime::chunk& part) {
+  void fold(runtime::device_call& loop, bool with_init) {
+    loop.for_each_chunk([&](const runtime::chunk& part) {
       const std::uint64_t count = part.box.size();
       const std::uint64_t share = divide_up(divide_up(count, tile()), most_groups_) * tile();
       const std::uint64_t groups = divide_up(count, share);
-      loop_.launch(fold_tiles, {{groups, 1, 1}, {shape_.group, 1, 1}}, {part.box.first[0], count, share}, count);
-      fold_into_total(part.is_first ? 1 : 0, groups + 1, with_init && part.is_last);
+      loop.launch(fold_tiles, {{groups, 1, 1}, {shape_.group, 1, 1}}, {part.box.first[0], count, share}, count);
+      fold_into_total(loop, part.is_first ? 1 : 0, groups + 1, with_init && part.is_last);
     });
   }
 
-  void fold_instead(const partials& all) {
+  void fold_instead(runtime::device_call& loop, const partials& all) {
     device_.upload(partials_.handle(), 0, all.data(), all.size(), what_, counted());
-    fold_into_total(0, all.size() / value_size_, true);
+    fold_into_total(loop, 0, all.size() / value_size_, true);
   }
 
-  void finish() { loop_.finish(); }
   void read_total(void* to) {
     runtime::after_first_write([&] { device_.download(partials_.handle(), 0, to, value_size_, what_, counted()); });
   }
@@ -78,18 +84,18 @@ class device_reduction {
   std::uint64_t tile() const { return std::uint64_t{shape_.group} * shape_.unroll; }
   runtime::tally counted() const { return device_.is_zero_copy() ? runtime::tally::none : runtime::tally::with_host; }
 
-  void fold_into_total(std::uint64_t first, std::uint64_t end, bool with_init) {
-    loop_.launch(fold_partials, {{1, 1, 1}, {shape_.group, 1, 1}},
-                 {first, end - first, divide_up(end - first, shape_.group), with_init ? 1U : 0U}, end - first);
+  void fold_into_total(runtime::device_call& loop, std::uint64_t first, std::uint64_t end, bool with_init) {
+    loop.launch(fold_partials, {{1, 1, 1}, {shape_.group, 1, 1}},
+                {first, end - first, divide_up(end - first, shape_.group), with_init ? 1U : 0U}, end - first);
   }
 
+  runtime::bound_call& bound_;
   runtime::device_state& device_;
   std::size_t value_size_;
   reduce_tiling shape_;
   std::uint64_t most_groups_;
   runtime::label what_;
   runtime::device_buffer partials_;
-  runtime::device_call loop_;
 };
 
 /// Folds equal runs of the iterations, each into a std::optional.
@@ -121,18 +127,20 @@ partials fold_part_natively(const runtime::bound_call& bound) {
 }  // namespace
 
 partials fold_part(runtime::bound_call& bound, runtime::device_state& device, const fold_hooks& hooks) {
-  std::optional<device_reduction> reduction;
-  if (!bound.is_native_on(device)) reduction.emplace(bound, device, true, hooks.parts);
-  if (hooks.when_ready) hooks.when_ready();
-  if (!reduction) return fold_part_natively(bound);
-  partials total(bound.code().value_size);
-  reduction->fold(false);
-  if (hooks.collect) {
-    reduction->read_total(total.data());
-    reduction->fold_instead(hooks.collect(total));
+  if (bound.is_native_on(device)) {
+    if (hooks.when_ready) hooks.when_ready();
+    return fold_part_natively(bound);
   }
-  reduction->finish();
-  reduction->read_total(total.data());
+  partials total(bound.code().value_size);
+  device_reduction reduction(bound, device, hooks.parts);
+  reduction.run(true, [&](runtime::device_call& loop) {
+    if (hooks.when_ready) hooks.when_ready();
+    reduction.fold(loop, false);
+    if (!hooks.collect) return;
+    reduction.read_total(total.data());
+    reduction.fold_instead(loop, hooks.collect(total));
+  });
+  reduction.read_total(total.data());
   return total;
 }
 
@@ -154,9 +162,8 @@ bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
   bool has_run = false;
   runtime::run_placed(call, result != nullptr, [&](runtime::bound_call& bound, runtime::device_state& device) {
     if (bound.is_native_on(device)) return false;
-    loops::device_reduction reduction(bound, device, result != nullptr);
-    reduction.fold(true);
-    reduction.finish();
+    loops::device_reduction reduction(bound, device);
+    reduction.run(result != nullptr, [&](runtime::device_call& loop) { reduction.fold(loop, true); });
     if (result != nullptr) reduction.read_total(result);
     return has_run = true;
   });

@@ -59,7 +59,8 @@ class cluster_call {
     if (plan_.is_shared || plan_.own.empty()) return;
     runtime::bound_call part(whole_, boxes_of(call.box, plan_.own).front(), storages_);
     if (!part.is_native_on(*device_))
-      runtime::device_call(part, *device_, algorithms::skeleton_for(part.code()), {.may_stream = true});
+      runtime::run_on_device(part, *device_, algorithms::skeleton_for(part.code()), {.may_stream = true},
+                             [](runtime::device_call& /*only prepared*/) {});
   }
 
   proposal propose() const {

@@ -171,10 +171,10 @@ void kernel_state::run_as_written(prepared& kernel, runtime::device_state& devic
   }
 
   runtime::call_data data(bound, device, false);
-  if (data.has_host_data()) device.throw_queued_failure();
+  if (data.must_come_back()) device.throw_queued_failure();
   std::vector<runtime::memory_handle> memory(bound.code().buffers.size());
   std::vector<std::uint64_t> shifts(memory.size());
-  data.place({memory, shifts}, false);
+  data.upload({memory, shifts}, false);
 
   std::vector<runtime::plain_argument> plain;
   const runtime::memory_handle* next_buffer = memory.data();
@@ -189,7 +189,7 @@ void kernel_state::run_as_written(prepared& kernel, runtime::device_state& devic
     }
   }
   data.launch(call.box.size(), [&] { kernel.as_written->launch_as_written(range, plain); });
-  data.finish();
+  data.download();
 }
 
 }  // namespace ferry::source

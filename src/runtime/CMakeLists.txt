@@ -4,7 +4,7 @@ add_library(ferry_runtime OBJECT
   call/footprint.cpp
   call/footprint_solver.cpp
   call/loaded_module.cpp
-  memory/packed_rows.cpp
+  call/row_packing.cpp
   devices/device.cpp
   devices/device_state.cpp
   devices/guards.cpp
@@ -18,22 +18,31 @@ add_library(ferry_runtime OBJECT
   kernels/device_text.cpp
   kernels/guarded_text.cpp
   kernels/speeds.cpp
+  launch/call_report.cpp
   launch/device_call.cpp
   launch/grid.cpp
   launch/host_call.cpp
   launch/placement.cpp
   launch/timed_choice.cpp
+  launch/workload.cpp
+  memory/block.cpp
+  memory/block_map.cpp
+  memory/block_protection.cpp
+  memory/host_faults.cpp
+  memory/in_place_views.cpp
   memory/kept_contents.cpp
+  memory/laziness.cpp
+  memory/packed_rows.cpp
   memory/resident.cpp
-  memory/resident_range.cpp
-  memory/resident_set.cpp
-  memory/resident_use.cpp
+  memory/snapshot.cpp
   memory/storage.cpp
   memory/storage_api.cpp
+  memory/storage_fill.cpp
   transfers/call_data.cpp
   transfers/host_transfers.cpp
   transfers/region_copy.cpp
-  transfers/snapshot.cpp
+  transfers/small_inputs.cpp
+  transfers/staying_data.cpp
   transfers/stream_plan.cpp
   transfers/transfer_plan.cpp)
 target_link_libraries(ferry_runtime PUBLIC ferry_backends)

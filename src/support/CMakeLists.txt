@@ -5,10 +5,11 @@ add_library(ferry_support OBJECT
   os/allocations.cpp
   os/child_process.cpp
   os/host_memory.cpp
+  os/pages.cpp
   os/process.cpp
   range_set.cpp
   settings.cpp
   stats.cpp
   trace.cpp)
 target_link_libraries(ferry_support
-  PUBLIC ferry_runtime_module fmt::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC ferry_runtime_module Boost::headers fmt::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)

@@ -1,10 +1,13 @@
 #pragma once
 
-#include <vector>
+// Ranges of bytes, and sets of them.
 
 #include <algorithm>
 #include <bit>
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
+#include <utility>
+
 #include "module/module.hpp"
 
 namespace ferry::runtime {
@@ -34,6 +37,9 @@ inline byte_range addresses_of(const void* start, std::size_t bytes) {
 /// A set of bytes, as sorted ranges that neither overlap nor touch.
 class range_set {
  public:
+  range_set() = default;
+  range_set(byte_range range) { add(range); }
+
   void add(byte_range range);
   void add(const range_set& other);
   void remove(byte_range range);
@@ -42,7 +48,11 @@ class range_set {
   bool empty() const { return ranges_.empty(); }
   bool overlaps(byte_range range) const;
   range_set without(const range_set& removed) const;
-  range_set within(const range_set& other) const { return without(without(other)); }
+  range_set within(const range_set& other) const;
+  range_set moved_by(std::int64_t distance) const;
+  bool contains(const range_set& other) const;
+  /// How many bytes it has.
+  std::int64_t size() const;
   /// From the first byte to the last.
   byte_range hull() const { return empty() ? byte_range{} : byte_range{ranges_.front().begin, ranges_.back().end}; }
 
@@ -50,7 +60,7 @@ class range_set {
   auto end() const { return ranges_.end(); }
 
  private:
-  std::vector<byte_range> ranges_;
+  boost::container::small_vector<byte_range, 2> ranges_;  // so that the usual call allocates none
 };
 
 }  // namespace ferry::runtime

@@ -76,6 +76,7 @@ settings read_settings() {
   if (read.trace.ends_with(".json")) read.trace.insert(read.trace.rfind('.'), rank_suffix());
 
   read.zero_copy = read_switch("FERRY_ZERO_COPY", true);
+  read.lazy = read_switch("FERRY_LAZY", true);
   read.check = read_switch("FERRY_CHECK", false);
   if (const std::string seconds = variable("FERRY_TIMEOUT"); !seconds.empty()) {
     const auto [end, problem] = std::from_chars(seconds.data(), seconds.data() + seconds.size(), read.timeout);

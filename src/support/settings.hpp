@@ -12,6 +12,7 @@ struct settings {
   std::string device = "auto";
   std::string trace;  ///< empty, "1", or the path of a JSON file
   bool zero_copy = true;
+  bool lazy = true;
   bool check = false;  ///< this and the timeout only start off ferry::guards()
   double timeout = 0;
   std::optional<std::uint64_t> memory_limit;

@@ -52,7 +52,7 @@ chrome_trace* trace_file() {
   return file;
 }
 
-using microseconds = std::chrono::duration<double, std::micro>;
+constexpr double microseconds_in_a_second = 1e6;
 
 /// A line with the `details`, or the `event` in the file.
 void emit(std::string_view device, std::string_view action, const label& what, std::string_view details,
@@ -60,8 +60,10 @@ void emit(std::string_view device, std::string_view action, const label& what, s
   const std::string title = what.name.empty() ? std::string(action) : fmt::format("{} {}", action, what.name);
   const std::string place = what.file.empty() ? std::string() : fmt::format("{}:{}", what.file, what.line);
   if (trace_file() == nullptr) {
-    std::fputs(fmt::format("ferry: {} {}, {}{}{}\n", device, title, details, place.empty() ? "" : ", ", place).c_str(),
-               stderr);
+    // Not through stderr, whose lock a thread may hold while it waits for this very transfer.
+    const std::string line =
+        fmt::format("ferry: {} {}, {}{}{}\n", device, title, details, place.empty() ? "" : ", ", place);
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
     return;
   }
   event.update({{"name", title}, {"cat", action}, {"pid", getpid()}, {"tid", gettid()}});
@@ -77,17 +79,17 @@ bool is_tracing() {
 }
 
 void trace_note(std::string_view device, std::string_view action, const label& what, std::string_view reason) {
-  const double now = microseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  const double now = seconds_now() * microseconds_in_a_second;
   emit(device, action, what, reason, {{"ph", "i"}, {"ts", now}, {"args", {{"reason", reason}}}});
 }
 
 void trace_event::finish(std::string_view device, std::string_view action, const label& what, std::uint64_t amount,
                          std::string_view unit) const {
-  if (start_ == clock::time_point()) return;
-  const double elapsed = microseconds(clock::now() - start_).count();
+  if (start_ == 0) return;
+  const double elapsed = (seconds_now() - start_) * microseconds_in_a_second;
   emit(device, action, what, fmt::format("{} {}, {:.3f} ms", amount, unit, elapsed / 1000),
        {{"ph", "X"},
-        {"ts", microseconds(start_.time_since_epoch()).count()},
+        {"ts", start_ * microseconds_in_a_second},
         {"dur", elapsed},
         {"args", {{std::string(unit), amount}}}});
 }

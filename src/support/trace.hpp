@@ -1,9 +1,11 @@
 #pragma once
 
-#include <chrono>
+// What FERRY_TRACE prints.
+
 #include <cstdint>
 #include <string_view>
 
+#include "support/clock.hpp"
 #include "support/label.hpp"
 
 namespace ferry::runtime {
@@ -15,14 +17,13 @@ void trace_note(std::string_view device, std::string_view action, const label& w
 /// Times one build, transfer or launch for FERRY_TRACE.
 class trace_event {
  public:
-  trace_event() : start_(is_tracing() ? clock::now() : clock::time_point()) {}
+  trace_event() : start_(is_tracing() ? seconds_now() : 0) {}
 
   void finish(std::string_view device, std::string_view action, const label& what, std::uint64_t amount,
               std::string_view unit) const;
 
  private:
-  using clock = std::chrono::steady_clock;
-  clock::time_point start_;
+  double start_;
 };
 
 }  // namespace ferry::runtime

@@ -1,5 +1,6 @@
 // What needs a process of its own. Usage: scenarios NAME
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <ferry/ferry.hpp>
 #include <locale>
 #include <map>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -99,6 +101,10 @@ void fail_and_recover() {
   show(std::vector{small[0], large[0]});
 }
 
+void spend_made_up_time(std::int64_t nanoseconds) {
+  reinterpret_cast<void (*)(std::int64_t)>(dlsym(RTLD_DEFAULT, "fake_time_passes"))(nanoseconds);
+}
+
 void place_by_cost() {
   std::vector<float> small(100, 1);
   std::vector<float> large(1 << 20, 1);
@@ -111,6 +117,27 @@ void place_by_cost() {
   ferry::parallel_for(0, large.size(), iterate);
   ferry::parallel_for(0, large.size(), [&](int i) { iterate(i), std::atomic_ref(large[i]) += 1; });
   show(std::vector{ferry::reduce(small), held.get(0), large.back()});
+}
+
+/// Each loop is far too cheap to pay for its own copies.
+void repeat_cheap_loops() {
+  constexpr int count = 1 << 20;
+  const auto launches_and_downloads = [](const auto& after_each) {
+    std::vector<int> values(count, 1);
+    const ferry::statistics before = ferry::stats();
+    for (int call = 0; call < 40; ++call) {
+      ferry::parallel_for(0, count, [&](int i) {
+        values[i] += 1;
+        if (!ferry::on_device() && i == 0) spend_made_up_time(300'000);
+      });
+      after_each(values);
+    }
+    const ferry::statistics done = ferry::stats() - before;
+    show(std::vector<std::uint64_t>{done.launches, done.bytes_to_device / count / 4, done.bytes_to_host / count / 4});
+  };
+  volatile long seen = 0;
+  launches_and_downloads([&](const auto& values) { seen = values[count / 2]; });
+  launches_and_downloads([&](const auto& values) { seen = std::reduce(values.begin(), values.end(), 0L); });
 }
 
 void repeat_tiny_loops() {
@@ -167,17 +194,11 @@ void fork_after_use() {
 }  // namespace
 
 extern "C" void run_scenario(const char* name) {
-  const std::map<std::string, void (*)()> scenarios{{"auto", place_by_cost},
-                                                    {"count", count_work},
-                                                    {"vector", use_a_vector},
-                                                    {"locale", with_decimal_comma},
-                                                    {"fp64", float_then_double},
-                                                    {"fail", fail_and_recover},
-                                                    {"reuse", reuse_memory},
-                                                    {"exit", exit_with_queued_work},
-                                                    {"fork", fork_after_use},
-                                                    {"tiny", repeat_tiny_loops},
-                                                    {"try", [] { report_error(square); }}};
+  const std::map<std::string, void (*)()> scenarios{
+      {"auto", place_by_cost},        {"count", count_work},           {"vector", use_a_vector},
+      {"locale", with_decimal_comma}, {"fp64", float_then_double},     {"fail", fail_and_recover},
+      {"reuse", reuse_memory},        {"exit", exit_with_queued_work}, {"fork", fork_after_use},
+      {"tiny", repeat_tiny_loops},    {"cheap", repeat_cheap_loops},   {"try", [] { report_error(square); }}};
   scenarios.at(name)();
 }
 

@@ -1,13 +1,15 @@
 // Preloaded in front of the OpenCL loader, this makes the real device look like another. FAKE_OPENCL lists how:
-// gpu, no-fp64, small, no-context, no-memory, bad-build; and full-disk, for the cache.
+// gpu, no-fp64, small, no-context, no-memory, bad-build; full-disk, for the cache; and clock, for made-up times.
 
 #include <CL/cl.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <functional>
 #include <numeric>
 
@@ -26,7 +28,22 @@ constexpr cl_ulong most_local_bytes = 4096;
 constexpr std::size_t most_parameter_bytes = 256;
 constexpr cl_ulong largest_buffer = 1 << 20;
 
+/// On the made-up clock work takes no time, but for launches and for what the program declares.
+std::atomic<std::int64_t> nanoseconds = 1'000'000'000;
+constexpr std::int64_t time_of_a_reading = 100;
+constexpr std::int64_t time_of_a_launch = 12'000;
+
 }  // namespace
+
+extern "C" int clock_gettime(clockid_t clock, timespec* now) {
+  if (clock != CLOCK_MONOTONIC || gettid() != getpid() || !fakes("clock")) return REAL(clock_gettime)(clock, now);
+  const std::int64_t reading = nanoseconds += time_of_a_reading;
+  *now = {reading / 1'000'000'000, reading % 1'000'000'000};
+  return 0;
+}
+
+/// How a program says what its own work takes on the made-up clock.
+extern "C" void fake_time_passes(std::int64_t spent) { nanoseconds += spent; }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* size_out) {
   const cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, size_out);
@@ -75,6 +92,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     if (group != nullptr && std::reduce(group, group + rank, std::size_t{1}, std::multiplies()) > most_items)
       return CL_INVALID_WORK_GROUP_SIZE;
   }
+  nanoseconds += time_of_a_launch;
   const cl_int status = injected_failure();
   return status != CL_SUCCESS
              ? status

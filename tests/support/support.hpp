@@ -80,6 +80,16 @@ inline bool copies() {
   return !on_host() && (ferry::device().is_gpu() || (zero_copy != nullptr && zero_copy == std::string_view("0")));
 }
 
+/// Whether host data may stay on a device.
+inline bool is_lazy() {
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+  return false;
+#else
+  const char* lazy = std::getenv("FERRY_LAZY");
+  return lazy == nullptr || lazy != std::string_view("0");
+#endif
+}
+
 inline ferry::statistics stats_of(const auto& work) {
   const ferry::statistics before = ferry::stats();
   work();

@@ -1,13 +1,14 @@
 #include "runtime/call/binding.hpp"
 
 #include <bit>
+#include <cerrno>
 #include <cstring>
 #include <ferry/error.hpp>
 
 #include "module/hazard.hpp"
 #include "runtime/call/footprint_solver.hpp"
-#include "runtime/memory/resident_use.hpp"
 #include "runtime/memory/storage.hpp"
+#include "support/os/allocations.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -22,6 +23,22 @@ Value read(const std::byte* object, std::int64_t offset) {
 }
 
 std::byte* writable(const void* address) { return static_cast<std::byte*>(const_cast<void*>(address)); }
+
+/// Zero if the pointer leads nowhere, since the body then cannot follow it either.
+__attribute__((no_sanitize("address"))) std::uint64_t read_if_present(byte_range addresses) {
+  std::array<std::byte, sizeof(std::uint64_t)> bytes{};
+  const object_bounds object = bounds_of(pointer_to(addresses.begin));
+  const bool is_own_stack = object.addresses.overlaps(addresses_of(&bytes, 1));
+  if ((object.found == object_bounds::kind::object || is_own_stack) && contains(object.addresses, addresses)) {
+    const volatile std::byte* from = pointer_to(addresses.begin);
+    for (std::int64_t k = 0; k < addresses.size(); ++k) bytes[k] = from[k];
+  } else {
+    const host_hold readable(addresses, false, {}, host_hold::user::program);
+    if (copy_readable(addresses, bytes.data()) < 0 && errno != EFAULT)
+      std::memcpy(bytes.data(), pointer_to(addresses.begin), addresses.size());  // a sandbox forbids the probe
+  }
+  return std::bit_cast<std::uint64_t>(bytes);
+}
 
 }  // namespace
 
@@ -76,7 +93,8 @@ std::uint64_t binding::evaluate(const module::module& code, const module::scalar
     case module::scalar_kind::field: break;
   }
   std::uint64_t bits = 0;
-  read_wherever(source.address + wanted.offset, wanted.size, &bits);
+  if (wanted.may_be_absent) return read_if_present(addresses_of(source.address + wanted.offset, wanted.size));
+  std::memcpy(&bits, source.address + wanted.offset, wanted.size);
   return bits;
 }
 

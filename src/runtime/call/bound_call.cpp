@@ -1,22 +1,15 @@
 #include "runtime/call/bound_call.hpp"
 
-#include <set>
-
 #include <fmt/format.h>
+
 #include <ferry/error.hpp>
 
 namespace ferry::runtime {
 namespace {
 
-using module::source_kind;
-
 const module::module& code_of(const detail::loop_call& call) {
   static const auto& no_code = *new module::module;
   return call.image != nullptr ? loaded_module::of(call).code() : no_code;
-}
-
-byte_range addresses_of(std::span<const packed_rows::header> rows) {
-  return runtime::addresses_of(rows.data(), rows.size_bytes());
 }
 
 }  // namespace
@@ -25,81 +18,86 @@ bound_call::bound_call(const detail::loop_call& call, windows shape, std::string
     : call_(call),
       whole_box_(call.box),
       shape_(shape),
+      subject_(subject),
       guards_(ferry::guards()),
       code_(code_of(call)),
       bound_(code_, call) {
-  if (call.image == nullptr) {
-    residents_.bring_all_to_host(label_of(call.where));
-    return;
-  }
-  for (std::size_t k = 0; k < code_.buffers.size() && !is_on_cluster; ++k) {
-    if (location_of(k).vector == nullptr || !location_of(k).vector->is_distributed()) continue;
-    throw argument_error(
-        fmt::format("{}'{}' is spread over MPI's ranks; use ferry::mpi::parallel_for, or capture its local()",
-                    prefix(label_for(k)), source_of(k).name));
-  }
+  if (call.image == nullptr) return;
+  if (!is_on_cluster) refuse_distributed_vectors();
   check_hazards(code_, bound_, call);
-  const bool has_residents = resident_set::any_exists();
-  footprints_ = loaded_module::of(call).footprints()(bound_, call, has_residents, subject);
-  if (has_residents) find_residents();
+  // Only tight ranges tell where a raw pointer is sure to go.
+  measure(shape == windows::whole || std::ranges::any_of(code_.buffers, [&](const module::buffer& each) {
+            return bound_[each.source].bytes == module::none;
+          }));
 }
 
 bound_call::bound_call(const bound_call& whole, const detail::index_box& part, std::span<storage* const> vectors)
     : call_(whole.call_),
       whole_box_(whole.whole_box_),
       shape_(whole.shape_),
+      subject_(whole.subject_),
+      may_keep_data_(!vectors.empty()),
       guards_(whole.guards_),
       code_(whole.code_),
       bound_(whole.bound_) {
   call_.box = part;
   for (std::size_t d = 0; d < part.rank; ++d)
     skipped_ = skipped_ * whole_box_.count[d] + part.first[d] - whole_box_.first[d];
-  for (std::size_t k = 0; k < vectors.size(); ++k)
-    bound_.relocate(code_, code_.buffers[k].source, {location_of(k).address, location_of(k).bytes, vectors[k]});
-  footprints_ = loaded_module::of(call_).footprints()(bound_, call_, true, "the loop");
-}
-
-bool bound_call::is_of_rows(std::size_t buffer) const {
-  return source_of(buffer).kind == source_kind::row_headers || source_of(buffer).kind == source_kind::row_elements;
-}
-
-/// A buffer that lies inside a resident range becomes a part of its storage. But if another reaches across that range's
-/// edge, both must be host data, or they would not see each other's writes.
-void bound_call::find_residents() {
-  const auto touched = [&](std::size_t k) {
-    return moved(footprint_of(k).touched(), address_of(location_of(k).address));
-  };
-  range_set as_host_data;
-  std::vector<storage*> holders(code_.buffers.size());
-  for (std::size_t k = 0; k < holders.size(); ++k) {
-    if (source_of(k).kind == source_kind::row_elements) {
-      for (const auto& [begin, end, end_of_capacity] : rows_of(k)) {
-        residents_.bring_to_host({begin, end}, writes(k), label_for(k));
-        as_host_data.add({begin, end});
-      }
-    }
-    if (is_of_rows(k) || location_of(k).vector != nullptr) continue;
-    holders[k] = residents_.find(touched(k), writes(k), label_for(k));
-    if (holders[k] == nullptr || (shape_ == windows::whole && holders[k]->host_data != location_of(k).address))
-      as_host_data.add(touched(k));
-  }
-  for (std::size_t k = 0; k < holders.size(); ++k) {
-    if (holders[k] == nullptr) continue;
-    if (as_host_data.overlaps(runtime::addresses_of(holders[k]->host_data, holders[k]->bytes()))) {
-      residents_.bring_to_host(touched(k), writes(k), label_for(k));
-    } else {
-      bound_.relocate(code_, code_.buffers[k].source, {location_of(k).address, location_of(k).bytes, holders[k]});
-    }
-  }
-}
-
-std::span<const packed_rows::header> bound_call::rows_of(std::size_t buffer) const {
-  const int parent = source_of(buffer).parent;
   for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
-    if (source_of(k).kind == source_kind::row_headers && source_of(k).parent == parent)
-      return packed_rows::headers_in(bound_[parent].address, footprint_of(k).touched());
+    bound_.relocate(code_, code_.buffers[k].source,
+                    {location_of(k).address, location_of(k).bytes, vectors.empty() ? nullptr : vectors[k]});
   }
-  return {};
+  measure(true);
+}
+
+void bound_call::refuse_distributed_vectors() const {
+  for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
+    if (location_of(k).vector == nullptr || !location_of(k).vector->is_distributed()) continue;
+    throw argument_error(
+        fmt::format("{}'{}' is spread over MPI's ranks; use ferry::mpi::parallel_for, or capture its local()",
+                    prefix(label_for(k)), source_of(k).name));
+  }
+}
+
+void bound_call::measure(bool is_tight) {
+  is_tight_ = is_tight;
+  ranges_ = loaded_module::of(call_).footprints()(bound_, call_.box, is_tight);
+  footprints_.clear();
+  footprints_.reserve(code_.buffers.size());
+  for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
+    if (!footprints_.emplace_back(clip_to_memory(code_, code_.buffers[k], ranges_of(k), location_of(k))).may_overrun)
+      continue;
+    if (!is_tight) return measure(true);
+    check_overruns(code_, code_.buffers[k], ranges_of(k), footprints_[k], call_.where, subject_);
+  }
+}
+
+void bound_call::prepare_for_kernel() {
+  const bool has_host_data = std::ranges::any_of(
+      code_.buffers, [&](const module::buffer& each) { return bound_[each.source].vector == nullptr; });
+  if (!is_tight_ && has_host_data) measure(true);
+  if (rows_.pack(code_, bound_, footprints_, guards_.check)) measure(true);
+}
+
+block_ptr bound_call::block_of(std::size_t buffer) const {
+  const binding::location& source = location_of(buffer);
+  if (source.vector != nullptr && !source.vector->is_view_of_host()) return source.vector->contents();
+  const byte_range touched = moved(footprint_of(buffer).touched(), address_of(source.address));
+  if (touched.empty() || source.row || source_of(buffer).kind == module::source_kind::row_headers) return nullptr;
+  block_ptr found = find_or_make_block(touched.begin);
+  if (found == nullptr) return nullptr;
+  const std::scoped_lock lock(*found);
+  found->check_mapping_at(touched);
+  return contains(found->addresses(), touched) ? found : nullptr;
+}
+
+std::string bound_call::unknown_bounds() const {
+  const auto found = std::ranges::find_if(footprints_, &buffer_footprint::is_unbounded);
+  if (found == footprints_.end()) return {};
+  return fmt::format(
+      "{0}'{1}' points into memory of unknown size, and its index may range over {2} bytes; capture "
+      "std::span({1}, count) instead, or allocate it with malloc or new in an executable that Ferry links",
+      prefix(label_of(call_.where)), source_of(found - footprints_.begin()).name, found->touched().size());
 }
 
 bool bound_call::is_timed() const {
@@ -107,12 +105,12 @@ bool bound_call::is_timed() const {
 }
 
 std::vector<bool> bound_call::checked_buffers() const {
-  if (!guards_.check || !footprints_) return {};
-  if (std::ranges::none_of(*footprints_, &buffer_footprint::may_overrun) &&
+  if (!guards_.check || call_.image == nullptr) return {};
+  if (std::ranges::none_of(footprints_, &buffer_footprint::may_overrun) &&
       !loaded_module::of(call_).may_leave_own_arrays())
     return {};
   std::vector<bool> checked;
-  for (const buffer_footprint& each : *footprints_) checked.push_back(each.may_overrun);
+  for (const buffer_footprint& each : footprints_) checked.push_back(each.may_overrun);
   return checked;
 }
 
@@ -124,52 +122,6 @@ void bound_call::note_use(device_state& device) const {
   for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
     if (storage* vector = location_of(k).vector) vector->note_use(device, writes(k));
   }
-}
-
-void bound_call::pack_rows() {
-  if (!packs_.empty()) return;
-  range_set headers;  // captures of the same rows share a copy
-  range_set with_elements;
-  for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
-    if (is_of_rows(k))
-      (source_of(k).kind == source_kind::row_headers ? headers : with_elements).add(addresses_of(rows_of(k)));
-  }
-  for (const byte_range& each : headers) {
-    packed_rows& pack = packs_.emplace_back(packed_rows::headers_in(pointer_to(each.begin), {0, each.size()}),
-                                            with_elements.overlaps(each), guards_.check);
-    std::set<int> parents;
-    for (std::size_t k = 0; k < code_.buffers.size(); ++k) {
-      if (is_of_rows(k) && each.overlaps(addresses_of(rows_of(k)))) parents.insert(source_of(k).parent);
-    }
-    for (int k = 0; k < std::ssize(code_.sources); ++k) {
-      const module::source& source = code_.sources[k];
-      if (source.kind == source_kind::row_headers && parents.contains(source.parent)) {
-        bound_.relocate(code_, k, {pack.header_for(bound_[k].address), bound_[k].bytes});
-      } else if (source.kind == source_kind::row_elements && parents.contains(source.parent)) {
-        bound_.relocate(code_, k, {pack.elements().data(), std::ssize(pack.elements())});
-      } else if (std::byte* copy =
-                     source.kind == source_kind::pointer ? pack.element_for(bound_[k].address) : nullptr) {
-        bound_.relocate(code_, k, {copy, bound_[k].bytes});
-      }
-    }
-  }
-}
-
-void bound_call::unpack_rows() const {
-  for (const packed_rows& pack : packs_) {
-    const byte_range elements = runtime::addresses_of(pack.elements().data(), pack.elements().size());
-    bool is_written = false;
-    for (std::size_t k = 0; k < code_.buffers.size(); ++k)
-      is_written |= writes(k) && elements.overlaps(runtime::addresses_of(location_of(k).address, 1));
-    if (is_written && elements.begin != 0) pack.write_back();
-  }
-}
-
-std::int64_t bound_call::users_row(std::size_t buffer, std::int64_t packed) const {
-  const auto pack = std::ranges::find(packs_, location_of(buffer).address,
-                                      [](const packed_rows& each) { return each.elements().data(); });
-  return packed +
-         (pack->rows().data() - reinterpret_cast<const packed_rows::header*>(bound_[source_of(buffer).parent].address));
 }
 
 }  // namespace ferry::runtime

@@ -1,48 +1,71 @@
 #pragma once
 
+// The bytes that a call may touch in each of its buffers. All ranges here count from the buffer's source.
+
+#include <array>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <array>
 #include "runtime/call/binding.hpp"
+#include "runtime/call/footprint_solver.hpp"
 #include "support/range_set.hpp"
 
 namespace ferry::runtime {
 
-/// The bytes of a container that a call may touch, counted from its source.
-struct buffer_footprint {
-  byte_range read;
-  byte_range written;
-  bool may_overrun = false;
+/// What a buffer's index expressions give, whatever memory they are applied to.
+struct index_ranges {
+  index_ranges(const module::buffer& buffer, footprint_solver& solver, bool is_tight);
 
-  byte_range touched() const { return hull(read, written); }
+  std::vector<footprint_solver::footprint> of_access;
+  range_set reads;
+  range_set writes;
+  byte_range touched;
+  byte_range certain;  ///< between two bytes that the program is sure to have
+  bool may_leave_member = false;
 };
 
-using call_footprint = std::vector<buffer_footprint>;
+/// The same, cut down to the memory that is there.
+struct buffer_footprint {
+  range_set reads;
+  range_set writes;
+  byte_range mapped;                 ///< what is known to be the program's memory
+  std::optional<byte_range> limits;  ///< that FERRY_CHECK holds accesses to; nothing if they are unknown
+  bool may_overrun = false;
+  bool is_unbounded = false;         ///< a raw pointer into unknown memory, whose index may be anything
+  bool spans_other_objects = false;  ///< only a stack or a segment bounds it
 
-/// Finds the reach of a module's calls. It keeps the last few, since a loop is mostly called again with the same sizes.
+  byte_range touched() const { return hull(reads.hull(), writes.hull()); }
+};
+
+/// Remembers the ranges of a module's last few calls, since a loop is mostly called again with the same sizes.
 class footprint_cache {
  public:
+  using answer = std::shared_ptr<const std::vector<index_ranges>>;
+
   explicit footprint_cache(const module::module& code);
 
-  /// Throws index_error if the call is sure to leave a container. `is_tight` takes longer, and may give less.
-  std::shared_ptr<const call_footprint> operator()(const binding& bound, const detail::loop_call& call, bool is_tight,
-                                                   std::string_view subject);
+  /// `is_tight` takes longer, may give less, and knows which ends are attained.
+  answer operator()(const binding& bound, const detail::index_box& box, bool is_tight);
 
  private:
   const module::module& code_;
   std::vector<int> deciding_scalars_;
   std::mutex mutex_;
   std::vector<std::uint64_t> question_;
-  std::array<std::pair<std::vector<std::uint64_t>, std::shared_ptr<const call_footprint>>, 8> answers_;
+  std::array<std::pair<std::vector<std::uint64_t>, answer>, 16> answers_;
   std::size_t answered_ = 0;
 };
 
-/// The bytes that an access must stay in; nothing for a raw pointer.
-std::optional<byte_range> limits_of(const module::access& access, const binding::location& source);
+/// Finds the memory that is there, which for a raw pointer is its allocation.
+buffer_footprint clip_to_memory(const module::module& code, const module::buffer& buffer, const index_ranges& ranges,
+                                const binding::location& source);
+
+/// Throws index_error if an access is sure to leave its array. The ranges must be tight.
+void check_overruns(const module::module& code, const module::buffer& buffer, const index_ranges& ranges,
+                    const buffer_footprint& clipped, const std::source_location& where, std::string_view subject);
 
 /// As in "element 9 of 'v', which has 9 elements". `offset` and `size` are in bytes, and of the array.
 std::string describe_overrun(const module::source& source, const module::access& access, std::string_view name,

@@ -53,6 +53,11 @@ void device_state::upload(memory_handle to, std::size_t offset, const void* from
 void device_state::download(memory_handle from, std::size_t offset, void* to, std::size_t bytes, const label& what,
                             tally counted, stager::lane* through) {
   throw_queued_failure();
+  download_unchecked(from, offset, to, bytes, what, counted, through);
+}
+
+void device_state::download_unchecked(memory_handle from, std::size_t offset, void* to, std::size_t bytes,
+                                      const label& what, tally counted, stager::lane* through) {
   if (is_host()) return driver().download(from, offset, to, bytes);
   was_waited_for_ = true;
   const trace_event event;

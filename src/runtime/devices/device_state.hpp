@@ -36,6 +36,9 @@ class device_state {
               tally counted = tally::with_host, stager::lane* through = nullptr);
   void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes, const label& what,
                 tally counted = tally::with_host, stager::lane* through = nullptr);
+  /// It leaves the failure of a queued loop for a caller that can throw it.
+  void download_unchecked(memory_handle from, std::size_t offset, void* to, std::size_t bytes, const label& what,
+                          tally counted = tally::with_host, stager::lane* through = nullptr);
 
   /// The report that all queued loops share. Call expect_queued_failure() once one that uses it is launched.
   memory_handle queued_report();

@@ -32,7 +32,22 @@ std::string memory_pool::describe_limit() const {
                      limit_ < info_.memory ? "FERRY_MEMORY_LIMIT" : "its memory", limit_, used_bytes_.load());
 }
 
+void memory_pool::reclaim_room(std::uint64_t bytes) const {
+  while (room() < bytes && reclaim()) {
+  }
+}
+
 device_buffer memory_pool::allocate(std::size_t bytes, const label& purpose) {
+  while (true) {
+    try {
+      return allocate_once(bytes, purpose);
+    } catch (const out_of_memory&) {
+      if (bytes > std::min(limit_, info_.largest_allocation) || !reclaim()) throw;
+    }
+  }
+}
+
+device_buffer memory_pool::allocate_once(std::size_t bytes, const label& purpose) {
   const std::size_t size = bytes > limit_ ? bytes : (std::max(bytes, granule) + granule - 1) / granule * granule;
   // Under a limit that the user set, a looser fit could make a later allocation fail that would have fitted.
   const std::size_t slack = environment().memory_limit ? 0 : size / 4;

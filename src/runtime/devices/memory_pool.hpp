@@ -57,6 +57,10 @@ class memory_pool {
 
   /// The size is rounded up to whole words at least. Throws out_of_memory.
   device_buffer allocate(std::size_t bytes, const label& purpose);
+  /// Sets what all pools call when they are full. It frees some of the pool's memory, or returns false.
+  static void set_reclaimer(bool (*reclaim)(const memory_pool& full)) { reclaimer = reclaim; }
+  /// Reclaims until there is room for this much, or nothing is left to reclaim.
+  void reclaim_room(std::uint64_t bytes) const;
   /// Host memory as a buffer. It counts against the limit only if it `lives_here`, as a vector's does.
   device_buffer wrap(void* host, std::size_t bytes, bool writable, bool lives_here, const label& purpose);
 
@@ -68,6 +72,10 @@ class memory_pool {
     std::size_t bytes;
   };
 
+  static inline std::atomic<bool (*)(const memory_pool&)> reclaimer = nullptr;
+
+  bool reclaim() const { return reclaimer != nullptr && reclaimer.load()(*this); }
+  device_buffer allocate_once(std::size_t bytes, const label& purpose);
   void give_back(const device_buffer& buffer) noexcept;
   void make_room(std::size_t bytes, const label& purpose);
   void drop_oldest() noexcept;

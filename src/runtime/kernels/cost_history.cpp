@@ -30,7 +30,7 @@ double best_case_for_host(const workload& work, double gpu_seconds) {
 
 }  // namespace
 
-double cost_of_moving(std::uint64_t bytes) { return 2 * (10 * microsecond + static_cast<double>(bytes) / usual_bus); }
+double cost_of_trip(std::uint64_t bytes) { return 10 * microsecond + static_cast<double>(bytes) / usual_bus; }
 
 double cost_history::timings::least() const {
   return *std::min_element(recent.begin(), recent.begin() + std::min<std::size_t>(count, recent.size()));
@@ -63,13 +63,19 @@ cost_history::verdict cost_history::choose(const workload& work) {
   const std::scoped_lock lock(mutex_);
   std::array<timings, 2>& sides = sizes_[class_of(work)];
   verdict made{};
+  std::array<double, 2> steady{};
   for (const side each : {host_side, gpu_side}) {
     made.is_measured[each] = sides[each].count > 0;
-    made.seconds[each] =
-        work.moves[each] + (made.is_measured[each] ? sides[each].least() * static_cast<double>(work.iterations)
-                            : each == host_side    ? guess_for_host(work)
-                                                   : on_gpu(work, usual_bus));
+    const double guess = each == host_side ? guess_for_host(work) : on_gpu(work, usual_bus);
+    steady[each] = made.is_measured[each] ? sides[each].least() * static_cast<double>(work.iterations) : guess;
+    if (each == gpu_side && sides[each].count == 1) steady[each] = std::min(steady[each], guess);  // it was built then
+    made.seconds[each] = work.moves[each] + steady[each];
   }
+  // The guess for a heavy loop is a rough one, and must not hide what the host's accesses cost.
+  constexpr double usual_speedup = 16;
+  const bool is_guess_bounded = !made.is_measured[host_side] && sides[gpu_side].count > 1;
+  made.gain = (is_guess_bounded ? std::min(steady[host_side], usual_speedup * steady[gpu_side]) : steady[host_side]) -
+              steady[gpu_side];
   const auto give = [&](side place) {
     made.place = place;
     made.is_trial = !sides[place].is_settled();
@@ -81,7 +87,10 @@ cost_history::verdict cost_history::choose(const workload& work) {
     return give(each);
   }
   for (const side each : {host_side, gpu_side}) {
-    if (made.is_measured[each] && !sides[each].is_settled()) return give(each);
+    // A trial goes on, unless the data has gone to the other side meanwhile.
+    const bool has_data = work.moves[each] <= work.moves[1 - each] && work.settling[each] <= work.settling[1 - each];
+    const bool is_investing = each == host_side && work.moves[gpu_side] == 0 && work.settling[gpu_side] > 0;
+    if (made.is_measured[each] && !sides[each].is_settled() && has_data && !is_investing) return give(each);
   }
 
   side best = made.seconds[host_side] <= made.seconds[gpu_side] ? host_side : gpu_side;
@@ -100,6 +109,8 @@ cost_history::verdict cost_history::choose(const workload& work) {
 void cost_history::record(const workload& work, side place, double seconds) {
   const std::scoped_lock lock(mutex_);
   timings& own = sizes_[class_of(work)][place];
+  // Bringing data that stays is no part of the loop's own time.
+  seconds = std::max(seconds - static_cast<double>(work.settling[place]) / usual_bus, seconds / 16);
   own.recent[own.count++ % own.recent.size()] = seconds / static_cast<double>(work.iterations);
   own.spent_after_first += own.count > 1 ? seconds : 0;
   own.passed_over = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// What `auto` has learnt of one loop's speed on the host and on the GPU.
+
 #include <array>
 #include <cstdint>
 #include <map>
@@ -12,15 +14,18 @@ enum side : std::uint8_t { host_side, gpu_side };
 /// What `auto` knows of a call beforehand. Times are in seconds.
 struct workload {
   std::uint64_t iterations = 0;
-  std::uint64_t bytes = 0;        ///< of host data, that would go to the GPU or come back
-  std::array<double, 2> moves{};  ///< for each side, to bring vectors away from where they belong
+  std::uint64_t bytes = 0;                 ///< that travel to the GPU or back at each call
+  std::array<double, 2> moves{};           ///< what each side is charged for bringing data that stays
+  std::array<std::int64_t, 2> settling{};  ///< the bytes of that data which it would really bring
   bool is_light = false;
   bool is_queued = false;  ///< on the GPU
   unsigned cores = 1;
 };
 
-/// A one-off move of a vector, which is likely to go back later.
-double cost_of_moving(std::uint64_t bytes);
+/// One copy over the bus.
+double cost_of_trip(std::uint64_t bytes);
+/// A move of data that is likely to go back later.
+inline double cost_of_moving(std::uint64_t bytes) { return 2 * cost_of_trip(bytes); }
 
 /// The times of one loop on both sides, for each size that it has had.
 class cost_history {
@@ -30,6 +35,7 @@ class cost_history {
     bool is_trial;  ///< it has to be timed, even if it could be queued
     std::array<double, 2> seconds;
     std::array<bool, 2> is_measured;
+    double gain;  ///< by which the GPU wins, without the moves
   };
 
   verdict choose(const workload& work);

@@ -82,9 +82,10 @@ std::string limits(const module::module& code, const kernel_variant& variant) {
     const module::source& source = code.sources[code.buffers[k].source];
     if (source.kind == module::source_kind::row_elements) {
       text += fmt::format(" if (buffer == {}) {{ FERRY_WITHIN_ROW({}); }}", k, packed_rows::spacing);
-    } else if (source.extent != module::extent_kind::unknown) {
-      text += fmt::format(" if (buffer == {}) FERRY_WITHIN(0, (long)values.slot[{}]);", k,
-                          value_layout(code, variant).sizes + k);
+    } else {
+      const std::size_t slot = value_layout(code, variant).limits + 2 * k;
+      text += fmt::format(" if (buffer == {}) FERRY_WITHIN((long)values.slot[{}], (long)values.slot[{}]);", k, slot,
+                          slot + 1);
     }
     for (const module::access& access : code.buffers[k].accesses) {
       if (access.member_site == module::none) continue;

@@ -44,14 +44,14 @@ using own_values = std::array<std::uint64_t, 7>;
 struct value_layout {
   value_layout(const module::module& code, const kernel_variant& variant)
       : scalars(shifts + code.buffers.size()),
-        sizes(scalars + code.scalars.size()),
-        size(sizes + variant.checked.size()) {}
+        limits(scalars + code.scalars.size()),
+        size(limits + 2 * variant.checked.size()) {}
 
   static constexpr std::size_t own = 0;  ///< the skeleton's
   static constexpr std::size_t first_failure = std::tuple_size_v<own_values>;
   static constexpr std::size_t shifts = first_failure + 1;
   std::size_t scalars;
-  std::size_t sizes;  ///< of the buffers' sources
+  std::size_t limits;  ///< for each buffer, the first offset that it may touch and the end
   std::size_t size;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The steps that take a bound call through a device.
+
 #include <optional>
 #include <vector>
 
@@ -8,43 +10,37 @@
 
 namespace ferry::runtime {
 
-struct loop_options {
+struct call_options {
   bool returns_value = false;  ///< the caller will wait for a result, so the call is not queued
   bool may_stream = false;     ///< its launches are made from for_each_chunk
   std::span<const local_argument> locals = {};
 };
 
-/// One call of a module. The constructor builds, allocates and uploads, and changes none of the user's data.
+/// A call's kernels and their arguments, as the driver of a skeleton sees them.
 class device_call {
  public:
-  device_call(bound_call& loop, device_state& device, skeleton_maker make, loop_options options = {});
+  device_call(const bound_call& loop, const built_program& program, const kernel_variant& variant, call_data& data);
 
   const module::module& code() const { return loop_.code(); }
-  unsigned largest_group(std::size_t kernel) const { return program_->kernels[kernel]->largest_group(); }
+  unsigned largest_group(std::size_t kernel) const { return program_.kernels[kernel]->largest_group(); }
+  buffer_arguments arguments() { return {memory_, std::span(values_).subspan(value_layout::shifts)}; }
 
+  /// The report, if there is one, and then the skeleton's own buffers, in their order.
   void add_own_buffer(memory_handle memory) { memory_.push_back(memory); }
-
-  /// An own buffer that the skeleton reads and writes.
-  memory_handle add_own_vector(storage& vector);
   void for_each_chunk(const std::function<void(const chunk&)>& launch) { data_.for_each_chunk(arguments(), launch); }
   void launch(std::size_t kernel, const launch_shape& shape, const own_values& own, std::uint64_t iterations);
-  /// Brings host data up to date, and throws what the body failed with. Work on vectors alone stays queued.
-  void finish();
 
  private:
-  buffer_arguments arguments() { return {memory_, std::span(values_).subspan(value_layout::shifts)}; }
-  std::string describe_place(const kernel_report::contents& found) const;
-  [[noreturn]] void throw_late(const kernel_report::contents& found) const;
-
-  device_state& device_;
-  bound_call& loop_;
-  const built_program* program_ = nullptr;
-  std::span<const local_argument> locals_;
+  const bound_call& loop_;
+  const built_program& program_;
+  call_data& data_;
   std::vector<memory_handle> memory_;
   std::vector<std::uint64_t> values_;
-  std::vector<storage*> own_vectors_;
-  std::optional<kernel_report> own_report_;
-  call_data data_;
 };
+
+/// Merges, builds and uploads, has `launch` start the kernels, and downloads. None of the user's data changes before
+/// the first launch. Throws what the body failed with, unless the work stays queued.
+void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, const call_options& options,
+                   const std::function<void(device_call&)>& launch);
 
 }  // namespace ferry::runtime

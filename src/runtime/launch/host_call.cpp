@@ -6,6 +6,7 @@
 #include <utility>
 #include "backends/host/host_threads.hpp"
 #include "runtime/devices/registry.hpp"
+#include "runtime/memory/laziness.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -26,12 +27,23 @@ void run_body(const detail::loop_call& call, const std::function<void(detail::ho
 
 }  // namespace
 
+void bring_to_host(const bound_call& loop) {
+  for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
+    const binding::location& source = loop.location_of(k);
+    if (source.vector != nullptr)
+      source.vector->grant(loop.writes(k) ? detail::may_write : detail::may_read, loop.label_for(k), true);
+    const buffer_footprint& touches = loop.footprint_of(k);
+    if (!any_block_exists() || touches.is_unbounded) continue;
+    // Faults would bring it too, but a little at a time.
+    const runtime_scope scope;
+    const std::int64_t start = address_of(source.address);
+    const host_hold fetched(touches.reads.moved_by(start), touches.writes.moved_by(start), loop.label_for(k));
+  }
+}
+
 void run_on_host(const bound_call& loop, const std::function<void(detail::host_function)>& work) {
   const detail::loop_call& call = loop.call();
-  for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
-    if (storage* vector = loop.location_of(k).vector)
-      vector->grant(loop.writes(k) ? detail::may_write : detail::may_read, loop.label_for(k), true);
-  }
+  bring_to_host(loop);
   const bool has_unchecked = call.image != nullptr && call.image->without_access_checks != nullptr;
   run_body(call, work, has_unchecked ? call.image->without_access_checks : call.on_host);
   loop.note_use(host_device());
@@ -39,21 +51,20 @@ void run_on_host(const bound_call& loop, const std::function<void(detail::host_f
 
 void share_out(const bound_call& loop, std::uint64_t count,
                const std::function<void(std::uint64_t, std::uint64_t)>& work) {
-  using namespace std::chrono_literals;
-  constexpr auto worth_threads = 15us;
+  constexpr double worth_threads = 15e-6;  // seconds
   constexpr std::uint64_t most_iterations_alone = 1 << 16;
   std::uint64_t done = 0;
   if (loop.call().image != nullptr && loop.call().box.size() <= most_iterations_alone) {
     std::atomic<bool>& is_slow = loaded_module::of(loop.call()).has_slow_iterations;
-    const auto start = std::chrono::steady_clock::now();
+    const double start = seconds_now();
     // Its pace shows in growing batches, of which none is large enough to hold up much.
     for (std::uint64_t batch = 1; done < count && !is_slow && count >= 2 * host_device().info().compute_units;
          batch = std::min(4 * batch, count / 16 + 1)) {
       const std::uint64_t from = std::exchange(done, std::min(count, done + batch));
       work(from, done);
-      const auto spent = std::chrono::steady_clock::now() - start;
-      if (spent > 2us && spent * (count - done) > worth_threads * done) {
-        is_slow = spent > 1ms;
+      const double spent = seconds_now() - start;
+      if (spent > 2e-6 && spent * static_cast<double>(count - done) > worth_threads * static_cast<double>(done)) {
+        is_slow = spent > 1e-3;
         break;
       }
     }

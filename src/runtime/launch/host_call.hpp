@@ -1,10 +1,15 @@
 #pragma once
 
+// Runs a call's native code on the host's threads.
+
 #include <ferry/detail/loop_call.hpp>
 #include <functional>
 #include "runtime/call/bound_call.hpp"
 
 namespace ferry::runtime {
+
+/// Makes what the call touches current on the host, and what it writes stale elsewhere.
+void bring_to_host(const bound_call& loop);
 
 /// Runs a call on the host's threads. It puts the captured vectors in place, hands `work` the form of the body to
 /// run, and turns any exception of the body into a kernel_error.

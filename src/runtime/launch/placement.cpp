@@ -7,6 +7,7 @@
 #include "runtime/devices/device.hpp"
 #include "runtime/devices/registry.hpp"
 #include "runtime/launch/timed_choice.hpp"
+#include "runtime/launch/workload.hpp"
 #include "support/os/process.hpp"
 
 namespace ferry::runtime {
@@ -14,42 +15,6 @@ namespace {
 
 bool is_automatic(const detail::loop_call& call) {
   return call.image != nullptr && named_device(call.target) == nullptr;
-}
-
-workload workload_of(const bound_call& loop, const device_state& gpu, bool returns_value) {
-  workload work{.iterations = loop.call().box.size(),
-                .is_light = loop.code().is_light,
-                .is_queued = !returns_value,
-                .cores = host_device().info().compute_units};
-  for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
-    if (storage* vector = loop.location_of(k).vector) {
-      if (vector->is_stale_on(host_device()))
-        work.moves[host_side] += std::max(cost_of_moving(vector->bytes()) - vector->savings(), 0.0);
-      // Going home is free: the user means it to be there.
-      if (&vector->home().state() != &gpu && vector->is_stale_on(gpu))
-        work.moves[gpu_side] += cost_of_moving(vector->bytes());
-      continue;
-    }
-    std::uint64_t bytes = loop.footprint_of(k).read.size() + loop.footprint_of(k).written.size();
-    if (loop.source_of(k).kind == module::source_kind::row_elements)
-      bytes = packed_rows::bytes_in(loop.rows_of(k)) * (loop.writes(k) ? 2 : 1);
-    work.is_queued &= bytes == 0;
-    if (!gpu.is_zero_copy()) work.bytes += std::min(bytes, host_device().info().memory);
-  }
-  return work;
-}
-
-/// A move that no single call pays for is made once a streak of calls has lost several times its cost, so that moving
-/// in vain adds little. Returns what each vector will have saved after this call.
-std::vector<std::pair<storage*, double>> savings_after(const bound_call& loop, double regret) {
-  constexpr double caution = 8;
-  std::vector<std::pair<storage*, double>> all;
-  for (std::size_t k = 0; regret > 0 && k < loop.code().buffers.size(); ++k) {
-    storage* vector = loop.location_of(k).vector;
-    if (vector != nullptr && !vector->is_exposed()) all.emplace_back(vector, vector->savings());
-  }
-  for (auto& [vector, seconds] : all) seconds += regret / caution / static_cast<double>(all.size());
-  return all;
 }
 
 }  // namespace
@@ -91,15 +56,18 @@ void run_placed(const detail::loop_call& call, bool returns_value,
     work(loop, best);
     return;
   }
-  const workload load = workload_of(loop, best, returns_value);
-  timed_choice choice(loaded_module::of(call).costs(), load, best, label_of(call.where));
-  // The GPU's times include a wait, so calls that are left in its queue lose nothing.
-  const bool is_awaited = best.take_sign_of_waiting() || !load.is_queued;
-  const auto savings = savings_after(loop, is_awaited ? choice.regret() : 0);
+  if (const std::string problem = loop.unknown_bounds(); !problem.empty()) {
+    if (is_tracing()) trace_note(host_device().id(), "by auto", label_of(call.where), problem);
+    work(loop, host_device());
+    return;
+  }
+  const data_costs costs(loop, best, returns_value);
+  timed_choice choice(loaded_module::of(call).costs(), costs.work(), best, label_of(call.where));
+  const bool is_awaited = best.take_sign_of_waiting() || !costs.work().is_queued;
   // Neither error changes any data.
   try {
     if (work(loop, choice.device())) choice.finish();
-    for (const auto& [vector, seconds] : savings) vector->set_savings(seconds);
+    costs.record(choice.place(), choice.gain(), is_awaited);
     return;
   } catch (const out_of_memory& full) {
     if (choice.device().is_host()) throw;
@@ -112,8 +80,8 @@ void run_placed(const detail::loop_call& call, bool returns_value,
 
 void resume_on_host(const detail::loop_call& call, const std::function<void(bound_call&)>& work) {
   bound_call loop(call);
-  if (!is_automatic(call) || automatic_device().is_host()) return work(loop);
-  timed_choice choice(loaded_module::of(call).costs(), workload_of(loop, automatic_device(), true));
+  if (!is_automatic(call) || automatic_device().is_host() || !loop.unknown_bounds().empty()) return work(loop);
+  timed_choice choice(loaded_module::of(call).costs(), data_costs(loop, automatic_device(), true).work());
   work(loop);
   choice.finish();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Chooses the device for a call.
+
 #include <functional>
 
 #include "runtime/call/bound_call.hpp"

@@ -10,7 +10,7 @@ namespace {
 std::string explain(const cost_history::verdict& made, const workload& work, const device_state& gpu) {
   const auto describe = [&](side each) {
     return fmt::format("{:.3f} ms {}{}", 1000 * made.seconds[each], made.is_measured[each] ? "measured" : "guessed",
-                       work.moves[each] > 0 ? " with vectors to bring" : "");
+                       work.moves[each] > 0 ? " with data to bring" : "");
   };
   return fmt::format("{}the host takes {}; {} takes {}, and moves {} bytes", made.is_trial ? "a trial: " : "",
                      describe(host_side), gpu.id(), describe(gpu_side), work.bytes);
@@ -23,21 +23,20 @@ timed_choice::timed_choice(cost_history& history, const workload& work, device_s
   const cost_history::verdict made = history.choose(work);
   device_ = made.place == gpu_side ? &gpu : &host_device();
   if (is_tracing()) trace_note(device_->id(), "by auto", what, explain(made, work, gpu));
-  if (made.place == gpu_side && !made.is_trial)
-    regret_ = made.seconds[gpu_side] - (made.seconds[host_side] - work.moves[host_side]);
+  if (!made.is_trial || made.gain > 0) gain_ = made.gain;
   is_timed_ = made.is_trial || made.place == host_side || !work.is_queued;
   if (!is_timed_) return;
   if (made.is_trial) gpu.drain();  // earlier work is not this call's
-  start_ = std::chrono::steady_clock::now();
+  start_ = seconds_now();
 }
 
 timed_choice::timed_choice(cost_history& history, const workload& work)
-    : history_(history), work_(work), device_(&host_device()), start_(std::chrono::steady_clock::now()) {}
+    : history_(history), work_(work), device_(&host_device()), start_(seconds_now()) {}
 
 void timed_choice::finish() {
   if (!is_timed_) return;
   if (place() == gpu_side && work_.is_queued) device_->drain();
-  history_.record(work_, place(), std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
+  history_.record(work_, place(), seconds_now() - start_);
 }
 
 void timed_choice::give_up(const label& what, std::string_view reason) {

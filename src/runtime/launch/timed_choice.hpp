@@ -1,13 +1,12 @@
 #pragma once
 
-#include <chrono>
+// `auto`'s choice between the host and a GPU for one call, whose time then goes into the history.
 
 #include "runtime/devices/device_state.hpp"
 #include "runtime/kernels/cost_history.hpp"
 
 namespace ferry::runtime {
 
-/// `auto`'s choice between the host and a GPU for one call, whose time then goes into the history.
 class timed_choice {
  public:
   timed_choice(cost_history& history, const workload& work, device_state& gpu, const label& what);
@@ -15,22 +14,21 @@ class timed_choice {
   timed_choice(cost_history& history, const workload& work);
 
   device_state& device() const { return *device_; }
-  /// Seconds by which the host would have won, had the vectors been there.
-  double regret() const { return regret_; }
+  side place() const { return device_ == gpu_ ? gpu_side : host_side; }
+  /// Seconds by which the GPU wins when each side has the data. A loss counts only once it is measured.
+  double gain() const { return gain_; }
   void finish();
   /// Takes the other side, for this call and its like.
   void give_up(const label& what, std::string_view reason);
 
  private:
-  side place() const { return device_ == gpu_ ? gpu_side : host_side; }
-
   cost_history& history_;
   workload work_;
   device_state* gpu_ = nullptr;
   device_state* device_;
-  double regret_ = 0;
+  double gain_ = 0;
   bool is_timed_ = true;
-  std::chrono::steady_clock::time_point start_;
+  double start_ = 0;
 };
 
 }  // namespace ferry::runtime

@@ -1,4 +1,4 @@
-// What lets a pending expression see a storage as it was.
+#include "runtime/memory/kept_contents.hpp"
 
 #include <utility>
 
@@ -6,11 +6,21 @@
 
 namespace ferry::runtime {
 
+kept_contents::kept_contents(storage& current) : current_(&current) {}
+kept_contents::~kept_contents() = default;
+
+std::unique_ptr<storage> kept_contents::give_up() noexcept { return std::move(own_); }
+
+void kept_contents::take(std::unique_ptr<storage> own) noexcept {
+  own_ = std::move(own);
+  current_ = own_.get();
+}
+
 std::shared_ptr<kept_contents> storage::keep() {
   std::shared_ptr<kept_contents> kept;
   bool is_exposed = false;
   {
-    const std::scoped_lock lock(keeper_mutex_, mutex_);
+    const std::scoped_lock lock(keeper_mutex_, *block_);
     kept = keeper_.lock();
     if (kept == nullptr) keeper_ = kept = std::make_shared<kept_contents>(*this);
     is_kept_ = true;

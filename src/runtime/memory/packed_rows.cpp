@@ -46,18 +46,24 @@ std::byte* packed_rows::header_for(const std::byte* users) {
   return pointer_to(address_of(headers_.data()) + address_of(users) - address_of(rows_.data()));
 }
 
-std::byte* packed_rows::element_for(const std::byte* users) const {
-  const std::int64_t address = address_of(users);
-  const auto row =
-      std::ranges::find_if(rows_, [&](const header& each) { return each.begin <= address && address < each.end; });
-  if (row == rows_.end() || elements_.data() == nullptr) return nullptr;
-  return &elements()[starts_[row - rows_.begin()] + address - row->begin];
+std::optional<packed_rows::row_copy> packed_rows::row_holding(byte_range addresses) const {
+  const auto row = std::ranges::find_if(rows_, [&](const header& each) {
+    return addresses.empty() ? contains({each.begin, each.end}, addresses) : addresses.overlaps({each.begin, each.end});
+  });
+  if (row == rows_.end() || elements_.data() == nullptr) return std::nullopt;
+  return row_copy{{row->begin, row->end}, elements().data() + starts_[row - rows_.begin()]};
+}
+
+void packed_rows::expect_writes() {
+  const byte_range all = addresses_of(elements().data(), elements().size());
+  if (!before_ && elements_.data() != nullptr) before_.emplace(all, all);
 }
 
 void packed_rows::write_back() const {
+  if (!before_) return;
   for (std::size_t k = 0; k < rows_.size(); ++k) {
-    if (rows_[k].end > rows_[k].begin)
-      std::memcpy(pointer_to(rows_[k].begin), &elements()[starts_[k]], rows_[k].end - rows_[k].begin);
+    write_changes(before_->data() + starts_[k], elements().subspan(starts_[k], rows_[k].end - rows_[k].begin),
+                  pointer_to(rows_[k].begin));
   }
 }
 

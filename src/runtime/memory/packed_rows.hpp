@@ -1,11 +1,13 @@
 #pragma once
 
+// The form in which a vector of vectors reaches a device.
+
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "support/os/host_memory.hpp"
+#include "runtime/memory/snapshot.hpp"
 #include "support/range_set.hpp"
 
 namespace ferry::runtime {
@@ -35,9 +37,15 @@ class packed_rows {
   std::span<std::byte> elements() const {
     return {static_cast<std::byte*>(elements_.data()), static_cast<std::size_t>(starts_.back())};
   }
-  /// Null unless the address is in a row.
-  std::byte* element_for(const std::byte* users) const;
+  struct row_copy {
+    byte_range users;
+    std::byte* copy;
+  };
+  /// The row that has some of these addresses. An empty range may also be a row's end.
+  std::optional<row_copy> row_holding(byte_range addresses) const;
 
+  /// Keeps the elements as they are now, so that write_back() can tell what has changed.
+  void expect_writes();
   void write_back() const;
 
  private:
@@ -47,6 +55,7 @@ class packed_rows {
   std::vector<std::int64_t> starts_;
   std::vector<header> headers_;
   host_memory elements_;
+  std::optional<snapshot> before_;
 };
 
 }  // namespace ferry::runtime

@@ -1,15 +1,122 @@
-#include <ferry/resident.hpp>
+// ferry::resident. It makes blocks of memory that the heap does not know, and tells `auto` that they belong on the
+// device.
+
+#include <fmt/format.h>
 
 #include <ferry/error.hpp>
+#include <ferry/resident.hpp>
 #include <utility>
 
 #include "runtime/devices/device.hpp"
-#include "runtime/memory/resident_set.hpp"
+#include "runtime/memory/block_map.hpp"
+#include "runtime/memory/laziness.hpp"
+#include "support/os/process.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+constexpr label resident_data{"ferry::resident"};
+
+/// Others may write shared memory, and a refill would part it from its file.
+bool is_plain_memory(byte_range pages) {
+  range_set plain;
+  for (const mapping& each : mappings_in(pages).value_or(std::vector<mapping>())) {
+    if (each.access == protection::open && each.is_private_data) plain.add(each.addresses);
+  }
+  return plain.contains(pages);
+}
+
+/// Null for memory that travels at each call.
+block_ptr block_for_container(byte_range addresses) {
+  if (!may_protect_pages() || std::cmp_less(addresses.size(), heap::smallest_large)) return nullptr;
+  if (block_ptr known = find_or_make_block(addresses.begin)) {
+    const std::scoped_lock lock(*known);
+    known->check_mapping();
+    if (known->owner() != block::ownership::foreign || (known->may_keep() && contains(known->addresses(), addresses)))
+      return known;
+  }
+  for (const block_ptr& other : blocks_overlapping(addresses)) {
+    const std::scoped_lock lock(*other);
+    other->check_mapping();
+    other->give_to_host(other->pages(), true, resident_data);
+  }
+  if (!is_plain_memory(inner_pages(addresses))) return nullptr;
+  auto made = std::make_shared<block>(addresses, inner_pages(addresses), block::ownership::foreign);
+  made->watch(true);
+  add_block(made);
+  return made;
+}
+
+}  // namespace
+
+/// The containers of one ferry::resident, and the blocks that they had when it last looked.
+class resident_set {
+ public:
+  explicit resident_set(std::vector<detail::storage_finder> containers) : containers_(std::move(containers)) {}
+
+  /// Containers may have been resized or assigned.
+  void follow_containers() {
+    std::vector<member> now;
+    for (const detail::storage_finder& find : containers_) {
+      const std::span<const std::byte> bytes = find();
+      const byte_range addresses = addresses_of(bytes.data(), bytes.size());
+      const auto known = std::ranges::find(members_, addresses, &member::addresses);
+      if (known != members_.end()) {
+        now.push_back(*known);
+        members_.erase(known);
+      } else {
+        now.push_back({addresses, block_for_container(addresses)});
+        if (now.back().data != nullptr) ++now.back().data->history.resident_scopes;
+      }
+    }
+    std::swap(members_, now);
+    let_go(now);
+  }
+
+  void require_member(byte_range part, const char* method) const {
+    if (part.empty() ||
+        std::ranges::any_of(members_, [&](const member& each) { return contains(each.addresses, part); }))
+      return;
+    throw argument_error(fmt::format(
+        "{}() was given memory that this ferry::resident does not hold; pass one of its containers, or a span of one",
+        method));
+  }
+
+  void release() { let_go(std::exchange(members_, {})); }
+
+ private:
+  struct member {
+    byte_range addresses;
+    block_ptr data;
+  };
+
+  static void let_go(const std::vector<member>& leaving) {
+    const runtime_scope scope;
+    for (const auto& [addresses, data] : leaving) {
+      if (data == nullptr || is_forked()) continue;
+      const std::scoped_lock lock(*data);
+      const bool is_last = --data->history.resident_scopes == 0;
+      if (data->owner() != block::ownership::foreign || !is_last) continue;
+      data->check_mapping();
+      data->stop_keeping();
+      remove_block(*data);
+    }
+  }
+
+  const std::vector<detail::storage_finder> containers_;
+  std::vector<member> members_;
+};
+
+}  // namespace ferry::runtime
 
 namespace ferry {
 
 resident::resident(std::vector<detail::storage_finder> containers, detail::from_finders /*tag*/)
-    : set_(new runtime::resident_set(std::move(containers))) {}
+    : set_(new runtime::resident_set(std::move(containers))) {
+  std::unique_ptr<runtime::resident_set> unless_done(set_);
+  set_->follow_containers();
+  set_ = unless_done.release();
+}
 
 resident::~resident() {
   try {
@@ -21,15 +128,23 @@ resident::~resident() {
 
 void resident::release() {
   const std::unique_ptr<runtime::resident_set> set(std::exchange(set_, nullptr));
-  if (set) set->write_back();
+  if (set) set->release();
 }
 
 void resident::fetch_bytes(std::span<const std::byte> part) {
-  if (set_ != nullptr) set_->fetch(runtime::addresses_of(part.data(), part.size()));
+  if (set_ == nullptr) return;
+  const runtime::byte_range addresses = runtime::addresses_of(part.data(), part.size());
+  set_->follow_containers();
+  set_->require_member(addresses, "fetch");
+  // Without the heap's wrappers, a system call could not write to a read-only page.
+  const runtime::runtime_scope scope;
+  const runtime::host_hold fetched(addresses, !runtime::has_lazy_heap(), runtime::resident_data);
 }
 
 void resident::push_bytes(std::span<const std::byte> part) {
-  if (set_ != nullptr) set_->push(runtime::addresses_of(part.data(), part.size()));
+  if (set_ == nullptr) return;
+  set_->follow_containers();
+  set_->require_member(runtime::addresses_of(part.data(), part.size()), "push");
 }
 
 }  // namespace ferry

@@ -1,77 +1,86 @@
 #include "runtime/transfers/call_data.hpp"
 
-#include <algorithm>
-
-#include "runtime/memory/storage.hpp"
+#include "runtime/devices/registry.hpp"
 
 namespace ferry::runtime {
 
 call_data::call_data(const bound_call& loop, device_state& device, bool is_undoable)
-    : loop_(loop), device_(device), is_undoable_(is_undoable), host_data_(loop, device, is_undoable) {}
+    : loop_(loop),
+      device_(device),
+      plan_(loop, device),
+      staying_(plan_, device, is_undoable),
+      travelling_(plan_, device, is_undoable) {
+  // A call with nothing else on the device waits in any case.
+  if (!staying_.empty() && !device.is_zero_copy() && !plan_.regions().empty())
+    small_ = plan_.take_out([&](const region& area) { return is_small_input(area, device); });
+}
 
 call_data::~call_data() {
-  if (is_running_) device_.drain();  // the kernel may be working on the caller's memory
+  if (!is_running_) return;
+  device_.drain();  // the kernel may be working on the caller's memory
+  try {
+    staying_.abandon();     // or a replica that the kernel has changed would pass for a copy of the host's
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): the caller is throwing the first error
+  }
 }
 
-bool call_data::are_apart() const {
-  const std::size_t buffers = loop_.code().buffers.size();
-  for (std::size_t written = 0; written < buffers; ++written) {
-    if (!loop_.writes(written)) continue;
-    const storage* vector = loop_.location_of(written).vector;
-    for (std::size_t other = 0; other < buffers; ++other) {
-      const storage* second = loop_.location_of(other).vector;
-      if (other == written) continue;
-      // Nothing is known of what lies under a view.
-      if ((vector != nullptr && (second == vector || vector->is_borrowed())) ||
-          (second != nullptr && second->is_borrowed())) {
-        return false;
-      }
+void call_data::hold_on_host(const region& area) {
+  const label what = loop_.label_for(area.buffers.front());
+  for (const int buffer : area.buffers) {
+    storage* named = loop_.location_of(buffer).vector;
+    if (named != nullptr) named->grant(area.writes.empty() ? detail::may_read : detail::may_write, what, true);
+  }
+  if (area.home != nullptr && area.home->vector != nullptr && !area.writes.empty()) area.home->vector->before_write();
+  if (any_block_exists()) holds_.emplace_back(area.reads, area.writes, what);
+}
+
+/// A hold takes a block's lock for a moment, so all are taken before any lock is kept.
+void call_data::lock_and_allocate(bool may_stream) {
+  for (const region& area : small_) hold_on_host(area);
+  while (true) {
+    for (; held_regions_ < plan_.regions().size(); ++held_regions_) hold_on_host(plan_.regions()[held_regions_]);
+    if (!staying_.lock() || !staying_.allocate()) continue;
+    try {
+      return travelling_.allocate(may_stream);
+    } catch (const out_of_memory&) {
+      if (!staying_.give_up_host_data()) throw;
     }
   }
-  return host_data_.are_apart();
 }
 
-void call_data::place(const buffer_arguments& arguments, bool may_stream) {
-  for (std::size_t k = 0; k < loop_.code().buffers.size(); ++k) {
-    storage* vector = loop_.location_of(k).vector;
-    if (vector == nullptr) continue;
-    if (loop_.writes(k)) vector->before_write();
-    const auto overwrites_all = [this, k] {
-      const module::buffer& buffer = loop_.code().buffers[k];
-      const auto& [address, bytes, holder] = loop_.location_of(k);
-      if (is_undoable_ || std::ranges::any_of(buffer.accesses, &module::access::reads)) return false;
-      range_set rest;
-      rest.add(moved(addresses_of(holder->host_data, holder->bytes()), -address_of(address)));
-      rest.remove(footprint_solver(to_intervals(loop_.call().box), loop_.bound().scalars()).overwritten(buffer));
-      return rest.empty();
-    };
-    arguments.bind(loop_, k, vector->place_on(device_, loop_.label_for(k), overwrites_all),
-                   address_of(vector->host_data));
-
-    const byte_range written = moved(loop_.footprint_of(k).written, static_cast<std::int64_t>(arguments.shifts[k]));
-    if (!is_undoable_ || written.empty()) continue;
-    backups_.push_back({device_.pool().allocate(written.size(), loop_.label_for(k)), arguments.memory[k], written});
-    device_.driver().copy(arguments.memory[k], written.begin, backups_.back().copy.handle(), 0, written.size());
+void call_data::upload(const buffer_arguments& arguments, bool may_stream) {
+  lock_and_allocate(may_stream);
+  for (const region& area : small_) {
+    const small_input& copy = *small_copies_.emplace_back(upload_small_input(plan_, area, device_));
+    arguments.bind(loop_, area, copy.memory.handle(), copy.base);
   }
-  host_data_.upload(arguments, may_stream);
+  staying_.upload(arguments);
+  travelling_.upload(arguments);
 }
 
-void call_data::finish() {
-  loop_.note_use(device_);
-  if (has_host_data()) {
-    after_first_write([&] {
-      host_data_.download();
-      device_.driver().finish();
-    });
-    loop_.unpack_rows();
-  }
+void call_data::commit() {
+  // Without a launch, what it would have overwritten is on the device in no form.
+  if (is_running_) after_first_write([&] { staying_.commit(); });
+}
+
+void call_data::download() {
+  if (!is_running_) return;
+  commit();
+  after_first_write([&] {
+    if (plan_.regions().empty()) return;
+    travelling_.download();
+    device_.driver().finish();
+    for (const region& area : plan_.regions()) {
+      for (const int buffer : area.buffers) {
+        if (storage* vector = loop_.location_of(buffer).vector) vector->note_use(host_device(), loop_.writes(buffer));
+      }
+    }
+  });
   is_running_ = false;
+  loop_.rows().unpack();
+  if (staying_.has_host_data()) note_queued_host_loop();
 }
 
-void call_data::abandon() {
-  for (const auto& [copy, original, bytes] : backups_)
-    device_.driver().copy(copy.handle(), 0, original, bytes.begin, bytes.size());
-  loop_.note_use(device_);
-}
+void call_data::abandon() { staying_.abandon(); }
 
 }  // namespace ferry::runtime

@@ -1,32 +1,40 @@
 #pragma once
 
+// All the data of one call of a module, whichever way each part reaches the device.
+
 #include <ferry/detail/loop_call.hpp>
 #include <span>
 
-#include "runtime/call/bound_call.hpp"
+#include "runtime/memory/laziness.hpp"
 #include "runtime/transfers/host_transfers.hpp"
+#include "runtime/transfers/small_inputs.hpp"
+#include "runtime/transfers/staying_data.hpp"
 #include "support/after_first_write.hpp"
 #include "support/stats.hpp"
 
 namespace ferry::runtime {
 
-/// The host containers and vectors of one call of a module. The constructor only plans.
+/// Data in blocks stays on the device. Small inputs beside it are sent when they have changed. The rest travels: it
+/// is used in place, copied or streamed, and is current on the host when the call returns.
 class call_data {
  public:
-  /// If `is_undoable`, abandon() brings back what the call found.
+  /// It only plans. If `is_undoable`, abandon() brings back what the call found.
   call_data(const bound_call& loop, device_state& device, bool is_undoable);
   call_data(const call_data&) = delete;
   call_data& operator=(const call_data&) = delete;
   ~call_data();
 
-  bool has_host_data() const { return !host_data_.empty(); }
   /// Whether no two buffers, one of them written, share memory.
-  bool are_apart() const;
+  bool are_apart() const { return plan_.are_apart(); }
+  /// Whether any of it is no ferry::vector.
+  bool has_host_data() const { return !plan_.regions().empty() || !small_.empty() || staying_.has_host_data(); }
+  /// Whether the host must wait for the kernel.
+  bool must_come_back() const { return !plan_.regions().empty() || staying_.writes_edges(); }
 
   /// Allocates and uploads, and changes none of the user's data.
-  void place(const buffer_arguments& arguments, bool may_stream);
+  void upload(const buffer_arguments& arguments, bool may_stream);
   void for_each_chunk(const buffer_arguments& arguments, const std::function<void(const chunk&)>& launch) {
-    host_data_.for_each_chunk(arguments, launch);
+    travelling_.for_each_chunk(arguments, launch);
   }
 
   /// Counts and traces the kernel that `start` queues.
@@ -42,24 +50,27 @@ class call_data {
     event.finish(device_.id(), "launch", label_of(loop_.call().where), iterations, "iterations");
   }
 
-  /// Brings host data up to date. Work on vectors alone stays queued.
-  void finish();
-  /// In place of finish(), after a failure.
+  /// Records what the launches wrote to data that stays, and unlocks it.
+  void commit();
+  /// Commits, and brings back what travels. If there is none, the work stays queued.
+  void download();
+  /// In place of download(), after a failure.
   void abandon();
 
  private:
-  /// What a vector held where the call may write.
-  struct backup {
-    device_buffer copy;
-    memory_handle original;
-    byte_range bytes;
-  };
+  void hold_on_host(const region& area);
+  void lock_and_allocate(bool may_stream);
 
+  const runtime_scope scope_;
   const bound_call& loop_;
   device_state& device_;
-  const bool is_undoable_;
-  std::vector<backup> backups_;
-  host_transfers host_data_;
+  transfer_plan plan_;
+  std::vector<host_hold> holds_;
+  std::size_t held_regions_ = 0;
+  staying_data staying_;
+  std::vector<region> small_;
+  std::vector<std::shared_ptr<const small_input>> small_copies_;
+  host_transfers travelling_;
   bool is_running_ = false;
 };
 

@@ -39,14 +39,11 @@ class host_transfers::turns {
   bool has_failed_ = false;
 };
 
-host_transfers::host_transfers(const bound_call& loop, device_state& device, bool is_undoable)
-    : device_(device), is_undoable_(is_undoable), plan_(loop, !device.is_zero_copy()) {}
-
 bool host_transfers::is_in_place(const region& area) const {
   return device_.is_zero_copy() && area.is_aligned && !(is_undoable_ && !area.writes.empty());
 }
 
-void host_transfers::allocate() {
+void host_transfers::allocate_slots() {
   const std::span<const region> regions = plan_.regions();
   memory_.clear();
   memory_.resize(regions.size() * (stream_ ? stream_->lanes : 1));
@@ -65,9 +62,13 @@ void host_transfers::allocate() {
   }
 }
 
-void host_transfers::upload(const buffer_arguments& arguments, bool may_stream) {
-  if (empty()) return;
+void host_transfers::allocate(bool may_stream) {
   const std::span<const region> regions = plan_.regions();
+  if (regions.empty()) return;
+  memory_.clear();
+  std::uint64_t wanted = 0;
+  for (const region& area : regions) wanted += is_in_place(area) ? 0 : area.copy_size() + 64;
+  device_.pool().reclaim_room(wanted);
   may_stream &= !device_.is_host() && std::ranges::any_of(regions, [&](const region& area) {
     return !is_in_place(area) || std::cmp_greater(area.window.size(), device_.info().largest_allocation);
   });
@@ -76,23 +77,25 @@ void host_transfers::upload(const buffer_arguments& arguments, bool may_stream) 
   for (std::uint64_t room = device_.pool().room();; room /= 2) {
     if (may_stream) stream_ = plan_stream(plan_, device_, room, is_undoable_);
     try {
-      allocate();
-      break;
+      return allocate_slots();
     } catch (const out_of_memory&) {
-      std::uint64_t wanted = 0;
-      for (const region& area : regions) wanted += area.copy_size();
       room = std::min(room, wanted);
       if (!may_stream || room < least_worth_a_retry) throw;
     }
   }
-  for (std::size_t k = 0; k < regions.size(); ++k) {
+}
+
+void host_transfers::upload(const buffer_arguments& arguments) {
+  for (std::size_t k = 0; k < plan_.regions().size(); ++k) {
     if (streams(k)) continue;
-    if (!is_in_place(regions[k])) {
-      copies_.emplace_back(plan_, regions[k], device_, memory_[k].handle()).bind(arguments);
+    region area = plan_.regions()[k];
+    if (is_in_place(area)) {
+      arguments.bind(plan_.loop(), area, memory_[k].handle(), area.window.begin);
       continue;
     }
-    for (const int buffer : regions[k].buffers)
-      arguments.bind(plan_.loop(), buffer, memory_[k].handle(), regions[k].window.begin);
+    area.overwritten = plan_.overwritten_in(area);
+    poison_if_asked(device_, memory_[k].handle(), area.copy_size());
+    copies_.emplace_back(plan_, area, device_, memory_[k].handle(), area.base()).bind(arguments);
   }
 }
 
@@ -101,10 +104,13 @@ void host_transfers::run_lane(stager::lane* through, std::span<const device_buff
   const tiling& chunks = stream_->chunks;  // NOLINT(bugprone-unchecked-optional-access): only a stream has lanes
   for (std::uint64_t number = order.take(); number < chunks.count(); number = order.take()) {
     const chunk now{chunks[number], number == 0, number + 1 == chunks.count()};
-    std::vector<region_copy> parts;
+    std::list<region_copy> parts;
     for (std::size_t k = 0; k < slots.size(); ++k) {
       region part = streams(k) ? plan_.part_of(plan_.regions()[k], now.box, true) : region();
-      if (!part.window.empty()) parts.emplace_back(plan_, std::move(part), device_, slots[k].handle(), through);
+      if (part.window.empty()) continue;
+      if (poison_if_asked(device_, slots[k].handle(), part.copy_size()) && through != nullptr)
+        device_.driver().finish();
+      parts.emplace_back(plan_, part, device_, slots[k].handle(), part.base(), through);
     }
     const auto start = [&] {
       for (const region_copy& part : parts) part.bind(arguments);

@@ -1,5 +1,7 @@
 #pragma once
 
+// The part of a call's data that travels.
+
 #include <functional>
 #include <optional>
 #include <vector>
@@ -19,14 +21,14 @@ struct chunk {
 /// Brings the host memory that one call touches to the device and back: in place, whole, or in chunks.
 class host_transfers {
  public:
-  /// Plans, and moves nothing yet. If `is_undoable`, the host's memory changes only in download(), where it fits.
-  host_transfers(const bound_call& loop, device_state& device, bool is_undoable);
+  /// It takes the regions that are left in the plan when it allocates. If `is_undoable`, the host's memory changes only
+  /// in download(), where it fits.
+  host_transfers(const transfer_plan& plan, device_state& device, bool is_undoable)
+      : device_(device), is_undoable_(is_undoable), plan_(plan) {}
 
-  bool empty() const { return plan_.regions().empty(); }
-  bool are_apart() const { return plan_.are_apart(); }
-
-  /// Allocates all that the call needs, and uploads what does not stream.
-  void upload(const buffer_arguments& arguments, bool may_stream);
+  void allocate(bool may_stream);
+  /// Uploads what does not stream.
+  void upload(const buffer_arguments& arguments);
   /// Calls `launch` with the arguments set for each chunk.
   void for_each_chunk(const buffer_arguments& arguments, const std::function<void(const chunk&)>& launch);
   void download();
@@ -36,16 +38,16 @@ class host_transfers {
 
   bool is_in_place(const region& area) const;
   bool streams(std::size_t area) const { return stream_ && stream_->slot_sizes[area] > 0; }
-  void allocate();
+  void allocate_slots();
   void run_lane(stager::lane* through, std::span<const device_buffer> slots, turns& order,
                 const buffer_arguments& arguments, const std::function<void(const chunk&)>& launch);
 
   device_state& device_;
   const bool is_undoable_;
-  const transfer_plan plan_;
+  const transfer_plan& plan_;
   std::optional<stream_plan> stream_;
   std::vector<device_buffer> memory_;  ///< for each lane, one for each region; only the first has those that stay whole
-  std::vector<region_copy> copies_;
+  std::list<region_copy> copies_;
 };
 
 }  // namespace ferry::runtime

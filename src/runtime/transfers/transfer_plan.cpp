@@ -10,8 +10,6 @@ namespace {
 
 /// A copy keeps the low bits of the host's addresses, and with them the alignment that the body may rely on.
 constexpr std::int64_t kept_alignment = 64;
-/// An index that may wrap round spans more. No array is likely to, and a snapshot of it would take long.
-constexpr std::int64_t most_doubtful_bytes = std::int64_t{1} << 31;
 
 }  // namespace
 
@@ -25,91 +23,114 @@ void region::add(const region& other) {
   window = hull(window, other.window);
   reads.add(other.reads);
   writes.add(other.writes);
-  overwritten.add(other.overwritten);
-  valid.add(other.valid);
+  mapped.add(other.mapped);
   buffers.insert(buffers.end(), other.buffers.begin(), other.buffers.end());
   anchor = std::max(anchor, other.anchor);
   is_aligned &= other.is_aligned;
+  is_packed &= other.is_packed;
+  if (home != other.home) home = nullptr;
 }
 
 std::int64_t region::base() const { return anchor + ((window.begin - anchor) & -kept_alignment); }
 
-transfer_plan::transfer_plan(const bound_call& loop, bool will_copy) : loop_(loop) {
-  footprint_solver solver(to_intervals(loop.call().box), loop.bound().scalars());
-  std::vector<region> found;
-  for (int k = 0; k < std::ssize(loop.code().buffers); ++k) {
-    if (loop.location_of(k).address == nullptr || loop.location_of(k).vector != nullptr) continue;
-    region next = measure(k, solver, will_copy, &names_);
-    check_size(next);
-    if (!next.window.empty()) found.push_back(std::move(next));
+transfer_plan::transfer_plan(const bound_call& loop, const device_state& device) : loop_(loop) {
+  if (!device.is_host()) {
+    if (const std::string problem = loop.unknown_bounds(); !problem.empty()) throw argument_error(problem);
   }
-  std::ranges::sort(found, {}, &region::window);
-  for (region& next : found) merge(std::move(next));
-  if (!regions_.empty()) check_scalars();
+  std::vector<region> found;
+  found.reserve(loop.code().buffers.size());
+  for (int k = 0; k < std::ssize(loop.code().buffers); ++k) {
+    if (loop.location_of(k).address == nullptr) continue;
+    if (region next = region_of(k); !next.window.empty()) found.push_back(std::move(next));
+  }
+  merge(std::move(found));
+  check_scalars();
 }
 
-region transfer_plan::measure(int number, footprint_solver& solver, bool will_copy,
-                              std::vector<std::pair<byte_range, const module::access*>>* names) const {
+region transfer_plan::region_of(int number) const {
   const module::buffer& buffer = loop_.code().buffers[number];
   const binding::location& source = loop_.location_of(number);
+  const buffer_footprint& touches = loop_.footprint_of(number);
   const std::int64_t start = address_of(source.address);
-  region found{.buffers = {number}, .is_aligned = start % buffer.alignment == 0};
-  for (const module::access& access : buffer.accesses) {
-    const footprint_solver::footprint reached = solver.footprint_of(access);
-    const std::optional<byte_range> limits = limits_of(access, source);
-    const byte_range bytes = moved(intersection(reached.bytes, limits.value_or(reached.bytes)), start);
-    if (bytes.empty()) continue;
-    if (access.reads) found.reads.add(bytes);
-    if (access.writes) found.writes.add(bytes);
-    if (limits || reached.is_exact()) found.valid.add(bytes);
-    if (names != nullptr) names->emplace_back(bytes, &access);
-  }
-  found.valid.add(found.valid.hull());  // what lies between two elements of an array is in it
-  if (!found.writes.empty() && will_copy) {
-    for (const byte_range& bytes : solver.overwritten(buffer)) found.overwritten.add(moved(bytes, start));
-  }
+  region found{.reads = touches.reads.moved_by(start),
+               .writes = touches.writes.moved_by(start),
+               .mapped = moved(touches.mapped, start),
+               .buffers = {number},
+               .is_aligned = start % buffer.alignment == 0,
+               .is_packed = source.row.has_value()};
   for (const byte_range& bytes : buffer.pointer_fields) found.writes.remove(moved(bytes, start));
   const bool is_whole = loop_.shape() == windows::whole;
-  found.window = is_whole ? byte_range{start, start + source.bytes} : found.touched().hull();
+  found.window = is_whole ? byte_range{start, start + source.bytes} : hull(found.reads.hull(), found.writes.hull());
   found.anchor = found.is_aligned && !is_whole ? 0 : start;
+  if (!found.window.empty()) found.home = loop_.block_of(number);
   return found;
+}
+
+range_set transfer_plan::overwritten_in(const region& area, const detail::index_box& indices) const {
+  if (area.writes.empty()) return {};
+  footprint_solver solver(to_intervals(indices), loop_.bound().scalars());
+  range_set all;
+  for (const int buffer : area.buffers) {
+    if (loop_.writes(buffer))
+      all.add(solver.overwritten(loop_.code().buffers[buffer]).moved_by(address_of(loop_.location_of(buffer).address)));
+  }
+  return all.within(area.writes);
 }
 
 region transfer_plan::part_of(const region& whole, const detail::index_box& indices, bool will_copy) const {
   footprint_solver solver(to_intervals(indices), loop_.bound().scalars());
-  region part;
-  for (const int buffer : whole.buffers) part.add(measure(buffer, solver, will_copy, nullptr));
-  part.reads = part.reads.within(whole.reads);
-  part.writes = part.writes.within(whole.writes);
-  part.valid = whole.valid;
+  region part = whole;
+  part.reads = part.writes = {};
+  for (const int buffer : whole.buffers) {
+    const index_ranges ranges(loop_.code().buffers[buffer], solver, true);
+    const std::int64_t start = address_of(loop_.location_of(buffer).address);
+    part.reads.add(ranges.reads.within(loop_.footprint_of(buffer).reads).moved_by(start));
+    part.writes.add(ranges.writes.within(loop_.footprint_of(buffer).writes).moved_by(start).within(whole.writes));
+  }
   part.window = part.touched().hull();
+  if (will_copy) part.overwritten = overwritten_in(part, indices);
   return part;
 }
 
-void transfer_plan::check_size(const region& found) const {
-  const std::int64_t size = found.touched().hull().size();
-  if (size - found.valid.hull().size() < most_doubtful_bytes) return;
-  throw argument_error(
-      fmt::format("{0}'{1}' is a pointer of unknown size, and its index may range over {2} bytes; "
-                  "capture std::span({1}, count) instead",
-                  prefix(label_of(loop_.call().where)), loop_.source_of(found.buffers.front()).name, size));
+std::vector<region> transfer_plan::take_out(const std::function<bool(const region&)>& is_wanted) {
+  if (std::ranges::all_of(regions_, is_wanted)) return std::exchange(regions_, {});
+  const auto wanted = std::ranges::partition(regions_, std::not_fn(is_wanted));
+  std::vector<region> taken(std::move_iterator(wanted.begin()), std::move_iterator(wanted.end()));
+  regions_.erase(wanted.begin(), wanted.end());
+  return taken;
 }
 
-void transfer_plan::merge(region next) {
+void transfer_plan::merge(std::vector<region> found) {
   const bool is_whole = loop_.shape() == windows::whole;
-  if (is_whole) check_unshared(next);
-  if (regions_.empty() || !regions_.back().window.overlaps(next.window) ||
-      (is_whole && regions_.back().window.begin != next.window.begin)) {
-    regions_.push_back(std::move(next));
-    return;
+  std::ranges::sort(found, {}, &region::window);
+  std::size_t count = 0;
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    if (is_whole) check_unshared(std::span(found).first(count), found[k]);
+    region* last = count > 0 ? &found[count - 1] : nullptr;
+    if (last != nullptr && last->window.overlaps(found[k].window) &&
+        (!is_whole || last->window.begin == found[k].window.begin)) {
+      last->add(found[k]);
+      are_apart_ &= last->writes.empty();
+    } else if (count++ != k) {
+      found[count - 1] = std::move(found[k]);
+    }
   }
-  regions_.back().add(next);
-  are_apart_ &= regions_.back().writes.empty();
+  found.resize(count);
+  regions_ = std::move(found);
+
+  // Nothing is known of what lies under a view of a device's memory.
+  const std::size_t buffers = loop_.code().buffers.size();
+  for (std::size_t k = 0; k < buffers; ++k) {
+    const storage* vector = loop_.location_of(k).vector;
+    if (vector == nullptr || !vector->is_borrowed() || vector->is_view_of_host()) continue;
+    for (std::size_t other = 0; other < buffers; ++other)
+      are_apart_ &= other == k || !(loop_.writes(k) || loop_.writes(other));
+  }
 }
 
-void transfer_plan::check_unshared(const region& next) const {
+void transfer_plan::check_unshared(std::span<const region> earlier, const region& next) const {
   const auto name = [&](const region& area) { return loop_.source_of(area.buffers.front()).name; };
-  for (const region& other : regions_) {
+  for (const region& other : earlier) {
     if (other.window.begin == next.window.begin) continue;
     if (other.writes.within(next.touched()).empty() && next.writes.within(other.reads).empty()) continue;
     throw argument_error(
@@ -120,30 +141,38 @@ void transfer_plan::check_unshared(const region& next) const {
 }
 
 void transfer_plan::check_scalars() const {
-  for (const module::scalar& value : loop_.code().scalars) {
+  const module::module& code = loop_.code();
+  for (const module::scalar& value : code.scalars) {
     if (value.kind != module::scalar_kind::field || !value.read_after_write) continue;
     const byte_range bytes =
         moved({value.offset, value.offset + value.size}, address_of(loop_.bound()[value.source].address));
-    for (const region& area : regions_) {
-      for (const int number : area.buffers) {
-        // The compiler has ruled out writes through the scalar's own source.
-        if (loop_.code().buffers[number].source == value.source ||
-            loop_.code().buffers[number].use == module::role::read)
-          continue;
-        if (!area.writes.overlaps(bytes)) continue;
-        throw argument_error(
-            fmt::format("{}'{}' is read after a write to '{}', which may be the same memory; copy it "
-                        "to a variable before the loop, or use one name for it",
-                        prefix(label_of(loop_.call().where)), value.name, label_for(bytes).name));
-      }
+    for (std::size_t k = 0; k < code.buffers.size(); ++k) {
+      // The compiler has ruled out writes through the scalar's own source. And all of a loop's variables lie on the
+      // stack that bounds a pointer to a local array.
+      const buffer_footprint& touches = loop_.footprint_of(k);
+      if (code.buffers[k].source == value.source || touches.spans_other_objects ||
+          !touches.writes.overlaps(moved(bytes, -address_of(loop_.location_of(k).address))))
+        continue;
+      throw argument_error(
+          fmt::format("{}'{}' is read after a write to '{}', which may be the same memory; copy it "
+                      "to a variable before the loop, or use one name for it",
+                      prefix(label_of(loop_.call().where)), value.name, label_for(bytes).name));
     }
   }
 }
 
 label transfer_plan::label_for(byte_range bytes) const {
-  const auto named = std::ranges::find_if(names_, [&](const auto& each) { return each.first.overlaps(bytes); });
-  return label_of(loop_.call().where,
-                  named != names_.end() ? std::string_view(named->second->name) : std::string_view());
+  for (std::size_t k = 0; k < loop_.code().buffers.size(); ++k) {
+    const byte_range wanted =
+        intersection(moved(bytes, -address_of(loop_.location_of(k).address)), loop_.footprint_of(k).touched());
+    const std::vector<module::access>& accesses = loop_.code().buffers[k].accesses;
+    for (std::size_t n = 0; n < accesses.size() && !wanted.empty(); ++n) {
+      if (loop_.ranges_of(k).of_access[n].bytes.overlaps(wanted) &&
+          (accesses[n].member.empty() || accesses[n].member.overlaps(wanted)))
+        return label_of(loop_.call().where, accesses[n].name);
+    }
+  }
+  return label_of(loop_.call().where);
 }
 
 }  // namespace ferry::runtime

@@ -1,5 +1,7 @@
 #pragma once
 
+// Merges a call's footprints into regions, each of which is one buffer on the device.
+
 #include <span>
 #include <vector>
 
@@ -15,11 +17,13 @@ struct region {
   byte_range window;
   range_set reads;
   range_set writes;
-  range_set overwritten;
-  range_set valid;  ///< known to be the user's memory
-  std::vector<int> buffers;
+  range_set overwritten;  ///< empty until the plan is asked
+  range_set mapped;       ///< known to be the program's memory
+  boost::container::small_vector<int, 2> buffers;
   std::int64_t anchor = 0;  ///< an address that the copy must have aligned
   bool is_aligned = true;   ///< so that a kernel could work on it in place
+  bool is_packed = false;   ///< it is the call's own copy of some rows
+  block_ptr home;           ///< the block that has all of it, if any
 
   range_set touched() const;
   void add(const region& other);
@@ -28,32 +32,52 @@ struct region {
   std::int64_t copy_size() const { return window.empty() ? 0 : window.end - base(); }
 };
 
-/// The host memory that one call touches.
+/// Where a kernel finds each buffer: its device memory, and how far into that its source starts. The shift is negative
+/// if only a later part of the source travels.
+struct buffer_arguments {
+  std::span<memory_handle> memory;
+  std::span<std::uint64_t> shifts;
+
+  /// `base` is the address that the start of `handle` stands for.
+  void bind(const bound_call& call, const region& area, memory_handle handle, std::int64_t base) const {
+    for (const int buffer : area.buffers) {
+      memory[buffer] = handle;
+      shifts[buffer] = address_of(call.location_of(buffer).address) - base;
+    }
+  }
+};
+
+/// The memory that one call touches.
 class transfer_plan {
  public:
-  /// Without `will_copy`, it does not look for what is overwritten.
-  transfer_plan(const bound_call& loop, bool will_copy);
+  /// Throws argument_error if the call cannot run on the device as its data lies.
+  transfer_plan(const bound_call& loop, const device_state& device);
 
   const bound_call& loop() const { return loop_; }
+  /// Those that have not been taken out.
   std::span<const region> regions() const { return regions_; }
   /// Whether no two buffers, one of them written, share memory.
   bool are_apart() const { return are_apart_; }
 
+  /// Takes out the regions that will not travel as plain copies.
+  std::vector<region> take_out(const std::function<bool(const region&)>& is_wanted);
+  void put_back(region area) { regions_.push_back(std::move(area)); }
+
+  /// The bytes that the call stores to on every path.
+  range_set overwritten_in(const region& area) const { return overwritten_in(area, loop_.call().box); }
   /// What some of the call's indices touch of a region.
   region part_of(const region& whole, const detail::index_box& indices, bool will_copy) const;
   label label_for(byte_range bytes) const;
 
  private:
-  region measure(int buffer, footprint_solver& solver, bool will_copy,
-                 std::vector<std::pair<byte_range, const module::access*>>* names) const;
-  void check_size(const region& found) const;
-  void merge(region next);
-  void check_unshared(const region& next) const;
+  region region_of(int buffer) const;
+  range_set overwritten_in(const region& area, const detail::index_box& indices) const;
+  void merge(std::vector<region> found);
+  void check_unshared(std::span<const region> earlier, const region& next) const;
   void check_scalars() const;
 
   const bound_call& loop_;
   std::vector<region> regions_;
-  std::vector<std::pair<byte_range, const module::access*>> names_;
   bool are_apart_ = true;
 };
 

@@ -1,13 +1,21 @@
 #pragma once
 
+// The runtime's own memory on the host.
+
 #include <cstddef>
+#include <cstdint>
 
 namespace ferry::runtime {
 
-/// Zeroed memory for a vector's copy on the host. A large one costs nothing until it is touched.
+/// Memory for a copy on the host. A large one costs nothing until it is touched.
 class host_memory {
  public:
-  explicit host_memory(std::size_t bytes);
+  enum class kind : std::uint8_t {
+    zeroed,
+    own_pages,  ///< it holds anything, and shares no page with other data, so its pages may be closed
+  };
+
+  explicit host_memory(std::size_t bytes, kind wanted = kind::zeroed);
   host_memory(const host_memory&) = delete;
   host_memory& operator=(const host_memory&) = delete;
   ~host_memory();
@@ -16,6 +24,7 @@ class host_memory {
 
  private:
   std::size_t bytes_;
+  kind kind_;
   std::size_t lead_;  ///< unused bytes before the data
   void* data_ = nullptr;
 };

@@ -1,0 +1,114 @@
+#include "runtime/launch/workload.hpp"
+
+#include "runtime/devices/registry.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+/// How many calls in a row have found it best to leave their host data on the GPU. In such a run, a block that no loop
+/// has used yet is likely to be used again.
+std::atomic<int> length_of_run = 0;
+constexpr int shortest_run = 2;
+
+/// The balance is bounded, so that a change in the program's habits shows soon.
+void add_to_balance(block& data, double seconds) {
+  const double trip = cost_of_moving(data.pages().size());
+  data.history.balance = std::clamp(data.history.balance + seconds, -2 * trip, 2 * trip);
+}
+
+void draw_balance(block& data) {
+  if (data.history.times_taken.load(std::memory_order_relaxed) == 0) return;
+  const auto times = static_cast<double>(data.history.times_taken.exchange(0));
+  add_to_balance(data, -cost_of_moving(data.history.bytes_taken.exchange(0)) - (times - 1) * cost_of_moving(0));
+}
+
+}  // namespace
+
+data_costs::data_costs(const bound_call& loop, const device_state& gpu, bool returns_value)
+    : work_{.iterations = loop.call().box.size(),
+            .is_light = loop.code().is_light,
+            .is_queued = !returns_value,
+            .cores = host_device().info().compute_units} {
+  std::uint64_t small_inputs = 0;
+  for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
+    const buffer_footprint& touches = loop.footprint_of(k);
+    const block_ptr data = gpu.is_zero_copy() && loop.location_of(k).vector == nullptr ? nullptr : loop.block_of(k);
+    if (data != nullptr) {
+      const std::scoped_lock lock(*data);
+      if (data->may_keep() || gpu.is_zero_copy()) {
+        const std::int64_t start = address_of(loop.location_of(k).address);
+        range_set touched = touches.reads;
+        touched.add(touches.writes);
+        add_block(data, touched.moved_by(start).within(data->pages()), touches.writes.moved_by(start), gpu);
+        continue;
+      }
+    }
+    std::uint64_t bytes = touches.reads.size() + touches.writes.size();
+    const bool is_of_rows = loop.source_of(k).kind == module::source_kind::row_elements;
+    if (is_of_rows) bytes = packed_rows::bytes_in(loop.rows_of(k)) * (loop.writes(k) ? 2 : 1);
+    if (!is_of_rows && !loop.writes(k) && bytes <= heap::smallest_large && !gpu.is_zero_copy()) {
+      small_inputs += bytes;
+      continue;
+    }
+    work_.is_queued &= bytes == 0;
+    if (!gpu.is_zero_copy()) work_.bytes += std::min(bytes, host_device().info().memory);
+  }
+  // Beside data that stays, they are sent only when they change.
+  if (!uses_.empty() || small_inputs == 0) return;
+  work_.bytes += small_inputs;
+  work_.is_queued = false;
+}
+
+void data_costs::add_block(const block_ptr& data, const range_set& touched, const range_set& written,
+                           const device_state& gpu) {
+  block_history& history = data->history;
+  if (std::ranges::count(uses_, data, &use::data) == 0) uses_.push_back({data, history.regret});
+  draw_balance(*data);
+  const double debt = std::max(-history.balance, 0.0);
+  const storage* vector = data->vector;
+  const bool is_exposed = vector != nullptr && vector->is_exposed();
+
+  const std::int64_t away =
+      is_exposed && !vector->home().state().is_host() ? touched.size() : data->bytes_away_from_host(touched);
+  work_.settling[host_side] += away;
+  if (away > 0)
+    work_.moves[host_side] += std::max(cost_of_moving(away) - (is_exposed ? 0 : history.regret + debt), 0.0);
+
+  const bool is_in_place = vector != nullptr && vector->is_in_place_on(gpu);
+  const std::int64_t missing = is_in_place ? away : data->bytes_missing_on(gpu, touched);
+  work_.settling[gpu_side] += missing;
+  if (vector != nullptr && &vector->home().state() != &gpu) {
+    if (missing > 0 || is_exposed) work_.moves[gpu_side] += cost_of_moving(is_exposed ? touched.size() : missing);
+    return;
+  }
+  // The user means a vector and resident data to be there.
+  const bool is_wanted = vector != nullptr || history.resident_scopes > 0;
+  const bool may_pay = is_wanted || history.was_used || length_of_run >= shortest_run;
+  if (debt > 0 || !may_pay) work_.moves[gpu_side] += cost_of_trip(missing + written.size());
+}
+
+void data_costs::record(side place, double gain, bool is_awaited) const {
+  // A move that no single call pays for is made once calls have lost several times its cost, so that moving in vain
+  // adds little.
+  constexpr double caution_to_leave = 8;
+  constexpr double caution_to_return = 32;
+  const double share = gain / static_cast<double>(std::max<std::size_t>(uses_.size(), 1));
+  bool has_host_data = false;
+  bool has_debt = false;
+  for (const auto& [data, regret] : uses_) {
+    block_history& history = data->history;
+    history.was_used = true;
+    has_host_data |= data->vector == nullptr;
+    has_debt |= history.balance < 0;
+    if (gain > 0) add_to_balance(*data, place == gpu_side ? share : share / caution_to_return);
+    // The GPU's times include a wait, so calls that are left in its queue lose nothing.
+    if (gain < 0 && place == gpu_side && is_awaited) history.regret = regret - share / caution_to_leave;
+  }
+  if (has_debt) {
+    length_of_run = 0;
+  } else if (has_host_data && place == gpu_side && length_of_run < shortest_run) {
+    ++length_of_run;
+  }
+}
+
+}  // namespace ferry::runtime

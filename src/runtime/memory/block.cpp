@@ -1,0 +1,180 @@
+// A block's replicas, and the copies between them and the host.
+
+#include "runtime/memory/block.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/memory/laziness.hpp"
+#include "support/stats.hpp"
+
+namespace ferry::runtime {
+
+const block::replica* block::find_replica(const device_state& device) const {
+  const auto found = std::ranges::find(replicas_, &device, &replica::device);
+  return found != replicas_.end() ? &*found : nullptr;
+}
+
+block::replica& block::replica_on(const device_state& device) {
+  return *std::ranges::find(replicas_, &device, &replica::device);
+}
+
+bool block::has_replica_in(const memory_pool& pool) const {
+  return std::ranges::any_of(replicas_, [&](const replica& each) { return &each.device->pool() == &pool; });
+}
+
+range_set block::on_devices() const {
+  range_set all;
+  for (const replica& each : replicas_) all.add(each.current);
+  return all;
+}
+
+std::int64_t block::bytes_missing_on(const device_state& device, const range_set& wanted) const {
+  const replica* there = find_replica(device);
+  if (there != nullptr && there->current.contains(wanted)) return 0;
+  const range_set defined = wanted.without(stale_.without(on_devices()));
+  return (there != nullptr ? defined.without(there->current) : defined).size();
+}
+
+void block::set_addresses(byte_range now) {
+  for (const byte_range& pages : on_devices()) give_to_host(pages, true, {});
+  replicas_.clear();
+  addresses_ = now;
+}
+
+memory_handle block::allocate_on(device_state& device, const label& what) {
+  if (const replica* known = find_replica(device)) return known->memory.handle();
+  device_buffer memory = device.pool().allocate(replica_size(), what);
+  return replicas_.emplace_back(replica{&device, std::move(memory)}).memory.handle();
+}
+
+void block::adopt_replica(device_state& device, memory_handle memory) {
+  replicas_.push_back({&device, device_buffer(memory)});
+}
+
+void block::upload(device_state& device, const range_set& touched, const std::function<range_set()>& overwritten,
+                   const label& what) {
+  static std::atomic<std::uint64_t> uses = 0;
+  last_use.store(uses.fetch_add(1, std::memory_order_relaxed), std::memory_order_relaxed);
+  recent_windows_.clear();
+  bytes_faulted_ = 0;
+
+  replica& to = replica_on(device);
+  if (to.current.contains(touched)) return;
+  const range_set pages = outer_pages(touched).within(pages_).without(to.current);
+  // First, so that another thread's write either is in the copy or faults.
+  set_protection(pages.without(unwritable_), protection::read_only);
+
+  const range_set skipped = overwritten();
+  const range_set needed = pages.within(addresses_).without(skipped);
+  const range_set elsewhere = needed.within(defined_stale());
+  for (const byte_range& bytes : elsewhere) give_to_host(bytes, false, what, tally::none);
+  const auto send = [&](const range_set& all, tally counted) {
+    for (const byte_range& bytes : all)
+      device.upload(to.memory.handle(), bytes.begin - base(), pointer_to(bytes.begin), bytes.size(), what, counted);
+  };
+  send(elsewhere, tally::between_devices);
+  send(needed.without(stale_).without(elsewhere), tally::with_host);
+  to.current.add(pages.without(outer_pages(skipped)));
+}
+
+void block::commit(device_state& device, const range_set& written) {
+  history.regret.store(0, std::memory_order_relaxed);
+  replica& own = replica_on(device);
+  if (replicas_.size() > 1 || !stale_.contains(written) || !own.current.contains(written)) {
+    const range_set pages = outer_pages(written).within(pages_);
+    for (replica& each : replicas_) each.current.remove(pages);
+    own.current.add(pages);
+    const range_set newly_stale = pages.without(stale_);
+    stale_.add(pages);
+    set_protection(newly_stale, protection::closed);
+  }
+  if (!may_keep()) give_to_host(pages_, true, {});
+}
+
+device_buffer block::evict(const memory_pool& pool) {
+  check_mapping();
+  const auto leaving = std::ranges::find(replicas_, &pool, [](const replica& each) { return &each.device->pool(); });
+  if (leaving == replicas_.end()) return {};
+  for (const byte_range& pages : range_set(leaving->current)) give_to_host(pages, true, {"evicted data"});
+  device_buffer memory = std::move(leaving->memory);
+  replicas_.erase(leaving);
+  return memory;
+}
+
+/// `to` stands for the start of `from`. What is current on no device is left alone.
+void block::download(byte_range from, std::byte* to, const label& what, tally counted) const {
+  range_set left = intersection(from, addresses_);
+  for (const replica& each : replicas_) {
+    for (const byte_range& bytes : left.within(each.current)) {
+      each.device->download_unchecked(each.memory.handle(), bytes.begin - base(), to + (bytes.begin - from.begin),
+                                      bytes.size(), what, counted);
+    }
+    left.remove(each.current);
+  }
+}
+
+void block::give_to_host(byte_range wanted, bool writes, const label& what, tally counted) {
+  const byte_range pages = intersection(outer_pages(wanted), pages_);
+  for (const byte_range& each : stale_.within(pages)) {
+    fetch(each, writes ? protection::open : protection::read_only, what, counted);
+    // At once, so that an error in the next part leaves no open page current on a device.
+    for (replica& other : replicas_) other.current.remove(writes ? each : byte_range{});
+  }
+  if (!writes) return;
+  for (replica& each : replicas_) each.current.remove(pages);
+  set_protection(unwritable_.within(pages), protection::open);
+}
+
+void block::take(byte_range wanted, bool writes) {
+  const range_set pages = outer_pages(wanted);
+  if (const std::int64_t bytes = pages.within(writes ? on_devices() : defined_stale()).size(); bytes > 0) {
+    history.bytes_taken += bytes;
+    ++history.times_taken;
+  }
+  give_to_host(wanted, writes, {"for the host"});
+}
+
+void block::throw_queued_failures(byte_range wanted) const {
+  for (const replica& each : replicas_) {
+    if (!each.current.within(stale_.within(wanted)).empty()) each.device->throw_queued_failure();
+  }
+}
+
+void block::read(byte_range from, std::byte* to, const label& what) {
+  const range_set away = stale_.within(from);
+  for (const byte_range& bytes : range_set(from).without(away))
+    std::memmove(to + (bytes.begin - from.begin), pointer_to(bytes.begin), bytes.size());
+  for (const byte_range& bytes : away) download(bytes, to + (bytes.begin - from.begin), what, tally::with_host);
+}
+
+void block::write(byte_range to, const std::byte* from, const label& what) {
+  const range_set on_host = range_set(to).without(stale_);
+  for (const byte_range& bytes : on_host) {
+    // To open a read-only page for a moment would hide another thread's write.
+    if (is_protected_) give_to_host(bytes, true, what);
+  }
+  for (const replica& each : replicas_) {
+    for (const byte_range& bytes : each.current.within(to))
+      each.device->upload(each.memory.handle(), bytes.begin - base(), from + (bytes.begin - to.begin), bytes.size(),
+                          what);
+  }
+  for (const byte_range& bytes : on_host)
+    std::memmove(pointer_to(bytes.begin), from + (bytes.begin - to.begin), bytes.size());
+}
+
+void block::queue_from_host(byte_range written) {
+  for (const replica& each : replicas_) {
+    for (const byte_range& bytes : each.current.within(written)) {
+      each.device->driver().queue_upload(each.memory.handle(), bytes.begin - base(), pointer_to(bytes.begin),
+                                         bytes.size());
+      totals().bytes_to_device += bytes.size();
+    }
+  }
+}
+
+void block::discard() {
+  for (replica& each : replicas_) each.current = {};
+}
+
+}  // namespace ferry::runtime

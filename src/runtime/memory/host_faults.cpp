@@ -1,0 +1,175 @@
+#include "runtime/memory/host_faults.hpp"
+
+#include <pthread.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <map>
+#include <system_error>
+#include <thread>
+
+#include "runtime/memory/block_map.hpp"
+#include "runtime/memory/laziness.hpp"
+#include "support/os/allocations.hpp"
+#include "support/os/process.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+/// It lies on the stack of the thread that faulted.
+struct fault {
+  enum answer_kind : std::uint32_t { pending, try_again, not_ours };
+
+  std::int64_t address;
+  bool writes;
+  pid_t thread;
+  fault* next = nullptr;
+  std::atomic<std::uint32_t> answer = pending;
+};
+
+std::atomic<fault*> waiting_faults = nullptr;
+std::atomic<std::uint32_t> faults_sent = 0;
+std::atomic<pid_t> service_thread = 0;
+
+class fault_service {
+ public:
+  [[noreturn]] void run() {
+    const runtime_scope scope;
+    while (true) {
+      const std::uint32_t seen = faults_sent;
+      for (fault* next = waiting_faults.exchange(nullptr); next != nullptr;) {
+        fault& each = *std::exchange(next, next->next);
+        each.answer = resolve(each) ? fault::try_again : fault::not_ours;
+        wake_waiter(&each.answer);
+      }
+      wait_while_equal(&faults_sent, seen);
+    }
+  }
+
+ private:
+  /// A fault for which there was nothing to do. Another thread may just have opened the page, or the processor may
+  /// have called a write a read. It is the program's own only if it repeats while no protection changes.
+  struct idle_fault {
+    std::int64_t address = 0;
+    std::uint64_t changes = 0;
+    bool operator==(const idle_fault&) const = default;
+  };
+
+  bool resolve(const fault& given) {
+    const idle_fault now{given.address, protection_changes()};
+    const auto earlier = idle_.extract(given.thread);
+    const bool repeats = earlier && earlier.mapped() == now;
+    for (const block_ptr& each : blocks_overlapping({given.address, given.address + 1})) {
+      const std::scoped_lock lock(*each);
+      if (or_abort([&] { return each->resolve_fault(given.address, given.writes || repeats); })) return true;
+    }
+    if (repeats && protection_changes() == now.changes) return false;
+    std::erase_if(idle_, [&](const auto& each) { return each.second.changes != now.changes; });
+    idle_[given.thread] = now;
+    return true;
+  }
+
+  std::map<pid_t, idle_fault> idle_;
+};
+
+bool start_fault_service() {
+  // The program's handlers must not run on it.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  bool has_started = true;
+  try {
+    std::thread([] {
+      service_thread = gettid();
+      service_thread.notify_all();
+      fault_service().run();
+    }).detach();
+    service_thread.wait(0);
+  } catch (const std::system_error&) {
+    has_started = false;
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return has_started;
+}
+
+/// Where the heap is not there to keep Ferry's handler first, this has the one that it displaced last.
+std::atomic<const struct sigaction*> displaced_action = nullptr;
+
+void pass_on(int number, siginfo_t* info, void* context) {
+  // A later handler may have saved this one, and call it in turn. The fault then ends the process.
+  static std::atomic<const siginfo_t*> being_passed = nullptr;
+  const struct sigaction& action = *displaced_action;
+  if (action.sa_handler == SIG_IGN && info->si_code <= 0) return;
+  const bool has_come_back = being_passed.exchange(info) == info && info->si_errno == ELOOP;
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || has_come_back) {
+    static_cast<void>(signal(number, SIG_DFL));
+    if (info->si_code <= 0) static_cast<void>(raise(number));  // a real fault repeats by itself
+    return;
+  }
+  if ((action.sa_flags & SA_RESETHAND) != 0) {
+    static const struct sigaction by_default{};
+    displaced_action = &by_default;
+  }
+  sigset_t mask = static_cast<const ucontext_t*>(context)->uc_sigmask;
+  sigorset(&mask, &mask, &action.sa_mask);
+  if ((action.sa_flags & SA_NODEFER) == 0) sigaddset(&mask, number);
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  info->si_errno = ELOOP;
+  (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(number, info, context) : action.sa_handler(number);
+}
+
+void handle_fault(int number, siginfo_t* info, void* context) {
+  if (!resolve_fault(info, context)) pass_on(number, info, context);
+}
+
+/// A driver or the program may have installed another handler since the last time.
+void put_handler_first() {
+  static std::mutex& mutex = *new std::mutex;
+  const std::scoped_lock lock(mutex);
+  struct sigaction present{};
+  sigaction(SIGSEGV, nullptr, &present);
+  if (present.sa_sigaction == handle_fault) return;
+  displaced_action = new struct sigaction(present);
+  struct sigaction own{};
+  own.sa_sigaction = handle_fault;
+  own.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+  sigaction(SIGSEGV, &own, nullptr);
+}
+
+bool is_write([[maybe_unused]] const void* context) {
+#ifdef __x86_64__
+  return (static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
+#else
+  return false;
+#endif
+}
+
+}  // namespace
+
+bool serve_faults() {
+  static const bool has_thread = [] {
+    bring_home_at_fork_and_exit();
+    if (has_lazy_heap()) ferry_heap()->watch_faults();
+    return start_fault_service();
+  }();
+  if (has_thread && !has_lazy_heap()) put_handler_first();
+  return has_thread;
+}
+
+bool resolve_fault(const siginfo_t* info, const void* context) noexcept {
+  const pid_t thread = gettid();
+  if (info->si_code <= 0 || service_thread == 0 || service_thread == thread || is_forked()) return false;
+  const int callers_errno = errno;
+  fault own{address_of(info->si_addr), is_write(context), thread, waiting_faults};
+  while (!waiting_faults.compare_exchange_weak(own.next, &own)) {
+  }
+  ++faults_sent;
+  wake_waiter(&faults_sent);
+  while (own.answer == fault::pending) wait_while_equal(&own.answer, fault::pending);
+  errno = callers_errno;
+  return own.answer == fault::try_again;
+}
+
+}  // namespace ferry::runtime

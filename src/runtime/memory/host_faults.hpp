@@ -1,0 +1,16 @@
+#pragma once
+
+// Turns the host's access to a protected page into a fetch. The signal handler only wakes a service thread and waits,
+// since a driver cannot be called from a handler.
+
+#include <signal.h>
+
+namespace ferry::runtime {
+
+/// Call before a page is protected. False if the thread cannot be started.
+bool serve_faults();
+
+/// From a handler of SIGSEGV. True if the access should be tried again, and false if the fault is the program's own.
+bool resolve_fault(const siginfo_t* info, const void* context) noexcept;
+
+}  // namespace ferry::runtime

@@ -1,0 +1,165 @@
+#include "runtime/memory/laziness.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+
+#include "runtime/devices/registry.hpp"
+#include "runtime/memory/block_map.hpp"
+#include "runtime/memory/host_faults.hpp"
+#include "support/os/allocations.hpp"
+#include "support/os/process.hpp"
+#include "support/settings.hpp"
+
+namespace ferry::runtime {
+namespace {
+
+std::atomic<int> suspensions = 0;
+std::atomic<bool> has_queued_host_loop = false;
+thread_local int runtime_depth = 0;
+thread_local bool has_queued_from_here = false;
+
+/// A debugger would stop at each fault, and the others take a fault for the program's error.
+bool is_observed() {
+  for (const char* name : {"__asan_init", "__hwasan_init", "__msan_init", "__tsan_init"}) {
+    if (dlsym(RTLD_DEFAULT, name) != nullptr) return true;
+  }
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  if (preloaded != nullptr && std::string_view(preloaded).find("vgpreload") != std::string_view::npos) return true;
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (word == "TracerPid:") return status >> word && word != "0";
+  }
+  return false;
+}
+
+void suspend_laziness() noexcept {
+  ++suspensions;
+  const runtime_scope scope;
+  for (const block_ptr& each : all_blocks()) {
+    const std::scoped_lock lock(*each);
+    or_abort([&] {
+      each->check_mapping();
+      each->give_to_host(each->pages(), true, {"for the host"});
+    });
+  }
+}
+
+void discard_allocation(heap::large_allocation& freed) noexcept {
+  if (is_forked()) return;
+  block& own = *static_cast<block*>(freed.block.load());
+  const std::scoped_lock lock(own);
+  own.discard();
+}
+
+void forget_allocation(heap::large_allocation& freed) noexcept {
+  block& own = *static_cast<block*>(freed.block.exchange(nullptr));
+  if (is_forked()) return;
+  {
+    const std::scoped_lock lock(own);
+    or_abort([&] { own.trust_host(); });
+    own.allocation = nullptr;
+  }
+  retire_block(own);
+}
+
+void* hold_for_system_call(const void* start, std::size_t bytes, bool writes) noexcept {
+  constexpr std::size_t far = std::size_t{1} << 56;  // a caller may pass any size, and the sum must not wrap
+  const byte_range addresses = addresses_of(start, std::min(bytes, far));
+  if (!any_block_exists() || blocks_overlapping(addresses).empty()) return nullptr;
+  const runtime_scope scope;
+  return or_abort([&] { return new host_hold(addresses, writes, {}, host_hold::user::program); });
+}
+
+void note_escape(const void* address) noexcept {
+  if (!any_block_exists() || runtime_depth > 0) return;
+  for (const block_ptr& each : blocks_overlapping(addresses_of(address, 1))) {
+    const runtime_scope scope;
+    const std::scoped_lock lock(*each);
+    or_abort([&] {
+      each->check_mapping();
+      each->stop_keeping();
+    });
+  }
+}
+
+void wait_before_reading_clock() noexcept {
+  if (!has_queued_host_loop.load(std::memory_order_relaxed) || runtime_depth > 0) return;
+  // Any other thread may be a driver's, which the queue waits for.
+  if (!has_queued_from_here && gettid() != getpid()) return;
+  const runtime_scope scope;
+  has_queued_host_loop = false;
+  for (device_state* each : discovered_devices()) each->drain();
+}
+
+constexpr heap::runtime_hooks hooks_for_heap{
+    .discard = discard_allocation,
+    .forget = forget_allocation,
+    .hold = hold_for_system_call,
+    .release = [](void* held) noexcept { delete static_cast<host_hold*>(held); },
+    .escape = note_escape,
+    .escape_all = suspend_laziness,
+    .before_reading_clock = wait_before_reading_clock,
+    .resolve_fault = resolve_fault};
+
+}  // namespace
+
+bool may_protect_pages() {
+  static const bool is_allowed = environment().lazy && !is_observed();
+  return is_allowed && !is_forked();
+}
+
+bool has_lazy_heap() {
+  if (!may_protect_pages()) return false;
+  static const bool is_attached = [] {
+    if (ferry_heap() == nullptr || !ferry_heap()->attach(&hooks_for_heap)) return false;
+    if (ferry_heap()->has_asynchronous_io()) ++suspensions;
+    return true;
+  }();
+  return is_attached;
+}
+
+bool is_laziness_suspended() noexcept { return suspensions > 0 || is_forked(); }
+
+void bring_home_at_fork_and_exit() {
+  pthread_atfork(suspend_laziness, [] { --suspensions; }, nullptr);
+  // A driver is open by now, so this runs before the driver's own handlers.
+  static_cast<void>(std::atexit(suspend_laziness));
+}
+
+void note_queued_host_loop() noexcept {
+  has_queued_from_here = true;
+  has_queued_host_loop.store(true, std::memory_order_relaxed);
+}
+
+runtime_scope::runtime_scope() noexcept {
+  if (runtime_depth++ > 0 || !any_block_exists() || ferry_heap() == nullptr) return;
+  const std::uint64_t handled = ferry_heap()->handled_signals();
+  if (handled == 0) return;
+  sigset_t put_off;
+  sigemptyset(&put_off);
+  for (int bit = 0; bit < 64; ++bit) {
+    if ((handled >> bit & 1) != 0) sigaddset(&put_off, bit + 1);
+  }
+  pthread_sigmask(SIG_BLOCK, &put_off, &outer_mask_.emplace());
+}
+
+runtime_scope::~runtime_scope() {
+  --runtime_depth;
+  if (outer_mask_) pthread_sigmask(SIG_SETMASK, &*outer_mask_, nullptr);
+}
+
+void abort_for_lost_data(const char* reason) noexcept {
+  const std::string message = fmt::format(
+      "ferry: a device failed while it had the only copy of the program's data: {}\n"
+      "ferry: set FERRY_CHECK=1 to look for a bad index, or FERRY_LAZY=0 to get this as an exception\n",
+      reason);
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+  std::abort();
+}
+
+}  // namespace ferry::runtime

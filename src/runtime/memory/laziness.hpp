@@ -1,0 +1,50 @@
+#pragma once
+
+// Whether this process may leave host data on a device, and what it must do about that when it forks, exits, reads a
+// clock or gets a signal.
+
+#include <signal.h>
+
+#include <exception>
+#include <optional>
+
+namespace ferry::runtime {
+
+/// False with FERRY_LAZY=0, and under a sanitizer, Valgrind or a debugger.
+bool may_protect_pages();
+/// Whether, besides, the heap tells this runtime what becomes of large allocations.
+bool has_lazy_heap();
+/// Whether blocks must keep nothing just now.
+bool is_laziness_suspended() noexcept;
+
+/// A child has no driver, and nor have the last exit handlers.
+void bring_home_at_fork_and_exit();
+
+/// A loop over host data was left in a queue, so the next reading of a clock must wait for it.
+void note_queued_host_loop() noexcept;
+
+/// Marks a thread that may be inside a driver. Its readings of a clock are then not the program's, and the program's
+/// signal handlers are put off, since one that touched a closed page would wait for this thread.
+class runtime_scope {
+ public:
+  runtime_scope() noexcept;
+  runtime_scope(const runtime_scope&) = delete;
+  runtime_scope& operator=(const runtime_scope&) = delete;
+  ~runtime_scope();
+
+ private:
+  std::optional<sigset_t> outer_mask_;
+};
+
+[[noreturn]] void abort_for_lost_data(const char* reason) noexcept;
+
+/// For a fetch whose caller cannot be told of an error, and must not see stale bytes.
+auto or_abort(const auto& fetch) noexcept {
+  try {
+    return fetch();
+  } catch (const std::exception& failure) {
+    abort_for_lost_data(failure.what());
+  }
+}
+
+}  // namespace ferry::runtime
