@@ -5,6 +5,7 @@ add_library(ferry_algorithms OBJECT
   merge_sort.cpp
   radix_sort.cpp
   random.cpp
+  register_loops.cpp
   scan.cpp
   sequences.cpp
   skeletons.cpp

@@ -1,6 +1,9 @@
 #pragma once
 
+// What the runtime asks of a driver: CUDA, OpenCL or the host.
+
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -28,6 +31,7 @@ struct device_info {
   std::uint64_t largest_allocation = 0;
   bool has_fp64 = true;
   bool is_gpu = false;
+  bool runs_on_host_cores = false;  ///< an OpenCL driver says so
   bool shares_host_memory = false;
   bool sees_host_writes = false;  ///< to wrapped memory, while a kernel runs
   bool has_ptx = false;
@@ -46,8 +50,9 @@ struct launch_shape {
 };
 
 struct build_options {
-  bool rounds_as_host = true;              ///< for the dialect
-  std::optional<std::string> of_opencl_c;  ///< set for the user's own OpenCL C
+  bool rounds_as_host = true;                       ///< for the dialect
+  std::optional<std::string> of_opencl_c;           ///< set for the user's own OpenCL C
+  const std::atomic<bool>* is_cancelled = nullptr;  ///< once it is set, a build may stop and throw
 };
 
 /// As clSetKernelArg takes it: local memory has no value.

@@ -67,17 +67,17 @@ void evaluator::run(const expression& nodes, const box& indices) {
   for (std::size_t k = 0; k < nodes.size(); ++k) values_[k] = fit(compute(nodes, nodes[k], indices), nodes[k].width);
 }
 
-bool evaluator::assume(const expression& nodes, const box& indices, int guard) {
-  if (guard == none || values_[guard].is_true()) return true;
-  if (values_[guard].is_false()) return false;
+bool evaluator::assume(const expression& nodes, const box& indices, int condition) {
+  if (condition == none || values_[condition].is_true()) return true;
+  if (values_[condition].is_false()) return false;
   limits_ = values_;
-  narrow(nodes, guard, true);
+  narrow(nodes, condition, true);
   for (std::size_t k = 0; k < nodes.size(); ++k) {
     const interval found = fit(compute(nodes, nodes[k], indices), nodes[k].width);
     values_[k] = {std::max(found.low, limits_[k].low), std::min(found.high, limits_[k].high)};
     if (values_[k].low > values_[k].high) return false;
   }
-  return !values_[guard].is_false();
+  return !values_[condition].is_false();
 }
 
 void evaluator::narrow(const expression& nodes, int condition, bool holds) {

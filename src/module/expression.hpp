@@ -76,8 +76,8 @@ class evaluator {
   /// from the end, so -1 is the last.
   void pin_counters(std::map<std::int64_t, int> trips) { pinned_trips_ = std::move(trips); }
   void run(const expression& nodes, const box& indices);
-  /// After run(): bounds the nodes again, given that `guard` is true. False if it cannot be.
-  bool assume(const expression& nodes, const box& indices, int guard);
+  /// After run(): bounds the nodes again, given that `condition` is true. False if it cannot be.
+  bool assume(const expression& nodes, const box& indices, int condition);
   const interval& operator[](int node) const { return values_[node]; }
 
  private:

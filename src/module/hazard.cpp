@@ -19,10 +19,10 @@ bool is_proved(const module& code, const hazard& suspect, const box& indices, st
   evaluator values(scalars);
   const auto happens = [&](int number, wide index) {
     const access& at = code.buffers[suspect.buffer].accesses[number];
-    if (at.guard == none) return true;
+    if (at.condition == none) return true;
     point[suspect.dimension] = {index, index};
     values.run(at.nodes, point);
-    return values[at.guard].is_true();
+    return values[at.condition].is_true();
   };
   const std::array witnesses{first, std::min(first + 1, last), first + (last - first) / 2, last};
   return std::ranges::any_of(witnesses, [&](wide index) {

@@ -64,15 +64,17 @@ inline void from_json(const json& in, node& at) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(byte_range, begin, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(source, name, kind, parent, offset, shift, flags, extent, extent_offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(scalar, kind, source, offset, size, read_after_write, may_be_absent, name)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(access, name, site, reads, writes, size, nodes, offset, guard, guard_is_complete,
-                                   member, member_site, element_size, trips_are_exact, index_source)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(access, name, site, reads, writes, size, nodes, offset, condition,
+                                   condition_is_complete, member, member_site, element_size, trips_are_exact,
+                                   index_source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, pointer_fields, alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(hazard, buffer, write, read, dimension, distance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(local_array, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(failure, site, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, text, has_groups, has_barriers, index_bits, value_size, value_alignment,
-                                   commutes, is_light, fp64_site, needs, sources, scalars, buffers, hazards, failures,
-                                   sites, rounds_as_host, local_arrays, skeleton, settings, prints, texts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, text, has_groups, has_barriers, index_bits, rank, value_size,
+                                   value_alignment, commutes, is_light, fp64_site, needs, sources, scalars, buffers,
+                                   hazards, failures, sites, rounds_as_host, local_arrays, skeleton, settings, prints,
+                                   texts)
 
 std::vector<int> scalars_in_accesses(const module& code) {
   std::set<int> found;

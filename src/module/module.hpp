@@ -84,19 +84,20 @@ struct access {
   bool writes = false;
   std::int64_t size = 0;
   expression nodes;
-  int offset = none;               ///< in bytes from the source's address
-  int guard = none;                ///< the access happens only if this is true
-  bool guard_is_complete = false;  ///< and it does happen if this is true
-  byte_range member;               ///< if not empty, the array that the offset stays in
-  int member_site = none;          ///< the site that the text gives accesses to that array, and no others
-  std::int64_t element_size = 0;   ///< of the array or container, if it is known
-  bool trips_are_exact = false;    ///< each counter takes all its values
-  std::string index_source;        ///< what the offset is loaded from, if anything
+  int offset = none;                   ///< in bytes from the source's address
+  int condition = none;                ///< the access happens only if this is true
+  bool condition_is_complete = false;  ///< and it does happen if this is true
+  byte_range member;                   ///< if not empty, the array that the offset stays in
+  int member_site = none;              ///< the site that the text gives accesses to that array, and no others
+  std::int64_t element_size = 0;       ///< of the array or container, if it is known
+  bool trips_are_exact = false;        ///< each counter takes all its values
+  std::string index_source;            ///< what the offset is loaded from, if anything
 
   /// Whether one may stand for both, wherever they are in the source.
   bool is_same_as(const access& other) const {
     const auto effect = [](const access& a) {
-      return std::tie(a.reads, a.writes, a.size, a.offset, a.guard, a.guard_is_complete, a.member_site, a.nodes);
+      return std::tie(a.reads, a.writes, a.size, a.offset, a.condition, a.condition_is_complete, a.member_site,
+                      a.nodes);
     };
     return effect(*this) == effect(other);
   }
@@ -151,6 +152,7 @@ struct module {
   bool has_groups = false;                       ///< the user chose the grid, and the hook is a work-item
   bool has_barriers = false;
   int index_bits = 64;
+  int rank = 1;                 ///< how many indices `ferry_iterate` takes
   std::int64_t value_size = 0;  ///< of a reduction's type
   int value_alignment = 1;
   bool commutes = false;           ///< a reduction's operator is known to

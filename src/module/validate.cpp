@@ -34,7 +34,7 @@ bool is_sound(const module& code, const access& at) {
       if (place < operands_of(op) ? !is_below(operands[place], k) : operands[place] != none) return false;
     }
   }
-  return is_below(at.offset, at.nodes.size()) && is_none_or_below(at.guard, at.nodes.size()) &&
+  return is_below(at.offset, at.nodes.size()) && is_none_or_below(at.condition, at.nodes.size()) &&
          is_below(at.site, code.sites.size()) && at.size >= 0;
 }
 
@@ -55,7 +55,7 @@ bool is_consistent(const module& code) {
     const std::size_t accesses = code.buffers[each.buffer].accesses.size();
     return is_below(each.write, accesses) && is_below(each.read, accesses) && is_below(each.dimension, 3);
   };
-  return all_of(code.buffers, is_sound_buffer) && all_of(code.hazards, is_sound_hazard) &&
+  return is_below(code.rank - 1, 3) && all_of(code.buffers, is_sound_buffer) && all_of(code.hazards, is_sound_hazard) &&
          all_of(code.scalars,
                 [&](const scalar& each) {
                   return is_below(each.source, code.sources.size()) && is_below(each.size, 9);

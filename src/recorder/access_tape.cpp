@@ -118,18 +118,18 @@ class tape_reader {
                         .writes = now.what != action::load,
                         .size = now.value,
                         .element_size = now.value};
-    int guard = none;
+    int condition = none;
     if (offset == none) {
       offset = anywhere_in(buffer, now.value);
     } else {
-      made.guard_is_complete = runs_for_each_index_ && std::ranges::count(conditions_, none) == 0;
-      for (const int condition : conditions_) {
-        if (condition != none) guard = guard == none ? condition : binary(operation::bit_and, 1, guard, condition);
+      made.condition_is_complete = runs_for_each_index_ && std::ranges::count(conditions_, none) == 0;
+      for (const int each : conditions_) {
+        if (each != none) condition = condition == none ? each : binary(operation::bit_and, 1, condition, each);
       }
     }
     std::map<int, int> copies{{none, none}};
     made.offset = copy_into(made.nodes, offset, copies);
-    made.guard = copy_into(made.nodes, guard, copies);
+    made.condition = copy_into(made.nodes, condition, copies);
     if (std::ranges::none_of(buffer.accesses, [&](const module::access& other) { return made.is_same_as(other); }))
       buffer.accesses.push_back(std::move(made));
   }

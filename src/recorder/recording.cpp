@@ -97,7 +97,7 @@ term noted(tape_action kind, term made, std::int64_t value) {
   return made;
 }
 
-/// Only such terms go into the expression of an offset or of its guard.
+/// Only such terms go into the expression of an offset or of its condition.
 bool is_followed(dtype type) { return type == dtype::int64 || type == dtype::boolean; }
 
 /// Leaves nothing undefined, so that devices agree and a CPU does not trap. The form takes the two operands, the

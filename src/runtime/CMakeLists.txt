@@ -3,6 +3,7 @@ add_library(ferry_runtime OBJECT
   call/bound_call.cpp
   call/footprint.cpp
   call/footprint_solver.cpp
+  call/listed_loops.cpp
   call/loaded_module.cpp
   call/row_packing.cpp
   devices/device.cpp
@@ -17,6 +18,7 @@ add_library(ferry_runtime OBJECT
   kernels/cost_history.cpp
   kernels/device_text.cpp
   kernels/guarded_text.cpp
+  kernels/prebuild.cpp
   kernels/speeds.cpp
   launch/call_report.cpp
   launch/device_call.cpp

@@ -101,6 +101,14 @@ void pointers(std::vector<int>& v, const int* table, std::vector<node>& nodes, s
   parallel_for(0, n, [&](int i) { v[i] = (&first)[i]; });             // refused: std::span
 }
 
+void kept_pointers(std::vector<int>& v, const int* left, const int* right, int n) {
+  parallel_for(0, n, [&](int i) {
+    std::array<const int*, 100> stack;
+    for (int k = 0; k < n; ++k) stack[k] = v[k] > 0 ? left : right;
+    v[i] = *stack[i];  // refused: other raw pointers
+  });
+}
+
 void barriers(std::vector<int>& v) {
   ferry::launch(ferry::grid{{64}, {8}}, [&](ferry::item it) {
     v.at(it.global_id(0)) = 1;  // refused: waiting at a barrier

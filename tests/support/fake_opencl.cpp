@@ -1,5 +1,6 @@
 // Preloaded in front of the OpenCL loader, this makes the real device look like another. FAKE_OPENCL lists how:
-// gpu, no-fp64, small, no-context, no-memory, bad-build; full-disk, for the cache; and clock, for made-up times.
+// gpu, own-cores, no-fp64, small, no-context, no-memory, bad-build; full-disk, for the cache; and clock, for made-up
+// times.
 
 #include <CL/cl.h>
 #include <fcntl.h>
@@ -47,7 +48,8 @@ extern "C" void fake_time_passes(std::int64_t spent) { nanoseconds += spent; }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* size_out) {
   const cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, size_out);
-  if (name == CL_DEVICE_TYPE && fakes("gpu")) *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
+  if (name == CL_DEVICE_TYPE && fakes("gpu"))
+    *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU | (fakes("own-cores") ? 0 : CL_DEVICE_TYPE_CPU);
   if (name == CL_DEVICE_DOUBLE_FP_CONFIG && fakes("no-fp64")) *static_cast<cl_device_fp_config*>(value) = 0;
   if (!fakes("small")) return status;
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE) *static_cast<std::size_t*>(value) = most_items;

@@ -41,7 +41,7 @@ TEST(Expression, AFootprintHoldsEveryOffsetOfRandomExpressions) {
   std::mt19937 random(7);
   const auto draw = [&](int low, int high) { return std::uniform_int_distribution(low, high)(random); };
   for (int round = 0; round < 20000; ++round) {
-    ferry::module::access access{.size = 1, .guard_is_complete = true};
+    ferry::module::access access{.size = 1, .condition_is_complete = true};
     expression& nodes = access.nodes;
     nodes = {{operation::index, 8}, {operation::constant, 8, draw(-128, 127)}, {operation::constant, 8, draw(0, 7)}};
     for (int k = 3; k < 7; ++k) {
@@ -56,7 +56,7 @@ TEST(Expression, AFootprintHoldsEveryOffsetOfRandomExpressions) {
     const bool is_negated = draw(0, 1) == 0;
     nodes.push_back({operation::constant, 1, -1});
     nodes.push_back({operation::bit_xor, 1, 0, {8, 9, none}});
-    access.guard = is_negated ? 10 : 8;
+    access.condition = is_negated ? 10 : 8;
 
     const int first = draw(-128, 127);
     const int last = std::min(127, first + draw(0, 40));
@@ -109,7 +109,7 @@ class random_nest {
     }
     offset_ = term(draw(0, 2));
     store.offset = add({operation::resize, 64, 0, {offset_.node, none, none}});
-    store.guard = add({operation::bit_and, 1, 0, {tests[0], tests[1], none}});
+    store.condition = add({operation::bit_and, 1, 0, {tests[0], tests[1], none}});
     store.size = draw(1, 3);
   }
 
@@ -126,7 +126,7 @@ class random_nest {
     return bytes;
   }
 
-  ferry::module::access store{.writes = true, .guard_is_complete = true, .trips_are_exact = true};
+  ferry::module::access store{.writes = true, .condition_is_complete = true, .trips_are_exact = true};
   box indices;
 
  private:

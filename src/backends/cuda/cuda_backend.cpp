@@ -200,8 +200,8 @@ class cuda_backend final : public backend {
     return fmt::format("{}\nsm_{}\ndriver {}", cuda::compiler_identity(), capability_, version);
   }
 
-  std::unique_ptr<program> build(const std::string& source, const build_options& /*options*/) override {
-    std::string binary = compile(source, capability_);
+  std::unique_ptr<program> build(const std::string& source, const build_options& options) override {
+    std::string binary = compile(source, capability_, options.is_cancelled);
     handle module = nullptr;
     check(entered(queue_)->cuModuleLoadData(&module, binary.c_str()), "loading a kernel");
     return std::make_unique<cuda_program>(queue_, module, std::move(binary));

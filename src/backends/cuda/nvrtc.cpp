@@ -23,6 +23,7 @@ struct nvrtc_api {
   int (*create)(void**, const char*, const char*, int, const char* const*, const char* const*);
   int (*compile)(void*, int, const char* const*);
   int (*destroy)(void**);
+  int (*set_flow_callback)(void*, int (*)(void*, void*), void*);  ///< older versions lack it
   struct output {
     int (*size)(void*, std::size_t*);
     int (*read)(void*, char*);
@@ -46,6 +47,7 @@ nvrtc_api load() {
   library.find(api.create, "nvrtcCreateProgram");
   library.find(api.compile, "nvrtcCompileProgram");
   library.find(api.destroy, "nvrtcDestroyProgram");
+  library.find_if_there(api.set_flow_callback, "nvrtcSetFlowCallback");
   library.find(api.log.size, "nvrtcGetProgramLogSize");
   library.find(api.log.read, "nvrtcGetProgramLog");
   library.find(api.cubin.size, "nvrtcGetCUBINSize");
@@ -94,7 +96,7 @@ std::string compiler_identity() {
   return fmt::format("NVRTC {}.{} {}", major, minor, no_contraction);
 }
 
-std::string compile(const std::string& source, int capability) {
+std::string compile(const std::string& source, int capability, const std::atomic<bool>* is_cancelled) {
   const int architecture = nearest_architecture(capability);
   const bool is_exact = architecture == capability;
   const std::string target = fmt::format("--gpu-architecture={}_{}", is_exact ? "sm" : "compute", architecture);
@@ -103,6 +105,12 @@ std::string compile(const std::string& source, int capability) {
   void* program = nullptr;
   check(nvrtc().create(&program, source.c_str(), "ferry.cu", 0, nullptr, nullptr));
   const std::unique_ptr<void*, int (*)(void**)> owner(&program, nvrtc().destroy);
+  if (is_cancelled != nullptr && nvrtc().set_flow_callback != nullptr) {
+    const auto must_stop = [](void* flag, void* /*reserved*/) {
+      return *static_cast<std::atomic<bool>*>(flag) ? 1 : 0;
+    };
+    check(nvrtc().set_flow_callback(program, must_stop, const_cast<std::atomic<bool>*>(is_cancelled)));
+  }
   if (const int status = nvrtc().compile(program, options.size(), options.data()); status != 0) {
     std::string log = read(nvrtc().log, program);
     std::erase(log, '\0');

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
 namespace ferry::runtime::cuda {
@@ -8,6 +9,6 @@ namespace ferry::runtime::cuda {
 std::string compiler_identity();
 
 /// Machine code for a compute capability such as 90; or PTX, if NVRTC is older than the GPU. Needs no GPU.
-std::string compile(const std::string& source, int capability);
+std::string compile(const std::string& source, int capability, const std::atomic<bool>* is_cancelled = nullptr);
 
 }  // namespace ferry::runtime::cuda

@@ -52,6 +52,7 @@ device_info describe(cl_device_id device) {
           .largest_allocation = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .has_fp64 = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
           .is_gpu = is_gpu,
+          .runs_on_host_cores = (type & CL_DEVICE_TYPE_CPU) != 0,
           .shares_host_memory = is_cpu && is_unified,
           .sees_host_writes = is_unified,
           .has_ptx = extensions.find("cl_nv_compiler_options") != std::string::npos,

@@ -112,7 +112,7 @@ std::vector<traced_access> find_buffers(loop_code& loop) {
       if (!source) continue;
       const source_entry& entry = loop.source(*source);
       module::access described = describe(loop, footprints, *source, code);
-      described.guard_is_complete &= each.runs_for_each_index;
+      described.condition_is_complete &= each.runs_for_each_index;
       // A pointer that may lead to a constant or elsewhere writes only elsewhere.
       const auto* variable = llvm::dyn_cast_or_null<llvm::GlobalVariable>(entry.global);
       if (variable != nullptr && variable->isConstant()) described.writes = false;

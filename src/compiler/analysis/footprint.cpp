@@ -55,9 +55,9 @@ class footprint_analysis::translation {
   }
 
   /// The conditions of the branches that must be taken to reach the access.
-  void guard() {
+  void find_condition() {
     const llvm::BasicBlock* block = at_.getParent();
-    described_.guard_is_complete = true;
+    described_.condition_is_complete = true;
     while (const llvm::DomTreeNode* above = known_.dominators.getNode(block)->getIDom()) {
       if (!known_.post_dominators.dominates(block, above->getBlock())) {
         // A loop's header has other predecessors, but is first entered by this edge.
@@ -65,9 +65,10 @@ class footprint_analysis::translation {
                                  known_.dominators.dominates(llvm::BasicBlockEdge(above->getBlock(), block), block);
         const int taken = is_only_way ? edge(*above->getBlock(), *block) : none;
         if (taken == none) {
-          described_.guard_is_complete = false;
+          described_.condition_is_complete = false;
         } else {
-          described_.guard = described_.guard == none ? taken : add(operation::bit_and, 1, taken, described_.guard);
+          described_.condition =
+              described_.condition == none ? taken : add(operation::bit_and, 1, taken, described_.condition);
         }
       }
       block = above->getBlock();
@@ -299,14 +300,14 @@ footprint_analysis::~footprint_analysis() = default;
 void footprint_analysis::describe(const memory_access& access, module::access& described) {
   translation into(find_leaf_, *analyses_, *access.at, described);
   described.offset = into.value(access.offset());
-  into.guard();
+  into.find_condition();
 }
 
 void footprint_analysis::describe_from(llvm::Value& origin, llvm::Value& pointer, const llvm::Instruction& at,
                                        module::access& described) {
   translation into(find_leaf_, *analyses_, at, described);
   described.offset = into.distance(origin, pointer);
-  into.guard();
+  into.find_condition();
 }
 
 bool is_bounded(const module::access& access) {

@@ -19,7 +19,7 @@ class footprint_analysis {
   footprint_analysis& operator=(const footprint_analysis&) = delete;
   ~footprint_analysis();
 
-  /// Sets the nodes, the offset and the guard.
+  /// Sets the nodes, the offset and the condition.
   void describe(const memory_access& access, module::access& described);
   /// The same where pointers are not lowered. The offset counts from `origin`.
   void describe_from(llvm::Value& origin, llvm::Value& pointer, const llvm::Instruction& at, module::access& described);

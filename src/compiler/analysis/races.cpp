@@ -24,21 +24,21 @@ llvm::DenseSet<const llvm::Value*> inputs_of(const llvm::Value* value) {
   return inputs;
 }
 
-/// Whether the guard has a term such as `i == 0`, which lets one index of the dimension through.
-bool pins(const module::expression& nodes, int guard, int dimension) {
-  if (guard == none) return false;
-  const auto [a, b, c] = nodes[guard].operands;
-  if (nodes[guard].op == operation::bit_and) return pins(nodes, a, dimension) || pins(nodes, b, dimension);
-  if (nodes[guard].op == operation::bit_xor && nodes[a].op == operation::bit_xor) {
+/// Whether the condition has a term such as `i == 0`, which lets one index of the dimension through.
+bool pins(const module::expression& nodes, int condition, int dimension) {
+  if (condition == none) return false;
+  const auto [a, b, c] = nodes[condition].operands;
+  if (nodes[condition].op == operation::bit_and) return pins(nodes, a, dimension) || pins(nodes, b, dimension);
+  if (nodes[condition].op == operation::bit_xor && nodes[a].op == operation::bit_xor) {
     return pins(nodes, nodes[a].operands[0], dimension);  // a double negation
   }
   const auto moves = [&](int side) {
     const auto form = linear_form_of(nodes, side);
     return form && form->strides[dimension] != 0;
   };
-  if (nodes[guard].op == operation::equal) return moves(a) || moves(b);
+  if (nodes[condition].op == operation::equal) return moves(a) || moves(b);
   const bool below_one =
-      nodes[guard].op == operation::signed_less && nodes[b] == module::node{operation::constant, nodes[b].width, 1};
+      nodes[condition].op == operation::signed_less && nodes[b] == module::node{operation::constant, nodes[b].width, 1};
   return below_one && moves(a);
 }
 
@@ -87,13 +87,14 @@ class race_check {
     const module::access& store = described(*write.access);
     if (const auto range = literal_range(dimension); range && range->high <= range->low) return;
     if (module::contains(store.nodes, store.offset, operation::index, dimension)) return;
-    if (pins(store.nodes, store.guard, dimension)) return;
+    if (pins(store.nodes, store.condition, dimension)) return;
     // An inner loop over all places may pick out the iteration's own.
-    const auto guard_has = [&](operation op, int value) {
-      return module::contains(store.nodes, store.guard, op, value);
+    const auto condition_has = [&](operation op, int value) {
+      return module::contains(store.nodes, store.condition, op, value);
     };
     if (module::contains(store.nodes, store.offset, operation::counter) &&
-        (!store.guard_is_complete || guard_has(operation::index, dimension) || guard_has(operation::unknown, none))) {
+        (!store.condition_is_complete || condition_has(operation::index, dimension) ||
+         condition_has(operation::unknown, none))) {
       return;
     }
 
@@ -108,16 +109,17 @@ class race_check {
     const bool varies = inputs.contains(indices_[dimension]);
     if (accumulates || (varies && is_read)) {
       module::hazard suspect{write.access->buffer, write.access->number, write.access->number, dimension, 1};
-      if (!store.guard_is_complete || !guard_has(operation::index, dimension) || guard_has(operation::unknown, none)) {
+      if (!store.condition_is_complete || !condition_has(operation::index, dimension) ||
+          condition_has(operation::unknown, none)) {
         throw refusal(*write.access->code.at, module::describe(loop_.result(), suspect));
       }
-      // The guard may let only one index through. These distances also see through `i % 2` and its like.
+      // The condition may let only one index through. These distances also see through `i % 2` and its like.
       for (const std::int64_t distance : {1, 2, 12}) {
         suspect.distance = distance;
         refuse_or_defer(suspect, *write.access->code.at, true);
       }
     }
-    if (varies && store.guard == none && store.guard_is_complete) {
+    if (varies && store.condition == none && store.condition_is_complete) {
       throw refusal(*write.access->code.at,
                     fmt::format("iterations race: each writes its own value to the same '{}'; declare it inside the "
                                 "body, give each iteration its own element, or use ferry::parallel_reduce",
@@ -129,7 +131,7 @@ class race_check {
     for (const placed& read : members) {
       const std::int64_t apart = write.constant - read.constant;
       if (read.access->code.writes() || apart == 0 || apart % stride != 0) continue;
-      if (!described(*write.access).guard_is_complete || !described(*read.access).guard_is_complete) continue;
+      if (!described(*write.access).condition_is_complete || !described(*read.access).condition_is_complete) continue;
       if (module::contains(described(*read.access).nodes, described(*read.access).offset, operation::counter)) continue;
       const module::hazard suspect{write.access->buffer, write.access->number, read.access->number, dimension,
                                    apart / stride};

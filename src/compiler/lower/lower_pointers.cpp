@@ -276,7 +276,7 @@ class pointer_lowering {
       if (origins.end() - raw > 1) {
         throw refusal(*access.at,
                       "this pointer was kept in a local array with other raw pointers, so Ferry cannot tell which it "
-                      "is; capture the array, or choose with ?:");
+                      "is; store indices, or capture spans");
       }
     }
     return dispatch(access, origins, stored);

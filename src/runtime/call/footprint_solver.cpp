@@ -92,8 +92,9 @@ box to_intervals(const detail::index_box& given) {
 std::optional<footprint_solver::extreme> footprint_solver::bound_over(const module::access& access, const box& part,
                                                                       int sign) {
   values_.run(access.nodes, part);
-  const bool happens = access.guard_is_complete && (access.guard == none || values_[access.guard].is_true());
-  if (!values_.assume(access.nodes, part, access.guard)) return std::nullopt;
+  const bool happens =
+      access.condition_is_complete && (access.condition == none || values_[access.condition].is_true());
+  if (!values_.assume(access.nodes, part, access.condition)) return std::nullopt;
   const module::interval& offset = values_[access.offset];
   return extreme{sign > 0 ? offset.low : -offset.high, happens && offset.is_single()};
 }
@@ -104,7 +105,7 @@ std::optional<wide> footprint_solver::tight_bound_over(const module::access& acc
   if (!plain) return std::nullopt;
   if (budget_ == 0) return plain->bound;
   module::linear_bounds related(access.nodes, part, values_, budget_);
-  if (!related.assume(access.guard)) return std::nullopt;
+  if (!related.assume(access.condition)) return std::nullopt;
   const module::interval offset = related.range_of(access.offset);
   if (offset.low > offset.high) return std::nullopt;
   return sign > 0 ? offset.low : -offset.high;
@@ -115,7 +116,8 @@ std::optional<wide> footprint_solver::tight_bound_over(const module::access& acc
 bool footprint_solver::is_met_on_some_trip(const module::access& access, const box& point, int sign, wide bound) {
   const std::set<std::int64_t> loops = inner_loops_of(access);
   constexpr std::size_t most_loops = 4;
-  if (!access.guard_is_complete || !access.trips_are_exact || loops.empty() || loops.size() > most_loops) return false;
+  if (!access.condition_is_complete || !access.trips_are_exact || loops.empty() || loops.size() > most_loops)
+    return false;
   const bool has_data = std::ranges::count(access.nodes, module::operation::unknown, &module::node::op) > 0;
   // For each loop, a low bit picks the end, and a high bit the trip next to it.
   const std::size_t choices = std::size_t{1} << (has_data ? 1 : 2) * loops.size();
@@ -145,8 +147,8 @@ bool footprint_solver::is_met_at_a_corner(const module::access& access, const bo
   return false;
 }
 
-/// A bound over a box may be loose, for a guard, a product or an unsigned wrap. So this halves the box with the lowest
-/// bound until a corner has that bound too. A linear index is settled by intervals over the first box.
+/// A bound over a box may be loose, for a condition, a product or an unsigned wrap. So this halves the box with the
+/// lowest bound until a corner has that bound too. A linear index is settled by intervals over the first box.
 std::optional<footprint_solver::extreme> footprint_solver::search(const module::access& access, int sign) {
   const auto plain = bound_over(access, indices_, sign);
   if (!plain) return std::nullopt;
@@ -202,13 +204,14 @@ std::optional<module::linear_bounds::lattice> footprint_solver::lattice_over(con
                                                                              const box& part) {
   values_.run(store.nodes, part);
   module::linear_bounds related(store.nodes, part, values_, budget_);
-  return related.proves(store.guard) ? related.lattice_of(store.offset) : std::nullopt;
+  return related.proves(store.condition) ? related.lattice_of(store.offset) : std::nullopt;
 }
 
 range_set footprint_solver::overwritten(const module::buffer& buffer) {
   lattice_cells lattices;
   for (const module::access& store : buffer.accesses) {
-    if (store.reads || !store.guard_is_complete || (!store.trips_are_exact && !inner_loops_of(store).empty())) continue;
+    if (store.reads || !store.condition_is_complete || (!store.trips_are_exact && !inner_loops_of(store).empty()))
+      continue;
     const auto add = [&](const box& part) {
       const auto found = lattice_over(store, part);
       if (found) lattices[found->steps].add({clamped(found->first), clamped(found->first + store.size)});

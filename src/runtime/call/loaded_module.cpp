@@ -2,11 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <ferry/error.hpp>
+#include <utility>
 
+#include "runtime/call/listed_loops.hpp"
 #include "runtime/kernels/build.hpp"
 #include "runtime/kernels/guarded_text.hpp"
+#include "support/stats.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -31,10 +35,10 @@ void check_device_can_run(const module::module& code, const skeleton& frame, con
   }
 }
 
-std::unique_ptr<program> build_loop(device_state& device, const std::string& source, const module::module& code,
-                                    const label& loop) {
+obtained_program build_loop(device_state& device, const std::string& source, const build_options& options,
+                            const label& loop) {
   try {
-    return load_or_build(device, source, {.rounds_as_host = code.rounds_as_host}, loop);
+    return obtain_program(device, source, options, loop, options.is_cancelled != nullptr);
   } catch (const build_error& failed) {
     throw build_error(fmt::format("{}the loop did not build for {}: {}; try another device, and report this with the "
                                   "log:\n{}",
@@ -60,35 +64,61 @@ std::shared_ptr<detail::embedded_module> loaded_module::embed(module::module cod
   return {made, &made->image};
 }
 
-loaded_module& loaded_module::of(const detail::loop_call& call) {
-  const std::atomic_ref slot(call.image->loaded);
+loaded_module& loaded_module::of(detail::embedded_module& image, const std::source_location& where) {
+  const std::atomic_ref slot(image.loaded);
   void* known = slot.load(std::memory_order_acquire);
   if (known == nullptr) {
     std::unique_ptr<loaded_module> parsed;
     try {
-      parsed.reset(new loaded_module(module::parse(call.image->module)));
+      parsed.reset(new loaded_module(module::parse(image.module)));
     } catch (const std::runtime_error& unreadable) {
-      throw build_error(fmt::format("{}the loop cannot run: {}", prefix(label_of(call.where)), unreadable.what()));
+      throw build_error(fmt::format("{}the loop cannot run: {}", prefix(label_of(where)), unreadable.what()));
     }
     if (slot.compare_exchange_strong(known, parsed.get())) known = parsed.release();
   }
   return *static_cast<loaded_module*>(known);
 }
 
-built_program& loaded_module::program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
-                                          const detail::loop_call& call) {
+loaded_module::program_slot& loaded_module::slot_for(const device_state& device, const kernel_variant& variant,
+                                                     skeleton_maker make) {
   const std::scoped_lock lock(mutex_);
-  const std::tuple<const device_state*, kernel_variant, std::uintptr_t> key{&device, variant,
-                                                                            reinterpret_cast<std::uintptr_t>(make)};
-  if (const auto known = programs_.find(key); known != programs_.end()) return known->second;
+  return programs_[{&device, variant, reinterpret_cast<std::uintptr_t>(make)}];
+}
 
-  const label loop = label_of(call.where);
-  const skeleton frame = make(code_, call.box.rank, device.info());
+/// `is_cancelled` is given only for a build ahead.
+void loaded_module::fill(program_slot& slot, device_state& device, const kernel_variant& variant, const skeleton& frame,
+                         const label& loop, const std::atomic<bool>* is_cancelled) {
   check_device_can_run(code_, frame, variant, device, loop);
-  built_program built{build_loop(device, device_text(code_, frame, device.info(), variant), code_, loop)};
+  obtained_program obtained = build_loop(device, device_text(code_, frame, device.info(), variant),
+                                         {.rounds_as_host = code_.rounds_as_host, .is_cancelled = is_cancelled}, loop);
+  built_program built{std::move(obtained.made)};
   for (const char* name : frame.kernels) built.kernels.push_back(built.owner->find(name));
   built.first_failure = register_failures(code_);
-  return programs_.emplace(key, std::move(built)).first->second;
+  slot.built = std::move(built);
+  slot.is_uncounted = obtained.was_compiled;
+}
+
+built_program& loaded_module::program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
+                                          const detail::loop_call& call) {
+  program_slot& slot = slot_for(device, variant, make);
+  const std::scoped_lock lock(slot.mutex);
+  if (slot.built.owner == nullptr) {
+    fill(slot, device, variant, make(code_, call.box.rank, device.info()), label_of(call.where), nullptr);
+    prebuild_listed_loops(device, call.image);
+  }
+  if (std::exchange(slot.is_uncounted, false)) ++totals().builds;
+  return slot.built;
+}
+
+void loaded_module::build_ahead(device_state& device, const kernel_variant& variant, skeleton_maker make,
+                                const std::atomic<bool>& is_cancelled) {
+  program_slot& slot = slot_for(device, variant, make);
+  const std::unique_lock lock(slot.mutex, std::try_to_lock);
+  if (!lock || slot.built.owner != nullptr) return;
+  // No call has named the loop yet, so the trace gives a line of its body.
+  const auto site = std::ranges::find_if(code_.sites, [](const module::site& each) { return each.line > 0; });
+  const label loop = site != code_.sites.end() ? label{{}, site->file, static_cast<unsigned>(site->line)} : label{};
+  fill(slot, device, variant, make(code_, code_.rank, device.info()), loop, &is_cancelled);
 }
 
 }  // namespace ferry::runtime

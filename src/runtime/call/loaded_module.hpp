@@ -1,5 +1,7 @@
 #pragma once
 
+// A module as the runtime keeps it from one call to the next.
+
 #include <ferry/detail/loop_call.hpp>
 #include <map>
 #include <memory>
@@ -27,7 +29,8 @@ using skeleton_maker = skeleton (*)(const module::module& code, std::size_t rank
 /// An embedded module, parsed at its first call, and what has been built from it.
 class loaded_module {
  public:
-  static loaded_module& of(const detail::loop_call& call);
+  static loaded_module& of(const detail::loop_call& call) { return of(*call.image, call.where); }
+  static loaded_module& of(detail::embedded_module& image, const std::source_location& where);
 
   /// For a module that was made at run time. Queued work may outlive it.
   static std::shared_ptr<detail::embedded_module> embed(module::module code);
@@ -38,14 +41,28 @@ class loaded_module {
   footprint_cache& footprints() { return footprints_; }
   cost_history& costs() { return costs_; }
   speeds& group_speeds() { return speeds_; }
+  /// Waits if another thread is building this very program. Once it has built one, the binary's others follow.
   built_program& program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
                              const detail::loop_call& call);
+  /// Has the program ready for a later call, unless it is already or a call is at work on it.
+  void build_ahead(device_state& device, const kernel_variant& variant, skeleton_maker make,
+                   const std::atomic<bool>& is_cancelled);
 
   /// Whether the host was kept waiting when it began the loop on one thread.
   std::atomic<bool> has_slow_iterations = false;
 
  private:
+  struct program_slot {
+    std::mutex mutex;  ///< held during the build
+    built_program built;
+    /// stats() counts a build when a call first needs it, so that its figures do not depend on timing.
+    bool is_uncounted = false;
+  };
+
   explicit loaded_module(module::module code);
+  program_slot& slot_for(const device_state& device, const kernel_variant& variant, skeleton_maker make);
+  void fill(program_slot& slot, device_state& device, const kernel_variant& variant, const skeleton& frame,
+            const label& loop, const std::atomic<bool>* is_cancelled);
 
   const module::module code_;
   const bool has_loops_;
@@ -54,7 +71,7 @@ class loaded_module {
   cost_history costs_;
   speeds speeds_;
   std::mutex mutex_;
-  std::map<std::tuple<const device_state*, kernel_variant, std::uintptr_t>, built_program>
+  std::map<std::tuple<const device_state*, kernel_variant, std::uintptr_t>, program_slot>
       programs_;  ///< also by skeleton
 };
 

@@ -7,6 +7,13 @@ namespace ferry::runtime {
 
 std::unique_ptr<program> load_or_build(device_state& device, const std::string& source, const build_options& options,
                                        const label& what) {
+  obtained_program obtained = obtain_program(device, source, options, what, false);
+  if (obtained.was_compiled) ++totals().builds;
+  return std::move(obtained.made);
+}
+
+obtained_program obtain_program(device_state& device, const std::string& source, const build_options& options,
+                                const label& what, bool is_ahead) {
   const trace_event event;
   backend& driver = device.driver();
   const disk_cache cache;
@@ -17,16 +24,15 @@ std::unique_ptr<program> load_or_build(device_state& device, const std::string& 
   if (!cached) cached = cache.read(key);
   if (cached) {
     if (auto loaded = driver.load(*cached, options)) {
-      event.finish(device.id(), "load from cache", what, cached->size(), "bytes");
-      return loaded;
+      event.finish(device.id(), is_ahead ? "load ahead" : "load from cache", what, cached->size(), "bytes");
+      return {std::move(loaded)};
     }
   }
   std::unique_ptr<program> built = driver.build(source, options);
-  ++totals().builds;
   const std::string binary = built->binary();
   cache.write(key, binary);
-  event.finish(device.id(), "build", what, binary.size(), "bytes");
-  return built;
+  event.finish(device.id(), is_ahead ? "build ahead" : "build", what, binary.size(), "bytes");
+  return {std::move(built), true};
 }
 
 }  // namespace ferry::runtime

@@ -21,8 +21,13 @@ class shared_library {
   }
 
   template <class Function>
-  void find(Function*& function, const char* name) const {
+  void find_if_there(Function*& function, const char* name) const {
     function = reinterpret_cast<Function*>(dlsym(handle_, name));
+  }
+
+  template <class Function>
+  void find(Function*& function, const char* name) const {
+    find_if_there(function, name);
     if (function == nullptr) throw device_error(std::string("CUDA lacks ") + name + "; install version 11.2 or later");
   }
 

@@ -1,0 +1,25 @@
+#pragma once
+
+// Threads that build kernels before any call needs them, on the cores that the program leaves idle.
+
+#include <atomic>
+#include <functional>
+#include <vector>
+
+namespace ferry::runtime {
+
+/// It must not throw, and should give up once `is_cancelled` is set.
+using prebuild_job = std::function<void(const std::atomic<bool>& is_cancelled)>;
+
+/// Whether this process may use more than one core.
+bool has_spare_cores();
+
+/// Starts the jobs in order. When the process exits, those that wait are dropped and those that run are cancelled and
+/// waited for. Call it only after a build or a load, so that this happens before the driver tears itself down.
+void prebuild(std::vector<prebuild_job> jobs);
+
+/// On the main thread, this makes the exit wait before any static object is destroyed, also one that a compiler has
+/// made since prebuild().
+void stop_prebuilding_when_main_ends();
+
+}  // namespace ferry::runtime
