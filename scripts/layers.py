@@ -17,7 +17,7 @@ STACKS = [
     "module compiler/ir compiler/stdlib compiler/flatten compiler/lower compiler/analysis compiler/emit compiler "
     "plugin",
     "module compiler frontend/clang frontend/translate frontend/opencl_c frontend/cpp frontend/llvm_ir frontend",
-    "support/os heap",
+    "module support/os heap",
     "transpile",
 ]
 LAYERS = {layer for stack in STACKS for layer in stack.split()}

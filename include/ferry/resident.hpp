@@ -41,8 +41,11 @@ storage_finder finder_for(Container&& container) {
 
 }  // namespace detail
 
-/// Until the end of the scope, loops and algorithms leave these host containers on the device. Residency follows the
-/// storage, so they may be swapped with each other.
+/// Asks that these host containers stay on the device between calls. The host may use them at any time, and sees their
+/// current values. Residency follows the storage, so they may be swapped with each other.
+///
+/// An executable with Ferry's heap keeps large allocations there unasked, so this matters most where that heap is
+/// absent, as in a library that another program loads. A container under 64 KiB still travels at each call.
 class resident {
  public:
   template <detail::host_elements... Container>
@@ -54,11 +57,12 @@ class resident {
   /// As release(), except that an error is left for this thread's next loop, algorithm or synchronize().
   ~resident();
 
-  /// Before the host reads or changes a container, or a span of one.
+  /// Brings a container, or a span of one, to the host in one copy. Without Ferry's heap, call it before the memory
+  /// goes to a system call or a driver, which cannot fetch it as a load or a store does.
   void fetch(detail::host_elements auto&& part) { fetch_bytes(detail::bytes_of(part)); }
-  /// After the host wrote, assigned or resized it.
+  /// Follows a container to its new storage, after it was resized or assigned. It copies nothing to the device.
   void push(detail::host_elements auto&& part) { push_bytes(detail::bytes_of(part)); }
-  /// Writes back now. The containers are then ordinary again.
+  /// Ends the request now. Memory that stayed only because of it is written back.
   void release();
 
  private:

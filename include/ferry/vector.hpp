@@ -27,8 +27,8 @@ struct argument_maker;
 
 /// An array that stays on a device between loops. It is a value: copies are independent.
 ///
-/// Outside a body, a reference or pointer to an element brings the whole vector to the host, and lasts until the next
-/// Ferry call on the vector. get() and set() move one element.
+/// Outside a body, taking a reference or pointer to an element brings the whole vector to the host. It stays valid as
+/// one into a std::vector does, and shows what later loops write. get() and set() move one element.
 template <class T>
 class vector {
   static_assert(std::is_trivially_copyable_v<T>, "ferry::vector moves its elements as bytes: use a plain struct");

@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "heap/next_function.hpp"
-#include "support/os/heap_interface.hpp"
+#include "module/heap_interface.hpp"
 
 namespace ferry::heap {
 

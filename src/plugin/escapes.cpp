@@ -11,8 +11,8 @@
 #include <array>
 
 #include "compiler/ir/instructions.hpp"
+#include "module/heap_interface.hpp"
 #include "plugin/image_lists.hpp"
-#include "support/os/heap_interface.hpp"
 
 namespace ferry::compiler {
 namespace {

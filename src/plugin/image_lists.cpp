@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "support/os/heap_interface.hpp"
+#include "module/heap_interface.hpp"
 
 namespace ferry::compiler {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "support/os/heap_interface.hpp"
+#include "module/heap_interface.hpp"
 
 extern "C" {
 int MPI_Sendrecv(const void*, int, int, int, int, void*, int, int, int, int, int, int);

@@ -7,8 +7,8 @@
 #include <mutex>
 #include <vector>
 
+#include "module/heap_interface.hpp"
 #include "runtime/devices/device_state.hpp"
-#include "support/os/heap_interface.hpp"
 #include "support/os/pages.hpp"
 
 namespace ferry::runtime {

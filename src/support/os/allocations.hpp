@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "support/os/heap_interface.hpp"
+#include "module/heap_interface.hpp"
 #include "support/range_set.hpp"
 
 namespace ferry::runtime {
