@@ -1,3 +1,4 @@
+import mmap
 import sys
 
 import numpy as np
@@ -14,6 +15,8 @@ def moved_by(work):
 
 
 def test_resident_arrays_move_once(backend):
+    count = 40_000
+
     def smooth(i, source, target):
         target[i] = source[i - 1] + source[i + 1]
 
@@ -22,15 +25,16 @@ def test_resident_arrays_move_once(backend):
             loop(u, v)
             u, v = v, u
 
-    ours = [np.arange(100), np.arange(100)]
-    wanted = [np.arange(100), np.arange(100)]
-    steps(*wanted, lambda u, v: [smooth(i, u, v) for i in range(1, 99)])
+    ours = [np.arange(count), np.arange(count)]
+    wanted = [np.arange(count), np.arange(count)]
+    steps(*wanted, lambda u, v: [smooth(i, u, v) for i in range(1, count - 1)])
 
     def work():
         with ferry.resident(*ours):
-            steps(*ours, lambda u, v: ferry.parallel_for(1, 99, smooth, u, v))
+            steps(*ours, lambda u, v: ferry.parallel_for(1, count - 1, smooth, u, v))
 
-    assert moved_by(work) in [(0, 0), (1600, 1600)]
+    # The ends of an array share pages with other data, and so travel at each step.
+    assert max(moved_by(work)) <= 2 * ours[0].nbytes + 9 * 4 * mmap.PAGESIZE
     np.testing.assert_array_equal(ours, wanted)
 
 

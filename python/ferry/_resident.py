@@ -12,11 +12,11 @@ class resident:
         self._held = _core.Resident(arrays)
 
     def fetch(self, part: NDArray[Any]) -> None:
-        """Call it before the host reads or changes an array, or a contiguous slice of one."""
+        """Brings an array, or a contiguous slice of one, to the host in one copy."""
         self._held.move(part, True)
 
     def push(self, part: NDArray[Any]) -> None:
-        """Call it after the host wrote."""
+        """Checks that the array is resident. Ferry sees the host's writes by itself."""
         self._held.move(part, False)
 
     def release(self) -> None:

@@ -171,7 +171,7 @@ sequence job_base::checked_output(const sequence& given, std::int64_t count, out
     is_direct &= least_room_ >= count && !may_travel;
   }
   const sequence used = is_direct ? first_elements(given, count) : make_scratch(given, count, false);
-  if (on_host_) open_to_native_code(used, may_write);
+  if (on_host_ && used.storage != nullptr) holds_.emplace_back(open_to_native_code(used, may_write));
   if (!is_direct && written == output::updated) copy(given, used, count);
   outputs_.push_back({given, used, reach, false, written});
   return used;

@@ -116,8 +116,7 @@ void ferry::detail::radix_sort(const device* target, const sequence& keys, dtype
     });
   };
   if (target != nullptr && target->state().is_host()) {
-    open_to_native_code(keys, may_write);
-    open_to_native_code(values, may_write);
+    const std::array holds{open_to_native_code(keys, may_write), open_to_native_code(values, may_write)};
     return run({target, &native, nullptr, true, algorithms::radix_loop::on_host, box_of(count), {}});
   }
   const auto number = [](std::size_t size) { return static_cast<std::int64_t>(size); };

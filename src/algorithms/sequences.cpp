@@ -7,8 +7,8 @@
 
 namespace ferry::detail {
 
-void open_to_native_code(const sequence& given, host_access wanted) {
-  if (given.storage != nullptr) storage_of(given).grant(wanted, {"ferry::vector"}, true);
+runtime::block_hold open_to_native_code(const sequence& given, host_access wanted) {
+  return given.storage != nullptr ? storage_of(given).hold_for_loop(wanted == may_write, {"ferry::vector"}) : nullptr;
 }
 
 void throw_for(const char* algorithm, const std::string& problem) {

@@ -36,8 +36,8 @@ inline sequence after(sequence given, std::int64_t skipped) {
   return given;
 }
 
-/// Brings a vector to the host, for work that has no module to say what it touches.
-void open_to_native_code(const sequence& given, host_access wanted);
+/// Brings a vector to the host, for work that has no module to say what it touches. Keep the result while it writes.
+runtime::block_hold open_to_native_code(const sequence& given, host_access wanted);
 
 /// With no kernel. The two may overlap, and be on different devices.
 void copy_bytes(const sequence& from, const sequence& to, std::int64_t count);

@@ -132,8 +132,8 @@ class team {
   }
 
   void run(const task& work, const std::function<void(const member&)>& when_ended = {}) {
-    // A vector is current as a whole, so its shares meet on the host.
-    runtime::bring_to_host(whole_);
+    // The shares of a vector meet on the host.
+    const std::vector<runtime::block_hold> holds = runtime::bring_to_host(whole_);
     std::latch ready(std::ssize(members_));
     std::vector<std::future<std::exception_ptr>> running;
     running.reserve(members_.size());

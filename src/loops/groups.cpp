@@ -107,5 +107,5 @@ void ferry::detail::run_groups(const loop_call& call, const group_shape& shape) 
   runtime::device_state& device = runtime::choose_device(call);
   if (call.box.size() == 0) return;
   runtime::bound_call bound(call);
-  loops::run_groups(bound, device, shape);
+  loops::run_groups(bound, runtime::unless_unbounded(bound, device), shape);
 }

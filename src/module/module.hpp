@@ -178,7 +178,7 @@ struct module {
 std::vector<int> scalars_in_accesses(const module& code);
 
 std::string serialize(const module& code);
-/// Throws std::runtime_error if the text is no module, or is from a later release.
+/// Throws std::runtime_error if the text is no module, or is of another format.
 module parse(std::string_view text);
 
 }  // namespace ferry::module

@@ -48,6 +48,8 @@ void register_list(llvm::Module& host, llvm::ArrayRef<llvm::GlobalValue*> entrie
 bool holds_array(const llvm::Type* type) { return type->isArrayTy() || llvm::any_of(type->subtypes(), holds_array); }
 
 bool is_worth_listing(const llvm::GlobalVariable& global) {
+  // The list also tells the heap that a library is the program's own, which matters for one with loops.
+  if (global.hasAttribute(loop_attribute)) return true;
   // The linker may put another of a different size in the place of a weak one. Those in a section of the user's are
   // often walked as one array.
   if (global.isDeclarationForLinker() || global.isThreadLocal() || global.hasSection() || global.hasImplicitSection() ||

@@ -146,18 +146,14 @@ TEST_F(Check, SearchesEndAndGroupsAndAlgorithmsAreChecked) {
   expect_overrun("7 of ", [&] { ferry::copy_if(keys, std::vector<int>(4), is_set); });
 }
 
-TEST_F(Check, AHostWriteToResidentDataNeedsAPush) {
-  std::vector<int> values(4, 1);
-  ferry::resident keep(values);
-  const auto twice = [&] { ferry::parallel_for(0, 4, [&](int i) { values[i] *= 2; }); };
+TEST_F(Check, AHostWriteToResidentDataIsNoError) {
+  std::vector<int> values(40'000, 1);
+  const ferry::resident keep(values);
+  const auto twice = [&] { ferry::parallel_for(0, 40'000, [&](int i) { values[i] *= 2; }); };
   twice();
-  keep.fetch(values);
   values[0] = 5;
-  EXPECT_THAT(twice, throws<ferry::argument_error>("the host has written to the resident 'values'"));
-  keep.push(values);
   twice();
-  keep.fetch(values);
-  EXPECT_THAT(values, ElementsAre(10, 4, 4, 4));
+  EXPECT_THAT(std::span(values).first(3), ElementsAre(10, 4, 4));
 }
 
 }  // namespace

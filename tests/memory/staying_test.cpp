@@ -258,6 +258,20 @@ TEST(NoLostWrites, ThreadsOnInterleavedMembers) {
   }
 }
 
+TEST(NoLostWrites, TheHostAndADeviceOnInterleavedElementsOfAVector) {
+  constexpr int count = 50'000;
+  constexpr int steps = 200;
+  ferry::vector<int> counts(2 * count, 0);
+  const auto member = [&](int first, const ferry::device& device) {
+    for (int step = 0; step < steps; ++step)
+      ferry::parallel_for(device, 0, count, [&](int i) { counts[2 * i + first] += 1; });
+  };
+  std::thread other(member, 1, ferry::device("host"));
+  member(0, ferry::device());
+  other.join();
+  EXPECT_EQ(std::ranges::count(std::as_const(counts), steps), 2 * count);
+}
+
 using grid = std::vector<std::vector<int>>;
 
 TEST(NoLostWrites, AGroupWritesARowThroughItsReference) {

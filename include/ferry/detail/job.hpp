@@ -96,6 +96,7 @@ class job_base {
   std::vector<argument> inputs_;
   std::vector<argument> outputs_;
   std::vector<std::unique_ptr<scratch>> scratch_;
+  std::vector<std::shared_ptr<void>> holds_;  ///< on the vectors that native code writes
 };
 
 /// Between any two places, which may overlap. Throws argument_error if `to` is too short.

@@ -2,8 +2,8 @@
 
 #include <exception>
 #include <ferry/error.hpp>
-
 #include <utility>
+
 #include "backends/host/host_threads.hpp"
 #include "runtime/devices/registry.hpp"
 #include "runtime/memory/laziness.hpp"
@@ -27,11 +27,14 @@ void run_body(const detail::loop_call& call, const std::function<void(detail::ho
 
 }  // namespace
 
-void bring_to_host(const bound_call& loop) {
+std::vector<block_hold> bring_to_host(const bound_call& loop) {
+  std::vector<block_hold> holds;
   for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {
     const binding::location& source = loop.location_of(k);
-    if (source.vector != nullptr)
-      source.vector->grant(loop.writes(k) ? detail::may_write : detail::may_read, loop.label_for(k), true);
+    if (source.vector != nullptr) {
+      if (block_hold held = source.vector->hold_for_loop(loop.writes(k), loop.label_for(k)))
+        holds.push_back(std::move(held));
+    }
     const buffer_footprint& touches = loop.footprint_of(k);
     if (!any_block_exists() || touches.is_unbounded) continue;
     // Faults would bring it too, but a little at a time.
@@ -39,11 +42,12 @@ void bring_to_host(const bound_call& loop) {
     const std::int64_t start = address_of(source.address);
     const host_hold fetched(touches.reads.moved_by(start), touches.writes.moved_by(start), loop.label_for(k));
   }
+  return holds;
 }
 
 void run_on_host(const bound_call& loop, const std::function<void(detail::host_function)>& work) {
   const detail::loop_call& call = loop.call();
-  bring_to_host(loop);
+  const std::vector<block_hold> holds = bring_to_host(loop);
   const bool has_unchecked = call.image != nullptr && call.image->without_access_checks != nullptr;
   run_body(call, work, has_unchecked ? call.image->without_access_checks : call.on_host);
   loop.note_use(host_device());

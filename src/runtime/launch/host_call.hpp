@@ -4,12 +4,15 @@
 
 #include <ferry/detail/loop_call.hpp>
 #include <functional>
+#include <vector>
+
 #include "runtime/call/bound_call.hpp"
 
 namespace ferry::runtime {
 
-/// Makes what the call touches current on the host, and what it writes stale elsewhere.
-void bring_to_host(const bound_call& loop);
+/// Makes what the call touches current on the host, and what it writes stale elsewhere. Keep the result until the
+/// call has ended.
+[[nodiscard]] std::vector<block_hold> bring_to_host(const bound_call& loop);
 
 /// Runs a call on the host's threads. It puts the captured vectors in place, hands `work` the form of the body to
 /// run, and turns any exception of the body into a kernel_error.

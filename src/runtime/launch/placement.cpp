@@ -44,6 +44,14 @@ device_state& choose_device(const detail::loop_call& call) {
   return *named;
 }
 
+device_state& unless_unbounded(const bound_call& loop, device_state& best) {
+  if (best.is_host() || !is_automatic(loop.call())) return best;
+  const std::string problem = loop.unknown_bounds();
+  if (problem.empty()) return best;
+  if (is_tracing()) trace_note(host_device().id(), "by auto", label_of(loop.call().where), problem);
+  return host_device();
+}
+
 void run_placed(const detail::loop_call& call, bool returns_value,
                 const std::function<bool(bound_call&, device_state&)>& work) {
   device_state& best = choose_device(call);
@@ -52,13 +60,8 @@ void run_placed(const detail::loop_call& call, bool returns_value,
     trace_note(best.id(), "by auto", label_of(call.where),
                automatic_device().is_host() ? "there is no GPU" : "the GPU has no fp64");
   bound_call loop(call);
-  if (best.is_host() || !is_automatic(call)) {
-    work(loop, best);
-    return;
-  }
-  if (const std::string problem = loop.unknown_bounds(); !problem.empty()) {
-    if (is_tracing()) trace_note(host_device().id(), "by auto", label_of(call.where), problem);
-    work(loop, host_device());
+  if (device_state& able = unless_unbounded(loop, best); able.is_host() || !is_automatic(call)) {
+    work(loop, able);
     return;
   }
   const data_costs costs(loop, best, returns_value);

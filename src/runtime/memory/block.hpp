@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -117,7 +118,7 @@ class block {
   /// What the device would have to be sent.
   std::int64_t bytes_missing_on(const device_state& device, const range_set& wanted) const;
 
-  /// How many plain copies and system calls are using the host's memory. It keeps nothing meanwhile.
+  /// How many plain copies, system calls and host loops are using the host's memory. It keeps nothing meanwhile.
   std::atomic<int> holds = 0;
   /// Set while a call has bound a replica, so that the call's own allocations do not evict it.
   bool is_in_call = false;
@@ -159,6 +160,12 @@ class block {
   std::vector<byte_range> recent_windows_;  ///< what faults have brought since a device last used it
   std::int64_t bytes_faulted_ = 0;
 };
+
+/// One of a block's `holds`, which it must not outlive.
+struct end_hold {
+  void operator()(block* held) const noexcept { --held->holds; }
+};
+using block_hold = std::unique_ptr<block, end_hold>;
 
 /// It grows whenever a page of any block changes its protection.
 std::uint64_t protection_changes() noexcept;

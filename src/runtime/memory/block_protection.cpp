@@ -25,8 +25,9 @@ void block::watch(bool can_protect) {
 }
 
 bool block::may_keep() const {
+  if (holds > 0) return false;
   if (!is_watched_) return true;
-  if (!is_protected_ || holds > 0 || is_laziness_suspended()) return false;
+  if (!is_protected_ || is_laziness_suspended()) return false;
   return allocation == nullptr || (allocation->holds == 0 && !allocation->has_escaped);
 }
 

@@ -155,6 +155,13 @@ void storage::grant(detail::host_access wanted, const label& what, bool for_loop
   if (access < wanted) std::atomic_ref(access).store(wanted, std::memory_order_release);
 }
 
+block_hold storage::hold_for_loop(bool writes, const label& what) {
+  if (writes) ++block_->holds;
+  block_hold held(writes ? block_.get() : nullptr);
+  grant(writes ? detail::may_write : detail::may_read, what, true);
+  return held;
+}
+
 void storage::watch_pointers() {
   if (block_->is_watched() || bytes_ == 0 || host_data != owned_host_.data()) return;
   const bool can_protect = has_own_pages_ && may_protect_pages();

@@ -52,6 +52,9 @@ class storage : public detail::storage_header {
 
   /// For a loop on the host if `for_loop`. Otherwise it is for references, which the program may keep.
   void grant(detail::host_access wanted, const label& what, bool for_loop);
+  /// Grants access to a loop that works on the host's copy. While the result lives, no other thread's call leaves a
+  /// page on a device, where it would miss this loop's writes.
+  [[nodiscard]] block_hold hold_for_loop(bool writes, const label& what);
   /// Call before a kernel uses the block, and without its lock.
   void before_use(device_state& device, bool writes);
   /// Puts all of it on the device, for a kernel that is no module's. Nothing is lost if no launch follows.

@@ -28,7 +28,7 @@ void call_data::hold_on_host(const region& area) {
   const label what = loop_.label_for(area.buffers.front());
   for (const int buffer : area.buffers) {
     storage* named = loop_.location_of(buffer).vector;
-    if (named != nullptr) named->grant(area.writes.empty() ? detail::may_read : detail::may_write, what, true);
+    if (named != nullptr) vector_holds_.push_back(named->hold_for_loop(!area.writes.empty(), what));
   }
   if (area.home != nullptr && area.home->vector != nullptr && !area.writes.empty()) area.home->vector->before_write();
   if (any_block_exists()) holds_.emplace_back(area.reads, area.writes, what);

@@ -66,6 +66,7 @@ class call_data {
   device_state& device_;
   transfer_plan plan_;
   std::vector<host_hold> holds_;
+  std::vector<block_hold> vector_holds_;
   std::size_t held_regions_ = 0;
   staying_data staying_;
   std::vector<region> small_;

@@ -121,6 +121,8 @@ void staying_data::upload_block(std::span<const region> areas, const buffer_argu
     memory = data.vector->place_on(device_, what, [] { return false; });
     base = data.addresses().begin;
   } else {
+    // Another thread may have queued a kernel on the host's copy before the lock was taken.
+    if (data.vector != nullptr) data.vector->before_use(device_, false);
     range_set touched;
     for (const region& area : areas) touched.add(area.touched());
     const auto unread_stores = [&] {
