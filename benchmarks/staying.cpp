@@ -23,8 +23,10 @@ void stencil_steps() {
   constexpr int steps = 20;
   std::vector<float> u = harness::random_floats(std::size_t{size} * size, 0, 1, 1);
   std::vector<float> v = u;
-  const peers::array<float> peer_u(u);
-  const peers::array<float> peer_v(v);
+  // The peer gets a copy, since data whose address has gone to CUDA no longer stays.
+  const std::vector<float> start = u;
+  const peers::array<float> peer_u(start);
+  const peers::array<float> peer_v(start);
   harness::compare(
       "20 steps over std::vector (CUDA)", harness::waiting_for([&] {
         for (int step = 0; step < steps; ++step, u.swap(v)) harness::smooth(u, v, size);

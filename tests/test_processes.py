@@ -135,7 +135,7 @@ def test_auto_invests_in_a_run_of_cheap_loops_unless_the_host_takes_all_back(sce
     done = run(scenarios, "cheap", FERRY_ZERO_COPY=0, CUDA_VISIBLE_DEVICES="", **fake("gpu clock"))
     glanced_at, read_whole = ([int(word) for word in line.split()] for line in done.stdout.splitlines())
     assert glanced_at == [39, 1, 0]
-    assert max(read_whole) <= 3
+    assert max(read_whole) <= 6  # It tries the GPU once more, and then waits longer.
 
 
 def test_auto_places_by_cost_and_says_why(scenarios):

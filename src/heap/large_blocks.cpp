@@ -194,7 +194,19 @@ void* no_memory() {
   return nullptr;
 }
 
+/// glibc gives the top of its heap back once twice the largest block that it has unmapped is free there. With blocks
+/// under a few MiB that is often, and each page then faults in again. Freeing one such block raises the bar, unless the
+/// user has set glibc's thresholds.
+void trim_less_often() {
+  static constinit std::atomic<bool> is_done = false;
+  if (is_done.load(std::memory_order_relaxed) || is_done.exchange(true)) return;
+  const int error = errno;
+  glibc::release(glibc::allocate(2 * mebibyte));
+  errno = error;
+}
+
 void* allocate_fresh(word bytes, word alignment, contents wanted) {
+  trim_less_often();
   const word lead = alignment <= data_alignment ? next_lead(bytes) : std::min(alignment, page_bytes());
   const block_layout layout{bytes, lead, alignment};
   if (counted(bytes) != 0) kept.make_room(bytes);

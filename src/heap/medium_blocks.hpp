@@ -1,12 +1,24 @@
 #pragma once
 
 // Blocks that are too long for a slab and shorter than 64 KiB. Each is one of glibc's own, with a mark where it starts.
-// The 8 bytes after it are glibc's, so a pointer just past its end is in no other block.
+// The 8 bytes after it are glibc's, so a pointer just past its end is in no other block. Their sizes are rounded up to
+// classes, so that a thread can keep one freed block of each class for its next allocation.
+
+#include <utility>
 
 #include "heap/address_map.hpp"
 #include "heap/glibc.hpp"
+#include "heap/small_blocks.hpp"
 
 namespace ferry::heap {
+
+/// There are 16 classes for each doubling, so a block wastes a thirtieth on average.
+constexpr word class_shift(word units) { return std::bit_width(units - 1) - 5; }
+constexpr word class_of(word units) { return 16 * class_shift(units) + ((units - 1) >> class_shift(units)) - 31; }
+static_assert(class_of(most_slot_units + 1) == 0 && class_of(units_for(smallest_large)) + 1 == medium_classes);
+
+/// What glibc is asked for.
+inline std::size_t class_bytes(word units) { return bytes_of(round_up(units, word{1} << class_shift(units))); }
 
 /// Marks a block that glibc has just returned, and passes null on. Without memory for the mark it stays unknown.
 inline void* mark_medium(void* block, word units) {
@@ -24,9 +36,21 @@ inline bool starts_medium(word address, mark found) {
   return found.medium_units != 0 && address % cell_bytes == found.place * word{16};
 }
 
-inline void free_medium(void* block) {
+inline void* allocate_medium(word units) {
+  void*& kept = own_cache->medium[class_of(units)];
+  return mark_medium(kept != nullptr ? std::exchange(kept, nullptr) : glibc::allocate(class_bytes(units)), units);
+}
+
+inline void release_medium(void* block) {
   set_mark(address_of(block), {});
   glibc::release(block);
+}
+
+inline void free_medium(void* block, mark found) {
+  void*& kept = own_cache->medium[class_of(found.medium_units)];
+  if (kept == block) fail(freed_twice);
+  if (kept != nullptr || own_cache->source == nullptr) return release_medium(block);
+  kept = block;
 }
 
 /// The medium block that has the address, or ends at it.

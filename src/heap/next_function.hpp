@@ -29,6 +29,13 @@ class alignas(16) next_function {
     return reinterpret_cast<Function*>(known != nullptr ? known : require(caller));
   }
 
+  /// It looks nothing up, and so gives `early` until this library has started.
+  template <class Function>
+  Function* or_else(Function* early) {
+    void* known = address_.load(std::memory_order_relaxed);
+    return known != nullptr ? reinterpret_cast<Function*>(known) : early;
+  }
+
   /// Null if no library that the whole process sees has it.
   void* look_up();
 

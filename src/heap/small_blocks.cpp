@@ -8,6 +8,7 @@
 #include <new>
 
 #include "heap/glibc.hpp"
+#include "heap/medium_blocks.hpp"
 
 namespace ferry::heap {
 namespace {
@@ -89,6 +90,9 @@ void empty_own_cache() {
     if (bin.count == 0) continue;
     give_back_slots({bin.slots, bin.count});
     bin.count = 0;
+  }
+  for (void*& kept : own_cache->medium) {
+    if (kept != nullptr) release_medium(std::exchange(kept, nullptr));
   }
 }
 

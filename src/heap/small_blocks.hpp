@@ -10,6 +10,8 @@ namespace ferry::heap {
 
 inline constexpr std::size_t largest_small = bytes_of(most_slot_units);
 
+inline constexpr std::size_t medium_classes = 113;
+
 struct thread_cache {
   struct bin {
     std::uint16_t count = 0;
@@ -19,7 +21,8 @@ struct thread_cache {
   };
 
   bin bins[most_slot_units + 1];  ///< by units
-  arena* source = nullptr;
+  void* medium[medium_classes] = {};
+  arena* source = nullptr;  ///< null if it has no room
 };
 
 /// Never null. Until a thread first allocates, and after its end, this is a cache with no room.
@@ -66,7 +69,7 @@ inline void offer_empty_slabs(word bytes) {
   if (own_cache->source != nullptr) release_empty_slabs(*own_cache->source, bytes);
 }
 
-/// Gives this thread's free slots back to their slabs.
+/// Gives this thread's free slots back to their slabs, and its medium blocks to glibc.
 void empty_own_cache();
 
 /// Call it once, before the first block is allocated.

@@ -6,6 +6,7 @@
 #include <bit>
 #include <boost/container/small_vector.hpp>
 #include <cstddef>
+#include <ranges>
 #include <utility>
 
 #include "module/module.hpp"
@@ -64,3 +65,7 @@ class range_set {
 };
 
 }  // namespace ferry::runtime
+
+/// Its size counts bytes, and the standard library must not take that for the number of ranges.
+template <>
+inline constexpr bool std::ranges::disable_sized_range<ferry::runtime::range_set> = true;

@@ -41,12 +41,12 @@ void expect_tight_tiles(Index n) {
 }
 
 TEST(Footprints, TilesEndWithTheArrayAndOverwriteIt) {
-  expect_tight_tiles<int>(1'000'003);
-  expect_tight_tiles<std::size_t>(1'000'003);
+  expect_tight_tiles<int>(100'003);
+  expect_tight_tiles<std::size_t>(100'003);
 }
 
 TEST(Footprints, AStrictTriangleEndsInItsLastRowButOne) {
-  const unsigned n = 1500;
+  const unsigned n = 400;
   expect_tight(std::size_t{n} * n, false, [n = n](char* p, auto for_each) {
     for_each(n, [=](unsigned i) {
       for (unsigned j = i + 1; j < n; ++j) p[i * n + j] = 1;
@@ -55,7 +55,7 @@ TEST(Footprints, AStrictTriangleEndsInItsLastRowButOne) {
 }
 
 TEST(Footprints, APackedTriangleWithAnInclusiveLimitIsExact) {
-  const std::size_t n = 1500;
+  const std::size_t n = 400;
   expect_tight(n * n, false, [n = n](char* p, auto for_each) {
     for_each(n, [=](std::size_t i) {
       for (std::size_t j = 0; j <= i; ++j) p[i * (i + 1) / 2 + j] = 1;

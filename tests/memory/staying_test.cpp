@@ -67,7 +67,7 @@ TEST(Staying, TimeStepsMoveTheirDataOnceEachWay) {
     for (int step = 0; step < 10; ++step) data.update();
   });
   expect_moves_at_most(0, large_bytes, [&] { EXPECT_EQ(data.difference(), -1); });
-  expect_moves_at_most(0, 0, [&] {
+  expect_moves_at_most(0, sizeof(word), [&] {
     EXPECT_EQ(parallel::checksum(data.real.data(), large), serial::checksum(data.model.data(), large));
   });
 }

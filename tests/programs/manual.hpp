@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 
+#include <atomic>
 #include <cassert>
 #include <cmath>
 #include <ferry/ferry.hpp>

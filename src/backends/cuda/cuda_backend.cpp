@@ -7,6 +7,7 @@
 
 #include "backends/cuda/driver_api.hpp"
 #include "backends/cuda/nvrtc.hpp"
+#include "support/os/pages.hpp"
 #include "support/os/process.hpp"
 
 namespace ferry::runtime {
@@ -107,7 +108,10 @@ class cuda_staging_slot final : public staging_slot {
  public:
   cuda_staging_slot(const queue& on, std::size_t bytes) : queue_(on) {
     const entered api(on);
-    check(api->cuMemHostAlloc(&data_, bytes, 0), "pinning host memory");
+    // The driver's own allocation is four times slower, but not every system lets it pin other memory.
+    data_ = map_for_pinning(bytes);
+    if (data_ == nullptr || api->cuMemHostRegister_v2(data_, bytes, 0) != success)
+      check(api->cuMemHostAlloc(&data_, bytes, 0), "pinning host memory");
     check(api->cuEventCreate(&copied_, event_disable_timing), "creating an event");
   }
 

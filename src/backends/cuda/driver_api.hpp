@@ -47,6 +47,7 @@ inline constexpr unsigned event_disable_timing = 2;
   X(cuMemFree_v2, address)                                                                                        \
   X(cuMemGetAddressRange_v2, address*, std::size_t*, address)                                                     \
   X(cuMemHostAlloc, void**, std::size_t, unsigned)                                                                \
+  X(cuMemHostRegister_v2, void*, std::size_t, unsigned)                                                           \
   X(cuMemcpyHtoDAsync_v2, address, const void*, std::size_t, handle)                                              \
   X(cuMemcpyDtoHAsync_v2, void*, address, std::size_t, handle)                                                    \
   X(cuMemcpyDtoDAsync_v2, address, address, std::size_t, handle)                                                  \

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <ferry/error.hpp>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "support/os/shared_library.hpp"
@@ -87,12 +87,16 @@ int nearest_architecture(int capability) {
   return std::ranges::max(known);
 }
 
+std::pair<int, int> version() {
+  std::pair<int, int> found;
+  check(nvrtc().version(&found.first, &found.second));
+  return found;
+}
+
 }  // namespace
 
 std::string compiler_identity() {
-  int major = 0;
-  int minor = 0;
-  check(nvrtc().version(&major, &minor));
+  const auto [major, minor] = version();
   return fmt::format("NVRTC {}.{} {}", major, minor, no_contraction);
 }
 
@@ -100,7 +104,9 @@ std::string compile(const std::string& source, int capability, const std::atomic
   const int architecture = nearest_architecture(capability);
   const bool is_exact = architecture == capability;
   const std::string target = fmt::format("--gpu-architecture={}_{}", is_exact ? "sm" : "compute", architecture);
-  const std::array options{target.c_str(), no_contraction, "-w"};
+  std::vector options{target.c_str(), no_contraction, "-w"};
+  // Threads take turns to parse NVRTC's own header, and this leaves out a third of it that no kernel uses.
+  if (version() >= std::pair(12, 4)) options.push_back("--minimal");
 
   void* program = nullptr;
   check(nvrtc().create(&program, source.c_str(), "ferry.cu", 0, nullptr, nullptr));
@@ -111,7 +117,7 @@ std::string compile(const std::string& source, int capability, const std::atomic
     };
     check(nvrtc().set_flow_callback(program, must_stop, const_cast<std::atomic<bool>*>(is_cancelled)));
   }
-  if (const int status = nvrtc().compile(program, options.size(), options.data()); status != 0) {
+  if (const int status = nvrtc().compile(program, static_cast<int>(options.size()), options.data()); status != 0) {
     std::string log = read(nvrtc().log, program);
     std::erase(log, '\0');
     throw build_error(fmt::format("NVRTC failed with status {}", status), log);

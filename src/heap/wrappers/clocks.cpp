@@ -4,8 +4,11 @@
 // behind libstdc++, OpenMP and MPI, so those libraries' clocks have wrappers of their own.
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/times.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <ctime>
 
 #include "heap/callers.hpp"
@@ -21,7 +24,31 @@ void before_reading_clock(const void* caller) {
   }
 }
 
+/// A sanitizer's malloc reads this clock before this library has started. The look-up of libc's function would then
+/// call that malloc again, so the kernel is asked instead.
+word clock_gettime_from_kernel(word clock, word result) {
+#ifdef __x86_64__
+  long status = SYS_clock_gettime;
+  __asm__ volatile("syscall" : "+a"(status) : "D"(clock), "S"(result) : "rcx", "r11", "memory");
+  if (status == 0) return 0;
+  errno = static_cast<int>(-status);
+  return -1;
+#else
+  return syscall(SYS_clock_gettime, clock, result);
+#endif
+}
+
 }  // namespace
+
+FERRY_NEXT(clock_gettime);
+FERRY_WRAPPER(word, clock_gettime, word clock, word result) {
+  before_reading_clock(FERRY_CALLER);
+  auto* const read = next_clock_gettime.or_else(clock_gettime_from_kernel);
+  if (large_at(result) == nullptr) return read(clock, result);
+  held_memory held(FERRY_CALLER);
+  held.add_if_large(result, sizeof(timespec), access::writes);
+  return read(clock, result);
+}
 
 /// `result` names the argument that the kernel may write to.
 #define FERRY_WRAP_CLOCK(name, result, bytes)                         \
@@ -35,7 +62,6 @@ void before_reading_clock(const void* caller) {
     return read(a, b);                                                \
   }
 
-FERRY_WRAP_CLOCK(clock_gettime, b, sizeof(timespec))
 FERRY_WRAP_CLOCK(gettimeofday, a, sizeof(timeval))
 FERRY_WRAP_CLOCK(timespec_get, a, sizeof(timespec))
 FERRY_WRAP_CLOCK(time, a, sizeof(time_t))

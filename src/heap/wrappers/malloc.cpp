@@ -59,7 +59,7 @@ bool is_medium(size_t bytes) { return bytes > largest_small && bytes < smallest_
 
 void* resize_medium(void* block, word old_units, word units) {
   set_mark(address_of(block), {});
-  void* moved = glibc::resize(block, bytes_of(units));
+  void* moved = glibc::resize(block, class_bytes(units));
   mark_medium(moved != nullptr ? moved : block, moved != nullptr ? units : old_units);
   return moved;
 }
@@ -105,7 +105,7 @@ void* allocate_uncached(size_t bytes, const void* caller) noexcept {
   if (bytes <= largest_small) return allocate_small(units_for(bytes));
   offer_empty_slabs(bytes);
   if (bytes >= smallest_large) return allocate_large(bytes, glibc::alignment, contents::any, caller);
-  return mark_medium(glibc::allocate(bytes_of(units_for(bytes))), units_for(bytes));
+  return allocate_medium(units_for(bytes));
 }
 
 void* allocate_aligned(size_t bytes, size_t alignment, const void* caller) noexcept {
@@ -116,7 +116,7 @@ void* allocate_aligned(size_t bytes, size_t alignment, const void* caller) noexc
   offer_empty_slabs(bytes);
   if (bytes >= smallest_large) return allocate_large(bytes, alignment, contents::any, caller);
   const word units = std::max(units_for(bytes), most_slot_units + 1);
-  return mark_medium(glibc::allocate_aligned(alignment, bytes_of(units)), units);
+  return mark_medium(glibc::allocate_aligned(alignment, class_bytes(units)), units);
 }
 
 void free_unmarked(void* block) noexcept {
@@ -143,7 +143,7 @@ FERRY_WRAPPER(void*, calloc, size_t count, size_t each) {
   }
   offer_empty_slabs(bytes);
   if (bytes >= smallest_large) return allocate_large(bytes, glibc::alignment, contents::zeros, FERRY_CALLER);
-  return mark_medium(glibc::allocate_zeros(1, bytes_of(units_for(bytes))), units_for(bytes));
+  return mark_medium(glibc::allocate_zeros(1, class_bytes(units_for(bytes))), units_for(bytes));
 }
 
 FERRY_WRAPPER(void*, realloc, void* block, size_t bytes) { return resize(block, bytes, FERRY_CALLER); }

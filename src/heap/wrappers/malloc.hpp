@@ -28,7 +28,7 @@ void free_unmarked(void* block) noexcept;
   __builtin_prefetch(pointer_to(address_of(block) - 8));  // so that a miss on it does not wait for one on the mark
   const mark found = mark_at(address_of(block));
   if (found.slot_units != 0) return free_small(block, found);
-  starts_medium(address_of(block), found) ? free_medium(block) : free_unmarked(block);
+  starts_medium(address_of(block), found) ? free_medium(block, found) : free_unmarked(block);
 }
 
 }  // namespace ferry::heap

@@ -113,7 +113,12 @@ std::size_t stager::most_lanes() {
 
 void stager::run_lanes(std::size_t count, const std::function<void(lane&)>& work) {
   const std::scoped_lock lock(mutex_);
-  while (lanes_.size() < count) lanes_.emplace_back(driver_, slot_bytes_);
+  // Pinning a lane's slots takes longer than its share of most copies, so new lanes are made side by side.
+  std::vector<std::future<lane>> fresh;
+  for (std::size_t k = lanes_.size(); k < count; ++k)
+    fresh.push_back(std::async([this] { return lane(driver_, slot_bytes_); }));
+  for (std::future<lane>& each : fresh) lanes_.push_back(each.get());
+
   // Threads of their own, not oneTBB's: these block in the driver. A future waits as it is destroyed.
   std::vector<std::future<void>> helpers;
   for (std::size_t k = 1; k < count; ++k) helpers.push_back(std::async([&, k] { work(lanes_[k]); }));

@@ -97,8 +97,7 @@ cost_history::verdict cost_history::choose(const workload& work) {
   if (!made.is_measured[host_side] && !made.is_measured[gpu_side]) return give(best);
   if (!made.is_measured[best] && work.moves[1 - best] <= work.moves[best]) best = static_cast<side>(1 - best);
   const auto other = static_cast<side>(1 - best);
-  const double best_case =
-      other == gpu_side ? on_gpu(work, fastest_bus) : best_case_for_host(work, made.seconds[gpu_side]);
+  const double best_case = other == gpu_side ? on_gpu(work, fastest_bus) : best_case_for_host(work, steady[gpu_side]);
   sides[other].passed_over += made.seconds[best];
   const bool is_due = !made.is_measured[other] || sides[other].passed_over > patience * made.seconds[other];
   if (!is_due || work.moves[other] + best_case > 0.9 * made.seconds[best]) return give(best);

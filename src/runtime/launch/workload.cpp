@@ -13,14 +13,22 @@ constexpr int shortest_run = 2;
 /// The balance is bounded, so that a change in the program's habits shows soon.
 void add_to_balance(block& data, double seconds) {
   const double trip = cost_of_moving(data.pages().size());
-  data.history.balance = std::clamp(data.history.balance + seconds, -2 * trip, 2 * trip);
+  const double now = std::clamp(data.history.balance + seconds, -2 * trip, 2 * trip);
+  if (data.history.balance.exchange(now) >= 0 && now < 0) ++data.history.relapses;
+  if (now == 2 * trip) data.history.relapses = 0;
 }
 
 void draw_balance(block& data) {
   if (data.history.times_taken.load(std::memory_order_relaxed) == 0) return;
   const auto times = static_cast<double>(data.history.times_taken.exchange(0));
-  add_to_balance(data, -cost_of_moving(data.history.bytes_taken.exchange(0)) - (times - 1) * cost_of_moving(0));
+  const double cost = cost_of_moving(data.history.bytes_taken.exchange(0)) + (times - 1) * cost_of_moving(0);
+  // What loops on a named device saved was not counted either.
+  if (data.history.was_used) add_to_balance(data, -cost);
 }
+
+/// A block in debt goes back to the GPU once loops on the host have lost this many times the debt. One look at the
+/// start of a long run is soon forgiven, and a habit of looking costs little.
+double caution_to_return(const block_history& history) { return 2 << 2 * std::clamp(history.relapses - 1, 0, 2); }
 
 }  // namespace
 
@@ -91,7 +99,6 @@ void data_costs::record(side place, double gain, bool is_awaited) const {
   // A move that no single call pays for is made once calls have lost several times its cost, so that moving in vain
   // adds little.
   constexpr double caution_to_leave = 8;
-  constexpr double caution_to_return = 32;
   const double share = gain / static_cast<double>(std::max<std::size_t>(uses_.size(), 1));
   bool has_host_data = false;
   bool has_debt = false;
@@ -100,7 +107,7 @@ void data_costs::record(side place, double gain, bool is_awaited) const {
     history.was_used = true;
     has_host_data |= data->vector == nullptr;
     has_debt |= history.balance < 0;
-    if (gain > 0) add_to_balance(*data, place == gpu_side ? share : share / caution_to_return);
+    if (gain > 0) add_to_balance(*data, place == gpu_side ? share : share / caution_to_return(history));
     // The GPU's times include a wait, so calls that are left in its queue lose nothing.
     if (gain < 0 && place == gpu_side && is_awaited) history.regret = regret - share / caution_to_leave;
   }

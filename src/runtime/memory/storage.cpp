@@ -168,7 +168,7 @@ void storage::watch_pointers() {
   // The host's copy must not be sent again and again over what other code writes to the device's.
   if (!can_protect && is_exposed_ && has_own_pages_) return;
   block_->watch(can_protect);
-  if (has_own_pages_) add_block(block_);
+  if (owned_host_.is_alone()) add_block(block_);
 }
 
 void storage::before_use(device_state& device, bool writes) {

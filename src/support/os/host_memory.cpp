@@ -12,6 +12,7 @@
 #include <mutex>
 #include <vector>
 
+#include "module/heap_interface.hpp"
 #include "support/os/pages.hpp"
 
 namespace ferry::runtime {
@@ -71,7 +72,9 @@ class page_pool {
 }  // namespace
 
 host_memory::host_memory(std::size_t bytes, kind wanted)
-    : bytes_(bytes), kind_(wanted), lead_(bytes >= smallest_mapped ? next_lead() : 0) {
+    : bytes_(bytes),
+      is_alone_(wanted == kind::own_pages || bytes >= heap::smallest_large),
+      lead_(bytes >= smallest_mapped ? next_lead() : 0) {
   if (bytes == 0) return;
   if (bytes >= smallest_mapped) {
     if (void* pages = map_untouched(lead_ + bytes)) {
@@ -79,8 +82,9 @@ host_memory::host_memory(std::size_t bytes, kind wanted)
       data_ = static_cast<std::byte*>(pages) + lead_;
       return;
     }
-  } else if (wanted == kind::own_pages) {
+  } else if (is_alone_) {
     data_ = page_pool::shared().take(bytes);
+    if (data_ != nullptr && wanted == kind::zeroed) std::memset(data_, 0, bytes);
     if (data_ != nullptr) return;
   } else if (posix_memalign(&data_, alignment, bytes) == 0) {
     std::memset(data_, 0, bytes);
@@ -92,7 +96,7 @@ host_memory::host_memory(std::size_t bytes, kind wanted)
 host_memory::~host_memory() {
   if (bytes_ >= smallest_mapped) {
     munmap(static_cast<std::byte*>(data_) - lead_, lead_ + bytes_);
-  } else if (kind_ == kind::own_pages && data_ != nullptr) {
+  } else if (is_alone_ && data_ != nullptr) {
     page_pool::shared().give_back(data_, bytes_);
   } else {
     std::free(data_);

@@ -21,10 +21,12 @@ class host_memory {
   ~host_memory();
 
   void* data() const { return data_; }
+  /// Whether it shares no page with other data. Large memory of either kind does not.
+  bool is_alone() const { return is_alone_; }
 
  private:
   std::size_t bytes_;
-  kind kind_;
+  bool is_alone_;
   std::size_t lead_;  ///< unused bytes before the data
   void* data_ = nullptr;
 };

@@ -99,6 +99,14 @@ bool refill(byte_range pages, protection after, const std::function<void(std::by
   return true;
 }
 
+void* map_for_pinning(std::size_t bytes) noexcept {
+  const byte_range pages = map_fresh_pages(outer_pages({0, static_cast<std::int64_t>(bytes)}));
+  if (pages.empty() || !protect(pages, protection::open)) return nullptr;
+  ask_kernel(SYS_madvise, pages.begin, pages.size(), MADV_DONTFORK);
+  for (std::int64_t page = pages.begin; page < pages.end; page += page_size()) *pointer_to(page) = {};
+  return pointer_to(pages.begin);
+}
+
 bool is_writable(std::int64_t page) noexcept {
   // This adds zero to the first word, atomically, and wakes nobody.
   std::uint32_t unused = 0;

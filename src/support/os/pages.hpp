@@ -28,6 +28,9 @@ enum class protection : std::uint8_t { closed, read_only, open };
 /// no thread sees them half done. If this returns false or throws, the pages are still closed, and hold anything.
 [[nodiscard]] bool refill(byte_range pages, protection after, const std::function<void(std::byte*)>& fill);
 
+/// Memory on huge pages, already touched, that a child does not inherit. It is never freed. Null on failure.
+void* map_for_pinning(std::size_t bytes) noexcept;
+
 /// Asks the kernel, and so cannot fault.
 bool is_writable(std::int64_t page) noexcept;
 /// As memcpy, but it stops at a page that cannot be read. It returns the bytes copied, or -1 with errno set.
