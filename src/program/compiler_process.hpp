@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs ferry-compile as a child process.
+
 #include <filesystem>
 #include <string>
 #include <string_view>

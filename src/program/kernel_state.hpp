@@ -1,5 +1,7 @@
 #pragma once
 
+// What a ferry::kernel keeps between its calls.
+
 #include <ferry/program.hpp>
 #include <map>
 #include <mutex>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads kernel source from a file.
+
 #include <filesystem>
 #include <optional>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The totals behind ferry::stats().
+
 #include <atomic>
 #include <cstdint>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds kernel text with NVIDIA's run-time compiler.
+
 #include <atomic>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The host as a back end, for modules that are made at run time.
+
 #include "backends/backend.hpp"
 
 namespace ferry::runtime {

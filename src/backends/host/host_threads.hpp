@@ -1,5 +1,7 @@
 #pragma once
 
+// The host's threads, which run loops that have native code.
+
 #include <cstdint>
 #include <functional>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Tells AddressSanitizer when a fiber changes stacks.
+
 #include <cstddef>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): AddressSanitizer's, and null in a program without it

@@ -1,5 +1,7 @@
 #pragma once
 
+// The back end for one OpenCL device.
+
 #include <CL/cl.h>
 
 #include "backends/backend.hpp"

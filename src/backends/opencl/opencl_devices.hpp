@@ -1,5 +1,7 @@
 #pragma once
 
+// Lists the devices of all OpenCL platforms.
+
 #include "backends/backend.hpp"
 
 namespace ferry::runtime {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns OpenCL's status codes into errors.
+
 #include <CL/cl.h>
 
 #include <string>

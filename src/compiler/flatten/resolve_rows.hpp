@@ -1,5 +1,7 @@
 #pragma once
 
+// Follows the rows of a vector of vectors to their packed copy.
+
 #include <llvm/IR/Instructions.h>
 
 #include "compiler/ir/loop_code.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns an index into a short array into a choice among its elements.
+
 #include <llvm/IR/IRBuilder.h>
 
 #include <cstdint>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Small helpers for walking and changing a function's instructions.
+
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/InstIterator.h>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The maths functions that device code may call.
+
 #include <optional>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// How the compiler refuses a body, at the user's line.
+
 #include <exception>
 #include <string>
 

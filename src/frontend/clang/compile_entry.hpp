@@ -1,5 +1,7 @@
 #pragma once
 
+// Takes a kernel's entry through the loop compiler, to a module.
+
 #include "compiler/ir/layout.hpp"
 #include "frontend/clang/entry.hpp"
 #include "frontend/clang/opencl_builtins.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Describes a kernel's parameters from Clang's declaration.
+
 #include <clang/AST/Decl.h>
 
 #include "module/signature.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// OpenCL's builtins, for kernels in C++ for OpenCL.
+
 #include "frontend/clang/generated_code.hpp"
 #include "frontend/clang/unit.hpp"
 

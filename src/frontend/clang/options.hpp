@@ -1,5 +1,7 @@
 #pragma once
 
+// Checks and sorts the build options that a user passes.
+
 #include <string>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds which of its parameters a kernel reads and writes.
+
 #include "compiler/analysis/effects.hpp"
 #include "compiler/ir/layout.hpp"
 #include "module/signature.hpp"

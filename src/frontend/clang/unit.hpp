@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs Clang over one text of kernel source.
+
 #include <clang/AST/ASTMutationListener.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds the C++ functions and template instances that a user names.
+
 #include <clang/AST/Decl.h>
 
 #include <string>

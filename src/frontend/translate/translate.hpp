@@ -1,5 +1,7 @@
 #pragma once
 
+// Prints a module as stand-alone OpenCL C or CUDA.
+
 #include "frontend/clang/entry.hpp"
 #include "module/compile_request.hpp"
 

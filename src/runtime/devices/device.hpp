@@ -1,5 +1,7 @@
 #pragma once
 
+// Decides which device a call has named.
+
 #include <exception>
 #include <ferry/device.hpp>
 

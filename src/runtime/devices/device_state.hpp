@@ -1,5 +1,7 @@
 #pragma once
 
+// One device as the runtime sees it.
+
 #include <atomic>
 #include <memory>
 #include <mutex>

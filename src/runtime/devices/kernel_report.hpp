@@ -1,5 +1,7 @@
 #pragma once
 
+// What a kernel tells the host: its failures and its printed lines.
+
 #include <cstdint>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Hands out a device's memory, and keeps freed buffers for reuse.
+
 #include <cstddef>
 #include <list>
 #include <mutex>

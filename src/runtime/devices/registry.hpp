@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds the devices of all back ends, and looks them up by name.
+
 #include <array>
 #include <string>
 #include <string_view>

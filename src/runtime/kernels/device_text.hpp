@@ -1,5 +1,7 @@
 #pragma once
 
+// Joins prelude, module and skeleton into the text that a driver builds.
+
 #include <cstddef>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Adds index checks and timeouts to a module's text.
+
 #include <string>
 
 #include "module/module.hpp"

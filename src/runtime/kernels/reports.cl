@@ -1,4 +1,4 @@
-// What a kernel tells the runtime. runtime/kernel_report.hpp has the same layout.
+// What a kernel tells the runtime. runtime/devices/kernel_report.hpp has the same layout.
 
 typedef struct {
   uint failure, has_overrun, buffer, site;
@@ -114,7 +114,7 @@ FERRY_FUNCTION bool ferry_is_late(FERRY_GLOBAL uint* failure, uint site) {
 #if FERRY_IS_GUARDED
 #undef FERRY_BACK_EDGE
 #if FERRY_MEETS
-// The second barrier keeps a later vote from being seen in this one. See runtime/guarded_text.hpp.
+// The second barrier keeps a later vote from being seen in this one. See guarded_text.hpp.
 #define FERRY_BACK_EDGE(site)               \
   if (has_overrun || FERRY_IS_LATE(site)) { \
     *stops = 1;                             \

@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs another program, and collects what it writes.
+
 #include <span>
 #include <string>
 #include <string_view>

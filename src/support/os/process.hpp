@@ -1,5 +1,7 @@
 #pragma once
 
+// Tracks the events of the process that drivers do not survive: fork and exit.
+
 namespace ferry::runtime {
 
 /// Call before starting a driver or worker threads. Neither survives a fork.
