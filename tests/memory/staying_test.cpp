@@ -242,6 +242,44 @@ TEST(HostSees, AVectorThroughAPointerThatItKept) {
   }
 }
 
+TEST(AnExpression, IgnoresLaterWritesThroughAKeptPointer) {
+  const std::function<void(word*)> ways[] = {
+      [](word* kept) { kept[5] += 1; },
+      [](word* kept) { parallel::update(kept, 50, 1, 1); },
+      [](word* kept) {
+        const ferry::device_scope on_host("host");
+        parallel::update(kept, 50, 1, 1);
+      },
+      [](word* kept) { ferry::fill(std::span(kept, 50), kept[0] + 1); },
+      [](word* kept) {
+        int ends[2];
+        const word sent = kept[0] + 1;
+        ASSERT_EQ(pipe(ends), 0);
+        EXPECT_EQ(write(ends[1], &sent, sizeof sent), sizeof sent);
+        EXPECT_EQ(read(ends[0], kept, sizeof sent), sizeof sent);
+        for (const int end : ends) close(end);
+      },
+      [](word* kept) {
+        if (fork() == 0) _exit(0);
+        wait(nullptr);
+        kept[5] += 1;
+      }};
+  for (const int count : {100, large / 4}) {
+    values model = noise(count);
+    ferry::vector<word> vector(model);
+    word* const kept = vector.data();
+    for (const auto& change : ways) {
+      const ferry::nd::array copy = ferry::to_array(vector);
+      const auto same = vector ^ 0U;
+      change(kept);
+      EXPECT_EQ(first_difference(copy.to_host<word>(), model), -1) << count << ' ' << &change - ways;
+      EXPECT_EQ(first_difference(same.to_host(), model), -1) << count << ' ' << &change - ways;
+      change(model.data());
+      EXPECT_EQ(first_difference(vector.to_host(), model), -1) << count << ' ' << &change - ways;
+    }
+  }
+}
+
 TEST(NoLostWrites, ThreadsOnInterleavedMembers) {
   for (const int count : {1000, large / 2}) {
     twins data(count);

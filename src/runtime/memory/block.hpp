@@ -74,6 +74,13 @@ class block {
   bool may_keep() const;
   /// Gives all to the host, for good.
   void stop_keeping();
+  /// For a watched block that started without protection. False if it has been given to the host for good.
+  bool start_protecting();
+  void stop_protecting();
+  /// Makes the host's next write to any page fault. False if it cannot.
+  bool trap_writes();
+  /// Lets pending expressions copy a vector, before its pages open for the program.
+  void before_unannounced_write() const;
 
   // A device's side.
   bool has_replica_on(const device_state& device) const { return find_replica(device) != nullptr; }
@@ -125,7 +132,7 @@ class block {
   bool is_in_call = false;
   std::atomic<std::uint64_t> last_use = 0;
   block_history history;
-  // Of these, at most one is set, before the block is shared.
+  // Of these, at most one is set, from before the block is shared until its owner ends.
   storage* vector = nullptr;
   heap::large_allocation* allocation = nullptr;
 
@@ -157,6 +164,7 @@ class block {
   range_set unwritable_;  ///< closed or read-only
   bool is_watched_ = false;
   bool is_protected_ = false;
+  bool has_stopped_keeping_ = false;
 
   std::vector<byte_range> recent_windows_;  ///< what faults have brought since a device last used it
   std::int64_t bytes_faulted_ = 0;

@@ -169,6 +169,7 @@ host_hold::host_hold(const range_set& read, const range_set& written, const labe
     ++each->holds;
     held_.emplace_back(nullptr, [each](void* /*nothing*/) { --each->holds; });
     const std::scoped_lock lock(*each);
+    if (written.overlaps(each->pages())) each->before_unannounced_write();
     for (const bool writes : {true, false}) {
       for (const byte_range& bytes : writes ? written : read) {
         each->check_mapping_at(bytes);

@@ -32,8 +32,24 @@ bool block::may_keep() const {
 }
 
 void block::stop_keeping() {
+  stop_protecting();
+  has_stopped_keeping_ = true;
+}
+
+bool block::start_protecting() {
+  is_protected_ = is_watched_ && !has_stopped_keeping_;
+  return is_protected_;
+}
+
+void block::stop_protecting() {
   give_to_host(pages_, true, {"for other code"});
   is_protected_ = false;
+}
+
+bool block::trap_writes() {
+  if (!is_protected_ || !may_keep()) return false;
+  set_protection(range_set(pages_).without(unwritable_), protection::read_only);
+  return is_protected_;
 }
 
 void block::unwatch() {
@@ -109,6 +125,7 @@ bool block::resolve_fault(std::int64_t address, bool writes) {
   if (!is_protected_ || run == forbidden.end()) return false;
 
   const byte_range window = window_round(page, *run);
+  if (writes) before_unannounced_write();
   take(window, writes);
   constexpr std::size_t most_remembered = 128;
   if (recent_windows_.size() == most_remembered) recent_windows_.erase(recent_windows_.begin());

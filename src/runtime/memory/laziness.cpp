@@ -44,6 +44,7 @@ void suspend_laziness() noexcept {
     const std::scoped_lock lock(*each);
     or_abort([&] {
       each->check_mapping();
+      each->before_unannounced_write();
       each->give_to_host(each->pages(), true, {"for the host"});
     });
   }
@@ -82,6 +83,7 @@ void note_escape(const void* address) noexcept {
     const std::scoped_lock lock(*each);
     or_abort([&] {
       each->check_mapping();
+      each->before_unannounced_write();
       each->stop_keeping();
     });
   }

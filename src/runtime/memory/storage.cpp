@@ -62,6 +62,7 @@ storage::~storage() {
   }
   const std::scoped_lock lock(*block_);
   or_abort([&] { block_->trust_host(); });
+  block_->vector = nullptr;
 }
 
 bool storage::is_in_place_on(const device_state& device) const {
@@ -152,6 +153,7 @@ void storage::grant(detail::host_access wanted, const label& what, bool for_loop
   block_->give_to_host(addresses(), wanted == detail::may_write, what);
   if (for_loop) return;  // the first reference must still come here
   watch_pointers();
+  has_lent_for_writing_ |= wanted == detail::may_write;
   if (access < wanted) std::atomic_ref(access).store(wanted, std::memory_order_release);
 }
 

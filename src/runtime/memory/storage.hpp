@@ -86,6 +86,9 @@ class storage : public detail::storage_header {
   void update_home();
   void distrust_copies_if_exposed();
   void watch_pointers();
+  /// Has the program's next write through a pointer call before_write. False if that cannot be done.
+  bool trap_writes();
+  void stop_trapping_writes();
   void limit_access(detail::host_access most);
 
   const device home_;
@@ -94,10 +97,10 @@ class storage : public detail::storage_header {
   std::atomic<bool> is_exposed_;
   const bool has_own_pages_;
   host_memory owned_host_;
-  block_ptr block_;  ///< its lock also guards the views
+  block_ptr block_;  ///< its lock also guards the members below
   in_place_views views_;
 
-  std::mutex keeper_mutex_;
+  bool has_lent_for_writing_ = false;
   std::weak_ptr<kept_contents> keeper_;
   std::atomic<bool> is_kept_ = false;
 };
