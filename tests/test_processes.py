@@ -3,6 +3,7 @@ import os
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from conftest import FERRY, PROGRAMS, fake, line_of, run
@@ -84,6 +85,16 @@ def test_the_locale_does_not_change_the_source(scenarios, device):
 def test_exit_with_a_global_vector_and_queued_work(scenarios, device, zero_copy, tmp_path):
     cold = {"POCL_CACHE_DIR": tmp_path / "pocl"}
     assert run(scenarios, "exit", FERRY_DEVICE=device, FERRY_ZERO_COPY=zero_copy, **cold).stderr == ""
+
+
+def test_a_handler_may_exit_while_loops_are_queued(scenarios, device):
+    assert run(scenarios, "interrupt", FERRY_DEVICE=device, FERRY_ZERO_COPY=0).returncode == 0
+
+
+def test_protected_pages_leave_the_program_its_mappings(scenarios):
+    total, mappings = map(int, run(scenarios, "many", FERRY_DEVICE="opencl", FERRY_ZERO_COPY=0).stdout.split())
+    assert total == 6000 * 8
+    assert mappings < int(Path("/proc/sys/vm/max_map_count").read_text()) * 7 / 8
 
 
 def test_exit_with_a_global_vector_in_a_shared_library(device, tmp_path):

@@ -1,4 +1,6 @@
 import mmap
+import os
+import socket
 import sys
 
 import numpy as np
@@ -36,6 +38,40 @@ def test_resident_arrays_move_once(backend):
     # The ends of an array share pages with other data, and so travel at each step.
     assert max(moved_by(work)) <= 2 * ours[0].nbytes + 9 * 4 * mmap.PAGESIZE
     np.testing.assert_array_equal(ours, wanted)
+
+
+def test_files_and_sockets_see_resident_arrays(backend, tmp_path):
+    values = np.arange(20_000)
+    wanted = values.copy()
+    path = tmp_path / "values.npy"
+
+    def add(i):
+        values[i] += 1
+
+    def step():
+        ferry.parallel_for(0, values.size, add)
+        wanted[:] += 1
+
+    with ferry.resident(values):
+        step()
+        np.save(path, values)
+        np.testing.assert_array_equal(np.load(path), wanted)
+        with path.open("w+b", buffering=0) as file:
+            for write in (file.write, lambda data: os.pwritev(file.fileno(), [data[:9], data[9:]], 0)):
+                step()
+                assert write(values) == values.nbytes
+                assert path.read_bytes() == wanted.tobytes()
+            ferry.parallel_for(0, values.size, add)
+            file.seek(0)
+            assert file.readinto(values) == values.nbytes
+        step()
+        sender, receiver = socket.socketpair()
+        with sender, receiver:
+            sender.sendall(values[:4000])
+            assert receiver.recv_into(values[8000:12000], flags=socket.MSG_WAITALL) == 32_000
+        wanted[8000:12000] = wanted[:4000]
+        step()
+    np.testing.assert_array_equal(values, wanted)
 
 
 def test_fetch_and_push(backend):

@@ -58,7 +58,7 @@ class resident {
   ~resident();
 
   /// Brings a container, or a span of one, to the host in one copy. Without Ferry's heap, call it before the memory
-  /// goes to a system call or a driver, which cannot fetch it as a load or a store does.
+  /// goes to MPI or a driver, which cannot fetch it as a load or a store does.
   void fetch(detail::host_elements auto&& part) { fetch_bytes(detail::bytes_of(part)); }
   /// Follows a container to its new storage, after it was resized or assigned. It copies nothing to the device.
   void push(detail::host_elements auto&& part) { push_bytes(detail::bytes_of(part)); }

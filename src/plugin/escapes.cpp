@@ -51,7 +51,9 @@ bool is_harmless(llvm::StringRef name) {
                                        "_ZN9__gnu_cxx", "_Znw",      "_Zna",       "_Zdl",    "_Zda",     "__cxa_",
                                        "_Unwind_",      "__kmpc_",   "omp_",       "_ZN3tbb", "pthread_", "__atomic_",
                                        "__sanitizer_",  "__asan_",   "__lsan_",    "__msan_", "__tsan_",  "__ubsan_"};
-  if (llvm::is_contained(keepers, name)) return false;
+  // These have no wrappers, since a child of vfork calls them.
+  const bool starts_program = name.starts_with("exec") || name == "fexecve" || name.starts_with("posix_spawn");
+  if (llvm::is_contained(keepers, name) || starts_program) return false;
   return llvm::any_of(families, [&](const char* start) { return name.starts_with(start); }) ||
          is_in_system_library(name.str());
 }

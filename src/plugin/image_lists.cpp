@@ -137,9 +137,13 @@ void list_globals(llvm::Module& host) {
     if (bytes >= heap::smallest_large && !global->isConstant()) {
       global->setAlignment(std::max(llvm::Align(page_bytes), global->getAlign().valueOrOne()));
       // The loader may bind the name to another image's copy, which has no padding.
-      const std::uint64_t more = may_pad && global->isDSOLocal() ? llvm::alignTo(bytes, page_bytes) - bytes : 0;
-      if (more > 0) global = padded(*global, more);
-      bytes += more;
+      if (may_pad && global->isDSOLocal()) {
+        // The slack keeps a pointer to its end inside it, and the gap keeps the next global from starting there.
+        constexpr std::uint64_t slack = 32, gap = 16;
+        const std::uint64_t listed = llvm::alignTo(bytes + slack, page_bytes);
+        global = padded(*global, listed + gap - bytes);
+        bytes = listed;
+      }
     }
     global->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::None);  // lld ties no entry to a section that it merges
     llvm::Constant* size = llvm::ConstantInt::get(host.getDataLayout().getIntPtrType(host.getContext()), bytes);

@@ -35,11 +35,13 @@ add_library(ferry_runtime OBJECT
   memory/kept_contents.cpp
   memory/laziness.cpp
   memory/packed_rows.cpp
+  memory/redirected_io.cpp
   memory/resident.cpp
   memory/snapshot.cpp
   memory/storage.cpp
   memory/storage_api.cpp
   memory/storage_fill.cpp
+  memory/system_call_holds.cpp
   transfers/call_data.cpp
   transfers/host_transfers.cpp
   transfers/region_copy.cpp

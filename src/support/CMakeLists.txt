@@ -5,8 +5,10 @@ add_library(ferry_support OBJECT
   os/allocations.cpp
   os/child_process.cpp
   os/host_memory.cpp
+  os/imports.cpp
   os/pages.cpp
   os/process.cpp
+  os/signals.cpp
   range_set.cpp
   settings.cpp
   stats.cpp

@@ -1,7 +1,11 @@
 // Plain host data stays on the device, any pointer works, and the host always sees the current values.
 
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
+#include <csignal>
 #include <cstring>
 #include <numeric>
 
@@ -157,6 +161,47 @@ TEST(HostSees, ThroughSystemCalls) {
   }
 }
 
+TEST(HostSees, APathThatSharesAPageWithAnArray) {
+  struct simulation {
+    char program[64] = "/bin/true";
+    word grid[large / 4];
+  };
+  const auto state = std::make_unique<simulation>();
+  parallel::update(state->grid, large / 4, 1, 1);
+  EXPECT_EQ(euidaccess(state->program, X_OK), 0);
+  parallel::update(state->grid, large / 4, 1, 1);
+  char* const arguments[] = {state->program, nullptr};
+  pid_t child = 0;
+  ASSERT_EQ(posix_spawn(&child, state->program, nullptr, nullptr, arguments, environ), 0);
+  int status = 1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(HostSees, FromASignalHandlerThatInterruptsLoopsAndMalloc) {
+  static values shared(large);
+  static std::atomic<int> ticks, failures;
+  static const auto sink = temporary_file();
+  static const int descriptor = fileno(sink.get());
+  parallel::update(shared.data(), large, 1, 1);
+  const auto before = std::signal(SIGALRM, [](int /*signal*/) {
+    if (ticks % 2 == 0) static_cast<void>(*static_cast<volatile word*>(&shared[large / 2]));
+    if (pwrite(descriptor, shared.data(), 64, 0) != 64) ++failures;
+    ++ticks;
+  });
+  ualarm(1000, 1000);
+  std::vector<std::string> texts(64);
+  for (int step = 0; ticks < 100; ++step) {
+    parallel::update(shared.data(), large, 1, 1);
+    if (step % 2 == 0) ferry::synchronize();
+    for (int k = 0; k < 20'000; ++k) texts[k % 64] = std::string(16 + k % 80, static_cast<char>(k % 64));
+    for (int k = 0; k < 64; ++k) failures += texts[k][8] != k;
+  }
+  ualarm(0, 0);
+  std::signal(SIGALRM, before);
+  EXPECT_EQ(failures, 0);
+}
+
 TEST(HostSees, AfterRealloc) {
   values model(large);
   auto* data = static_cast<word*>(std::calloc(large, sizeof(word)));
@@ -243,27 +288,26 @@ TEST(HostSees, AVectorThroughAPointerThatItKept) {
 }
 
 TEST(AnExpression, IgnoresLaterWritesThroughAKeptPointer) {
-  const std::function<void(word*)> ways[] = {
-      [](word* kept) { kept[5] += 1; },
-      [](word* kept) { parallel::update(kept, 50, 1, 1); },
-      [](word* kept) {
-        const ferry::device_scope on_host("host");
-        parallel::update(kept, 50, 1, 1);
-      },
-      [](word* kept) { ferry::fill(std::span(kept, 50), kept[0] + 1); },
-      [](word* kept) {
-        int ends[2];
-        const word sent = kept[0] + 1;
-        ASSERT_EQ(pipe(ends), 0);
-        EXPECT_EQ(write(ends[1], &sent, sizeof sent), sizeof sent);
-        EXPECT_EQ(read(ends[0], kept, sizeof sent), sizeof sent);
-        for (const int end : ends) close(end);
-      },
-      [](word* kept) {
-        if (fork() == 0) _exit(0);
-        wait(nullptr);
-        kept[5] += 1;
-      }};
+  const std::function<void(word*)> ways[] = {[](word* kept) { kept[5] += 1; },
+                                             [](word* kept) { parallel::update(kept, 50, 1, 1); },
+                                             [](word* kept) {
+                                               const ferry::device_scope on_host("host");
+                                               parallel::update(kept, 50, 1, 1);
+                                             },
+                                             [](word* kept) { ferry::fill(std::span(kept, 50), kept[0] + 1); },
+                                             [](word* kept) {
+                                               int ends[2];
+                                               const word sent = kept[0] + 1;
+                                               ASSERT_EQ(pipe(ends), 0);
+                                               EXPECT_EQ(write(ends[1], &sent, sizeof sent), sizeof sent);
+                                               EXPECT_EQ(read(ends[0], kept, sizeof sent), sizeof sent);
+                                               for (const int end : ends) close(end);
+                                             },
+                                             [](word* kept) {
+                                               if (fork() == 0) _exit(0);
+                                               wait(nullptr);
+                                               kept[5] += 1;
+                                             }};
   for (const int count : {100, large / 4}) {
     values model = noise(count);
     ferry::vector<word> vector(model);
@@ -380,6 +424,54 @@ TEST(AnyPointer, IndexedByDataOnTheHeapInAGlobalAndOnTheStack) {
     values out(300);
     parallel::gather(table + 100, keys.data(), out.data(), 300);
     for (int i = 0; i < 300; ++i) ASSERT_EQ(out[i], 1100 + keys[i]);
+  }
+}
+
+word first_grid[large / 4], second_grid[large / 4];
+
+void expect_gather(const word* table, const std::vector<int>& keys) {
+  values wanted(keys.size());
+  values out(keys.size());
+  parallel::gather(table, keys.data(), out.data(), keys.size());
+  serial::gather(table, keys.data(), wanted.data(), keys.size());
+  EXPECT_EQ(first_difference(out, wanted), -1);
+}
+
+TEST(AnyPointer, JustPastTheEndOrBeforeTheStart) {
+  constexpr int count = large / 4;
+  void* mapped = mmap(nullptr, 2 * sizeof first_grid, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const auto map_at = [](void* start) {
+    return static_cast<word*>(
+        mmap(start, sizeof first_grid, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+  };
+  word* lower = map_at(mapped);
+  map_at(lower + count);
+  for (word* table : {+first_grid, +second_grid, lower}) {
+    std::iota(table, table + count, 7);
+    expect_gather(table + count, support::random_values(300, -count, -1));
+  }
+  munmap(mapped, 2 * sizeof first_grid);
+  if (sanitized) return;
+  for (const word* table : {+first_grid, +second_grid}) expect_gather(table - 1, support::random_values(300, 1, count));
+  for (const int size : {10, 200, 5000, count}) {
+    const values table = noise(size);
+    expect_gather(table.data() - 1, support::random_values(300, 1, size));
+  }
+}
+
+TEST(AnyPointer, ShiftedIntoAnotherArrayIsRightOrThrows) {
+  for (const int size : {200, 3000, large / 4}) {
+    const values table = noise(size);
+    const values other(size);
+    const auto shift = static_cast<std::ptrdiff_t>(std::bit_cast<std::intptr_t>(table.data()) -
+                                                   std::bit_cast<std::intptr_t>(&other[9])) /
+                       4;
+    if (std::abs(shift) > 1 << 30) continue;
+    try {
+      expect_gather(&other[9], support::random_values<int>(300, shift, shift + size - 1));
+    } catch (const ferry::kernel_error& refused) {
+      EXPECT_THAT(refused.what(), testing::HasSubstr("shift the index"));
+    }
   }
 }
 

@@ -4,14 +4,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <ferry/ferry.hpp>
+#include <fstream>
 #include <locale>
 #include <map>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -169,6 +173,28 @@ void reuse_memory() {
   report_error([] { const ferry::vector<char> second(600'000); });
 }
 
+void look_at_many_arrays() {
+  constexpr int size = 32 << 10;
+  std::vector<std::vector<int>> arrays(6000, std::vector<int>(size));
+  int total = 0;
+  for (std::vector<int>& each : arrays) {
+    ferry::parallel_for(0, size, [&](int i) { each[i] += 1; });
+    for (int k = 0; k < size; k += size / 4) total += each[k] + std::exchange(each[k + 4096], 0);
+  }
+  std::ifstream mappings("/proc/self/maps");
+  std::printf("%d %td\n", total, std::count(std::istreambuf_iterator(mappings), {}, '\n'));
+}
+
+void exit_from_a_handler() {
+  std::vector<float> values(1 << 20);
+  for (int step = 0;; ++step) {
+    ferry::parallel_for(0, values.size(), [&](int i) { values[i] = values[i] / 2 + 1; });
+    if (step > 0) continue;
+    std::signal(SIGALRM, [](int /*signal*/) { std::exit(0); });  // NOLINT(*-signal-handler): as programs do
+    ualarm(50'000, 0);
+  }
+}
+
 void exit_with_queued_work() {
   outlives_main = ferry::vector<int>(64);
   ferry::parallel_for(0, 64, [](int i) { outlives_main[i] = i; });
@@ -194,11 +220,20 @@ void fork_after_use() {
 }  // namespace
 
 extern "C" void run_scenario(const char* name) {
-  const std::map<std::string, void (*)()> scenarios{
-      {"auto", place_by_cost},        {"count", count_work},           {"vector", use_a_vector},
-      {"locale", with_decimal_comma}, {"fp64", float_then_double},     {"fail", fail_and_recover},
-      {"reuse", reuse_memory},        {"exit", exit_with_queued_work}, {"fork", fork_after_use},
-      {"tiny", repeat_tiny_loops},    {"cheap", repeat_cheap_loops},   {"try", [] { report_error(square); }}};
+  const std::map<std::string, void (*)()> scenarios{{"auto", place_by_cost},
+                                                    {"count", count_work},
+                                                    {"vector", use_a_vector},
+                                                    {"locale", with_decimal_comma},
+                                                    {"fp64", float_then_double},
+                                                    {"fail", fail_and_recover},
+                                                    {"reuse", reuse_memory},
+                                                    {"exit", exit_with_queued_work},
+                                                    {"fork", fork_after_use},
+                                                    {"many", look_at_many_arrays},
+                                                    {"interrupt", exit_from_a_handler},
+                                                    {"tiny", repeat_tiny_loops},
+                                                    {"cheap", repeat_cheap_loops},
+                                                    {"try", [] { report_error(square); }}};
   scenarios.at(name)();
 }
 

@@ -105,12 +105,15 @@ bool bound_call::is_timed() const {
 }
 
 std::vector<bool> bound_call::checked_buffers() const {
-  if (!guards_.check || call_.image == nullptr) return {};
-  if (std::ranges::none_of(footprints_, &buffer_footprint::may_overrun) &&
-      !loaded_module::of(call_).may_leave_own_arrays())
+  if (call_.image == nullptr) return {};
+  const auto is_checked = [&](const buffer_footprint& each) {
+    return each.may_overrun && (guards_.check || each.is_guessed);
+  };
+  if (std::ranges::none_of(footprints_, is_checked) &&
+      !(guards_.check && loaded_module::of(call_).may_leave_own_arrays()))
     return {};
   std::vector<bool> checked;
-  for (const buffer_footprint& each : footprints_) checked.push_back(each.may_overrun);
+  for (const buffer_footprint& each : footprints_) checked.push_back(is_checked(each));
   return checked;
 }
 

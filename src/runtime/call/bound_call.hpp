@@ -55,7 +55,7 @@ class bound_call {
   const guard_settings& guards() const { return guards_; }
   /// Whether there is a timeout, and a loop that it could end.
   bool is_timed() const;
-  /// For each buffer, whether FERRY_CHECK must test its accesses. Empty if it must test nothing.
+  /// For each buffer, whether the kernel must test its accesses. Empty if it must test nothing.
   std::vector<bool> checked_buffers() const;
   /// Whether FERRY_CHECK is on, and the call may fail.
   bool must_be_undoable() const;

@@ -43,6 +43,11 @@ byte_range bound_raw_pointer(const module::buffer& buffer, const index_ranges& r
   object_bounds object = is_huge ? object_bounds() : object_at(source, touched.begin);
   if (object.found != object_bounds::kind::object || !contains(object.addresses, touched))
     object = object_at(source, 0);
+  constexpr std::int64_t widest_element = 16;
+  if (object.found == object_bounds::kind::unknown) {
+    if (const object_bounds next = object_at(source, widest_element); next.found == object_bounds::kind::object)
+      object = next;
+  }
 
   made.mapped = ranges.certain;
   if (object.found == object_bounds::kind::unknown) {
@@ -56,17 +61,20 @@ byte_range bound_raw_pointer(const module::buffer& buffer, const index_ranges& r
   if (!is_huge && !depends_on_data(buffer) && !(is_object && is_large && object.addresses.overlaps(touched)))
     return touched;
 
-  made.spans_other_objects = !is_object;
-  if (!is_object) {
-    made.limits = hull(object.addresses, ranges.certain);
-    return *made.limits;
+  // The start of one object may be the end of another, and its end may lie just before the next.
+  byte_range limits = object.addresses;
+  if (limits.begin == 0 && touched.begin < 0) {
+    if (const object_bounds before = object_at(source, -1); before.found == object.found && before.addresses.end == 0)
+      limits = hull(before.addresses, limits);
+  } else if (is_object && limits.end <= widest_element) {
+    if (const object_bounds next = object_at(source, widest_element); next.found == object_bounds::kind::object)
+      limits = hull(limits, next.addresses);
   }
-  made.mapped = object.addresses;
-  // Just past the end of one small object is also just before the next.
-  constexpr std::int64_t widest_element = 16;
-  if (is_large || object.addresses.end > widest_element) return object.addresses;
-  const object_bounds next = object_at(source, widest_element);
-  if (next.found == object_bounds::kind::object) made.limits = hull(object.addresses, next.addresses);
+  // A pointer that was shifted out of its array is unlikely to land on the very start of a long one.
+  made.is_guessed = limits.begin != 0 || limits.size() < page_size();
+  made.spans_other_objects = !is_object;
+  if (is_object) made.mapped = object.addresses;
+  made.limits = is_object ? limits : hull(limits, ranges.certain);
   return *made.limits;
 }
 

@@ -34,6 +34,7 @@ struct buffer_footprint {
   byte_range mapped;                 ///< what is known to be the program's memory
   std::optional<byte_range> limits;  ///< that FERRY_CHECK holds accesses to; nothing if they are unknown
   bool may_overrun = false;
+  bool is_guessed = false;           ///< the raw pointer may stand for another object than the one that it points into
   bool is_unbounded = false;         ///< a raw pointer into unknown memory, whose index may be anything
   bool spans_other_objects = false;  ///< only a stack or a segment bounds it
 

@@ -6,6 +6,7 @@
 
 #include "runtime/devices/registry.hpp"
 #include "support/os/process.hpp"
+#include "support/os/signals.hpp"
 #include "support/settings.hpp"
 #include "support/stats.hpp"
 
@@ -31,6 +32,7 @@ device_state::open_device& device_state::opened() {
   if (is_forked() && !is_host()) throw_forked(id_);
   if (opened_.load(std::memory_order_acquire) == nullptr) {
     const std::scoped_lock lock(mutex_);
+    const signals_blocked quiet;  // a driver starts threads
     if (opened_ == nullptr) opened_ = new open_device(found_.open(), *this);
   }
   if (!is_host())
@@ -83,6 +85,7 @@ void device_state::throw_queued_failure() {
 
 void device_state::wait() {
   if (opened_ == nullptr) return;
+  const runtime_scope scope;
   was_waited_for_ = true;
   driver().finish();
   throw_queued_failure();
@@ -90,6 +93,7 @@ void device_state::wait() {
 
 void device_state::drain() noexcept {
   if (opened_ == nullptr || drivers_are_gone()) return;
+  const runtime_scope scope;
   try {
     opened_.load()->driver->finish();
   } catch (const error&) {  // NOLINT(bugprone-empty-catch): a failed queue stays failed, so the next call reports it

@@ -11,6 +11,7 @@
 #include "backends/host/host_threads.hpp"
 #include "backends/opencl/opencl_devices.hpp"
 #include "support/os/process.hpp"
+#include "support/os/signals.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -25,6 +26,7 @@ struct lazy_backend {
     if (found == nullptr && is_forked()) throw_forked(name);
     std::call_once(once, [this] {
       watch_for_fork();
+      const signals_blocked quiet;  // a driver starts threads
       discovery listed = discover();
       auto* made = new backend_report{std::string(name), {}, listed.advice};
       for (found_device& each : listed.devices) {

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdlib>
 #include <deque>
 #include <mutex>
@@ -14,6 +13,7 @@
 #include <thread>
 
 #include "support/os/process.hpp"
+#include "support/os/signals.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -26,23 +26,6 @@ std::size_t spare_cores() {
                         : static_cast<int>(std::thread::hardware_concurrency());
   return std::clamp(cores - 1, 0, most_threads);
 }
-
-/// A thread inherits its maker's mask. The program's handlers and its `sigwait` expect only its own threads.
-class signals_blocked {
- public:
-  signals_blocked() {
-    sigset_t all;
-    sigfillset(&all);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
-    pthread_sigmask(SIG_BLOCK, &all, &outer_);
-  }
-  signals_blocked(const signals_blocked&) = delete;
-  signals_blocked& operator=(const signals_blocked&) = delete;
-  ~signals_blocked() { pthread_sigmask(SIG_SETMASK, &outer_, nullptr); }
-
- private:
-  sigset_t outer_{};
-};
 
 /// A thread ends when no job is left. It is joined, since a compiler's thread-local objects outlive its last job.
 class prebuilders {

@@ -27,8 +27,12 @@ void call_report::check(call_data& data) {
   found.has_overrun != 0 || found.late_site != 0 || found.failure != 0 ? data.abandon() : data.commit();
   after_first_write([&] { own_->print(loop_.code(), found, label_of(loop_.call().where)); });
   if (found.has_overrun != 0) {
-    throw kernel_error(fmt::format("{}the body went to {}; correct the index (on {})",
-                                   prefix(loop_.code().sites.at(found.site)), describe_place(found), device_.id()));
+    const bool is_guessed =
+        found.kind == kernel_report::array_kind::buffer && loop_.footprint_of(found.buffer).is_guessed;
+    throw kernel_error(fmt::format(
+        "{}the body went to {}; correct the index{} (on {})", prefix(loop_.code().sites.at(found.site)),
+        describe_place(found), is_guessed ? ", or if the pointer lies outside its array, shift the index instead" : "",
+        device_.id()));
   }
   if (found.late_site != 0) throw_late(found);
   if (found.failure != 0) throw_failure(found.failure, device_.id());

@@ -6,6 +6,7 @@
 #include <ferry/error.hpp>
 
 #include "runtime/launch/call_report.hpp"
+#include "runtime/memory/redirected_io.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -24,13 +25,15 @@ kernel_variant variant_for(const bound_call& loop, const device_state& device, c
 bool may_stay_queued(const bound_call& loop, const call_data& data, const call_options& options) {
   const bool may_fail_for_host = !loop.code().failures.empty() && data.has_host_data();
   return !data.must_come_back() && !may_fail_for_host && !options.returns_value && loop.code().prints.empty() &&
-         !loop.must_be_undoable() && !loop.is_timed();
+         !loop.must_be_undoable() && !loop.is_timed() && loop.checked_buffers().empty();
 }
 
 }  // namespace
 
 void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, const call_options& options,
                    const std::function<void(device_call&)>& launch) {
+  if (any_block_exists()) redirect_io();
+
   // Measure and merge.
   loop.prepare_for_kernel();
   call_data data(loop, device, loop.must_be_undoable());

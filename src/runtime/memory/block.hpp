@@ -102,6 +102,8 @@ class block {
   void give_to_host(byte_range wanted, bool writes, const label& what, tally counted = tally::with_host);
   /// The same, for the program's own access, which counts against staying.
   void take(byte_range wanted, bool writes);
+  /// It allocates nothing.
+  bool would_fault(byte_range wanted, bool writes) const;
   /// Takes some pages round the address. False if the access was allowed already.
   bool resolve_fault(std::int64_t address, bool writes);
   /// Throws what a queued loop failed with, if the host would wait for it to get these.
@@ -126,7 +128,7 @@ class block {
   /// What the device would have to be sent.
   std::int64_t bytes_missing_on(const device_state& device, const range_set& wanted) const;
 
-  /// How many plain copies, system calls and host loops are using the host's memory. It keeps nothing meanwhile.
+  /// How many plain copies and host loops are using the host's memory. It keeps nothing meanwhile.
   std::atomic<int> holds = 0;
   /// Set while a call has bound a replica, so that the call's own allocations do not evict it.
   bool is_in_call = false;

@@ -72,12 +72,7 @@ bool reclaim_oldest(const memory_pool& full) {
   return false;
 }
 
-block_ptr block_with_page(std::int64_t address) {
-  if (!any_block_exists()) return nullptr;
-  const std::shared_lock lock(table().mutex);
-  const auto found = table().by_end.upper_bound(address);
-  return found != table().by_end.end() && found->second->pages().begin <= address ? found->second : nullptr;
-}
+block_ptr block_with_page(std::int64_t address) { return first_block_overlapping({address, address + 1}); }
 
 block_ptr block_of(heap::large_allocation& large, byte_range addresses) {
   const byte_range pages = inner_pages({static_cast<std::int64_t>(large.begin), static_cast<std::int64_t>(large.end)});
@@ -106,6 +101,7 @@ block_ptr block_of(heap::large_allocation& large, byte_range addresses) {
 
 void add_block(const block_ptr& added) {
   if (is_forked()) return;
+  runtime_scope::start_putting_off_signals();
   for (const block_ptr& old : blocks_overlapping(added->pages())) {
     if (old->owner() != block::ownership::foreign) continue;
     const std::scoped_lock lock(*old);
@@ -139,6 +135,13 @@ block_list blocks_overlapping(byte_range addresses) {
        each != table().by_end.end() && each->second->pages().overlaps(addresses); ++each)
     found.push_back(each->second);
   return found;
+}
+
+block_ptr first_block_overlapping(byte_range addresses) noexcept {
+  if (!any_block_exists() || addresses.empty()) return nullptr;
+  const std::shared_lock lock(table().mutex);
+  const auto found = table().by_end.upper_bound(addresses.begin);
+  return found != table().by_end.end() && found->second->pages().overlaps(addresses) ? found->second : nullptr;
 }
 
 block_list all_blocks() { return blocks_overlapping({0, std::numeric_limits<std::int64_t>::max()}); }

@@ -25,6 +25,8 @@ void retire_block(const block& retired) noexcept;
 bool any_block_exists() noexcept;
 /// Those with pages among these addresses.
 block_list blocks_overlapping(byte_range addresses);
+/// Null if there is none. It allocates nothing.
+block_ptr first_block_overlapping(byte_range addresses) noexcept;
 block_list all_blocks();
 /// The block that has this address among its own, or null.
 block_ptr find_block(std::int64_t address);

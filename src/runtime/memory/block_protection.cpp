@@ -6,6 +6,7 @@
 #include "runtime/memory/block.hpp"
 #include "runtime/memory/host_faults.hpp"
 #include "runtime/memory/laziness.hpp"
+#include "runtime/memory/system_call_holds.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -27,7 +28,8 @@ void block::watch(bool can_protect) {
 bool block::may_keep() const {
   if (holds > 0) return false;
   if (!is_watched_) return true;
-  if (!is_protected_ || is_laziness_suspended()) return false;
+  if (!is_protected_ || is_laziness_suspended() || is_held_for_system_call(pages_)) return false;
+  if (unwritable_.empty() && are_mappings_scarce()) return false;
   return allocation == nullptr || (allocation->holds == 0 && !allocation->has_escaped);
 }
 
@@ -118,15 +120,20 @@ byte_range block::window_round(byte_range page, byte_range run) const {
   return intersection(window.size() >= huge_page ? rounded_out(window, huge_page) : window, run);
 }
 
+bool block::would_fault(byte_range wanted, bool writes) const {
+  return is_protected_ && (writes ? unwritable_ : stale_).overlaps(wanted);
+}
+
 bool block::resolve_fault(std::int64_t address, bool writes) {
   const byte_range page = outer_pages({address, address + 1});
   const range_set& forbidden = writes ? unwritable_ : stale_;
   const auto run = std::ranges::find_if(forbidden, [&](byte_range each) { return each.overlaps(page); });
   if (!is_protected_ || run == forbidden.end()) return false;
 
-  const byte_range window = window_round(page, *run);
-  if (writes) before_unannounced_write();
-  take(window, writes);
+  const bool opens_all = are_mappings_scarce();
+  const byte_range window = opens_all ? pages_ : window_round(page, *run);
+  if (writes || opens_all) before_unannounced_write();
+  take(window, writes || opens_all);
   constexpr std::size_t most_remembered = 128;
   if (recent_windows_.size() == most_remembered) recent_windows_.erase(recent_windows_.begin());
   recent_windows_.push_back(window);

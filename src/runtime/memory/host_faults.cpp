@@ -24,6 +24,7 @@ struct fault {
   std::int64_t address;
   bool writes;
   pid_t thread;
+  std::int64_t bytes = 0;  ///< that a system call is about to use; zero for a real fault
   fault* next = nullptr;
   std::atomic<std::uint32_t> answer = pending;
 };
@@ -57,6 +58,11 @@ class fault_service {
   };
 
   bool resolve(const fault& given) {
+    if (given.bytes > 0) {
+      const byte_range wanted{given.address, given.address + given.bytes};
+      or_abort([&] { const host_hold taken(wanted, given.writes, {}, host_hold::user::program); });
+      return true;
+    }
     const idle_fault now{given.address, protection_changes()};
     const auto earlier = idle_.extract(given.thread);
     const bool repeats = earlier && earlier.mapped() == now;
@@ -74,12 +80,7 @@ class fault_service {
 };
 
 bool start_fault_service() {
-  // The program's handlers must not run on it.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
-  bool has_started = true;
+  const signals_blocked quiet;
   try {
     std::thread([] {
       service_thread = gettid();
@@ -88,10 +89,23 @@ bool start_fault_service() {
     }).detach();
     service_thread.wait(0);
   } catch (const std::system_error&) {
-    has_started = false;
+    return false;
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return has_started;
+  return true;
+}
+
+bool ask_service(fault own) noexcept {
+  if (service_thread == 0 || service_thread == own.thread || is_forked()) return false;
+  const int callers_errno = errno;
+  const runtime_scope scope;  // a handler that jumped out would leave `own` in the list
+  own.next = waiting_faults;
+  while (!waiting_faults.compare_exchange_weak(own.next, &own)) {
+  }
+  ++faults_sent;
+  wake_waiter(&faults_sent);
+  while (own.answer == fault::pending) wait_while_equal(&own.answer, fault::pending);
+  errno = callers_errno;
+  return own.answer == fault::try_again;
 }
 
 /// Where the heap is not there to keep Ferry's handler first, this has the one that it displaced last.
@@ -159,17 +173,11 @@ bool serve_faults() {
 }
 
 bool resolve_fault(const siginfo_t* info, const void* context) noexcept {
-  const pid_t thread = gettid();
-  if (info->si_code <= 0 || service_thread == 0 || service_thread == thread || is_forked()) return false;
-  const int callers_errno = errno;
-  fault own{address_of(info->si_addr), is_write(context), thread, waiting_faults};
-  while (!waiting_faults.compare_exchange_weak(own.next, &own)) {
-  }
-  ++faults_sent;
-  wake_waiter(&faults_sent);
-  while (own.answer == fault::pending) wait_while_equal(&own.answer, fault::pending);
-  errno = callers_errno;
-  return own.answer == fault::try_again;
+  return info->si_code > 0 && ask_service({address_of(info->si_addr), is_write(context), gettid()});
+}
+
+void open_on_service_thread(byte_range addresses, bool writes) noexcept {
+  ask_service({addresses.begin, writes, gettid(), addresses.size()});
 }
 
 }  // namespace ferry::runtime

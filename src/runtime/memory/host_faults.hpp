@@ -5,6 +5,8 @@
 
 #include <signal.h>
 
+#include "support/range_set.hpp"
+
 namespace ferry::runtime {
 
 /// Call before a page is protected. False if the thread cannot be started.
@@ -12,5 +14,8 @@ bool serve_faults();
 
 /// From a handler of SIGSEGV. True if the access should be tried again, and false if the fault is the program's own.
 bool resolve_fault(const siginfo_t* info, const void* context) noexcept;
+
+/// Does for all these addresses what a fault does for some pages.
+void open_on_service_thread(byte_range addresses, bool writes) noexcept;
 
 }  // namespace ferry::runtime

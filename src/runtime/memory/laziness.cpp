@@ -11,6 +11,7 @@
 #include "runtime/devices/registry.hpp"
 #include "runtime/memory/block_map.hpp"
 #include "runtime/memory/host_faults.hpp"
+#include "runtime/memory/system_call_holds.hpp"
 #include "support/os/allocations.hpp"
 #include "support/os/process.hpp"
 #include "support/settings.hpp"
@@ -20,7 +21,6 @@ namespace {
 
 std::atomic<int> suspensions = 0;
 std::atomic<bool> has_queued_host_loop = false;
-thread_local int runtime_depth = 0;
 thread_local bool has_queued_from_here = false;
 
 /// A debugger would stop at each fault, and the others take a fault for the program's error.
@@ -68,29 +68,24 @@ void forget_allocation(heap::large_allocation& freed) noexcept {
   retire_block(own);
 }
 
-void* hold_for_system_call(const void* start, std::size_t bytes, bool writes) noexcept {
-  constexpr std::size_t far = std::size_t{1} << 56;  // a caller may pass any size, and the sum must not wrap
-  const byte_range addresses = addresses_of(start, std::min(bytes, far));
-  if (!any_block_exists() || blocks_overlapping(addresses).empty()) return nullptr;
-  const runtime_scope scope;
-  return or_abort([&] { return new host_hold(addresses, writes, {}, host_hold::user::program); });
-}
-
 void note_escape(const void* address) noexcept {
-  if (!any_block_exists() || runtime_depth > 0) return;
-  for (const block_ptr& each : blocks_overlapping(addresses_of(address, 1))) {
-    const runtime_scope scope;
-    const std::scoped_lock lock(*each);
-    or_abort([&] {
-      each->check_mapping();
-      each->before_unannounced_write();
-      each->stop_keeping();
-    });
-  }
+  if (!any_block_exists() || runtime_scope::has_this_thread()) return;
+  // This is called for any pointer, and a scope may cost two system calls.
+  if (first_block_overlapping(moved({-page_size(), page_size() + 1}, address_of(address))) == nullptr) return;
+  const runtime_scope scope;
+  block_ptr found = first_block_overlapping(addresses_of(address, 1));
+  if (found == nullptr) found = find_block(address_of(address));
+  if (found == nullptr) return;
+  const std::scoped_lock lock(*found);
+  or_abort([&] {
+    found->check_mapping();
+    found->before_unannounced_write();
+    found->stop_keeping();
+  });
 }
 
 void wait_before_reading_clock() noexcept {
-  if (!has_queued_host_loop.load(std::memory_order_relaxed) || runtime_depth > 0) return;
+  if (!has_queued_host_loop.load(std::memory_order_relaxed) || runtime_scope::has_this_thread()) return;
   // Any other thread may be a driver's, which the queue waits for.
   if (!has_queued_from_here && gettid() != getpid()) return;
   const runtime_scope scope;
@@ -98,15 +93,14 @@ void wait_before_reading_clock() noexcept {
   for (device_state* each : discovered_devices()) each->drain();
 }
 
-constexpr heap::runtime_hooks hooks_for_heap{
-    .discard = discard_allocation,
-    .forget = forget_allocation,
-    .hold = hold_for_system_call,
-    .release = [](void* held) noexcept { delete static_cast<host_hold*>(held); },
-    .escape = note_escape,
-    .escape_all = suspend_laziness,
-    .before_reading_clock = wait_before_reading_clock,
-    .resolve_fault = resolve_fault};
+constexpr heap::runtime_hooks hooks_for_heap{.discard = discard_allocation,
+                                             .forget = forget_allocation,
+                                             .hold = hold_for_system_call,
+                                             .release = end_system_call_hold,
+                                             .escape = note_escape,
+                                             .escape_all = suspend_laziness,
+                                             .before_reading_clock = wait_before_reading_clock,
+                                             .resolve_fault = resolve_fault};
 
 }  // namespace
 
@@ -136,23 +130,6 @@ void bring_home_at_fork_and_exit() {
 void note_queued_host_loop() noexcept {
   has_queued_from_here = true;
   has_queued_host_loop.store(true, std::memory_order_relaxed);
-}
-
-runtime_scope::runtime_scope() noexcept {
-  if (runtime_depth++ > 0 || !any_block_exists() || ferry_heap() == nullptr) return;
-  const std::uint64_t handled = ferry_heap()->handled_signals();
-  if (handled == 0) return;
-  sigset_t put_off;
-  sigemptyset(&put_off);
-  for (int bit = 0; bit < 64; ++bit) {
-    if ((handled >> bit & 1) != 0) sigaddset(&put_off, bit + 1);
-  }
-  pthread_sigmask(SIG_BLOCK, &put_off, &outer_mask_.emplace());
-}
-
-runtime_scope::~runtime_scope() {
-  --runtime_depth;
-  if (outer_mask_) pthread_sigmask(SIG_SETMASK, &*outer_mask_, nullptr);
 }
 
 void abort_for_lost_data(const char* reason) noexcept {

@@ -1,12 +1,11 @@
 #pragma once
 
-// Whether this process may leave host data on a device, and what it must do about that when it forks, exits, reads a
-// clock or gets a signal.
-
-#include <signal.h>
+// Whether this process may leave host data on a device, and what it must do about that when it forks, exits or reads
+// a clock.
 
 #include <exception>
-#include <optional>
+
+#include "support/os/signals.hpp"
 
 namespace ferry::runtime {
 
@@ -22,19 +21,6 @@ void bring_home_at_fork_and_exit();
 
 /// A loop over host data was left in a queue, so the next reading of a clock must wait for it.
 void note_queued_host_loop() noexcept;
-
-/// Marks a thread that may be inside a driver. Its readings of a clock are then not the program's, and the program's
-/// signal handlers are put off, since one that touched a closed page would wait for this thread.
-class runtime_scope {
- public:
-  runtime_scope() noexcept;
-  runtime_scope(const runtime_scope&) = delete;
-  runtime_scope& operator=(const runtime_scope&) = delete;
-  ~runtime_scope();
-
- private:
-  std::optional<sigset_t> outer_mask_;
-};
 
 [[noreturn]] void abort_for_lost_data(const char* reason) noexcept;
 

@@ -5,6 +5,7 @@
 #include <ferry/error.hpp>
 #include <memory>
 
+#include "runtime/memory/redirected_io.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace ferry::detail {
@@ -47,6 +48,7 @@ void destroy_storage(storage_header* storage) noexcept {
 
 void grant_host_access(storage_header& storage, host_access wanted) {
   whole(storage).grant(wanted, {"ferry::vector"}, false);
+  if (!whole(storage).is_in_place_on(whole(storage).home().state())) runtime::redirect_io();
 }
 
 void read_storage(storage_header& storage, std::size_t offset, std::size_t bytes, void* to) {

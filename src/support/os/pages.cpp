@@ -8,6 +8,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <memory>
 #include <sstream>
@@ -26,6 +28,9 @@ long ask_kernel(long number, Argument... arguments) noexcept {
 
 constexpr std::int64_t huge_page = std::int64_t{2} << 20;
 constexpr int keep_source = 4;  // MREMAP_DONTUNMAP, which older headers lack
+
+/// Counting the mappings is slow, so it is done only when enough has happened for the answer to change.
+std::atomic<std::int64_t> steps_until_count = 4096;
 
 void unmap(byte_range pages) {
   if (!pages.empty()) ask_kernel(SYS_munmap, pages.begin, pages.size());
@@ -79,7 +84,19 @@ bool protect(byte_range pages, protection wanted) noexcept {
   const int flags = wanted == protection::closed      ? PROT_NONE
                     : wanted == protection::read_only ? PROT_READ
                                                       : PROT_READ | PROT_WRITE;
+  steps_until_count -= 2;  // it may split a mapping in three
   return pages.empty() || ask_kernel(SYS_mprotect, pages.begin, pages.size(), flags) == 0;
+}
+
+bool are_mappings_scarce() {
+  static std::atomic<bool> are_scarce = false;
+  if (--steps_until_count > 0) return are_scarce;
+  std::int64_t most = 65530;
+  std::ifstream("/proc/sys/vm/max_map_count") >> most;
+  std::ifstream mappings("/proc/self/maps");
+  const std::int64_t room = most / 2 - std::count(std::istreambuf_iterator(mappings), {}, '\n');
+  steps_until_count = std::max(room, most / 4);
+  return are_scarce = room <= 0;
 }
 
 bool refill(byte_range pages, protection after, const std::function<void(std::byte*)>& fill) {

@@ -24,6 +24,10 @@ enum class protection : std::uint8_t { closed, read_only, open };
 /// False if the system refuses, as it does when the process has vm.max_map_count mappings.
 [[nodiscard]] bool protect(byte_range pages, protection wanted) noexcept;
 
+/// Whether the process has half of the mappings that it may have. Each run of protected pages is one, and the program
+/// needs the rest for its threads and allocations.
+bool are_mappings_scarce();
+
 /// Gives closed pages new contents. `fill` writes them at another address, and they then appear all at once, so that
 /// no thread sees them half done. If this returns false or throws, the pages are still closed, and hold anything.
 [[nodiscard]] bool refill(byte_range pages, protection after, const std::function<void(std::byte*)>& fill);

@@ -1,0 +1,10 @@
+#pragma once
+
+// Lets files and sockets use closed pages in a process that has no heap to wrap libc, such as Python.
+
+namespace ferry::runtime {
+
+/// Covers the libraries that are loaded by now. The caller must hold no lock.
+void redirect_io();
+
+}  // namespace ferry::runtime
