@@ -439,18 +439,17 @@ void expect_gather(const word* table, const std::vector<int>& keys) {
 
 TEST(AnyPointer, JustPastTheEndOrBeforeTheStart) {
   constexpr int count = large / 4;
-  void* mapped = mmap(nullptr, 2 * sizeof first_grid, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  const auto map_at = [](void* start) {
-    return static_cast<word*>(
-        mmap(start, sizeof first_grid, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+  const auto map = [](void* hint, std::size_t bytes) {
+    return static_cast<word*>(mmap(hint, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   };
-  word* lower = map_at(mapped);
-  map_at(lower + count);
+  word* const lower = map(nullptr, 2 * sizeof first_grid);
+  munmap(lower, 2 * sizeof first_grid);
+  for (word* start : {lower, lower + count}) ASSERT_EQ(map(start, sizeof first_grid), start);
   for (word* table : {+first_grid, +second_grid, lower}) {
     std::iota(table, table + count, 7);
     expect_gather(table + count, support::random_values(300, -count, -1));
   }
-  munmap(mapped, 2 * sizeof first_grid);
+  munmap(lower, 2 * sizeof first_grid);
   if (sanitized) return;
   for (const word* table : {+first_grid, +second_grid}) expect_gather(table - 1, support::random_values(300, 1, count));
   for (const int size : {10, 200, 5000, count}) {

@@ -73,8 +73,9 @@ void prebuild_listed_loops(device_state& device, const detail::embedded_module* 
   {
     const std::scoped_lock lock(images().mutex);
     auto in_order = images().all;
-    std::ranges::stable_partition(in_order,
-                                  [&](const auto& each) { return std::ranges::count(each->loops, current) > 0; });
+    const auto own =
+        std::ranges::find_if(in_order, [&](const auto& each) { return std::ranges::count(each->loops, current) > 0; });
+    if (own != in_order.end()) std::rotate(in_order.begin(), own, std::next(own));
     for (const std::shared_ptr<listed_image>& image : in_order) {
       // The loops that follow in the source are the likeliest to be called next.
       const std::size_t first = std::ranges::find(image->loops, current) - image->loops.begin();
