@@ -459,7 +459,7 @@ TEST(AnyPointer, JustPastTheEndOrBeforeTheStart) {
 }
 
 TEST(AnyPointer, ShiftedIntoAnotherArrayIsRightOrThrows) {
-  for (const int size : {200, 3000, large / 4}) {
+  for (const int size : {20, 200, 3000, large / 4}) {
     const values table = noise(size);
     const values other(size);
     const auto shift = static_cast<std::ptrdiff_t>(std::bit_cast<std::intptr_t>(table.data()) -

@@ -70,8 +70,8 @@ byte_range bound_raw_pointer(const module::buffer& buffer, const index_ranges& r
     if (const object_bounds next = object_at(source, widest_element); next.found == object_bounds::kind::object)
       limits = hull(limits, next.addresses);
   }
-  // A pointer that was shifted out of its array is unlikely to land on the very start of a long one.
-  made.is_guessed = limits.begin != 0 || limits.size() < page_size();
+  // A pointer that was shifted out of its array is unlikely to land on the very start of another.
+  made.is_guessed = limits.begin != 0;
   made.spans_other_objects = !is_object;
   if (is_object) made.mapped = object.addresses;
   made.limits = is_object ? limits : hull(limits, ranges.certain);
