@@ -103,8 +103,8 @@ built_program& loaded_module::program_for(device_state& device, const kernel_var
   program_slot& slot = slot_for(device, variant, make);
   const std::scoped_lock lock(slot.mutex);
   if (slot.built.owner == nullptr) {
-    fill(slot, device, variant, make(code_, call.box.rank, device.info()), label_of(call.where), nullptr);
     prebuild_listed_loops(device, call.image);
+    fill(slot, device, variant, make(code_, call.box.rank, device.info()), label_of(call.where), nullptr);
   }
   if (std::exchange(slot.is_uncounted, false)) ++totals().builds;
   return slot.built;
