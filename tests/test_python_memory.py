@@ -1,5 +1,6 @@
 import mmap
 import os
+import signal
 import socket
 import sys
 
@@ -135,3 +136,31 @@ def test_arrays_larger_than_the_limit_stream(device, tmp_path):
     done = run(sys.executable, script, FERRY_DEVICE=device, FERRY_ZERO_COPY=0, FERRY_MEMORY_LIMIT="200K")
     assert "'flat'" in done.stdout
     assert "streamed.py:14 comes from 'keys'" in done.stdout
+
+
+HANDLED = """
+import ctypes, faulthandler, signal
+import numpy as np
+import ferry
+
+values = np.zeros(100_000)
+def add(i):
+    values[i] += 1
+with ferry.resident(values):
+    for change in (faulthandler.enable, faulthandler.disable, lambda: signal.signal(signal.SIGSEGV, signal.SIG_DFL)):
+        ferry.parallel_for(0, values.size, add)
+        change()
+        print(values.min(), flush=True)
+    ferry.parallel_for(0, values.size, add)
+    faulthandler.enable()
+    ctypes.string_at(8)
+"""
+
+
+def test_handlers_that_change_while_data_is_away_get_only_real_crashes(device, tmp_path):
+    script = tmp_path / "handled.py"
+    script.write_text(HANDLED)
+    done = run(sys.executable, script, check=False, FERRY_DEVICE=device, FERRY_ZERO_COPY=0)
+    assert done.stdout.split() == ["1.0", "2.0", "3.0"]
+    assert done.returncode == -signal.SIGSEGV
+    assert done.stderr.count("Fatal Python error: Segmentation fault") == 1

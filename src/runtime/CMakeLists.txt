@@ -35,7 +35,7 @@ add_library(ferry_runtime OBJECT
   memory/kept_contents.cpp
   memory/laziness.cpp
   memory/packed_rows.cpp
-  memory/redirected_io.cpp
+  memory/redirected_calls.cpp
   memory/resident.cpp
   memory/snapshot.cpp
   memory/storage.cpp

@@ -6,7 +6,7 @@
 #include <ferry/error.hpp>
 
 #include "runtime/launch/call_report.hpp"
-#include "runtime/memory/redirected_io.hpp"
+#include "runtime/memory/redirected_calls.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -32,7 +32,7 @@ bool may_stay_queued(const bound_call& loop, const call_data& data, const call_o
 
 void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, const call_options& options,
                    const std::function<void(device_call&)>& launch) {
-  if (any_block_exists()) redirect_io();
+  if (any_block_exists()) redirect_libc_calls();
 
   // Measure and merge.
   loop.prepare_for_kernel();

@@ -4,6 +4,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <map>
 #include <system_error>
@@ -111,10 +112,17 @@ bool ask_service(fault own) noexcept {
 /// Where the heap is not there to keep Ferry's handler first, this has the one that it displaced last.
 std::atomic<const struct sigaction*> displaced_action = nullptr;
 
+/// Handlers both read and replace the action, so its copies take turns in a ring that needs no lock or allocation.
+const struct sigaction* lasting_copy(const struct sigaction& action) {
+  static std::array<struct sigaction, 64> ring{};
+  static std::atomic<std::size_t> used = 0;
+  return &(ring[used++ % ring.size()] = action);
+}
+
 void pass_on(int number, siginfo_t* info, void* context) {
   // A later handler may have saved this one, and call it in turn. The fault then ends the process.
   static std::atomic<const siginfo_t*> being_passed = nullptr;
-  const struct sigaction& action = *displaced_action;
+  const struct sigaction action = *displaced_action;
   if (action.sa_handler == SIG_IGN && info->si_code <= 0) return;
   const bool has_come_back = being_passed.exchange(info) == info && info->si_errno == ELOOP;
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || has_come_back) {
@@ -122,10 +130,7 @@ void pass_on(int number, siginfo_t* info, void* context) {
     if (info->si_code <= 0) static_cast<void>(raise(number));  // a real fault repeats by itself
     return;
   }
-  if ((action.sa_flags & SA_RESETHAND) != 0) {
-    static const struct sigaction by_default{};
-    displaced_action = &by_default;
-  }
+  if ((action.sa_flags & SA_RESETHAND) != 0) displaced_action = lasting_copy({});
   sigset_t mask = static_cast<const ucontext_t*>(context)->uc_sigmask;
   sigorset(&mask, &mask, &action.sa_mask);
   if ((action.sa_flags & SA_NODEFER) == 0) sigaddset(&mask, number);
@@ -145,11 +150,16 @@ void put_handler_first() {
   struct sigaction present{};
   sigaction(SIGSEGV, nullptr, &present);
   if (present.sa_sigaction == handle_fault) return;
-  displaced_action = new struct sigaction(present);
+  displaced_action = lasting_copy(present);
   struct sigaction own{};
   own.sa_sigaction = handle_fault;
   own.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
   sigaction(SIGSEGV, &own, nullptr);
+}
+
+bool is_handler_first() {
+  struct sigaction present{};
+  return sigaction(SIGSEGV, nullptr, &present) == 0 && present.sa_sigaction == handle_fault;
 }
 
 bool is_write([[maybe_unused]] const void* context) {
@@ -174,6 +184,23 @@ bool serve_faults() {
 
 bool resolve_fault(const siginfo_t* info, const void* context) noexcept {
   return info->si_code > 0 && ask_service({address_of(info->si_addr), is_write(context), gettid()});
+}
+
+int sigaction_behind_ferry(int number, const struct sigaction* action, struct sigaction* old) noexcept {
+  if (number != SIGSEGV || !is_handler_first()) return sigaction(number, action, old);
+  const struct sigaction* before = displaced_action;
+  if (action != nullptr && action->sa_sigaction != handle_fault) displaced_action = lasting_copy(*action);
+  if (old != nullptr) *old = *before;
+  return 0;
+}
+
+sighandler_t signal_behind_ferry(int number, sighandler_t handler) noexcept {
+  if (number != SIGSEGV || handler == SIG_ERR) return signal(number, handler);
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  struct sigaction old{};
+  return sigaction_behind_ferry(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
 void open_on_service_thread(byte_range addresses, bool writes) noexcept {

@@ -15,6 +15,10 @@ bool serve_faults();
 /// From a handler of SIGSEGV. True if the access should be tried again, and false if the fault is the program's own.
 bool resolve_fault(const siginfo_t* info, const void* context) noexcept;
 
+/// Like libc's functions, but once Ferry handles SIGSEGV they change only the action that gets the program's own faults.
+int sigaction_behind_ferry(int number, const struct sigaction* action, struct sigaction* old) noexcept;
+sighandler_t signal_behind_ferry(int number, sighandler_t handler) noexcept;
+
 /// Does for all these addresses what a fault does for some pages.
 void open_on_service_thread(byte_range addresses, bool writes) noexcept;
 

@@ -5,7 +5,7 @@
 #include <ferry/error.hpp>
 #include <memory>
 
-#include "runtime/memory/redirected_io.hpp"
+#include "runtime/memory/redirected_calls.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace ferry::detail {
@@ -48,7 +48,7 @@ void destroy_storage(storage_header* storage) noexcept {
 
 void grant_host_access(storage_header& storage, host_access wanted) {
   whole(storage).grant(wanted, {"ferry::vector"}, false);
-  if (!whole(storage).is_in_place_on(whole(storage).home().state())) runtime::redirect_io();
+  if (!whole(storage).is_in_place_on(whole(storage).home().state())) runtime::redirect_libc_calls();
 }
 
 void read_storage(storage_header& storage, std::size_t offset, std::size_t bytes, void* to) {

@@ -1,4 +1,4 @@
-#include "runtime/memory/redirected_io.hpp"
+#include "runtime/memory/redirected_calls.hpp"
 
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "runtime/memory/host_faults.hpp"
 #include "runtime/memory/laziness.hpp"
 #include "runtime/memory/system_call_holds.hpp"
 #include "support/os/imports.hpp"
@@ -65,10 +66,12 @@ redirection wrapped(std::string_view name, auto* wrapper) { return {name, reinte
 
 }  // namespace
 
-void redirect_io() {
+void redirect_libc_calls() {
   if (!may_protect_pages() || has_lazy_heap()) return;
   using enum kernel_access;
   static const redirection calls[] = {
+      wrapped("sigaction", &sigaction_behind_ferry),
+      wrapped("signal", &signal_behind_ferry),
       wrapped("read", &transfer<::read, void>),
       wrapped("write", &transfer<::write, const void>),
       wrapped("pread", &transfer<::pread, void, off_t>),
