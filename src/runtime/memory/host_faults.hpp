@@ -15,7 +15,7 @@ bool serve_faults();
 /// From a handler of SIGSEGV. True if the access should be tried again, and false if the fault is the program's own.
 bool resolve_fault(const siginfo_t* info, const void* context) noexcept;
 
-/// Like libc's functions, but once Ferry handles SIGSEGV they change only the action that gets the program's own faults.
+/// Like libc's, but once Ferry handles SIGSEGV they change only the action that gets the program's own faults.
 int sigaction_behind_ferry(int number, const struct sigaction* action, struct sigaction* old) noexcept;
 sighandler_t signal_behind_ferry(int number, sighandler_t handler) noexcept;
 
