@@ -49,7 +49,7 @@ def units(targets: list[str]) -> list[Unit]:
     chosen = [(flags, files) for (target, flags), files in found.items() if not targets or target in targets]
     # The tests compile these themselves. One needs cuda.h, and is built wherever that is installed.
     loose = [name for name in sorted(left) if not targets and not name.endswith("cuda_api_test.cpp")]
-    return chosen + [(("-std=c++20", f"-I{BUILD / 'include'}"), [name]) for name in loose]
+    return chosen + [(("-std=c++20", f"-I{BUILD / 'include'}", f"-I{ROOT / 'src'}"), [name]) for name in loose]
 
 
 def check(unit: Unit) -> bool:

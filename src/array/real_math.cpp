@@ -12,9 +12,9 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 symbol truth(bool value) { return literal(value ? 1 : 0, dtype::boolean); }
 
 symbol integer_power(symbol base, symbol exponent) {
-  const symbol result = variable(literal(1, base.type()));
-  const symbol factor = variable(base);
-  const symbol bits = variable(as(dtype::uint64, choose(exponent < 0, exponent & 1, exponent)));
+  const symbol result = mutable_copy(literal(1, base.type()));
+  const symbol factor = mutable_copy(base);
+  const symbol bits = mutable_copy(as(dtype::uint64, choose(exponent < 0, exponent & 1, exponent)));
   repeat_while([&] { return bits != 0; },
                [&] {
                  set(result, choose((bits & 1) != 0, result * factor, result));

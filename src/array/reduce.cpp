@@ -61,7 +61,7 @@ fold_nodes fold_axes(const folder& folding, const fold_nodes& input, const std::
     // Neighbours on a GPU read neighbouring elements; on a CPU each has a run of its own.
     const symbol run = parameter(divide_up(length, parts));
     const symbol step = on_gpu ? parameter(parts) : literal(1, dtype::int64);
-    const symbol next = symbolic::variable(on_gpu ? index[part_axis] : index[part_axis] * run);
+    const symbol next = mutable_copy(on_gpu ? index[part_axis] : index[part_axis] * run);
     const symbol end = on_gpu ? parameter(length) : compute(operation::minimum, next + run, parameter(length));
     const total running = folding.start();
     repeat_while([&] { return next < end; },

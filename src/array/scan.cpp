@@ -14,7 +14,7 @@ void scan_lines(const folder& folding, fusion& kernel, const fold_nodes& input, 
   const shape& sizes = input.values->shape;
   const dimensions across = kernel.merge(other_axes(sizes, {axis}));
   kernel.go_to(across, kernel.begin_box({count_of(across)})[0]);
-  const symbol next = symbolic::variable(literal(0, dtype::int64));
+  const symbol next = mutable_copy(literal(0, dtype::int64));
   const total running = folding.start();
   repeat_while([&] { return next < parameter(sizes[axis]); },
                [&] {

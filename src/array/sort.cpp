@@ -101,7 +101,7 @@ array search_sorted(operand sorted, operand values, bool from_right) {
   kernel.begin_each(result->places);
   const symbol value = kernel.read(*wanted).real;
   const auto precedes = [](symbol a, symbol b) { return a < b || (is_nan(b) && !is_nan(a)); };
-  const symbol low = symbolic::variable(literal(0, dtype::int64));
+  const symbol low = mutable_copy(literal(0, dtype::int64));
   const symbol high = parameter(table->size());
   repeat_while([&] { return low < high; },
                [&] {

@@ -65,7 +65,7 @@ inline symbol operator!(symbol x) { return call("!", x); }
 inline symbol is_nan(symbol x) { return x != x; }  // NOLINT(misc-redundant-expression)
 
 /// A copy that set() may change.
-inline symbol variable(symbol first) { return record::compute("convert", first.type(), {first.code}); }
+inline symbol mutable_copy(symbol first) { return record::compute("convert", first.type(), {first.code}); }
 inline void set(symbol changing, symbol value) { record::assign(changing.code, value.code); }
 
 template <class Condition, class Action>

@@ -13,7 +13,8 @@ function(add_fuzzer name seconds)
   endif()
 endfunction()
 
-add_fuzzer(manifest 20 module/expression.cpp module/module.cpp module/validate.cpp runtime/call/footprint_solver.cpp support/range_set.cpp)
+add_fuzzer(manifest 20 module/expression.cpp module/linear_bounds.cpp module/module.cpp module/validate.cpp
+           runtime/call/footprint_solver.cpp support/range_set.cpp)
 add_fuzzer(cache 10 module/compile_request.cpp support/disk_cache.cpp support/settings.cpp)
 add_fuzzer(npy 20 cli/npy.cpp)
 

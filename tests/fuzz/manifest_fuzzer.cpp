@@ -16,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   const std::string written = module::serialize(code);
   assert(module::serialize(module::parse(written)) == written);
   const std::vector<std::uint64_t> scalars(code.scalars.size(), 3);
-  runtime::footprints found(runtime::to_intervals({.count = {100, 1, 1}}), scalars);
+  runtime::footprint_solver found(runtime::to_intervals({.count = {100, 1, 1}}), scalars);
   for (const module::buffer& buffer : code.buffers) {
     found.overwritten(buffer);
     for (const module::access& access : buffer.accesses) found.footprint_of(access);

@@ -37,7 +37,7 @@ void check_cmath(double tolerance) {
                floor(y), ceil(y), trunc(y), round(y), rint(y), nearbyint(y), remainder(y, x), fmin(x, y), fmax(x, y),
                fdim(y, x), abs(y), copysign(x, y), nextafter(x, y), ldexp(x, i), scalbln(x, i), lerp(x, y, x),
                frexp(y, &exponent), exponent, modf(y, &whole), whole, remquo(y, x, &quotient), quotient % 8,
-               numbers::pi_v<Real> * x);
+               std::numbers::pi_v<Real> * x);
   });
 }
 

@@ -112,8 +112,8 @@ std::vector<bool> bound_call::checked_buffers() const {
   if (std::ranges::none_of(footprints_, is_checked) &&
       !(guards_.check && loaded_module::of(call_).may_leave_own_arrays()))
     return {};
-  std::vector<bool> checked;
-  for (const buffer_footprint& each : footprints_) checked.push_back(is_checked(each));
+  std::vector<bool> checked(footprints_.size());
+  for (std::size_t k = 0; k < checked.size(); ++k) checked[k] = is_checked(footprints_[k]);
   return checked;
 }
 

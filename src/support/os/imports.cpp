@@ -77,7 +77,7 @@ void redirect_imports(std::span<const redirection> wanted) {
     // This waits until another thread has relocated the library, and then keeps it loaded.
     void* handle = dlopen(path.empty() ? nullptr : path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (handle == nullptr) continue;
-    if (const link_map* library = nullptr; dlinfo(handle, RTLD_DI_LINKMAP, &library) == 0) {
+    if (const link_map* library = nullptr; dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) == 0) {
       static std::mutex& changing_protection = *new std::mutex;
       const std::scoped_lock lock(changing_protection);
       redirect_in(*library, wanted);
