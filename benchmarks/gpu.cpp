@@ -154,7 +154,8 @@ double status_in_mebibytes(const std::string& field) {
 void host_vector() {
   std::vector<float> tab = random_floats(large, 1e20F, 1e21F, 11);
   std::vector<float> expected = tab;
-  const peers::array<float> on_device(large);
+  // Once its address has gone to CUDA, `tab` no longer stays on the device, so both sides copy it each way.
+  const peers::array<float> on_device(tab);
   const auto scale = [&](int count) { ferry::parallel_for(0, count, [&tab](int i) { tab[i] *= 0.7F; }); };
   scale(1);
   peers::copy_scale_copy(expected.data(), on_device.data(), 1);

@@ -37,7 +37,7 @@ std::vector<double> time_streaming() {
   const std::vector<float> in = random_floats(std::size_t{size} * size, 0, 1, 2);
   std::vector<float> out(in.size());
   smooth(in, out, size);
-  const double time = median_milliseconds([&] { smooth(in, out, size); }, 7);
+  const double time = median_milliseconds(waiting_for([&] { smooth(in, out, size); }), 7);
   std::vector<float> wanted(in.size());
   const ferry::device_scope on("host");
   smooth(in, wanted, size);
@@ -59,11 +59,11 @@ std::vector<double> time_checks() {
           time([&] { ferry::parallel_for(0, size * size, [&](int i) { c[i] = a[places[i]] + 0.7F * b[i]; }); })};
 }
 
-void compare_with_setting(const char* setting, const char* part, const std::vector<const char*>& names,
-                          const std::vector<double>& without) {
-  const std::vector<double> with =
-      harness::times_from_child(setting, std::string(part) + " " + ferry::device().id(), names.size());
-  for (std::size_t k = 0; k < names.size(); ++k) harness::report(names[k], with[k], without[k]);
+void compare_settings(const char* ours, const char* theirs, const char* part, const std::vector<const char*>& names) {
+  const std::string arguments = std::string(part) + " " + ferry::device().id();
+  const std::vector<double> our_times = harness::times_from_child(ours, arguments, names.size());
+  const std::vector<double> their_times = harness::times_from_child(theirs, arguments, names.size());
+  for (std::size_t k = 0; k < names.size(); ++k) harness::report(names[k], our_times[k], their_times[k]);
 }
 
 template <class Container>
@@ -109,11 +109,9 @@ int main(int count, char** arguments) {
   }
   return harness::run({arguments, static_cast<std::size_t>(count)}, {"cuda", "opencl"}, [] {
     resident_heat();
-    compare_with_setting("FERRY_MEMORY_LIMIT=128M", "--streaming", {"stencil, 10 x the limit (no limit)"},
-                         time_streaming());
-    compare_with_setting("FERRY_CHECK=1", "--checks",
-                         {"checked triad (unchecked)", "checked stencil (unchecked)", "checked gather (unchecked)"},
-                         time_checks());
+    compare_settings("FERRY_MEMORY_LIMIT=128M", "FERRY_LAZY=0", "--streaming", {"stencil, 10 x the limit (copies)"});
+    compare_settings("FERRY_CHECK=1", "", "--checks",
+                     {"checked triad (unchecked)", "checked stencil (unchecked)", "checked gather (unchecked)"});
     if (ferry::device() == ferry::device("auto")) placement();
   });
 }
