@@ -81,4 +81,18 @@ TEST(CostHistory, StaysWithItsVectors) {
   EXPECT_EQ(history.choose(work).place, host_side);
 }
 
+TEST(CostHistory, DoesNotJudgeTheHostByTheCallThatFetchedTheData) {
+  cost_history history;
+  workload work{.iterations = 100, .is_light = true, .is_queued = true, .cores = 16};
+  for (int call = 0; call < 8; ++call) history.record(work, gpu_side, 12e-6);
+  work.settling = {400, 0};
+  ASSERT_EQ(history.choose(work).place, host_side);
+  history.record(work, host_side, 30e-6);
+  work.settling = {0, 400};
+  for (int call = 0; call < 100; ++call) {
+    ASSERT_EQ(history.choose(work).place, host_side);
+    history.record(work, host_side, 4e-6);
+  }
+}
+
 }  // namespace

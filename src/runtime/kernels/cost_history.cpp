@@ -89,7 +89,8 @@ cost_history::verdict cost_history::choose(const workload& work) {
   for (const side each : {host_side, gpu_side}) {
     // A trial goes on, unless the data has gone to the other side meanwhile.
     const bool has_data = work.moves[each] <= work.moves[1 - each] && work.settling[each] <= work.settling[1 - each];
-    const bool is_investing = each == host_side && work.moves[gpu_side] == 0 && work.settling[gpu_side] > 0;
+    const bool is_investing =
+        each == host_side && !sides[gpu_side].is_settled() && work.moves[gpu_side] == 0 && work.settling[gpu_side] > 0;
     if (made.is_measured[each] && !sides[each].is_settled() && has_data && !is_investing) return give(each);
   }
 
