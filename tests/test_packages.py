@@ -62,7 +62,9 @@ def test_ferry_target_stops_under_another_compiler(tmp_path):
 
 def test_the_library_exports_only_public_names():
     symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", BUILD / "lib" / "libferry.so").stdout
-    assert [name for name in symbols.split() if not re.match("_Z(Z|T[ISV])?NK?[RO]?5ferry|FERRY_", name)] == []
+    others = [name for name in symbols.split() if not re.match("_Z(Z|T[ISV])?NK?[RO]?5ferry|FERRY_", name)]
+    # The plugin writes calls of these two into programs.
+    assert others == ["ferry_register_loops@@FERRY_1", "ferry_unregister_loops@@FERRY_1"]
     assert re.findall(r"_ZNK?5ferry(?:7runtime|6source|6module|10algorithms)\S*", symbols) == []
 
 

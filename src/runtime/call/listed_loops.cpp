@@ -58,7 +58,8 @@ void add_listed_loops(loop_list loops, skeleton_chooser choose) {
 void remove_listed_loops(const void* begin) {
   if (is_forked()) return;
   const std::scoped_lock lock(images().mutex);
-  const auto found = std::ranges::find_if(images().all, [&](const auto& each) { return static_cast<const void*>(each->loops.data()) == begin; });
+  const auto found = std::ranges::find_if(
+      images().all, [&](const auto& each) { return static_cast<const void*>(each->loops.data()) == begin; });
   if (found == images().all.end()) return;
   (*found)->loops = {};
   images().all.erase(found);
