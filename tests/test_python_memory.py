@@ -139,7 +139,7 @@ def test_arrays_larger_than_the_limit_stream(device, tmp_path):
 
 
 HANDLED = """
-import ctypes, faulthandler, signal
+import ctypes, faulthandler, signal, subprocess
 import numpy as np
 import ferry
 
@@ -153,6 +153,7 @@ with ferry.resident(values):
         print(values.min(), flush=True)
     ferry.parallel_for(0, values.size, add)
     faulthandler.enable()
+    subprocess.run(["true"])  # its child of vfork resets every handler
     ctypes.string_at(8)
 """
 

@@ -111,6 +111,8 @@ bool ask_service(fault own) noexcept {
 
 /// Where the heap is not there to keep Ferry's handler first, this has the one that it displaced last.
 std::atomic<const struct sigaction*> displaced_action = nullptr;
+/// The process whose action that is. A child of vfork shares this memory, and resets its handlers before it calls exec.
+std::atomic<pid_t> displacing_process = 0;
 
 /// Handlers both read and replace the action, so its copies take turns in a ring that needs no lock or allocation.
 const struct sigaction* lasting_copy(const struct sigaction& action) {
@@ -151,6 +153,7 @@ void put_handler_first() {
   sigaction(SIGSEGV, nullptr, &present);
   if (present.sa_sigaction == handle_fault) return;
   displaced_action = lasting_copy(present);
+  displacing_process = getpid();
   struct sigaction own{};
   own.sa_sigaction = handle_fault;
   own.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
@@ -187,7 +190,7 @@ bool resolve_fault(const siginfo_t* info, const void* context) noexcept {
 }
 
 int sigaction_behind_ferry(int number, const struct sigaction* action, struct sigaction* old) noexcept {
-  if (number != SIGSEGV || !is_handler_first()) return sigaction(number, action, old);
+  if (number != SIGSEGV || displacing_process != getpid() || !is_handler_first()) return sigaction(number, action, old);
   const struct sigaction* before = displaced_action;
   if (action != nullptr && action->sa_sigaction != handle_fault) displaced_action = lasting_copy(*action);
   if (old != nullptr) *old = *before;
