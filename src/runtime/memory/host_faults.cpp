@@ -145,12 +145,17 @@ void handle_fault(int number, siginfo_t* info, void* context) {
   if (!resolve_fault(info, context)) pass_on(number, info, context);
 }
 
+struct sigaction present_action() {
+  struct sigaction present{};
+  sigaction(SIGSEGV, nullptr, &present);
+  return present;
+}
+
 /// A driver or the program may have installed another handler since the last time.
 void put_handler_first() {
   static std::mutex& mutex = *new std::mutex;
   const std::scoped_lock lock(mutex);
-  struct sigaction present{};
-  sigaction(SIGSEGV, nullptr, &present);
+  const struct sigaction present = present_action();
   if (present.sa_sigaction == handle_fault) return;
   displaced_action = lasting_copy(present);
   displacing_process = getpid();
@@ -158,11 +163,6 @@ void put_handler_first() {
   own.sa_sigaction = handle_fault;
   own.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
   sigaction(SIGSEGV, &own, nullptr);
-}
-
-bool is_handler_first() {
-  struct sigaction present{};
-  return sigaction(SIGSEGV, nullptr, &present) == 0 && present.sa_sigaction == handle_fault;
 }
 
 bool is_write([[maybe_unused]] const void* context) {
@@ -190,7 +190,8 @@ bool resolve_fault(const siginfo_t* info, const void* context) noexcept {
 }
 
 int sigaction_behind_ferry(int number, const struct sigaction* action, struct sigaction* old) noexcept {
-  if (number != SIGSEGV || displacing_process != getpid() || !is_handler_first()) return sigaction(number, action, old);
+  if (number != SIGSEGV || displacing_process != getpid() || present_action().sa_sigaction != handle_fault)
+    return sigaction(number, action, old);
   const struct sigaction* before = displaced_action;
   if (action != nullptr && action->sa_sigaction != handle_fault) displaced_action = lasting_copy(*action);
   if (old != nullptr) *old = *before;
