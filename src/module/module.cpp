@@ -56,7 +56,10 @@ inline void to_json(json& out, const node& at) {
   }
 }
 
+constexpr const char* damaged = "its device code is damaged; rebuild the program";
+
 inline void from_json(const json& in, node& at) {
+  if (in.size() > 3 + at.operands.size()) throw std::runtime_error(damaged);
   at = {in.at(0), in.at(1), in.at(2)};
   for (std::size_t k = 3; k < in.size(); ++k) at.operands.at(k - 3) = in[k];
 }
@@ -103,10 +106,10 @@ module parse(std::string_view text) {
                                std::to_string(format_version) + "; rebuild the program with the Ferry that runs it");
     }
     module code = in.get<module>();
-    if (!is_consistent(code)) throw std::runtime_error("its device code is damaged; rebuild the program");
+    if (!is_consistent(code)) throw std::runtime_error(damaged);
     return code;
   } catch (const json::exception& problem) {
-    throw std::runtime_error(std::string("its device code is damaged; rebuild the program (") + problem.what() + ")");
+    throw std::runtime_error(std::string(damaged) + " (" + problem.what() + ")");
   }
 }
 

@@ -29,4 +29,13 @@ TEST(Module, DamageSaysToRebuild) {
   EXPECT_THAT([] { parse(serialize({}).substr(0, 40)); }, support::throws<std::runtime_error>("rebuild"));
 }
 
+TEST(Module, ANodeWithTooManyOperandsIsDamage) {
+  ferry::module::module code;
+  code.buffers.emplace_back().accesses.emplace_back();
+  std::string text = serialize(code);
+  const std::string no_nodes = R"("nodes":[])";
+  text.replace(text.find(no_nodes), no_nodes.size(), R"("nodes":[["select",32,0,0,0,0,0]])");
+  EXPECT_THAT([&] { parse(text); }, support::throws<std::runtime_error>("damaged; rebuild"));
+}
+
 }  // namespace
