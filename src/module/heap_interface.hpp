@@ -33,6 +33,8 @@ struct allocation {
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
   large_allocation* large = nullptr;
+  /// For a smaller one that the program made: the pages that it shares with others of its kind, and with nothing else.
+  large_allocation* span = nullptr;
 };
 
 /// The heap calls these with none of its own locks held, since they may allocate and wait for a device. The wrappers

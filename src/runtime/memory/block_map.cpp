@@ -167,6 +167,13 @@ block_ptr find_or_make_block(std::int64_t address) {
   return find_block(address);
 }
 
+block_ptr find_or_make_span(std::int64_t address) {
+  heap::large_allocation* span = has_lazy_heap() ? ferry_heap()->find(pointer_to(address)).span : nullptr;
+  if (span == nullptr) return find_or_make_block(address);
+  free_retired_blocks();
+  return block_of(*span, {static_cast<std::int64_t>(span->begin), static_cast<std::int64_t>(span->end)});
+}
+
 host_hold::host_hold(const range_set& read, const range_set& written, const label& what, user by) {
   for (const block_ptr& each : blocks_overlapping(hull(read.hull(), written.hull()))) {
     ++each->holds;
