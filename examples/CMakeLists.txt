@@ -5,6 +5,12 @@ foreach(example demo tiled_product)
   target_compile_options(${example} PRIVATE -ffp-contract=off) # so that every device gives the serial loop's bits
 endforeach()
 
+set(path_tracer_sources main.cpp materials.cpp png.cpp render.cpp scene.cpp shapes.cpp tree.cpp)
+list(TRANSFORM path_tracer_sources PREPEND path_tracer/)
+add_executable(path_tracer EXCLUDE_FROM_ALL ${path_tracer_sources})
+ferry_target(path_tracer)
+target_link_libraries(path_tracer PRIVATE ferry_warnings)
+
 # Kernel source needs the library alone, and no plugin.
 foreach(example merge_sort newton_rsqrt)
   add_executable(${example} ${example}.cpp)
