@@ -24,6 +24,7 @@ loop_compiler::~loop_compiler() {
 
 compiled_loop loop_compiler::compile(const loop_description& description, const std::vector<llvm::Function*>& hooks) {
   compilation unit{loop_code(description), optimizer_, inliner_};
+  inliner_.has_dispatched = false;
   loop_code& loop = unit.loop;
   const module::loop_kind kind = description.traits.kind;
   for (const module::hook_kind each : module::hooks_of(kind))
@@ -36,7 +37,7 @@ compiled_loop loop_compiler::compile(const loop_description& description, const 
   for (hook& each : loop.hooks()) runner.run(hook_passes(), each);
   runner.run(loop_passes());
   runner.dump_manifest();
-  return {loop.result(), loop.published_globals(), unit.updates};
+  return {loop.result(), loop.published_globals(), unit.updates, inliner_.has_dispatched};
 }
 
 }  // namespace ferry::compiler

@@ -14,6 +14,7 @@ struct compiled_loop {
   module::module code;
   std::vector<llvm::GlobalValue*> globals;  ///< whose addresses the runtime needs
   std::vector<store_position> updates;      ///< by their numbers
+  bool calls_indirectly = false;            ///< so other files may have targets that this module lacks
 };
 
 /// Turns the loops of one translation unit into modules. It works on copies, and removes them when destroyed.
@@ -26,6 +27,8 @@ class loop_compiler {
 
   /// `hooks` are in the order of module::hooks_of, for the loop's kind. Throws a refusal.
   compiled_loop compile(const loop_description& description, const std::vector<llvm::Function*>& hooks);
+  /// Of the last loop, even if it was refused.
+  bool has_called_indirectly() const { return inliner_.has_dispatched; }
 
  private:
   llvm::Module& host_;

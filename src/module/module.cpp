@@ -105,7 +105,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(access, name, site, reads, writes, size, node
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, pointer_fields, alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(race, dimension, site, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(local_array, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(failure, site, reason, check)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(failure, site, reason, check, ending)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(inner_loop, parent, steps, trips, blocks, labels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(hook_text, preamble, functions, needs, loops, tables, has_back_edges,
                                    has_barrier_statements, may_leave_own_arrays)

@@ -170,7 +170,8 @@ struct site {
 struct failure {
   int site = 0;
   std::string reason;
-  int check = none;  ///< In a generated loop, the number of the translator's check, which has the reason.
+  int check = none;   ///< In a generated loop, the number of the translator's check, which has the reason.
+  int ending = none;  ///< Set if the process is to end, as it does for `exit`.
 
   friend bool operator==(const failure&, const failure&) = default;
 };

@@ -92,6 +92,8 @@ class describe_loops_action : public clang::PluginASTAction {
     if (options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) {
       options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     }
+    // These have Clang say which class each virtual call is for, and which classes each vtable serves.
+    options.WholeProgramVTables = options.LTOUnit = true;
     return std::make_unique<loop_describer>();
   }
 

@@ -5,6 +5,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
@@ -143,6 +144,24 @@ struct embed_loops_pass : llvm::PassInfoMixin<embed_loops_pass> {
   }
 };
 
+/// Only whole-program optimisation would take them out, and no code can be generated for them.
+struct drop_type_tests_pass : llvm::PassInfoMixin<drop_type_tests_pass> {
+  static bool isRequired() { return true; }
+
+  static llvm::PreservedAnalyses run(llvm::Module& host, llvm::ModuleAnalysisManager& /*analyses*/) {
+    for (const char* name : {"llvm.type.test", "llvm.public.type.test"}) {
+      llvm::Function* test = host.getFunction(name);
+      if (test == nullptr) continue;
+      for (llvm::User* call : llvm::make_early_inc_range(test->users())) {
+        if (!call->hasOneUse() || !llvm::isa<llvm::AssumeInst>(call->user_back())) continue;  // a sanitizer's
+        llvm::cast<llvm::Instruction>(call->user_back())->eraseFromParent();
+        llvm::cast<llvm::Instruction>(call)->eraseFromParent();
+      }
+    }
+    return llvm::PreservedAnalyses::none();
+  }
+};
+
 /// It runs last, so that it hinders no optimisation and sees only the calls that were not inlined.
 struct describe_host_code_pass : llvm::PassInfoMixin<describe_host_code_pass> {
   static bool isRequired() { return true; }
@@ -167,6 +186,7 @@ extern "C" llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "ferry", FERRY_VERSION, [](llvm::PassBuilder& builder) {
             builder.registerPipelineStartEPCallback([](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
               passes.addPass(ferry::compiler::embed_loops_pass());
+              passes.addPass(ferry::compiler::drop_type_tests_pass());
             });
             builder.registerOptimizerLastEPCallback([](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
               passes.addPass(ferry::compiler::describe_host_code_pass());

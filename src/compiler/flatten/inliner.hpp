@@ -20,6 +20,9 @@ class inliner {
   /// Inlines every direct call that has a body and is not recursive. Returns whether there was one.
   bool inline_calls(llvm::Function& function);
 
+  /// Whether a call has been left to choose its target at run time. The caller clears it.
+  bool has_dispatched = false;
+
  private:
   llvm::Function* definition_of(const llvm::CallBase& call);
 
