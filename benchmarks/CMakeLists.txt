@@ -60,7 +60,7 @@ enable_language(CUDA)
 # The peers fuse products with sums, and a device does only where the host's build does.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-march=x86-64-v3>)
 
-add_library(cuda_peers STATIC cub_peers.cu cuda_peers.cu expanded_peers.cu)
+add_library(cuda_peers STATIC cub_peers.cu cuda_peers.cu expanded_peers.cu tracer_peer.cu)
 
 add_executable(benchmark_gpu gpu.cpp)
 ferry_target(benchmark_gpu)
@@ -83,6 +83,15 @@ target_link_libraries(benchmark_memory PRIVATE ferry_warnings cuda_peers)
 add_executable(benchmark_staying staying.cpp)
 ferry_target(benchmark_staying)
 target_link_libraries(benchmark_staying PRIVATE ferry_warnings cuda_peers)
+
+set(tracer_sources materials.cpp render.cpp scene.cpp shapes.cpp tree.cpp)
+list(TRANSFORM tracer_sources PREPEND ${PROJECT_SOURCE_DIR}/examples/path_tracer/)
+add_executable(benchmark_bodies
+  bodies_files.cpp bodies_helper.cpp bodies_main.cpp bodies_rows.cpp bodies_search.cpp bodies_tracer.cpp ${tracer_sources})
+ferry_target(benchmark_bodies)
+# It is one unit until loops can call into other files, and so the part `helper` shows nothing yet.
+set_target_properties(benchmark_bodies PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(benchmark_bodies PRIVATE ferry_warnings cuda_peers)
 
 find_package(CUDAToolkit)
 if(NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cusparse)
