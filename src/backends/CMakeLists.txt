@@ -5,6 +5,7 @@ add_library(ferry_backends OBJECT
   cuda/replayer.cpp
   cuda/stream.cpp
   host/c_compiler.cpp
+  host/exit_gate.cpp
   host/group_scheduler.cpp
   host/host_backend.cpp
   host/host_threads.cpp

@@ -7,6 +7,7 @@
 #include <future>
 #include <thread>
 
+#include "backends/host/exit_gate.hpp"
 #include "support/os/process.hpp"
 
 namespace ferry::runtime {
@@ -32,16 +33,18 @@ void run_on_threads(std::uint64_t count, const std::function<void(std::uint64_t,
     return;
   }
   watch_for_fork();
+  exit_gate gate;
+  const auto run_piece = [&](std::uint64_t from, std::uint64_t to) { gate.pass([&] { work(from, to); }); };
 #ifdef FERRY_PLAIN_THREADS
   if (count == 0) return;
-  std::future<void> other = std::async(std::launch::async, work, 0, count / 2);
-  work(count / 2, count);
+  std::future<void> other = std::async(std::launch::async, run_piece, 0, count / 2);
+  run_piece(count / 2, count);
   other.get();
 #else
   using range = tbb::blocked_range<std::uint64_t>;
   // Isolated, so that a caller's cancelled task group cannot drop iterations without a word.
   tbb::task_group_context own(tbb::task_group_context::isolated);
-  tbb::parallel_for(range(0, count), [&](const range& piece) { work(piece.begin(), piece.end()); }, own);
+  tbb::parallel_for(range(0, count), [&](const range& piece) { run_piece(piece.begin(), piece.end()); }, own);
 #endif
 }
 
