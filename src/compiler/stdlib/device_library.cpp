@@ -227,7 +227,76 @@ int compare_bytes(const void* left, const void* right, std::size_t count, bool s
   return 0;
 }
 
+bool has_letter(const char* letters, char wanted) {
+  for (std::size_t k = 0; letters[k] != 0; ++k) {
+    if (letters[k] == wanted) return true;
+  }
+  return false;
+}
+
+/// How many letters at the start of `text` are all among `letters`, or all not.
+std::size_t span_of(const char* text, const char* letters, bool are_among) {
+  std::size_t length = 0;
+  while (text[length] != 0 && has_letter(letters, text[length]) == are_among) ++length;
+  return length;
+}
+
+/// Copies at most `most` letters, without their NUL, and returns how many.
+std::size_t copy_letters(char* to, const char* from, std::size_t most) {
+  std::size_t length = 0;
+  for (; length < most && from[length] != 0; ++length) to[length] = from[length];
+  return length;
+}
+
+// POSIX fixes the generator of drand48's family: X' = (aX + c) mod 2^48, with X in three words, the lowest first.
+constexpr std::uint64_t usual_factor = 0x5deece66d;
+constexpr unsigned short usual_addend = 11;
+
+std::uint64_t joined(const unsigned short* words) {
+  return words[0] | std::uint64_t{words[1]} << 16 | std::uint64_t{words[2]} << 32;
+}
+
+void set_words(unsigned short* words, std::uint64_t bits) {
+  words[0] = static_cast<unsigned short>(bits);
+  words[1] = static_cast<unsigned short>(bits >> 16);
+  words[2] = static_cast<unsigned short>(bits >> 32);
+}
+
+std::uint64_t next_48(unsigned short* state, std::uint64_t factor = usual_factor, std::uint64_t addend = usual_addend) {
+  const std::uint64_t next = (joined(state) * factor + addend) % (std::uint64_t{1} << 48);
+  set_words(state, next);
+  return next;
+}
+
+void set_formula(drand48_data& data, std::uint64_t factor = usual_factor, unsigned short addend = usual_addend) {
+  data.__a = factor;
+  data.__c = addend;
+  data.__init = 1;
+}
+
+/// A `drand48_data` that is all zeros stands for the usual formula.
+std::uint64_t next_48(unsigned short* state, drand48_data& data) {
+  if (data.__init == 0) set_formula(data);
+  return next_48(state, data.__a, data.__c);
+}
+
+double as_fraction(std::uint64_t bits) { return static_cast<double>(bits) * 0x1p-48; }
+long as_natural(std::uint64_t bits) { return static_cast<long>(bits >> 17); }
+long as_signed(std::uint64_t bits) { return static_cast<std::int32_t>(bits >> 16); }
+
 }  // namespace
+
+// Each kind of result has a function whose state is given, one whose formula is given too, and one that has both in
+// a `drand48_data`.
+#define FERRY_RANDOM_48(Result, convert, given, kept)                                       \
+  Result ferry_device_##given(unsigned short* state) { return convert(next_48(state)); }    \
+  int ferry_device_##given##_r(unsigned short* state, drand48_data* data, Result* result) { \
+    *result = convert(next_48(state, *data));                                               \
+    return 0;                                                                               \
+  }                                                                                         \
+  int ferry_device_##kept##_r(drand48_data* data, Result* result) {                         \
+    return ferry_device_##given##_r(data->__x, data, result);                               \
+  }
 
 // A struct of two reals is passed and returned as C's complex types are.
 #define FERRY_COMPLEX_FUNCTION(name, Real, f) \
@@ -299,6 +368,114 @@ const void* ferry_device_memchr(const void* bytes, int wanted, std::size_t count
     if (first[k] == static_cast<unsigned char>(wanted)) return first + k;
   }
   return nullptr;
+}
+
+const void* ferry_device_memrchr(const void* bytes, int wanted, std::size_t count) {
+  const auto* first = static_cast<const unsigned char*>(bytes);
+  while (count-- > 0) {
+    if (first[count] == static_cast<unsigned char>(wanted)) return first + count;
+  }
+  return nullptr;
+}
+
+std::size_t ferry_device_strnlen(const char* text, std::size_t most) {
+  std::size_t length = 0;
+  while (length < most && text[length] != 0) ++length;
+  return length;
+}
+
+// The NUL counts as a letter of the string.
+const void* ferry_device_strchr(const char* text, int wanted) {
+  std::size_t k = 0;
+  while (text[k] != 0 && text[k] != static_cast<char>(wanted)) ++k;
+  return text[k] == static_cast<char>(wanted) ? text + k : nullptr;
+}
+const void* ferry_device_strrchr(const char* text, int wanted) {
+  return ferry_device_memrchr(text, wanted, ferry_device_strlen(text) + 1);
+}
+
+std::size_t ferry_device_strspn(const char* text, const char* letters) { return span_of(text, letters, true); }
+std::size_t ferry_device_strcspn(const char* text, const char* letters) { return span_of(text, letters, false); }
+const char* ferry_device_strpbrk(const char* text, const char* letters) {
+  const char* found = text + span_of(text, letters, false);
+  return *found != 0 ? found : nullptr;
+}
+
+const char* ferry_device_strstr(const char* text, const char* wanted) {
+  const std::size_t length = ferry_device_strlen(wanted);
+  for (std::size_t k = 0;; ++k) {
+    if (ferry_device_strncmp(text + k, wanted, length) == 0) return text + k;
+    if (text[k] == 0) return nullptr;
+  }
+}
+
+char* ferry_device_stpcpy(char* to, const char* from) {
+  char* end = to + copy_letters(to, from, SIZE_MAX);
+  *end = 0;
+  return end;
+}
+char* ferry_device_strcpy(char* to, const char* from) {
+  ferry_device_stpcpy(to, from);
+  return to;
+}
+char* ferry_device_strncpy(char* to, const char* from, std::size_t count) {
+  for (std::size_t k = copy_letters(to, from, count); k < count; ++k) to[k] = 0;
+  return to;
+}
+char* ferry_device_strncat(char* to, const char* from, std::size_t most) {
+  char* end = to + ferry_device_strlen(to);
+  end[copy_letters(end, from, most)] = 0;
+  return to;
+}
+char* ferry_device_strcat(char* to, const char* from) { return ferry_device_strncat(to, from, SIZE_MAX); }
+
+// _FORTIFY_SOURCE adds the size of the destination. On a device, FERRY_CHECK is what finds an overrun.
+char* ferry_device___stpcpy_chk(char* to, const char* from, std::size_t /*room*/) {
+  return ferry_device_stpcpy(to, from);
+}
+char* ferry_device___strcpy_chk(char* to, const char* from, std::size_t /*room*/) {
+  return ferry_device_strcpy(to, from);
+}
+char* ferry_device___strcat_chk(char* to, const char* from, std::size_t /*room*/) {
+  return ferry_device_strcat(to, from);
+}
+char* ferry_device___strncpy_chk(char* to, const char* from, std::size_t count, std::size_t /*room*/) {
+  return ferry_device_strncpy(to, from, count);
+}
+char* ferry_device___strncat_chk(char* to, const char* from, std::size_t most, std::size_t /*room*/) {
+  return ferry_device_strncat(to, from, most);
+}
+
+FERRY_RANDOM_48(double, as_fraction, erand48, drand48)
+FERRY_RANDOM_48(long, as_natural, nrand48, lrand48)
+FERRY_RANDOM_48(long, as_signed, jrand48, mrand48)
+
+int ferry_device_srand48_r(long seed, drand48_data* data) {
+  set_words(data->__x, static_cast<std::uint64_t>(seed) << 16 | 0x330e);
+  set_formula(*data);
+  return 0;
+}
+int ferry_device_seed48_r(const unsigned short* seed, drand48_data* data) {
+  set_words(data->__old_x, joined(data->__x));
+  set_words(data->__x, joined(seed));
+  set_formula(*data);
+  return 0;
+}
+int ferry_device_lcong48_r(const unsigned short* settings, drand48_data* data) {
+  set_words(data->__x, joined(settings));
+  set_formula(*data, joined(settings + 3), settings[6]);
+  return 0;
+}
+
+/// glibc's result joins 11, 10 and 10 bits from three steps of the C standard's sample generator.
+int ferry_device_rand_r(unsigned* state) {
+  const auto bits = [&](int count) {
+    *state = *state * 1103515245U + 12345U;
+    return static_cast<int>(*state >> 16) & ((1 << count) - 1);
+  };
+  const int high = bits(11);
+  const int middle = bits(10);
+  return high << 20 | middle << 10 | bits(10);
 }
 
 // <cctype>, as in the "C" locale.
