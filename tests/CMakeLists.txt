@@ -41,6 +41,7 @@ set(suite
   loops/control_flow_test.cpp
   loops/dependences_test.cpp
   loops/launch_test.cpp
+  loops/libc_test.cpp
   loops/nests_test.cpp
   loops/ranges_test.cpp
   loops/reduce_test.cpp

@@ -57,7 +57,8 @@ add_library(ferry_compiler STATIC
   schedule/describe_nest.cpp
   schedule/nest_statements.cpp
   schedule/prepare_nest.cpp
-  stdlib/known_calls.cpp)
+  stdlib/known_calls.cpp
+  stdlib/x86_intrinsics.cpp)
 target_include_directories(ferry_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ferry_compiler PUBLIC ferry_module fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 target_precompile_headers(ferry_compiler PRIVATE

@@ -59,6 +59,7 @@ class team {
   const char* obstacle() const {
     if (members_.size() == 1) return "there is too little to share";
     if (whole_.must_be_undoable()) return "FERRY_CHECK could not undo it on several";
+    if (runtime::may_end_process(whole_.code())) return "the body may end the process while another share runs";
     runtime::range_set earlier;
     for (const member& each : members_) {
       const std::vector<byte_range> written = each.written();

@@ -243,7 +243,9 @@ struct module {
   std::vector<race> races;
   std::vector<failure> failures;
   /// For each printf, a letter for each argument: `i` and `l` are integers of 32 and 64 bits, `f` and `d` reals, and
-  /// `s` is a host address, or `literal_mark` plus the number of a text.
+  /// `s` is a host address, or `literal_mark` plus the number of a text. So is `b`, whose length is the `l` after it.
+  /// The first `s` is the format, and is `S` if the iteration is then sure to fail. An `o` before it is 1 for stdout or
+  /// 2 for stderr.
   std::vector<std::string> prints;
   std::vector<std::string> texts;
   std::vector<site> sites;

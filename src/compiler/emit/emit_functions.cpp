@@ -162,11 +162,12 @@ class function_emitter {
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
     if (call != nullptr && is_print(*call)) {
       const auto words = llvm::map_range(call->args(), [&](const llvm::Use& word) { return name_(word.get()); });
-      return fmt::format("{{ const ulong words[] = {{{}}}; FERRY_PRINT(words); }}", llvm::join(words, ", "));
+      return fmt::format("{{ const ulong words[] = {{{}}}; {}(words); }}", llvm::join(words, ", "),
+                         is_last_print(*call) ? "FERRY_PRINT_LAST" : "FERRY_PRINT");
     }
     const auto reason = call != nullptr ? failure_reason(*call) : std::nullopt;
     if (!reason) return expression_for(at, name_) + ";";
-    return fmt::format("FERRY_FAIL({});", loop_.publish_failure(at, *reason));
+    return failure_statement(loop_, at, *reason, reason->status != nullptr ? name_(reason->status) : "");
   }
 
   /// Each phi has a second variable that edges write, so that all of a block's phis change at once.

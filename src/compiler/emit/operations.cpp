@@ -9,6 +9,7 @@
 #include "compiler/ir/refusal.hpp"
 #include "compiler/ir/updates.hpp"
 #include "compiler/lower/split_wide_integers.hpp"
+#include "module/ending.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -160,6 +161,14 @@ std::string expression_for(const Instruction& at, value_names& name) {
       return fmt::format("{} ? {} : {}", name(at.getOperand(0)), name(at.getOperand(1)), name(at.getOperand(2)));
     default: refuse(at, at.getOpcodeName());
   }
+}
+
+std::string failure_statement(loop_code& loop, const llvm::Instruction& at, const failure_cause& cause,
+                              const std::string& status) {
+  const int number = loop.publish_failure(at, cause);
+  if (status.empty() || loop.result().failures[number].ending == module::none)
+    return fmt::format("FERRY_FAIL({});", number);
+  return fmt::format("FERRY_FAIL({} + ({} << {}));", number, status, module::exit_status_shift);
 }
 
 }  // namespace ferry::compiler

@@ -10,19 +10,26 @@
 
 #include "compiler/ir/instructions.hpp"
 #include "module/compile_request.hpp"
+#include "module/ending.hpp"
 
 namespace ferry::compiler {
 namespace {
 
 constexpr llvm::StringLiteral fail_function = "ferry.fail";
+constexpr llvm::StringLiteral exit_function = "ferry.exit";  // A failure that has a status.
 constexpr llvm::StringLiteral catch_function = "ferry.catch";
 constexpr llvm::StringLiteral reason_attribute = "ferry.reason";
 constexpr llvm::StringLiteral check_attribute = "ferry.check";
+constexpr llvm::StringLiteral ending_attribute = "ferry.ending";
 constexpr llvm::StringLiteral library_attribute = "ferry.library_check";
 
-llvm::CallInst* insert_mark(llvm::Instruction& before, llvm::StringRef name) {
+llvm::CallInst* insert_mark(llvm::Instruction& before, llvm::StringRef name, llvm::Value* argument = nullptr) {
   llvm::IRBuilder<> builder(&before);
-  llvm::CallInst* mark = builder.CreateCall(before.getModule()->getOrInsertFunction(name, builder.getVoidTy()));
+  llvm::Module& host = *before.getModule();
+  llvm::CallInst* mark =
+      argument != nullptr
+          ? builder.CreateCall(host.getOrInsertFunction(name, builder.getVoidTy(), argument->getType()), argument)
+          : builder.CreateCall(host.getOrInsertFunction(name, builder.getVoidTy()));
   mark->setOnlyAccessesInaccessibleMemory();
   mark->setDoesNotThrow();
   mark->setCannotMerge();
@@ -30,12 +37,14 @@ llvm::CallInst* insert_mark(llvm::Instruction& before, llvm::StringRef name) {
 }
 
 void insert_failure(llvm::Instruction& before, const failure_cause& cause) {
-  llvm::CallInst* mark = insert_mark(before, fail_function);
+  llvm::CallInst* mark = insert_mark(before, cause.status != nullptr ? exit_function : fail_function, cause.status);
   mark->setDoesNotReturn();
   llvm::LLVMContext& context = before.getContext();
   mark->addFnAttr(llvm::Attribute::get(context, reason_attribute, cause.reason));
   if (cause.check != module::none)
     mark->addFnAttr(llvm::Attribute::get(context, check_attribute, std::to_string(cause.check)));
+  if (cause.ending != module::none)
+    mark->addFnAttr(llvm::Attribute::get(context, ending_attribute, std::to_string(cause.ending)));
   if (cause.is_library_check) mark->addFnAttr(llvm::Attribute::get(context, library_attribute));
 }
 
@@ -64,7 +73,21 @@ std::optional<std::string> reason_of_throw_or_abort(const llvm::CallBase& call, 
     const std::string plain = llvm::demangle(name);
     return "the body threw std::" + llvm::StringRef(plain).split("__throw_").second.split('(').first.str();
   }
-  if (name == "abort" || name == "_ZSt9terminatev" || name == "llvm.trap") return "the body aborted";
+  if (name == "_ZSt9terminatev" || name == "llvm.trap") return "the body aborted";
+  return std::nullopt;
+}
+
+std::optional<failure_cause> why_it_ends_process(const llvm::CallBase& call, llvm::StringRef name) {
+  using enum module::ending;
+  if (!call.getCalledFunction()->isDeclaration()) return std::nullopt;  // A program may have its own of that name.
+  const auto ends = [&](module::ending how, llvm::Value* status) {
+    return failure_cause{.reason = "the body called " + name.str(), .ending = static_cast<int>(how), .status = status};
+  };
+  if (name == "abort") return ends(abort, nullptr);
+  if (call.arg_size() != 1 || !call.getArgOperand(0)->getType()->isIntegerTy(32)) return std::nullopt;
+  if (name == "exit") return ends(exit, call.getArgOperand(0));
+  if (name == "quick_exit") return ends(quick_exit, call.getArgOperand(0));
+  if (name == "_Exit" || name == "_exit") return ends(immediate_exit, call.getArgOperand(0));
   return std::nullopt;
 }
 
@@ -79,7 +102,7 @@ std::optional<failure_cause> why_it_fails(const llvm::CallBase& call, llvm::Stri
       return failure_cause{.check = static_cast<int>(number->getSExtValue())};
   }
   if (const auto reason = reason_of_throw_or_abort(call, name)) return failure_cause{*reason};
-  return std::nullopt;
+  return why_it_ends_process(call, name);
 }
 
 /// A throw fails as soon as its exception is allocated, and what follows that is dropped.
@@ -126,11 +149,15 @@ llvm::DenseSet<const llvm::BasicBlock*> blocks_that_can_return(const llvm::Funct
 }
 
 std::optional<failure_cause> failure_reason(const llvm::CallBase& call) {
-  if (call.getCalledOperand()->getName() != fail_function) return std::nullopt;
+  const llvm::StringRef name = call.getCalledOperand()->getName();
+  if (name != fail_function && name != exit_function) return std::nullopt;
   failure_cause cause{.reason = call.getFnAttr(reason_attribute).getValueAsString().str(),
                       .is_library_check = call.hasFnAttr(library_attribute)};
   if (call.hasFnAttr(check_attribute))
     cause.check = std::stoi(call.getFnAttr(check_attribute).getValueAsString().str());
+  if (call.hasFnAttr(ending_attribute))
+    cause.ending = std::stoi(call.getFnAttr(ending_attribute).getValueAsString().str());
+  if (name == exit_function) cause.status = call.getArgOperand(0);
   return cause;
 }
 

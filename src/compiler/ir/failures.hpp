@@ -1,6 +1,7 @@
 #pragma once
 
-// Nothing unwinds on a device. A throw or a failed assert becomes a call that ends the iteration, with its reason.
+// Nothing unwinds on a device. A throw, a failed assert or an exit becomes a call that ends the iteration, with its
+// reason.
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/Function.h>
@@ -17,9 +18,12 @@ struct failure_cause {
   std::string reason;             ///< This is what the user is told.
   int check = module::none;       ///< See module::failure.
   bool is_library_check = false;  ///< One of libstdc++'s own assertions failed.
+  int ending = module::none;      ///< A module::ending, if the body asks for the end of the process.
+  llvm::Value* status = nullptr;  ///< That of an exit.
 };
 
-/// If this direct call begins a throw or an abort, a failure takes the place of it and of the rest of its block.
+/// If this direct call begins a throw, an exit or an abort, a failure takes the place of it and of the rest of its
+/// block.
 bool end_block_if_failure(llvm::CallInst& call);
 
 void replace_by_failure(llvm::CallBase& call, const std::string& reason);

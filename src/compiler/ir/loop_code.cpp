@@ -166,7 +166,9 @@ int loop_code::publish_site(const llvm::Instruction& at) {
 }
 
 int loop_code::publish_failure(const llvm::Instruction& at, const failure_cause& cause) {
-  const module::failure wanted{publish_site(at), cause.reason, cause.check};
+  // Kernel source has no process of its own to end.
+  const int ending = description_.runs_natively ? cause.ending : module::none;
+  const module::failure wanted{publish_site(at), cause.reason, cause.check, ending};
   auto known = llvm::find(result_.failures, wanted);
   if (known == result_.failures.end()) known = result_.failures.insert(known, wanted);
   return static_cast<int>(known - result_.failures.begin());

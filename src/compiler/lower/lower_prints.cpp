@@ -1,16 +1,25 @@
 #include "compiler/lower/lower_prints.hpp"
 
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/refusal.hpp"
+#include "compiler/stdlib/known_calls.hpp"
 
 namespace ferry::compiler {
 namespace {
 
 constexpr llvm::StringLiteral print_function = "ferry.print";
+constexpr llvm::StringLiteral last_print_function = "ferry.print_last";
 
 class print_lowering {
  public:
@@ -19,6 +28,14 @@ class print_lowering {
   }
 
   void add_format(llvm::StringRef text) { add('s', literal(text)); }
+
+  void add_stream(llvm::Value* stream) { add('o', text_word(stream)); }
+
+  void add_bytes(llvm::Value* start, llvm::Value* count) {
+    keeps_zeros_ = true;
+    add('b', text_word(start));
+    add('l', count);
+  }
 
   void add_argument(llvm::Value* given) {
     llvm::Type* type = given->getType();
@@ -36,14 +53,16 @@ class print_lowering {
     }
   }
 
-  void finish() {
+  void finish(bool is_last) {
+    if (is_last) kinds_[kinds_.find('s')] = 'S';
     code_.prints.push_back(kinds_);
-    llvm::CallInst* record = ir_.CreateCall(
-        call_.getModule()->getOrInsertFunction(print_function, llvm::FunctionType::get(ir_.getVoidTy(), true)), words_);
+    llvm::CallInst* record =
+        ir_.CreateCall(call_.getModule()->getOrInsertFunction(is_last ? last_print_function : print_function,
+                                                              llvm::FunctionType::get(ir_.getVoidTy(), true)),
+                       words_);
     record->setOnlyAccessesInaccessibleMemory();
     record->setDoesNotThrow();
     record->setCannotMerge();
-    replace(call_, llvm::Constant::getNullValue(call_.getType()));
   }
 
  private:
@@ -58,7 +77,8 @@ class print_lowering {
   }
 
   llvm::Value* text_word(llvm::Value* pointer) {
-    if (llvm::StringRef text; llvm::getConstantStringInfo(pointer, text)) return literal(text);
+    if (llvm::Value* number = stream_number(*pointer)) return number;
+    if (llvm::StringRef text; llvm::getConstantStringInfo(pointer, text, !keeps_zeros_)) return literal(text);
     if (llvm::Value* known = merged_.lookup(pointer)) return known;
     const llvm::IRBuilderBase::InsertPointGuard back(ir_);
     if (auto* select = llvm::dyn_cast<llvm::SelectInst>(pointer)) {
@@ -91,24 +111,123 @@ class print_lowering {
   llvm::CallInst& call_;
   llvm::IRBuilder<> ir_;
   std::string kinds_;
+  bool keeps_zeros_ = false;  ///< A literal does not end at its first NUL.
   std::vector<llvm::Value*> words_;
   llvm::DenseMap<llvm::Value*, llvm::Value*> merged_;
 };
 
+enum class print_form { formatted, line, text, letter, bytes, flush };
+
+struct printing_function {
+  llvm::StringLiteral name;
+  print_form form;
+  int stream;      ///< Which argument it is, if there is one.
+  unsigned first;  ///< The first argument that says what to print.
+};
+
+/// The C library's headers and LLVM turn printf and fprintf into the others.
+constexpr printing_function printing_functions[] = {
+    {"printf", print_form::formatted, module::none, 0},
+    {"__printf_chk", print_form::formatted, module::none, 1},
+    {"puts", print_form::line, module::none, 0},
+    {"putchar", print_form::letter, module::none, 0},
+    {"fprintf", print_form::formatted, 0, 1},
+    {"__fprintf_chk", print_form::formatted, 0, 2},
+    {"fputs", print_form::text, 1, 0},
+    {"fputc", print_form::letter, 1, 0},
+    {"putc", print_form::letter, 1, 0},
+    {"fwrite", print_form::bytes, 3, 0},
+    {"fflush", print_form::flush, 0, 0},
+};
+
+bool is_standard_stream(const llvm::Value& stream) {
+  llvm::SmallVector<const llvm::Value*> choices;
+  llvm::getUnderlyingObjects(&stream, choices, nullptr, 0);
+  return llvm::all_of(choices, [](const llvm::Value* each) { return stream_number(*each) != nullptr; });
+}
+
+/// Returns the call's result. No count of characters is known before the host has formatted them.
+llvm::Value* lower_print(print_lowering& print, llvm::CallInst& call, const printing_function& callee) {
+  llvm::IRBuilder<> builder(&call);
+  if (callee.stream != module::none) print.add_stream(call.getArgOperand(callee.stream));
+  llvm::Value* first = call.getArgOperand(callee.first);
+  if (callee.form == print_form::formatted) {
+    for (llvm::Value* given : llvm::drop_begin(call.args(), callee.first)) print.add_argument(given);
+  } else if (callee.form == print_form::bytes) {
+    print.add_format("%s");
+    print.add_bytes(first, builder.CreateMul(call.getArgOperand(1), call.getArgOperand(2)));
+    return builder.CreateSelect(builder.CreateIsNull(call.getArgOperand(1)), builder.getInt64(0),
+                                call.getArgOperand(2));
+  } else {
+    print.add_format(callee.form == print_form::letter ? "%c" : callee.form == print_form::line ? "%s\n" : "%s");
+    print.add_argument(first);
+    if (callee.form == print_form::letter) return builder.CreateAnd(first, 0xff);
+  }
+  return llvm::Constant::getNullValue(call.getType());
+}
+
+/// The blocks after which the iteration can only fail. One in a loop is left out, since it may print any amount.
+llvm::DenseSet<const llvm::BasicBlock*> last_blocks(llvm::Function& function) {
+  const llvm::DenseSet<const llvm::BasicBlock*> going_on = blocks_that_can_return(function);
+  llvm::DenseSet<const llvm::BasicBlock*> found;
+  for (auto part = llvm::scc_begin(&function); !part.isAtEnd(); ++part) {
+    if (!part.hasCycle() && !going_on.contains(part->front())) found.insert(part->front());
+  }
+  return found;
+}
+
+/// Once the prints are gone, a stream has no use but in a choice between streams, or in a call that is refused later.
+void drop_streams(llvm::Function& function) {
+  llvm::SetVector<llvm::Instruction*> streams;
+  for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(function)) {
+    if (stream_number(*call) != nullptr) streams.insert(call);
+  }
+  for (std::size_t k = 0; k < streams.size(); ++k) {
+    for (llvm::User* user : streams[k]->users()) {
+      auto* at = llvm::cast<llvm::Instruction>(user);
+      if (llvm::isa<llvm::PHINode, llvm::SelectInst>(at)) {
+        streams.insert(at);
+      } else if (!llvm::isa<llvm::CallInst>(at)) {
+        throw refusal(*at,
+                      "a device can only print to stdout and stderr, and not store or compare them; keep a flag that "
+                      "says which is meant");
+      }
+    }
+  }
+  for (llvm::Instruction* each : streams) replace(*each, llvm::PoisonValue::get(each->getType()));
+}
+
 }  // namespace
 
 void lower_prints(loop_code& loop, llvm::Function& function) {
+  const llvm::DenseSet<const llvm::BasicBlock*> last = last_blocks(function);
   for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(function)) {
-    // The C library's headers and LLVM turn printf into the others.
-    const llvm::StringRef name = call->getCalledOperand()->getName();
-    if (!llvm::is_contained({"printf", "__printf_chk", "puts", "putchar"}, name)) continue;
+    const auto* callee =
+        std::ranges::find(printing_functions, call->getCalledOperand()->getName(), &printing_function::name);
+    if (callee == std::end(printing_functions) || call->arg_size() <= callee->first ||
+        std::cmp_less_equal(call->arg_size(), callee->stream))
+      continue;
+    const llvm::Value* stream = callee->stream != module::none ? call->getArgOperand(callee->stream) : nullptr;
+    const bool flushes = callee->form == print_form::flush;
+    // Any other file is refused later.
+    if (stream != nullptr && !is_standard_stream(*stream) && !(flushes && llvm::isa<llvm::ConstantPointerNull>(stream)))
+      continue;
+    if (flushes) {
+      replace(*call, llvm::Constant::getNullValue(call->getType()));  // The host flushes after it has printed.
+      continue;
+    }
     print_lowering print(loop.result(), *call);
-    if (name.starts_with("put")) print.add_format(name == "puts" ? "%s\n" : "%c");
-    for (llvm::Value* given : llvm::drop_begin(call->args(), name == "__printf_chk" ? 1 : 0)) print.add_argument(given);
-    print.finish();
+    llvm::Value* result = lower_print(print, *call, *callee);
+    print.finish(last.contains(call->getParent()));
+    replace(*call, result);
   }
+  drop_streams(function);
 }
 
-bool is_print(const llvm::CallBase& call) { return call.getCalledOperand()->getName() == print_function; }
+bool is_print(const llvm::CallBase& call) {
+  return call.getCalledOperand()->getName() == print_function || is_last_print(call);
+}
+
+bool is_last_print(const llvm::CallBase& call) { return call.getCalledOperand()->getName() == last_print_function; }
 
 }  // namespace ferry::compiler

@@ -196,8 +196,13 @@ module::statement statement_maker::statement_for(Instruction& at, const operand_
   if (auto logic = as_logic(at, find)) return *logic;
   module::statement made{.type = register_kind_of(at.getType()), .steps = static_cast<int>(steps_of(at))};
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
-  if (const auto reason = call != nullptr ? failure_reason(*call) : std::nullopt)
-    return {statement_kind::failure, {}, fmt::format("FERRY_FAIL({});", loop_.publish_failure(at, *reason))};
+  if (const auto reason = call != nullptr ? failure_reason(*call) : std::nullopt) {
+    const auto* status = llvm::dyn_cast_or_null<llvm::ConstantInt>(reason->status);
+    if (status != reason->status) throw unschedulable("it exits with a computed status");
+    return {statement_kind::failure,
+            {},
+            failure_statement(loop_, at, *reason, status != nullptr ? literal(status->getValue()) : "")};
+  }
   if (const auto update = update_asked_by(at))
     return {.kind = statement_kind::is_shared, .type = made.type, .number = update->number};
 

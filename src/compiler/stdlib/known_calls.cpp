@@ -5,6 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
+#include <unistd.h>
 
 #include <array>
 #include <cmath>
@@ -14,11 +15,13 @@
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/local_arrays.hpp"
 #include "compiler/ir/math_functions.hpp"
+#include "compiler/stdlib/x86_intrinsics.hpp"
 
 namespace ferry::compiler {
 namespace {
 
 constexpr llvm::StringLiteral barrier_function = "ferry.barrier";
+constexpr llvm::StringLiteral stream_function = "ferry.stream";
 
 bool is_only_a_note(const llvm::CallBase& call, llvm::StringRef name) {
   const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&call);
@@ -90,6 +93,29 @@ llvm::Value* barrier(llvm::CallBase& call) {
   return builder.CreateCall(function);
 }
 
+/// A load of `stdout` or `stderr` would pass for a captured pointer. It becomes a call with the stream's number.
+bool name_streams(llvm::Function& function) {
+  bool changed = false;
+  for (llvm::LoadInst* load : all_of_kind<llvm::LoadInst>(function)) {
+    const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(load->getPointerOperand());
+    if (global == nullptr || !global->isDeclaration() || !load->getType()->isPointerTy()) continue;
+    if (global->getName() != "stdout" && global->getName() != "stderr") continue;
+    llvm::IRBuilder<> builder(load);
+    llvm::CallInst* stream = builder.CreateCall(
+        function.getParent()->getOrInsertFunction(stream_function, load->getType(), builder.getInt64Ty()),
+        builder.getInt64(global->getName() == "stdout" ? STDOUT_FILENO : STDERR_FILENO));
+    llvm::Function* declared = stream->getCalledFunction();
+    declared->setDoesNotAccessMemory();
+    declared->setDoesNotThrow();
+    declared->setWillReturn();
+    declared->setSpeculatable();
+    declared->addRetAttr(llvm::Attribute::NonNull);
+    replace(*load, stream);
+    changed = true;
+  }
+  return changed;
+}
+
 llvm::Value* replacement(llvm::CallBase& call, llvm::StringRef name, llvm::StringRef caller) {
   if (name == on_device_function) return llvm::ConstantInt::get(call.getType(), 1);
   if (name.starts_with("_ZN5ferry6detail15wait_at_barrier")) return barrier(call);
@@ -102,13 +128,14 @@ llvm::Value* replacement(llvm::CallBase& call, llvm::StringRef name, llvm::Strin
   if (llvm::Value* atomic = floating_atomic(call, name)) return atomic;
   if (llvm::Value* destination = memory_function(call, name)) return destination;
   if (llvm::Value* pair = frexp_call(call)) return pair;
+  if (llvm::Value* portable = portable_form_of_x86(call)) return portable;
   return constant_logarithm(call, name);
 }
 
 }  // namespace
 
 bool rewrite_known_calls(llvm::Function& function, llvm::StringRef name) {
-  bool changed = false;
+  bool changed = name_streams(function);
   for (llvm::BasicBlock& block : function) {
     for (llvm::Instruction& at : llvm::make_early_inc_range(block)) {
       auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
@@ -145,6 +172,11 @@ bool drop_library_checks_if_barriers(llvm::Function& function) {
     changed = true;
   }
   return changed;
+}
+
+llvm::Value* stream_number(const llvm::Value& value) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&value);
+  return call != nullptr && call->getCalledOperand()->getName() == stream_function ? call->getArgOperand(0) : nullptr;
 }
 
 bool is_barrier(const llvm::CallBase& call) { return call.getCalledOperand()->getName() == barrier_function; }

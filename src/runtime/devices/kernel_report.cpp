@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <fmt/printf.h>
+#include <unistd.h>
+#include <algorithm>
 #include <bit>
 #include <cstdio>
 #include <ferry/error.hpp>
@@ -20,6 +22,7 @@ struct failure_table {
   std::vector<std::string> messages{
       "a body wrote outside its data",
       "a loop or kernel was stopped by Ctrl-C, so what it writes is unspecified; run it again"};
+  std::map<std::uint32_t, module::ending> endings;
   std::map<std::vector<std::string>, std::uint32_t> first_codes;
 };
 
@@ -30,6 +33,29 @@ failure_table& failures() {
 
 constexpr std::size_t word = sizeof(std::uint64_t);
 constexpr std::uint64_t most_printed_bytes = std::uint64_t{32} << 20;
+constexpr std::uint32_t last_print_room = 2048;  // In words, as FERRY_PRINT_LAST has it.
+
+/// Keeps the order of what goes to both streams, without a system call for each line to stderr.
+class standard_streams {
+ public:
+  void write(std::FILE* stream, const std::string& text) {
+    constexpr std::size_t most_pending = 1 << 16;
+    if (stream != stream_ || pending_.size() > most_pending) flush();
+    stream_ = stream;
+    pending_ += text;
+  }
+
+  void flush() {
+    if (pending_.empty()) return;
+    std::fwrite(pending_.data(), 1, pending_.size(), stream_);
+    std::fflush(stream_);
+    pending_.clear();
+  }
+
+ private:
+  std::FILE* stream_ = nullptr;
+  std::string pending_;
+};
 
 /// The first word is the format.
 std::string formatted(const module::module& code, std::string_view kinds, const std::uint64_t* words) {
@@ -37,6 +63,12 @@ std::string formatted(const module::module& code, std::string_view kinds, const 
     const std::uint64_t literal = bits - module::literal_mark;
     return literal < code.texts.size() ? code.texts[literal].c_str() : std::bit_cast<const char*>(bits);
   };
+  const auto bytes = [&](std::uint64_t bits, std::uint64_t count) {
+    const std::uint64_t literal = bits - module::literal_mark;
+    return literal < code.texts.size() ? std::string_view(code.texts[literal]).substr(0, count)
+                                       : std::string_view(text(bits), count);
+  };
+  if (kinds.substr(1) == "bl") return std::string(bytes(words[1], words[2]));
   using context = fmt::printf_context;
   std::vector<fmt::basic_format_arg<context>> arguments;
   const auto add = [&](auto value) { arguments.push_back(fmt::printf_args(fmt::make_printf_args(value)).get(0)); };
@@ -62,14 +94,43 @@ std::uint32_t register_failures(const module::module& code) {
   for (const module::failure& each : code.failures) own.push_back(prefix(code.sites[each.site]) + each.reason);
   const std::scoped_lock lock(failures().mutex);
   const auto [known, is_new] = failures().first_codes.try_emplace(own, failures().messages.size());
-  if (is_new) failures().messages.insert(failures().messages.end(), own.begin(), own.end());
+  if (!is_new) return known->second;
+  failures().messages.insert(failures().messages.end(), own.begin(), own.end());
+  for (std::uint32_t k = 0; k < own.size(); ++k) {
+    const int ending = code.failures[k].ending;
+    if (ending != module::none) failures().endings[known->second + k] = static_cast<module::ending>(ending);
+  }
   return known->second;
 }
 
-void throw_failure(std::uint32_t code, const std::string& device_id) {
+void throw_failure(std::uint32_t reported, const std::string& device_id) {
+  const std::uint32_t code = reported % (1U << module::exit_status_shift);
   const std::scoped_lock lock(failures().mutex);
   const std::string& message = failures().messages[code < failures().messages.size() ? code : 0];
-  throw kernel_error(fmt::format("{} (on {})", message, device_id));
+  const std::string placed = fmt::format("{} (on {})", message, device_id);
+  const auto ending = failures().endings.find(code);
+  if (ending == failures().endings.end()) throw kernel_error(placed);
+  throw process_ending{ending->second, static_cast<int>(reported >> module::exit_status_shift), placed};
+}
+
+void process_ending::carry_out() const {
+  if (how == module::ending::exit) std::exit(status);
+  if (how == module::ending::quick_exit) std::quick_exit(status);
+  if (how == module::ending::immediate_exit) std::_Exit(status);
+  fmt::print(stderr, "ferry: {}\n", message);  // No stack shows the body's line.
+  std::abort();
+}
+
+bool may_end_process(const module::module& code) {
+  return std::ranges::any_of(code.failures, [](const module::failure& each) { return each.ending != module::none; });
+}
+
+report_options report_options_for(const module::module& code, double timeout, bool has_clock) {
+  const auto is_last = [](const std::string& kinds) { return kinds.find('S') != std::string::npos; };
+  return {.prints = !std::ranges::all_of(code.prints, is_last),
+          .prints_last = std::ranges::any_of(code.prints, is_last),
+          .timeout = timeout,
+          .has_clock = has_clock};
 }
 
 kernel_report::kernel_report(backend& driver, memory_pool& pool, const report_options& options) : driver_(driver) {
@@ -77,7 +138,7 @@ kernel_report::kernel_report(backend& driver, memory_pool& pool, const report_op
   const double seconds = std::min(options.timeout, forever);
   contents empty{.nanoseconds = static_cast<std::uint64_t>(seconds * 1e9)};
   if (options.prints) empty.print_room = std::min(most_printed_bytes, pool.limit() / 8) / word;
-  const std::size_t bytes = sizeof empty + empty.print_room * word;
+  const std::size_t bytes = sizeof empty + (empty.print_room + (options.prints_last ? last_print_room : 0)) * word;
   const label purpose{"a kernel's report"};
 
   if (seconds > 0 && !options.has_clock) {
@@ -109,28 +170,40 @@ kernel_report::contents kernel_report::read() {
 }
 
 void kernel_report::print(const module::module& code, const contents& found, const label& loop) {
-  std::vector<std::uint64_t> words(std::min(found.printed, found.print_room));
+  print_records(code, sizeof found, found.printed, found.print_room, loop);
+  print_records(code, sizeof found + found.print_room * word, found.printed_last, last_print_room, loop);
+}
+
+void kernel_report::print_records(const module::module& code, std::size_t offset, std::uint32_t printed,
+                                  std::uint32_t room, const label& loop) {
+  std::vector<std::uint64_t> words(std::min(printed, room));
   if (words.empty()) return;
-  driver_.download(handle(), sizeof found, words.data(), words.size() * word);
+  driver_.download(handle(), offset, words.data(), words.size() * word);
+  standard_streams streams;
   for (std::size_t at = 0; at < words.size() && words[at] < code.prints.size();) {
-    const std::string& kinds = code.prints[words[at++]];
+    std::string_view kinds = code.prints[words[at++]];
     if (at + kinds.size() > words.size()) break;
-    std::string text;
-    try {
-      text = formatted(code, kinds, &words[at]);
-    } catch (const fmt::format_error& mismatch) {
-      text = fmt::format("{}a printf's format does not fit its arguments: {}\n", prefix(loop), mismatch.what());
+    std::FILE* stream = stdout;
+    if (kinds.starts_with('o')) {
+      if (words[at++] == STDERR_FILENO) stream = stderr;
+      kinds.remove_prefix(1);
     }
-    std::fwrite(text.data(), 1, text.size(), stdout);
+    try {
+      streams.write(stream, formatted(code, kinds, &words[at]));
+    } catch (const fmt::format_error& mismatch) {
+      streams.write(stream,
+                    fmt::format("{}a printf's format does not fit its arguments: {}\n", prefix(loop), mismatch.what()));
+    }
     at += kinds.size();
   }
-  std::fflush(stdout);
-  if (found.printed > found.print_room) {
-    fmt::print(
+  if (printed > room) {
+    streams.write(
         stderr,
-        "ferry: {}the loop's printf arguments exceed {} bytes, so the rest is left out; print less in one call\n",
-        prefix(loop), found.print_room * word);
+        fmt::format(
+            "ferry: {}the loop's printf arguments exceed {} bytes, so the rest is left out; print less in one call\n",
+            prefix(loop), room * word));
   }
+  streams.flush();
 }
 
 }  // namespace ferry::runtime

@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <thread>
+#include "module/ending.hpp"
 #include "module/module.hpp"
 #include "runtime/devices/memory_pool.hpp"
 
@@ -17,7 +18,20 @@ inline constexpr std::uint32_t stopped_by_ctrl_c = 1;
 
 /// Gives a module's failures codes that last for the process, and returns the first. Equal lists share theirs.
 std::uint32_t register_failures(const module::module& code);
-[[noreturn]] void throw_failure(std::uint32_t code, const std::string& device_id);
+/// Throws a kernel_error, or a process_ending. `reported` is a code, with an exit's status above it.
+[[noreturn]] void throw_failure(std::uint32_t reported, const std::string& device_id);
+
+/// A body's call of `exit` or its kin. It is thrown as far as the start of the call, so that exit handlers find none
+/// of the call's locks held. A loop that may cause one is never left queued.
+struct process_ending {
+  module::ending how;
+  int status;
+  std::string message;
+
+  [[noreturn]] void carry_out() const;
+};
+
+bool may_end_process(const module::module& code);
 
 /// An array within the memory that a group shares. A kernel's offsets into the k-th carry k in their top bits.
 struct local_argument {
@@ -31,10 +45,14 @@ struct local_argument {
 };
 
 struct report_options {
-  bool prints = false;
+  bool prints = false;       ///< An iteration may print and go on.
+  bool prints_last = false;  ///< One may print on its way to a failure, which takes little room.
   double timeout = 0;
   bool has_clock = false;  ///< the device does; if not, the host keeps the time
 };
+
+/// With the room that the module's prints need.
+report_options report_options_for(const module::module& code, double timeout, bool has_clock);
 
 /// Memory on a device, in which a kernel leaves a throw or a failed assert, its first overrun, a loop that it gave up,
 /// and what it prints.
@@ -51,7 +69,8 @@ class kernel_report {
     std::int64_t offset;
     std::int64_t size, row;            ///< the bytes of an own array or of a row, and the row's number
     std::uint32_t is_late, late_site;  ///< the site's number plus two, or 1 if the module names none
-    std::uint32_t interrupts, unused;
+    std::uint32_t interrupts;
+    std::uint32_t printed_last;  ///< The words that failing iterations have printed. They follow the `print_room`.
     std::uint64_t last_look;
     std::uint64_t spare[8];
     std::uint64_t started, nanoseconds;
@@ -64,10 +83,13 @@ class kernel_report {
   memory_handle handle() const { return memory_.handle(); }
   /// Waits for the queue, and clears a failure.
   contents read();
-  /// Writes the records to stdout.
+  /// Writes the records to stdout and stderr.
   void print(const module::module& code, const contents& found, const label& loop);
 
  private:
+  void print_records(const module::module& code, std::size_t offset, std::uint32_t printed, std::uint32_t room,
+                     const label& loop);
+
   backend& driver_;
   std::unique_ptr<void, void (*)(void*)> on_host_{nullptr, std::free};
   device_buffer memory_;

@@ -3,7 +3,7 @@
 typedef struct {
   uint failure, overrun, printed, print_room;
   long offset, size, row;
-  uint is_late, late_site, interrupts, unused;
+  uint is_late, late_site, interrupts, printed_last;
   ulong last_look;
   ulong spare[8];  // where an access goes that would overrun
   ulong started, nanoseconds;
@@ -11,15 +11,20 @@ typedef struct {
 
 #define FERRY_REPORT ((FERRY_GLOBAL ferry_report*)failure)
 
-FERRY_FUNCTION void ferry_print(FERRY_GLOBAL uint* failure, const ulong* words, uint count) {
-  const uint room = FERRY_REPORT->print_room;
+FERRY_FUNCTION void ferry_print(FERRY_GLOBAL uint* printed, FERRY_GLOBAL ulong* records, uint room, const ulong* words,
+                                uint count) {
   // Looked at first, so that the count cannot wrap round.
-  if (ferry_atomic_add_u32(&FERRY_REPORT->printed, 0u) > room) return;
-  const uint at = ferry_atomic_add_u32(&FERRY_REPORT->printed, count);
-  FERRY_GLOBAL ulong* records = (FERRY_GLOBAL ulong*)(FERRY_REPORT + 1);
+  if (ferry_atomic_add_u32(printed, 0u) > room) return;
+  const uint at = ferry_atomic_add_u32(printed, count);
   for (uint k = 0; k < count && at + k < room; ++k) records[at + k] = words[k];
 }
-#define FERRY_PRINT(words) ferry_print(failure, words, sizeof(words) / sizeof(ulong))
+#define FERRY_RECORDS ((FERRY_GLOBAL ulong*)(FERRY_REPORT + 1))
+#define FERRY_PRINT(words) \
+  ferry_print(&FERRY_REPORT->printed, FERRY_RECORDS, FERRY_REPORT->print_room, words, sizeof(words) / sizeof(ulong))
+// What an iteration prints as it fails has 2048 words of its own, so other prints cannot crowd it out.
+#define FERRY_PRINT_LAST(words)                                                                   \
+  ferry_print(&FERRY_REPORT->printed_last, FERRY_RECORDS + FERRY_REPORT->print_room, 2048, words, \
+              sizeof(words) / sizeof(ulong))
 
 #if FERRY_IS_GUARDED
 // An item keeps its first overrun to itself, and reports it when it ends. So a check has no branch, which keeps a

@@ -15,10 +15,11 @@ call_report::call_report(const bound_call& loop, device_state& device, const gua
   if (!is_queued) device.throw_queued_failure();  // before this loop spreads what that one left
   const module::module& code = loop.code();
   if (!plan.variant.reports(code)) return;
-  const report_options wanted{!code.prints.empty(), plan.variant.is_timed ? loop.guards().timeout : 0,
-                              device.info().features.has_clock};
+  const report_options wanted =
+      report_options_for(code, plan.variant.is_timed ? loop.guards().timeout : 0, device.info().features.has_clock);
   // The host knows of Ctrl-C without reading a report.
-  const bool is_read = wanted.prints || wanted.timeout > 0 || !code.failures.empty() || !plan.variant.checked.empty();
+  const bool is_read =
+      !code.prints.empty() || wanted.timeout > 0 || !code.failures.empty() || !plan.variant.checked.empty();
   handle_ =
       is_queued || !is_read ? device.queued_report() : own_.emplace(device.driver(), device.pool(), wanted).handle();
 }

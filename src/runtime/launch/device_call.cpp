@@ -25,18 +25,18 @@ void for_each_slice(const chunk& whole, std::uint64_t most, const std::function<
   }
 }
 
-/// Only a loop over vectors alone may leave its failure for a later call.
+/// Only a loop over vectors alone may leave its failure for a later call, and only if that is no exit.
 bool may_stay_queued(const bound_call& loop, const call_data& data, const kernel_variant& variant,
                      const call_options& options) {
   const bool may_fail_for_host = !loop.code().failures.empty() && data.has_host_data();
   return !data.must_come_back() && !may_fail_for_host && !options.returns_value && loop.code().prints.empty() &&
-         !loop.must_be_undoable() && !variant.is_timed && variant.checked.empty();
+         !may_end_process(loop.code()) && !loop.must_be_undoable() && !variant.is_timed && variant.checked.empty();
 }
 
 }  // namespace
 
 void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, const call_options& options,
-                   const std::function<void(device_call&)>& launch) {
+                   const std::function<void(device_call&)>& launch) try {
   if (any_block_exists()) redirect_libc_calls();
 
   // Measure and merge.
@@ -61,6 +61,8 @@ void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, 
   report.check(data);
   data.download();
   report.check_interrupts();
+} catch (const process_ending& asked) {
+  asked.carry_out();
 }
 
 device_call::device_call(const bound_call& loop, device_state& device, const built_program& program,
