@@ -90,8 +90,11 @@ class device_reduction {
     fold_into_total(loop, 0, all.size() / value_size_, true);
   }
 
-  void read_total(void* to) {
-    runtime::after_first_write([&] { device_.download(partials_.handle(), 0, to, value_size_, what_, counted()); });
+  partials read_total() {
+    partials total(value_size_);
+    runtime::after_first_write(
+        [&] { device_.download(partials_.handle(), 0, total.data(), value_size_, what_, counted()); });
+    return total;
   }
 
  private:
@@ -157,17 +160,15 @@ partials fold_part(runtime::bound_call& bound, runtime::device_state& device, co
     if (hooks.when_ready) hooks.when_ready();
     return fold_part_natively(bound);
   }
-  partials total(bound.code().value_size);
   device_reduction reduction(bound, device, hooks.parts);
   reduction.run(true, [&](runtime::device_call& loop) {
     if (hooks.when_ready) hooks.when_ready();
     reduction.fold(loop, false);
     if (!hooks.collect) return;
-    reduction.read_total(total.data());
-    reduction.fold_instead(loop, hooks.collect(total));
+    partials own = reduction.read_total();
+    reduction.fold_instead(loop, hooks.collect(own));
   });
-  reduction.read_total(total.data());
-  return total;
+  return reduction.read_total();
 }
 
 runtime::skeleton reduce_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device) {
@@ -190,7 +191,8 @@ bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
     if (bound.is_native_on(device)) return false;
     loops::device_reduction reduction(bound, device);
     reduction.run(result != nullptr, [&](runtime::device_call& loop) { reduction.fold(loop, true); });
-    if (result != nullptr) reduction.read_total(result);
+    // The result may be built in a closed page, which a driver must not touch.
+    if (result != nullptr) std::memcpy(result, reduction.read_total().data(), bound.code().value_size);
     return has_run = true;
   });
   return has_run;

@@ -238,20 +238,24 @@ void kernel_state::run_as_written(prepared& kernel, const launch& asked) {
   if (data.must_come_back()) device.throw_queued_failure();
   std::vector<runtime::memory_handle> memory(bound.code().buffers.size());
   std::vector<std::uint64_t> shifts(memory.size());
-  data.upload({memory, shifts}, false);
 
+  // The values are copied before any block is locked, since the caller's may lie in a closed page.
+  std::vector<std::vector<std::byte>> values(given.size());
   std::vector<runtime::plain_argument> plain;
   const runtime::memory_handle* next_buffer = memory.data();
   for (std::size_t k = 0; k < given.size(); ++k) {
     const module::parameter& parameter = kernel.signature.parameters[k];
     if (!parameter.is_memory()) {
-      plain.push_back({arguments.value(k), static_cast<std::size_t>(parameter.element.size)});
+      const auto* value = static_cast<const std::byte*>(arguments.value(k));
+      values[k].assign(value, value + parameter.element.size);
+      plain.push_back({values[k].data(), values[k].size()});
     } else if (parameter.space == module::address_space::local) {
       plain.push_back({nullptr, std::max<std::size_t>(given[k].count * given[k].element_size, 1)});
     } else {
       plain.push_back({static_cast<const void*>(next_buffer++), sizeof(runtime::memory_handle)});
     }
   }
+  data.upload({memory, shifts}, false);
   data.launch(call.box.size(), [&] { kernel.as_written->launch_as_written(range, plain); });
   data.download();
 }

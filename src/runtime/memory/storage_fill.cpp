@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/memory/storage.hpp"
+#include "support/os/signals.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -43,6 +44,8 @@ void storage::fill(std::span<const std::byte> element) {
     driver.fill(memory, (bytes_ + 3) / 4, *word);
     return;
   }
+  const runtime_scope scope;
+  const host_hold source(addresses_of(element.data(), element.size()), false, {});
   driver.upload(memory, 0, element.data(), element.size());
   double_up(element.size(), bytes_,
             [&](std::size_t at, std::size_t bytes) { driver.copy(memory, 0, memory, at, bytes); });
