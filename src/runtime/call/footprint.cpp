@@ -27,7 +27,8 @@ object_bounds object_at(const binding::location& source, std::int64_t offset) {
   // A vector's memory is Ferry's own mapping.
   if (const block_ptr known = found.found != object_bounds::kind::object ? find_block(start + offset) : nullptr) {
     const std::scoped_lock lock(*known);
-    if (known->owner() == block::ownership::vector || found.found == object_bounds::kind::unknown)
+    if (known->owner() == block::ownership::vector ||
+        (known->owner() == block::ownership::foreign && found.found == object_bounds::kind::unknown))
       found = {object_bounds::kind::object, known->addresses()};
   }
   if (found.found != object_bounds::kind::unknown) found.addresses = moved(found.addresses, -start);

@@ -31,7 +31,7 @@ void call_data::hold_on_host(const region& area) {
     if (named != nullptr) vector_holds_.push_back(named->hold_for_loop(!area.writes.empty(), what));
   }
   if (area.home != nullptr && area.home->vector != nullptr && !area.writes.empty()) area.home->vector->before_write();
-  if (any_block_exists()) holds_.emplace_back(area.reads, area.writes, what);
+  holds_.emplace_back(area.reads, area.writes, what);
 }
 
 /// A hold takes a block's lock for a moment, so all are taken before any lock is kept.
