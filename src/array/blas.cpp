@@ -12,6 +12,7 @@
 
 #include <ferry/error.hpp>
 #include <ferry/nd/scalar.hpp>
+#include "support/os/allocations.hpp"
 
 namespace ferry::nd {
 namespace {
@@ -115,6 +116,7 @@ void with_cublas(runtime::device_state& device, const blas_product& work, const 
 bool has_blas(const runtime::device_state& device) { return library_for(device.info().speaks) != nullptr; }
 
 void queue_product(runtime::device_state& device, const blas_product& work) {
+  const runtime::library_scope scope;
   alignas(16) const std::array<float, 2> single_one{1, 0};
   alignas(16) const std::array<double, 2> double_one{1, 0};
   alignas(16) const std::array<double, 2> zero{};

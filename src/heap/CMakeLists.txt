@@ -2,8 +2,11 @@
 add_library(ferry_heap SHARED
   activation.cpp
   address_map.cpp
+  arenas.cpp
   callers.cpp
+  chunks.cpp
   entry.cpp
+  gaps.cpp
   globals.cpp
   hooks.cpp
   large_blocks.cpp
@@ -11,7 +14,9 @@ add_library(ferry_heap SHARED
   segments.cpp
   slabs.cpp
   small_blocks.cpp
+  spans.cpp
   wrappers/clocks.cpp
+  wrappers/environment.cpp
   wrappers/libraries.cpp
   wrappers/malloc.cpp
   wrappers/mappings.cpp

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <initializer_list>
@@ -57,6 +58,14 @@ bool defines(const char* name) noexcept {
          static_cast<const ElfW(Sym)*>(symbol)->st_shndx == SHN_UNDEF;
 }
 
+bool defines_operators() noexcept {
+  const auto called_by_others = {
+      "_Znwm",  "_Znam",  "_ZnwmSt11align_val_t",  "_ZnamSt11align_val_t",
+      "_ZdlPv", "_ZdaPv", "_ZdlPvSt11align_val_t", "_ZdaPvSt11align_val_t",
+  };
+  return std::all_of(called_by_others.begin(), called_by_others.end(), defines);
+}
+
 activation decide_activation() noexcept {
   activation known = activation::undecided;
   if (!current_activation.compare_exchange_strong(known, activation::deciding)) {
@@ -67,6 +76,8 @@ activation decide_activation() noexcept {
   known = should_be_active() ? activation::active : activation::inactive;
   if (known == activation::active) {
     find_executable();
+    // The program's own operator new would call malloc for every library too.
+    if (defines_operators()) programs_allocators = executable_addresses;
     prepare_small_blocks();
   }
   current_activation.store(known);

@@ -25,4 +25,7 @@ inline bool is_active() noexcept { return current_activation.load(std::memory_or
 /// Whether the process's definition of a name is in this library.
 bool defines(const char* name) noexcept;
 
+/// Whether the program has replaced none of the forms of new and delete that the others call.
+bool defines_operators() noexcept;
+
 }  // namespace ferry::heap

@@ -30,12 +30,12 @@ bool make_region(word index) {
   return pages != MAP_FAILED;
 }
 
-void set_owner(word begin, word end, large_block* owner) {
+void set_owner(word begin, word end, large_block* block) {
   for (word stretch = round_up(begin, stretch_bytes); stretch < end;) {
     auto* slot = &tables_at(stretch)->owners[stretch % region_bytes / stretch_bytes];
     for (const word stop = std::min(end, round_up(stretch + 1, region_bytes)); stretch < stop;
          stretch += stretch_bytes) {
-      (slot++)->store(owner, std::memory_order_release);
+      (slot++)->store(block, std::memory_order_release);
     }
   }
 }
@@ -49,12 +49,12 @@ bool make_tables(word first, word last) {
   return true;
 }
 
-large_block* enter_large(word begin, word end, word data, word data_end, void* chunk) {
+large_block* enter_large(word begin, word end, word data, word data_end, void* chunk, block_kind kind) {
   if (!make_tables(begin, end)) return nullptr;
   const word stretch = round_up(begin, stretch_bytes);
   large_block& block = tables_at(stretch)->records[stretch % region_bytes / stretch_bytes];
 
-  // `holds` is left as it is, since whoever added to it takes that away again. `block` is null already.
+  // `holds` and `pins` are left, since whoever added to them takes that away again. `block` is null already.
   constexpr auto relaxed = std::memory_order_relaxed;
   __atomic_store_n(&block.shared.begin, begin, __ATOMIC_RELAXED);
   __atomic_store_n(&block.shared.end, end, __ATOMIC_RELAXED);
@@ -62,8 +62,9 @@ large_block* enter_large(word begin, word end, word data, word data_end, void* c
   block.data.store(data, relaxed);
   block.data_end.store(data_end, relaxed);
   block.chunk = chunk;
+  block.kind.store(kind, relaxed);
   block.is_open_for_good.store(false, relaxed);
-  block.is_freed.store(false, relaxed);
+  block.is_freed.store(kind != block_kind::single, relaxed);
   set_owner(begin, end, &block);
   return &block;
 }

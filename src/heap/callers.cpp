@@ -8,11 +8,14 @@
 namespace ferry::heap {
 
 constinit address_range executable_addresses;
+constinit address_range programs_allocators;
+constinit thread_local int library_scopes = 0;
 
 namespace {
 
 constinit range_table<8> runtime_libraries;
 constinit range_table<256> program_libraries;
+constinit range_table<16> thread_libraries;
 
 template <class Table>
 void add_library(Table& table, const void* address) {
@@ -28,6 +31,10 @@ void add_library(Table& table, const void* address) {
     for (const char* name : {"/libgfortran.", "/libbenchmark.", "/libboost_chrono.", "/libboost_timer."}) {
       if (is_named(name)) program_libraries.add({image.begin, image.end});
     }
+    for (const char* name :
+         {"/libstdc++.", "/libc++.", "/libomp.", "/libiomp5.", "/libgomp.", "/libtbb.", "/libboost_thread."}) {
+      if (is_named(name)) thread_libraries.add({image.begin, image.end});
+    }
     if (is_named("/libferry.so")) runtime_libraries.add({image.begin, image.end});
     return false;
   });
@@ -42,6 +49,10 @@ void find_executable() {
 
 bool is_in_runtime(const void* address) { return runtime_libraries.contains(address); }
 bool is_in_program(const void* address) { return is_in_executable(address) || program_libraries.contains(address); }
+
+bool starts_programs_thread(const void* function) {
+  return library_scopes == 0 && (is_in_program(function) || thread_libraries.contains(function));
+}
 
 void add_runtime_library(const void* address) { add_library(runtime_libraries, address); }
 void add_program_library(const void* address) { add_library(program_libraries, address); }

@@ -6,7 +6,6 @@
 #include "heap/hooks.hpp"
 #include "heap/medium_blocks.hpp"
 #include "heap/segments.hpp"
-#include "heap/slabs.hpp"
 #include "heap/wrappers/signals.hpp"
 
 namespace ferry::heap {
@@ -14,15 +13,19 @@ namespace {
 
 allocation find_allocation(const void* pointer) noexcept {
   const word address = address_of(pointer);
-  if (large_block* block = large_at(address)) {
-    if (block->is_freed) return {};
-    // A coroutine's stack cannot be closed, since the fault could not be handled on it.
-    if (large_at(address_of(__builtin_frame_address(0))) == block) escape_large(*block, address);
-    return {block->data, block->data_end, &block->shared};
-  }
-  if (const mark found = mark_at(address); found.slot_units != 0) return slot_at(address, found);
-  const allocation global = global_at(address);
-  return global.end != 0 || is_in_executable(pointer) ? global : medium_at(address);
+  large_block* block = large_at(address);
+  if (block == nullptr) return global_at(address);
+  if (block->is_freed) return {};
+  const block_kind kind = block->kind;
+  if (kind == block_kind::libraries_span) return block_in_span(*block, address);
+
+  // A coroutine's stack cannot be closed, since the fault could not be handled on it.
+  const word begin = __atomic_load_n(&block->shared.begin, __ATOMIC_RELAXED);
+  const word end = __atomic_load_n(&block->shared.end, __ATOMIC_RELAXED);
+  if (address_of(__builtin_frame_address(0)) - begin < end - begin) escape_large(*block, address);
+  if (kind == block_kind::single) return {block->data, block->data_end, &block->shared};
+  const allocation found = block_in_span(*block, address);
+  return {found.begin, found.end, nullptr, found.end != 0 ? &block->shared : nullptr};
 }
 
 allocation find_segment(const void* pointer) noexcept {
@@ -30,8 +33,15 @@ allocation find_segment(const void* pointer) noexcept {
   return {found.begin, found.end};
 }
 
-constexpr heap_functions functions{find_allocation, attach_hooks,        watch_faults,
-                                   handled_signals, has_asynchronous_io, find_segment};
+large_allocation* find_span(const void* pointer) noexcept {
+  large_block* block = large_at(address_of(pointer));
+  return block != nullptr && block->kind == block_kind::programs_span && !block->is_freed ? &block->shared : nullptr;
+}
+
+void count_library_scope(int change) noexcept { library_scopes += change; }
+
+constexpr heap_functions functions{find_allocation,     attach_hooks, watch_faults, handled_signals,
+                                   has_asynchronous_io, find_segment, find_span,    count_library_scope};
 
 }  // namespace
 }  // namespace ferry::heap

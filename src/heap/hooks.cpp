@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "heap/callers.hpp"
-
 namespace ferry::heap {
 
 constinit std::atomic<const runtime_hooks*> attached_hooks = nullptr;
@@ -33,22 +31,30 @@ bool is_ferrys_own_call(const void* caller) { return is_in_hook || is_in_runtime
 
 void held_memory::add(word start, std::size_t bytes, access kind) {
   if (!is_needed_ || bytes == 0 || start < lowest_address) return;
-  large_block* block = large_at(start);
+  large_block* block = closable_at(start);
   // Programs often promise more room than there is, as in read(file, buffer, SSIZE_MAX).
   const word end = block != nullptr && block->chunk != nullptr ? block->shared.end : word{1} << 62;
   if (start < end) hold(block, start, std::min(bytes, end - start), kind);
 }
 
 void held_memory::add_if_large(word start, std::size_t most_bytes, access kind) {
-  large_block* block = is_needed_ ? large_at(start) : nullptr;
+  large_block* block = is_needed_ ? closable_at(start) : nullptr;
   if (block != nullptr && most_bytes != 0) hold(block, start, std::min(most_bytes, block->shared.end - start), kind);
 }
 
 void held_memory::hold(large_block* block, word start, std::size_t bytes, access kind) {
-  if (count_ == entries_.size()) return escape(start);
-  if (block != nullptr) ++block->shared.holds;
-  void* token = call_hook(&runtime_hooks::hold, pointer_to(start), bytes, kind == access::writes);
-  if (block != nullptr || token != nullptr) entries_[count_++] = {block, token};
+  // A block's count keeps all of it open, so the rows of one span need no entry each.
+  const auto is_same = [&](const entry& each) { return each.block == block; };
+  const bool is_counted = block != nullptr && std::any_of(entries_.begin(), entries_.begin() + count_, is_same);
+  if (!is_counted && count_ == entries_.size()) return escape(start);
+  if (!is_counted && block != nullptr) ++block->shared.holds;
+  void* token =
+      has_hooks() ? call_hook(&runtime_hooks::hold, pointer_to(start), bytes, kind == access::writes) : nullptr;
+  if (is_counted) {
+    if (token != nullptr) call_hook(&runtime_hooks::release, token);
+  } else if (block != nullptr || token != nullptr) {
+    entries_[count_++] = {block, token};
+  }
 }
 
 void held_memory::release() {
@@ -67,8 +73,15 @@ void escape_large(large_block& block, word address) {
 }
 
 void escape(word address) {
-  if (large_block* block = large_at(address)) return escape_large(*block, address);
+  if (large_block* block = closable_at(address)) return escape_large(*block, address);
   if (address >= lowest_address && has_hooks() && !is_in_hook) call_hook(&runtime_hooks::escape, pointer_to(address));
+}
+
+void escape_for_reading(word start, std::size_t most_bytes) {
+  large_block* block = closable_at(start);
+  if (block == nullptr) return;
+  block->shared.has_escaped = true;
+  held_memory(nullptr).add_if_large(start, most_bytes, access::reads);
 }
 
 void escape_range(word start, std::size_t bytes) {

@@ -7,7 +7,9 @@
 #include <cerrno>
 #include <cstddef>
 
+#include "heap/activation.hpp"
 #include "heap/address_map.hpp"
+#include "heap/callers.hpp"
 
 namespace ferry::heap {
 
@@ -24,11 +26,13 @@ auto call_hook(Hook runtime_hooks::* hook, Arguments&&... arguments) {
     int error = errno;
     bool was_in_hook = is_in_hook;
     ~scope() {
+      --library_scopes;
       is_in_hook = was_in_hook;
       errno = error;
     }
   } const restore;
   is_in_hook = true;
+  ++library_scopes;
   return (attached_hooks.load(std::memory_order_acquire)->*hook)(arguments...);
 }
 
@@ -42,9 +46,8 @@ enum class access : bool { reads, writes };
 /// Keeps memory current and open while a call lasts. A thread that is cancelled in the call unwinds through it.
 class held_memory {
  public:
-  /// It does nothing without hooks, nor for Ferry's own calls.
-  explicit held_memory(const void* caller)
-      : is_needed_(attached_hooks.load(std::memory_order_acquire) != nullptr && !is_ferrys_own_call(caller)) {}
+  /// It does nothing for Ferry's own calls. It counts without hooks too, since a call may wait until they are there.
+  explicit held_memory(const void* caller) : is_needed_(is_active() && !is_ferrys_own_call(caller)) {}
   held_memory(const held_memory&) = delete;
   held_memory& operator=(const held_memory&) = delete;
   ~held_memory() {
@@ -56,7 +59,7 @@ class held_memory {
   /// For data, which may be anywhere.
   void add(word start, std::size_t bytes, access kind);
 
-  /// For a path or a struct of at most this size, which only matters if it lies in a large block.
+  /// For a path or a struct of at most this size, which only matters if it lies in a large block or a span.
   void add_if_large(word start, std::size_t most_bytes, access kind);
 
  private:
@@ -76,11 +79,14 @@ class held_memory {
 /// Unknown code may use the block that has this address at any time from now on.
 void escape(word address);
 
-/// The same, but quicker, and blind to all but large blocks.
+/// The same, but quicker, and blind to all but large blocks and spans.
 void escape_large(large_block& block, word address);
 inline void escape_if_large(word address) {
-  if (large_block* block = large_at(address)) escape_large(*block, address);
+  if (large_block* block = closable_at(address)) escape_large(*block, address);
 }
+
+/// The same for bytes that the kernel only reads. It calls no driver on this thread, so a child of vfork may use it.
+void escape_for_reading(word start, std::size_t most_bytes);
 
 /// For each block that a range of pages overlaps.
 void escape_range(word start, std::size_t bytes);

@@ -1,6 +1,5 @@
 #include "heap/large_blocks.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,9 +8,9 @@
 #include <cstring>
 
 #include "heap/callers.hpp"
+#include "heap/chunks.hpp"
 #include "heap/glibc.hpp"
 #include "heap/hooks.hpp"
-#include "heap/wrappers/mappings.hpp"
 
 namespace ferry::heap {
 namespace {
@@ -20,16 +19,8 @@ constexpr word mebibyte = word{1} << 20;
 /// The alignment that devices like.
 constexpr word data_alignment = 256;
 constexpr word least_slack = 64;
-/// A huge page that is half used wastes little of a block of this size.
-constexpr word smallest_with_huge_pages = 16 * mebibyte;
 /// No sum of a size and an alignment up to this can overflow.
 constexpr word largest_request = word{1} << 62;
-
-word page_bytes() {
-  static constinit std::atomic<word> known = 0;
-  if (known.load(std::memory_order_relaxed) == 0) known.store(getpagesize(), std::memory_order_relaxed);
-  return known.load(std::memory_order_relaxed);
-}
 
 word own_bytes(const large_block& block) { return block.shared.end - block.shared.begin; }
 
@@ -87,33 +78,13 @@ void* enter_block(void* chunk, const block_layout& layout) {
   return pointer_to(data);
 }
 
-void remove_block(large_block& block) {
+void stop_counting(const large_block& block) {
   if (counted(own_bytes(block)) != 0) counted_bytes -= own_bytes(block);
-  remove_large(block);
 }
 
-/// All pages of the chunk are advised, since mremap cannot grow a mapping whose parts differ.
-void ask_for_huge_pages(void* chunk) {
-  const int error = errno;
-  const word begin = round_down(address_of(chunk), page_bytes());
-  advise(pointer_to(begin), round_up(address_of(chunk) + glibc::usable_bytes(chunk), page_bytes()) - begin,
-         MADV_HUGEPAGE);
-  errno = error;
-}
-
-/// Hands a freed block to glibc. Fresh pages undo what others did to the old ones: the runtime's many small mappings,
-/// or a network card's registration. Libraries that cache registrations watch for the advice.
-void release_block(large_block& block, bool needs_fresh_pages) {
-  if (block.shared.block.load() != nullptr) call_hook(&runtime_hooks::forget, block.shared);
-  if (needs_fresh_pages) {
-    const int error = errno;
-    advise(pointer_to(block.shared.begin), own_bytes(block), MADV_DONTNEED);
-    map_zeros(pointer_to(block.shared.begin), own_bytes(block), MAP_FIXED);
-    errno = error;
-  }
-  void* chunk = block.chunk;
-  remove_block(block);
-  glibc::release(chunk);
+void release_block(large_block& block, bool with_fresh_pages) {
+  stop_counting(block);
+  release_chunk(block, with_fresh_pages);
 }
 
 /// Freed blocks whose pages may be closed, and which may still have device memory. Whoever empties a slot owns its
@@ -240,7 +211,8 @@ void* resize_chunk(large_block& block, word bytes) {
   const word offset = data - address_of(old_chunk);
   const block_layout layout{bytes, data - begin, glibc::alignment};
 
-  remove_block(block);
+  stop_counting(block);
+  remove_large(block);
   void* chunk = glibc::resize(old_chunk, layout.chunk_bytes());
   if (chunk == nullptr) {
     enter_large(begin, end, data, data_end, old_chunk);
@@ -261,7 +233,7 @@ void* resize_chunk(large_block& block, word bytes) {
 void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, const void* caller) {
   if (bytes > largest_request || alignment > largest_request) return no_memory();
   // A library may hand fresh memory to the kernel by a way that has no wrapper.
-  if (large_block* block = is_in_executable(caller) ? kept.take(bytes, alignment) : nullptr) {
+  if (large_block* block = owner_for(caller) == owner::program ? kept.take(bytes, alignment) : nullptr) {
     if (wanted == contents::any) {
       block->is_freed = false;
       return pointer_to(block->data);
@@ -272,14 +244,14 @@ void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, 
 }
 
 void free_large(large_block& block) {
-  const bool is_the_runtimes = block.shared.block.load() != nullptr;
+  const bool was_changed = needs_fresh_pages(block);
   const bool has_escaped = block.shared.has_escaped;
-  if (is_the_runtimes) call_hook(&runtime_hooks::discard, block.shared);
+  if (block.shared.block.load() != nullptr) call_hook(&runtime_hooks::discard, block.shared);
   if (block.shared.block.load() != nullptr && !has_escaped) {
     block.is_freed = true;
     kept.keep(block);
   } else {
-    release_block(block, is_the_runtimes || (has_escaped && may_cache_registrations()));
+    release_block(block, was_changed);
   }
 }
 
@@ -314,6 +286,7 @@ bool release_kept_blocks() {
 large_block* large_from(const void* pointer) {
   large_block* block = large_at(address_of(pointer));
   if (block == nullptr) return nullptr;
+  if (block->kind != block_kind::single) fail("a block was freed twice, or ", not_allocated);
   if (block->data != address_of(pointer) || block->chunk == nullptr) fail(not_allocated);
   if (block->is_freed) fail(freed_twice);
   return block;

@@ -29,7 +29,8 @@ void* resize_large(large_block& block, std::size_t bytes);
 /// Gives back the freed blocks that were kept for their device memory. False if there were none.
 bool release_kept_blocks();
 
-/// The block that malloc returned as this pointer, or null. It aborts for any other pointer into a large block.
+/// The block that malloc returned as this pointer, or null. It aborts for any other pointer into a large block
+/// or a span.
 large_block* large_from(const void* pointer);
 
 }  // namespace ferry::heap

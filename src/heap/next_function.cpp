@@ -39,7 +39,10 @@ void keep_loaded(const void* function) {
 
 void* next_function::look_up() {
   void* found = address_.load(std::memory_order_relaxed);
-  if (found == nullptr) address_.store(found = dlsym(RTLD_NEXT, name_), std::memory_order_relaxed);
+  if (found != nullptr) return found;
+  if (version_ != nullptr) found = dlvsym(RTLD_NEXT, name_, version_);
+  if (found == nullptr) found = dlsym(RTLD_NEXT, name_);
+  address_.store(found, std::memory_order_relaxed);
   return found;
 }
 

@@ -20,7 +20,8 @@ Type* pointer_to(word address) {
 /// The definition of a name that the program would have reached without this library.
 class alignas(16) next_function {
  public:
-  explicit constexpr next_function(const char* name) : name_(name) {}
+  /// A version is needed where libc keeps an older function of that name, which dlsym may prefer.
+  explicit constexpr next_function(const char* name, const char* version = nullptr) : name_(name), version_(version) {}
 
   /// Ends the process with a message if no library has it. The caller may have a library that others cannot see.
   template <class Function>
@@ -43,6 +44,7 @@ class alignas(16) next_function {
   [[gnu::cold]] void* require(const void* caller);
 
   const char* name_;
+  const char* version_;
   std::atomic<void*> address_ = nullptr;
 };
 
@@ -59,8 +61,9 @@ Function* process_wide(Function* function) {
 }  // namespace ferry::heap
 
 /// Defines `next_NAME`. These are all looked up at start-up, since dlsym is not safe in a signal handler.
-#define FERRY_NEXT(name) \
-  [[gnu::section("ferry_next"), gnu::used]] constinit ferry::heap::next_function next_##name(#name)
+#define FERRY_NEXT(name, ...)                                                                                     \
+  [[gnu::section("ferry_next"), gnu::used]] constinit ferry::heap::next_function next_##name(#name __VA_OPT__(, ) \
+                                                                                                 __VA_ARGS__)
 
 /// Starts the definition of libc's function `name`. In C++ it is `wrap_NAME`, so its type need not be the header's.
 #define FERRY_WRAPPER(result, name, ...)                                         \

@@ -1,50 +1,62 @@
 #pragma once
 
-// Slabs: runs of equal slots for small blocks, and the arenas that own them.
+// Slabs: runs of equal slots for small blocks.
 //
-// A slab is 16 KiB of whole cells inside a chunk from glibc. The mark of each cell gives the size of the slots and the
-// way back to the slab's start, so a division leads from any address to its slot. A mark for each of glibc's own blocks
-// would do that too, but would make a container of nodes a third slower.
+// A slab is 16 KiB of a span. The mark of each cell gives the size of the slots and the way back to the slab's start,
+// so a division leads from any address to its slot. A mark for each block would do that too, but would make a container
+// of nodes a third slower. Each size has spans of its own, since one block that escapes opens its whole span.
 
+#include <array>
 #include <span>
 
-#include "heap/address_map.hpp"
+#include "heap/spans.hpp"
 
 namespace ferry::heap {
 
 inline constexpr word slab_bytes = 16 << 10;
-/// The slots start here, so one whose size is a multiple of an alignment up to this has that alignment.
-inline constexpr word slab_header_bytes = 128;
 
 /// A slot is a block and 8 more bytes, so a pointer just past the block's end is in the same slot.
 inline constexpr word slot_bytes(word units) { return bytes_of(units) + 8; }
 inline constexpr word most_slot_units = units_for(cell_bytes - 8);
 
-/// How far an address in a slab is from the first slot.
-inline word offset_in_slots(word address, mark found) {
-  return found.place * cell_bytes + address % cell_bytes - slab_header_bytes;
-}
+/// Of a slot's bytes, times 2^32, by its units.
+inline constexpr auto slot_reciprocals = [] {
+  std::array<std::uint32_t, most_slot_units + 1> all{};
+  for (word units = 0; units < all.size(); ++units) all[units] = UINT32_MAX / slot_bytes(units) + 1;
+  return all;
+}();
+
+inline word offset_in_slab(word address, mark found) { return found.place * cell_bytes + address % cell_bytes; }
 
 /// The block of the slot that has this address, whether it is in use or not.
-allocation slot_at(word address, mark found);
+inline allocation slot_at(word address, mark found) {
+  const word offset = offset_in_slab(address, found);
+  const word start = (offset * slot_reciprocals[found.slot_units] >> 32) * slot_bytes(found.slot_units);
+  if (start + slot_bytes(found.slot_units) > slab_bytes) return {};
+  return {address - offset + start, address - offset + start + bytes_of(found.slot_units)};
+}
 
-/// Slabs under one lock. Each thread takes its slots from one arena, and any thread may give them back.
-class arena;
+struct slab;
 
-/// The one that the fewest threads use.
-arena& join_arena();
-void leave_arena(arena& used);
+/// An arena's slabs of one size. It never touches their pages.
+class slab_pool {
+ public:
+  /// Fills the list with free slots, and returns how many there were memory for.
+  std::size_t take(span_accounts& accounts, owner whose, word units, std::span<void*> slots);
 
-/// Fills the list with free slots, and returns how many there were memory for. Null stands for any arena.
-std::size_t take_slots(arena* from, word units, std::span<void*> slots);
+  void give_back(span& home, word slot, word units);
 
-void give_back_slots(std::span<void* const> slots);
+  /// Retires empty spans and purges idle slabs, those that would be used last first, until the arena has only so many
+  /// idle bytes.
+  void trim(word kept_bytes);
 
-/// Gives glibc empty slabs of about this many bytes, so that it can use them for something else.
-void release_empty_slabs(arena& owner, word bytes);
-void release_all_empty_slabs();
+ private:
+  slab* open_slab(span_accounts& accounts, owner whose, word units);
+  void retire(span& empty);
 
-/// Makes fork wait until no arena is in the middle of a change.
-void guard_arenas_in_fork();
+  span_list spans_;
+  slab* partly_used_ = nullptr;
+  span* first_with_room_ = nullptr;  ///< or an earlier one; null stands for the first of all
+};
 
 }  // namespace ferry::heap

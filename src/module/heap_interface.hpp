@@ -14,7 +14,8 @@ namespace ferry::heap {
 /// From this size on, an allocation has whole pages to itself, and so it can stay on a device.
 inline constexpr std::size_t smallest_large = std::size_t{64} << 10;
 
-/// The record of a large allocation, or of a large global of the executable. It is never in the pages themselves.
+/// The record of a large allocation, of a large global of the executable, or of a span. It is never in the pages
+/// themselves, and its own memory lasts for the process.
 struct large_allocation {
   /// The addresses that no other object shares. For a global these are its own bytes, and need not be whole pages.
   /// They do not change while `block` is set.
@@ -22,10 +23,12 @@ struct large_allocation {
   std::uintptr_t end = 0;
   /// How many calls are passing it to the kernel now. The heap adds one before it calls runtime_hooks::hold.
   std::atomic<int> holds = 0;
-  /// Whether unknown code has its address. The heap sets this before it calls runtime_hooks::escape.
-  std::atomic<bool> has_escaped = false;
+  /// While this is not zero, a span that `find` still gives stays mapped, even if all in it is freed.
+  std::atomic<int> pins = 0;
   /// The runtime's. While it is set, pages may be closed.
   std::atomic<void*> block = nullptr;
+  /// Whether unknown code has an address in it. The heap sets this before it calls runtime_hooks::escape.
+  std::atomic<bool> has_escaped = false;
 };
 
 /// The object that an address is in. All zero if that is unknown.
@@ -43,8 +46,8 @@ struct allocation {
 struct runtime_hooks {
   /// The program has freed it, and `block` is set. The pages may stay closed, and hold anything once they are touched.
   void (*discard)(large_allocation& freed) noexcept;
-  /// After discard: opens all pages and clears `block`. Call it before the pages are unmapped, parted, joined, zeroed
-  /// or given to a caller outside the executable.
+  /// After discard, or for an empty span: opens all pages and clears `block`. Call it before the pages are unmapped,
+  /// parted, joined, zeroed or given to a caller outside the executable.
   void (*forget)(large_allocation& freed) noexcept;
   /// Makes any addresses current and open, until the result is passed to `release`. A null result is not passed.
   void* (*hold)(const void* start, std::size_t bytes, bool writes) noexcept;
@@ -73,6 +76,12 @@ struct heap_functions {
   bool (*has_asynchronous_io)() noexcept;
   /// The stack of a thread other than the first, or a mapping that the program made, that has this address.
   allocation (*find_segment)(const void* address) noexcept;
+  /// The span that has this address, even where no allocation does. Null if there is none.
+  large_allocation* (*find_span)(const void* address) noexcept;
+  /// While this thread's count is above zero, nothing that it allocates is the program's, and the same holds for good
+  /// in threads that it starts. The caller's address cannot tell, since libraries use the executable's copies of
+  /// templates.
+  void (*count_library_scope)(int change) noexcept;
 };
 
 }  // namespace ferry::heap

@@ -9,6 +9,8 @@
 #include <ferry/error.hpp>
 #include <string_view>
 
+#include "support/os/allocations.hpp"
+
 namespace ferry::runtime {
 namespace {
 
@@ -104,7 +106,10 @@ settings read_settings() {
 }  // namespace
 
 const settings& environment() {
-  static const settings& read = *new settings(read_settings());  // static objects may run loops as they are destroyed
+  static const settings& read = *[] {
+    const library_scope scope;
+    return new settings(read_settings());  // static objects may run loops as they are destroyed
+  }();
   return read;
 }
 

@@ -3,7 +3,8 @@ add_library(fake_libraries SHARED fake_libraries.cpp)
 target_link_libraries(fake_libraries PRIVATE ferry_warnings)
 
 add_executable(heap_tests
-  ../../src/support/os/allocations.cpp allocator_test.cpp bounds_test.cpp mock_runtime.cpp signals_test.cpp wrappers_test.cpp)
+  ../../src/support/os/allocations.cpp allocator_test.cpp bounds_test.cpp mock_runtime.cpp signals_test.cpp spans_test.cpp
+  wrappers_test.cpp)
 set_target_properties(heap_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(heap_tests PRIVATE -O0)
 target_link_options(heap_tests PRIVATE LINKER:--as-needed)

@@ -41,6 +41,7 @@ void check_bounds(const model_block& block, std::size_t inner) {
     ASSERT_EQ(found.begin, number_of(block.data)) << block.bytes << " bytes, at " << offset;
     ASSERT_EQ(found.end, number_of(block.data + usable));
     ASSERT_EQ(found.large != nullptr, block.bytes >= smallest_large);
+    ASSERT_EQ(found.span != nullptr, block.bytes < smallest_large);
   }
   if (block.bytes < smallest_large) return;
   const ferry::heap::large_allocation& pages = *mock::heap().find(block.data - 64).large;
@@ -261,12 +262,14 @@ TEST(Allocator, ForksWhileThreadsAllocate) {
 
 TEST(AllocatorDeathTest, StopsABadFree) {
   char* small = static_cast<char*>(std::malloc(100));
+  char* medium = static_cast<char*>(std::malloc(5000));
   const mock::closed_block large;
-  for (char* block : {small, large.data}) {
+  for (char* block : {small, medium, large.data}) {
     EXPECT_DEATH((std::free(block), std::free(std::malloc(1)), std::free(block)), "freed twice");
     EXPECT_DEATH(std::free(block + 16), "not from malloc or new");
   }
   std::free(small);
+  std::free(medium);
 }
 
 }  // namespace

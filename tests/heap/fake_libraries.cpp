@@ -1,5 +1,7 @@
 // Stands for MPI and for a driver.
 
+#include <pthread.h>
+
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
@@ -11,6 +13,15 @@ extern "C" int MPI_Sendrecv(const void* sent, int, int, int, int, void*, int, in
 }
 
 extern "C" void driver_allocate(void** result, std::size_t bytes) { *result = std::malloc(bytes); }
+
+extern "C" void driver_start_thread(void (*work)()) {
+  const auto run = [](void* given) -> void* {
+    reinterpret_cast<void (*)()>(given)();
+    return nullptr;
+  };
+  pthread_t thread{};
+  if (pthread_create(&thread, nullptr, run, reinterpret_cast<void*>(work)) == 0) pthread_join(thread, nullptr);
+}
 
 extern "C" std::int64_t driver_read_clocks() {
   timespec now{};

@@ -30,9 +30,14 @@ void protect(const large_allocation& block, int protection) {
   if (protect_pages(block.begin, block.end - block.begin, protection) != 0) std::abort();
 }
 
+large_allocation* record_at(const void* address) {
+  large_allocation* span = ferry_heap_1()->find_span(address);
+  return span != nullptr ? span : ferry_heap_1()->find(address).large;
+}
+
 /// False unless the address is in a block that was closed.
 bool open_at(const void* address, int protection) {
-  const large_allocation* block = ferry_heap_1()->find(address).large;
+  const large_allocation* block = record_at(address);
   if (block == nullptr || block->block.load() == nullptr) return false;
   protect(*block, protection);
   errno = ENOTTY;  // The heap must hide this.
@@ -79,7 +84,7 @@ const ferry::heap::heap_functions& heap() {
 
 large_allocation& close(const void* address) {
   heap().watch_faults();
-  large_allocation& block = *heap().find(address).large;
+  large_allocation& block = *record_at(address);
   block.block = &seen;
   protect(block, PROT_NONE);
   return block;

@@ -11,6 +11,7 @@
 extern "C" {
 int MPI_Sendrecv(const void*, int, int, int, int, void*, int, int, int, int, int, int);
 void driver_allocate(void** result, std::size_t bytes);
+void driver_start_thread(void (*work)());
 std::int64_t driver_read_clocks();
 
 void ferry_register_globals(const void* begin, const void* end) noexcept;
@@ -29,7 +30,7 @@ extern counts seen;
 /// With the mock attached.
 const ferry::heap::heap_functions& heap();
 
-/// Makes the large block at this address the runtime's, and closes all its pages.
+/// Makes the large block or the span at this address the runtime's, and closes all its pages.
 ferry::heap::large_allocation& close(const void* address);
 
 bool is_closed(const void* address);

@@ -50,8 +50,11 @@ extern "C" int probe() {
   const int local[4] = {};
   std::printf("%s%s %s %s\n", ferry::runtime::ferry_heap() != nullptr ? "active" : "aside",
               is_replaced ? " replaced" : "", kind_at(numbers + 100), kind_at(local));
+  // A replaced operator serves drivers too, so its memory must never be closed.
+  const auto* heap = ferry::runtime::ferry_heap();
+  const bool is_span_wrong = heap != nullptr && (heap->find(numbers).span != nullptr) == is_replaced;
   delete[] numbers;
-  return 0;
+  return is_span_wrong ? 1 : 0;
 }
 
 int main() { return probe(); }

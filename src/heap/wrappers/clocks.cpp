@@ -44,22 +44,22 @@ FERRY_NEXT(clock_gettime);
 FERRY_WRAPPER(word, clock_gettime, word clock, word result) {
   before_reading_clock(FERRY_CALLER);
   auto* const read = next_clock_gettime.or_else(clock_gettime_from_kernel);
-  if (large_at(result) == nullptr) return read(clock, result);
+  if (closable_at(result) == nullptr) return read(clock, result);
   held_memory held(FERRY_CALLER);
   held.add_if_large(result, sizeof(timespec), access::writes);
   return read(clock, result);
 }
 
 /// `result` names the argument that the kernel may write to.
-#define FERRY_WRAP_CLOCK(name, result, bytes)                         \
-  FERRY_NEXT(name);                                                   \
-  FERRY_WRAPPER(word, name, word a, word b) {                         \
-    before_reading_clock(FERRY_CALLER);                               \
-    auto* const read = next_##name.as<word(word, word)>();            \
-    if (bytes == 0 || large_at(result) == nullptr) return read(a, b); \
-    held_memory held(FERRY_CALLER);                                   \
-    held.add_if_large(result, bytes, access::writes);                 \
-    return read(a, b);                                                \
+#define FERRY_WRAP_CLOCK(name, result, bytes)                            \
+  FERRY_NEXT(name);                                                      \
+  FERRY_WRAPPER(word, name, word a, word b) {                            \
+    before_reading_clock(FERRY_CALLER);                                  \
+    auto* const read = next_##name.as<word(word, word)>();               \
+    if (bytes == 0 || closable_at(result) == nullptr) return read(a, b); \
+    held_memory held(FERRY_CALLER);                                      \
+    held.add_if_large(result, bytes, access::writes);                    \
+    return read(a, b);                                                   \
   }
 
 FERRY_WRAP_CLOCK(gettimeofday, a, sizeof(timeval))

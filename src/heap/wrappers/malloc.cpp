@@ -57,13 +57,6 @@ size_t known_bytes(void* block) {
 
 bool is_medium(size_t bytes) { return bytes > largest_small && bytes < smallest_large; }
 
-void* resize_medium(void* block, word old_units, word units) {
-  set_mark(address_of(block), {});
-  void* moved = glibc::resize(block, class_bytes(units));
-  mark_medium(moved != nullptr ? moved : block, moved != nullptr ? units : old_units);
-  return moved;
-}
-
 void* resize(void* block, size_t bytes, const void* caller) {
   if (activation_now() == activation::inactive) return next_realloc.as<void*(void*, size_t)>()(block, bytes);
   if (block == nullptr) return allocate(bytes, caller);
@@ -79,9 +72,13 @@ void* resize(void* block, size_t bytes, const void* caller) {
   const size_t old_bytes = known_bytes(block);
   if (old_bytes == 0) return glibc::resize(block, bytes);
   if (large == nullptr && bytes < smallest_large && bytes_of(units_for(bytes)) == old_bytes) return block;
-  if (was_medium && is_medium(bytes)) return resize_medium(block, found.medium_units, units_for(bytes));
+  if (was_medium && is_medium(bytes) && found.whose() == owner_for(caller) &&
+      resize_medium(block, found, units_for(bytes))) {
+    return block;
+  }
 
-  void* moved = allocate(bytes, nullptr);
+  // A large block that was kept has closed pages, which the copy would only open again.
+  void* moved = allocate(bytes, bytes < smallest_large ? caller : nullptr);
   if (moved == nullptr) return nullptr;
   if (large != nullptr) {
     move_out_of_large(*large, moved, bytes);
@@ -102,21 +99,23 @@ void* allocate_uncached(size_t bytes, const void* caller) noexcept {
     if (state == activation::inactive) return next_malloc.as<void*(size_t)>()(bytes);
     if (state == activation::deciding) return glibc::allocate(bytes);
   }
-  if (bytes <= largest_small) return allocate_small(units_for(bytes));
-  offer_empty_slabs(bytes);
-  if (bytes >= smallest_large) return allocate_large(bytes, glibc::alignment, contents::any, caller);
-  return allocate_medium(units_for(bytes));
+  if (bytes <= largest_small) return allocate_small(units_for(bytes), owner_for(caller));
+  if (bytes < smallest_large) return allocate_medium(units_for(bytes), glibc::alignment, owner_for(caller));
+  offer_own_idle_memory(bytes);
+  return allocate_large(bytes, glibc::alignment, contents::any, caller);
 }
 
 void* allocate_aligned(size_t bytes, size_t alignment, const void* caller) noexcept {
   if (alignment <= glibc::alignment) return allocate(bytes, caller);
-  if (bytes <= largest_small && alignment <= slab_header_bytes) {
+  // A slot whose size is a multiple of the alignment has that alignment.
+  if (bytes <= largest_small && alignment <= cell_bytes) {
     return allocate(round_up(slot_bytes(units_for(bytes)), alignment) - 8, caller);
   }
-  offer_empty_slabs(bytes);
-  if (bytes >= smallest_large) return allocate_large(bytes, alignment, contents::any, caller);
-  const word units = std::max(units_for(bytes), most_slot_units + 1);
-  return mark_medium(glibc::allocate_aligned(alignment, class_bytes(units)), units);
+  if (bytes < smallest_large && alignment <= widest_medium_alignment) {
+    return allocate_medium(std::max(units_for(bytes), most_slot_units + 1), alignment, owner_for(caller));
+  }
+  offer_own_idle_memory(bytes);
+  return allocate_large(std::max(bytes, smallest_large), alignment, contents::any, caller);
 }
 
 void free_unmarked(void* block) noexcept {
@@ -137,13 +136,12 @@ FERRY_WRAPPER(void*, calloc, size_t count, size_t each) {
 
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, each, &bytes)) return too_large();
-  if (bytes <= largest_small) {
-    void* block = allocate(bytes, nullptr);
+  if (bytes < smallest_large) {
+    void* block = allocate(bytes, FERRY_CALLER);
     return block != nullptr ? std::memset(block, 0, bytes_of(units_for(bytes))) : nullptr;
   }
-  offer_empty_slabs(bytes);
-  if (bytes >= smallest_large) return allocate_large(bytes, glibc::alignment, contents::zeros, FERRY_CALLER);
-  return mark_medium(glibc::allocate_zeros(1, class_bytes(units_for(bytes))), units_for(bytes));
+  offer_own_idle_memory(bytes);
+  return allocate_large(bytes, glibc::alignment, contents::zeros, FERRY_CALLER);
 }
 
 FERRY_WRAPPER(void*, realloc, void* block, size_t bytes) { return resize(block, bytes, FERRY_CALLER); }
@@ -196,8 +194,8 @@ FERRY_WRAPPER(size_t, malloc_usable_size, void* block) {
 
 FERRY_WRAPPER(int, malloc_trim, size_t padding) {
   release_kept_blocks();
-  empty_own_cache();
-  release_all_empty_slabs();
+  empty_own_caches();
+  trim_all_arenas();
   return next_malloc_trim.as<int(size_t)>()(padding);
 }
 

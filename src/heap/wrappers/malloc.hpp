@@ -1,7 +1,8 @@
 #pragma once
 
-// The paths that malloc and new share. Both take their caller's address, which decides what a large block may be.
+// The paths that malloc and new share. Both take their caller's address, which decides whose a block is.
 
+#include "heap/callers.hpp"
 #include "heap/medium_blocks.hpp"
 #include "heap/small_blocks.hpp"
 
@@ -10,12 +11,12 @@ namespace ferry::heap {
 void* allocate_uncached(std::size_t bytes, const void* caller) noexcept;
 
 /// Null if the quickest way does not serve.
-[[gnu::always_inline]] inline void* allocate_cached(std::size_t bytes) noexcept {
-  return bytes <= largest_small ? take_cached(units_for(bytes)) : nullptr;
+[[gnu::always_inline]] inline void* allocate_cached(std::size_t bytes, const void* caller) noexcept {
+  return bytes <= largest_small ? take_cached(units_for(bytes), owner_for(caller)) : nullptr;
 }
 
 [[gnu::always_inline]] inline void* allocate(std::size_t bytes, const void* caller) noexcept {
-  void* cached = allocate_cached(bytes);
+  void* cached = allocate_cached(bytes, caller);
   return cached != nullptr ? cached : allocate_uncached(bytes, caller);
 }
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <initializer_list>
 #include <new>
 
 #include "heap/activation.hpp"
@@ -19,12 +18,7 @@ constinit std::atomic<bool> has_all_operators = false;
 bool is_direct() { return has_all_operators.load(std::memory_order_relaxed); }
 
 [[gnu::constructor]] void look_for_replaced_operators() {
-  const auto called_by_others = {
-      "_Znwm",  "_Znam",  "_ZnwmSt11align_val_t",  "_ZnamSt11align_val_t",
-      "_ZdlPv", "_ZdaPv", "_ZdlPvSt11align_val_t", "_ZdaPvSt11align_val_t",
-  };
-  has_all_operators =
-      activation_now() == activation::active && std::all_of(called_by_others.begin(), called_by_others.end(), defines);
+  has_all_operators = activation_now() == activation::active && defines_operators();
 }
 
 // The forms that others fall back on, as the process has them.
@@ -59,7 +53,7 @@ void* try_allocating(std::size_t bytes, std::align_val_t wanted, const void* cal
 }
 
 [[gnu::always_inline]] inline void* new_plain(std::size_t bytes, const void* caller) {
-  void* block = is_direct() ? allocate_cached(bytes) : nullptr;
+  void* block = is_direct() ? allocate_cached(bytes, caller) : nullptr;
   return block != nullptr ? block : allocate_or_throw(bytes, plain, caller);
 }
 

@@ -47,7 +47,11 @@ class call_memory {
   }
 
   /// An argument that may point to anything, or be a number.
-  void unknown(word start) { held_.add_if_large(start, SIZE_MAX, access::writes); }
+  void unknown(word start) {
+    const large_block* block = closable_at(start);
+    const bool is_in_span = block != nullptr && block->kind != block_kind::single;
+    held_.add_if_large(start, is_in_span ? smallest_large : SIZE_MAX, access::writes);
+  }
 
   /// The same for one that the caller may have left out. A driver's stale register must not make it wait for itself.
   void optional(word start) {
@@ -62,8 +66,8 @@ class call_memory {
     for (const iovec& each : std::span(pointer_to<const iovec>(list), static_cast<unsigned>(count))) {
       const word start = address_of(each.iov_base);
       const word stop = start + std::min<word>(each.iov_len, SSIZE_MAX);
-      const large_block* block = large_at(start);
-      if (block == nullptr || block != large_at(begin)) {
+      const large_block* block = closable_at(start);
+      if (block == nullptr || block != closable_at(begin)) {
         held_.add(begin, end - begin, kind);
         begin = end = start;
       }
@@ -128,15 +132,17 @@ constexpr access writes = access::writes;
 
 }  // namespace
 
-#define FERRY_WRAP_AS(name, signature, ...)                                   \
-  FERRY_NEXT(name);                                                           \
+#define FERRY_WRAP_AS(name, version, signature, ...)                          \
+  FERRY_NEXT(name, version);                                                  \
   FERRY_WRAPPER(word, name, word a, word b, word c, word d, word e, word f) { \
     call_memory m(FERRY_CALLER);                                              \
     __VA_ARGS__;                                                              \
     return next_##name.as<signature>()(a, b, c, d, e, f);                     \
   }
-#define FERRY_WRAP(name, ...) FERRY_WRAP_AS(name, word(word, word, word, word, word, word), __VA_ARGS__)
-#define FERRY_WRAP_VARIADIC(name, ...) FERRY_WRAP_AS(name, word(word, word, ...), __VA_ARGS__)
+#define FERRY_WRAP_VERSION(name, version, ...) \
+  FERRY_WRAP_AS(name, version, word(word, word, word, word, word, word), __VA_ARGS__)
+#define FERRY_WRAP(name, ...) FERRY_WRAP_VERSION(name, nullptr, __VA_ARGS__)
+#define FERRY_WRAP_VARIADIC(name, ...) FERRY_WRAP_AS(name, nullptr, word(word, word, ...), __VA_ARGS__)
 #define FERRY_WRAP_64(name, ...) FERRY_WRAP(name, __VA_ARGS__) FERRY_WRAP(name##64, __VA_ARGS__)
 
 // clang-format off
@@ -310,6 +316,27 @@ FERRY_WRAP(getsockopt, m.record(d), m.record(e))
 FERRY_WRAP(setsockopt, m.record(d))
 FERRY_WRAP(uname, m.record(a))
 FERRY_WRAP(sysinfo, m.record(a))
+FERRY_WRAP_VERSION(sched_getaffinity, "GLIBC_2.3.4", m.out(c, b))
+FERRY_WRAP_VERSION(sched_setaffinity, "GLIBC_2.3.4", m.in(c, b))
+FERRY_WRAP_VERSION(pthread_getaffinity_np, "GLIBC_2.3.4", m.out(c, b))
+FERRY_WRAP_VERSION(pthread_setaffinity_np, "GLIBC_2.3.4", m.in(c, b))
+FERRY_WRAP(getgroups, m.array(b, a, sizeof(gid_t)))
+FERRY_WRAP(getitimer, m.record(b))
+FERRY_WRAP(setitimer, m.record(b), m.record(c))
+FERRY_WRAP(timerfd_gettime, m.record(b))
+FERRY_WRAP(timerfd_settime, m.record(c), m.record(d))
+FERRY_WRAP(signalfd, m.record(b))
+FERRY_WRAP(sigwait, m.record(a))
+FERRY_WRAP(sigwaitinfo, m.record(a), m.record(b))
+FERRY_WRAP(sigtimedwait, m.record(a), m.record(b), m.record(c))
+FERRY_WRAP(sigpending, m.record(a))
+FERRY_WRAP(semop, m.record(b))
+FERRY_WRAP(splice, m.record(b), m.record(d))
+FERRY_WRAP(wait3, m.record(a), m.record(c))
+FERRY_WRAP(listxattr, m.path(a), m.out(b, c))
+FERRY_WRAP(lgetxattr, m.path(a), m.path(b), m.out(c, d))
+FERRY_WRAP(ttyname_r, m.out(b, c))
+FERRY_WRAP_64(prlimit, m.record(c), m.record(d))
 
 // libc's own threads do the transfers, at any later time.
 FERRY_WRAP_64(aio_read, note_asynchronous_io())

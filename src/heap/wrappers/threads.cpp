@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "heap/activation.hpp"
+#include "heap/callers.hpp"
 #include "heap/glibc.hpp"
 #include "heap/hooks.hpp"
 #include "heap/segments.hpp"
@@ -24,6 +25,7 @@ FERRY_NEXT(makecontext);
 struct thread_start {
   void* (*function)(void*);
   void* argument;
+  bool is_programs;
 };
 
 /// Lists this thread's stack while it runs. pthread_exit unwinds through it.
@@ -50,6 +52,7 @@ class listed_stack {
 void* run_thread(void* context) {
   const thread_start start = *static_cast<thread_start*>(context);
   glibc::release(context);
+  if (!start.is_programs) ++library_scopes;
   unblock_faults();  // Its attributes may have had a mask.
   const listed_stack stack;
   return start.function(start.argument);
@@ -69,7 +72,7 @@ FERRY_WRAPPER(int, pthread_create, pthread_t* thread, const pthread_attr_t* attr
   }
   auto* start = static_cast<thread_start*>(glibc::allocate(sizeof(thread_start)));
   if (start == nullptr) return EAGAIN;
-  *start = {function, argument};
+  *start = {function, argument, starts_programs_thread(reinterpret_cast<const void*>(function))};
   const int error = create(thread, attributes, run_thread, start);
   if (error != 0) glibc::release(start);
   return error;
@@ -105,13 +108,18 @@ FERRY_LIBRARY_WRAPPER(int, timer_create, clockid_t clock, sigevent* event, timer
 FERRY_ALSO_VERSION(timer_create, "GLIBC_2.3.3")
 FERRY_ALSO_VERSION(timer_create, "GLIBC_2.34")
 
-/// libc aborts if the kernel cannot read a lock that a thread is about to sleep on. A condition variable is covered by
-/// its mutex, which lies beside it.
-#define FERRY_WRAP_LOCK(name)                                            \
-  FERRY_NEXT(name);                                                      \
-  FERRY_WRAPPER(int, name, word lock, word second, word third) {         \
-    escape_if_large(lock);                                               \
-    return next_##name.as<int(word, word, word)>()(lock, second, third); \
+/// Boost.Context is given the top of a stack.
+FERRY_LIBRARY_WRAPPER(word, make_fcontext, word top, std::size_t bytes, word function) {
+  escape_if_large(top - 1);
+  return next_make_fcontext.as<word(word, std::size_t, word)>(FERRY_CALLER)(top, bytes, function);
+}
+
+/// libc aborts if the kernel cannot read a word that a thread is about to sleep on.
+#define FERRY_WRAP_LOCK(name, ...)                                                     \
+  FERRY_NEXT(name __VA_OPT__(, ) __VA_ARGS__);                                         \
+  FERRY_WRAPPER(int, name, word lock, word second, word third, word fourth) {          \
+    escape_if_large(lock);                                                             \
+    return next_##name.as<int(word, word, word, word)>()(lock, second, third, fourth); \
   }
 
 FERRY_WRAP_LOCK(pthread_mutex_lock)
@@ -124,6 +132,13 @@ FERRY_WRAP_LOCK(pthread_rwlock_timedwrlock)
 FERRY_WRAP_LOCK(pthread_rwlock_clockrdlock)
 FERRY_WRAP_LOCK(pthread_rwlock_clockwrlock)
 FERRY_WRAP_LOCK(pthread_barrier_init)
+FERRY_WRAP_LOCK(pthread_cond_wait, "GLIBC_2.3.2")
+FERRY_WRAP_LOCK(pthread_cond_timedwait, "GLIBC_2.3.2")
+FERRY_WRAP_LOCK(pthread_cond_clockwait)
+FERRY_WRAP_LOCK(pthread_once)
 FERRY_WRAP_LOCK(sem_init)
+FERRY_WRAP_LOCK(mtx_init)
+FERRY_WRAP_LOCK(cnd_init)
+FERRY_WRAP_LOCK(call_once)
 
 }  // namespace ferry::heap

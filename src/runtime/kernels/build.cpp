@@ -8,6 +8,7 @@
 #include "module/dump.hpp"
 #include "module/hash.hpp"
 #include "support/disk_cache.hpp"
+#include "support/os/allocations.hpp"
 #include "support/os/driver_signals.hpp"
 #include "support/stats.hpp"
 
@@ -45,6 +46,7 @@ obtained_program obtain_program(device_state& device, const std::string& source,
                                 const label& what, bool is_ahead, bool may_divide) {
   // A build ahead with no line only fills the cache, and the call that loads it has one.
   if (!module::dump_folder().empty() && (!is_ahead || what.line != 0)) dump_kernel(device, source, what);
+  const library_scope scope;
   const trace_event event;
   backend& driver = device.driver();
   if (may_divide && device.info().runs_on_host_cores && !device.is_host()) let_kernels_divide_by_zero();

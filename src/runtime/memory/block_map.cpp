@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <shared_mutex>
+#include <utility>
 
 #include "runtime/memory/laziness.hpp"
 #include "support/os/allocations.hpp"
@@ -73,6 +74,17 @@ bool reclaim_oldest(const memory_pool& full) {
 }
 
 block_ptr block_with_page(std::int64_t address) { return first_block_overlapping({address, address + 1}); }
+
+heap::large_allocation* span_at(std::int64_t address) {
+  return has_lazy_heap() ? ferry_heap()->find_span(pointer_to(address)) : nullptr;
+}
+
+using count_of_record = std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* count) { --*count; })>;
+
+count_of_record add_one(std::atomic<int>& count) {
+  ++count;
+  return count_of_record(&count);
+}
 
 block_ptr block_of(heap::large_allocation& large, byte_range addresses) {
   const byte_range pages = inner_pages({static_cast<std::int64_t>(large.begin), static_cast<std::int64_t>(large.end)});
@@ -168,13 +180,30 @@ block_ptr find_or_make_block(std::int64_t address) {
 }
 
 block_ptr find_or_make_span(std::int64_t address) {
-  heap::large_allocation* span = has_lazy_heap() ? ferry_heap()->find(pointer_to(address)).span : nullptr;
+  heap::large_allocation* span = span_at(address);
   if (span == nullptr) return find_or_make_block(address);
   free_retired_blocks();
-  return block_of(*span, {static_cast<std::int64_t>(span->begin), static_cast<std::int64_t>(span->end)});
+
+  // The pointer may dangle, and then another thread may free all else in the span.
+  struct pinned_block {
+    count_of_record pin;
+    block_ptr data;
+  };
+  const auto pinned = std::make_shared<pinned_block>(pinned_block{add_one(span->pins), nullptr});
+  if (span_at(address) != span) return nullptr;
+  pinned->data = block_of(*span, {static_cast<std::int64_t>(span->begin), static_cast<std::int64_t>(span->end)});
+  return {pinned, pinned->data.get()};
 }
 
 host_hold::host_hold(const range_set& read, const range_set& written, const label& what, user by) {
+  // Another thread may make a span a block at any moment. A range may overshoot its small array at either end.
+  const heap::large_allocation* last = nullptr;
+  for (const byte_range& bytes : {read.hull(), written.hull()}) {
+    for (const std::int64_t address : {bytes.begin, bytes.end - 1}) {
+      heap::large_allocation* span = !bytes.empty() ? span_at(address) : nullptr;
+      if (span != nullptr && std::exchange(last, span) != span) held_.emplace_back(add_one(span->holds));
+    }
+  }
   for (const block_ptr& each : blocks_overlapping(hull(read.hull(), written.hull()))) {
     ++each->holds;
     held_.emplace_back(nullptr, [each](void* /*nothing*/) { --each->holds; });

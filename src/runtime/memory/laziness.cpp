@@ -61,7 +61,10 @@ void forget_allocation(heap::large_allocation& freed) noexcept {
   if (is_forked()) return;
   {
     const std::scoped_lock lock(own);
-    or_abort([&] { own.trust_host(); });
+    or_abort([&] {
+      own.trust_host();
+      own.stop_keeping();  // a call that followed a dangling pointer may still have it
+    });
     own.allocation = nullptr;
   }
   retire_block(own);

@@ -11,7 +11,7 @@ namespace ferry::runtime {
 
 /// False with FERRY_LAZY=0, and under a sanitizer, Valgrind or a debugger.
 bool may_protect_pages();
-/// Whether, besides, the heap tells this runtime what becomes of large allocations.
+/// Whether, besides, the heap tells this runtime what becomes of large allocations and spans.
 bool has_lazy_heap();
 /// Whether blocks must keep nothing just now.
 bool is_laziness_suspended() noexcept;

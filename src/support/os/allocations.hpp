@@ -12,6 +12,21 @@ namespace ferry::runtime {
 /// Null unless the executable uses Ferry's heap.
 const heap::heap_functions* ferry_heap() noexcept;
 
+/// While it lives, nothing that this thread allocates lies in a span, where a driver could come to fault on it.
+/// Libraries would otherwise get such memory through the executable's copies of std::string's methods.
+class library_scope {
+ public:
+  library_scope() noexcept { count(1); }
+  library_scope(const library_scope&) = delete;
+  library_scope& operator=(const library_scope&) = delete;
+  ~library_scope() { count(-1); }
+
+ private:
+  static void count(int change) noexcept {
+    if (const heap::heap_functions* heap = ferry_heap()) heap->count_library_scope(change);
+  }
+};
+
 struct object_bounds {
   enum class kind : std::uint8_t {
     unknown,

@@ -2,8 +2,6 @@
 
 #include <atomic>
 
-#include "support/os/allocations.hpp"
-
 namespace ferry::runtime {
 namespace {
 

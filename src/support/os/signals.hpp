@@ -6,6 +6,8 @@
 
 #include <optional>
 
+#include "support/os/allocations.hpp"
+
 namespace ferry::runtime {
 
 /// Threads that start while it lives inherit a mask that blocks all but faults. The program's handlers and its
@@ -18,6 +20,7 @@ class signals_blocked {
   ~signals_blocked();
 
  private:
+  library_scope allocations_;
   sigset_t outer_{};
 };
 
@@ -35,6 +38,7 @@ class runtime_scope {
   static void start_putting_off_signals() noexcept;
 
  private:
+  library_scope allocations_;
   std::optional<sigset_t> outer_mask_;
 };
 
