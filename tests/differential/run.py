@@ -2,7 +2,8 @@
 
 Devices get copies, with what Ferry says is not read poisoned, and only what it says is written comes back. So a wrong
 role or footprint shows as a wrong result. Bodies run a second time in chunks, each with its own footprint.
-Nests run under each schedule that applies to them, and some of them in chunks too.
+Nests run under each schedule that applies to them, and some of them in chunks too. Linked programs have two
+files, and data that holds pointers.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from pathlib import Path
 
 import bodies
 import from_csmith
+import linked
 import nests
 
 HERE = Path(__file__).resolve().parent
@@ -50,6 +52,7 @@ class Kind:
     share_in_chunks: float = 0
     chunk_size: str = "512"
     schedules: bool = False
+    has_second_file: bool = False
 
 
 # A nest that allows it is fused on a host that can fuse, and then every schedule must fuse alike.
@@ -57,6 +60,14 @@ FUSING = ("-mfma",) if " fma " in Path("/proc/cpuinfo").read_text() else ()
 KINDS = {
     "bodies": Kind(bodies.generate, share_in_chunks=1),
     "csmith": Kind(from_csmith.generate),
+    "linked": Kind(
+        linked.generate,
+        headers=("linked_harness.hpp",),
+        flags=("-s",),
+        seconds=3600,
+        share_in_chunks=0.1,
+        has_second_file=True,
+    ),
     "nests": Kind(
         nests.generate,
         headers=("nest_harness.hpp",),
@@ -77,10 +88,14 @@ def build(kind, folder, names):
         includes = "".join(f'namespace {name} {{\n#include "{name}.inc"\n}}\n' for name in names)
         listed = ", ".join(f'{{"{name}", {name}::run}}' for name in names)
         headers = "".join(f'#include "{header}"\n' for header in kind.headers)
-        (folder / "main.cpp").write_text(
-            f"{headers}{includes}int main(int, char** given) {{ return run_cases({{{listed}}}, given); }}\n"
-        )
-        command = [FERRY, "c++", *FLAGS, *kind.flags, f"-I{HERE}", "main.cpp", "-o", "cases"]
+        main = f"int main(int, char** given) {{ return run_cases({{{listed}}}, given); }}\n"
+        sources = {"main.cpp": f"{headers}{includes}{main}"}
+        if kind.has_second_file:
+            sources["main.cpp"] = "#define IS_FIRST_FILE\n" + sources["main.cpp"]
+            sources["second.cpp"] = f"#define IS_SECOND_FILE\n{headers}{includes}"
+        for name, text in sources.items():
+            (folder / name).write_text(text)
+        command = [FERRY, "c++", *FLAGS, *kind.flags, f"-I{HERE}", *sources, "-o", "cases"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         if done.returncode == 0:
             break
