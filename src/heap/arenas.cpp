@@ -122,11 +122,11 @@ void give_back_slots(word units, std::span<void* const> slots) {
     arena& to = arena_of(*home);
     slab_pool& pool = to.pools().slabs[units];
     const std::scoped_lock lock(to);
-    for (; k < slots.size(); ++k) {
+    while (k < slots.size()) {
       const word slot = address_of(slots[k]);
       if (slot - home->begin >= home->end - home->begin) home = &span_at(slot);
       if (&arena_of(*home) != &to) break;
-      pool.give_back(*home, slot, units);
+      k += pool.give_back(*home, units, slots.subspan(k));
     }
   }
 }

@@ -54,11 +54,18 @@ struct slab {
     return count;
   }
 
-  void give_back(word slot, word units) {
-    const word index = (slot - begin) * slot_reciprocals[units] >> 32;
-    if (index >= slots_in_slab(units) || free_slots.has(index)) fail(freed_twice);
-    free_slots.flip(index);
-    ++free_count;
+  std::size_t give_back(word units, std::span<void* const> slots) {
+    const word reciprocal = slot_reciprocals[units];
+    const word capacity = slots_in_slab(units);
+    const word first = begin;
+    std::size_t count = 0;
+    for (; count < slots.size() && address_of(slots[count]) - first < slab_bytes; ++count) {
+      const word index = (address_of(slots[count]) - first) * reciprocal >> 32;
+      if (index >= capacity || free_slots.has(index)) fail(freed_twice);
+      free_slots.flip(index);
+    }
+    free_count += count;
+    return count;
   }
 };
 
@@ -152,12 +159,12 @@ std::size_t slab_pool::take(span_accounts& accounts, owner whose, word units, st
   return count;
 }
 
-void slab_pool::give_back(span& home, word slot, word units) {
-  const word index = (slot - home.begin) / slab_bytes;
+std::size_t slab_pool::give_back(span& home, word units, std::span<void* const> slots) {
+  const word index = (address_of(slots.front()) - home.begin) / slab_bytes;
   slab& to = slabs_of(home)[index];
-  to.give_back(slot, units);
-  if (to.free_count == 1) push_slab(partly_used_, to);
-  if (to.free_count != slots_in_slab(units)) return;
+  if (to.free_count == 0) push_slab(partly_used_, to);
+  const std::size_t count = to.give_back(units, slots);
+  if (to.free_count != slots_in_slab(units)) return count;
 
   unlink_slab(partly_used_, to);
   table_of(home).empty.flip(index);
@@ -165,6 +172,7 @@ void slab_pool::give_back(span& home, word slot, word units) {
   home.accounts->idle_bytes += slab_bytes;
   first_with_room_ = nullptr;
   if (home.note_given_back(slab_bytes)) retire(home);
+  return count;
 }
 
 void slab_pool::retire(span& empty) {

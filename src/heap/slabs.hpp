@@ -44,7 +44,8 @@ class slab_pool {
   /// Fills the list with free slots, and returns how many there were memory for.
   std::size_t take(span_accounts& accounts, owner whose, word units, std::span<void*> slots);
 
-  void give_back(span& home, word slot, word units);
+  /// Takes the first slots of the list, as long as they lie in one slab of this span, and returns their number.
+  std::size_t give_back(span& home, word units, std::span<void* const> slots);
 
   /// Retires empty spans and purges idle slabs, those that would be used last first, until the arena has only so many
   /// idle bytes.

@@ -2,6 +2,7 @@
 // These are small allocations, which the kernel or a driver's thread reads through a list of pointers.
 
 #include <limits.h>
+#include <spawn.h>
 #include <unistd.h>
 
 #include <locale>
@@ -33,6 +34,12 @@ void before_starting(word path, word arguments, word variables = address_of(stat
   escape_texts(variables);
 }
 
+/// The child reads these with all signals blocked.
+void before_spawning(word actions, word attributes) {
+  escape_for_reading(actions, sizeof(posix_spawn_file_actions_t));
+  escape_for_reading(attributes, sizeof(posix_spawnattr_t));
+}
+
 /// The start of what a std::locale points to, which is part of libstdc++'s ABI.
 struct locale_contents {
   int references;
@@ -46,18 +53,18 @@ struct locale_contents {
 #define FERRY_WRAP_START(name, ...)                                                     \
   FERRY_NEXT(name, "GLIBC_2.15");                                                       \
   FERRY_WRAPPER(int, name, word a, word b, word c, word d, word e, word f) {            \
-    before_starting(__VA_ARGS__);                                                       \
+    __VA_ARGS__;                                                                        \
     return next_##name.as<int(word, word, word, word, word, word)>()(a, b, c, d, e, f); \
   }
 
-FERRY_WRAP_START(execv, a, b)
-FERRY_WRAP_START(execvp, a, b)
-FERRY_WRAP_START(execve, a, b, c)
-FERRY_WRAP_START(execvpe, a, b, c)
-FERRY_WRAP_START(execveat, b, c, d)
-FERRY_WRAP_START(fexecve, 0, b, c)
-FERRY_WRAP_START(posix_spawn, b, e, f)
-FERRY_WRAP_START(posix_spawnp, b, e, f)
+FERRY_WRAP_START(execv, before_starting(a, b))
+FERRY_WRAP_START(execvp, before_starting(a, b))
+FERRY_WRAP_START(execve, before_starting(a, b, c))
+FERRY_WRAP_START(execvpe, before_starting(a, b, c))
+FERRY_WRAP_START(execveat, before_starting(b, c, d))
+FERRY_WRAP_START(fexecve, before_starting(0, b, c))
+FERRY_WRAP_START(posix_spawn, before_starting(b, e, f), before_spawning(c, d))
+FERRY_WRAP_START(posix_spawnp, before_starting(b, e, f), before_spawning(c, d))
 
 FERRY_WRAPPER(int, putenv, word text) {
   escape_if_large(text);
