@@ -54,11 +54,12 @@ large_block* enter_large(word begin, word end, word data, word data_end, void* c
   const word stretch = round_up(begin, stretch_bytes);
   large_block& block = tables_at(stretch)->records[stretch % region_bytes / stretch_bytes];
 
-  // `holds` and `pins` are left, since whoever added to them takes that away again. `block` is null already.
+  // `holds` is left as it is, since whoever added to it takes that away again. `block` is null already.
   constexpr auto relaxed = std::memory_order_relaxed;
   __atomic_store_n(&block.shared.begin, begin, __ATOMIC_RELAXED);
   __atomic_store_n(&block.shared.end, end, __ATOMIC_RELAXED);
   block.shared.has_escaped.store(false, relaxed);
+  block.shared.is_programs.store(chunk == nullptr, relaxed);
   block.data.store(data, relaxed);
   block.data_end.store(data_end, relaxed);
   block.chunk = chunk;

@@ -20,7 +20,7 @@ enum class block_kind : std::uint8_t { single, programs_span, libraries_span };
 /// A large allocation, a large global or a span. A record's memory is never given back, so a stale pointer to it is
 /// harmless.
 struct alignas(64) large_block {
-  [[no_unique_address]] large_allocation shared;
+  large_allocation shared;
   std::atomic<block_kind> kind = block_kind::single;
   /// Whether runtime_hooks::escape has returned for it.
   std::atomic<bool> is_open_for_good = false;
@@ -31,6 +31,8 @@ struct alignas(64) large_block {
   std::atomic<word> data_end = 0;
   /// What glibc returned. It is null for a global.
   void* chunk = nullptr;
+  /// Among the freed ones that are kept mapped.
+  large_block* next_waiting = nullptr;
 };
 
 /// A small or medium block has 16 * units + 8 bytes, as glibc would round it.

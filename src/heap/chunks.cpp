@@ -1,9 +1,11 @@
 #include "heap/chunks.hpp"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "heap/glibc.hpp"
 #include "heap/hooks.hpp"
@@ -26,13 +28,21 @@ void ask_for_huge_pages(void* chunk) {
   errno = error;
 }
 
-bool needs_fresh_pages(const large_block& block) {
-  return block.shared.block.load() != nullptr || (block.shared.has_escaped && may_cache_registrations());
+namespace {
+
+constinit std::atomic<int> keepers = 0;
+constinit std::atomic<large_block*> first_waiting = nullptr;
+
+[[gnu::constructor]] void forget_keepers_in_children() {
+  pthread_atfork(nullptr, nullptr, [] { keepers = 0; });
 }
 
-void release_chunk(large_block& block, bool with_fresh_pages) {
-  if (block.shared.block.load() != nullptr) call_hook(&runtime_hooks::forget, block.shared);
-  if (with_fresh_pages) {
+/// Fresh pages undo what others did to the old ones: the runtime's many small mappings, or a network card's
+/// registration.
+void release_now(large_block& block) {
+  const bool is_the_runtimes = block.shared.block.load() != nullptr;
+  if (is_the_runtimes) call_hook(&runtime_hooks::forget, block.shared);
+  if (is_the_runtimes || (block.shared.has_escaped && may_cache_registrations())) {
     const int error = errno;
     const word bytes = block.shared.end - block.shared.begin;
     advise(pointer_to(block.shared.begin), bytes, MADV_DONTNEED);  // Libraries that cache registrations watch for it.
@@ -43,5 +53,36 @@ void release_chunk(large_block& block, bool with_fresh_pages) {
   remove_large(block);
   glibc::release(chunk);
 }
+
+void release_or_leave_waiting(large_block& block) {
+  if (!are_mappings_kept()) return release_now(block);
+  block.next_waiting = first_waiting;
+  while (!first_waiting.compare_exchange_weak(block.next_waiting, &block)) {
+  }
+}
+
+/// A keeper may start or end at any point of this.
+void release_waiting() {
+  while (first_waiting.load() != nullptr && !are_mappings_kept()) {
+    for (large_block* next = first_waiting.exchange(nullptr); next != nullptr;) {
+      release_or_leave_waiting(*std::exchange(next, next->next_waiting));
+    }
+  }
+}
+
+}  // namespace
+
+void release_chunk(large_block& block) {
+  block.is_freed = true;
+  release_or_leave_waiting(block);
+  release_waiting();
+}
+
+void count_mappings_kept(int change) noexcept {
+  keepers += change;
+  release_waiting();
+}
+
+bool are_mappings_kept() { return keepers != 0; }
 
 }  // namespace ferry::heap

@@ -13,11 +13,12 @@ word page_bytes();
 
 void ask_for_huge_pages(void* chunk);
 
-/// Whether others have done something to the pages that fresh ones undo: the runtime's many small mappings, or a
-/// network card's registration.
-bool needs_fresh_pages(const large_block& block);
+/// Takes a freed block from the runtime and from the tables, and hands it to glibc. That waits while mappings are kept.
+void release_chunk(large_block& block);
 
-/// Takes a freed block from the runtime and from the tables, and hands it to glibc.
-void release_chunk(large_block& block, bool with_fresh_pages);
+void count_mappings_kept(int change) noexcept;
+
+/// Call it after marking a block as freed. Whoever starts to keep mappings later cannot find that block.
+bool are_mappings_kept();
 
 }  // namespace ferry::heap

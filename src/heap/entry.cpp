@@ -2,6 +2,7 @@
 
 #include "heap/activation.hpp"
 #include "heap/callers.hpp"
+#include "heap/chunks.hpp"
 #include "heap/globals.hpp"
 #include "heap/hooks.hpp"
 #include "heap/medium_blocks.hpp"
@@ -40,8 +41,9 @@ large_allocation* find_span(const void* pointer) noexcept {
 
 void count_library_scope(int change) noexcept { library_scopes += change; }
 
-constexpr heap_functions functions{find_allocation,     attach_hooks, watch_faults, handled_signals,
-                                   has_asynchronous_io, find_segment, find_span,    count_library_scope};
+constexpr heap_functions functions{find_allocation, attach_hooks,        watch_faults,
+                                   handled_signals, has_asynchronous_io, find_segment,
+                                   find_span,       count_library_scope, count_mappings_kept};
 
 }  // namespace
 }  // namespace ferry::heap

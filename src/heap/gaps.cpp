@@ -157,7 +157,7 @@ void gap_pool::trim(word kept_bytes) {
   const auto has_too_much = [&](const span& home) { return kept_bytes == 0 || home.accounts->idle_bytes > kept_bytes; };
   for (span *each = spans_.last(), *earlier = nullptr; each != nullptr; each = earlier) {
     earlier = each->previous;
-    if (each->may_retire() && has_too_much(*each)) retire(*each);
+    if (each->used_bytes == 0 && has_too_much(*each)) retire(*each);
   }
   for (word bin = bin_count; bin-- > bin_of(kept_bytes == 0 ? page_bytes() : narrowest_idle);) {
     for (gap* each = bins_[bin]; each != nullptr && has_too_much(*each->home); each = each->next) {

@@ -82,9 +82,9 @@ void stop_counting(const large_block& block) {
   if (counted(own_bytes(block)) != 0) counted_bytes -= own_bytes(block);
 }
 
-void release_block(large_block& block, bool with_fresh_pages) {
+void release_block(large_block& block) {
   stop_counting(block);
-  release_chunk(block, with_fresh_pages);
+  release_chunk(block);
 }
 
 /// Freed blocks whose pages may be closed, and which may still have device memory. Whoever empties a slot owns its
@@ -114,7 +114,7 @@ class kept_blocks {
       large_block* block = each.block;
       if (block == nullptr || !fits(*block) || !take_from(each, block)) continue;
       if (fits(*block)) return block;
-      release_block(*block, true);  // The record went to another block between the look and the taking.
+      release_block(*block);  // The record went to another block between the look and the taking.
     }
     return nullptr;
   }
@@ -127,7 +127,7 @@ class kept_blocks {
     }
     if (oldest == nullptr) return false;
     large_block* block = oldest->block;
-    if (block != nullptr && take_from(*oldest, block)) release_block(*block, true);
+    if (block != nullptr && take_from(*oldest, block)) release_block(*block);
     return true;
   }
 
@@ -236,22 +236,29 @@ void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, 
   if (large_block* block = owner_for(caller) == owner::program ? kept.take(bytes, alignment) : nullptr) {
     if (wanted == contents::any) {
       block->is_freed = false;
-      return pointer_to(block->data);
+      return claim_large(pointer_to(block->data), caller);
     }
-    release_block(*block, true);
+    release_block(*block);
   }
-  return allocate_fresh(bytes, alignment, wanted);
+  return claim_large(allocate_fresh(bytes, alignment, wanted), caller);
+}
+
+void* claim_large(void* data, const void* caller) {
+  // A library that Ferry built is part of the program, though its small blocks lie with those of other libraries.
+  const bool is_programs = owner_for(caller) == owner::program ||
+                           (library_scopes == 0 && !is_in_executable(caller) && is_in_program(caller));
+  if (large_block* block = large_at(address_of(data)))
+    block->shared.is_programs.store(is_programs, std::memory_order_relaxed);
+  return data;
 }
 
 void free_large(large_block& block) {
-  const bool was_changed = needs_fresh_pages(block);
-  const bool has_escaped = block.shared.has_escaped;
   if (block.shared.block.load() != nullptr) call_hook(&runtime_hooks::discard, block.shared);
-  if (block.shared.block.load() != nullptr && !has_escaped) {
+  if (block.shared.block.load() != nullptr && !block.shared.has_escaped) {
     block.is_freed = true;
     kept.keep(block);
   } else {
-    release_block(block, was_changed);
+    release_block(block);
   }
 }
 
@@ -273,8 +280,11 @@ void* resize_large(large_block& block, std::size_t bytes) {
     return pointer_to(block.data);
   }
   const bool is_padded = block.shared.begin != round_up(address_of(block.chunk), page_bytes());
-  const bool must_stay = block.shared.block.load() != nullptr || block.shared.has_escaped;
-  return must_stay || is_padded ? move_block(block, bytes) : resize_chunk(block, bytes);
+  block.is_freed = true;  // so that no new keeper of mappings finds it
+  const bool must_stay = are_mappings_kept() || block.shared.block.load() != nullptr || block.shared.has_escaped;
+  if (!must_stay && !is_padded) return resize_chunk(block, bytes);
+  block.is_freed = false;
+  return move_block(block, bytes);
 }
 
 bool release_kept_blocks() {

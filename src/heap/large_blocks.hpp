@@ -18,6 +18,9 @@ enum class contents : bool { any, zeros };
 /// Null, with ENOMEM, if there is no memory. The alignment is a power of two.
 void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, const void* caller);
 
+/// Notes whose the block is, and returns it. It may be null.
+void* claim_large(void* data, const void* caller);
+
 void free_large(large_block& block);
 
 /// Copies its first bytes, and frees it.

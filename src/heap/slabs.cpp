@@ -184,7 +184,7 @@ void slab_pool::retire(span& empty) {
 void slab_pool::trim(word kept_bytes) {
   for (span *each = spans_.last(), *earlier = nullptr; each != nullptr; each = earlier) {
     earlier = each->previous;
-    const bool is_spare = each->may_retire() && (kept_bytes == 0 || each->accounts->idle_bytes > kept_bytes);
+    const bool is_spare = each->used_bytes == 0 && (kept_bytes == 0 || each->accounts->idle_bytes > kept_bytes);
     is_spare ? retire(*each) : clear_idle_slabs(*each, kept_bytes, purge);
   }
 }

@@ -60,7 +60,7 @@ void release_spans(span* first) {
   while (first != nullptr) {
     large_block& record = *first->record;
     first = first->next;
-    release_chunk(record, needs_fresh_pages(record));
+    release_chunk(record);
   }
 }
 

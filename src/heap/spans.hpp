@@ -46,11 +46,8 @@ struct span {
     used_bytes -= bytes;
     if (used_bytes != 0) return false;
     record->is_freed = true;
-    return may_retire() && (record->shared.block.load() != nullptr || record->shared.has_escaped);
+    return record->shared.block.load() != nullptr || record->shared.has_escaped;
   }
-
-  /// The runtime pins a span before it looks at `is_freed`, so one of the two sees the other.
-  bool may_retire() const { return used_bytes == 0 && record->shared.pins == 0; }
 };
 
 /// The address must be in one.

@@ -23,12 +23,12 @@ struct large_allocation {
   std::uintptr_t end = 0;
   /// How many calls are passing it to the kernel now. The heap adds one before it calls runtime_hooks::hold.
   std::atomic<int> holds = 0;
-  /// While this is not zero, a span that `find` still gives stays mapped, even if all in it is freed.
-  std::atomic<int> pins = 0;
   /// The runtime's. While it is set, pages may be closed.
   std::atomic<void*> block = nullptr;
   /// Whether unknown code has an address in it. The heap sets this before it calls runtime_hooks::escape.
   std::atomic<bool> has_escaped = false;
+  /// Whether the program's own code allocated it. Any other may be a driver's.
+  std::atomic<bool> is_programs = false;
 };
 
 /// The object that an address is in. All zero if that is unknown.
@@ -82,6 +82,9 @@ struct heap_functions {
   /// in threads that it starts. The caller's address cannot tell, since libraries use the executable's copies of
   /// templates.
   void (*count_library_scope)(int change) noexcept;
+  /// While the process's count is above zero, all that `find` gives stays mapped and keeps its record, even if it is
+  /// freed. The change to zero may call hooks.
+  void (*count_mappings_kept)(int change) noexcept;
 };
 
 }  // namespace ferry::heap

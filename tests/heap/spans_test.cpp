@@ -128,9 +128,6 @@ TEST(SpansDeathTest, GiveBackMemoryAndForgiveDanglingPointers) {
     for (const std::size_t bytes : {440, 20'000}) {
       const std::vector<char*> rows = allocate_rows((std::size_t{6} << 20) / bytes, bytes);
       for (char* each : rows) std::memset(each, 1, bytes);
-      char* const pinned = rows[rows.size() / 3];
-      std::atomic<int>& pins = span_of(pinned)->pins;
-      ++pins;
       for (std::size_t k = 0; k + 1 < rows.size(); ++k) std::free(rows[k]);
       std::free(std::malloc(std::size_t{6} << 20));  // which the idle memory makes room for
 
@@ -141,8 +138,6 @@ TEST(SpansDeathTest, GiveBackMemoryAndForgiveDanglingPointers) {
           0);
       EXPECT_EQ(is_resident & 1, 0);
       EXPECT_EQ(std::count(rows.back(), rows.back() + bytes, 1), bytes);
-      EXPECT_EQ(*pinned, 0);
-      --pins;
       for (const char* each : rows) {
         const ferry::heap::allocation found = mock::heap().find(each);
         ASSERT_TRUE(found.end == 0 || !mock::is_closed(ferry::runtime::pointer_to(found.end - 1)));
@@ -150,6 +145,41 @@ TEST(SpansDeathTest, GiveBackMemoryAndForgiveDanglingPointers) {
       std::free(rows.back());
     }
   });
+}
+
+TEST(SpansDeathTest, WhatWasFoundCanBeKeptMapped) {
+  expect_alone([] {
+    const std::vector<char*> rows = allocate_rows(40, 50'000), large = allocate_rows(2, std::size_t{40} << 20);
+    mock::close(rows.back());
+    const int forgets = mock::seen.forgets;
+    {
+      const ferry::runtime::allocations_kept_mapped kept;
+      std::thread([&] {
+        free_rows(rows);
+        std::free(large[0]);
+        std::free(std::realloc(large[1], std::size_t{90} << 20));
+        malloc_trim(0);
+      }).join();
+      EXPECT_EQ(mock::seen.forgets, forgets);
+      EXPECT_EQ(mock::heap().find(rows.back()).end + mock::heap().find(large[0]).end, 0U);
+      EXPECT_TRUE(std::ranges::none_of(large, mock::is_closed));
+    }
+    EXPECT_EQ(mock::seen.forgets, forgets + 1);
+    EXPECT_TRUE(std::ranges::all_of(large, mock::is_closed));
+  });
+}
+
+TEST(Spans, LargeBlocksSayWhoseTheyAre) {
+  void* block = nullptr;
+  driver_allocate(&block, 100'000);
+  EXPECT_FALSE(mock::heap().find(block).large->is_programs);
+  std::free(block);
+  block = nullptr;
+  for (const std::size_t bytes : {100'000, 900'000, 100, 100'000}) {
+    block = std::realloc(block, bytes);  // NOLINT(*-realloc-usage)
+    EXPECT_TRUE(bytes == 100 || mock::heap().find(block).large->is_programs);
+  }
+  std::free(block);
 }
 
 TEST(Spans, RowsGrowAndShrinkWhereTheyLie) {

@@ -68,7 +68,7 @@ void* resize(void* block, size_t bytes, const void* caller) {
   const mark found = mark_at(address_of(block));
   const bool was_medium = starts_medium(address_of(block), found);
   large_block* large = found.slot_units == 0 && !was_medium ? large_from(block) : nullptr;
-  if (large != nullptr && bytes >= smallest_large) return resize_large(*large, bytes);
+  if (large != nullptr && bytes >= smallest_large) return claim_large(resize_large(*large, bytes), caller);
   const size_t old_bytes = known_bytes(block);
   if (old_bytes == 0) return glibc::resize(block, bytes);
   if (large == nullptr && bytes < smallest_large && bytes_of(units_for(bytes)) == old_bytes) return block;
@@ -78,7 +78,7 @@ void* resize(void* block, size_t bytes, const void* caller) {
   }
 
   // A large block that was kept has closed pages, which the copy would only open again.
-  void* moved = allocate(bytes, bytes < smallest_large ? caller : nullptr);
+  void* moved = bytes < smallest_large ? allocate(bytes, caller) : claim_large(allocate(bytes, nullptr), caller);
   if (moved == nullptr) return nullptr;
   if (large != nullptr) {
     move_out_of_large(*large, moved, bytes);

@@ -5,6 +5,7 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "runtime/devices/registry.hpp"
 #include "runtime/memory/laziness.hpp"
 #include "support/os/allocations.hpp"
 #include "support/os/process.hpp"
@@ -49,10 +50,22 @@ block_ptr take_out(block_table& all, const block& unwanted) {
   return std::move(all.by_end.extract(found).mapped());
 }
 
+void drop_replicas(block& retired) {
+  for (device_state* device : discovered_devices()) {
+    device_buffer freed;
+    const std::unique_lock lock(retired, std::try_to_lock);  // this thread may hold others
+    if (lock && !retired.is_in_call && retired.has_replica_on(*device)) freed = retired.evict(device->pool());
+  }
+}
+
 bool free_retired_blocks() {
   if (!has_retired_blocks.load(std::memory_order_relaxed) || !has_retired_blocks.exchange(false)) return false;
   block_list freed;
   change_table([&](block_table& all) { freed.swap(all.retired); });
+  // A remembered walk of linked data may keep the block itself for long.
+  for (const block_ptr& each : freed) {
+    if (each.use_count() > 1 && !is_forked()) drop_replicas(*each);
+  }
   return !freed.empty();
 }
 
@@ -77,13 +90,6 @@ block_ptr block_with_page(std::int64_t address) { return first_block_overlapping
 
 heap::large_allocation* span_at(std::int64_t address) {
   return has_lazy_heap() ? ferry_heap()->find_span(pointer_to(address)) : nullptr;
-}
-
-using count_of_record = std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* count) { --*count; })>;
-
-count_of_record add_one(std::atomic<int>& count) {
-  ++count;
-  return count_of_record(&count);
 }
 
 block_ptr block_of(heap::large_allocation& large, byte_range addresses) {
@@ -180,19 +186,13 @@ block_ptr find_or_make_block(std::int64_t address) {
 }
 
 block_ptr find_or_make_span(std::int64_t address) {
-  heap::large_allocation* span = span_at(address);
-  if (span == nullptr) return find_or_make_block(address);
   free_retired_blocks();
-
-  // The pointer may dangle, and then another thread may free all else in the span.
-  struct pinned_block {
-    count_of_record pin;
-    block_ptr data;
-  };
-  const auto pinned = std::make_shared<pinned_block>(pinned_block{add_one(span->pins), nullptr});
-  if (span_at(address) != span) return nullptr;
-  pinned->data = block_of(*span, {static_cast<std::int64_t>(span->begin), static_cast<std::int64_t>(span->end)});
-  return {pinned, pinned->data.get()};
+  // The pointer may dangle, into memory that a driver has now or that another thread is freeing.
+  const allocations_kept_mapped kept;
+  if (heap::large_allocation* span = span_at(address))
+    return block_of(*span, {static_cast<std::int64_t>(span->begin), static_cast<std::int64_t>(span->end)});
+  const heap::large_allocation* large = has_lazy_heap() ? ferry_heap()->find(pointer_to(address)).large : nullptr;
+  return large != nullptr && large->is_programs ? find_or_make_block(address) : find_block(address);
 }
 
 host_hold::host_hold(const range_set& read, const range_set& written, const label& what, user by) {
@@ -201,7 +201,9 @@ host_hold::host_hold(const range_set& read, const range_set& written, const labe
   for (const byte_range& bytes : {read.hull(), written.hull()}) {
     for (const std::int64_t address : {bytes.begin, bytes.end - 1}) {
       heap::large_allocation* span = !bytes.empty() ? span_at(address) : nullptr;
-      if (span != nullptr && std::exchange(last, span) != span) held_.emplace_back(add_one(span->holds));
+      if (span == nullptr || std::exchange(last, span) == span) continue;
+      ++span->holds;
+      held_.emplace_back(nullptr, [span](void* /*nothing*/) { --span->holds; });
     }
   }
   for (const block_ptr& each : blocks_overlapping(hull(read.hull(), written.hull()))) {

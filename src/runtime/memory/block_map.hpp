@@ -33,7 +33,7 @@ block_ptr find_block(std::int64_t address);
 /// The same, but a large allocation of the heap becomes a block if it is not one yet.
 block_ptr find_or_make_block(std::int64_t address);
 /// The same again, but the span round a small allocation also becomes a block, whose addresses are all its pages.
-/// They stay mapped while the result lives, even if the address dangles.
+/// The address may dangle, so only what the program itself allocated becomes one.
 block_ptr find_or_make_span(std::int64_t address);
 
 /// While it lives, some host memory is current and open, and so a driver or the kernel may be given it.

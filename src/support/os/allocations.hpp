@@ -27,6 +27,20 @@ class library_scope {
   }
 };
 
+/// While it lives, a pointer that dangles into any allocation can be read through, whichever thread frees that.
+class allocations_kept_mapped {
+ public:
+  allocations_kept_mapped() noexcept { count(1); }
+  allocations_kept_mapped(const allocations_kept_mapped&) = delete;
+  allocations_kept_mapped& operator=(const allocations_kept_mapped&) = delete;
+  ~allocations_kept_mapped() { count(-1); }
+
+ private:
+  static void count(int change) noexcept {
+    if (const heap::heap_functions* heap = ferry_heap()) heap->count_mappings_kept(change);
+  }
+};
+
 struct object_bounds {
   enum class kind : std::uint8_t {
     unknown,
