@@ -65,7 +65,6 @@ struct group_loop {
 template <class Body, class... T>
 void launch_groups(const device* target, const located_grid& range, const Body& body,
                    const local_memory<T>&... arrays) {
-  check_visible<is_host_only<Body>, Body>();
   group_loop<unwrapped<Body>, T...> loop{
       unwrap(body), check_grid(target, range.wanted, range.where), {}, {arrays.size()...}};
   loop.offsets = {add_local_array(loop.shape, arrays.size(), sizeof(T))...};

@@ -55,7 +55,6 @@ void for_each_index(const device* target, const Range& range, const Body& body, 
                     const device_group* group = nullptr) {
   using indices = indices_of<unwrapped<Body>, rank_of<Range>>;
   if constexpr (check_callable<unwrapped<Body>>(indices{})) {
-    check_visible<is_host_only<Body>, Body>();
     const for_each_loop<unwrapped<Body>, indices> loop{unwrap(body)};
     const loop_call call = make_call<is_host_only<Body>>(target, loop, make_box(indices{}, range, where), where);
     group != nullptr ? run_for_each(*group, call) : run_for_each(call);

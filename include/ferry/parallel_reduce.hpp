@@ -130,7 +130,6 @@ T reduce_indices(const device* target, const Range& range, const T init, const O
     static_assert(plain_bytes || host_only || !has_plugin,
                   "ferry: a device can reduce only values that copy as bytes and take at most 16 KiB; use a plain "
                   "struct, or wrap the body in ferry::host_only");
-    check_visible<host_only, Op, Body>();
     using loop_type = reduce_loop<T, unwrapped<Op>, unwrapped<Body>, indices>;
     const loop_type loop{init, unwrap(op), unwrap(body)};
     const index_box box = make_box(indices{}, range, where);

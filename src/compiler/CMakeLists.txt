@@ -16,21 +16,26 @@ add_library(ferry_compiler STATIC
   compile_loop.cpp
   emit/emit_functions.cpp
   emit/hook_frame.cpp
+  emit/locate_links.cpp
   emit/memory.cpp
   emit/narrow_products.cpp
   emit/operations.cpp
   emit/split_at_barriers.cpp
   emit/values.cpp
   emit/watch_points.cpp
+  flatten/call_graph.cpp
   flatten/flatten.cpp
+  flatten/indirect_calls.cpp
   flatten/inliner.cpp
+  flatten/parameters.cpp
+  flatten/recursion.cpp
   flatten/resolve_pointers.cpp
-  flatten/resolve_rows.cpp
   flatten/split_locals.cpp
   ir/choices.cpp
   ir/failures.cpp
   ir/layout.cpp
   ir/loop_code.cpp
+  ir/markers.cpp
   ir/math_functions.cpp
   ir/optimizer.cpp
   ir/refusal.cpp
@@ -43,11 +48,13 @@ add_library(ferry_compiler STATIC
   lower/expand_intrinsics.cpp
   lower/expand_memory.cpp
   lower/find_updates.cpp
+  lower/follow_links.cpp
   lower/lower_pointers.cpp
   lower/lower_prints.cpp
   lower/match_update.cpp
   lower/origins.cpp
-  lower/pointer_refusals.cpp
+  lower/points_to.cpp
+  lower/scratch.cpp
   lower/split_aggregates.cpp
   lower/split_wide_integers.cpp
   pass_runner.cpp
@@ -58,17 +65,20 @@ add_library(ferry_compiler STATIC
   schedule/nest_statements.cpp
   schedule/prepare_nest.cpp
   stdlib/known_calls.cpp
+  stdlib/memory_calls.cpp
   stdlib/x86_intrinsics.cpp)
 target_include_directories(ferry_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ferry_compiler PUBLIC ferry_module fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 target_precompile_headers(ferry_compiler PRIVATE
   <fmt/format.h> <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h>)
 
-set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/device_library.bc)
-add_custom_command(
-  OUTPUT ${bitcode}
-  COMMAND ${FERRY_CLANG} -std=c++20 -O1 -Xclang -disable-llvm-passes -fno-exceptions -fno-math-errno -ffp-contract=off
-          -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/stdlib/device_library.cpp -o ${bitcode}
-  DEPENDS stdlib/device_library.cpp
-  VERBATIM)
-ferry_embed(ferry_compiler device_library_bitcode ${bitcode})
+foreach(part device_library memory_library)
+  set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${part}.bc)
+  add_custom_command(
+    OUTPUT ${bitcode}
+    COMMAND ${FERRY_CLANG} -std=c++20 -O1 -Xclang -disable-llvm-passes -fno-exceptions -fno-math-errno -ffp-contract=off
+            -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/stdlib/${part}.cpp -o ${bitcode}
+    DEPENDS stdlib/${part}.cpp
+    VERBATIM)
+  ferry_embed(ferry_compiler ${part}_bitcode ${bitcode})
+endforeach()

@@ -24,7 +24,7 @@ loop_compiler::~loop_compiler() {
 
 compiled_loop loop_compiler::compile(const loop_description& description, const std::vector<llvm::Function*>& hooks) {
   compilation unit{loop_code(description), optimizer_, inliner_};
-  inliner_.has_dispatched = false;
+  inliner_.begin_loop();
   loop_code& loop = unit.loop;
   const module::loop_kind kind = description.traits.kind;
   for (const module::hook_kind each : module::hooks_of(kind))

@@ -9,6 +9,7 @@
 #include "compiler/analysis/shape.hpp"
 #include "compiler/analysis/shared_updates.hpp"
 #include "compiler/emit/emit_functions.hpp"
+#include "compiler/emit/locate_links.hpp"
 #include "compiler/emit/split_at_barriers.hpp"
 #include "compiler/emit/watch_points.hpp"
 #include "compiler/flatten/flatten.hpp"
@@ -19,8 +20,10 @@
 #include "compiler/lower/expand_atomics.hpp"
 #include "compiler/lower/expand_intrinsics.hpp"
 #include "compiler/lower/expand_memory.hpp"
+#include "compiler/lower/follow_links.hpp"
 #include "compiler/lower/lower_pointers.hpp"
 #include "compiler/lower/lower_prints.hpp"
+#include "compiler/lower/scratch.hpp"
 #include "compiler/lower/split_aggregates.hpp"
 #include "compiler/lower/split_wide_integers.hpp"
 #include "compiler/schedule/describe_nest.hpp"
@@ -50,6 +53,15 @@ void copy_hook(compilation& unit, hook& at) {
   unit.original = std::exchange(at.function, unit.calls.copy_for_device(*at.function));
 }
 
+void flatten_hook(compilation& unit, hook& at) {
+  unit.calls.check_guess = [&description = unit.loop.description()](llvm::Function& guess) {
+    loop_code unused(description);
+    lower_prints(unused, guess);
+    check_support(guess);
+  };
+  flatten(unit.loop, *at.function, unit.calls, unit.llvm_passes);
+}
+
 /// Each member of `a[k] = a[k] + b` is then an update of its own.
 void split_structs(compilation& unit, hook& at) {
   if (split_coerced_structs(*at.function)) unit.llvm_passes.simplify(*at.function);
@@ -76,7 +88,10 @@ void read_nest(compilation& unit, hook& /*at*/) { unit.nest_copy = describe_nest
 
 constexpr pass passes_of_a_hook[] = {
     {"copy_for_device", copy_hook},
-    {"flatten", [](compilation& unit, hook& at) { flatten(unit.loop, *at.function, unit.calls, unit.llvm_passes); }},
+    {"flatten", flatten_hook},
+    {"allocate_scratch",
+     [](compilation& unit, hook& at) { allocate_scratch(unit.loop, *at.function, unit.calls, unit.llvm_passes); },
+     [](compilation&, const hook& at) { return manages_memory(*at.function); }},
     {"split_coerced_structs", split_structs, has_free_order},
 
     // These leave scalars, and accesses whose alignments are right.
@@ -96,6 +111,7 @@ constexpr pass passes_of_a_hook[] = {
      [](compilation& unit, const hook& at) { return has_free_order(unit, at) && at.runs_for_each_index; }},
 
     // These leave scalars of at most 64 bits, and accesses of the form `origin + offset`.
+    {"follow_links", on_hook<follow_links>},
     {"split_irregular_accesses", on_function<split_irregular_accesses>},
     {"split_wide_integers", on_function<split_wide_integers>},
     {"lower_pointers", on_hook<lower_pointers>},
@@ -115,6 +131,8 @@ constexpr pass passes_of_a_loop[] = {
     {"find_shared_updates",
      [](compilation& unit, hook&) { unit.may_share_updates = may_share_updates(unit.loop, unit.accesses); },
      has_updates, pass_product::manifest},
+    {"locate_links", [](compilation& unit, hook&) { locate_links(unit.loop, unit.accesses); },
+     [](compilation& unit, const hook&) { return !unit.loop.result().links.empty(); }},
 
     {"emit_atomic_text", emit_atomic_text, [](compilation& unit, const hook&) { return unit.may_share_updates; },
      pass_product::atomic_text},

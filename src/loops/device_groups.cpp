@@ -18,17 +18,15 @@ using runtime::byte_range;
 
 struct member {
   member(const bound_call& whole, const detail::index_box& box, runtime::device_state& on)
-      : part(whole, box), device(on) {}
+      : part(whole, box), device(on) { part.follow_links({}); }
 
   std::vector<byte_range> written() const {
     std::vector<byte_range> all;
     for (std::size_t k = 0; k < part.code().buffers.size(); ++k) {
-      if (part.source_of(k).kind == module::source_kind::row_elements && part.writes(k)) {
-        for (const auto& row : part.rows_of(k)) all.push_back({row.begin, row.end});
-      }
       all.push_back(
           runtime::moved(part.footprint_of(k).writes.hull(), runtime::address_of(part.location_of(k).address)));
     }
+    if (part.linked() != nullptr) all.insert(all.end(), part.linked()->written.begin(), part.linked()->written.end());
     std::ranges::sort(all);
     return all;
   }

@@ -24,13 +24,29 @@ std::string_view reason_for_plain(const runtime::bound_call& bound, const runtim
   return bound.code().nest.obstacle;
 }
 
+/// Linked data has no one address. If it shares nothing, it is given a place apart from all else.
+runtime::nests::buffer_place place_of(const runtime::bound_call& bound, std::size_t buffer) {
+  const runtime::buffer_footprint& touches = bound.footprint_of(buffer);
+  if (!bound.code().is_linked(buffer))
+    return {runtime::address_of(bound.location_of(buffer).address), touches.touched(), touches.may_overrun};
+  const auto& all = bound.linked()->buffers;
+  bool is_shared = false;
+  for (std::size_t other = 0; other < all.size(); ++other) {
+    const runtime::byte_range captured =
+        runtime::moved(bound.footprint_of(other).touched(), runtime::address_of(bound.location_of(other).address));
+    is_shared |= other != buffer && (bound.writes(buffer) || bound.writes(other)) &&
+                 (all[other].group == all[buffer].group || all[buffer].bytes.overlaps(captured));
+  }
+  constexpr std::int64_t far = module::offset_set::far;
+  if (is_shared) return {0, {0, far}, true};
+  return {static_cast<std::int64_t>(buffer + 1) * far, {0, all[buffer].bytes.size()}, true};
+}
+
 }  // namespace
 
 runtime::nests::scheduler::choice nest_run::choose() const {
   boost::container::small_vector<runtime::nests::buffer_place, 32> buffers;
-  for (std::size_t k = 0; k < bound_.code().buffers.size(); ++k)
-    buffers.push_back({runtime::address_of(bound_.location_of(k).address), bound_.footprint_of(k).touched(),
-                       bound_.footprint_of(k).may_overrun});
+  for (std::size_t k = 0; k < bound_.code().buffers.size(); ++k) buffers.push_back(place_of(bound_, k));
   const detail::index_box& box = bound_.call().box;
   return runtime::loaded_module::of(bound_.call())
       .schedules()

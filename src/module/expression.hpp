@@ -53,9 +53,9 @@ struct node {
 
 using expression = std::vector<node>;
 
-/// Whether the node is a pointer that is loaded from the header of a row, in a vector of vectors. It is unknown, but
-/// its operands are the pointer's offset among the headers, and the number of their buffer.
-inline bool is_row_pointer(const node& at) { return at.op == operation::unknown && at.operands[0] != none; }
+/// Whether the node is a pointer that is loaded from a place which the body never changes. It is unknown, but its
+/// operands are the offset of that place, and the number of its buffer.
+inline bool is_fixed_pointer(const node& at) { return at.op == operation::unknown && at.operands[0] != none; }
 
 __extension__ using wide = __int128;
 

@@ -15,7 +15,7 @@
 
 namespace ferry::module {
 
-inline constexpr int format_version = 5;
+inline constexpr int format_version = 6;
 
 /// Bytes [begin, end).
 struct byte_range {
@@ -32,9 +32,8 @@ enum class source_kind : std::uint8_t {
   root,     ///< the object that holds the body
   global,   ///< entry number `offset` of the embedded table of addresses
   pointer,  ///< what the pointer at `offset` in `parent` points to
-  // The elements of `parent` are std::vectors, its rows.
-  row_headers,   ///< a copy of `parent`, in which each pointer is an offset into the rows' elements
-  row_elements,  ///< those of all the rows
+  linked,    ///< what links lead to. Its address is zero, so an offset into it is the host's address.
+  segments,  ///< the runtime's table, which says where the device has each of those addresses
 };
 
 enum class extent_kind : std::uint8_t {
@@ -59,6 +58,50 @@ struct source {
   std::int64_t extent_offset = 0;
   std::int64_t size = 0;
 };
+
+/// The offsets from `low` to `high` that leave `phase` when divided by `stride`. A stride of zero leaves only `low`.
+struct offset_set {
+  static constexpr std::int64_t far = std::int64_t{1} << 48;  ///< stands for no bound
+
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+  std::int64_t stride = 0;
+  std::int64_t phase = 0;
+
+  friend bool operator==(const offset_set&, const offset_set&) = default;
+};
+
+/// The objects that some links lead to, and that the body uses alike.
+struct pointee {
+  int source = none;  ///< a linked one
+  byte_range reach;   ///< what the body may touch, counted from each pointer
+
+  bool is_bounded() const { return reach.begin > -offset_set::far && reach.end < offset_set::far; }
+};
+
+enum class link_kind : std::uint8_t {
+  pointer,       ///< to what the pointer at that place points to
+  same,          ///< to the place itself. If the link names a vtable, only where the place holds a pointer to it.
+  virtual_base,  ///< to the place plus the distance at `vtable_place` in its vtable
+};
+
+/// A step that the body may take from some places in a source or a pointee. The runtime takes them all, to find what
+/// must travel.
+struct link {
+  link_kind kind = link_kind::pointer;
+  int source = none;  ///< one of these two is set
+  int from = none;
+  offset_set at;
+  int to = none;
+  int vtable = none;  ///< a source
+  std::int64_t vtable_place = 0;
+  bool starts_vector = false;  ///< each place is known to be the first pointer of a std::vector
+
+  friend bool operator==(const link&, const link&) = default;
+};
+
+/// What a look-up in the table of segments gives for an address that did not travel. No distance is odd.
+inline constexpr std::int64_t missing_segment = 1;
 
 enum class scalar_kind : std::uint8_t {
   field,     ///< `size` bytes at `offset` in the source
@@ -118,6 +161,7 @@ struct access {
   std::int64_t element_size = 0;       ///< of the array or container, if it is known
   bool trips_are_exact = false;        ///< each counter takes all its values
   std::string index_source;            ///< what the offset is loaded from, if anything
+  bool stores_no_pointer = false;
 
   // For the dependence test.
   bool is_in_iteration = true;  ///< and not in a hook that runs between or after them
@@ -135,7 +179,7 @@ struct access {
   bool is_same_as(const access& other) const {
     const auto effect = [](const access& a) {
       return std::tie(a.reads, a.writes, a.size, a.offset, a.condition, a.condition_is_complete, a.member_site,
-                      a.is_in_iteration, a.is_atomic, a.is_decisive, a.decisive_if, a.part_of.number, a.nodes);
+                      a.is_in_iteration, a.is_atomic, a.is_decisive, a.decisive_if, a.part_of.number, a.stores_no_pointer, a.nodes);
     };
     return effect(*this) == effect(other);
   }
@@ -148,7 +192,6 @@ struct buffer {
   int source = none;
   role use = role::read;
   std::vector<access> accesses;
-  std::vector<byte_range> pointer_fields;  ///< never written back
   int alignment = 1;                       ///< that the kernel expects of the source, whose host type may not have it
 };
 
@@ -239,6 +282,9 @@ struct module {
   std::vector<source> sources;
   std::vector<scalar> scalars;
   std::vector<buffer> buffers;
+  std::vector<pointee> pointees;
+  std::vector<link> links;
+  bool changes_links = false;  ///< the body may store a pointer that it follows
   std::vector<local_array> local_arrays;
   std::vector<race> races;
   std::vector<failure> failures;
@@ -252,6 +298,7 @@ struct module {
 
   /// Whether the user chose the grid, so that the hook is a work-item.
   bool has_groups() const { return kind == loop_kind::groups; }
+  bool is_linked(std::size_t buffer) const { return sources[buffers[buffer].source].kind == source_kind::linked; }
 };
 
 /// Those that decide where accesses fall and whether they happen.

@@ -27,7 +27,7 @@ std::size_t operands_of(operation op) {
 bool is_sound(const module& code, const expression& nodes) {
   for (std::size_t k = 0; k < nodes.size(); ++k) {
     const auto& [op, width, value, operands] = nodes[k];
-    const std::size_t count = is_row_pointer(nodes[k]) ? 2 : operands_of(op);
+    const std::size_t count = is_fixed_pointer(nodes[k]) ? 2 : operands_of(op);
     if (width < 1 || width > 64 || (op == operation::index && !is_below(value, 3)) ||
         (op == operation::scalar && !is_below(value, code.scalars.size())))
       return false;
@@ -119,13 +119,24 @@ bool has_sound_nest(const module& code) {
          all_of(tree.unwritten_buffers, [&](int each) { return is_below(each, code.buffers.size()); });
 }
 
+bool has_sound_links(const module& code) {
+  const auto is_sound_pointee = [&](const pointee& each) {
+    return is_below(each.source, code.sources.size()) && code.sources[each.source].kind == source_kind::linked;
+  };
+  const auto is_sound_link = [&](const link& each) {
+    return (each.source != none ? is_below(each.source, code.sources.size()) : is_below(each.from, code.pointees.size())) &&
+           is_below(each.to, code.pointees.size()) && is_none_or_below(each.vtable, code.sources.size()) && each.at.stride >= 0;
+  };
+  return std::ranges::all_of(code.pointees, is_sound_pointee) && std::ranges::all_of(code.links, is_sound_link);
+}
+
 }  // namespace
 
 bool is_consistent(const module& code) {
   using std::ranges::all_of;
   for (std::size_t k = 0; k < code.sources.size(); ++k) {
     const source& each = code.sources[k];
-    if (each.kind != source_kind::root && each.kind != source_kind::global && !is_below(each.parent, k)) return false;
+    if (each.kind == source_kind::pointer && !is_below(each.parent, k)) return false;
   }
   if (!is_sound(code, code.hooks) || !is_sound(code, code.atomic_hooks)) return false;
   const auto is_sound_buffer = [&](const buffer& each) {
@@ -142,7 +153,7 @@ bool is_consistent(const module& code) {
                 }) &&
          all_of(code.failures, [&](const failure& each) { return is_below(each.site, code.sites.size()); }) &&
          is_none_or_below(code.fp64_site, code.sites.size()) &&
-         (code.kind != loop_kind::reduction || code.value_size > 0) && has_sound_nest(code);
+         (code.kind != loop_kind::reduction || code.value_size > 0) && has_sound_nest(code) && has_sound_links(code);
 }
 
 }  // namespace ferry::module

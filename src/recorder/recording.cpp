@@ -120,8 +120,8 @@ const char* form_for_integers(std::string_view symbol, dtype type) {
 
 /// The bindings name every member, so one that is added cannot be left out of the key.
 void add_to_key(recorder::deferred_text& key, const loop_traits& traits) {
-  const auto& [kind, value_size, value_alignment, commutes, scan, sort] = traits;
-  key.add("", static_cast<int>(kind), value_size, value_alignment, commutes);
+  const auto& [kind, value_size, value_alignment, commutes, scan, sort, recursion_depth, scratch_bytes] = traits;
+  key.add("", static_cast<int>(kind), value_size, value_alignment, commutes, recursion_depth, scratch_bytes);
   if (kind == loop_kind::scan) {
     const auto& [size, payload_size, alignment, has_flags, needs_before, packs] = scan;
     key.add("", size, payload_size, alignment, has_flags, needs_before, packs);

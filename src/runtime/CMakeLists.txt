@@ -4,10 +4,13 @@ add_library(ferry_runtime OBJECT
   call/dependence_test.cpp
   call/footprint.cpp
   call/footprint_solver.cpp
+  call/link_walk.cpp
+  call/linked_data.cpp
   call/listed_loops.cpp
   call/loaded_module.cpp
+  call/object_finder.cpp
   call/race_watch.cpp
-  call/row_packing.cpp
+  call/reached_memory.cpp
   call/trip_counts.cpp
   dependences/digit_sums.cpp
   dependences/independence.cpp
@@ -42,7 +45,6 @@ add_library(ferry_runtime OBJECT
   memory/in_place_views.cpp
   memory/kept_contents.cpp
   memory/laziness.cpp
-  memory/packed_rows.cpp
   memory/redirected_calls.cpp
   memory/resident.cpp
   memory/snapshot.cpp
@@ -67,7 +69,9 @@ add_library(ferry_runtime OBJECT
   nests/tile_writer.cpp
   transfers/call_data.cpp
   transfers/host_transfers.cpp
+  transfers/linked_transfers.cpp
   transfers/region_copy.cpp
+  transfers/segment_table.cpp
   transfers/small_inputs.cpp
   transfers/staying_data.cpp
   transfers/stream_plan.cpp

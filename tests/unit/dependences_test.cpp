@@ -123,7 +123,7 @@ TEST(Dependences, BothProofsAgreeWithAllIterations) {
       }
     }
     int budget = 50'000;
-    const auto found = runtime::find_witness(pair, call, {}, budget);
+    const auto found = runtime::find_witness(pair, call, budget);
     const bool is_proved = runtime::are_independent(pair, call);
     ASSERT_TRUE(!is_proved || conflicts.empty()) << "round " << round;
     ASSERT_TRUE(!found || conflicts.contains({found->of_store, found->of_other})) << "round " << round;

@@ -101,12 +101,6 @@ inline constexpr bool has_plugin = true;
 inline constexpr bool has_plugin = false;
 #endif
 
-template <bool HostOnly, class... Callable>
-constexpr void check_visible() {
-  static_assert(HostOnly || !has_plugin || (!std::is_function_v<std::remove_pointer_t<Callable>> && ...),
-                "ferry: a device cannot call through a function pointer; call it from a lambda, and pass that");
-}
-
 template <bool HostOnly, class Loop>
 loop_call make_call(const device* target, const Loop& loop, const index_box& box, const std::source_location& where) {
   embedded_module* image = nullptr;

@@ -5,7 +5,18 @@
 
 #include <cstdint>
 
+// How deep a body's recursion may go on a device, and how much it may have from `new` and `malloc` at one time.
+#ifndef FERRY_RECURSION_DEPTH
+#define FERRY_RECURSION_DEPTH 128
+#endif
+#ifndef FERRY_SCRATCH_BYTES
+#define FERRY_SCRATCH_BYTES 16384
+#endif
+
 namespace ferry::detail {
+
+static_assert(FERRY_RECURSION_DEPTH > 0 && FERRY_SCRATCH_BYTES >= 0,
+              "ferry: FERRY_RECURSION_DEPTH must be positive, and FERRY_SCRATCH_BYTES must not be negative");
 
 /// Each has a skeleton of its own.
 enum class loop_kind : std::uint8_t { for_each, reduction, groups, scan, merge_sort, radix_sort };
@@ -42,6 +53,8 @@ struct loop_traits {
   bool commutes = false;  ///< The compiler finds this out for itself, and the recorder must be told.
   scan_settings scan = {};
   sort_settings sort = {};
+  std::int64_t recursion_depth = FERRY_RECURSION_DEPTH;
+  std::int64_t scratch_bytes = FERRY_SCRATCH_BYTES;
 };
 
 }  // namespace ferry::detail

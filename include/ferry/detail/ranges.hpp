@@ -193,7 +193,6 @@ class job : public job_base {
                  : is_host_bound ? body_code::host_only
                                  : body_code::needs_plugin,
                  (std::is_same_v<Part, double> || ...)) {
-    check_visible<is_host_bound, Part...>();
   }
 
   template <class Given>

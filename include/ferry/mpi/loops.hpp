@@ -22,7 +22,6 @@ void for_each_on_cluster(MPI_Comm comm, const Range& range, const Body& body, co
                 "ferry: halos are worked out from a body's device code, so it cannot be host_only");
   using indices = indices_of<Body, rank_of<Range>>;
   if constexpr (check_callable<Body>(indices{})) {
-    check_visible<false, Body>();
     run_loop_on_cluster<indices>(comm, for_each_loop<Body, indices>{body}, range, where);
   }
 }
@@ -42,7 +41,6 @@ T reduce_on_cluster(MPI_Comm comm, const Range& range, const T& init, const Op& 
   } else {
     const T first = init;  // which the body may overwrite
     T result = first;
-    check_visible<false, Op, Body>();
     using loop = reduce_loop<T, Op, Body, indices>;
     const native_fold reduction{
         [](const void* root, void* left, const void* right) {

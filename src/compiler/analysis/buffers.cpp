@@ -9,10 +9,16 @@
 #include "compiler/analysis/value_flow.hpp"
 #include "compiler/ir/refusal.hpp"
 #include "compiler/lower/lower_pointers.hpp"
-#include "compiler/lower/pointer_refusals.hpp"
 
 namespace ferry::compiler {
 namespace {
+
+void keep_fields(const memory_access& code, llvm::ArrayRef<byte_range> fields, byte_range written, const std::string& name) {
+  if (!code.writes() || llvm::none_of(fields, [&](byte_range field) { return field.overlaps(written); })) return;
+  throw refusal(*code.at, fmt::format("the body changes a pointer or a container's size in '{}', which a device cannot do "
+                                      "for the host; store an index, and resize before or after the loop",
+                                      name));
+}
 
 void describe_fixed_place(const loop_code& loop, int source, const memory_access& code, std::int64_t offset,
                           module::access& described) {
@@ -24,10 +30,7 @@ void describe_fixed_place(const loop_code& loop, int source, const memory_access
                                         "capture the whole array",
                                         entry.path.name));
   }
-  const auto overlaps = [&](const byte_range& held) { return held.overlaps(bytes); };
-  if (code.writes() && llvm::any_of(pointer_fields(loop.description(), entry.type), overlaps)) {
-    refuse_pointer_change(*code.at, described.name);
-  }
+  keep_fields(code, pointer_fields(loop.description(), entry.type), bytes, described.name);
 }
 
 void describe_indexed_place(loop_code& loop, int source, const memory_access& code, module::access& described) {
@@ -40,14 +43,11 @@ void describe_indexed_place(loop_code& loop, int source, const memory_access& co
     described.member = array->range();
     described.member_site = loop.publish_member_site(*code.at, source, array->begin);
     described.element_size = loop.description().types[array->found->element].size;
-    if (array->found->holds_pointers && array->found->count > most_alternatives) {
-      refuse_pointer_elements(*code.at, described.name);
-    }
+    if (loop.result().changes_links) keep_fields(code, loop.followed_fields(source), described.member, described.name);
     return;
   }
   if (entry.type == none) return;
   const type& object = loop.description().types[entry.type];
-  if (entry.is_raw() && object.holds_pointers) refuse_pointer_elements(*code.at, entry.path.name);
   if (!entry.is_raw() && object.kind == type_kind::plain && object.size == code.size() &&
       module::is_linear(described.nodes, described.offset)) {
     throw refusal(*code.at, fmt::format("the body indexes past the single value '{}'; capture a std::span of the array "
@@ -70,6 +70,11 @@ std::string index_source_of(const loop_code& loop, llvm::Value* offset) {
   return {};
 }
 
+/// Pointers are integers by now. One that is copied may also go in parts.
+bool may_be_pointer(const llvm::Value& stored) {
+  return stored.getType()->isIntegerTy(64) || (stored.getType()->isIntegerTy() && llvm::isa<llvm::LoadInst>(stored));
+}
+
 using access_describer = std::function<void(const memory_access&, module::access&)>;
 
 module::access describe(loop_code& loop, const access_describer& locate, int source, const memory_access& code) {
@@ -80,11 +85,12 @@ module::access describe(loop_code& loop, const access_describer& locate, int sou
                            .writes = code.writes(),
                            .size = code.size(),
                            .is_atomic = code.at->isAtomic()};
+  described.stores_no_pointer = !code.writes() || !may_be_pointer(*code.stored);
   locate(code, described);
+  if (entry.is_linked()) return described;
   if (!is_bounded(described)) described.index_source = index_source_of(loop, code.offset());
   if (entry.has_elements) {
-    const bool is_header = entry.path.kind == module::source_kind::row_headers;
-    described.element_size = is_header ? entry.path.size : loop.description().types[entry.type].size;
+    described.element_size = loop.description().types[entry.type].size;
     return described;
   }
 
@@ -105,7 +111,7 @@ std::optional<module::node> leaf_of(loop_code& loop, const llvm::Value& value) {
   }
   if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&value)) {
     const auto source = source_number(*llvm::getUnderlyingObject(load->getPointerOperand()));
-    if (!source || loop.source(*source).path.kind != module::source_kind::row_headers) return std::nullopt;
+    if (!source || !load->hasMetadata(llvm::LLVMContext::MD_invariant_load)) return std::nullopt;
     return module::node{.op = module::operation::unknown, .value = loop.publish_buffer(*source)};
   }
   const auto scalar = scalar_number(value);
@@ -139,10 +145,7 @@ std::vector<traced_access> find_buffers(loop_code& loop) {
       if (entry.path.extent == module::extent_kind::argument) {
         buffer.alignment = static_cast<int>(loop.description().types[entry.type].alignment);
       }
-      if (described.writes && buffer.use == module::role::read) {
-        buffer.use = module::role::may_write;
-        if (!entry.has_elements) buffer.pointer_fields = pointer_fields(loop.description(), entry.type);
-      }
+      if (described.writes) buffer.use = module::role::may_write;
       auto known =
           llvm::find_if(buffer.accesses, [&](const module::access& other) { return described.is_same_as(other); });
       if (known == buffer.accesses.end()) known = buffer.accesses.insert(known, std::move(described));

@@ -256,8 +256,8 @@ class footprint_analysis::translation {
   int instruction(llvm::Value& at, int width) {
     if (const auto leaf = find_leaf_(at)) {
       if (leaf->op != operation::unknown) return intern({leaf->op, width, leaf->value});
-      const int header = value(memory_access{llvm::cast<llvm::Instruction>(&at), 0, at.getType(), nullptr}.offset());
-      return intern({leaf->op, width, known_.number_of(&at), {header, constant(32, leaf->value), none}});
+      const int slot = value(memory_access{llvm::cast<llvm::Instruction>(&at), 0, at.getType(), nullptr}.offset());
+      return intern({leaf->op, width, known_.number_of(&at), {slot, constant(32, leaf->value), none}});
     }
     if (auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&at)) return comparison(*compare);
     if (auto* phi = llvm::dyn_cast<llvm::PHINode>(&at)) return merge(*phi, width);

@@ -16,8 +16,8 @@ namespace ferry::compiler {
 /// Says, in terms of the indices and scalars, where the accesses of one hook fall and when they happen.
 class footprint_analysis {
  public:
-  /// The index or the scalar that a value is, if it is one. The width is filled in later. For a load from the
-  /// headers of rows, it is an unknown node whose value is their buffer.
+  /// The index or the scalar that a value is, if it is one. The width is filled in later. For the load of a pointer
+  /// that never changes, it is an unknown node whose value is the buffer that has it.
   using leaf_finder = std::function<std::optional<module::node>(const llvm::Value&)>;
 
   footprint_analysis(llvm::Function& function, leaf_finder find_leaf);

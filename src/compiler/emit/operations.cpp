@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "compiler/emit/locate_links.hpp"
 #include "compiler/emit/narrow_products.hpp"
 #include "compiler/emit/watch_points.hpp"
+#include "compiler/ir/markers.hpp"
 #include "compiler/ir/math_functions.hpp"
 #include "compiler/ir/refusal.hpp"
 #include "compiler/ir/updates.hpp"
@@ -111,6 +113,7 @@ std::string call(const llvm::CallInst& at, value_names& name) {
     const char* suffix = at.getIntrinsicID() != llvm::Intrinsic::fmuladd ? "" : bits_of(&at) == 32 ? "_32" : "_64";
     return fmt::format("{}{}({})", *function, suffix, fmt::join(arguments, ", "));
   }
+  if (is_marker(at, marker::locate)) return look_up_text(at, name);
   if (const auto watch = watch_point_text(at, name)) return *watch;
   if (const auto update = update_asked_by(at)) return fmt::format("FERRY_IS_SHARED({})", update->number);
   const llvm::StringRef callee = at.getCalledOperand()->getName();

@@ -8,23 +8,51 @@
 
 #include "compiler/flatten/resolve_pointers.hpp"
 #include "compiler/flatten/split_locals.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/markers.hpp"
 #include "compiler/stdlib/known_calls.hpp"
+#include "compiler/stdlib/memory_calls.hpp"
 
 namespace ferry::compiler {
 namespace {
 
 /// What may fold away once its loop is unrolled: a walk over an array of containers, and <random>'s long double.
-std::vector<llvm::Instruction*> needing_unrolling(llvm::Function& function) {
+std::vector<llvm::Instruction*> needing_unrolling(const loop_code& loop, llvm::Function& function) {
+  const auto is_single_object = [&](const llvm::Value* object) {
+    const auto source = source_number(*object);
+    if (!source) return llvm::isa<llvm::Constant>(object);
+    const source_entry& entry = loop.source(*source);
+    constexpr std::int64_t most_bytes = 64 * most_alternatives;
+    return !entry.has_elements && entry.path.size <= most_bytes &&
+           (!entry.is_raw() || (entry.type != none && loop.description().types[entry.type].kind == type_kind::record));
+  };
+  const auto is_in_short_array = [&](const llvm::Value* pointer) {
+    llvm::SmallVector<const llvm::Value*> objects;
+    llvm::getUnderlyingObjects(pointer, objects);
+    return llvm::all_of(objects, is_single_object);
+  };
   std::vector<llvm::Instruction*> found;
   for (llvm::Instruction& at : llvm::instructions(function)) {
     const auto* load = llvm::dyn_cast<llvm::LoadInst>(&at);
     if (at.getType()->isX86_FP80Ty() || at.getType()->isFP128Ty() ||
-        (load != nullptr && load->getType()->isPointerTy() &&
-         !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(load->getPointerOperand())))) {
+        (load != nullptr && load->getType()->isPointerTy() && is_in_short_array(load->getPointerOperand()))) {
       found.push_back(&at);
     }
   }
   return found;
+}
+
+/// Where an object is the iteration's own, the markers would only keep it in memory.
+bool drop_markers_of_locals(llvm::Function& function) {
+  bool changed = false;
+  for (const marker kind : {marker::dynamic_object, marker::virtual_base}) {
+    for (llvm::CallInst* each : all_markers(function, kind)) {
+      if (!llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(each->getArgOperand(0)))) continue;
+      replace(*each, each->getArgOperand(0));
+      changed = true;
+    }
+  }
+  return changed;
 }
 
 }  // namespace
@@ -35,14 +63,17 @@ void flatten(loop_code& loop, llvm::Function& function, inliner& calls, optimize
   // Each step can uncover work for the others: a resolved pointer or a folded constant may name a callee.
   const auto make_progress = [&] {
     bool changed = rewrite_known_calls(function, {});
+    mark_memory_calls(function, {});  // a function pointer may have become `free`
     if (calls.inline_calls(function)) {
       passes.promote_variables(function);
       changed = true;
     }
+    changed |= drop_markers_of_locals(function);
     changed |= drop_library_checks_if_barriers(function);
     return resolve_pointers(loop, function) || changed;
   };
   // These cost code or transfers, so they wait until the optimiser has done what it can.
+  int most_rounds = 32;
   int unrollings_left = 4;
   int marked_rounds_left = 3;
   const auto try_harder = [&] {
@@ -50,13 +81,16 @@ void flatten(loop_code& loop, llvm::Function& function, inliner& calls, optimize
       --marked_rounds_left;
       return true;
     }
+    if (calls.inline_hard_calls(function, loop.description().traits.recursion_depth)) {
+      most_rounds += 3;  // there are only so many
+      return true;
+    }
     if (resolve_constants(loop, function) || split_locals(function)) return true;
-    const std::vector<llvm::Instruction*> stuck = needing_unrolling(function);
+    const std::vector<llvm::Instruction*> stuck = needing_unrolling(loop, function);
     if (stuck.empty() || unrollings_left-- == 0) return false;
     passes.unroll_loops_round(function, stuck);
     return true;
   };
-  constexpr int most_rounds = 32;
   bool optimized = false;
   for (int round = 0; round < most_rounds; ++round) {
     if (make_progress() || round == 0 || (optimized && try_harder())) {

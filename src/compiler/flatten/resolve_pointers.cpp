@@ -9,7 +9,6 @@
 #include <map>
 #include <set>
 
-#include "compiler/flatten/resolve_rows.hpp"
 #include "compiler/ir/choices.hpp"
 
 namespace ferry::compiler {
@@ -242,7 +241,6 @@ bool resolve_pointers(loop_code& loop, llvm::Function& function) {
       auto* load = llvm::dyn_cast<llvm::LoadInst>(&at);
       if (load == nullptr) continue;
       llvm::Value* value = field_load(loop, *load).resolve();
-      if (value == nullptr) value = resolve_row_pointer(loop, *load);
       if (value == nullptr) continue;
       load->replaceAllUsesWith(value);
       load->eraseFromParent();

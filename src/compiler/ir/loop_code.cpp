@@ -80,20 +80,24 @@ int loop_code::source_behind(int parent, const place& holder) {
   return static_cast<int>(sources_.size()) - 1;
 }
 
-int loop_code::source_of_rows(int parent, module::source_kind kind) {
-  const auto known = llvm::find_if(
-      sources_, [&](const source_entry& entry) { return entry.path.parent == parent && entry.path.kind == kind; });
-  if (known != sources_.end()) return static_cast<int>(known - sources_.begin());
-  const type& row = description_.types[sources_[parent].type];
-  sources_.push_back(
-      {.path = {.name = sources_[parent].path.name,
-                .kind = kind,
-                .parent = parent,
-                .extent = module::extent_kind::count,
-                .size = kind == module::source_kind::row_headers ? row.size : description_.types[row.element].size},
-       .type = row.element,
-       .has_elements = true});
+int loop_code::add_linked_source(std::string name) {
+  sources_.push_back({.path = {.name = std::move(name), .kind = module::source_kind::linked, .extent = module::extent_kind::unknown}});
   return static_cast<int>(sources_.size()) - 1;
+}
+
+int loop_code::source_of_segments() {
+  const auto known = llvm::find_if(sources_, [](const source_entry& entry) { return entry.path.kind == module::source_kind::segments; });
+  if (known != sources_.end()) return static_cast<int>(known - sources_.begin());
+  sources_.push_back({.path = {.name = "the table of linked data", .kind = module::source_kind::segments}});
+  return static_cast<int>(sources_.size()) - 1;
+}
+
+std::vector<byte_range> loop_code::followed_fields(int source) const {
+  std::vector<byte_range> fields;
+  for (const source_entry& entry : sources_) {
+    if (entry.path.parent == source) fields.push_back(part_of(source, entry.path.offset).range());
+  }
+  return fields;
 }
 
 place loop_code::part_of(int source, std::int64_t offset) const {

@@ -18,12 +18,17 @@
 
 namespace ferry::compiler {
 
+/// The host's addresses have no more. Those that stand for an iteration's own memory lie above them.
+inline constexpr unsigned host_address_bits = 48;
+
 struct source_entry {
   module::source path;
   int type = none;            ///< of the object or of one element; none for a pointer-free global
   bool has_elements = false;  ///< a container's
   llvm::GlobalValue* global = nullptr;
+  bool has_second_name = false;
 
+  bool is_linked() const { return path.kind == module::source_kind::linked; }
   bool is_raw() const { return path.extent == module::extent_kind::unknown; }
 };
 
@@ -50,9 +55,13 @@ class loop_code {
   int source_for(llvm::GlobalValue& global);
   /// What the pointer, reference or container at `holder` in `parent` leads to.
   int source_behind(int parent, const place& holder);
-  /// The headers or the elements of the std::vectors that `parent` holds.
-  int source_of_rows(int parent, module::source_kind kind);
-  /// The part of a single object; nothing for a container's elements, whose pointers are never followed.
+  int add_linked_source(std::string name);
+  int source_of_segments();
+  /// The pointers and containers in a source that are read at the call, and so must not change.
+  std::vector<byte_range> followed_fields(int source) const;
+  /// Says that a linked source reaches this one's bytes too.
+  void note_second_name(int source) { sources_[source].has_second_name = true; }
+  /// The part of a single object; nothing for a container's elements, whose pointers are links.
   place part_of(int source, std::int64_t offset) const;
   std::string name_of(int source, const place& part) const;
 

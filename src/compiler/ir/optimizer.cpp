@@ -96,6 +96,8 @@ bool optimizer::unroll_marked_loops(llvm::Function& function) {
   return function.getInstructionCount() != before;
 }
 
+void optimizer::remove_tail_recursion(llvm::Function& function) { run(function, "tailcallelim"); }
+
 void optimizer::scalarize_vectors(llvm::Function& function) {
   llvm::ScalarizerPass scalarizer;
   scalarizer.setScalarizeLoadStore(true);

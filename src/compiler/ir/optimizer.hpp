@@ -26,6 +26,7 @@ class optimizer {
   void unroll_loops_round(llvm::Function& function, llvm::ArrayRef<llvm::Instruction*> instructions);
   /// Those under `#pragma unroll`, if their trips can be counted. Returns whether the function changed.
   bool unroll_marked_loops(llvm::Function& function);
+  void remove_tail_recursion(llvm::Function& function);
   void scalarize_vectors(llvm::Function& function);
   /// Cleans up without merging pointers or inventing operations, so lowered code stays lowered.
   void tidy(llvm::Function& function);

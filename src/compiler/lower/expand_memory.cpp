@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/ir/instructions.hpp"
+#include "compiler/ir/markers.hpp"
 #include "compiler/ir/refusal.hpp"
 
 namespace ferry::compiler {
@@ -31,7 +32,9 @@ void expand(llvm::MemIntrinsic& call) {
   auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&call);
   const auto read = [&](llvm::Value* index) -> llvm::Value* {
     if (copy != nullptr) {
-      return builder.CreateAlignedLoad(word, builder.CreateGEP(word, copy->getRawSource(), index), unit);
+      llvm::LoadInst* load = builder.CreateAlignedLoad(word, builder.CreateGEP(word, copy->getRawSource(), index), unit);
+      load->setMetadata(copy_metadata, llvm::MDNode::get(call.getContext(), {}));
+      return load;
     }
     llvm::Value* byte = builder.CreateZExt(llvm::cast<llvm::MemSetInst>(call).getValue(), word);
     return builder.CreateMul(byte, builder.getInt(llvm::APInt::getSplat(word->getBitWidth(), llvm::APInt(8, 1))));

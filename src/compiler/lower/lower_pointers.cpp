@@ -8,8 +8,9 @@
 #include "compiler/flatten/resolve_pointers.hpp"
 #include "compiler/ir/choices.hpp"
 #include "compiler/ir/refusal.hpp"
+#include "compiler/lower/follow_links.hpp"
 #include "compiler/lower/origins.hpp"
-#include "compiler/lower/pointer_refusals.hpp"
+#include "compiler/lower/points_to.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -68,6 +69,16 @@ bool is_named_on_host(const Value* value) {
   return !variable->hasAttribute(table_attribute) && !variable->isThreadLocal() && !is_local_array(*variable);
 }
 
+void check_access(const origin_analysis& origins, const memory_access& access) {
+  if (origins.of(access.pointer()).origins.empty()) {
+    throw refusal(*access.at,
+                  "this pointer is null or was made from an integer, so Ferry cannot tell where it leads; keep it as a "
+                  "pointer, or store an index");
+  }
+  if (access.type->isPointerTy() && access.reads() && access.writes())
+    throw refusal(*access.at, "a device has no atomic pointers; use an atomic index");
+}
+
 class pointer_lowering {
  public:
   pointer_lowering(loop_code& loop, llvm::Function& function)
@@ -79,8 +90,8 @@ class pointer_lowering {
       for (Instruction& at : *block) original.push_back(&at);
     }
     for (Instruction* at : original) {
-      if (const auto access = as_access(*at)) check_access(loop_, origins_, *access);
-      uses_host_addresses_ |= compares_constant_with_source(*at);
+      if (const auto access = as_access(*at)) check_access(origins_, *access);
+      uses_host_addresses_ |= meets_hosts_pointer(*at);
     }
     std::vector<std::pair<Instruction*, Value*>> replaced;
     for (Instruction* at : original) {
@@ -111,16 +122,25 @@ class pointer_lowering {
   }
 
  private:
-  /// As in `material == &glass`, where the host set `material`.
-  bool compares_constant_with_source(Instruction& at) const {
-    if (at.getOpcode() != Instruction::ICmp && at.getOpcode() != Instruction::Sub &&
-        at.getOpcode() != Instruction::Add && at.getOpcode() != Instruction::Xor) {
-      return false;
+  /// Whether a constant's address meets one from the host, as in `material == &glass`, or goes to the host.
+  bool meets_hosts_pointer(Instruction& at) const {
+    const auto names_constant = [](const provenance& from) {
+      return from.names_constant || llvm::any_of(from.origins, is_named_on_host);
+    };
+    const auto is_hosts = [](const provenance& from) {
+      return from.is_from_data || llvm::any_of(from.origins, [](const Value* origin) { return source_number(*origin).has_value(); });
+    };
+    if (const auto access = as_access(at)) {
+      const provenance place = origins_.of(access->pointer());
+      const auto source = source_number(*access->origin());
+      return (source && loop_.source(*source).is_linked()) ||
+             (access->writes() && is_hosts(place) && names_constant(origins_.of(access->stored)));
     }
+    if (!llvm::is_contained(std::array<unsigned, 4>{Instruction::ICmp, Instruction::Sub, Instruction::Add, Instruction::Xor}, at.getOpcode()))
+      return false;
     provenance both = origins_.of(at.getOperand(0));
     both.merge(origins_.of(at.getOperand(1)));
-    return (is_named_on_host(both.untraceable) || llvm::any_of(both.origins, is_named_on_host)) &&
-           llvm::any_of(both.origins, [](const Value* origin) { return source_number(*origin).has_value(); });
+    return names_constant(both) && is_hosts(both);
   }
 
   std::optional<int> source_with_address_of(Value* origin) {
@@ -137,8 +157,7 @@ class pointer_lowering {
     if (const auto source = source_with_address_of(origin)) {
       return loop_.value_of(function_, {.kind = module::scalar_kind::address, .source = *source});
     }
-    constexpr unsigned above_host_addresses = 48;
-    return ir_.getInt64(tag_of(origin)->getZExtValue() << above_host_addresses);
+    return ir_.getInt64(tag_of(origin)->getZExtValue() << host_address_bits);
   }
 
   Value* extent(Value* origin) {
@@ -151,7 +170,7 @@ class pointer_lowering {
   lowered of(Value* pointer) {
     if (is_origin(*pointer)) return {tag_of(pointer), ir_.getInt64(0)};
     if (llvm::isa<llvm::ConstantPointerNull, llvm::UndefValue>(pointer)) return {ir_.getInt32(0), ir_.getInt64(0)};
-    // A function or a constant that holds pointers. It can be compared; check_access keeps it from being read.
+    // A function, or a constant that holds pointers and is read as linked data.
     if (llvm::isa<llvm::Constant>(pointer)) return {nullptr, base_address(pointer)};
     return values_.at(pointer);
   }
@@ -267,6 +286,7 @@ class pointer_lowering {
   Value* lower_access(const memory_access& access) {
     Value* stored = access.writes() && access.type->isPointerTy() ? address_of(access.stored) : nullptr;
     auto origins = origins_.of(access.pointer()).origins.takeVector();
+    if (is_kept_to_own_memory(*access.at)) llvm::erase_if(origins, [](const Value* origin) { return !is_own_base(*origin); });
     if (of(access.pointer()).tag == nullptr) {
       // An address is told by the extent that it lies in. A raw pointer has none, so it gets what the others leave.
       const auto is_raw = [&](const Value* origin) {
@@ -275,11 +295,6 @@ class pointer_lowering {
       };
       const auto raw = std::ranges::find_if(origins, is_raw);
       if (raw != origins.end()) std::rotate(raw, raw + 1, origins.end());
-      if (std::ranges::count_if(origins, is_raw) > 1) {
-        throw refusal(*access.at,
-                      "this pointer was kept in a local array with other raw pointers, so Ferry cannot tell which it "
-                      "is; store indices, or capture spans");
-      }
     }
     return dispatch(access, origins, stored);
   }

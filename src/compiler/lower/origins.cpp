@@ -9,10 +9,11 @@
 namespace ferry::compiler {
 
 bool provenance::merge(const provenance& other) {
-  const auto state = [&] { return std::tuple(origins.size(), untraceable, is_address, may_be_null); };
+  const auto state = [&] { return std::tuple(origins.size(), names_constant, is_from_data, is_address, may_be_null); };
   const auto before = state();
   origins.set_union(other.origins);
-  if (untraceable == nullptr) untraceable = other.untraceable;
+  names_constant |= other.names_constant;
+  is_from_data |= other.is_from_data;
   is_address |= other.is_address;
   may_be_null |= other.may_be_null;
   return state() != before;
@@ -42,7 +43,7 @@ provenance origin_analysis::of(llvm::Value* value) const {
   } else if (llvm::isa<llvm::ConstantPointerNull>(value)) {
     found.may_be_null = true;
   } else if (llvm::isa<llvm::GlobalValue>(value)) {
-    found.untraceable = value;
+    found.names_constant = true;
     found.is_address = true;
   } else {
     found = values_.lookup(value);
@@ -56,13 +57,12 @@ bool origin_analysis::visit(llvm::Instruction& at) {
   provenance result;
   if (const auto access = as_access(at)) {
     const provenance target = of(access->pointer());
-    if (at.getType()->isPointerTy()) result.untraceable = target.untraceable;
     for (llvm::Value* origin : target.origins) {
       if (llvm::isa<llvm::AllocaInst>(origin)) {
         if (access->writes()) changed |= contents_[origin].merge(of(access->stored));
         if (access->reads()) result.merge(contents_[origin]);
-      } else if (at.getType()->isPointerTy() && result.untraceable == nullptr) {
-        result.untraceable = &at;
+      } else {
+        result.is_from_data |= at.getType()->isPointerTy() || (at.getType()->isIntegerTy(64) && source_number(*origin));
       }
     }
     result.is_address = true;
@@ -75,7 +75,7 @@ bool origin_analysis::visit(llvm::Instruction& at) {
     result.is_address |= llvm::isa<llvm::IntToPtrInst>(at);
   }
   // An integer that carries no pointer must not make the pointers that it meets into addresses.
-  if (!at.getType()->isPointerTy() && result.origins.empty() && result.untraceable == nullptr) return changed;
+  if (!at.getType()->isPointerTy() && result.origins.empty() && !result.names_constant && !result.is_from_data) return changed;
   if (at.getType()->isVoidTy()) return changed;
   return values_[&at].merge(result) || changed;
 }

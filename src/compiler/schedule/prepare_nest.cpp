@@ -5,6 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "compiler/analysis/footprint.hpp"
+#include "compiler/ir/every_trip.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/loop_code.hpp"
 #include "compiler/ir/watch_calls.hpp"
@@ -63,13 +64,7 @@ std::set<int> hoist_invariant_loads(llvm::Function& function) {
       const auto source = source_number(*access.origin());
       const llvm::Loop* loop = loops.getLoopFor(access.at->getParent());
       if (loop == nullptr || !source || written.contains(*source) || access.at->isAtomic()) continue;
-      // Only a load that the first trip is sure to make is sure to be inside its array.
-      llvm::SmallVector<llvm::BasicBlock*> ends{loop->getLoopLatch()};
-      loop->getExitingBlocks(ends);
-      const auto is_after_load = [&](const llvm::BasicBlock* end) {
-        return dominators.dominates(access.at->getParent(), end);
-      };
-      if (!llvm::all_of(ends, is_after_load) || !loop->makeLoopInvariant(access.pointer(), has_changed)) continue;
+      if (!is_on_every_trip(*access.at->getParent(), *loop, dominators) || !loop->makeLoopInvariant(access.pointer(), has_changed)) continue;
       access.at->moveBefore(loop->getLoopPreheader()->getTerminator());
       moved.insert(*source);
       has_changed = true;

@@ -35,6 +35,35 @@ typedef double __attribute__((may_alias)) ferry_f64;
 #define FERRY_STRIP(loop, type, first, left)
 #define FERRY_STRIP_EDGE(loop, tested, moves)
 
+// The table of segments; runtime/transfers/segment_table.hpp has its layout. A look-up gives the distance from some
+// addresses on the host to their copy, or 1 if they did not all travel.
+#ifdef FERRY_NEEDS_links
+typedef struct __attribute__((aligned(32))) {
+  ulong begin, end, distance, unused;
+} ferry_segment;
+
+// The last segment that starts at or before the address.
+FERRY_FUNCTION FERRY_GLOBAL const ferry_segment* ferry_search_segments(FERRY_GLOBAL const ferry_segment* sorted,
+                                                                       uint count, ulong address) {
+  for (; count > 1; count -= count / 2) sorted += sorted[count / 2].begin <= address ? count / 2 : 0;
+  return sorted;
+}
+
+FERRY_FUNCTION ulong ferry_locate(FERRY_GLOBAL const uchar* table, uint writes, ulong first, ulong bytes) {
+  FERRY_GLOBAL const uint* header = (FERRY_GLOBAL const uint*)FERRY_ASSUME_ALIGNED(table, 32) + 4 * writes;
+  FERRY_GLOBAL const ferry_segment* guesses = (FERRY_GLOBAL const ferry_segment*)table + header[0];
+  FERRY_GLOBAL const ferry_segment* found = guesses + ((uint)(first >> header[1]) & header[2]);
+  ulong begin = found->begin, end = found->end, distance = found->distance;
+  if (first < begin || first >= end) {
+    found = ferry_search_segments(guesses + header[2] + 1, header[3], first);
+    end = first < found->begin || first >= found->end ? first : found->end;
+    distance = found->distance;
+  }
+  return bytes <= end - first ? distance : 1;
+}
+#define FERRY_LOCATE(table, writes, first, bytes, pointer, number, site) ferry_locate(buffer##table, writes, first, bytes)
+#endif
+
 // NVIDIA's compiler (13.0) turns a sum of 8- and 16-bit products into a dp2a or dp4a, which has 32 bits even if the sum
 // has 64. It cannot see through these.
 #if FERRY_PTX

@@ -50,11 +50,10 @@ binding::location binding::locate(const module::source& path, const detail::loop
   const std::int64_t plain_size = path.extent == extent_kind::unknown ? module::none : path.size;
   if (path.kind == module::source_kind::root) return {writable(call.root), plain_size};
   if (path.kind == module::source_kind::global) return {writable(call.image->globals[path.offset]), plain_size};
+  if (path.kind != module::source_kind::pointer) return {};
 
   const std::byte* parent = sources_[path.parent].address;
   if (parent == nullptr) return {};
-  if (path.kind == module::source_kind::row_headers) return sources_[path.parent];
-  if (path.kind == module::source_kind::row_elements) return {};  // until they are packed
   for (const std::int64_t flag : path.flags) {
     if (parent[flag] == std::byte{0}) return {};
   }

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <ferry/detail/loop_call.hpp>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,7 +21,6 @@ class binding {
     std::byte* address = nullptr;  ///< null behind a null pointer or an empty optional
     std::int64_t bytes = 0;        ///< module::none for a raw pointer
     storage* vector = nullptr;
-    std::optional<module::byte_range> row;  ///< set where the address is in a packed copy of rows: what it may touch
   };
 
   binding(const module::module& code, const detail::loop_call& call);

@@ -5,6 +5,8 @@
 #include <ferry/error.hpp>
 
 #include "runtime/call/race_watch.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/devices/registry.hpp"
 #include "support/trace.hpp"
 
 namespace ferry::runtime {
@@ -14,6 +16,8 @@ const module::module& code_of(const detail::loop_call& call) {
   static const auto& no_code = *new module::module;
   return call.image != nullptr ? loaded_module::of(call).code() : no_code;
 }
+
+bool keeps_copies(const device_state& device) { return !device.is_host() && !device.is_zero_copy(); }
 
 }  // namespace
 
@@ -31,10 +35,39 @@ bound_call::bound_call(const detail::loop_call& call, windows shape, std::string
   measure(shape == windows::whole || std::ranges::any_of(code_->buffers, [&](const module::buffer& each) {
             return bound_[each.source].bytes == module::none;
           }));
-  dependence_verdict verdict = loaded_module::of(call).dependences()(bound_, footprints_, *ranges_, call);
+  if (links_decide_dependences()) {
+    const device_state* named = named_device(call.target);
+    follow_links({.may_protect = keeps_copies(named != nullptr ? *named : automatic_device())});
+  }
+  dependence_verdict verdict = loaded_module::of(call).dependences()(bound_, footprints_, *ranges_, linked(), call);
   // A rank sees only its own iterations, and none of them writes outside its share.
   if (!guards_.check || is_on_cluster) verdict.doubtful_buffers = 0;
   if (verdict != dependence_verdict()) adapt_to(verdict);
+}
+
+/// A walk takes time, so it is made now only if it may prove something.
+bool bound_call::links_decide_dependences() const {
+  if (code_->links.empty() || !code_->has_free_order || call_.box.size() <= 1) return false;
+  const auto is_in_table = [](const module::access& each) { return std::ranges::any_of(each.nodes, module::is_fixed_pointer); };
+  for (std::size_t k = 0; k < code_->buffers.size(); ++k) {
+    if (code_->is_linked(k) && writes(k) && std::ranges::any_of(code_->buffers[k].accesses, is_in_table)) return true;
+  }
+  return guards_.check;
+}
+
+bool bound_call::follow_links(link_cache::limits allowed) {
+  if (code_->links.empty() || linked_ != nullptr) return true;
+  if (!is_tight_) measure(true);
+  allowed.may_protect &= may_keep_data_;
+  linked_ = loaded_module::of(call_).links()(bound_, footprints_, guards_.check, allowed);
+  return linked_ != nullptr;
+}
+
+bool bound_call::meets_linked_data(std::size_t buffer) const {
+  if (linked_ == nullptr) return false;
+  const std::int64_t start = address_of(location_of(buffer).address);
+  const buffer_footprint& own = footprint_of(buffer);
+  return !linked_->touched.within(own.writes.moved_by(start)).empty() || !linked_->written.within(own.reads.moved_by(start)).empty();
 }
 
 void bound_call::adapt_to(dependence_verdict verdict) {
@@ -48,7 +81,7 @@ void bound_call::adapt_to(dependence_verdict verdict) {
   code_ = &loaded_module::of(call_).code();
   if (verdict.doubtful_buffers == 0) return;
   bound_ = binding(*code_, call_);
-  race_table_ = bind_race_table(*code_, bound_, footprints_, verdict);
+  race_table_ = bind_race_table(*code_, bound_, footprints_, linked(), verdict);
   measure(is_tight_);
 }
 
@@ -108,18 +141,18 @@ void bound_call::measure(bool is_tight) {
   }
 }
 
-void bound_call::prepare_for_kernel() {
+void bound_call::prepare_for_kernel(const device_state& device) {
   const bool has_host_data = std::ranges::any_of(
       code_->buffers, [&](const module::buffer& each) { return bound_[each.source].vector == nullptr; });
   if (!is_tight_ && has_host_data) measure(true);
-  if (rows_.pack(*code_, bound_, footprints_, guards_.check)) measure(true);
+  follow_links({.may_protect = keeps_copies(device)});
 }
 
 block_ptr bound_call::block_of(std::size_t buffer) const {
   const binding::location& source = location_of(buffer);
   if (source.vector != nullptr && !source.vector->is_view_of_host()) return source.vector->contents();
   const byte_range touched = moved(footprint_of(buffer).touched(), address_of(source.address));
-  if (touched.empty() || source.row || source_of(buffer).kind == module::source_kind::row_headers) return nullptr;
+  if (touched.empty()) return nullptr;
   block_ptr found = find_or_make_block(touched.begin);
   if (found == nullptr) return nullptr;
   const std::scoped_lock lock(*found);

@@ -7,7 +7,6 @@
 
 #include "runtime/call/binding.hpp"
 #include "runtime/call/loaded_module.hpp"
-#include "runtime/call/row_packing.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace ferry::runtime {
@@ -41,9 +40,6 @@ class bound_call {
   const module::source& source_of(std::size_t buffer) const { return code_->sources[code_->buffers[buffer].source]; }
   bool writes(std::size_t buffer) const { return code_->buffers[buffer].use != module::role::read; }
   label label_for(std::size_t buffer) const { return label_of(call_.where, source_of(buffer).name); }
-  std::span<const packed_rows::header> rows_of(std::size_t buffer) const {
-    return runtime::rows_of(*code_, bound_, footprints_, buffer);
-  }
   /// The block that has all that the buffer touches. Null if it travels at each call.
   block_ptr block_of(std::size_t buffer) const;
 
@@ -66,13 +62,20 @@ class bound_call {
   /// Once the call has run on the host.
   void note_use(device_state& device) const;
 
-  /// For the module: packs each vector of vectors, and measures host data tightly.
-  void prepare_for_kernel();
-  const row_packing& rows() const { return rows_; }
+  /// Finds the linked data, unless that is done. False if there are more pointers than the limit.
+  bool follow_links(link_cache::limits allowed);
+  /// Null until then, and for a module without links.
+  const linked_data* linked() const { return linked_.get(); }
+  /// Whether a buffer and the linked data share bytes, and one of them writes there.
+  bool meets_linked_data(std::size_t buffer) const;
+
+  /// For the module: measures host data tightly, and follows the links.
+  void prepare_for_kernel(const device_state& device);
 
  private:
   void refuse_distributed_vectors() const;
   void measure(bool is_tight);
+  bool links_decide_dependences() const;
   void adapt_to(dependence_verdict verdict);
 
   detail::loop_call call_;
@@ -87,7 +90,7 @@ class bound_call {
   bool is_tight_ = false;
   footprint_cache::answer ranges_;
   std::vector<buffer_footprint> footprints_;
-  row_packing rows_;
+  link_cache::answer linked_;
   std::uint64_t shared_updates_ = 0;
   std::shared_ptr<std::mutex> native_turn_;  ///< set if updates are shared and the native code cannot make them atomic
   std::shared_ptr<host_memory> race_table_;

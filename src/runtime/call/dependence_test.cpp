@@ -9,65 +9,46 @@
 
 #include "runtime/dependences/independence.hpp"
 #include "runtime/dependences/witness.hpp"
-#include "runtime/memory/packed_rows.hpp"
 #include "support/label.hpp"
 
 namespace ferry::runtime {
 namespace {
 
-bool holds_rows(const module::module& code, std::size_t buffer) {
-  return code.sources[code.buffers[buffer].source].kind == module::source_kind::row_elements;
-}
-
-/// Rows have no address until they are packed, so their headers stand for them.
-int addressed_source(const module::module& code, std::size_t buffer) {
-  const int source = code.buffers[buffer].source;
-  return holds_rows(code, buffer) ? code.sources[source].parent : source;
+/// Empty for a module without links.
+std::vector<buffer_facts> facts_of_buffers(const module::module& code, const binding& bound,
+                                           std::span<const buffer_footprint> footprints, const linked_data* linked) {
+  std::vector<buffer_facts> facts(code.links.empty() ? 0 : code.buffers.size());
+  for (std::size_t k = 0; k < facts.size(); ++k) {
+    const int source = code.buffers[k].source;
+    if (code.is_linked(k)) {
+      facts[k] = {.group = linked != nullptr ? linked->buffers[k].group : 0,
+                  .spacing = linked != nullptr ? linked->buffers[k].spacing : 0};
+      continue;
+    }
+    facts[k] = {address_of(bound[source].address), footprints[k].touched(), bound[source].vector == nullptr ? footprints[k].mapped : byte_range{}};
+    for (const module::link& each : code.links) {
+      if (each.source == source && each.starts_vector)
+        std::tie(facts[k].vector_stride, facts[k].vector_phase) = std::pair(code.sources[source].size, each.at.phase);
+    }
+  }
+  return facts;
 }
 
 /// Goes through the pairs of accesses of one call.
 class pair_walk {
  public:
-  pair_walk(const module::module& code, const binding& bound, const detail::loop_call& call)
-      : code_(code), bound_(bound), call_(call), values_{to_intervals(call.box), bound.scalars()} {}
+  pair_walk(const module::module& code, const binding& bound, std::span<const buffer_facts> facts, const detail::loop_call& call)
+      : code_(code), call_(call), values_{to_intervals(call.box), bound.scalars(), facts} {}
 
   const dependence_verdict& verdict() const { return verdict_; }
 
   void visit(const dependence_test::overlap& both) {
     const std::vector<module::access>& stores = code_.buffers[both.written].accesses;
     if (both.is_scalar) return visit_scalar(stores, code_.scalars[both.other], both.distance);
-    const std::vector<module::access>& others = code_.buffers[both.other].accesses;
-    const bool writes_rows = holds_rows(code_, both.written);
-    if (writes_rows == holds_rows(code_, both.other)) return visit(stores, others, both, writes_rows);
-    const dependence_test::overlap same_rows{both.written, both.other, false, 0};
-    if (writes_rows) return visit(stores, as_in_rows(both.other, both.written), same_rows, true);
-    visit(as_in_rows(both.written, both.other), others, same_rows, true);
+    visit(stores, code_.buffers[both.other].accesses, both);
   }
 
  private:
-  /// A buffer's accesses as if they went through the header of the row that they lie in. None if there is no such row.
-  std::vector<module::access> as_in_rows(std::size_t buffer, std::size_t rows) const {
-    const binding::location& all = bound_[addressed_source(code_, rows)];
-    const auto headers = packed_rows::headers_in(all.address, {0, all.bytes});
-    const std::int64_t start = address_of(bound_[addressed_source(code_, buffer)].address);
-    const auto row =
-        std::ranges::find_if(headers, [&](const auto& each) { return each.begin <= start && start < each.end; });
-    if (row == headers.end()) return {};
-    std::vector<module::access> accesses = code_.buffers[buffer].accesses;
-    for (module::access& each : accesses) {
-      const auto add = [&](module::operation op, std::int64_t value, int a = module::none, int b = module::none) {
-        each.nodes.push_back({op, 64, value, {a, b, module::none}});
-        return static_cast<int>(each.nodes.size()) - 1;
-      };
-      const int header = add(module::operation::constant, (row - headers.begin()) * row_header_size);
-      const int pointer = add(module::operation::unknown, module::none, header, header);
-      const int place =
-          add(module::operation::add, 0, each.offset, add(module::operation::constant, start - row->begin));
-      each.offset = add(module::operation::add, 0, pointer, place);
-    }
-    return accesses;
-  }
-
   /// Each iteration is taken to read the scalar.
   void visit_scalar(std::span<const module::access> stores, const module::scalar& value, std::int64_t distance) {
     for (const module::access& store : stores) {
@@ -78,14 +59,16 @@ class pair_walk {
   }
 
   void visit(std::span<const module::access> stores, std::span<const module::access> others,
-             const dependence_test::overlap& both, bool is_in_rows) {
+             const dependence_test::overlap& both) {
+    const bool is_linked = code_.is_linked(both.written) || code_.is_linked(both.other);
+    const auto if_linked = [&](std::size_t buffer) { return is_linked ? static_cast<int>(buffer) : module::none; };
     for (const module::access& store : stores) {
       if (!store.writes || !store.is_in_iteration) continue;
       for (const module::access& other : others) {
         // An update's store stands for its load too, and two stores need one visit.
         if (!other.is_in_iteration || (other.is_update() && !other.writes)) continue;
         if (other.writes && std::pair(both.other, &other) < std::pair(both.written, &store)) continue;
-        visit({store, other, both.distance, is_in_rows}, both);
+        visit({store, other, both.distance, if_linked(both.written), if_linked(both.other)}, both);
       }
     }
   }
@@ -107,13 +90,7 @@ class pair_walk {
   }
 
   void refuse_if_dependent(const access_pair& pair) {
-    const auto row_bytes = [&](std::size_t buffer, std::int64_t offset) -> std::optional<std::int64_t> {
-      if (buffer >= code_.buffers.size()) return std::nullopt;
-      const binding::location& headers = bound_[code_.buffers[buffer].source];
-      if (offset + row_header_size > headers.bytes) return std::nullopt;
-      return packed_rows::bytes_in(packed_rows::headers_in(headers.address, {offset, offset + row_header_size}));
-    };
-    const auto found = evaluations_left_ > 0 ? find_witness(pair, values_, row_bytes, evaluations_left_) : std::nullopt;
+    const auto found = evaluations_left_ > 0 ? find_witness(pair, values_, evaluations_left_) : std::nullopt;
     if (!found) return;
     const bool overwrites = pair.other.writes && !pair.other.is_update();
     throw argument_error(fmt::format(
@@ -139,7 +116,6 @@ class pair_walk {
   }
 
   const module::module& code_;
-  const binding& bound_;
   const detail::loop_call& call_;
   const call_values values_;
   dependence_verdict verdict_;
@@ -153,7 +129,7 @@ class pair_walk {
 dependence_test::dependence_test(const module::module& code)
     : code_(code), deciding_scalars_(module::scalars_in_accesses(code)) {
   for (std::size_t k = 0; code.has_free_order && k < code.buffers.size(); ++k) {
-    buffers_.push_back({k, addressed_source(code, k), {}, holds_rows(code, k)});
+    buffers_.push_back({k, code.buffers[k].source});
     if (code.buffers[k].use != module::role::read) written_.push_back(k);
   }
   for (std::size_t k = 0; k < code.scalars.size(); ++k) {
@@ -164,25 +140,29 @@ dependence_test::dependence_test(const module::module& code)
 }
 
 std::vector<dependence_test::overlap> dependence_test::find_overlaps(
-    const binding& bound, std::span<const buffer_footprint> footprints) const {
+    const binding& bound, std::span<const buffer_footprint> footprints, const linked_data* linked) const {
   const auto address = [&](const located& each) { return address_of(bound[each.source].address); };
   boost::container::small_vector<byte_range, 32> touched;
   for (const located& each : buffers_) {
-    const byte_range own =
-        each.holds_rows ? byte_range{0, bound[each.source].bytes} : footprints[each.number].touched();
+    const byte_range own = footprints[each.number].touched();
     touched.push_back(own.empty() ? byte_range{} : moved(own, address(each)));
   }
+  const auto may_meet = [&](std::size_t written, std::size_t other) {
+    if (!code_.is_linked(written) && !code_.is_linked(other)) return touched[written].overlaps(touched[other]);
+    // What only reads linked data is not held up to learn where it leads.
+    if (linked == nullptr) return code_.is_linked(written) && (code_.is_linked(other) || !touched[other].empty());
+    if (code_.is_linked(written) && code_.is_linked(other)) return linked->buffers[written].group == linked->buffers[other].group;
+    return linked->buffers[written].bytes.overlaps(touched[other]) || linked->buffers[other].bytes.overlaps(touched[written]);
+  };
   std::vector<overlap> overlaps;
   for (const std::size_t written : written_) {
     const located& own = buffers_[written];
     const byte_range bytes = touched[written];
     for (const located& other : buffers_) {
-      // Whether an array is one of the rows shows only in a search, which is left until the call is new.
-      const bool may_be_row = other.holds_rows != own.holds_rows && !touched[other.number].empty();
-      if ((may_be_row || bytes.overlaps(touched[other.number])) && other.number != written)
+      if (other.number != written && may_meet(written, other.number))
         overlaps.push_back({written, other.number, false, address(other) - address(own)});
     }
-    if (own.holds_rows || footprints[written].spans_other_objects) continue;
+    if (footprints[written].spans_other_objects) continue;
     for (const located& scalar : referenced_scalars_) {
       if (const byte_range read = moved(scalar.bytes, address(scalar)); bytes.overlaps(read))
         overlaps.push_back({written, scalar.number, true, read.begin - address(own)});
@@ -192,22 +172,23 @@ std::vector<dependence_test::overlap> dependence_test::find_overlaps(
 }
 
 dependence_verdict dependence_test::operator()(const binding& bound, std::span<const buffer_footprint> footprints,
-                                               std::span<const index_ranges> ranges, const detail::loop_call& call) {
+                                               std::span<const index_ranges> ranges, const linked_data* linked, const detail::loop_call& call) {
   if (written_.empty() || call.box.size() <= 1) return {};
   for (const module::race& each : code_.races) {
     if (call.box.count[each.dimension] > 1) throw argument_error(prefix(code_.sites[each.site]) + each.reason);
   }
-  const std::vector<overlap> overlaps = find_overlaps(bound, footprints);
+  const std::vector<overlap> overlaps = find_overlaps(bound, footprints, linked);
+  if (!code_.links.empty()) return look_up(bound, overlaps, facts_of_buffers(code_, bound, footprints, linked), call);
   // The ranges were looked up by the same sizes and scalars, so the usual call needs no second look-up.
   const std::atomic_ref is_independent(ranges.front().is_independent);
   if (overlaps.empty() && is_independent.load(std::memory_order_relaxed)) return {};
-  const dependence_verdict verdict = look_up(bound, overlaps, call);
+  const dependence_verdict verdict = look_up(bound, overlaps, {}, call);
   if (overlaps.empty() && verdict == dependence_verdict()) is_independent.store(true, std::memory_order_relaxed);
   return verdict;
 }
 
-dependence_verdict dependence_test::look_up(const binding& bound, std::span<const overlap> overlaps,
-                                            const detail::loop_call& call) {
+dependence_verdict dependence_test::look_up(const binding& bound, std::span<const overlap> overlaps, std::span<const buffer_facts> facts,
+ const detail::loop_call& call) {
   const std::scoped_lock lock(mutex_);
   question_.clear();
   for (std::size_t k = 0; k < call.box.rank; ++k) {
@@ -218,10 +199,19 @@ dependence_verdict dependence_test::look_up(const binding& bound, std::span<cons
   for (const overlap& each : overlaps)
     question_.insert(question_.end(),
                      {each.written, each.other, each.is_scalar, static_cast<std::uint64_t>(each.distance)});
+  for (std::size_t k = 0; k < facts.size(); ++k) {
+    question_.insert(question_.end(), {static_cast<std::uint64_t>(facts[k].group), static_cast<std::uint64_t>(facts[k].spacing)});
+    // Two names for one table of pointers lead to the same objects.
+    for (std::size_t other = 0; other < k; ++other) {
+      const auto bytes_of = [&](std::size_t each) { return moved(facts[each].touched, facts[each].address); };
+      if (bytes_of(k).overlaps(bytes_of(other)))
+        question_.insert(question_.end(), {other, static_cast<std::uint64_t>(facts[k].address - facts[other].address)});
+    }
+  }
 
   auto known = std::ranges::find(answers_, question_, [](const auto& each) -> const auto& { return each.first; });
   if (known == answers_.end()) {
-    pair_walk walk(code_, bound, call);
+    pair_walk walk(code_, bound, facts, call);
     for (const std::size_t written : written_) walk.visit({written, written, false, 0});
     for (const overlap& each : overlaps) walk.visit(each);
     constexpr std::size_t most_answers = 256;  // a bitonic sort has some 200 steps

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "runtime/call/footprint.hpp"
+#include "runtime/call/linked_data.hpp"
+#include "runtime/dependences/call_accesses.hpp"
 
 namespace ferry::runtime {
 
@@ -26,9 +28,9 @@ class dependence_test {
  public:
   explicit dependence_test(const module::module& code);
 
-  /// Throws argument_error if iterations are proved to depend on each other.
+  /// Throws argument_error if iterations are proved to depend on each other. Without `linked`, links may lead anywhere.
   dependence_verdict operator()(const binding& bound, std::span<const buffer_footprint> footprints,
-                                std::span<const index_ranges> ranges, const detail::loop_call& call);
+                                std::span<const index_ranges> ranges, const linked_data* linked, const detail::loop_call& call);
 
   /// A written buffer that may share bytes with a buffer, or with a scalar.
   struct overlap {
@@ -44,11 +46,10 @@ class dependence_test {
     std::size_t number;
     int source;
     byte_range bytes;  ///< of a scalar
-    bool holds_rows = false;
   };
 
-  std::vector<overlap> find_overlaps(const binding& bound, std::span<const buffer_footprint> footprints) const;
-  dependence_verdict look_up(const binding& bound, std::span<const overlap> overlaps, const detail::loop_call& call);
+  std::vector<overlap> find_overlaps(const binding& bound, std::span<const buffer_footprint> footprints, const linked_data* linked) const;
+  dependence_verdict look_up(const binding& bound, std::span<const overlap> overlaps, std::span<const buffer_facts> facts, const detail::loop_call& call);
 
   const module::module& code_;
   const std::vector<int> deciding_scalars_;

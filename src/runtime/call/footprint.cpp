@@ -136,11 +136,13 @@ buffer_footprint clip_to_memory(const module::module& code, const module::buffer
   const module::source& path = code.sources[buffer.source];
   buffer_footprint made;
   byte_range kept;
+  // A walk finds its bytes, and the kernel looks each address up.
+  if (path.kind == module::source_kind::linked) return {.may_overrun = true};
   if (source.address == nullptr) {
     made.limits = byte_range{};
-  } else if (source.row || source.bytes != module::none) {
-    made.limits = kept = made.mapped = source.row.value_or(byte_range{0, source.bytes});
-    if (path.extent == module::extent_kind::count && !source.row && !ranges.touched.empty() &&
+  } else if (source.bytes != module::none) {
+    made.limits = kept = made.mapped = byte_range{0, source.bytes};
+    if (path.extent == module::extent_kind::count && !ranges.touched.empty() &&
         !contains(kept, ranges.touched))
       kept = bound_span(buffer, ranges, source);
   } else if (!ranges.touched.empty()) {
@@ -148,7 +150,7 @@ buffer_footprint clip_to_memory(const module::module& code, const module::buffer
   }
   made.reads = ranges.reads.within(kept);
   made.writes = ranges.writes.within(kept);
-  made.may_overrun = ranges.may_leave_member || path.kind == module::source_kind::row_elements ||
+  made.may_overrun = ranges.may_leave_member ||
                      (made.limits && !ranges.touched.empty() && !contains(*made.limits, ranges.touched));
   return made;
 }
@@ -156,7 +158,7 @@ buffer_footprint clip_to_memory(const module::module& code, const module::buffer
 void check_overruns(const module::module& code, const module::buffer& buffer, const index_ranges& ranges,
                     const buffer_footprint& clipped, const std::source_location& where, std::string_view subject) {
   const module::source& source = code.sources[buffer.source];
-  if (source.kind == module::source_kind::row_elements) return;
+  if (source.kind == module::source_kind::linked) return;
   for (std::size_t k = 0; k < buffer.accesses.size(); ++k) {
     const module::access& access = buffer.accesses[k];
     const auto& [bytes, touches_first, touches_last] = ranges.of_access[k];

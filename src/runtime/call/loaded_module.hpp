@@ -10,6 +10,7 @@
 
 #include "runtime/call/dependence_test.hpp"
 #include "runtime/call/footprint.hpp"
+#include "runtime/call/linked_data.hpp"
 #include "runtime/call/trip_counts.hpp"
 #include "runtime/devices/device_state.hpp"
 #include "runtime/kernels/cost_history.hpp"
@@ -40,6 +41,7 @@ class loaded_module {
 
   const module::module& code() const { return code_; }
   footprint_cache& footprints() { return footprints_; }
+  link_cache& links() { return links_; }
   trip_counts& trips() { return trips_; }
   dependence_test& dependences() { return dependences_; }
   nests::scheduler& schedules() { return schedules_; }
@@ -79,6 +81,7 @@ class loaded_module {
 
   const module::module code_;
   footprint_cache footprints_;
+  link_cache links_{code_};
   trip_counts trips_{code_};
   dependence_test dependences_{code_};
   nests::scheduler schedules_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/memory/packed_rows.hpp"
 #include "support/settings.hpp"
 
 namespace ferry::embedded {
@@ -36,6 +35,19 @@ struct watched_line {
 
   friend bool operator==(const watched_line&, const watched_line&) = default;
 };
+
+/// Whether a store of `bits` at `offset` changes what is there.
+std::string test_for_change(const module::module& code, std::size_t buffer, const module::access& store) {
+  const auto differs_at = [&](std::string_view offset) {
+    return fmt::format("FERRY_AT(ferry_u{}, {}, {}, {}) != (bits)", 8 * store.size, buffer, offset,
+                       store.member_site != module::none ? store.member_site : store.site);
+  };
+  if (!code.is_linked(buffer)) return differs_at("offset");
+  const auto table = std::ranges::find(code.buffers, module::source_kind::segments,
+                                       [&](const module::buffer& each) { return code.sources[each.source].kind; });
+  const std::string distance = fmt::format("ferry_locate(buffer{}, 1, offset, {})", table - code.buffers.begin(), store.size);
+  return fmt::format("({} == {} || {})", distance, module::missing_segment, differs_at("(offset) + " + distance));
+}
 
 void add_race_failures(module::module& code, const std::vector<watched_line>& lines) {
   for (const watched_line& writer : lines) {
@@ -75,10 +87,8 @@ void add_race_watch(module::module& code, const dependence_verdict& verdict) {
       points += fmt::format(
           "#define FERRY_WATCH_{}(offset) FERRY_NOTE({}, {:d}, {}, 1)\n", name, place, each.writes,
           each.part_of.commutes() ? std::to_string(static_cast<int>(each.part_of.kind)) : "ferry_iteration");
-      points += fmt::format(
-          "#define FERRY_WATCH_STORE_{}(offset, bits) FERRY_NOTE({}, 1, bits, FERRY_AT(ferry_u{}, {}, offset, {}) != "
-          "(bits))\n",
-          name, place, 8 * each.size, k, each.member_site != module::none ? each.member_site : each.site);
+      points += fmt::format("#define FERRY_WATCH_STORE_{}(offset, bits) FERRY_NOTE({}, 1, bits, {})\n", name, place,
+                            test_for_change(code, k, each));
     }
   }
 
@@ -101,8 +111,8 @@ void add_race_watch(module::module& code, const dependence_verdict& verdict) {
 }
 
 std::unique_ptr<host_memory> bind_race_table(const module::module& code, binding& bound,
-                                             std::span<const buffer_footprint> footprints,
-                                             const dependence_verdict& verdict) {
+                                             std::span<const buffer_footprint> footprints, const linked_data* linked,
+ const dependence_verdict& verdict) {
   constexpr std::uint64_t least_entries = 1 << 10;
   std::uint64_t most_entries = 1 << 22;
   if (const auto limit = environment().memory_limit)
@@ -111,12 +121,7 @@ std::unique_ptr<host_memory> bind_race_table(const module::module& code, binding
   const std::int64_t granule = granule_of(code, footprints.size(), verdict);
   std::uint64_t places = 0;
   for (std::size_t k = 0; k < footprints.size(); ++k) {
-    const module::source& source = code.sources[code.buffers[k].source];
-    std::int64_t bytes = footprints[k].touched().size();
-    if (source.kind == module::source_kind::row_elements) {
-      const binding::location& rows = bound[source.parent];
-      bytes = packed_rows::bytes_in(packed_rows::headers_in(rows.address, {0, rows.bytes}));
-    }
+    const std::int64_t bytes = code.is_linked(k) ? linked->buffers[k].bytes.size() : footprints[k].touched().size();
     if (verdict.is_doubtful(k)) places = std::min(most_entries, places + bytes / granule);
   }
   const std::int64_t bytes =

@@ -15,7 +15,7 @@ void add_race_watch(module::module& code, const dependence_verdict& verdict);
 
 /// An empty table that suits these footprints. Points the last source of `bound` at it.
 std::unique_ptr<host_memory> bind_race_table(const module::module& code, binding& bound,
-                                             std::span<const buffer_footprint> footprints,
+                                             std::span<const buffer_footprint> footprints, const linked_data* linked,
                                              const dependence_verdict& verdict);
 
 }  // namespace ferry::runtime

@@ -39,9 +39,9 @@ class digit_sums {
   digit_sum number(int node);
   /// Where the access happens.
   module::interval range_of(int variable);
+  module::interval range_of(const digit_sum& sum);
 
  private:
-  module::interval range_of(const digit_sum& sum);
   module::interval range_of_node(int node);
   std::optional<digit_sum> translate(int node);
   std::optional<digit_sum> extreme(const module::node& at, bool is_signed, bool is_smaller);

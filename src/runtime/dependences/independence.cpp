@@ -25,10 +25,10 @@ struct meeting_condition {
 class pair_test {
  public:
   pair_test(const access_pair& pair, const call_values& call, std::vector<index_digit>& digits)
-      : pair_(pair), digits_(digits), left_(pair.store, call, digits), right_(pair.other, call, digits) {
+      : pair_(pair), buffers_(call.buffers), digits_(digits), left_(pair.store, call, digits), right_(pair.other, call, digits) {
     if (!left_.can_happen() || !right_.can_happen()) return;
-    if (pair.is_in_rows) {
-      add_conditions_in_rows();
+    if (pair.store_buffer != module::none) {
+      add_conditions({pair.store_buffer, pair.store.offset, pair.store.size}, {pair.other_buffer, pair.other.offset, pair.other.size});
     } else {
       conditions_.push_back(
           {left_.number(pair.store.offset), right_.number(pair.other.offset), overlap(pair.distance)});
@@ -55,32 +55,53 @@ class pair_test {
     return {wide{distance} - pair_.store.size + 1, wide{distance} + pair_.other.size - 1};
   }
 
-  /// Takes the row's pointer out of an offset, and returns the place of its header.
-  static std::optional<digit_sum> take_row(digit_sums& sums, const module::access& access, digit_sum& offset) {
-    const auto row = std::ranges::find_if(
-        offset.factors, [&](const auto& each) { return each.first < 0 && is_row_pointer(access.nodes[~each.first]); });
-    if (row == offset.factors.end() || row->second != 1) return std::nullopt;
-    const int header = access.nodes[~row->first].operands[0];
-    offset.factors.erase(row);
-    return sums.number(header);
+  /// Some bytes of a buffer.
+  struct place {
+    int buffer;
+    int offset;  ///< a node
+    std::int64_t size;
+  };
+
+  /// Takes the pointer out of an address, and returns the place that it was loaded from.
+  static std::optional<place> take_pointer(const module::access& access, digit_sum& address) {
+    const auto may_be_pointer = [&](const auto& each) {
+      return each.first < 0 && each.second == 1 && module::contains(access.nodes, ~each.first, module::operation::unknown) &&
+             access.nodes[~each.first].op != module::operation::counter && access.nodes[~each.first].width == 64;
+    };
+    const auto term = std::ranges::find_if(address.factors, may_be_pointer);
+    if (std::ranges::count_if(address.factors, may_be_pointer) != 1 || !is_fixed_pointer(access.nodes[~term->first]))
+      return std::nullopt;
+    const auto [slot, buffer, unused] = access.nodes[~term->first].operands;
+    address.factors.erase(term);
+    return place{static_cast<int>(access.nodes[buffer].value), slot, 1};
   }
 
-  /// Rows are arrays of their own, so both the row and the place in it must be the same.
-  void add_conditions_in_rows() {
-    digit_sum left = left_.modular(pair_.store.offset);
-    digit_sum right = right_.modular(pair_.other.offset);
-    const auto left_row = take_row(left_, pair_.store, left);
-    const auto right_row = take_row(right_, pair_.other, right);
-    if (!left_row || !right_row) return;
-    conditions_.push_back({*left_row, *right_row, {pair_.distance - row_end_offset, pair_.distance + row_end_offset}});
-    const auto is_start = [](const digit_sum& header) {
-      return header.constant % row_header_size == 0 &&
-             std::ranges::all_of(header.factors, [](const auto& each) { return each.second % row_header_size == 0; });
-    };
-    const auto left_place = left_.exact(left, 64);
-    const auto right_place = right_.exact(right, 64);
-    if (left_place && right_place && is_start(*left_row) && is_start(*right_row))
-      conditions_.push_back({*left_place, *right_place, overlap(0)});
+  /// Where pointers from different slots lead to different bytes, both the slot and the offset must be the same.
+  void add_conditions(place left, place right) {
+    const buffer_facts& of_left = buffers_[left.buffer];
+    const buffer_facts& of_right = buffers_[right.buffer];
+    const auto gap = [&](wide distance) { return interval{distance - left.size + 1, distance + right.size - 1}; };
+    if (!of_left.is_linked() && !of_right.is_linked())
+      return conditions_.push_back({left_.number(left.offset), right_.number(right.offset), gap(of_right.address - of_left.address)});
+    if (!of_left.is_linked() || !of_right.is_linked()) return;
+    if (of_left.group != of_right.group) return conditions_.push_back({{}, {}, {1, 1}});
+
+    digit_sum left_address = left_.modular(left.offset);
+    digit_sum right_address = right_.modular(right.offset);
+    const auto left_slot = take_pointer(pair_.store, left_address);
+    const auto right_slot = take_pointer(pair_.other, right_address);
+    if (!left_slot || !right_slot) return;
+    const auto left_offset = left_.exact(left_address, 64);
+    const auto right_offset = right_.exact(right_address, 64);
+    const bool are_exact = left_offset && right_offset;
+    if (of_left.spacing != module::offset_set::far) {
+      if (!are_exact) return;
+      const interval a = left_.range_of(*left_offset);
+      const interval b = right_.range_of(*right_offset);
+      if (std::max(a.high + left.size - b.low, b.high + right.size - a.low) > of_left.spacing) return;
+    }
+    if (are_exact) conditions_.push_back({*left_offset, *right_offset, gap(0)});
+    add_conditions(*left_slot, *right_slot);
   }
 
   static wide factor_of(const digit_sum& sum, int variable) {
@@ -118,6 +139,7 @@ class pair_test {
   }
 
   const access_pair& pair_;
+  const std::span<const buffer_facts> buffers_;
   const std::vector<index_digit>& digits_;
   digit_sums left_;
   digit_sums right_;

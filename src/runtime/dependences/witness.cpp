@@ -1,6 +1,8 @@
 #include "runtime/dependences/witness.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <map>
 #include <utility>
 #include <vector>
@@ -12,8 +14,10 @@ using module::interval;
 using module::operation;
 using module::wide;
 
-/// Rows are taken to start at this many times the offsets of their headers, so that they lie in order and far apart.
-constexpr wide row_spacing = wide{1} << 32;
+/// A search cannot bisect real pointers. So it takes each to be this many times the place of its slot, which puts their
+/// objects in order and far apart. What it finds is then checked with the real ones.
+constexpr wide slot_spacing = wide{1} << 32;
+constexpr std::int64_t pointer_bytes = sizeof(void*);
 
 /// Some iterations, and some trips of each inner loop.
 struct iteration_space {
@@ -48,7 +52,7 @@ bool is_certain(const module::access& access) {
     has_counters |= at.op == operation::counter;
     // A choice may still be decided, and a loop's first trip is certain whatever its length.
     const bool may_hide_data = at.op == operation::select || at.op == operation::counter;
-    has_data[k] = (at.op == operation::unknown && !is_row_pointer(at)) ||
+    has_data[k] = (at.op == operation::unknown && !is_fixed_pointer(at)) ||
                   std::ranges::any_of(at.operands.begin(), may_hide_data ? at.operands.begin() : at.operands.end(),
                                       [&](int operand) { return operand != module::none && has_data[operand]; });
   }
@@ -60,11 +64,10 @@ bool is_certain(const module::access& access) {
 /// Evaluates one access over parts of its iteration space.
 class access_probe {
  public:
-  access_probe(const module::access& access, wide shift, const call_values& call, const row_measurer& row_bytes,
-               int& budget)
+  access_probe(const module::access& access, wide shift, const call_values& call, int& budget)
       : access_(access),
         shift_(shift),
-        row_bytes_(row_bytes),
+        buffers_(call.buffers),
         budget_(budget),
         values_(call.scalars),
         whole_{call.indices} {
@@ -79,6 +82,9 @@ class access_probe {
   }
   access_probe(const access_probe&) = delete;
   access_probe& operator=(const access_probe&) = delete;
+
+  /// The address that made-up pointers count their slots from. Without one, pointers are real.
+  std::optional<std::int64_t> first_slot;
 
   /// Where the access falls at this point, if it is sure to happen there.
   std::optional<wide> place_at(iteration_space& point) {
@@ -154,16 +160,30 @@ class access_probe {
       lacks_trips_ |= wanted.low > widest.high;
       return {std::min(wanted.low, widest.high), std::min(wanted.high, widest.high)};
     }
-    if (!is_row_pointer(at)) return widest;
-    const interval header = values_[at.operands[0]];
-    const wide field = header.low % row_header_size;
-    if (header.low < 0 || header.high >= wide{1} << 30) return widest;
-    if (field == 0) return {header.low * row_spacing, header.high * row_spacing};
-    const auto bytes = field == row_end_offset && header.is_single()
-                           ? row_bytes_(values_[at.operands[1]].low, static_cast<std::int64_t>(header.low - field))
-                           : std::nullopt;
-    return bytes ? interval{(header.low - field) * row_spacing + *bytes, (header.low - field) * row_spacing + *bytes}
-                 : widest;
+    if (!is_fixed_pointer(at)) return widest;
+    const auto buffer = static_cast<std::size_t>(values_[at.operands[1]].low);
+    if (buffer >= buffers_.size()) return widest;
+    return pointer_in(buffers_[buffer], values_[at.operands[0]]).value_or(widest);
+  }
+
+  std::optional<interval> pointer_in(const buffer_facts& holder, interval slots) const {
+    const auto real = [&](wide slot) -> std::optional<wide> {
+      if (!slots.is_single() || slot < holder.readable.begin || slot + pointer_bytes > holder.readable.end) return std::nullopt;
+      std::int64_t value = 0;
+      std::memcpy(&value, std::bit_cast<const void*>(holder.address + static_cast<std::int64_t>(slot)), sizeof value);
+      return value;
+    };
+    const auto only = [](std::optional<wide> value) { return value ? std::optional(interval{*value, *value}) : std::nullopt; };
+    if (holder.is_linked()) return std::nullopt;
+    if (!first_slot) return only(real(slots.low));
+    const wide before = holder.address - *first_slot;
+    if (module::magnitude(before + slots.low) >= wide{1} << 30 || module::magnitude(before + slots.high) >= wide{1} << 30)
+      return std::nullopt;
+    if (holder.vector_stride == 0 || (slots.low - pointer_bytes - holder.vector_phase) % holder.vector_stride != 0)
+      return interval{(before + slots.low) * slot_spacing, (before + slots.high) * slot_spacing};
+    const auto begin = real(slots.low - pointer_bytes);
+    const auto end = real(slots.low);
+    return begin && end ? only((before + slots.low - pointer_bytes) * slot_spacing + *end - *begin) : std::nullopt;
   }
 
   /// How far one step of each range moves the access, on average.
@@ -193,7 +213,7 @@ class access_probe {
 
   const module::access& access_;
   const wide shift_;
-  const row_measurer& row_bytes_;
+  const std::span<const buffer_facts> buffers_;
   int& budget_;
   module::evaluator values_;
   iteration_space whole_;
@@ -228,17 +248,26 @@ bool is_harmless(const access_pair& pair, access_probe& store, access_probe& oth
 
 }  // namespace
 
-std::optional<witness> find_witness(const access_pair& pair, const call_values& call, const row_measurer& row_bytes,
-                                    int& budget) {
+std::optional<witness> find_witness(const access_pair& pair, const call_values& call, int& budget) {
   // A wider load may be for its other members. Two different stores often agree, as those to a symmetric matrix do.
   const auto is_exact = [](const module::access& each) { return each.value.made == module::stored_value::kind::exact; };
   const bool may_agree =
       are_plain_stores(pair) && &pair.store != &pair.other && !(is_exact(pair.store) && is_exact(pair.other));
   if (pair.store.size != pair.other.size || may_agree || !is_certain(pair.store) || !is_certain(pair.other))
     return std::nullopt;
-  access_probe store(pair.store, 0, call, row_bytes, budget);
-  access_probe other(pair.other, pair.is_in_rows ? pair.distance * row_spacing : pair.distance, call, row_bytes,
-                     budget);
+  access_probe store(pair.store, 0, call, budget);
+  access_probe other(pair.other, pair.distance, call, budget);
+  const bool are_linked = pair.store_buffer != module::none && call.buffers[pair.store_buffer].is_linked() &&
+                          call.buffers[pair.other_buffer].is_linked();
+  if (const auto pointer = std::ranges::find_if(pair.store.nodes, module::is_fixed_pointer); are_linked && pointer != pair.store.nodes.end())
+    store.first_slot = other.first_slot = call.buffers[pair.store.nodes[pointer->operands[1]].value].address;
+  const auto really_meet = [&](iteration_space& writing, iteration_space& meeting) {
+    const auto first_slot = std::exchange(store.first_slot, other.first_slot = std::nullopt);
+    const auto place = store.place_at(writing);
+    const bool meet = place && place == other.place_at(meeting);
+    store.first_slot = other.first_slot = first_slot;
+    return meet;
+  };
 
   constexpr position start{0, 0}, second{0, 1}, middle{1, 0}, after_middle{1, 1}, last_but_one{2, -1}, end{2, 0};
   constexpr std::array<std::array<position, 2>, 10> samples{{{start, start},
@@ -264,6 +293,7 @@ std::optional<witness> find_witness(const access_pair& pair, const call_values& 
       if (!match) continue;
       iteration_space& writing = from_store ? point : *match;
       iteration_space& meeting = from_store ? *match : point;
+      if (are_linked && !really_meet(writing, meeting)) continue;
       if (!is_harmless(pair, store, other, writing, meeting, *place)) return witness{writing.first(), meeting.first()};
       if (--harmless_left == 0) return std::nullopt;
     }

@@ -3,7 +3,6 @@
 // Proves a dependence by finding two iterations that have it.
 
 #include <array>
-#include <functional>
 #include <optional>
 
 #include "runtime/dependences/call_accesses.hpp"
@@ -18,12 +17,9 @@ struct witness {
   iteration of_other;
 };
 
-/// The bytes of the row whose header is at `offset` in the buffer of headers; nothing if there is no such row.
-using row_measurer = std::function<std::optional<std::int64_t>(std::size_t buffer, std::int64_t offset)>;
-
 /// It tries a few iterations of each access, and searches the other's for a match, so it may miss one. Each evaluation
 /// of an access is taken from `budget`.
-std::optional<witness> find_witness(const access_pair& pair, const call_values& call, const row_measurer& row_bytes,
+std::optional<witness> find_witness(const access_pair& pair, const call_values& call,
                                     int& budget);
 
 }  // namespace ferry::runtime

@@ -67,7 +67,7 @@ class kernel_report {
     std::uint32_t buffer : 12, site : 18;
     std::uint32_t printed, print_room;  ///< in words
     std::int64_t offset;
-    std::int64_t size, row;            ///< the bytes of an own array or of a row, and the row's number
+    std::int64_t size, object;            ///< the bytes of an own array or of a linked object, and the object's address
     std::uint32_t is_late, late_site;  ///< the site's number plus two, or 1 if the module names none
     std::uint32_t interrupts;
     std::uint32_t printed_last;  ///< The words that failing iterations have printed. They follow the `print_room`.

@@ -6,7 +6,6 @@
 #include "runtime/devices/kernel_report.hpp"
 #include "runtime/kernels/polling.hpp"
 #include "runtime/kernels/unrolled_text.hpp"
-#include "runtime/memory/packed_rows.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view reports_prelude;
@@ -80,9 +79,7 @@ std::string signature(const module::module& code, const skeleton& frame, const k
 
 /// What an offset into a buffer is held to.
 std::string checked_offset(const module::module& code, const kernel_variant& variant, std::size_t buffer) {
-  if (!variant.checked[buffer]) return "(offset)";
-  if (code.sources[code.buffers[buffer].source].kind == module::source_kind::row_elements)
-    return fmt::format("FERRY_IN_ROW({}, offset, size, site, {})", buffer, packed_rows::spacing);
+  if (!variant.checked[buffer] || code.is_linked(buffer)) return "(offset)";
   std::string begin;
   std::string end;
   for (const module::access& access : code.buffers[buffer].accesses) {

@@ -2,7 +2,7 @@
 
 typedef struct {
   uint failure, overrun, printed, print_room;
-  long offset, size, row;
+  long offset, size, object;
   uint is_late, late_site, interrupts, printed_last;
   ulong last_look;
   ulong spare[8];  // where an access goes that would overrun
@@ -31,7 +31,7 @@ FERRY_FUNCTION void ferry_print(FERRY_GLOBAL uint* printed, FERRY_GLOBAL ulong* 
 // kernel quick to build, and lets a GPU's loads overlap.
 typedef struct {
   uint what;
-  long offset, size, row;
+  long offset, size, object;
 } ferry_overrun;
 
 #define FERRY_WHAT(kind, buffer, site) ((kind) | (buffer) << 2 | (uint)(site) << 14)
@@ -56,17 +56,20 @@ FERRY_FUNCTION long ferry_in_buffer(ferry_overrun* first, uint what, long spare,
   return is_inside ? offset : spare;
 }
 
-// Rows lie far apart in the headers, so an offset tells which was meant. See runtime/memory/packed_rows.hpp.
-FERRY_FUNCTION long ferry_in_row(ferry_overrun* first, uint what, long spare, long offset, long size,
-                                 FERRY_GLOBAL const uchar* buffer, int spacing) {
-  FERRY_GLOBAL const long* starts = (FERRY_GLOBAL const long*)buffer + 1;
-  const long row = (offset + (1l << (spacing - 1))) >> spacing;
-  long begin = 0, end = 0;
-  if (row >= 0 && row < starts[-1]) begin = starts[row], end = starts[row + 1], offset -= row << spacing;
-  const bool is_inside = ferry_is_within(offset, size, 0, end - begin);
-  if (ferry_keep_first(first, is_inside, what, offset)) first->size = end - begin, first->row = row;
-  return is_inside ? begin + offset : spare;
+#ifdef FERRY_NEEDS_links
+// Each object has a segment, and the addresses must be in that of the pointer which they count from.
+FERRY_FUNCTION ulong ferry_in_object(ferry_overrun* first, uint what, FERRY_GLOBAL const uchar* table, uint writes,
+                                     ulong address, ulong bytes, ulong pointer) {
+  FERRY_GLOBAL const uint* header = (FERRY_GLOBAL const uint*)table;
+  FERRY_GLOBAL const ferry_segment* own =
+      ferry_search_segments((FERRY_GLOBAL const ferry_segment*)table + header[0] + header[2] + 1, header[3], pointer);
+  if (pointer < own->begin || pointer >= own->end) return ferry_locate(table, writes, address, bytes);
+  const bool is_inside = ferry_is_within(address, bytes, own->begin, own->end);
+  if (ferry_keep_first(first, is_inside, what, address - own->begin))
+    first->size = own->end - own->begin, first->object = own->begin;
+  return is_inside ? ferry_locate(table, writes, address, bytes) : 1;
 }
+#endif
 
 // An access that would leave a local array or a table goes to its start.
 FERRY_FUNCTION long ferry_in_own_array(ferry_overrun* first, uint what, long offset, long size, long bytes) {
@@ -85,8 +88,9 @@ FERRY_FUNCTION long ferry_in_group(ferry_overrun* first, uint what, long offset,
 #define FERRY_SPARE(number) ((long)((size_t)FERRY_REPORT->spare - (size_t)buffer##number))
 #define FERRY_IN_BUFFER(number, offset, size, site, begin, end) \
   ferry_in_buffer(&overrun, FERRY_WHAT(1, number, site), FERRY_SPARE(number), offset, size, begin, end)
-#define FERRY_IN_ROW(number, offset, size, site, spacing) \
-  ferry_in_row(&overrun, FERRY_WHAT(1, number, site), FERRY_SPARE(number), offset, size, buffer##number, spacing)
+#undef FERRY_LOCATE
+#define FERRY_LOCATE(table, writes, first, bytes, pointer, number, site) \
+  ferry_in_object(&overrun, FERRY_WHAT(1, number, site), buffer##table, writes, first, bytes, pointer)
 
 #undef FERRY_AT
 #undef FERRY_ALIGNED_AT
@@ -110,7 +114,7 @@ FERRY_FUNCTION long ferry_in_group(ferry_overrun* first, uint what, long offset,
 #define FERRY_BEGIN_GUARDS() ferry_overrun overrun = {0, 0, 0, 0}
 #define FERRY_END_GUARDS()                                                                          \
   if (overrun.what != 0 && ferry_atomic_cmpxchg_u32(&FERRY_REPORT->overrun, 0u, overrun.what) == 0) \
-  FERRY_REPORT->offset = overrun.offset, FERRY_REPORT->size = overrun.size, FERRY_REPORT->row = overrun.row
+  FERRY_REPORT->offset = overrun.offset, FERRY_REPORT->size = overrun.size, FERRY_REPORT->object = overrun.object
 
 #if FERRY_PTX
 FERRY_FUNCTION ulong ferry_nanoseconds() {

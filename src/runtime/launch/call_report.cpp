@@ -6,8 +6,28 @@
 #include <ferry/error.hpp>
 
 #include "runtime/devices/interrupts.hpp"
+#include "runtime/memory/snapshot.hpp"
 
 namespace ferry::runtime {
+namespace {
+
+/// As in "rows[2]", if a captured array has the pointer to it.
+std::string name_of_object(const bound_call& loop, std::size_t buffer, std::int64_t address) {
+  const module::module& code = loop.code();
+  for (std::size_t k = 0; k < code.links.size(); ++k) {
+    const module::link& link = code.links[k];
+    if (link.source == module::none || link.at.stride < std::int64_t{sizeof(void*)}) continue;
+    const link_root& root = loop.linked()->request.roots[k];
+    for (std::int64_t slot = root.address + link.at.phase; slot < root.bytes.end; slot += link.at.stride) {
+      std::int64_t value = 0;
+      if (slot >= root.bytes.begin) copy_what_is_readable({slot, slot + std::int64_t{sizeof value}}, reinterpret_cast<std::byte*>(&value));
+      if (value == address) return fmt::format("{}[{}]", code.sources[link.source].name, (slot - root.address) / link.at.stride);
+    }
+  }
+  return loop.source_of(buffer).name + "...";
+}
+
+}  // namespace
 
 call_report::call_report(const bound_call& loop, device_state& device, const guard_plan& plan,
                          std::span<const local_argument> locals, bool is_queued)
@@ -82,14 +102,10 @@ std::string call_report::describe_place(const kernel_report::contents& found) co
   auto access = std::ranges::find(accesses, static_cast<int>(found.site), &module::access::member_site);
   if (access == accesses.end()) access = std::ranges::find(accesses, module::none, &module::access::member_site);
   const module::source& source = loop_.source_of(found.buffer);
-  std::string name = access->name;
-  byte_range array = !access->member.empty() ? access->member : limits_of(loop_, found.buffer);
-  if (source.kind == module::source_kind::row_elements) {
-    name += fmt::format("[{}]", loop_.rows().users_row(loop_.location_of(found.buffer).address,
-                                                       loop_.bound()[source.parent].address, found.row));
-    array = {0, found.size};
-  }
-  return describe_overrun(source, *access, name, offset_in(array), array.size());
+  if (source.kind == module::source_kind::linked)
+    return describe_overrun(source, *access, name_of_object(loop_, found.buffer, found.object), offset_in({0, found.size}), found.size);
+  const byte_range array = !access->member.empty() ? access->member : limits_of(loop_, found.buffer);
+  return describe_overrun(source, *access, access->name, offset_in(array), array.size());
 }
 
 }  // namespace ferry::runtime

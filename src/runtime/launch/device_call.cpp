@@ -40,7 +40,7 @@ void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, 
   if (any_block_exists()) redirect_libc_calls();
 
   // Measure and merge.
-  loop.prepare_for_kernel();
+  loop.prepare_for_kernel(device);
   call_data data(loop, device, loop.must_be_undoable());
 
   // Build.

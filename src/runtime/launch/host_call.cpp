@@ -42,13 +42,21 @@ std::vector<block_hold> bring_to_host(const bound_call& loop) {
     const std::int64_t start = address_of(source.address);
     const host_hold fetched(touches.reads.moved_by(start), touches.writes.moved_by(start), loop.label_for(k));
   }
+  if (const linked_data* linked = loop.linked()) {
+    const runtime_scope scope;
+    for (const linked_data::piece& each : linked->pieces) {
+      if (each.home == nullptr) continue;
+      const host_hold fetched(each.touched, each.written, label_of(loop.call().where));
+    }
+  }
   return holds;
 }
 
 void run_on_host(const bound_call& loop, const std::function<void(detail::host_function)>& work) {
   const detail::loop_call& call = loop.call();
   const std::vector<block_hold> holds = bring_to_host(loop);
-  const bool has_unchecked = call.image != nullptr && call.image->without_access_checks != nullptr;
+  // A vector that is reached through a link has not been put in place.
+  const bool has_unchecked = call.image != nullptr && loop.code().links.empty() && call.image->without_access_checks != nullptr;
   run_body(call, work, has_unchecked ? call.image->without_access_checks : call.on_host);
   loop.note_use(host_device());
 }

@@ -17,6 +17,42 @@ bool is_automatic(const detail::loop_call& call) {
   return call.image != nullptr && named_device(call.target) == nullptr;
 }
 
+/// A walk over a large tree may take far longer than a loop that looks at a few nodes. So it gets about the time that
+/// the loop is likely to take on the host, and that earlier calls have taken there. False if that is too little.
+bool follow_links_if_worthwhile(bound_call& loop, const device_state& gpu) {
+  constexpr double least_seconds = 1e-3;
+  constexpr double seconds_a_pointer = 30e-9;
+  constexpr double seconds_a_step = 0.3e-9;
+  constexpr double usual_trips = 16;
+  const module::module& code = loop.code();
+  if (code.links.empty()) return true;
+  auto steps = static_cast<double>(code.steps);
+  for (const module::inner_loop& inner : code.hooks.loops) {
+    auto own = usual_trips * static_cast<double>(inner.steps);
+    for (int outer = inner.parent; outer != module::none; outer = code.hooks.loops[outer].parent) own *= usual_trips;
+    steps += own;
+  }
+  link_cache& walks = loaded_module::of(loop.call()).links();
+  const double guess = steps * seconds_a_step * static_cast<double>(loop.call().box.size()) / host_device().info().compute_units;
+  const auto pointers = static_cast<std::uint64_t>(std::min(least_seconds + guess + walks.seconds_on_host, 1e6) / seconds_a_pointer);
+  const bool is_tried = pointers >= 2 * walks.too_few_pointers;
+  if (is_tried && loop.follow_links({.may_protect = !gpu.is_zero_copy(), .most_pointers = pointers})) {
+    walks.too_few_pointers = 0;
+    walks.seconds_on_host = 0;
+    return true;
+  }
+  if (is_tried) walks.too_few_pointers = pointers;
+  if (is_tracing())
+    trace_note(host_device().id(), "by auto", label_of(loop.call().where), "following its pointers would take longer than the loop");
+  return false;
+}
+
+void run_without_walk(const bound_call& loop, const std::function<void()>& work) {
+  const double start = seconds_now();
+  work();
+  loaded_module::of(loop.call()).links().seconds_on_host += seconds_now() - start;
+}
+
 }  // namespace
 
 device_state& choose_device(const detail::loop_call& call) {
@@ -46,7 +82,9 @@ device_state& choose_device(const detail::loop_call& call) {
 
 device_state& unless_unbounded(const bound_call& loop, device_state& best) {
   if (best.is_host() || !is_automatic(loop.call())) return best;
-  const std::string problem = loop.unknown_bounds();
+  std::string problem = loop.unknown_bounds();
+  if (const linked_data* linked = loop.linked(); problem.empty() && linked != nullptr && linked->unbounded_buffer != module::none)
+    problem = fmt::format("a pointer from '{}' leads into memory of unknown size", loop.source_of(linked->unbounded_buffer).name);
   if (problem.empty()) return best;
   if (is_tracing()) trace_note(host_device().id(), "by auto", label_of(loop.call().where), problem);
   return host_device();
@@ -60,6 +98,8 @@ void run_placed(const detail::loop_call& call, bool returns_value,
     trace_note(best.id(), "by auto", label_of(call.where),
                automatic_device().is_host() ? "there is no GPU" : "the GPU has no fp64");
   bound_call loop(call);
+  if (!best.is_host() && is_automatic(call) && !follow_links_if_worthwhile(loop, best))
+    return run_without_walk(loop, [&] { work(loop, host_device()); });
   if (device_state& able = unless_unbounded(loop, best); able.is_host() || !is_automatic(call)) {
     work(loop, able);
     return;
@@ -84,6 +124,7 @@ void run_placed(const detail::loop_call& call, bool returns_value,
 void resume_on_host(const detail::loop_call& call, const std::function<void(bound_call&)>& work) {
   bound_call loop(call);
   if (!is_automatic(call) || automatic_device().is_host() || !loop.unknown_bounds().empty()) return work(loop);
+  if (!follow_links_if_worthwhile(loop, automatic_device())) return run_without_walk(loop, [&] { work(loop); });
   timed_choice choice(loaded_module::of(call).costs(), data_costs(loop, automatic_device(), true).work());
   work(loop);
   choice.finish();

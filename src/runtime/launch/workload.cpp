@@ -68,20 +68,31 @@ data_costs::data_costs(const bound_call& loop, const device_state& gpu, bool ret
         continue;
       }
     }
-    std::uint64_t bytes = touches.reads.size() + touches.writes.size();
-    const bool is_of_rows = loop.source_of(k).kind == module::source_kind::row_elements;
-    if (is_of_rows) bytes = packed_rows::bytes_in(loop.rows_of(k)) * (loop.writes(k) ? 2 : 1);
-    if (!is_of_rows && !loop.writes(k) && bytes <= heap::smallest_large && !gpu.is_zero_copy()) {
+    const std::uint64_t bytes = touches.reads.size() + touches.writes.size();
+    if (!loop.writes(k) && bytes <= heap::smallest_large && !gpu.is_zero_copy()) {
       small_inputs += bytes;
       continue;
     }
     work_.is_queued &= bytes == 0;
     if (!gpu.is_zero_copy()) work_.bytes += std::min(bytes, host_device().info().memory);
   }
+  if (loop.linked() != nullptr) add_linked_data(*loop.linked(), gpu);
   // Beside data that stays, they are sent only when they change.
   if (!uses_.empty() || small_inputs == 0) return;
   work_.bytes += small_inputs;
   work_.is_queued = false;
+}
+
+void data_costs::add_linked_data(const linked_data& linked, const device_state& gpu) {
+  work_.is_queued = false;
+  for (const linked_data::piece& each : linked.pieces) {
+    const auto lock = each.home != nullptr ? std::unique_lock(*each.home) : std::unique_lock<block>();
+    if (lock && each.home->may_keep() && !gpu.is_zero_copy()) {
+      add_block(each.home, each.touched.within(each.home->pages()), each.written.size(), gpu);
+    } else {
+      work_.bytes += each.touched.size() + each.written.size();
+    }
+  }
 }
 
 void data_costs::add_block(const block_ptr& data, const range_set& touched, std::int64_t written,

@@ -25,6 +25,7 @@ class data_costs {
     double regret;  ///< as it was before the call
   };
 
+  void add_linked_data(const linked_data& linked, const device_state& gpu);
   void add_block(const block_ptr& data, const range_set& touched, std::int64_t written, const device_state& gpu);
 
   workload work_;

@@ -39,14 +39,34 @@ std::int64_t block::bytes_missing_on(const device_state& device, const range_set
 
 void block::set_addresses(byte_range now) {
   for (const byte_range& pages : on_devices()) give_to_host(pages, true, {});
+  note_change(pages_);
   replicas_.clear();
   addresses_ = now;
 }
 
 memory_handle block::allocate_on(device_state& device, const label& what) {
-  if (const replica* known = find_replica(device)) return known->memory.handle();
+  if (const replica* known = find_replica(device)) return known->handle();
   device_buffer memory = device.pool().allocate(replica_size(), what);
   return replicas_.emplace_back(replica{&device, std::move(memory)}).memory.handle();
+}
+
+std::int64_t block::base_on(const device_state& device) const {
+  const replica* there = find_replica(device);
+  return base() - (there != nullptr ? there->offset : 0);
+}
+
+std::shared_ptr<arena> block::arena_on(const device_state& device) const {
+  const replica* there = find_replica(device);
+  return there != nullptr ? there->shared : nullptr;
+}
+
+void block::move_replica(device_state& device, std::shared_ptr<arena> to, std::int64_t offset) {
+  replica& own = has_replica_on(device) ? replica_on(device) : replicas_.emplace_back(replica{&device});
+  if (const byte_range bytes = moved(intersection(own.current.hull(), addresses_), -base()); !bytes.empty())
+    device.driver().copy(own.handle(), own.offset + bytes.begin, to->handle(), offset + bytes.begin, bytes.size());
+  own.memory = {};
+  own.shared = std::move(to);
+  own.offset = offset;
 }
 
 void block::adopt_replica(device_state& device, memory_handle memory) {
@@ -75,14 +95,17 @@ void block::upload(device_state& device, const range_set& touched, const std::fu
   for (const byte_range& bytes : elsewhere) give_to_host(bytes, false, what, tally::none);
   const auto send = [&](const range_set& all, tally counted) {
     for (const byte_range& bytes : all)
-      device.upload(to.memory.handle(), bytes.begin - base(), pointer_to(bytes.begin), bytes.size(), what, counted);
+      device.upload(to.handle(), to.offset + bytes.begin - base(), pointer_to(bytes.begin), bytes.size(), what, counted);
   };
   send(elsewhere, tally::between_devices);
   send(needed.without(stale_).without(elsewhere), tally::with_host);
   to.current.add(pages.without(outer_pages(skipped)));
 }
 
-void block::commit(device_state& device, const range_set& written) {
+void block::commit(device_state& device, const range_set& written, bool may_change_pointers) {
+  if (may_change_pointers && !with_links_.empty()) {
+ for (const byte_range& bytes : written) note_change(bytes);
+}
   history.regret.store(0, std::memory_order_relaxed);
   replica& own = replica_on(device);
   if (replicas_.size() > 1 || !stale_.contains(written) || !own.current.contains(written)) {
@@ -111,7 +134,7 @@ void block::download(byte_range from, std::byte* to, const label& what, tally co
   range_set left = intersection(from, addresses_);
   for (const replica& each : replicas_) {
     for (const byte_range& bytes : left.within(each.current)) {
-      each.device->download_unchecked(each.memory.handle(), bytes.begin - base(), to + (bytes.begin - from.begin),
+      each.device->download_unchecked(each.handle(), each.offset + bytes.begin - base(), to + (bytes.begin - from.begin),
                                       bytes.size(), what, counted);
     }
     left.remove(each.current);
@@ -120,6 +143,7 @@ void block::download(byte_range from, std::byte* to, const label& what, tally co
 
 void block::give_to_host(byte_range wanted, bool writes, const label& what, tally counted) {
   const byte_range pages = intersection(outer_pages(wanted), pages_);
+  if (writes) note_change(pages);
   for (const byte_range& each : stale_.within(pages)) {
     fetch(each, writes ? protection::open : protection::read_only, what, counted);
     // At once, so that an error in the next part leaves no open page current on a device.
@@ -153,6 +177,7 @@ void block::read(byte_range from, std::byte* to, const label& what) {
 }
 
 void block::write(byte_range to, const std::byte* from, const label& what) {
+  note_change(to);
   const range_set on_host = range_set(to).without(stale_);
   for (const byte_range& bytes : on_host) {
     // To open a read-only page for a moment would hide another thread's write.
@@ -160,7 +185,7 @@ void block::write(byte_range to, const std::byte* from, const label& what) {
   }
   for (const replica& each : replicas_) {
     for (const byte_range& bytes : each.current.within(to))
-      each.device->upload(each.memory.handle(), bytes.begin - base(), from + (bytes.begin - to.begin), bytes.size(),
+      each.device->upload(each.handle(), each.offset + bytes.begin - base(), from + (bytes.begin - to.begin), bytes.size(),
                           what);
   }
   for (const byte_range& bytes : on_host)
@@ -170,7 +195,7 @@ void block::write(byte_range to, const std::byte* from, const label& what) {
 void block::queue_from_host(byte_range written) {
   for (const replica& each : replicas_) {
     for (const byte_range& bytes : each.current.within(written)) {
-      each.device->driver().queue_upload(each.memory.handle(), bytes.begin - base(), pointer_to(bytes.begin),
+      each.device->driver().queue_upload(each.handle(), each.offset + bytes.begin - base(), pointer_to(bytes.begin),
                                          bytes.size());
       totals().bytes_to_device += bytes.size();
     }
@@ -178,6 +203,7 @@ void block::queue_from_host(byte_range written) {
 }
 
 void block::discard() {
+  note_change(pages_);
   for (replica& each : replicas_) each.current = {};
 }
 

@@ -10,6 +10,7 @@
 
 #include "module/heap_interface.hpp"
 #include "runtime/devices/device_state.hpp"
+#include "runtime/memory/arena.hpp"
 #include "support/os/pages.hpp"
 #include "support/os/reentrant_mutex.hpp"
 
@@ -60,7 +61,7 @@ class block {
   ownership owner() const { return owner_; }
 
   byte_range addresses() const { return addresses_; }
-  /// The address that the start of a replica stands for.
+  /// The address that the start of a replica stands for, unless that lies in an arena.
   std::int64_t base() const { return addresses_.begin & -widest_alignment; }
   std::int64_t replica_size() const { return addresses_.end - base(); }
   /// For pages that the heap has given out again with other bounds.
@@ -88,6 +89,12 @@ class block {
   // A device's side.
   bool has_replica_on(const device_state& device) const { return find_replica(device) != nullptr; }
   memory_handle allocate_on(device_state& device, const label& what);
+  /// The address that the start of allocate_on's memory stands for.
+  std::int64_t base_on(const device_state& device) const;
+  /// Null unless the replica lies in one.
+  std::shared_ptr<arena> arena_on(const device_state& device) const;
+  /// Gives it a replica at this offset, with what the old one had.
+  void move_replica(device_state& device, std::shared_ptr<arena> to, std::int64_t offset);
   /// Takes other code's memory as the replica.
   void adopt_replica(device_state& device, memory_handle memory);
   /// Makes the pages that a kernel touches current there. `overwritten` is asked only if it could save a copy. Nothing
@@ -95,7 +102,7 @@ class block {
   void upload(device_state& device, const range_set& touched, const std::function<range_set()>& overwritten,
               const label& what);
   /// Once the kernel is queued.
-  void commit(device_state& device, const range_set& written);
+  void commit(device_state& device, const range_set& written, bool may_change_pointers = true);
   /// The host gets what only this pool's device has. Drop the result after the lock.
   device_buffer evict(const memory_pool& pool);
   bool has_replica_in(const memory_pool& pool) const;
@@ -116,6 +123,10 @@ class block {
   void write(byte_range to, const std::byte* from, const label& what);
   /// Sends what was put into the host's memory to the current replicas. It must stay until their queues are drained.
   void queue_from_host(byte_range written);
+
+  /// Has links_version() change as soon as a pointer on these pages may. False if it cannot.
+  bool watch_links(const range_set& pages);
+  std::uint64_t links_version() const { return links_version_; }
 
   /// Its contents no longer matter. Protection and replicas stay, for the next owner.
   void discard();
@@ -148,6 +159,10 @@ class block {
     device_state* device;
     device_buffer memory;
     range_set current;
+    std::shared_ptr<arena> shared;  ///< in place of `memory`
+    std::int64_t offset = 0;        ///< in that
+
+    memory_handle handle() const { return shared != nullptr ? shared->handle() : memory.handle(); }
   };
 
   const replica* find_replica(const device_state& device) const;
@@ -159,6 +174,7 @@ class block {
   byte_range window_round(byte_range page, byte_range run) const;
   void set_protection(const range_set& pages, protection wanted);
   void give_up_protection();
+  void note_change(byte_range pages);
 
   reentrant_mutex mutex_;
   byte_range addresses_;
@@ -170,6 +186,9 @@ class block {
   std::atomic<bool> is_watched_ = false;
   bool is_protected_ = false;
   bool has_stopped_keeping_ = false;
+
+  range_set with_links_;  ///< watched pages
+  std::uint64_t links_version_ = 0;
 
   std::vector<byte_range> recent_windows_;  ///< what faults have brought since a device last used it
   std::int64_t bytes_faulted_ = 0;

@@ -54,6 +54,19 @@ bool block::trap_writes() {
   return is_protected_;
 }
 
+bool block::watch_links(const range_set& pages) {
+  if (!is_protected_ || !may_keep()) return false;
+  with_links_.add(pages);
+  set_protection(pages.without(unwritable_), protection::read_only);
+  return is_protected_;
+}
+
+void block::note_change(byte_range pages) {
+  if (!with_links_.overlaps(pages)) return;
+  with_links_ = {};
+  ++links_version_;
+}
+
 void block::unwatch() {
   stop_keeping();
   is_watched_ = false;

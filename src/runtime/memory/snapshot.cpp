@@ -31,6 +31,18 @@ void write_changed_bytes(const std::byte* before, const std::byte* after, std::s
     *static_cast<volatile std::byte*>(before[k] != after[k] ? target + k : &elsewhere) = after[k];
 }
 
+/// False, with errno set, if the system cannot be asked.
+bool copy_or_zero(byte_range from, std::byte* to) {
+  for (std::int64_t at = from.begin; at < from.end;) {
+    const std::int64_t copied = copy_readable({at, from.end}, to + (at - from.begin));
+    if (copied < 0 && errno != EFAULT) return false;
+    const std::int64_t next = copied > 0 ? at + copied : std::min(outer_pages({at, at + 1}).end, from.end);
+    if (copied <= 0) std::memset(to + (at - from.begin), 0, next - at);
+    at = next;
+  }
+  return true;
+}
+
 }  // namespace
 
 void write_changes(const std::byte* before, std::span<const std::byte> after, std::byte* target) {
@@ -44,6 +56,10 @@ void write_changes(const std::byte* before, std::span<const std::byte> after, st
   });
 }
 
+void copy_what_is_readable(byte_range from, std::byte* to) {
+  if (!copy_or_zero(from, to)) std::memcpy(to, pointer_to(from.begin), from.size());
+}
+
 snapshot::snapshot(byte_range addresses, const range_set& mapped) : addresses_(addresses), bytes_(addresses.size()) {
   const auto copy_of = [&](std::int64_t address) {
     return static_cast<std::byte*>(bytes_.data()) + (address - addresses.begin);
@@ -54,16 +70,11 @@ snapshot::snapshot(byte_range addresses, const range_set& mapped) : addresses_(a
     });
   }
   for (const byte_range& doubtful : range_set(addresses).without(mapped)) {
-    for (std::int64_t at = doubtful.begin; at < doubtful.end;) {
-      const std::int64_t copied = copy_readable({at, doubtful.end}, copy_of(at));
-      if (copied < 0 && errno != EFAULT) {
-        throw argument_error(
-            fmt::format("a raw pointer's footprint is not exact, and it cannot be probed here ({}); capture "
-                        "a std::span instead",
-                        std::strerror(errno)));
-      }
-      at = copied > 0 ? at + copied : outer_pages({at, at + 1}).end;
-    }
+    if (copy_or_zero(doubtful, copy_of(doubtful.begin))) continue;
+    throw argument_error(
+        fmt::format("a raw pointer's footprint is not exact, and it cannot be probed here ({}); capture "
+                    "a std::span instead",
+                    std::strerror(errno)));
   }
 }
 

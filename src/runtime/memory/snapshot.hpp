@@ -14,6 +14,9 @@ namespace ferry::runtime {
 /// writing the rest.
 void write_changes(const std::byte* before, std::span<const std::byte> after, std::byte* target);
 
+/// As memcpy, but pages that cannot be read count as zeros. Where the system cannot be asked, all must be readable.
+void copy_what_is_readable(byte_range from, std::byte* to);
+
 /// A copy of host bytes as a kernel got them.
 ///
 /// They may not all be the program's. In `if (mask[i]) p[i] = 0`, the indices bound what a raw pointer touches, but

@@ -11,6 +11,16 @@ namespace {
 
 constexpr label unnamed{"ferry::vector"};
 
+struct storage_list {
+  std::mutex mutex;
+  std::list<storage*> all;
+};
+
+storage_list& storages() {
+  static storage_list& only = *new storage_list;
+  return only;
+}
+
 }  // namespace
 
 storage::storage(const device& home, std::size_t bytes, void* borrowed)
@@ -24,6 +34,7 @@ storage::storage(const device& home, std::size_t bytes, void* borrowed)
       views_(addresses_of(is_view_of_host() ? borrowed : owned_host_.data(), bytes)) {
   host_data = is_view_of_host() ? borrowed : owned_host_.data();
   make_block();
+  if (bytes > 0 && !is_view_of_host()) listed_.emplace(*this);
   device_state& device = home.state();
   if (bytes == 0 || device.is_host()) return;
   if (is_borrowed_) device.driver().share_queue();
@@ -52,7 +63,26 @@ void storage::make_block() {
   block_->vector = this;
 }
 
+storage::listing::listing(storage& owner) {
+  const std::scoped_lock lock(storages().mutex);
+  place_ = storages().all.insert(storages().all.end(), &owner);
+}
+
+storage::listing::~listing() {
+  const std::scoped_lock lock(storages().mutex);
+  storages().all.erase(place_);
+}
+
+std::vector<std::pair<byte_range, storage*>> storage::all_with_own_host_memory() {
+  std::vector<std::pair<byte_range, storage*>> found;
+  const std::scoped_lock lock(storages().mutex);
+  for (storage* each : storages().all) found.emplace_back(each->addresses(), each);
+  std::ranges::sort(found);
+  return found;
+}
+
 storage::~storage() {
+  listed_.reset();
   try {
     const std::scoped_lock lock(*block_);
     if (block_->is_watched()) remove_block(*block_);

@@ -28,6 +28,9 @@ class storage : public detail::storage_header {
   storage& operator=(const storage&) = delete;
   ~storage();
 
+  /// Those whose host memory is not the program's, sorted by its address. A pointer in linked data may lead there.
+  static std::vector<std::pair<byte_range, storage*>> all_with_own_host_memory();
+
   std::size_t bytes() const { return bytes_; }
   byte_range addresses() const { return addresses_of(host_data, bytes_); }
   const device& home() const { return home_; }
@@ -81,6 +84,18 @@ class storage : public detail::storage_header {
   bool is_distributed_ = false;
 
  private:
+  /// Its place among all storages.
+  class listing {
+   public:
+    explicit listing(storage& owner);
+    listing(const listing&) = delete;
+    listing& operator=(const listing&) = delete;
+    ~listing();
+
+   private:
+    std::list<storage*>::iterator place_;
+  };
+
   byte_range part(std::size_t offset, std::size_t bytes) const { return moved(addresses_of(host_data, bytes), offset); }
   void make_block();
   void update_home();
@@ -103,6 +118,7 @@ class storage : public detail::storage_header {
   bool has_lent_for_writing_ = false;
   std::weak_ptr<kept_contents> keeper_;
   std::atomic<bool> is_kept_ = false;
+  std::optional<listing> listed_;
 };
 
 }  // namespace ferry::runtime

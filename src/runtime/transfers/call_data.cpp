@@ -9,6 +9,7 @@ call_data::call_data(const bound_call& loop, device_state& device, bool is_undoa
       device_(device),
       plan_(loop, device),
       staying_(plan_, device, is_undoable),
+      linked_(plan_, device),
       travelling_(plan_, device, is_undoable) {
   // A call with nothing else on the device waits in any case.
   if (!staying_.empty() && !device.is_zero_copy() && !plan_.regions().empty())
@@ -25,22 +26,35 @@ call_data::~call_data() {
 }
 
 void call_data::hold_on_host(const region& area) {
-  const label what = loop_.label_for(area.buffers.front());
+  const label what = plan_.label_for(area);
   for (const int buffer : area.buffers) {
     storage* named = loop_.location_of(buffer).vector;
     if (named != nullptr) vector_holds_.push_back(named->hold_for_loop(!area.writes.empty(), what));
   }
   if (area.home != nullptr && area.home->vector != nullptr && !area.writes.empty()) area.home->vector->before_write();
-  holds_.emplace_back(area.reads, area.writes, what);
+  if (!area.buffers.empty()) return static_cast<void>(holds_.emplace_back(area.reads, area.writes, what));
+  // Loose pages lie all over, and a hold takes in every block between its ends.
+  for (const byte_range& run : area.reads) holds_.emplace_back(run, area.writes.within(run), what);
 }
 
 /// A hold takes a block's lock for a moment, so all are taken before any lock is kept.
 void call_data::lock_and_allocate(bool may_stream) {
   for (const region& area : small_) hold_on_host(area);
+  if (const linked_data* linked = loop_.linked()) {
+    for (storage* each : linked->vectors) {
+      if (linked->touched.overlaps(each->addresses()))
+        vector_holds_.push_back(each->hold_for_loop(linked->written.overlaps(each->addresses()), plan_.label_of_links()));
+    }
+  }
   while (true) {
     for (; held_regions_ < plan_.regions().size(); ++held_regions_) hold_on_host(plan_.regions()[held_regions_]);
     if (!staying_.lock() || !staying_.allocate()) continue;
     try {
+      if (loop_.linked() != nullptr) {
+        linked_.add_loose(plan_.take_out([](const region& area) { return area.is_linked; }));
+        held_regions_ = plan_.regions().size();
+        linked_.allocate(staying_.regions());
+      }
       return travelling_.allocate(may_stream);
     } catch (const out_of_memory&) {
       if (!staying_.give_up_host_data()) throw;
@@ -55,6 +69,7 @@ void call_data::upload(const buffer_arguments& arguments, bool may_stream) {
     arguments.bind(loop_, area, copy.memory.handle(), copy.base);
   }
   staying_.upload(arguments);
+  linked_.upload(arguments);
   travelling_.upload(arguments);
 }
 
@@ -67,6 +82,7 @@ void call_data::download() {
   if (!is_running_) return;
   commit();
   after_first_write([&] {
+    linked_.download();
     if (plan_.regions().empty()) return;
     travelling_.download();
     device_.driver().finish();
@@ -77,7 +93,6 @@ void call_data::download() {
     }
   });
   is_running_ = false;
-  loop_.rows().unpack();
   if (staying_.has_host_data()) note_queued_host_loop();
 }
 

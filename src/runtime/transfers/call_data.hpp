@@ -7,6 +7,7 @@
 
 #include "runtime/memory/laziness.hpp"
 #include "runtime/transfers/host_transfers.hpp"
+#include "runtime/transfers/linked_transfers.hpp"
 #include "runtime/transfers/small_inputs.hpp"
 #include "runtime/transfers/staying_data.hpp"
 #include "support/after_first_write.hpp"
@@ -27,9 +28,9 @@ class call_data {
   /// Whether no two buffers, one of them written, share memory.
   bool are_apart() const { return plan_.are_apart(); }
   /// Whether any of it is no ferry::vector.
-  bool has_host_data() const { return !plan_.regions().empty() || !small_.empty() || staying_.has_host_data(); }
+  bool has_host_data() const { return !plan_.regions().empty() || !small_.empty() || staying_.has_host_data() || loop_.linked() != nullptr; }
   /// Whether the host must wait for the kernel.
-  bool must_come_back() const { return !plan_.regions().empty() || staying_.writes_edges(); }
+  bool must_come_back() const { return !plan_.regions().empty() || staying_.writes_edges() || loop_.linked() != nullptr; }
 
   /// Allocates and uploads, and changes none of the user's data.
   void upload(const buffer_arguments& arguments, bool may_stream);
@@ -71,6 +72,7 @@ class call_data {
   staying_data staying_;
   std::vector<region> small_;
   std::vector<std::shared_ptr<const small_input>> small_copies_;
+  linked_transfers linked_;
   host_transfers travelling_;
   bool is_running_ = false;
 };

@@ -19,7 +19,7 @@ region_copy::region_copy(const transfer_plan& plan, region area, device_state& d
 
 /// Nobody else writes to these during the call.
 range_set region_copy::stored_as_they_are() const {
-  return area_.is_packed ? area_.writes : area_.overwritten.within(area_.mapped);
+  return area_.overwritten.within(area_.mapped);
 }
 
 void region_copy::upload() {

@@ -34,7 +34,7 @@ bool is_small_input(const region& area, device_state& device) {
   // Together they must leave nearly all of the device to the data.
   const std::uint64_t largest =
       std::min<std::uint64_t>(heap::smallest_large, device.pool().limit() / most_small_inputs / 16);
-  return area.writes.empty() && !area.is_packed && std::cmp_less_equal(area.window.size(), largest) &&
+  return area.writes.empty() && !area.is_linked && std::cmp_less_equal(area.window.size(), largest) &&
          area.mapped.contains(area.reads);
 }
 

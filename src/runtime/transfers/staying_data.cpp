@@ -36,7 +36,7 @@ bool staying_data::can_stay(const region& area) const {
   if (!is_of_host_data(area) && plan_.loop().shape() == windows::touched && area.home->is_out_of_reach()) return true;
   const std::scoped_lock lock(*area.home);
   if (!area.home->may_keep()) return false;
-  if (plan_.loop().shape() == windows::whole && area.window.begin != area.home->base()) return false;
+  if (plan_.loop().shape() == windows::whole && area.window.begin != area.home->base_on(device_)) return false;
   if (!is_of_host_data(area)) return true;
   const std::uint64_t largest = std::min(device_.pool().limit(), device_.info().largest_allocation);
   return !device_.is_zero_copy() && area.is_aligned && std::cmp_less_equal(area.home->replica_size(), largest);
@@ -103,7 +103,7 @@ bool staying_data::allocate() {
   }
   try {
     for_each_block(regions_, [&](block& data, std::span<const region> areas) {
-      if (is_in_place(data) || data.has_replica_on(device_)) return;
+      if (is_in_place(data) || data.has_replica_on(device_) || std::ranges::any_of(areas, &region::is_linked)) return;
       poison_if_asked(device_, data.allocate_on(device_, plan_.label_for(areas.front().window)), data.replica_size());
     });
   } catch (const out_of_memory&) {
@@ -119,9 +119,9 @@ void staying_data::upload(const buffer_arguments& arguments) {
 
 void staying_data::upload_block(std::span<const region> areas, const buffer_arguments& arguments) {
   block& data = *areas.front().home;
-  const label what = plan_.loop().label_for(areas.front().buffers.front());
+  const label what = plan_.label_for(areas.front());
   memory_handle memory = nullptr;
-  std::int64_t base = data.base();
+  std::int64_t base = data.base_on(device_);
   if (is_in_place(data)) {
     memory = data.vector->place_on(device_, what, [] { return false; });
     base = data.addresses().begin;
@@ -161,7 +161,7 @@ void staying_data::commit_blocks() {
     range_set written;
     for (const region& area : areas) written.add(area.writes);
     if (is_in_place(data)) return data.vector->note_use(device_, !written.empty());
-    data.commit(device_, written.within(data.pages()));
+    data.commit(device_, written.within(data.pages()), std::ranges::any_of(areas, &region::stores_pointers));
     if (data.vector != nullptr) data.vector->after_use(device_, !written.empty());
   });
 }

@@ -17,6 +17,7 @@ class staying_data {
   staying_data& operator=(const staying_data&) = delete;
   ~staying_data() { unlock(); }
 
+  std::span<const region> regions() const { return regions_; }
   bool empty() const { return regions_.empty(); }
   /// Whether some of it is no ferry::vector.
   bool has_host_data() const;
@@ -25,6 +26,7 @@ class staying_data {
 
   /// These two return false if they have put regions back in the plan. The caller then holds those, and tries again.
   [[nodiscard]] bool lock();
+  /// It leaves the blocks of linked data to linked_transfers.
   [[nodiscard]] bool allocate();
   /// Puts all but the vectors back in the plan, and frees their replicas. False if there are none.
   bool give_up_host_data();

@@ -5,11 +5,17 @@
 #include <algorithm>
 #include <ferry/error.hpp>
 
+#include "support/os/allocations.hpp"
+
 namespace ferry::runtime {
 namespace {
 
 /// A copy keeps the low bits of the host's addresses, and with them the alignment that the body may rely on.
 constexpr std::int64_t kept_alignment = 64;
+
+bool stores_pointers(const module::buffer& buffer) {
+  return std::ranges::any_of(buffer.accesses, [](const module::access& each) { return each.writes && !each.stores_no_pointer; });
+}
 
 }  // namespace
 
@@ -27,7 +33,7 @@ void region::add(const region& other) {
   buffers.insert(buffers.end(), other.buffers.begin(), other.buffers.end());
   anchor = std::max(anchor, other.anchor);
   is_aligned &= other.is_aligned;
-  is_packed &= other.is_packed;
+  stores_pointers |= other.stores_pointers;
   if (home != other.home) home = nullptr;
 }
 
@@ -45,6 +51,7 @@ transfer_plan::transfer_plan(const bound_call& loop, const device_state& device)
     if (found.back().window.empty()) found.pop_back();
   }
   merge(std::move(found));
+  if (loop.linked() != nullptr) add_linked_data();
   check_scalars();
 }
 
@@ -58,12 +65,35 @@ void transfer_plan::describe(int number, region& found) const {
   found.mapped.add(moved(touches.mapped, start));
   found.buffers.push_back(number);
   found.is_aligned = start % buffer.alignment == 0;
-  found.is_packed = source.row.has_value();
-  for (const byte_range& bytes : buffer.pointer_fields) found.writes.remove(moved(bytes, start));
+  found.stores_pointers = stores_pointers(buffer);
   const bool is_whole = loop_.shape() == windows::whole;
   found.window = is_whole ? byte_range{start, start + source.bytes} : hull(found.reads.hull(), found.writes.hull());
   found.anchor = found.is_aligned && !is_whole ? 0 : start;
   if (!found.window.empty()) found.home = loop_.block_of(number);
+}
+
+void transfer_plan::add_linked_data() {
+  const linked_data& linked = *loop_.linked();
+  const module::module& code = loop_.code();
+  // Both names for the same bytes must lead to one copy.
+  for (region& area : regions_) {
+    area.is_linked = std::ranges::any_of(area.buffers, [&](int buffer) { return loop_.meets_linked_data(buffer); });
+    are_apart_ &= !area.is_linked;
+    if (area.is_linked && area.home != nullptr && area.home->owner() == block::ownership::vector) area.home = nullptr;
+  }
+  for (std::size_t k = 0; k < code.buffers.size(); ++k) {
+    const int group = linked.buffers[k].group;
+    if (group != module::none && loop_.writes(k))
+      are_apart_ &= std::ranges::count(linked.buffers, group, &linked_data::buffer_reach::group) == 1;
+  }
+  for (const linked_data::piece& each : linked.pieces) {
+    regions_.push_back({.window = each.touched.hull(),
+                        .reads = each.touched,
+                        .writes = each.written,
+                        .is_linked = true,
+                        .stores_pointers = std::ranges::any_of(each.buffers, [&](int buffer) { return stores_pointers(code.buffers[buffer]); }),
+                        .home = each.home});
+  }
 }
 
 range_set transfer_plan::overwritten_in(const region& area, const detail::index_box& indices) const {
@@ -146,19 +176,31 @@ void transfer_plan::check_scalars() const {
     if (value.kind != module::scalar_kind::field || !value.read_after_write) continue;
     const byte_range bytes =
         moved({value.offset, value.offset + value.size}, address_of(loop_.bound()[value.source].address));
+    const bool is_in_linked_object = loop_.linked() != nullptr && loop_.linked()->written.overlaps(bytes) &&
+                                     bounds_of(pointer_to(bytes.begin)).found == object_bounds::kind::object;
     for (std::size_t k = 0; k < code.buffers.size(); ++k) {
       // The compiler has ruled out writes through the scalar's own source. And all of a loop's variables lie on the
       // stack that bounds a pointer to a local array.
       const buffer_footprint& touches = loop_.footprint_of(k);
-      if (code.buffers[k].source == value.source || touches.spans_other_objects ||
-          !touches.writes.overlaps(moved(bytes, -address_of(loop_.location_of(k).address))))
-        continue;
+      const bool is_written =
+          code.is_linked(k) ? is_in_linked_object && loop_.writes(k) && loop_.linked()->buffers[k].bytes.overlaps(bytes)
+                            : code.buffers[k].source != value.source && !touches.spans_other_objects &&
+                                  touches.writes.overlaps(moved(bytes, -address_of(loop_.location_of(k).address)));
+      if (!is_written) continue;
       throw argument_error(
           fmt::format("{}'{}' is read after a write to '{}', which may be the same memory; copy it "
                       "to a variable before the loop, or use one name for it",
-                      prefix(label_of(loop_.call().where)), value.name, label_for(bytes).name));
+                      prefix(label_of(loop_.call().where)), value.name, code.is_linked(k) ? loop_.source_of(k).name : label_for(bytes).name));
     }
   }
+}
+
+label transfer_plan::label_for(const region& area) const {
+  return area.buffers.empty() ? label_of_links() : loop_.label_for(area.buffers.front());
+}
+
+label transfer_plan::label_of_links() const {
+  return label_of(loop_.call().where, loop_.code().sources[loop_.code().pointees.front().source].name);
 }
 
 label transfer_plan::label_for(byte_range bytes) const {

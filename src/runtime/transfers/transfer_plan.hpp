@@ -23,7 +23,8 @@ struct region {
   boost::container::small_vector<int, 2> buffers;
   std::int64_t anchor = 0;  ///< an address that the copy must have aligned
   bool is_aligned = true;   ///< so that a kernel could work on it in place
-  bool is_packed = false;   ///< it is the call's own copy of some rows
+  bool is_linked = false;   ///< it goes with the linked data; unless it is captured too, it has no buffers
+  bool stores_pointers = false;
   block_ptr home;           ///< the block that has all of it, if any
 
   range_set touched() const;
@@ -69,10 +70,13 @@ class transfer_plan {
   /// What some of the call's indices touch of a region.
   region part_of(const region& whole, const detail::index_box& indices, bool will_copy) const;
   label label_for(byte_range bytes) const;
+  label label_for(const region& area) const;
+  label label_of_links() const;
 
  private:
   void describe(int buffer, region& found) const;
   range_set overwritten_in(const region& area, const detail::index_box& indices) const;
+  void add_linked_data();
   void merge(std::vector<region> found);
   void check_unshared(std::span<const region> earlier, const region& next) const;
   void check_scalars() const;

@@ -1,0 +1,41 @@
+#pragma once
+
+// Finds recursion, in a call graph that is made only as far as a body reaches.
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/IR/Function.h>
+
+#include <functional>
+#include <vector>
+
+namespace ferry::compiler {
+
+/// Each cycle of calls passes through a *head*. So inlining all other functions comes to an end.
+class call_graph {
+ public:
+  using callee_finder = std::function<std::vector<llvm::Function*>(llvm::Function&)>;
+
+  explicit call_graph(callee_finder callees_of) : callees_of_(std::move(callees_of)) {}
+
+  /// If the function is a head: all heads that it may call and be called by, itself among them. Otherwise nothing.
+  std::vector<llvm::Function*> heads_with(llvm::Function& function);
+  void clear();
+
+ private:
+  struct node {
+    std::vector<llvm::Function*> callees;
+    std::size_t order = 0;
+    bool is_open = true;  ///< its component is not complete
+  };
+
+  std::size_t visit(llvm::Function& function);
+  void choose_heads(const std::vector<llvm::Function*>& component);
+
+  callee_finder callees_of_;
+  llvm::DenseMap<llvm::Function*, node> nodes_;
+  std::vector<llvm::Function*> open_;
+  llvm::DenseMap<llvm::Function*, std::vector<llvm::Function*>> heads_;
+};
+
+}  // namespace ferry::compiler
