@@ -1,4 +1,5 @@
-# ferry_target(TARGET) links Ferry and compiles TARGET's loops for devices. Executables get Ferry's heap too.
+# ferry_target(TARGET) links Ferry and compiles TARGET's loops for devices. Executables get Ferry's heap too, and
+# whatever links TARGET gets the link step.
 function(ferry_target target)
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^19\\.")
     message(FATAL_ERROR
@@ -8,18 +9,20 @@ function(ferry_target target)
   endif()
 
   set(plugin $<TARGET_FILE:ferry::plugin>)
-  target_compile_options(${target} PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:-fplugin=${plugin}> $<$<COMPILE_LANGUAGE:CXX>:-fpass-plugin=${plugin}>)
+  # The loops may call C files too, if the same Clang compiles those.
+  set(is_clang_19 $<AND:$<VERSION_GREATER_EQUAL:$<C_COMPILER_VERSION>,19>,$<VERSION_LESS:$<C_COMPILER_VERSION>,20>>)
+  set(is_ours $<OR:$<COMPILE_LANGUAGE:CXX>,$<AND:$<COMPILE_LANG_AND_ID:C,Clang>,${is_clang_19}>>)
+  target_compile_options(${target} PRIVATE $<${is_ours}:-fplugin=${plugin}> $<${is_ours}:-fpass-plugin=${plugin}>)
   target_compile_definitions(${target} PRIVATE FERRY_PLUGIN)
   target_compile_features(${target} PRIVATE cxx_std_20)
   # The type is that of whatever is being linked, so the heap reaches an executable through any library.
-  set(libraries ferry::ferry $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:ferry::heap>)
+  set(libraries ferry::ferry ferry::link_step $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:ferry::heap>)
   # As a property, so that the caller may use either signature of target_link_libraries.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${libraries})
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
 
   # Objects hold what the plugin made, so a new plugin makes them stale. A unity build would lose OBJECT_DEPENDS.
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Xclang=-fdepfile-entry=${plugin}>)
+  target_compile_options(${target} PRIVATE $<${is_ours}:-Xclang=-fdepfile-entry=${plugin}>)
   get_target_property(is_imported ferry::plugin IMPORTED)
   if(NOT is_imported)
     add_dependencies(${target} ferry_plugin)

@@ -11,6 +11,8 @@ if(NOT TARGET ferry::ferry)
   set_target_properties(ferry::heap PROPERTIES
     IMPORTED_LOCATION "${ferry_PREFIX}/lib/libferry-heap.so.1"
     INTERFACE_LINK_OPTIONS "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:ferry::heap>,--pop-state")
+  add_library(ferry::link_step INTERFACE IMPORTED)
+  set_target_properties(ferry::link_step PROPERTIES INTERFACE_LINK_OPTIONS "-B${ferry_PREFIX}/lib/ferry/link")
   add_library(ferry::plugin MODULE IMPORTED)
   set_target_properties(ferry::plugin PROPERTIES IMPORTED_LOCATION "${ferry_PREFIX}/lib/ferry-plugin.so")
 endif()

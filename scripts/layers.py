@@ -15,7 +15,7 @@ STACKS = [
     "module support backends runtime/devices runtime/memory runtime/kernels runtime/dependences runtime/nests "
     "runtime/call runtime/transfers runtime/launch recorder loops algorithms array mpi program cli",
     "module compiler/ir compiler/stdlib compiler/flatten compiler/lower compiler/analysis compiler/emit "
-    "compiler/schedule compiler plugin",
+    "compiler/schedule compiler plugin link",
     "module compiler frontend/clang frontend/translate frontend/opencl_c frontend/cpp frontend/llvm_ir frontend",
     "module support/os heap",
     "transpile",

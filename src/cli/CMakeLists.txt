@@ -4,7 +4,13 @@ add_executable(ferry_cli
 set_target_properties(ferry_cli PROPERTIES OUTPUT_NAME ferry BUILD_RPATH_USE_ORIGIN ON)
 target_compile_definitions(ferry_cli PRIVATE FERRY_CLANG="${FERRY_CLANG}")
 target_link_libraries(ferry_cli PRIVATE ferry_private ferry_internal CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-add_dependencies(ferry_cli ferry ferry_compile ferry_plugin)
+add_dependencies(ferry_cli ferry ferry_compile ferry_link ferry_plugin)
+
+# The command goes by its name.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+foreach(name ferry-c++ ferry-cc)
+  file(CREATE_LINK ferry ${PROJECT_BINARY_DIR}/bin/${name} SYMBOLIC)
+endforeach()
 
 set(mpi_flags "")
 if(MPI_CXX_FOUND)

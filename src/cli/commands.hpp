@@ -14,8 +14,10 @@ struct usage_error : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+enum class driver : std::uint8_t { c, cpp };
+
 /// Becomes Clang.
-[[noreturn]] void compile(std::span<char* const> arguments);
+[[noreturn]] void compile(driver language, std::span<char* const> arguments);
 void list_devices(bool as_json);
 void show_cache();
 void clear_cache();

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <filesystem>
 #include <string_view>
 
 #include "cli/commands.hpp"
@@ -12,13 +13,22 @@ constexpr int wrong_usage = 2;
 
 int run(std::span<char*> arguments) {
   // Clang's flags pass untouched, --help and --version too.
-  if (arguments.size() > 2 && std::string_view(arguments[1]) == "c++") ferry::cli::compile(arguments.subspan(2));
+  using ferry::cli::driver;
+  const std::string own_name = std::filesystem::path(arguments.empty() ? "" : arguments[0]).filename();
+  for (const auto& [word, language] : {std::pair("c++", driver::cpp), std::pair("cc", driver::c)}) {
+    if (own_name == std::string("ferry-") + word) ferry::cli::compile(language, arguments.subspan(1));
+    if (arguments.size() > 2 && std::string_view(arguments[1]) == word)
+      ferry::cli::compile(language, arguments.subspan(2));
+  }
 
   CLI::App app("Runs ordinary C++ loops on OpenCL, CUDA and host threads.", "ferry");
   app.set_version_flag("--version", "ferry " FERRY_VERSION);
   app.require_subcommand(0, 1);
   app.add_subcommand("c++", "Clang with Ferry's plugin, headers and library; takes all of Clang's flags")->callback([] {
     throw CLI::RequiredError("A file to compile, as in `ferry c++ app.cpp -o app`,");
+  });
+  app.add_subcommand("cc", "The same for C, whose functions loops can then call")->callback([] {
+    throw CLI::RequiredError("A file to compile, as in `ferry cc -c helpers.c`,");
   });
 
   bool as_json = false;

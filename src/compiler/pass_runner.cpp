@@ -49,7 +49,9 @@ std::string name_for_dump(loop_code& loop) {
 }  // namespace
 
 pass_runner::pass_runner(compilation& unit) : unit_(unit) {
-  if (!module::dump_folder().empty()) folder_ = module::make_dump_subfolder(name_for_dump(unit.loop));
+  // A refused loop is dumped as the user wrote it, and not again for each further reason.
+  if (!module::dump_folder().empty() && unit.loop.description().set_aside.empty())
+    folder_ = module::make_dump_subfolder(name_for_dump(unit.loop));
 }
 
 void pass_runner::run(std::span<const pass> passes, hook& at) { run_wanted(passes, {&at, 1}); }

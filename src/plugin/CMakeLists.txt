@@ -1,13 +1,23 @@
+# What the plugin shares with the link step. It needs LLVM, and not Clang.
+add_library(ferry_embedding STATIC
+  atomic_host_copy.cpp
+  escapes.cpp
+  host_copy.cpp
+  host_passes.cpp
+  image_lists.cpp
+  loop_image.cpp
+  loop_request.cpp
+  unit.cpp)
+target_link_libraries(ferry_embedding PUBLIC ferry_compiler)
+
 # It links neither Clang nor LLVM: the compiler that loads it has both.
 add_library(ferry_plugin MODULE
   ast_plugin.cpp
-  atomic_host_copy.cpp
+  describe_file.cpp
   describe_types.cpp
-  escapes.cpp
-  host_copy.cpp
-  image_lists.cpp
+  embed_unit.cpp
   inspect_body.cpp
   pass_plugin.cpp)
 add_library(ferry::plugin ALIAS ferry_plugin)
 set_target_properties(ferry_plugin PROPERTIES OUTPUT_NAME ferry-plugin PREFIX "")
-target_link_libraries(ferry_plugin PRIVATE ferry_compiler)
+target_link_libraries(ferry_plugin PRIVATE ferry_embedding)

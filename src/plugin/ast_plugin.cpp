@@ -1,16 +1,18 @@
 // The plugin's AST half. It describes each loop's types, and leaves the description in the loop's call of
-// ferry_embed_loop. That takes it inside the IR to the LLVM half, which may run in another process.
+// ferry_embed_loop. That takes it inside the IR to the LLVM half, which may run in another process. The
+// types of the file's globals go the same way, in a variable.
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
-#include <clang/AST/GlobalDecl.h>
-#include <clang/AST/Mangle.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 
 #include "compiler/ir/layout.hpp"
+#include "plugin/describe_file.hpp"
 #include "plugin/describe_types.hpp"
 #include "plugin/inspect_body.hpp"
+#include "plugin/unit.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -20,29 +22,11 @@ Kind* look_up(clang::ASTContext& context, const clang::DeclContext* scope, llvm:
   return scope != nullptr ? scope->lookup(&context.Idents.get(name)).find_first<Kind>() : nullptr;
 }
 
-std::string symbol_of(clang::MangleContext& mangler, const clang::VarDecl& variable) {
-  if (!mangler.shouldMangleDeclName(&variable)) return variable.getNameAsString();
-  std::string symbol;
-  llvm::raw_string_ostream out(symbol);
-  mangler.mangleName(clang::GlobalDecl(&variable), out);
-  return symbol;
-}
-
 /// `body` is the type of the user's body, or void.
-loop_description describe_loop(clang::ASTContext& context, clang::QualType loop, clang::QualType body,
-                               clang::CallExpr& marker) {
+loop_description describe_loop(clang::ASTContext& context, clang::QualType loop, clang::QualType body) {
   loop_description description;
   type_describer types(context, description.types);
   description.root = types.describe(loop);
-
-  const reach reached = find_reach(context, marker);
-  description.library_files = reached.library_files;
-  const std::unique_ptr<clang::MangleContext> mangler(context.createMangleContext());
-  for (const clang::VarDecl* global : reached.globals) {
-    const int type = types.describe(global->getType());
-    const auto [known, is_new] = description.globals.emplace(global_key(symbol_of(*mangler, *global)), type);
-    if (known->second != type) known->second = none;
-  }
 
   for (const clang::FieldDecl* member : loop->getAsCXXRecordDecl()->fields()) {
     const clang::CXXRecordDecl* closure = member->getType().getNonReferenceType()->getAsCXXRecordDecl();
@@ -53,34 +37,71 @@ loop_description describe_loop(clang::ASTContext& context, clang::QualType loop,
   return description;
 }
 
-clang::Expr* string_argument(clang::ASTContext& context, const std::string& text, clang::SourceLocation location) {
+clang::Expr* string_literal(clang::ASTContext& context, const std::string& text, clang::SourceLocation location) {
   const clang::QualType array = context.getStringLiteralArrayType(context.CharTy, text.size());
-  auto* literal =
-      clang::StringLiteral::Create(context, text, clang::StringLiteralKind::Ordinary, false, array, location);
-  return clang::ImplicitCastExpr::Create(context, context.getArrayDecayedType(array), clang::CK_ArrayToPointerDecay,
-                                         literal, nullptr, clang::VK_PRValue, {});
+  return clang::StringLiteral::Create(context, text, clang::StringLiteralKind::Ordinary, false, array, location);
+}
+
+clang::Expr* string_argument(clang::ASTContext& context, const std::string& text, clang::SourceLocation location) {
+  clang::Expr* literal = string_literal(context, text, location);
+  return clang::ImplicitCastExpr::Create(context, context.getArrayDecayedType(literal->getType()),
+                                         clang::CK_ArrayToPointerDecay, literal, nullptr, clang::VK_PRValue, {});
+}
+
+/// It is in no scope, so only the code generator comes to know of it.
+clang::VarDecl* string_variable(clang::ASTContext& context, llvm::StringRef symbol, const std::string& text) {
+  clang::Expr* literal = string_literal(context, text, {});
+  auto* variable =
+      clang::VarDecl::Create(context, context.getTranslationUnitDecl(), {}, {}, &context.Idents.get(symbol),
+                             context.getConstType(literal->getType()), nullptr, clang::SC_Static);
+  variable->addAttr(clang::AsmLabelAttr::CreateImplicit(context, symbol, false));
+  variable->addAttr(clang::UsedAttr::CreateImplicit(context));
+  variable->addAttr(clang::NoDebugAttr::CreateImplicit(context));
+  variable->setInit(literal);
+  return variable;
 }
 
 /// Runs before code generation, which leaves template instances until the end of the translation unit.
 class loop_describer : public clang::ASTConsumer {
  public:
+  explicit loop_describer(clang::CompilerInstance& compiler) : compiler_(compiler) {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (const clang::Decl* each : group) file_.add_declaration(*each);
+    return true;
+  }
+  void HandleTagDeclDefinition(clang::TagDecl* defined) override { file_.add_definition(*defined); }
+  void HandleVTable(clang::CXXRecordDecl* owner) override { file_.add_vtable(*owner); }
+
   void HandleTranslationUnit(clang::ASTContext& context) override {
+    if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
+    describe_loops(context);
+    clang::VarDecl* variable = string_variable(context, file_description, serialize(file_.describe(context)));
+    compiler_.getASTConsumer().HandleTopLevelDecl(clang::DeclGroupRef(variable));
+  }
+
+ private:
+  void describe_loops(clang::ASTContext& context) {
     const auto* outer = look_up<clang::NamespaceDecl>(context, context.getTranslationUnitDecl(), "ferry");
     const auto* inner = look_up<clang::NamespaceDecl>(context, outer, "detail");
     const auto* embed = look_up<clang::FunctionTemplateDecl>(context, inner, "embed");
-    if (embed == nullptr || context.getDiagnostics().hasUncompilableErrorOccurred()) return;
+    if (embed == nullptr) return;
 
     for (const clang::FunctionDecl* instance : embed->specializations()) {
       const clang::QualType loop = instance->getTemplateSpecializationArgs()->get(0).getAsType();
       const clang::QualType body = instance->getTemplateSpecializationArgs()->get(1).getAsType();
+      file_.add_root(*instance);
       walk(instance->getBody(), [&](clang::Stmt& at) {
         auto* marker = llvm::dyn_cast<clang::CallExpr>(&at);
         if (marker == nullptr) return;
-        const std::string description = serialize(describe_loop(context, loop, body, *marker));
+        const std::string description = serialize(describe_loop(context, loop, body));
         marker->setArg(0, string_argument(context, description, marker->getBeginLoc()));
       });
     }
   }
+
+  clang::CompilerInstance& compiler_;
+  file_describer file_;
 };
 
 class describe_loops_action : public clang::PluginASTAction {
@@ -94,7 +115,7 @@ class describe_loops_action : public clang::PluginASTAction {
     }
     // These have Clang say which class each virtual call is for, and which classes each vtable serves.
     options.WholeProgramVTables = options.LTOUnit = true;
-    return std::make_unique<loop_describer>();
+    return std::make_unique<loop_describer>(compiler);
   }
 
   bool ParseArgs(const clang::CompilerInstance& /*compiler*/, const std::vector<std::string>& /*arguments*/) override {

@@ -97,24 +97,39 @@ type opaque(std::string problem) { return {.kind = type_kind::opaque, .problem =
 bool holds_pointers(const clang::ASTContext& context, clang::QualType given) {
   const clang::QualType element = context.getBaseElementType(given);
   if (element->hasPointerRepresentation() || element->isMemberFunctionPointerType()) return !element->isNullPtrType();
-  const clang::CXXRecordDecl* record = element->getAsCXXRecordDecl();
-  if (record == nullptr || !record->hasDefinition()) return false;
+  const clang::RecordDecl* record = element->getAsRecordDecl();
+  if (record == nullptr || !record->isCompleteDefinition()) return false;
   const auto holds = [&](clang::QualType part) { return holds_pointers(context, part); };
-  return record->isDynamicClass() ||
-         llvm::any_of(record->fields(), [&](const clang::FieldDecl* member) { return holds(member->getType()); }) ||
-         llvm::any_of(record->bases(), [&](const clang::CXXBaseSpecifier& base) { return holds(base.getType()); });
+  if (llvm::any_of(record->fields(), [&](const clang::FieldDecl* member) { return holds(member->getType()); }))
+    return true;
+  const auto* derived = llvm::dyn_cast<clang::CXXRecordDecl>(record);
+  return derived != nullptr &&
+         (derived->isDynamicClass() ||
+          llvm::any_of(derived->bases(), [&](const clang::CXXBaseSpecifier& base) { return holds(base.getType()); }));
 }
 
-std::string users_name(const clang::CXXRecordDecl& record, const clang::FieldDecl& member) {
-  if (record.isLambda()) {
-    const clang::LambdaCapture& capture = *std::next(record.captures_begin(), member.getFieldIndex());
-    return capture.capturesVariable() ? capture.getCapturedVar()->getNameAsString() : std::string();
-  }
-  const bool is_internal = member.getName().starts_with("_M_") || (is_in_ferry(record) && member.getName() == "body");
+/// Null for a member of any other struct.
+const clang::LambdaCapture* capture_of(const clang::FieldDecl& member) {
+  const auto* closure = llvm::dyn_cast<clang::CXXRecordDecl>(member.getParent());
+  if (closure == nullptr || !closure->isLambda()) return nullptr;
+  return std::next(closure->captures_begin(), member.getFieldIndex());
+}
+
+std::string users_name(const clang::FieldDecl& member) {
+  if (const clang::LambdaCapture* capture = capture_of(member))
+    return capture->capturesVariable() ? capture->getCapturedVar()->getNameAsString() : std::string();
+  const bool is_internal = member.getName().starts_with("_M_") || (is_in_ferry(member) && member.getName() == "body");
   return is_internal ? std::string() : member.getNameAsString();
 }
 
 }  // namespace
+
+std::string shared_name(const clang::RecordDecl& record) {
+  const bool is_shared = record.getIdentifier() != nullptr && !record.isInAnonymousNamespace() &&
+                         record.getParentFunctionOrMethod() == nullptr && !record.isTemplated() &&
+                         !llvm::isa<clang::ClassTemplateSpecializationDecl>(record);
+  return is_shared ? record.getQualifiedNameAsString() : std::string();
+}
 
 bool is_in_ferry(const clang::Decl& declaration) {
   const clang::NamespaceDecl* outermost = nullptr;
@@ -135,6 +150,9 @@ int type_describer::describe(clang::QualType given) {
   const int number = known->second;
   if (!is_new) return number;
   types_.emplace_back();
+  if (const clang::RecordDecl* record = canonical->getAsRecordDecl();
+      record != nullptr && canonical->isIncompleteType())
+    types_.back().undefined = shared_name(*record);
   if (canonical->isIncompleteType() || canonical->isFunctionType()) return number;
 
   type described = describe_new(canonical);
@@ -154,9 +172,10 @@ type type_describer::describe_new(clang::QualType canonical) {
   if (const clang::ConstantArrayType* array = context_.getAsConstantArrayType(canonical)) {
     return {.kind = type_kind::array, .element = describe(array->getElementType()), .count = array->getSExtSize()};
   }
-  const clang::CXXRecordDecl* record = canonical->getAsCXXRecordDecl();
+  const clang::RecordDecl* record = canonical->getAsRecordDecl();
   if (record == nullptr) return {};
-  if (auto known = describe_library_type(*record)) return *known;
+  const clang::CXXRecordDecl* of_cpp = canonical->getAsCXXRecordDecl();
+  if (auto known = of_cpp != nullptr ? describe_library_type(*of_cpp) : std::nullopt) return *known;
   return describe_record(*record);
 }
 
@@ -192,6 +211,8 @@ std::optional<type> type_describer::describe_library_type(const clang::CXXRecord
   if (const auto extent = find_field(record, shape->extent_field)) {
     described.extent = shape->extent;
     described.extent_offset = extent->offset;
+  } else if (name != "std::span") {
+    return std::nullopt;
   } else {
     const auto& fixed_span = llvm::cast<clang::ClassTemplateSpecializationDecl>(record);
     described.count = fixed_span.getTemplateArgs()[1].getAsIntegral().getExtValue();
@@ -199,17 +220,19 @@ std::optional<type> type_describer::describe_library_type(const clang::CXXRecord
   return described;
 }
 
-type type_describer::describe_record(const clang::CXXRecordDecl& record) {
+type type_describer::describe_record(const clang::RecordDecl& record) {
   type described{.kind = type_kind::record};
-  if (context_.getASTRecordLayout(&record).hasOwnVFPtr()) {
+  const auto* of_cpp = llvm::dyn_cast<clang::CXXRecordDecl>(&record);
+  if (of_cpp != nullptr && context_.getASTRecordLayout(&record).hasOwnVFPtr()) {
     types_.push_back(opaque("has virtual functions or bases, which a device cannot look up; make the class final"));
     types_.back().size = context_.getTypeSizeInChars(context_.VoidPtrTy).getQuantity();
     types_.back().holds_pointers = true;
     described.fields.push_back({.type = static_cast<int>(types_.size()) - 1});
   }
-  for (const clang::CXXBaseSpecifier& base : record.bases()) {
+  for (unsigned k = 0; of_cpp != nullptr && k < of_cpp->getNumBases(); ++k) {
+    const clang::CXXBaseSpecifier& base = of_cpp->bases_begin()[k];
     if (base.isVirtual() || base.getType()->getAsCXXRecordDecl()->isEmpty()) continue;
-    described.fields.push_back({.offset = offset_of(record, base), .type = describe(base.getType())});
+    described.fields.push_back({.offset = offset_of(*of_cpp, base), .type = describe(base.getType())});
   }
   std::int64_t engaged = none;
   for (const clang::FieldDecl* member : record.fields()) {
@@ -218,11 +241,11 @@ type type_describer::describe_record(const clang::CXXRecordDecl& record) {
   for (const clang::FieldDecl* member : record.fields()) {
     const clang::CXXRecordDecl* inner = member->getType()->getAsCXXRecordDecl();
     if (member->isBitField() || (inner != nullptr && inner->isEmpty())) continue;
-    const bool is_this = record.isLambda() && member->getType()->isPointerType() &&
-                         std::next(record.captures_begin(), member->getFieldIndex())->capturesThis();
+    const bool is_this =
+        member->getType()->isPointerType() && capture_of(*member) && capture_of(*member)->capturesThis();
     const clang::QualType held =
         is_this ? context_.getLValueReferenceType(member->getType()->getPointeeType()) : member->getType();
-    described.fields.push_back({.name = users_name(record, *member),
+    described.fields.push_back({.name = users_name(*member),
                                 .offset = offset_of(*member),
                                 .type = describe(held),
                                 .flag = member->getName() == "_M_payload" ? engaged : none});

@@ -20,13 +20,16 @@ class type_describer {
  private:
   type describe_new(clang::QualType canonical);
   type describe_pointer(type_kind kind, clang::QualType pointee);
-  type describe_record(const clang::CXXRecordDecl& record);
+  type describe_record(const clang::RecordDecl& record);
   std::optional<type> describe_library_type(const clang::CXXRecordDecl& record);
 
   clang::ASTContext& context_;
   std::vector<type>& types_;
   llvm::DenseMap<const clang::Type*, int> numbers_;
 };
+
+/// The name by which files that only declare a struct know it. It is empty if no other file can.
+std::string shared_name(const clang::RecordDecl& record);
 
 bool is_in_ferry(const clang::Decl& declaration);
 bool is_vector(clang::QualType given);

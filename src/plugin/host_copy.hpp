@@ -8,4 +8,7 @@ namespace ferry::compiler {
 /// them to the host. Null if there are no checks, or if the host may touch vectors that the device's copy does not.
 llvm::Function* copy_without_access_checks(llvm::Function& on_host);
 
+/// False if the host may touch vectors that the device's copy does not.
+bool takes_devices_path(llvm::Function& on_host);
+
 }  // namespace ferry::compiler

@@ -15,12 +15,12 @@ namespace {
 
 using bounds = constant_bounds;
 
-class footprint_cache {
+class reach_finder {
  public:
-  explicit footprint_cache(const clang::SourceManager& files) : files_(files) {}
+  explicit reach_finder(const clang::SourceManager& files) : files_(files) {}
 
-  reach run(clang::Stmt& start) {
-    search(&start);
+  reach run(llvm::ArrayRef<const clang::Decl*> roots) {
+    for (const clang::Decl* root : roots) add(root);
     for (std::size_t k = 0; k < functions_.size(); ++k) enter(*functions_[k]);
     reach found{{globals_.begin(), globals_.end()}, {}};
     llvm::copy_if(library_files_, std::back_inserter(found.library_files),
@@ -54,10 +54,8 @@ class footprint_cache {
       if (!variable->hasGlobalStorage() || variable->isTemplated() || !globals_.insert(variable->getMostRecentDecl())) {
         return;
       }
-      // A constant may be folded into the body, with the functions and variables that it names.
-      if (variable->getType().isConstQualified() || variable->getType()->isReferenceType()) {
-        search(const_cast<clang::Expr*>(variable->getAnyInitializer()));
-      }
+      // A constant may be folded into a body, and a variable may hold a function for a body to call.
+      search(const_cast<clang::Expr*>(variable->getAnyInitializer()));
     }
   }
 
@@ -146,8 +144,8 @@ void walk(clang::Stmt* start, llvm::function_ref<void(clang::Stmt&)> visit) {
   }
 }
 
-reach find_reach(clang::ASTContext& context, clang::Stmt& start) {
-  return footprint_cache(context.getSourceManager()).run(start);
+reach find_reach(clang::ASTContext& context, llvm::ArrayRef<const clang::Decl*> roots) {
+  return reach_finder(context.getSourceManager()).run(roots);
 }
 
 bounds find_literal_bounds(const clang::CXXRecordDecl& closure) {

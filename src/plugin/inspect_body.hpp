@@ -9,13 +9,13 @@
 
 namespace ferry::compiler {
 
-/// What a body can reach through calls.
+/// What some functions and variables can reach through calls and initialisers.
 struct reach {
   std::vector<const clang::VarDecl*> globals;
   std::vector<std::string> library_files;  ///< see loop_description
 };
 
-reach find_reach(clang::ASTContext& context, clang::Stmt& start);
+reach find_reach(clang::ASTContext& context, llvm::ArrayRef<const clang::Decl*> roots);
 
 /// The bounds in the call that a lambda is passed to, if they are constants.
 constant_bounds find_literal_bounds(const clang::CXXRecordDecl& closure);

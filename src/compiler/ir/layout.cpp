@@ -8,14 +8,49 @@ namespace ferry::compiler {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(field, name, offset, type, flag)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(type, kind, size, holds_pointers, fields, element, count, shift, data_offset, extent,
-                                   extent_offset, problem)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(loop_description, types, root, globals, library_files, literal_bounds)
+                                   extent_offset, problem, undefined)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(loop_description, types, root, globals, library_files, records, contraction,
+                                   literal_bounds)
 
 std::string serialize(const loop_description& description) {
   return nlohmann::json(description).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 loop_description parse_description(std::string_view text) { return nlohmann::json::parse(text); }
+
+void append(loop_description& description, const loop_description& other) {
+  const auto moved = [first = static_cast<int>(description.types.size())](int number) {
+    return number == none ? none : first + number;
+  };
+  for (type each : other.types) {
+    each.element = moved(each.element);
+    for (field& member : each.fields) member.type = moved(member.type);
+    description.types.push_back(std::move(each));
+  }
+  const auto agree = [&](int first, int second) {
+    if (first == none || second == none) return false;
+    const auto shape = [](const field& member) { return std::tie(member.name, member.offset); };
+    const type& left = description.types[first];
+    const type& right = description.types[second];
+    return left.size == right.size && std::ranges::equal(left.fields, right.fields, {}, shape, shape);
+  };
+  for (const auto names : {&loop_description::globals, &loop_description::records}) {
+    for (const auto& [name, number] : other.*names) {
+      const auto [known, is_new] = (description.*names).emplace(name, moved(number));
+      if (!is_new && !agree(known->second, moved(number))) known->second = none;
+    }
+  }
+  for (const std::string& file : other.library_files) {
+    if (std::ranges::count(description.library_files, file) == 0) description.library_files.push_back(file);
+  }
+}
+
+void complete_records(loop_description& description) {
+  for (type& each : description.types) {
+    const auto known = description.records.find(each.undefined);
+    if (known != description.records.end() && known->second != none) each = description.types[known->second];
+  }
+}
 
 std::string global_key(std::string_view mangled) {
   const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };

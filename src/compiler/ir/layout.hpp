@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "module/module.hpp"
@@ -46,29 +48,41 @@ struct type {
   std::int64_t data_offset = 0;
   module::extent_kind extent = module::extent_kind::fixed;
   std::int64_t extent_offset = 0;
-  std::string problem;  ///< why an opaque type is refused, and the cure
+  std::string problem;    ///< why an opaque type is refused, and the cure
+  std::string undefined;  ///< the name of a struct that this file only declares
 };
 
 /// Begin and end, for each dimension whose bounds are constants in the call.
 using constant_bounds = std::map<int, std::array<std::int64_t, 2>>;
+
+/// The file, line and column of an expression of the user's.
+using expression_place = std::tuple<std::string, unsigned, unsigned>;
 
 struct loop_description {
   std::vector<type> types;
   int root = none;
   std::map<std::string, int> globals;      ///< types by global_key()
   std::vector<std::string> library_files;  ///< base names of the system headers whose code the body reaches
+  std::map<std::string, int> records;      ///< by name, the structs that other files may have only declared
+  int contraction = 0;                     ///< equal for files that fuse products with sums alike
   constant_bounds literal_bounds;
 
   // The rest is not serialised.
   module::loop_traits traits;
-  bool is_generated = false;   ///< by a translator, at run time
-  bool runs_natively = false;  ///< the host has its own code for the body, whose rounding a device must match
+  bool is_generated = false;             ///< by a translator, at run time
+  bool runs_natively = false;            ///< the host has its own code for the body, whose rounding a device must match
+  std::set<expression_place> set_aside;  ///< refused already, and left out so that the other reasons show
 
   bool has_groups() const { return traits.kind == module::loop_kind::groups; }
 };
 
 std::string serialize(const loop_description& description);
 loop_description parse_description(std::string_view text);
+
+/// Adds another description's types, globals, records and files. A name that has two meanings then has none.
+void append(loop_description& description, const loop_description& other);
+/// Gives each struct that one file only declares the definition that another has.
+void complete_records(loop_description& description);
 
 /// A mangled name without the numbers of unnamed types, which differ from one mangler to the next.
 std::string global_key(std::string_view mangled);

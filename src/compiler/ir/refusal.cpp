@@ -58,6 +58,10 @@ module::site site_of(const loop_description& description, const llvm::DILocation
   return {frame->getFilename().str(), static_cast<int>(frame->getLine())};
 }
 
+expression_place expression_at(const llvm::DILocation& frame) {
+  return {frame.getFilename().str(), frame.getLine(), frame.getColumn()};
+}
+
 std::string call_chain(const loop_description& description, const llvm::DILocation* frame) {
   std::string chain;
   while (frame != nullptr) {

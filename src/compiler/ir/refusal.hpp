@@ -42,6 +42,8 @@ const llvm::DILocation* place_of_body(const loop_description& description, llvm:
 /// The user's line for `location`; it is 0 if there is none.
 module::site site_of(const loop_description& description, const llvm::DILocation* location);
 
+expression_place expression_at(const llvm::DILocation& frame);
+
 /// A line for each of the user's calls that lead to `frame`.
 std::string call_chain(const loop_description& description, const llvm::DILocation* frame);
 

@@ -20,6 +20,8 @@ namespace {
 struct finding {
   int rank;
   std::string message;
+  bool spans_lines = false;  ///< as a lock does, which is released further down
+  const llvm::Function* unseen = nullptr;
 };
 
 bool is_any_of(llvm::StringRef name, std::initializer_list<llvm::StringRef> names) {
@@ -38,10 +40,37 @@ bool is_input_or_output(llvm::StringRef name, llvm::StringRef plain) {
          is_any_of(name, {"puts", "putchar", "putc", "fputs", "fputc", "fwrite", "fread", "fopen", "fflush"});
 }
 
+std::string why_unseen(const llvm::Function& callee, const std::string& plain) {
+  if (!callee.isDeclaration()) {
+    return fmt::format(
+        "'{}' is weak, so another definition may take its place on the host; give it a definition that "
+        "is not, in a file that Ferry compiles{}",
+        plain, or_host_only);
+  }
+  if (is_any_of(callee.getName(), {"rand", "random", "drand48", "lrand48", "mrand48"})) {
+    return fmt::format(
+        "'{}' has no visible body and keeps its state on the host; use a <random> engine that is seeded "
+        "from the index",
+        plain);
+  }
+  // Such a name is the library's own affair, and would tell the user nothing.
+  if (plain.starts_with("std::") || plain.starts_with("__")) {
+    return fmt::format(
+        "this needs a compiled part of the standard library, which has no visible body; do it before or "
+        "after the loop, write a version of your own{}",
+        or_host_only);
+  }
+  return fmt::format(
+      "'{}' has no visible body, so it cannot be compiled for a device; build its file with Ferry and "
+      "link that as an object or a static library, call a version of your own{}",
+      plain, or_host_only);
+}
+
 std::optional<finding> check_call(const llvm::CallBase& call) {
   if (math_function(call) || failure_reason(call)) return std::nullopt;
   if (is_catch_mark(call)) {
-    return finding{0, fmt::format("a device cannot catch exceptions; test for the condition first{}", or_host_only)};
+    return finding{0, fmt::format("a device cannot catch exceptions; test for the condition first{}", or_host_only),
+                   true};
   }
   if (call.isInlineAsm()) {
     return finding{1, "a device cannot run the host's assembly; write it in C++, under `if (ferry::on_device())`"};
@@ -74,29 +103,28 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
                                   "std::array for local ones{}",
                                   or_host_only)};
   }
-  if (name.starts_with("__cxa_guard_")) {
+  if (name.starts_with("__cxa_guard_") || name == "__cxa_atexit") {
     return finding{1,
                    "a device cannot initialise a static variable on first use; make it constexpr, or compute it "
-                   "before the loop and capture it"};
+                   "before the loop and capture it",
+                   true};
   }
   if (name.starts_with("pthread_")) {
-    return finding{1, "a device has no locks or threads; use std::atomic_ref, or ferry::parallel_reduce"};
+    return finding{1, "a device has no locks or threads; use std::atomic_ref, or ferry::parallel_reduce", true};
   }
   if (is_recursive(call)) {
     return finding{2, fmt::format("'{}' is recursive, and a device has no call stack; rewrite it as a loop{}", plain,
                                   or_host_only)};
   }
-  if (is_any_of(name, {"rand", "random", "drand48"})) {
-    return finding{2, fmt::format("'{}' has no visible body and keeps its state on the host; use a <random> engine "
-                                  "that is seeded from the index",
-                                  plain)};
-  }
   if (callee->isVarArg() && !callee->isDeclaration()) {
     return finding{2, fmt::format("'{}' takes C varargs, which a device cannot pass; make it a template", plain)};
   }
-  return finding{2, fmt::format("'{}' has no visible body in this file, so it cannot be compiled for a device; define "
-                                "it in a header, call a version of your own{}",
-                                plain, or_host_only)};
+  if (!callee->isDeclaration() && !callee->isInterposable()) {
+    return finding{2, fmt::format("'{}' is defined with other parameters than this call passes; declare it in one "
+                                  "header, and include that in both files",
+                                  plain)};
+  }
+  return finding{.rank = 2, .message = why_unseen(*callee, plain), .unseen = callee};
 }
 
 std::optional<finding> check_type(const llvm::Type& given) {
@@ -134,7 +162,10 @@ void check_support(llvm::Function& function) {
       culprit = &at;
     }
   }
-  if (cause) throw refusal(*culprit, cause->message);
+  if (!cause) return;
+  if (cause->unseen != nullptr) throw unseen_callee(*culprit, cause->message, cause->unseen->getName().str());
+  if (cause->spans_lines) throw refusal(*culprit, cause->message);
+  throw unsupported_use(*culprit, cause->message);
 }
 
 }  // namespace ferry::compiler

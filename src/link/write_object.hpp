@@ -1,0 +1,12 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <string>
+
+namespace ferry::link {
+
+/// Optimises what the module's external symbols need, and writes that as position independent code.
+void write_object(llvm::Module& code, const std::string& path);
+
+}  // namespace ferry::link

@@ -1,0 +1,16 @@
+#pragma once
+
+// The steps that all host code of Ferry's takes, whether Clang or the link step generates it.
+
+#include <llvm/IR/Module.h>
+
+namespace ferry::compiler {
+
+/// Only whole-program optimisation would take them out, and no code can be generated for them.
+void drop_type_tests(llvm::Module& host);
+
+/// Notes the pointers that escape, and lists the globals and the loops. It comes after all optimisation, so that it
+/// hinders none and sees only the calls that were not inlined.
+void describe_host_code(llvm::Module& host);
+
+}  // namespace ferry::compiler
