@@ -55,6 +55,7 @@ add_library(ferry_compiler STATIC
   lower/origins.cpp
   lower/points_to.cpp
   lower/scratch.cpp
+  lower/set_aside.cpp
   lower/split_aggregates.cpp
   lower/split_wide_integers.cpp
   pass_runner.cpp

@@ -24,6 +24,7 @@
 #include "compiler/lower/lower_pointers.hpp"
 #include "compiler/lower/lower_prints.hpp"
 #include "compiler/lower/scratch.hpp"
+#include "compiler/lower/set_aside.hpp"
 #include "compiler/lower/split_aggregates.hpp"
 #include "compiler/lower/split_wide_integers.hpp"
 #include "compiler/schedule/describe_nest.hpp"
@@ -89,6 +90,8 @@ void read_nest(compilation& unit, hook& /*at*/) { unit.nest_copy = describe_nest
 constexpr pass passes_of_a_hook[] = {
     {"copy_for_device", copy_hook},
     {"flatten", flatten_hook},
+    {"set_aside", [](compilation& unit, hook& at) { set_aside(unit.loop.description(), *at.function); },
+     [](compilation& unit, const hook&) { return !unit.loop.description().set_aside.empty(); }},
     {"allocate_scratch",
      [](compilation& unit, hook& at) { allocate_scratch(unit.loop, *at.function, unit.calls, unit.llvm_passes); },
      [](compilation&, const hook& at) { return manages_memory(*at.function); }},

@@ -27,7 +27,7 @@ std::optional<int> number_in_call(const llvm::Value& value, llvm::StringRef pref
 }
 
 std::string unqualified_name(const llvm::GlobalValue& global) {
-  const std::string name = llvm::demangle(global.getName());
+  const std::string name = llvm::demangle(global.getName().split(".ferry.").first);  // without the link step's mark
   const std::size_t colon = name.rfind(':');
   return colon == std::string::npos ? name : name.substr(colon + 1);
 }
