@@ -192,7 +192,8 @@ add_thread_run(opencl FERRY_DEVICE=opencl)
 add_thread_run(opencl_streaming FERRY_DEVICE=opencl FERRY_ZERO_COPY=0 FERRY_CHUNK_SIZE=20K)
 add_thread_run(cuda FERRY_DEVICE=cuda)
 
-add_executable(staying_suite memory/staying_property_test.cpp memory/staying_test.cpp support/main.cpp)
+add_executable(staying_suite
+  memory/staying_links_test.cpp memory/staying_property_test.cpp memory/staying_test.cpp support/main.cpp)
 target_link_libraries(staying_suite PRIVATE test_support)
 ferry_target(staying_suite)
 add_dependencies(staying_suite fake_opencl)

@@ -9,10 +9,9 @@
 #include <future>
 #include <numeric>
 #include <optional>
-#include <sstream>
 
 #include "memory/staying_channels.hpp"
-#include "support/support.hpp"
+#include "memory/staying_runs.hpp"
 
 namespace staying {
 namespace {
@@ -421,18 +420,7 @@ class program {
 };
 
 TEST(StayingProperty, RandomProgramsAgreeWithTheSerialModel) {
-  unsigned first = 1;
-  unsigned count = 4;
-  int steps = 500;
-  if (const char* wanted = std::getenv("STAYING_RUN")) {
-    std::istringstream fields(wanted);
-    char comma = 0;
-    ASSERT_TRUE(fields >> first >> comma >> count >> comma >> steps) << "write STAYING_RUN=FIRST,COUNT,STEPS";
-  }
-  for (unsigned seed = first; seed < first + count && !HasFailure(); ++seed) {
-    SCOPED_TRACE("STAYING_RUN=" + std::to_string(seed) + ",1," + std::to_string(steps));
-    program(seed).run(steps);
-  }
+  for_each_run(4, 500, [](unsigned seed, int steps) { program(seed).run(steps); });
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 
 #include "../../examples/heat_plate.hpp"
 #include "memory/staying_channels.hpp"
-#include "support/support.hpp"
+#include "memory/staying_runs.hpp"
 
 namespace staying {
 namespace {
@@ -24,30 +24,6 @@ constexpr int large = 1 << 18;
 constexpr std::uint64_t large_bytes = large * sizeof(word);
 /// The most that one look from the host fetches.
 constexpr std::uint64_t one_look = 64 << 10;
-
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-constexpr bool sanitized = true;
-#else
-constexpr bool sanitized = false;
-#endif
-
-bool staying_is_off() {
-  const char* lazy = std::getenv("FERRY_LAZY");
-  return sanitized || (lazy != nullptr && lazy == std::string_view("0"));
-}
-
-/// Whether every loop runs on a device with its own memory, and that has room for all.
-bool moves_are_known() {
-  return support::copies() && !ferry::device().is_automatic() && !support::is_set("FERRY_MEMORY_LIMIT");
-}
-
-/// Where data does not stay, the work is still done, for the caller to check its results.
-void expect_moves_at_most(std::uint64_t up, std::uint64_t down, const auto& work) {
-  const ferry::statistics moved = stats_of(work);
-  if (!moves_are_known() || staying_is_off()) return;
-  EXPECT_LE(moved.bytes_to_device, up);
-  EXPECT_LE(moved.bytes_to_host, down);
-}
 
 values noise(int count, unsigned seed = 1) { return support::random_values<word>(count, 0, 1 << 30, seed); }
 
