@@ -40,16 +40,20 @@ set(suite
   loops/captures_test.cpp
   loops/control_flow_test.cpp
   loops/dependences_test.cpp
+  loops/indirect_calls_test.cpp
   loops/launch_test.cpp
   loops/libc_test.cpp
   loops/nests_test.cpp
   loops/ranges_test.cpp
+  loops/recursion_test.cpp
   loops/reduce_test.cpp
   loops/replay_test.cpp
+  loops/scratch_test.cpp
   loops/standard_library_test.cpp
   loops/updates_test.cpp
   memory/checks_test.cpp
   memory/footprints_test.cpp
+  memory/links_test.cpp
   memory/rows_test.cpp
   runtime/devices_test.cpp
   runtime/transfers_test.cpp

@@ -30,7 +30,9 @@ add_library(ferry_compiler STATIC
   flatten/parameters.cpp
   flatten/recursion.cpp
   flatten/resolve_pointers.cpp
+  flatten/spill.cpp
   flatten/split_locals.cpp
+  flatten/thread_locals.cpp
   ir/choices.cpp
   ir/failures.cpp
   ir/layout.cpp

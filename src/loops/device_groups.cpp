@@ -18,7 +18,9 @@ using runtime::byte_range;
 
 struct member {
   member(const bound_call& whole, const detail::index_box& box, runtime::device_state& on)
-      : part(whole, box), device(on) { part.follow_links({}); }
+      : part(whole, box), device(on) {
+    part.follow_links({});
+  }
 
   std::vector<byte_range> written() const {
     std::vector<byte_range> all;

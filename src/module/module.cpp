@@ -56,7 +56,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(source_kind, {{source_kind::root, "root"},
                                            {source_kind::pointer, "pointer"},
                                            {source_kind::linked, "linked"},
                                            {source_kind::segments, "segments"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(link_kind, {{link_kind::pointer, "pointer"}, {link_kind::same, "same"}, {link_kind::virtual_base, "virtual_base"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(link_kind, {{link_kind::pointer, "pointer"},
+                                         {link_kind::same, "same"},
+                                         {link_kind::virtual_base, "virtual_base"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(scalar_kind, {{scalar_kind::field, "field"},
                                            {scalar_kind::address, "address"},
                                            {scalar_kind::extent, "extent"},
@@ -105,7 +107,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(update, number, kind)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(stored_value, made, reads_written_data, nodes, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(access, name, site, reads, writes, size, nodes, offset, condition,
                                    condition_is_complete, member, member_site, element_size, trips_are_exact,
-                                   index_source, stores_no_pointer, is_in_iteration, is_atomic, is_decisive, decisive_if, part_of, value)
+                                   index_source, stores_no_pointer, is_in_iteration, is_atomic, is_decisive,
+                                   decisive_if, part_of, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(race, dimension, site, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(local_array, size)
@@ -121,8 +124,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(nest, statements, obstacle, loops, accesses, 
                                    nodes, homes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, kind, hooks, atomic_hooks, atomic_host_code, nest, steps, private_bytes,
                                    has_barriers, index_bits, rank, value_size, value_alignment, commutes, is_light,
-                                   fp64_site, sources, scalars, buffers, pointees, links, changes_links, races, has_free_order, may_divide_by_zero,
-                                   failures, sites, rounds_as_host, local_arrays, scan, sort, prints, texts)
+                                   fp64_site, sources, scalars, buffers, pointees, links, changes_links, races,
+                                   has_free_order, may_divide_by_zero, failures, sites, rounds_as_host, local_arrays,
+                                   scan, sort, prints, texts)
 
 std::vector<int> scalars_in_accesses(const module& code) {
   std::set<int> found;

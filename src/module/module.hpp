@@ -29,9 +29,9 @@ struct byte_range {
 };
 
 enum class source_kind : std::uint8_t {
-  root,     ///< the object that holds the body
-  global,   ///< entry number `offset` of the embedded table of addresses
-  pointer,  ///< what the pointer at `offset` in `parent` points to
+  root,      ///< the object that holds the body
+  global,    ///< entry number `offset` of the embedded table of addresses
+  pointer,   ///< what the pointer at `offset` in `parent` points to
   linked,    ///< what links lead to. Its address is zero, so an offset into it is the host's address.
   segments,  ///< the runtime's table, which says where the device has each of those addresses
 };
@@ -179,7 +179,8 @@ struct access {
   bool is_same_as(const access& other) const {
     const auto effect = [](const access& a) {
       return std::tie(a.reads, a.writes, a.size, a.offset, a.condition, a.condition_is_complete, a.member_site,
-                      a.is_in_iteration, a.is_atomic, a.is_decisive, a.decisive_if, a.part_of.number, a.stores_no_pointer, a.nodes);
+                      a.is_in_iteration, a.is_atomic, a.is_decisive, a.decisive_if, a.part_of.number,
+                      a.stores_no_pointer, a.nodes);
     };
     return effect(*this) == effect(other);
   }
@@ -192,7 +193,7 @@ struct buffer {
   int source = none;
   role use = role::read;
   std::vector<access> accesses;
-  int alignment = 1;                       ///< that the kernel expects of the source, whose host type may not have it
+  int alignment = 1;  ///< that the kernel expects of the source, whose host type may not have it
 };
 
 /// One that the compiler has proved for any call with two indices or more in this dimension.

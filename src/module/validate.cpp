@@ -124,8 +124,10 @@ bool has_sound_links(const module& code) {
     return is_below(each.source, code.sources.size()) && code.sources[each.source].kind == source_kind::linked;
   };
   const auto is_sound_link = [&](const link& each) {
-    return (each.source != none ? is_below(each.source, code.sources.size()) : is_below(each.from, code.pointees.size())) &&
-           is_below(each.to, code.pointees.size()) && is_none_or_below(each.vtable, code.sources.size()) && each.at.stride >= 0;
+    return (each.source != none ? is_below(each.source, code.sources.size())
+                                : is_below(each.from, code.pointees.size())) &&
+           is_below(each.to, code.pointees.size()) && is_none_or_below(each.vtable, code.sources.size()) &&
+           each.at.stride >= 0;
   };
   return std::ranges::all_of(code.pointees, is_sound_pointee) && std::ranges::all_of(code.links, is_sound_link);
 }

@@ -92,7 +92,7 @@ std::optional<found_field> whole_object(clang::QualType pointee) {
   return std::nullopt;
 }
 
-type opaque(std::string problem) { return {.kind = type_kind::opaque, .problem = std::move(problem)}; }
+type opaque() { return {.kind = type_kind::opaque}; }
 
 bool holds_pointers(const clang::ASTContext& context, clang::QualType given) {
   const clang::QualType element = context.getBaseElementType(given);
@@ -165,7 +165,7 @@ int type_describer::describe(clang::QualType given) {
 type type_describer::describe_new(clang::QualType canonical) {
   if (canonical->isFunctionPointerType() || canonical->isFunctionReferenceType() ||
       canonical->isMemberFunctionPointerType()) {
-    return opaque("points to a function, which a device cannot follow; pass a lambda");
+    return opaque();
   }
   if (canonical->isPointerType()) return describe_pointer(type_kind::pointer, canonical->getPointeeType());
   if (canonical->isReferenceType()) return describe_pointer(type_kind::reference, canonical->getPointeeType());
@@ -189,14 +189,13 @@ type type_describer::describe_pointer(type_kind kind, clang::QualType pointee) {
 
 std::optional<type> type_describer::describe_library_type(const clang::CXXRecordDecl& record) {
   const std::string name = library_name(record);
-  if (name == "std::vector" && find_field(record, "_M_offset")) {
-    return opaque("is a std::vector<bool>, whose elements share bytes; use std::vector<char> or ferry::vector<bool>");
-  }
-  if (llvm::is_contained(
+  // Their pointers are links, like any that the body finds in data.
+  if ((name == "std::vector" && find_field(record, "_M_offset")) ||
+      llvm::is_contained(
           {"std::map", "std::multimap", "std::set", "std::multiset", "std::unordered_map", "std::unordered_multimap",
            "std::unordered_set", "std::unordered_multiset", "std::list", "std::forward_list", "std::deque"},
           name)) {
-    return opaque("is a " + name + ", whose elements lie scattered in memory; copy them into a std::vector");
+    return opaque();
   }
   if (const auto target = name == "std::reference_wrapper" ? find_field(record, "_M_data") : std::nullopt) {
     if (target->type->isFunctionPointerType()) return std::nullopt;
@@ -224,7 +223,7 @@ type type_describer::describe_record(const clang::RecordDecl& record) {
   type described{.kind = type_kind::record};
   const auto* of_cpp = llvm::dyn_cast<clang::CXXRecordDecl>(&record);
   if (of_cpp != nullptr && context_.getASTRecordLayout(&record).hasOwnVFPtr()) {
-    types_.push_back(opaque("has virtual functions or bases, which a device cannot look up; make the class final"));
+    types_.push_back(opaque());
     types_.back().size = context_.getTypeSizeInChars(context_.VoidPtrTy).getQuantity();
     types_.back().holds_pointers = true;
     described.fields.push_back({.type = static_cast<int>(types_.size()) - 1});
@@ -253,9 +252,7 @@ type type_describer::describe_record(const clang::RecordDecl& record) {
   std::ranges::sort(described.fields, {}, &field::offset);
   if (!record.isUnion() || described.fields.size() <= 1) return described;
   if (!holds_pointers(context_, context_.getRecordType(&record))) return {.kind = type_kind::record};
-  return opaque(
-      "is a union or variant that holds pointers, so Ferry cannot tell what to move; capture the member "
-      "that is in use");
+  return opaque();
 }
 
 }  // namespace ferry::compiler

@@ -59,9 +59,8 @@ TEST(CudaCompile, EveryKernel) {
       sources.insert(runtime::device_text(code, algorithms::streamed_scan_skeleton(code, 1, gpu), gpu));
     const auto mentions = [&](const char* word) { return code.hooks.functions.find(word) != std::string::npos; };
     if (mentions(" * ") && (mentions("ferry_u8") || mentions("ferry_u16"))) with_narrow_products.insert(*plain);
-    const bool has_rows =
-        std::ranges::count(code.sources, module::source_kind::row_elements, &module::source::kind) > 0;
-    if (!has_rows && !code.has_barriers && sources.size() % 10 != 0) continue;
+    const bool has_links = !code.links.empty() || module::spills(code.hooks);
+    if (!has_links && !code.has_barriers && sources.size() % 10 != 0) continue;
     const bool stops = sources.size() % 3 != 0;
     sources.insert(runtime::device_text(code, make(code, code.rank, gpu), gpu,
                                         {.checked = std::vector(code.buffers.size(), true),

@@ -192,8 +192,7 @@ class job : public job_base {
                  : is_compiled   ? body_code::compiled
                  : is_host_bound ? body_code::host_only
                                  : body_code::needs_plugin,
-                 (std::is_same_v<Part, double> || ...)) {
-  }
+                 (std::is_same_v<Part, double> || ...)) {}
 
   template <class Given>
   auto read(Given& given, std::int64_t count, bool may_be_output = false) {

@@ -13,11 +13,13 @@
 namespace ferry::compiler {
 namespace {
 
-void keep_fields(const memory_access& code, llvm::ArrayRef<byte_range> fields, byte_range written, const std::string& name) {
+void keep_fields(const memory_access& code, llvm::ArrayRef<byte_range> fields, byte_range written,
+                 const std::string& name) {
   if (!code.writes() || llvm::none_of(fields, [&](byte_range field) { return field.overlaps(written); })) return;
-  throw refusal(*code.at, fmt::format("the body changes a pointer or a container's size in '{}', which a device cannot do "
-                                      "for the host; store an index, and resize before or after the loop",
-                                      name));
+  throw refusal(*code.at,
+                fmt::format("the body changes a pointer or a container's size in '{}', which a device cannot do "
+                            "for the host; store an index, and resize before or after the loop",
+                            name));
 }
 
 void describe_fixed_place(const loop_code& loop, int source, const memory_access& code, std::int64_t offset,

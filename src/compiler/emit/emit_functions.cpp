@@ -13,8 +13,10 @@
 #include "compiler/emit/values.hpp"
 #include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
+#include "compiler/ir/markers.hpp"
 #include "compiler/ir/refusal.hpp"
 #include "compiler/lower/lower_prints.hpp"
+#include "module/spill.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -124,6 +126,7 @@ class function_emitter {
   void statement(Instruction& at) {
     if (source_number(at) || scalar_number(at) || llvm::isa<llvm::GetElementPtrInst>(at)) return;
     note_precision(at);
+    if (is_marker(at, marker::spill_push) && !module::spills(text_)) text_.needs.emplace_back(module::spill_need);
     if (const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&at)) {
       declare(at, memory_.declare(*local, name_));
       return;

@@ -11,6 +11,7 @@
 
 #include "compiler/analysis/footprint.hpp"
 #include "compiler/ir/every_trip.hpp"
+#include "compiler/ir/failures.hpp"
 #include "compiler/ir/markers.hpp"
 #include "compiler/ir/updates.hpp"
 
@@ -41,7 +42,11 @@ struct look_up {
 class link_locator {
  public:
   link_locator(loop_code& loop, llvm::Function& function)
-      : loop_(loop), function_(function), analysis_(function, {}), evolution_(analysis_.evolution()), dominators_(function) {}
+      : loop_(loop),
+        function_(function),
+        analysis_(function, {}),
+        evolution_(analysis_.evolution()),
+        dominators_(function) {}
 
   void add(const traced_access& access) {
     const SCEV* address = evolution_.getSCEV(access.code.offset());
@@ -87,7 +92,9 @@ class link_locator {
   }
 
  private:
-  static bool contains(byte_range outer, byte_range inner) { return outer.begin <= inner.begin && inner.end <= outer.end; }
+  static bool contains(byte_range outer, byte_range inner) {
+    return outer.begin <= inner.begin && inner.end <= outer.end;
+  }
 
   /// Both ways of an update touch the same place, so the look-up comes before they part.
   Instruction* place_for(const traced_access& access) const {
@@ -155,10 +162,10 @@ class link_locator {
     const Instruction& first = *wanted.served.front()->code.at;
     llvm::IRBuilder<> builder(wanted.before);
     const int table = loop_.publish_buffer(loop_.source_of_segments());
-    llvm::CallInst* found =
-        insert_marker(*wanted.before, marker::locate,
-                      {wanted.first, wanted.bytes, wanted.base, builder.getInt32(table), builder.getInt32(wanted.writes ? 1 : 0),
-                       builder.getInt32(wanted.buffer), builder.getInt32(loop_.publish_site(first))});
+    llvm::CallInst* found = insert_marker(
+        *wanted.before, marker::locate,
+        {wanted.first, wanted.bytes, wanted.base, builder.getInt32(table), builder.getInt32(wanted.writes ? 1 : 0),
+         builder.getInt32(wanted.buffer), builder.getInt32(loop_.publish_site(first))});
     Value* is_missing = builder.CreateICmpEQ(found, builder.getInt64(module::missing_segment));
     const module::module& code = loop_.result();
     const std::string reason = fmt::format(
@@ -194,7 +201,8 @@ void locate_links(loop_code& loop, const std::vector<traced_access>& accesses) {
       llvm::DominatorTree dominators(*each.function);
       llvm::LoopInfo loops(dominators);
       for (llvm::Loop* inner : loops.getLoopsInPreorder()) {
-        if (inner->getLoopPreheader() == nullptr) llvm::InsertPreheaderForLoop(inner, &dominators, &loops, nullptr, false);
+        if (inner->getLoopPreheader() == nullptr)
+          llvm::InsertPreheaderForLoop(inner, &dominators, &loops, nullptr, false);
       }
     }
     link_locator locator(loop, *each.function);

@@ -10,6 +10,7 @@
 #include "compiler/ir/math_functions.hpp"
 #include "compiler/ir/refusal.hpp"
 #include "compiler/ir/updates.hpp"
+#include "compiler/lower/check_support.hpp"
 #include "compiler/lower/split_wide_integers.hpp"
 #include "module/ending.hpp"
 
@@ -19,10 +20,10 @@ namespace {
 using llvm::CmpInst;
 using llvm::Instruction;
 
-[[noreturn]] void refuse(const Instruction& at, llvm::StringRef what) {
-  throw refusal(at, fmt::format("a device has no counterpart of '{}'; write this in portable C++, if need be under "
-                                "`if (ferry::on_device())`",
-                                what.str()));
+[[noreturn]] void refuse(const Instruction& at) {
+  throw unsupported_use(at,
+                        "a device has no counterpart of this operation; write it in portable C++, if need be under "
+                        "`if (ferry::on_device())`");
 }
 
 const char* symbol_of(unsigned opcode) {
@@ -117,11 +118,13 @@ std::string call(const llvm::CallInst& at, value_names& name) {
   if (const auto watch = watch_point_text(at, name)) return *watch;
   if (const auto update = update_asked_by(at)) return fmt::format("FERRY_IS_SHARED({})", update->number);
   const llvm::StringRef callee = at.getCalledOperand()->getName();
-  if (callee.starts_with(relay_prefix)) {
+  const auto call_of = [&](const std::string& function) {
     std::vector<std::string> arguments;
     for (const llvm::Value* argument : at.args()) arguments.push_back(name(argument));
-    return fmt::format("ferry_relay_{}({})", callee.drop_front(relay_prefix.size()).str(), fmt::join(arguments, ", "));
-  }
+    return fmt::format("{}({})", function, fmt::join(arguments, ", "));
+  };
+  if (const char* macro = macro_for(at)) return call_of(macro);
+  if (callee.starts_with(relay_prefix)) return call_of("ferry_relay_" + callee.drop_front(relay_prefix.size()).str());
   if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&at)) {
     const std::string keeps_left =
         compare_integers(extreme->getPredicate(), extreme->getLHS(), extreme->getRHS(), name);
@@ -134,7 +137,7 @@ std::string call(const llvm::CallInst& at, value_names& name) {
   if (at.getIntrinsicID() == llvm::Intrinsic::ctlz) {
     return fmt::format("clz({}) - {}u", name(at.getArgOperand(0)), (bits_of(&at) <= 32 ? 32 : 64) - bits_of(&at));
   }
-  refuse(at, callee);
+  refuse(at);
 }
 
 }  // namespace
@@ -162,7 +165,7 @@ std::string expression_for(const Instruction& at, value_names& name) {
     case Instruction::Freeze: return name(at.getOperand(0));
     case Instruction::Select:
       return fmt::format("{} ? {} : {}", name(at.getOperand(0)), name(at.getOperand(1)), name(at.getOperand(2)));
-    default: refuse(at, at.getOpcodeName());
+    default: refuse(at);
   }
 }
 

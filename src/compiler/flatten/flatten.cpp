@@ -8,6 +8,7 @@
 
 #include "compiler/flatten/resolve_pointers.hpp"
 #include "compiler/flatten/split_locals.hpp"
+#include "compiler/flatten/thread_locals.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/markers.hpp"
 #include "compiler/stdlib/known_calls.hpp"
@@ -85,7 +86,7 @@ void flatten(loop_code& loop, llvm::Function& function, inliner& calls, optimize
       most_rounds += 3;  // there are only so many
       return true;
     }
-    if (resolve_constants(loop, function) || split_locals(function)) return true;
+    if (make_thread_locals_local(function) || resolve_constants(loop, function) || split_locals(function)) return true;
     const std::vector<llvm::Instruction*> stuck = needing_unrolling(loop, function);
     if (stuck.empty() || unrollings_left-- == 0) return false;
     passes.unroll_loops_round(function, stuck);

@@ -10,6 +10,7 @@
 
 #include <optional>
 
+#include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/markers.hpp"
 
@@ -45,7 +46,8 @@ call_family family_of(const llvm::Function& dispatcher) {
 }
 
 llvm::FunctionType* type_of_targets(const llvm::Function& dispatcher) {
-  return llvm::FunctionType::get(dispatcher.getReturnType(), dispatcher.getFunctionType()->params().drop_front(), false);
+  return llvm::FunctionType::get(dispatcher.getReturnType(), dispatcher.getFunctionType()->params().drop_front(),
+                                 false);
 }
 
 struct vtable_load {
@@ -57,7 +59,8 @@ std::optional<vtable_load> as_vtable_load(llvm::Value* value) {
   auto* load = llvm::dyn_cast<llvm::LoadInst>(value);
   if (load == nullptr) return std::nullopt;
   llvm::APInt place(64, 0);
-  llvm::Value* vtable = load->getPointerOperand()->stripAndAccumulateConstantOffsets(load->getDataLayout(), place, true);
+  llvm::Value* vtable =
+      load->getPointerOperand()->stripAndAccumulateConstantOffsets(load->getDataLayout(), place, true);
   return vtable_load{vtable, place.getSExtValue()};
 }
 
@@ -102,9 +105,9 @@ void replace_indirect_call(llvm::CallBase& call, llvm::StringRef hosts_name) {
   llvm::CallBase* made = llvm::IRBuilder<>(&call).CreateCall(
       declare_dispatcher(*call.getModule(), call.getFunctionType(), family), arguments);
   if (auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call)) {
-    llvm::CallBase* plain = std::exchange(
-        made, llvm::IRBuilder<>(&call).CreateInvoke(made->getCalledFunction(), invoke->getNormalDest(),
-                                                    invoke->getUnwindDest(), arguments));
+    llvm::CallBase* plain =
+        std::exchange(made, llvm::IRBuilder<>(&call).CreateInvoke(made->getCalledFunction(), invoke->getNormalDest(),
+                                                                  invoke->getUnwindDest(), arguments));
     plain->eraseFromParent();
   }
   replace(call, made);
@@ -118,8 +121,9 @@ void mark_virtual_base(llvm::GetElementPtrInst& step) {
   if (vtable == nullptr || vtable->getPointerOperand() != step.getPointerOperand() || distance->place > last_distance ||
       !step.getSourceElementType()->isIntegerTy(8))
     return;
-  llvm::CallInst* base = insert_marker(*step.getNextNode(), marker::virtual_base,
-                                       {&step, step.getPointerOperand(), llvm::IRBuilder<>(&step).getInt64(distance->place)});
+  llvm::CallInst* base =
+      insert_marker(*step.getNextNode(), marker::virtual_base,
+                    {&step, step.getPointerOperand(), llvm::IRBuilder<>(&step).getInt64(distance->place)});
   step.replaceUsesWithIf(base, [&](const llvm::Use& use) { return use.getUser() != base; });
 }
 
@@ -139,7 +143,8 @@ target_list overrides_in(llvm::Module& module, const call_family& family) {
     vtable.getMetadata(llvm::LLVMContext::MD_type, classes);
     for (const llvm::MDNode* each : classes) {
       if (each->getOperand(1) != family.class_id) continue;
-      auto* address = llvm::cast<llvm::Constant>(constants.CreatePtrAdd(&vtable, constants.getInt64(number_in(*each, 0))));
+      auto* address =
+          llvm::cast<llvm::Constant>(constants.CreatePtrAdd(&vtable, constants.getInt64(number_in(*each, 0))));
       llvm::Function* target = function_at(address, family.slot, module.getDataLayout());
       if (target != nullptr && !target->getName().starts_with("__cxa_")) found[target].push_back(address);  // not pure
     }
@@ -175,7 +180,8 @@ target_list guesses_in(llvm::Module& module, llvm::FunctionType* type, pointer_k
   return found;
 }
 
-llvm::CallInst* call_target(llvm::IRBuilder<>& builder, llvm::Function& target, llvm::ArrayRef<llvm::Value*> arguments) {
+llvm::CallInst* call_target(llvm::IRBuilder<>& builder, llvm::Function& target,
+                            llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::CallInst* call = builder.CreateCall(&target, arguments);
   for (const llvm::Argument& parameter : target.args()) {
     if (!parameter.hasByValAttr()) continue;
@@ -199,9 +205,9 @@ llvm::Function* define_dispatcher(llvm::Function& declared, const objector& obje
   llvm::Module& module = *declared.getParent();
   const call_family family = family_of(declared);
   const bool is_virtual = family.class_id != nullptr;
-  const target_list targets = is_virtual
-                                  ? overrides_in(module, family)
-                                  : guesses_in(module, type_of_targets(declared), static_cast<pointer_kind>(family.slot));
+  const target_list targets =
+      is_virtual ? overrides_in(module, family)
+                 : guesses_in(module, type_of_targets(declared), static_cast<pointer_kind>(family.slot));
 
   auto* made =
       llvm::Function::Create(declared.getFunctionType(), llvm::GlobalValue::InternalLinkage, "ferry.switch", module);
@@ -217,7 +223,8 @@ llvm::Function* define_dispatcher(llvm::Function& declared, const objector& obje
 
     builder.SetInsertPoint(chosen);
     if (const std::string objection = is_virtual ? "" : objection_to(*target); !objection.empty()) {
-      insert_failure(*builder.CreateUnreachable(), "the body called a function that cannot run on a device: " + objection);
+      insert_failure(*builder.CreateUnreachable(),
+                     "the body called a function that cannot run on a device: " + objection);
     } else {
       std::vector<llvm::Value*> arguments;
       for (llvm::Argument& parameter : llvm::drop_begin(made->args())) arguments.push_back(&parameter);

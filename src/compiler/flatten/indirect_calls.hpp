@@ -17,7 +17,8 @@
 
 namespace ferry::compiler {
 
-/// Replaces each indirect call by one of a dispatcher, which is only declared. It also marks the steps to virtual bases.
+/// Replaces each indirect call by one of a dispatcher, which is only declared. It also marks the steps to virtual
+/// bases.
 void replace_indirect_calls(llvm::Function& function, llvm::StringRef hosts_name);
 
 bool is_dispatcher(const llvm::Function& function);

@@ -24,7 +24,7 @@
 namespace ferry::embedded {
 extern const std::string_view device_library_bitcode;
 extern const std::string_view memory_library_bitcode;
-}
+}  // namespace ferry::embedded
 
 namespace ferry::compiler {
 namespace {
@@ -176,9 +176,11 @@ std::vector<llvm::Function*> inliner::callees_of(llvm::Function& callee) {
 
 std::string inliner::objection_to_guess(llvm::Function& target) {
   if (!check_guess) return {};
-  auto* trial = llvm::Function::Create(target.getFunctionType(), llvm::GlobalValue::InternalLinkage, "", target.getParent());
+  auto* trial =
+      llvm::Function::Create(target.getFunctionType(), llvm::GlobalValue::InternalLinkage, "", target.getParent());
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(target.getContext(), "", trial));
-  llvm::CallInst* call = builder.CreateCall(&target, llvm::to_vector_of<llvm::Value*>(llvm::make_pointer_range(trial->args())));
+  llvm::CallInst* call =
+      builder.CreateCall(&target, llvm::to_vector_of<llvm::Value*>(llvm::make_pointer_range(trial->args())));
   call->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(call);
   std::string objection;
   try {
@@ -213,8 +215,8 @@ void inliner::follow_counts(bool is_wanted) {
 }
 
 bool inliner::inline_calls(llvm::Function& function) {
-  return inline_each(function,
-                     [&](llvm::Function& callee) { return !is_dispatcher(callee) && graph_.heads_with(callee).empty(); });
+  return inline_each(
+      function, [&](llvm::Function& callee) { return !is_dispatcher(callee) && graph_.heads_with(callee).empty(); });
 }
 
 recursion_head inliner::prepare_head(llvm::Function& head, std::int64_t depth) {
@@ -249,7 +251,8 @@ bool inliner::inline_hard_calls(llvm::Function& function, std::int64_t depth, ll
   bool has_folded = false;
   for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
     const llvm::Function* callee = callee_of(*call);
-    has_folded |= callee != nullptr && is_dispatcher(*callee) && !llvm::is_contained(spared, callee) && fold_dispatch(*call);
+    has_folded |=
+        callee != nullptr && is_dispatcher(*callee) && !llvm::is_contained(spared, callee) && fold_dispatch(*call);
   }
   if (has_folded) return true;
 

@@ -118,7 +118,8 @@ class parameter_planner {
     llvm::APInt offset(64, 0);
     llvm::Value* object = argument.get()->stripAndAccumulateConstantOffsets(call.getDataLayout(), offset, true);
     const auto is_twin = [&](const llvm::Use& other) {
-      return &other != &argument && llvm::getUnderlyingObject(other.get()) == object && !parameter_for(other).hasByValAttr();
+      return &other != &argument && llvm::getUnderlyingObject(other.get()) == object &&
+             !parameter_for(other).hasByValAttr();
     };
     if (llvm::any_of(call.args(), is_twin)) return false;
     if (const passing* own = plan_of(*object)) {
@@ -129,7 +130,8 @@ class parameter_planner {
     const auto* local = llvm::dyn_cast<llvm::AllocaInst>(object);
     const auto size = local != nullptr ? local->getAllocationSize(call.getDataLayout()) : std::nullopt;
     usage found;
-    return size && std::cmp_less_equal(offset.getSExtValue() + bytes, size->getFixedValue()) && add_usage(*object, 0, found);
+    return size && std::cmp_less_equal(offset.getSExtValue() + bytes, size->getFixedValue()) &&
+           add_usage(*object, 0, found);
   }
 
   bool review_contents() {
@@ -150,7 +152,8 @@ class parameter_planner {
         } else {
           now = {};
         }
-        is_news |= std::tie(now.by, now.bytes, now.comes_back) != std::tie(planned.by, planned.bytes, planned.comes_back);
+        is_news |=
+            std::tie(now.by, now.bytes, now.comes_back) != std::tie(planned.by, planned.bytes, planned.comes_back);
         planned = now;
       }
     }

@@ -9,6 +9,8 @@
 
 #include <map>
 
+#include "compiler/flatten/spill.hpp"
+#include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/markers.hpp"
 
@@ -46,7 +48,10 @@ AllocaInst* new_variable(llvm::Function& function, llvm::Type* type, llvm::Align
 class head_merger {
  public:
   head_merger(const std::vector<recursion_head>& heads, llvm::CallBase& outer)
-      : heads_(heads), first_(head_called_by(heads, outer)), plan_(plan_parameters(heads, outer)), ir_(outer.getContext()) {
+      : heads_(heads),
+        first_(head_called_by(heads, outer)),
+        plan_(plan_parameters(heads, outer)),
+        ir_(outer.getContext()) {
     merged_ = llvm::Function::Create(outer.getFunctionType(), llvm::GlobalValue::InternalLinkage, "ferry.recursion",
                                      outer.getModule());
   }
@@ -56,7 +61,8 @@ class head_merger {
     for (const auto& [head, plan] : llvm::zip(heads_, plan_)) {
       channels& own = channels_.emplace_back();
       for (const auto& [parameter, planned] : llvm::zip(head.body->args(), plan))
-        own.arguments.push_back(new_channel(planned.by == passing::way::contents ? bytes_type(planned) : parameter.getType()));
+        own.arguments.push_back(
+            new_channel(planned.by == passing::way::contents ? bytes_type(planned) : parameter.getType()));
       if (!head.body->getReturnType()->isVoidTy()) own.result = new_channel(head.body->getReturnType());
     }
     std::vector<llvm::Value*> arguments;
@@ -139,7 +145,8 @@ class head_merger {
       }
     }
     llvm::SmallVector<BasicBlock*> blocks;
-    for (BasicBlock& block : body) copied[&block] = blocks.emplace_back(llvm::CloneBasicBlock(&block, copied, "", merged_));
+    for (BasicBlock& block : body)
+      copied[&block] = blocks.emplace_back(llvm::CloneBasicBlock(&block, copied, "", merged_));
     llvm::remapInstructionsInBlocks(blocks, copied);
     ir_.CreateBr(blocks.front());
 
@@ -155,7 +162,8 @@ class head_merger {
           if (llvm::Value* result = receive(callee, arguments)) at.replaceAllUsesWith(result);
           at.eraseFromParent();
         } else if (const auto* end = llvm::dyn_cast<llvm::ReturnInst>(&at)) {
-          for (const auto& [parameter, planned, channel] : llvm::zip(body.args(), plan_[head], channels_[head].arguments)) {
+          for (const auto& [parameter, planned, channel] :
+               llvm::zip(body.args(), plan_[head], channels_[head].arguments)) {
             if (planned.comes_back) copy(channel, copied[&parameter], planned);
           }
           if (end->getReturnValue() != nullptr) ir_.CreateStore(end->getReturnValue(), channels_[head].result);
@@ -205,14 +213,15 @@ class frame_builder {
     const std::vector<AllocaInst*> framed = locals_that_outlive_calls();
     save_live_values();
     for (AllocaInst* local : framed) move_to_frames(*local);
+    waiting_ = new_frames(ir_.getInt16Ty(), most_frames_);
+    // A pointer to a local in a frame would lead to another frame's, once that had taken its place.
+    if (framed.empty()) prepare_spilling();
     add_jumps();
   }
 
  private:
   /// Gives the call a block of its own.
-  static void isolate(CallInst& call) {
-    call.getParent()->splitBasicBlock(&call)->splitBasicBlock(call.getNextNode());
-  }
+  static void isolate(CallInst& call) { call.getParent()->splitBasicBlock(&call)->splitBasicBlock(call.getNextNode()); }
   static BasicBlock* after(CallInst& call) { return call.getParent()->getSingleSuccessor(); }
   static Instruction* place_of(const llvm::Use& use) {
     auto* user = llvm::cast<Instruction>(use.getUser());
@@ -258,7 +267,8 @@ class frame_builder {
         auto& user = *llvm::cast<Instruction>(use.getUser());
         if (llvm::isa<llvm::GetElementPtrInst>(user)) return may_outlive(user);
         const auto access = as_access(user);
-        const bool is_kept = access ? use.getOperandNo() != access->pointer_operand : !llvm::isa<llvm::MemIntrinsic>(user);
+        const bool is_kept =
+            access ? use.getOperandNo() != access->pointer_operand : !llvm::isa<llvm::MemIntrinsic>(user);
         return is_kept || late.contains(user.getParent());
       });
     };
@@ -278,7 +288,8 @@ class frame_builder {
     while (!pending.empty()) {
       const BasicBlock* block = pending.back();
       pending.pop_back();
-      if (block != value.getParent() && live.insert(block).second) llvm::append_range(pending, llvm::predecessors(block));
+      if (block != value.getParent() && live.insert(block).second)
+        llvm::append_range(pending, llvm::predecessors(block));
     }
     return live;
   }
@@ -286,7 +297,7 @@ class frame_builder {
   AllocaInst* new_frames(llvm::Type* type, std::int64_t count) {
     AllocaInst* frames = new_variable(function_, llvm::ArrayType::get(type, count), llvm::Align(16));
     frames->setMetadata(frames_metadata, llvm::MDNode::get(ir_.getContext(), {}));
-    return frames;
+    return arrays_.emplace_back(frames);
   }
 
   llvm::Value* in_own_frame(AllocaInst& frames) {
@@ -300,7 +311,8 @@ class frame_builder {
       if (!is_inside(&value) || value.use_empty()) continue;
       const llvm::DenseSet<const BasicBlock*> live = live_in(value);
       std::vector<CallInst*> across;
-      llvm::copy_if(sites_, std::back_inserter(across), [&](CallInst* site) { return live.contains(site->getParent()); });
+      llvm::copy_if(sites_, std::back_inserter(across),
+                    [&](CallInst* site) { return live.contains(site->getParent()); });
       if (!across.empty()) saved.emplace_back(&value, std::move(across));
     }
 
@@ -323,7 +335,7 @@ class frame_builder {
   void move_to_frames(AllocaInst& local) {
     const std::uint64_t bytes = local.getAllocationSize(local.getDataLayout()).value_or(llvm::TypeSize::getFixed(0));
     llvm::Type* padded = llvm::ArrayType::get(ir_.getInt8Ty(), llvm::alignTo(bytes, local.getAlign()));
-    AllocaInst* frames = new_frames(padded, most_frames_ + 1);
+    AllocaInst* frames = new_frames(padded, most_frames_);
     frames->setAlignment(std::max(frames->getAlign(), local.getAlign()));
     replace_at_each_use(local, [&](Instruction& before) {
       ir_.SetInsertPoint(&before);
@@ -342,16 +354,63 @@ class frame_builder {
     ir_.SetInsertPoint(block);
   }
 
+  BasicBlock* new_block() { return BasicBlock::Create(ir_.getContext(), "", &function_); }
+  llvm::Value* depth() { return ir_.CreateLoad(ir_.getInt32Ty(), depth_); }
+
+  void prepare_spilling() {
+    spilled_ = new_variable(function_, ir_.getInt64Ty());
+    llvm::IRBuilder<>(&choice_).CreateStore(ir_.getInt64(0), spilled_);
+    if (!spiller_.emplace(arrays_, most_frames_, *spilled_).can_spill()) spiller_.reset();
+  }
+
+  /// The block through which calls of a head go, once they have filled a frame. It sees to it that another is free.
+  BasicBlock* add_descent(CallInst& entry, const CallInst& site) {
+    BasicBlock* descent = new_block();
+    BasicBlock* full = new_block();
+    ir_.SetInsertPoint(descent);
+    ir_.SetCurrentDebugLocation(site.getDebugLoc());
+    add_to_depth(1);
+    ir_.CreateCondBr(ir_.CreateICmpEQ(depth(), ir_.getInt32(most_frames_)), full, entry.getParent());
+    ir_.SetInsertPoint(full);
+    if (spiller_) {
+      spiller_->move_out(ir_);
+      ir_.CreateStore(ir_.getInt32(0), depth_);
+      ir_.CreateBr(entry.getParent());
+    } else {
+      insert_failure(*ir_.CreateUnreachable(),
+                     fmt::format("the recursion went more than {} calls deep; build with a larger "
+                                 "-DFERRY_RECURSION_DEPTH, or rewrite it as a loop",
+                                 most_frames_));
+    }
+    return descent;
+  }
+
+  /// Leaves a call: for the frame before, or else for what follows the outermost call.
+  void add_ascent(CallInst& exit, BasicBlock& pop) {
+    BasicBlock* done = after(exit);
+    BasicBlock* empty = spiller_ ? new_block() : done;
+    cut_at(exit);
+    ir_.CreateCondBr(ir_.CreateIsNull(depth()), empty, &pop);
+    if (!spiller_) return;
+    BasicBlock* refill = new_block();
+    ir_.SetInsertPoint(empty);
+    ir_.CreateCondBr(ir_.CreateIsNull(ir_.CreateLoad(ir_.getInt64Ty(), spilled_)), done, refill);
+    ir_.SetInsertPoint(refill);
+    spiller_->move_in(ir_);
+    ir_.CreateStore(ir_.getInt32(most_frames_), depth_);
+    ir_.CreateBr(&pop);
+  }
+
   void add_jumps() {
-    AllocaInst* waiting = new_frames(ir_.getInt16Ty(), most_frames_);
-    auto* pop = BasicBlock::Create(ir_.getContext(), "", &function_);
-    auto* lost = BasicBlock::Create(ir_.getContext(), "", &function_);
+    BasicBlock* pop = new_block();
+    BasicBlock* lost = new_block();
     llvm::IRBuilder<>(lost).CreateUnreachable();
     ir_.SetInsertPoint(pop);
     ir_.SetCurrentDebugLocation({});
     add_to_depth(-1);
-    llvm::SwitchInst* resumption = ir_.CreateSwitch(ir_.CreateLoad(ir_.getInt16Ty(), in_own_frame(*waiting)), lost);
+    llvm::SwitchInst* resumption = ir_.CreateSwitch(ir_.CreateLoad(ir_.getInt16Ty(), in_own_frame(*waiting_)), lost);
 
+    std::map<const llvm::Value*, BasicBlock*> descents;  // by the number of the head
     for (const auto [number, site] : llvm::enumerate(sites_)) {
       BasicBlock* resumed = after(*site);
       ir_.SetInsertPoint(&resumed->front());
@@ -360,24 +419,16 @@ class frame_builder {
       // The last needs no test.
       site == sites_.back() ? resumption->setDefaultDest(resumed) : resumption->addCase(ir_.getInt16(number), resumed);
 
-      ir_.SetInsertPoint(site);
-      fail_if(ir_.CreateICmpSGE(ir_.CreateLoad(ir_.getInt32Ty(), depth_), ir_.getInt32(most_frames_)), *site,
-              fmt::format("the recursion went more than {} calls deep; build with a larger -DFERRY_RECURSION_DEPTH, or "
-                          "rewrite it as a loop",
-                          most_frames_));
+      BasicBlock*& descent = descents[site->getArgOperand(0)];
+      const auto is_callee = [&](const CallInst* entry) { return entry->getArgOperand(0) == site->getArgOperand(0); };
+      if (descent == nullptr) descent = add_descent(**llvm::find_if(entries_, is_callee), *site);
       cut_at(*site);
       for (const auto& [variable, frames] : saves_[site])
         ir_.CreateStore(ir_.CreateLoad(variable->getAllocatedType(), variable), in_own_frame(*frames));
-      ir_.CreateStore(ir_.getInt16(number), in_own_frame(*waiting));
-      add_to_depth(1);
-      const auto is_callee = [&](const CallInst* entry) { return entry->getArgOperand(0) == site->getArgOperand(0); };
-      ir_.CreateBr((*llvm::find_if(entries_, is_callee))->getParent());
+      ir_.CreateStore(ir_.getInt16(number), in_own_frame(*waiting_));
+      ir_.CreateBr(descent);
     }
-    for (CallInst* exit : exits_) {
-      BasicBlock* done = after(*exit);
-      cut_at(*exit);
-      ir_.CreateCondBr(ir_.CreateIsNull(ir_.CreateLoad(ir_.getInt32Ty(), depth_)), done, pop);
-    }
+    for (CallInst* exit : exits_) add_ascent(*exit, *pop);
     for (CallInst* each : llvm::concat<CallInst* const>(entries_, sites_, exits_)) each->eraseFromParent();
     replace(choice_, choice_.getArgOperand(0));
     llvm::removeUnreachableBlocks(function_);
@@ -392,6 +443,10 @@ class frame_builder {
   const std::vector<CallInst*> exits_;
   llvm::DenseSet<const BasicBlock*> inside_;
   AllocaInst* depth_ = nullptr;
+  AllocaInst* waiting_ = nullptr;  ///< each frame's call
+  AllocaInst* spilled_ = nullptr;
+  std::vector<AllocaInst*> arrays_;
+  std::optional<frame_spiller> spiller_;
   std::map<const CallInst*, std::vector<std::pair<AllocaInst*, AllocaInst*>>> saves_;  ///< variables and their frames
 };
 

@@ -19,8 +19,8 @@
 
 namespace ferry::compiler {
 
-/// A new function without recursion that does what `outer` calls, which is one of the heads. A call that is more than
-/// `depth` deep fails.
+/// A new function without recursion that does what `outer` calls, which is one of the heads. It has room for `depth`
+/// frames. A deeper call spills them if it can, and otherwise fails.
 llvm::Function* loop_over_frames(const std::vector<recursion_head>& heads, llvm::CallBase& outer, std::int64_t depth,
                                  optimizer& passes);
 

@@ -6,6 +6,7 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "compiler/ir/instructions.hpp"
@@ -36,7 +37,7 @@ llvm::CallInst* insert_mark(llvm::Instruction& before, llvm::StringRef name, llv
   return mark;
 }
 
-void insert_failure(llvm::Instruction& before, const failure_cause& cause) {
+void insert_cause(llvm::Instruction& before, const failure_cause& cause) {
   llvm::CallInst* mark = insert_mark(before, cause.status != nullptr ? exit_function : fail_function, cause.status);
   mark->setDoesNotReturn();
   llvm::LLVMContext& context = before.getContext();
@@ -117,13 +118,21 @@ llvm::Instruction& start_of(llvm::InvokeInst& invoke) {
 bool end_block_if_failure(llvm::CallInst& call) {
   const std::optional<failure_cause> cause = why_it_fails(call, call.getCalledFunction()->getName());
   if (!cause) return false;
-  insert_failure(call, *cause);
+  insert_cause(call, *cause);
   llvm::changeToUnreachable(&call);
   return true;
 }
 
+void insert_failure(llvm::Instruction& at, const std::string& reason) { insert_cause(at, {reason}); }
+
+void fail_if(llvm::Value* condition, llvm::Instruction& at, const std::string& reason) {
+  llvm::Instruction* end = llvm::SplitBlockAndInsertIfThen(condition, &at, /*Unreachable=*/true);
+  end->setDebugLoc(at.getDebugLoc());
+  insert_failure(*end, reason);
+}
+
 void replace_by_failure(llvm::CallBase& call, const std::string& reason) {
-  insert_failure(call, {reason});
+  insert_failure(call, reason);
   replace(call, llvm::PoisonValue::get(call.getType()));
 }
 

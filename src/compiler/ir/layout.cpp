@@ -8,7 +8,7 @@ namespace ferry::compiler {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(field, name, offset, type, flag)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(type, kind, size, holds_pointers, fields, element, count, shift, data_offset, extent,
-                                   extent_offset, problem, undefined)
+                                   extent_offset, undefined)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(loop_description, types, root, globals, library_files, records, contraction,
                                    literal_bounds)
 

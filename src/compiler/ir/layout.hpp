@@ -26,7 +26,7 @@ enum class type_kind : std::uint8_t {
   pointer,
   reference,
   container,  ///< a pointer to elements, and their number
-  opaque,     ///< holds pointers that cannot be followed
+  opaque,     ///< holds pointers that are not read at the call, but followed as links
 };
 
 struct field {
@@ -48,7 +48,6 @@ struct type {
   std::int64_t data_offset = 0;
   module::extent_kind extent = module::extent_kind::fixed;
   std::int64_t extent_offset = 0;
-  std::string problem;    ///< why an opaque type is refused, and the cure
   std::string undefined;  ///< the name of a struct that this file only declares
 };
 

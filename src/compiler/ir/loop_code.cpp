@@ -81,12 +81,14 @@ int loop_code::source_behind(int parent, const place& holder) {
 }
 
 int loop_code::add_linked_source(std::string name) {
-  sources_.push_back({.path = {.name = std::move(name), .kind = module::source_kind::linked, .extent = module::extent_kind::unknown}});
+  sources_.push_back(
+      {.path = {.name = std::move(name), .kind = module::source_kind::linked, .extent = module::extent_kind::unknown}});
   return static_cast<int>(sources_.size()) - 1;
 }
 
 int loop_code::source_of_segments() {
-  const auto known = llvm::find_if(sources_, [](const source_entry& entry) { return entry.path.kind == module::source_kind::segments; });
+  const auto known = llvm::find_if(
+      sources_, [](const source_entry& entry) { return entry.path.kind == module::source_kind::segments; });
   if (known != sources_.end()) return static_cast<int>(known - sources_.begin());
   sources_.push_back({.path = {.name = "the table of linked data", .kind = module::source_kind::segments}});
   return static_cast<int>(sources_.size()) - 1;

@@ -2,32 +2,50 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <array>
 
-#include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
 namespace {
 
-llvm::StringRef name_of_marker(marker kind) {
-  static constexpr std::array names{"ferry.dynamic_object", "ferry.virtual_base", "ferry.allocate",    "ferry.deallocate",
-                                    "ferry.size_of",        "ferry.counted",      "ferry.reads_count", "ferry.locate"};
-  return names.at(static_cast<std::size_t>(kind));
-}
+struct marker_facts {
+  enum class result : std::uint8_t { nothing, pointer, number };
+
+  llvm::StringRef name;
+  result gives;
+  bool is_pure;
+  const char* macro = nullptr;
+};
+
+/// In the order of the enumeration.
+constexpr std::array<marker_facts, 13> markers{{
+    {"ferry.dynamic_object", marker_facts::result::pointer, true},
+    {"ferry.virtual_base", marker_facts::result::pointer, true},
+    {"ferry.allocate", marker_facts::result::pointer, false},
+    {"ferry.deallocate", marker_facts::result::nothing, false},
+    {"ferry.size_of", marker_facts::result::number, false},
+    {"ferry.counted", marker_facts::result::pointer, true},
+    {"ferry.reads_count", marker_facts::result::nothing, false},
+    {"ferry.locate", marker_facts::result::number, true},
+    {"ferry.spill_push", marker_facts::result::number, false, "FERRY_SPILL_PUSH"},
+    {"ferry.spill_pop", marker_facts::result::number, false, "FERRY_SPILL_POP"},
+    {"ferry.spill_store", marker_facts::result::nothing, false, "FERRY_SPILL_STORE"},
+    {"ferry.spill_load", marker_facts::result::number, false, "FERRY_SPILL_LOAD"},
+    {"ferry.threads_value", marker_facts::result::number, true},
+}};
+
+const marker_facts& facts_of(marker kind) { return markers.at(static_cast<std::size_t>(kind)); }
 
 llvm::FunctionCallee declare_marker(llvm::Module& module, marker kind) {
   llvm::IRBuilder<> types(module.getContext());
-  llvm::Type* result = types.getPtrTy();
-  if (kind == marker::deallocate || kind == marker::reads_count) result = types.getVoidTy();
-  if (kind == marker::size_of || kind == marker::locate) result = types.getInt64Ty();
-  auto* signature = llvm::FunctionType::get(result, true);
-  if (!llvm::is_contained({marker::allocate, marker::deallocate, marker::size_of, marker::reads_count}, kind))
-    return declare_pure(module, name_of_marker(kind), signature);
-  llvm::FunctionCallee callee = module.getOrInsertFunction(name_of_marker(kind), signature);
+  const marker_facts& facts = facts_of(kind);
+  const std::array<llvm::Type*, 3> results{types.getVoidTy(), types.getPtrTy(), types.getInt64Ty()};
+  auto* signature = llvm::FunctionType::get(results.at(static_cast<std::size_t>(facts.gives)), true);
+  if (facts.is_pure) return declare_pure(module, facts.name, signature);
+  llvm::FunctionCallee callee = module.getOrInsertFunction(facts.name, signature);
   auto* declared = llvm::cast<llvm::Function>(callee.getCallee());
   declared->setOnlyAccessesInaccessibleMemOrArgMem();
   declared->setDoesNotThrow();
@@ -44,24 +62,20 @@ llvm::CallInst* insert_marker(llvm::Instruction& before, marker kind, llvm::Arra
 
 bool is_marker(const llvm::Value& value, marker kind) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&value);
-  return call != nullptr && call->getCalledOperand()->getName() == name_of_marker(kind);
+  return call != nullptr && call->getCalledOperand()->getName() == facts_of(kind).name;
+}
+
+const char* macro_for(const llvm::Value& value) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&value);
+  if (call == nullptr) return nullptr;
+  const auto* found = std::ranges::find(markers, call->getCalledOperand()->getName(), &marker_facts::name);
+  return found != markers.end() ? found->macro : nullptr;
 }
 
 std::vector<llvm::CallInst*> all_markers(llvm::Function& function, marker kind) {
   std::vector<llvm::CallInst*> calls = all_of_kind<llvm::CallInst>(function);
   llvm::erase_if(calls, [&](const llvm::CallInst* call) { return !is_marker(*call, kind); });
   return calls;
-}
-
-llvm::CallInst& insert_failure(llvm::Instruction& at, const std::string& reason) {
-  replace_by_failure(*insert_marker(at, marker::size_of, {}), reason);
-  return *llvm::cast<llvm::CallInst>(at.getPrevNode());
-}
-
-void fail_if(llvm::Value* condition, llvm::Instruction& at, const std::string& reason) {
-  llvm::Instruction* end = llvm::SplitBlockAndInsertIfThen(condition, &at, /*Unreachable=*/true);
-  end->setDebugLoc(at.getDebugLoc());
-  insert_failure(*end, reason);
 }
 
 }  // namespace ferry::compiler

@@ -36,7 +36,8 @@ bool is_always_there(const loop_code& loop, int source, byte_range bytes) {
 /// Whether a source is likely to be among the linked data too, as the second node of a list is.
 bool may_be_linked(const loop_code& loop, int source) {
   const source_entry& entry = loop.source(source);
-  return entry.has_second_name || (entry.is_raw() && entry.path.parent != none && loop.source(entry.path.parent).is_raw());
+  return entry.has_second_name ||
+         (entry.is_raw() && entry.path.parent != none && loop.source(entry.path.parent).is_raw());
 }
 
 /// The values that the offsets of accesses to sources are computed from, with the limits of the loops that step them.
@@ -111,7 +112,8 @@ void pass_scalars_by_value(loop_code& loop) {
     }
   }
 
-  const bool writes_links = llvm::any_of(written, [&](const auto& each) { return loop.source(each.first).is_linked(); });
+  const bool writes_links =
+      llvm::any_of(written, [&](const auto& each) { return loop.source(each.first).is_linked(); });
   std::set<std::pair<int, byte_range>> passed;
   for (const hook& each : loop.hooks()) {
     const auto late = loads_after_writes(*each.function);
@@ -119,7 +121,8 @@ void pass_scalars_by_value(loop_code& loop) {
     for (const memory_access& access : all_accesses(*each.function)) {
       const auto source = source_number(*access.origin());
       if (!source || access.writes() || access.at->isAtomic() || !access.constant_offset()) continue;
-      if (loop.source(*source).is_linked() || (writes_links && may_be_linked(loop, *source) && late.contains(access.at)))
+      if (loop.source(*source).is_linked() ||
+          (writes_links && may_be_linked(loop, *source) && late.contains(access.at)))
         continue;
       const byte_range bytes = footprint_of(loop, *source, access);
       // A stride behind a raw pointer, as cv::Mat has, must be a scalar for the footprint to be known. Other data

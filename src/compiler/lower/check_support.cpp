@@ -8,8 +8,8 @@
 
 #include <optional>
 
-#include "compiler/flatten/inliner.hpp"
 #include "compiler/ir/failures.hpp"
+#include "compiler/ir/markers.hpp"
 #include "compiler/ir/math_functions.hpp"
 #include "compiler/ir/refusal.hpp"
 
@@ -26,12 +26,6 @@ struct finding {
 
 bool is_any_of(llvm::StringRef name, std::initializer_list<llvm::StringRef> names) {
   return llvm::is_contained(names, name);
-}
-
-bool is_allocation(llvm::StringRef name, llvm::StringRef plain) {
-  return plain.starts_with("operator new") || plain.starts_with("operator delete") ||
-         is_any_of(name, {"malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign", "strdup"}) ||
-         plain.starts_with("ferry::detail::create_storage");
 }
 
 bool is_input_or_output(llvm::StringRef name, llvm::StringRef plain) {
@@ -77,15 +71,15 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
   }
   const auto* callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
   if (callee == nullptr) {
-    return finding{3,
-                   "a device cannot make a virtual call, nor call through a function pointer or std::function; pass a "
-                   "lambda or a template parameter, make the class final, or switch on a tag"};
+    return finding{3, "a device cannot pass C varargs through a function pointer; call a template"};
   }
   const llvm::StringRef name = callee->getName();
-  if (name.starts_with("ferry.")) return std::nullopt;
-  if (name.starts_with("llvm.threadlocal")) {
-    return finding{1, "a device has no thread_local variables; use a local variable of the body"};
+  if (name.starts_with("llvm.threadlocal") || is_marker(call, marker::threads_value)) {
+    return finding{1,
+                   "a device has no thread_local variables, unless they are small and each iteration sets them before "
+                   "it reads them; do that, or use a local variable of the body"};
   }
+  if (name.starts_with("ferry.")) return std::nullopt;
   if (callee->isIntrinsic()) return std::nullopt;
 
   const std::string plain = llvm::demangle(name);
@@ -98,11 +92,8 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
                                "the loop{}",
                                or_host_only)};
   }
-  if (is_allocation(name, plain)) {
-    return finding{0, fmt::format("a device cannot allocate or free memory; size containers before the loop and use "
-                                  "std::array for local ones{}",
-                                  or_host_only)};
-  }
+  if (llvm::StringRef(plain).starts_with("ferry::detail::create_storage"))
+    return finding{0, "a body cannot make a ferry::vector; use a std::vector or a std::array for a local one"};
   if (name.starts_with("__cxa_guard_") || name == "__cxa_atexit") {
     return finding{1,
                    "a device cannot initialise a static variable on first use; make it constexpr, or compute it "
@@ -111,10 +102,6 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
   }
   if (name.starts_with("pthread_")) {
     return finding{1, "a device has no locks or threads; use std::atomic_ref, or ferry::parallel_reduce", true};
-  }
-  if (is_recursive(call)) {
-    return finding{2, fmt::format("'{}' is recursive, and a device has no call stack; rewrite it as a loop{}", plain,
-                                  or_host_only)};
   }
   if (callee->isVarArg() && !callee->isDeclaration()) {
     return finding{2, fmt::format("'{}' takes C varargs, which a device cannot pass; make it a template", plain)};

@@ -32,7 +32,8 @@ void expand(llvm::MemIntrinsic& call) {
   auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&call);
   const auto read = [&](llvm::Value* index) -> llvm::Value* {
     if (copy != nullptr) {
-      llvm::LoadInst* load = builder.CreateAlignedLoad(word, builder.CreateGEP(word, copy->getRawSource(), index), unit);
+      llvm::LoadInst* load =
+          builder.CreateAlignedLoad(word, builder.CreateGEP(word, copy->getRawSource(), index), unit);
       load->setMetadata(copy_metadata, llvm::MDNode::get(call.getContext(), {}));
       return load;
     }

@@ -10,6 +10,7 @@
 
 #include "compiler/flatten/resolve_pointers.hpp"
 #include "compiler/ir/every_trip.hpp"
+#include "compiler/ir/failures.hpp"
 #include "compiler/ir/markers.hpp"
 #include "compiler/ir/refusal.hpp"
 #include "compiler/lower/points_to.hpp"
@@ -97,7 +98,7 @@ class link_finder {
           .to = number_of(each.to),
           .vtable = each.vtable != nullptr ? loop_.publish_source(loop_.source_for(*each.vtable)) : none,
           .vtable_place = each.vtable_place,
- .starts_vector = starts_vector(each)};
+          .starts_vector = starts_vector(each)};
       if (!llvm::is_contained(code.links, made)) code.links.push_back(made);
     }
   }
@@ -116,7 +117,8 @@ class link_finder {
 
  private:
   static byte_range hull_of(byte_range a, byte_range b) {
-    return a.empty() || b.empty() ? (a.empty() ? b : a) : byte_range{std::min(a.begin, b.begin), std::max(a.end, b.end)};
+    return a.empty() || b.empty() ? (a.empty() ? b : a)
+                                  : byte_range{std::min(a.begin, b.begin), std::max(a.end, b.end)};
   }
   int number_of(Value* base) const { return numbers_.at(pointees_.getLeaderValue(base)); }
   int source_of(Value& base) {
@@ -135,7 +137,8 @@ class link_finder {
     int raw = 0;
     for (const auto& [base, offsets] : pointer.bases) {
       const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(base);
-      if (is_link(*base) || (global != nullptr && !is_own_base(*global) && !is_table(*global) && !global->isThreadLocal()))
+      if (is_link(*base) ||
+          (global != nullptr && !is_own_base(*global) && !is_table(*global) && !global->isThreadLocal()))
         return true;
       const auto source = source_number(*base);
       raw += source && loop_.source(*source).is_raw() ? 1 : 0;
@@ -247,7 +250,8 @@ class link_finder {
 };
 
 Value* is_own_address(llvm::IRBuilder<>& builder, Value* pointer) {
-  return builder.CreateIsNotNull(builder.CreateLShr(builder.CreatePtrToInt(pointer, builder.getInt64Ty()), host_address_bits));
+  return builder.CreateIsNotNull(
+      builder.CreateLShr(builder.CreatePtrToInt(pointer, builder.getInt64Ty()), host_address_bits));
 }
 
 void forbid_own_pointer(const memory_access& store, const pointer_targets& stored) {
@@ -278,7 +282,8 @@ void use_linked_source(const memory_access& access, Value* source, bool may_be_o
         merged->addIncoming(&from_linked, otherwise->getParent());
       };
       if (!own->getType()->isStructTy()) merge(own, *access.at);
-      for (llvm::User* user : own->getType()->isStructTy() ? llvm::to_vector(access.at->users()) : llvm::SmallVector<llvm::User*>()) {
+      for (llvm::User* user :
+           own->getType()->isStructTy() ? llvm::to_vector(access.at->users()) : llvm::SmallVector<llvm::User*>()) {
         auto& member = *llvm::cast<llvm::ExtractValueInst>(user);
         member.moveBefore(otherwise);
         merge(llvm::IRBuilder<>(if_own).CreateExtractValue(own, member.getIndices()), member);
@@ -295,12 +300,14 @@ void use_linked_source(const memory_access& access, Value* source, bool may_be_o
 void fix_pointers(llvm::Function& function, const std::vector<Instruction*>& loads) {
   llvm::DominatorTree dominators(function);
   llvm::LoopInfo loops(dominators);
-  for (Instruction* load : loads) load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(load->getContext(), {}));
+  for (Instruction* load : loads)
+    load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(load->getContext(), {}));
   for (bool has_moved = true; std::exchange(has_moved, false);) {
     for (Instruction* load : loads) {
       llvm::Loop* loop = loops.getLoopFor(load->getParent());
       if (loop == nullptr || !is_on_every_trip(*load->getParent(), *loop, dominators)) continue;
-      if (loop->getLoopPreheader() == nullptr && llvm::InsertPreheaderForLoop(loop, &dominators, &loops, nullptr, false) == nullptr)
+      if (loop->getLoopPreheader() == nullptr &&
+          llvm::InsertPreheaderForLoop(loop, &dominators, &loops, nullptr, false) == nullptr)
         continue;
       if (!loop->makeLoopInvariant(load->getOperand(0), has_moved)) continue;
       load->moveBefore(loop->getLoopPreheader()->getTerminator());
@@ -313,7 +320,8 @@ bool may_have_links(llvm::Function& function) {
   return llvm::any_of(llvm::instructions(function), [](Instruction& at) {
     const auto access = as_access(at);
     return llvm::isa<llvm::IntToPtrInst>(at) || is_marker(at, marker::dynamic_object) ||
-           (access && (access->type->isPointerTy() || llvm::isa<llvm::Constant>(llvm::getUnderlyingObject(access->pointer()))));
+           (access &&
+            (access->type->isPointerTy() || llvm::isa<llvm::Constant>(llvm::getUnderlyingObject(access->pointer()))));
   });
 }
 
@@ -347,9 +355,9 @@ void follow_links(loop_code& loop, llvm::Function& function) {
 
   std::vector<std::pair<int, bool>> ways;
   for (const memory_access& access : links.linked_accesses()) {
-    ways.emplace_back(links.linked_source_for(access), llvm::any_of(links.targets().of(access.pointer()).bases, [](const auto& each) {
-                        return is_own_base(*each.first);
-                      }));
+    ways.emplace_back(links.linked_source_for(access),
+                      llvm::any_of(links.targets().of(access.pointer()).bases,
+                                   [](const auto& each) { return is_own_base(*each.first); }));
   }
   for (const auto& [store, stored] : escapes) forbid_own_pointer(store, stored);
   for (const auto& [access, way] : llvm::zip(links.linked_accesses(), ways))

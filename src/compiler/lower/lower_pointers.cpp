@@ -128,7 +128,8 @@ class pointer_lowering {
       return from.names_constant || llvm::any_of(from.origins, is_named_on_host);
     };
     const auto is_hosts = [](const provenance& from) {
-      return from.is_from_data || llvm::any_of(from.origins, [](const Value* origin) { return source_number(*origin).has_value(); });
+      return from.is_from_data ||
+             llvm::any_of(from.origins, [](const Value* origin) { return source_number(*origin).has_value(); });
     };
     if (const auto access = as_access(at)) {
       const provenance place = origins_.of(access->pointer());
@@ -136,7 +137,9 @@ class pointer_lowering {
       return (source && loop_.source(*source).is_linked()) ||
              (access->writes() && is_hosts(place) && names_constant(origins_.of(access->stored)));
     }
-    if (!llvm::is_contained(std::array<unsigned, 4>{Instruction::ICmp, Instruction::Sub, Instruction::Add, Instruction::Xor}, at.getOpcode()))
+    if (!llvm::is_contained(
+            std::array<unsigned, 4>{Instruction::ICmp, Instruction::Sub, Instruction::Add, Instruction::Xor},
+            at.getOpcode()))
       return false;
     provenance both = origins_.of(at.getOperand(0));
     both.merge(origins_.of(at.getOperand(1)));
@@ -286,7 +289,8 @@ class pointer_lowering {
   Value* lower_access(const memory_access& access) {
     Value* stored = access.writes() && access.type->isPointerTy() ? address_of(access.stored) : nullptr;
     auto origins = origins_.of(access.pointer()).origins.takeVector();
-    if (is_kept_to_own_memory(*access.at)) llvm::erase_if(origins, [](const Value* origin) { return !is_own_base(*origin); });
+    if (is_kept_to_own_memory(*access.at))
+      llvm::erase_if(origins, [](const Value* origin) { return !is_own_base(*origin); });
     if (of(access.pointer()).tag == nullptr) {
       // An address is told by the extent that it lies in. A raw pointer has none, so it gets what the others leave.
       const auto is_raw = [&](const Value* origin) {

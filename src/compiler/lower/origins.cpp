@@ -75,7 +75,8 @@ bool origin_analysis::visit(llvm::Instruction& at) {
     result.is_address |= llvm::isa<llvm::IntToPtrInst>(at);
   }
   // An integer that carries no pointer must not make the pointers that it meets into addresses.
-  if (!at.getType()->isPointerTy() && result.origins.empty() && !result.names_constant && !result.is_from_data) return changed;
+  if (!at.getType()->isPointerTy() && result.origins.empty() && !result.names_constant && !result.is_from_data)
+    return changed;
   if (at.getType()->isVoidTy()) return changed;
   return values_[&at].merge(result) || changed;
 }

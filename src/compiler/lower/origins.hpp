@@ -12,7 +12,7 @@ struct provenance {
   llvm::SmallSetVector<llvm::Value*, 2> origins;
   bool names_constant = false;  ///< it may be the address of a function or a constant that is no origin
   bool is_from_data = false;    ///< it may have been loaded from the host's data
-  bool is_address = false;  ///< it passed through memory or an integer, so only its bits tell where it points
+  bool is_address = false;      ///< it passed through memory or an integer, so only its bits tell where it points
   bool may_be_null = false;
 
   bool merge(const provenance& other);

@@ -28,7 +28,9 @@ offset_set with_phase(std::int64_t low, std::int64_t high, std::int64_t stride, 
 offset_set exactly(std::int64_t offset) { return with_phase(held_near(offset), held_near(offset), 0, 0); }
 
 offset_set sum_of(const offset_set& a, const offset_set& b) {
-  const auto end = [](std::int64_t x, std::int64_t y, std::int64_t far) { return x == far || y == far ? far : held_near(x + y); };
+  const auto end = [](std::int64_t x, std::int64_t y, std::int64_t far) {
+    return x == far || y == far ? far : held_near(x + y);
+  };
   return with_phase(end(a.low, b.low, -offset_set::far), end(a.high, b.high, offset_set::far),
                     std::gcd(a.stride, b.stride), a.phase + b.phase);
 }
@@ -39,10 +41,12 @@ offset_set union_of(const offset_set& a, const offset_set& b) {
 }
 
 /// `count` is the length of the array that the index is into, or zero.
-offset_set offsets_of_index(const llvm::Value& index, std::int64_t stride, std::int64_t count, const llvm::DataLayout& layout) {
+offset_set offsets_of_index(const llvm::Value& index, std::int64_t stride, std::int64_t count,
+                            const llvm::DataLayout& layout) {
   if (const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(&index))
     return exactly(held_near(module::wide{constant->getSExtValue()} * stride));
-  if (const auto* select = llvm::dyn_cast<llvm::SelectInst>(&index); select != nullptr && llvm::isa<llvm::Constant>(select->getTrueValue())) {
+  if (const auto* select = llvm::dyn_cast<llvm::SelectInst>(&index);
+      select != nullptr && llvm::isa<llvm::Constant>(select->getTrueValue())) {
     return union_of(offsets_of_index(*select->getTrueValue(), stride, count, layout),
                     offsets_of_index(*select->getFalseValue(), stride, count, layout));
   }
@@ -63,12 +67,15 @@ offset_set offsets_of_step(const llvm::GEPOperator& step, const llvm::DataLayout
   for (auto at = llvm::gep_type_begin(step); at != llvm::gep_type_end(step); outer = at.getIndexedType(), ++at) {
     if (llvm::StructType* record = at.getStructTypeOrNull()) {
       const std::uint64_t member = llvm::cast<llvm::ConstantInt>(at.getOperand())->getZExtValue();
-      total = sum_of(total, exactly(static_cast<std::int64_t>(layout.getStructLayout(record)->getElementOffset(member))));
+      total =
+          sum_of(total, exactly(static_cast<std::int64_t>(layout.getStructLayout(record)->getElementOffset(member))));
       continue;
     }
-    const auto count = static_cast<std::int64_t>(outer != nullptr && outer->isArrayTy() ? outer->getArrayNumElements() : 0);
-    total = sum_of(total, offsets_of_index(*at.getOperand(), static_cast<std::int64_t>(at.getSequentialElementStride(layout)),
-                                           count, layout));
+    const auto count =
+        static_cast<std::int64_t>(outer != nullptr && outer->isArrayTy() ? outer->getArrayNumElements() : 0);
+    total = sum_of(total,
+                   offsets_of_index(*at.getOperand(), static_cast<std::int64_t>(at.getSequentialElementStride(layout)),
+                                    count, layout));
   }
   return total;
 }
@@ -85,8 +92,10 @@ offset_set offsets_of_operation(const llvm::Instruction& at) {
   const std::int64_t number = constant->getSExtValue();
   constexpr std::int64_t widest_tag = 63;
   if (at.getOpcode() == llvm::Instruction::Add) return exactly(number);
-  if (at.getOpcode() == llvm::Instruction::And && number < 0 && ~number <= widest_tag) return with_phase(-~number, 0, 1, 0);
-  if (at.getOpcode() == llvm::Instruction::Or && number >= 0 && number <= widest_tag) return with_phase(0, number, 1, 0);
+  if (at.getOpcode() == llvm::Instruction::And && number < 0 && ~number <= widest_tag)
+    return with_phase(-~number, 0, 1, 0);
+  if (at.getOpcode() == llvm::Instruction::Or && number >= 0 && number <= widest_tag)
+    return with_phase(0, number, 1, 0);
   return any_offset;
 }
 
@@ -120,14 +129,16 @@ points_to::points_to(const loop_code& loop, llvm::Function& function) : loop_(lo
     for (llvm::BasicBlock* block : order) {
       for (llvm::Instruction& at : *block) {
         const pointer_targets found = compute(at);
-        if (!found.bases.empty()) has_changed_ |= merge(values_[&at], found, llvm::isa<llvm::PHINode, llvm::LoadInst>(at));
+        if (!found.bases.empty())
+          has_changed_ |= merge(values_[&at], found, llvm::isa<llvm::PHINode, llvm::LoadInst>(at));
       }
     }
   }
 }
 
 pointer_targets points_to::of(llvm::Value* value) const {
-  if (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(value); step != nullptr && llvm::isa<llvm::Constant>(value)) {
+  if (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(value);
+      step != nullptr && llvm::isa<llvm::Constant>(value)) {
     const auto* global = llvm::dyn_cast<llvm::GlobalValue>(llvm::getUnderlyingObject(value));
     return global != nullptr ? moved_by(of(step->getOperand(0)), offsets_of_step(*step, global->getDataLayout()))
                              : pointer_targets{};
@@ -180,7 +191,8 @@ pointer_targets points_to::access(const memory_access& code) {
     if (llvm::isa<llvm::AllocaInst>(base) || is_marker(*base, marker::allocate)) {
       if (!stored.bases.empty()) {
         kept_value& kept = contents_[base].insert({code.at, {offsets, code.size()}}).first->second;
-        has_changed_ |= std::exchange(kept.at, union_of(kept.at, offsets)) != kept.at || merge(kept.value, stored, false);
+        has_changed_ |=
+            std::exchange(kept.at, union_of(kept.at, offsets)) != kept.at || merge(kept.value, stored, false);
       }
       if (!code.reads() || !may_be_pointer) continue;
       for (const auto& [store, kept] : contents_[base]) {
@@ -225,8 +237,10 @@ pointer_targets points_to::compute(llvm::Instruction& at) {
     return found;
   }
   if (is_marker(at, marker::counted)) return of(at.getOperand(0));
-  const bool carries = at.getType()->isPtrOrPtrVectorTy() || at.getType()->isIntOrIntVectorTy() || at.getType()->isAggregateType();
-  if (!carries || llvm::isa<llvm::CmpInst, llvm::AllocaInst>(at) || source_number(at) || is_marker(at, marker::allocate))
+  const bool carries =
+      at.getType()->isPtrOrPtrVectorTy() || at.getType()->isIntOrIntVectorTy() || at.getType()->isAggregateType();
+  if (!carries || llvm::isa<llvm::CmpInst, llvm::AllocaInst>(at) || source_number(at) ||
+      is_marker(at, marker::allocate))
     return {};
 
   pointer_targets found{.is_address = llvm::isa<llvm::IntToPtrInst>(at)};

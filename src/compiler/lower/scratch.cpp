@@ -8,6 +8,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/flatten/flatten.hpp"
+#include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/markers.hpp"
 #include "compiler/ir/refusal.hpp"
@@ -37,8 +38,8 @@ class scratch_memory {
 
   void allocate(llvm::CallInst& wish) {
     ir_.SetInsertPoint(&wish);
-    llvm::Value* found = call("scratch_allocate", ir_.getPtrTy(),
-                              {ir_.getInt64(bytes_), wish.getArgOperand(0), wish.getArgOperand(1)});
+    llvm::Value* found =
+        call("scratch_allocate", ir_.getPtrTy(), {ir_.getInt64(bytes_), wish.getArgOperand(0), wish.getArgOperand(1)});
     fail_if(ir_.CreateIsNull(found), wish,
             fmt::format("the iteration needs more than its {} bytes of scratch memory; build with a larger "
                         "-DFERRY_SCRATCH_BYTES, or give each iteration a slice of a vector",
@@ -48,7 +49,8 @@ class scratch_memory {
 
   void deallocate(llvm::CallInst& wish) {
     ir_.SetInsertPoint(&wish);
-    llvm::Instruction* freeing = llvm::SplitBlockAndInsertIfThen(ir_.CreateIsNotNull(wish.getArgOperand(0)), &wish, false);
+    llvm::Instruction* freeing =
+        llvm::SplitBlockAndInsertIfThen(ir_.CreateIsNotNull(wish.getArgOperand(0)), &wish, false);
     call("scratch_free", ir_.getVoidTy(), {own_offset(wish.getArgOperand(0), *freeing)});
     wish.eraseFromParent();
   }
@@ -91,8 +93,8 @@ class scratch_memory {
   llvm::Value* call(llvm::StringRef name, llvm::Type* result, std::vector<llvm::Value*> arguments) {
     arguments.insert(arguments.begin(), {memory_, state_});
     const auto types = llvm::map_to_vector(arguments, [](const llvm::Value* each) { return each->getType(); });
-    return ir_.CreateCall(function_.getParent()->getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)),
-                          arguments);
+    return ir_.CreateCall(
+        function_.getParent()->getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
   }
 
   llvm::Function& function_;

@@ -2,6 +2,8 @@
 
 // Turns single instructions into a nest's statements, and lists where their accesses fall.
 
+#include <llvm/Analysis/LoopInfo.h>
+
 #include <functional>
 #include <map>
 #include <stdexcept>

@@ -1,6 +1,7 @@
 #include "compiler/schedule/prepare_nest.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 
@@ -64,7 +65,9 @@ std::set<int> hoist_invariant_loads(llvm::Function& function) {
       const auto source = source_number(*access.origin());
       const llvm::Loop* loop = loops.getLoopFor(access.at->getParent());
       if (loop == nullptr || !source || written.contains(*source) || access.at->isAtomic()) continue;
-      if (!is_on_every_trip(*access.at->getParent(), *loop, dominators) || !loop->makeLoopInvariant(access.pointer(), has_changed)) continue;
+      if (!is_on_every_trip(*access.at->getParent(), *loop, dominators) ||
+          !loop->makeLoopInvariant(access.pointer(), has_changed))
+        continue;
       access.at->moveBefore(loop->getLoopPreheader()->getTerminator());
       moved.insert(*source);
       has_changed = true;

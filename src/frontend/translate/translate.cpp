@@ -9,6 +9,7 @@
 #include "frontend/clang/rejection.hpp"
 #include "frontend/translate/c_names.hpp"
 #include "module/prelude.hpp"
+#include "module/spill.hpp"
 
 namespace ferry::frontend {
 namespace {
@@ -56,6 +57,11 @@ class function_writer {
   std::string body() const {
     if (!code_.prints.empty())
       reject_request(name_ + " calls printf, which needs Ferry's runtime; remove the call, or put it under a macro");
+    if (spills(code_.hooks) || !code_.links.empty()) {
+      reject_request(name_ +
+                     " is recursive or follows pointers that it finds in data, which needs Ferry's runtime; "
+                     "use a loop and indices");
+    }
     std::vector<std::pair<std::string, std::string>> macros{{"ferry_work_item", "ferry_body_" + name_}};
     std::vector<std::string> parameters;
     for (const auto [k, buffer] : llvm::enumerate(code_.buffers)) {

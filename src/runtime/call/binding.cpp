@@ -3,6 +3,7 @@
 #include <bit>
 #include <cerrno>
 #include <cstring>
+#include <optional>
 
 #include "runtime/memory/storage.hpp"
 #include "support/os/allocations.hpp"
@@ -12,29 +13,76 @@ namespace {
 
 using module::extent_kind;
 
-template <class Value>
-Value read(const std::byte* object, std::int64_t offset) {
-  Value value;
-  std::memcpy(static_cast<void*>(&value), object + offset, sizeof(Value));
-  return value;
-}
-
 std::byte* writable(const void* address) { return static_cast<std::byte*>(const_cast<void*>(address)); }
 
-/// Zero if the pointer leads nowhere, since the body then cannot follow it either.
-__attribute__((no_sanitize("address"))) std::uint64_t read_if_present(byte_range addresses) {
+/// Nothing if the pointer leads nowhere, and then the body cannot follow it either.
+__attribute__((no_sanitize("address"))) std::optional<std::uint64_t> read_if_present(byte_range addresses) {
   std::array<std::byte, sizeof(std::uint64_t)> bytes{};
   const object_bounds object = bounds_of(pointer_to(addresses.begin));
   const bool is_own_stack = object.addresses.overlaps(addresses_of(&bytes, 1));
   if ((object.found == object_bounds::kind::object || is_own_stack) && contains(object.addresses, addresses)) {
     const volatile std::byte* from = pointer_to(addresses.begin);
     for (std::int64_t k = 0; k < addresses.size(); ++k) bytes[k] = from[k];
-  } else {
-    const host_hold readable(addresses, false, {}, host_hold::user::program);
-    if (copy_readable(addresses, bytes.data()) < 0 && errno != EFAULT)
-      std::memcpy(bytes.data(), pointer_to(addresses.begin), addresses.size());  // a sandbox forbids the probe
+    return std::bit_cast<std::uint64_t>(bytes);
+  }
+  const host_hold readable(addresses, false, {}, host_hold::user::program);
+  if (copy_readable(addresses, bytes.data()) < 0) {
+    if (errno == EFAULT) return std::nullopt;
+    std::memcpy(bytes.data(), pointer_to(addresses.begin), addresses.size());  // a sandbox forbids the probe
   }
   return std::bit_cast<std::uint64_t>(bytes);
+}
+
+std::uint64_t read_bits(const binding::location& object, std::int64_t offset, std::int64_t size) {
+  if (object.may_dangle) return read_if_present(addresses_of(object.address + offset, size)).value_or(0);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, object.address + offset, size);
+  return bits;
+}
+
+template <class Value>
+Value read(const binding::location& object, std::int64_t offset) {
+  return std::bit_cast<Value>(read_bits(object, offset, sizeof(std::uint64_t)));
+}
+
+/// What the header of a container leads to, if it was read from freed memory, may be anything.
+bool is_plausible(const binding::location& found) {
+  if (found.bytes == module::none || found.bytes == 0 || found.vector != nullptr) return true;
+  const std::int64_t first = address_of(found.address);
+  if (first < 0 || first >= module::offset_set::far || found.bytes < 0 || found.bytes >= module::offset_set::far)
+    return false;
+  const byte_range all = addresses_of(found.address, found.bytes);
+  return contains(bounds_of(found.address).addresses, all) ||
+         (read_if_present({all.begin, all.begin + 1}) && read_if_present({all.end - 1, all.end}));
+}
+
+binding::location follow(const module::source& path, const binding::location& parent) {
+  if (parent.address == nullptr) return {};
+  for (const std::int64_t flag : path.flags) {
+    if (read_bits(parent, flag, 1) == 0) return {};
+  }
+  auto* address = read<std::byte*>(parent, path.offset);
+  if (address == nullptr) return {};
+  const auto counted = [&](std::uint64_t more) {
+    return static_cast<std::int64_t>((read<std::uint64_t>(parent, path.extent_offset) + more) * path.size);
+  };
+  const auto in_vector = [&](detail::storage_header* header) -> binding::location {
+    auto* vector = static_cast<storage*>(header);
+    if (parent.may_dangle && !storage::is_alive(vector)) return {};
+    return {address, static_cast<std::int64_t>(vector->bytes()), vector};
+  };
+  switch (path.extent) {
+    case extent_kind::end_pointer: return {address, read<std::byte*>(parent, path.extent_offset) - address};
+    case extent_kind::count: return {address, counted(0)};
+    case extent_kind::text: return {address, counted(1)};
+    case extent_kind::argument: {
+      auto* header = read<detail::storage_header*>(parent, path.extent_offset + std::int64_t{sizeof(std::int64_t)});
+      return header != nullptr ? in_vector(header) : binding::location{address, counted(0)};
+    }
+    case extent_kind::storage: return in_vector(read<detail::storage_header*>(parent, path.extent_offset));
+    case extent_kind::unknown: return {address - path.shift, module::none};
+    default: return {address - path.shift, path.size};
+  }
 }
 
 }  // namespace
@@ -52,29 +100,11 @@ binding::location binding::locate(const module::source& path, const detail::loop
   if (path.kind == module::source_kind::global) return {writable(call.image->globals[path.offset]), plain_size};
   if (path.kind != module::source_kind::pointer) return {};
 
-  const std::byte* parent = sources_[path.parent].address;
-  if (parent == nullptr) return {};
-  for (const std::int64_t flag : path.flags) {
-    if (parent[flag] == std::byte{0}) return {};
-  }
-  auto* address = read<std::byte*>(parent, path.offset);
-  if (address == nullptr) return {};
-  switch (path.extent) {
-    case extent_kind::end_pointer: return {address, read<std::byte*>(parent, path.extent_offset) - address};
-    case extent_kind::count: return {address, read<std::int64_t>(parent, path.extent_offset) * path.size};
-    case extent_kind::text: return {address, (read<std::int64_t>(parent, path.extent_offset) + 1) * path.size};
-    case extent_kind::argument: {
-      auto* vector =
-          static_cast<storage*>(read<detail::storage_header*>(parent, path.extent_offset + sizeof(std::int64_t)));
-      if (vector != nullptr) return {address, static_cast<std::int64_t>(vector->bytes()), vector};
-      return {address, read<std::int64_t>(parent, path.extent_offset) * path.size};
-    }
-    case extent_kind::storage: {
-      auto* vector = static_cast<storage*>(read<detail::storage_header*>(parent, path.extent_offset));
-      return {address, static_cast<std::int64_t>(vector->bytes()), vector};
-    }
-    default: return {address - path.shift, plain_size};
-  }
+  const location& parent = sources_[path.parent];
+  location found = follow(path, parent);
+  if (parent.may_dangle && !is_plausible(found)) return {};
+  found.may_dangle = parent.may_dangle || path.extent == extent_kind::unknown;
+  return found;
 }
 
 std::uint64_t binding::evaluate(const module::module& code, const module::scalar& wanted) const {
@@ -84,14 +114,11 @@ std::uint64_t binding::evaluate(const module::module& code, const module::scalar
   switch (wanted.kind) {
     case module::scalar_kind::address: return std::bit_cast<std::uint64_t>(source.address);
     case module::scalar_kind::extent: return source.bytes;
-    case module::scalar_kind::distance:
-      return read<std::byte*>(sources_[path.parent].address, wanted.offset) - source.address;
+    case module::scalar_kind::distance: return read<std::byte*>(sources_[path.parent], wanted.offset) - source.address;
     case module::scalar_kind::field: break;
   }
-  std::uint64_t bits = 0;
-  if (wanted.may_be_absent) return read_if_present(addresses_of(source.address + wanted.offset, wanted.size));
-  std::memcpy(&bits, source.address + wanted.offset, wanted.size);
-  return bits;
+  return read_bits({.address = source.address, .may_dangle = source.may_dangle || wanted.may_be_absent}, wanted.offset,
+                   wanted.size);
 }
 
 void binding::relocate(const module::module& code, int source, const location& now) {

@@ -21,6 +21,7 @@ class binding {
     std::byte* address = nullptr;  ///< null behind a null pointer or an empty optional
     std::int64_t bytes = 0;        ///< module::none for a raw pointer
     storage* vector = nullptr;
+    bool may_dangle = false;  ///< a raw pointer lies on the way to it, and the body may never follow that
   };
 
   binding(const module::module& code, const detail::loop_call& call);

@@ -48,7 +48,9 @@ bound_call::bound_call(const detail::loop_call& call, windows shape, std::string
 /// A walk takes time, so it is made now only if it may prove something.
 bool bound_call::links_decide_dependences() const {
   if (code_->links.empty() || !code_->has_free_order || call_.box.size() <= 1) return false;
-  const auto is_in_table = [](const module::access& each) { return std::ranges::any_of(each.nodes, module::is_fixed_pointer); };
+  const auto is_in_table = [](const module::access& each) {
+    return std::ranges::any_of(each.nodes, module::is_fixed_pointer);
+  };
   for (std::size_t k = 0; k < code_->buffers.size(); ++k) {
     if (code_->is_linked(k) && writes(k) && std::ranges::any_of(code_->buffers[k].accesses, is_in_table)) return true;
   }
@@ -67,7 +69,8 @@ bool bound_call::meets_linked_data(std::size_t buffer) const {
   if (linked_ == nullptr) return false;
   const std::int64_t start = address_of(location_of(buffer).address);
   const buffer_footprint& own = footprint_of(buffer);
-  return !linked_->touched.within(own.writes.moved_by(start)).empty() || !linked_->written.within(own.reads.moved_by(start)).empty();
+  return !linked_->touched.within(own.writes.moved_by(start)).empty() ||
+         !linked_->written.within(own.reads.moved_by(start)).empty();
 }
 
 void bound_call::adapt_to(dependence_verdict verdict) {

@@ -25,7 +25,8 @@ std::vector<buffer_facts> facts_of_buffers(const module::module& code, const bin
                   .spacing = linked != nullptr ? linked->buffers[k].spacing : 0};
       continue;
     }
-    facts[k] = {address_of(bound[source].address), footprints[k].touched(), bound[source].vector == nullptr ? footprints[k].mapped : byte_range{}};
+    facts[k] = {address_of(bound[source].address), footprints[k].touched(),
+                bound[source].vector == nullptr ? footprints[k].mapped : byte_range{}};
     for (const module::link& each : code.links) {
       if (each.source == source && each.starts_vector)
         std::tie(facts[k].vector_stride, facts[k].vector_phase) = std::pair(code.sources[source].size, each.at.phase);
@@ -37,7 +38,8 @@ std::vector<buffer_facts> facts_of_buffers(const module::module& code, const bin
 /// Goes through the pairs of accesses of one call.
 class pair_walk {
  public:
-  pair_walk(const module::module& code, const binding& bound, std::span<const buffer_facts> facts, const detail::loop_call& call)
+  pair_walk(const module::module& code, const binding& bound, std::span<const buffer_facts> facts,
+            const detail::loop_call& call)
       : code_(code), call_(call), values_{to_intervals(call.box), bound.scalars(), facts} {}
 
   const dependence_verdict& verdict() const { return verdict_; }
@@ -139,8 +141,9 @@ dependence_test::dependence_test(const module::module& code)
   }
 }
 
-std::vector<dependence_test::overlap> dependence_test::find_overlaps(
-    const binding& bound, std::span<const buffer_footprint> footprints, const linked_data* linked) const {
+std::vector<dependence_test::overlap> dependence_test::find_overlaps(const binding& bound,
+                                                                     std::span<const buffer_footprint> footprints,
+                                                                     const linked_data* linked) const {
   const auto address = [&](const located& each) { return address_of(bound[each.source].address); };
   boost::container::small_vector<byte_range, 32> touched;
   for (const located& each : buffers_) {
@@ -151,8 +154,10 @@ std::vector<dependence_test::overlap> dependence_test::find_overlaps(
     if (!code_.is_linked(written) && !code_.is_linked(other)) return touched[written].overlaps(touched[other]);
     // What only reads linked data is not held up to learn where it leads.
     if (linked == nullptr) return code_.is_linked(written) && (code_.is_linked(other) || !touched[other].empty());
-    if (code_.is_linked(written) && code_.is_linked(other)) return linked->buffers[written].group == linked->buffers[other].group;
-    return linked->buffers[written].bytes.overlaps(touched[other]) || linked->buffers[other].bytes.overlaps(touched[written]);
+    if (code_.is_linked(written) && code_.is_linked(other))
+      return linked->buffers[written].group == linked->buffers[other].group;
+    return linked->buffers[written].bytes.overlaps(touched[other]) ||
+           linked->buffers[other].bytes.overlaps(touched[written]);
   };
   std::vector<overlap> overlaps;
   for (const std::size_t written : written_) {
@@ -172,7 +177,8 @@ std::vector<dependence_test::overlap> dependence_test::find_overlaps(
 }
 
 dependence_verdict dependence_test::operator()(const binding& bound, std::span<const buffer_footprint> footprints,
-                                               std::span<const index_ranges> ranges, const linked_data* linked, const detail::loop_call& call) {
+                                               std::span<const index_ranges> ranges, const linked_data* linked,
+                                               const detail::loop_call& call) {
   if (written_.empty() || call.box.size() <= 1) return {};
   for (const module::race& each : code_.races) {
     if (call.box.count[each.dimension] > 1) throw argument_error(prefix(code_.sites[each.site]) + each.reason);
@@ -187,8 +193,8 @@ dependence_verdict dependence_test::operator()(const binding& bound, std::span<c
   return verdict;
 }
 
-dependence_verdict dependence_test::look_up(const binding& bound, std::span<const overlap> overlaps, std::span<const buffer_facts> facts,
- const detail::loop_call& call) {
+dependence_verdict dependence_test::look_up(const binding& bound, std::span<const overlap> overlaps,
+                                            std::span<const buffer_facts> facts, const detail::loop_call& call) {
   const std::scoped_lock lock(mutex_);
   question_.clear();
   for (std::size_t k = 0; k < call.box.rank; ++k) {
@@ -200,7 +206,8 @@ dependence_verdict dependence_test::look_up(const binding& bound, std::span<cons
     question_.insert(question_.end(),
                      {each.written, each.other, each.is_scalar, static_cast<std::uint64_t>(each.distance)});
   for (std::size_t k = 0; k < facts.size(); ++k) {
-    question_.insert(question_.end(), {static_cast<std::uint64_t>(facts[k].group), static_cast<std::uint64_t>(facts[k].spacing)});
+    question_.insert(question_.end(),
+                     {static_cast<std::uint64_t>(facts[k].group), static_cast<std::uint64_t>(facts[k].spacing)});
     // Two names for one table of pointers lead to the same objects.
     for (std::size_t other = 0; other < k; ++other) {
       const auto bytes_of = [&](std::size_t each) { return moved(facts[each].touched, facts[each].address); };

@@ -30,7 +30,8 @@ class dependence_test {
 
   /// Throws argument_error if iterations are proved to depend on each other. Without `linked`, links may lead anywhere.
   dependence_verdict operator()(const binding& bound, std::span<const buffer_footprint> footprints,
-                                std::span<const index_ranges> ranges, const linked_data* linked, const detail::loop_call& call);
+                                std::span<const index_ranges> ranges, const linked_data* linked,
+                                const detail::loop_call& call);
 
   /// A written buffer that may share bytes with a buffer, or with a scalar.
   struct overlap {
@@ -48,8 +49,10 @@ class dependence_test {
     byte_range bytes;  ///< of a scalar
   };
 
-  std::vector<overlap> find_overlaps(const binding& bound, std::span<const buffer_footprint> footprints, const linked_data* linked) const;
-  dependence_verdict look_up(const binding& bound, std::span<const overlap> overlaps, std::span<const buffer_facts> facts, const detail::loop_call& call);
+  std::vector<overlap> find_overlaps(const binding& bound, std::span<const buffer_footprint> footprints,
+                                     const linked_data* linked) const;
+  dependence_verdict look_up(const binding& bound, std::span<const overlap> overlaps,
+                             std::span<const buffer_facts> facts, const detail::loop_call& call);
 
   const module::module& code_;
   const std::vector<int> deciding_scalars_;

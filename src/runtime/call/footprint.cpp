@@ -142,16 +142,15 @@ buffer_footprint clip_to_memory(const module::module& code, const module::buffer
     made.limits = byte_range{};
   } else if (source.bytes != module::none) {
     made.limits = kept = made.mapped = byte_range{0, source.bytes};
-    if (path.extent == module::extent_kind::count && !ranges.touched.empty() &&
-        !contains(kept, ranges.touched))
+    if (path.extent == module::extent_kind::count && !ranges.touched.empty() && !contains(kept, ranges.touched))
       kept = bound_span(buffer, ranges, source);
   } else if (!ranges.touched.empty()) {
     kept = bound_raw_pointer(buffer, ranges, source, made);
   }
   made.reads = ranges.reads.within(kept);
   made.writes = ranges.writes.within(kept);
-  made.may_overrun = ranges.may_leave_member ||
-                     (made.limits && !ranges.touched.empty() && !contains(*made.limits, ranges.touched));
+  made.may_overrun =
+      ranges.may_leave_member || (made.limits && !ranges.touched.empty() && !contains(*made.limits, ranges.touched));
   return made;
 }
 

@@ -61,7 +61,8 @@ class pointer_reader {
       if (each.pages.empty()) continue;
       range_set pages;
       for (std::size_t k = 0; k < each.pages.size(); ++k) {
-        if (each.pages[k]) pages.add(moved({0, page_}, each.home->pages().begin + static_cast<std::int64_t>(k) * page_));
+        if (each.pages[k])
+          pages.add(moved({0, page_}, each.home->pages().begin + static_cast<std::int64_t>(k) * page_));
       }
       const runtime_scope scope;
       const std::scoped_lock lock(*each.home);
@@ -89,7 +90,8 @@ class pointer_reader {
   }
 
   read_block* block_with(byte_range slot) {
-    if (const auto known = blocks_.lower_bound(slot.end); known != blocks_.end() && contains(known->second.home->pages(), slot))
+    if (const auto known = blocks_.lower_bound(slot.end);
+        known != blocks_.end() && contains(known->second.home->pages(), slot))
       return &known->second;
     const block_ptr home = find_or_make_span(slot.begin);
     if (home == nullptr || !contains(home->pages(), slot)) return nullptr;
@@ -195,7 +197,8 @@ class walker {
       if (!visited_.insert(first, code_.pointees.size() + number)) return;
     }
     for (std::int64_t place = first; place < places.end && pointers_left_ > 0; place += stride) {
-      const bool may_repeat = link.source == module::none && (at.low == -offset_set::far) != (at.high == offset_set::far);
+      const bool may_repeat =
+          link.source == module::none && (at.low == -offset_set::far) != (at.high == offset_set::far);
       if (may_repeat && !visited_.insert(place, code_.pointees.size() + number) && at.high == offset_set::far) return;
       step(number, place);
     }
@@ -286,6 +289,7 @@ class walker {
 }  // namespace
 
 link_cache::answer walk_links(const module::module& code, const walk_request& request, link_cache::limits allowed) {
+  const allocations_kept_mapped dangling_pointers_are_safe;
   return walker(code, request, allowed).run();
 }
 

@@ -58,8 +58,8 @@ struct linked_data {
   range_set touched;
   range_set written;
   std::vector<piece> pieces;
-  std::vector<byte_range> objects;  ///< sorted and apart; only if the request asks for them
-  std::vector<storage*> vectors;    ///< those whose host memory is reached
+  std::vector<byte_range> objects;      ///< sorted and apart; only if the request asks for them
+  std::vector<storage*> vectors;        ///< those whose host memory is reached
   int unbounded_buffer = module::none;  ///< one that indexes a pointer into memory of unknown size
 
   std::vector<std::pair<block_ptr, std::uint64_t>> watched;  ///< with their versions of links
@@ -82,7 +82,8 @@ class link_cache {
   explicit link_cache(const module::module& code) : code_(code) {}
 
   /// Null if it would have to follow more pointers than the limit.
-  answer operator()(const binding& bound, std::span<const buffer_footprint> footprints, bool keeps_objects, limits allowed);
+  answer operator()(const binding& bound, std::span<const buffer_footprint> footprints, bool keeps_objects,
+                    limits allowed);
 
   /// The time that calls have spent on the host since a walk was last tried. `auto` walks for about as long.
   std::atomic<double> seconds_on_host = 0;

@@ -24,7 +24,8 @@ object_finder::object object_finder::find_slowly(std::int64_t address) {
   const object_bounds found = bounds_of(pointer_to(address));
   if (found.found == object_bounds::kind::object) return {found.addresses, true};
   if (found.found == object_bounds::kind::segment) return by_page_[page.begin] = {found.addresses};
-  if (const block_ptr resident = find_block(address); resident != nullptr && resident->owner() == block::ownership::foreign) {
+  if (const block_ptr resident = find_block(address);
+      resident != nullptr && resident->owner() == block::ownership::foreign) {
     const std::scoped_lock lock(*resident);
     return {resident->addresses(), true};
   }

@@ -45,7 +45,8 @@ std::string test_for_change(const module::module& code, std::size_t buffer, cons
   if (!code.is_linked(buffer)) return differs_at("offset");
   const auto table = std::ranges::find(code.buffers, module::source_kind::segments,
                                        [&](const module::buffer& each) { return code.sources[each.source].kind; });
-  const std::string distance = fmt::format("ferry_locate(buffer{}, 1, offset, {})", table - code.buffers.begin(), store.size);
+  const std::string distance =
+      fmt::format("ferry_locate(buffer{}, 1, offset, {})", table - code.buffers.begin(), store.size);
   return fmt::format("({} == {} || {})", distance, module::missing_segment, differs_at("(offset) + " + distance));
 }
 
@@ -112,7 +113,7 @@ void add_race_watch(module::module& code, const dependence_verdict& verdict) {
 
 std::unique_ptr<host_memory> bind_race_table(const module::module& code, binding& bound,
                                              std::span<const buffer_footprint> footprints, const linked_data* linked,
- const dependence_verdict& verdict) {
+                                             const dependence_verdict& verdict) {
   constexpr std::uint64_t least_entries = 1 << 10;
   std::uint64_t most_entries = 1 << 22;
   if (const auto limit = environment().memory_limit)

@@ -40,7 +40,8 @@ reached_memory::reached_memory(const module::module& code, bool keeps_objects)
   for (const module::pointee& each : code.pointees) {
     const auto buffer = std::ranges::find(code.buffers, each.source, &module::buffer::source);
     buffer_of_.push_back(buffer != code.buffers.end() ? static_cast<int>(buffer - code.buffers.begin()) : none);
-    wants_spacing_ |= buffer != code.buffers.end() && buffer->use != module::role::read && code.has_free_order && !code.changes_links;
+    wants_spacing_ |=
+        buffer != code.buffers.end() && buffer->use != module::role::read && code.has_free_order && !code.changes_links;
   }
 }
 
@@ -112,7 +113,9 @@ void reached_memory::add_pieces(linked_data& made, int buffer) const {
         if (home != nullptr && home->owner() == block::ownership::vector) home = nullptr;
         const auto lock = home != nullptr ? std::unique_lock(*home) : std::unique_lock<block>();
         own = home != nullptr ? home->addresses() : outer_pages({left.begin, left.begin + 1});
-        if (!own.overlaps({left.begin, left.begin + 1})) std::tie(home, own) = std::pair(nullptr, byte_range{left.begin, own.begin > left.begin ? own.begin : left.end});
+        if (!own.overlaps({left.begin, left.begin + 1}))
+          std::tie(home, own) =
+              std::pair(nullptr, byte_range{left.begin, own.begin > left.begin ? own.begin : left.end});
       }
       const byte_range pages = outer_pages(intersection(left, own));
       by_home[home].add(home != nullptr ? intersection(pages, own) : pages);

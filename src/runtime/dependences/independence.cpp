@@ -25,10 +25,15 @@ struct meeting_condition {
 class pair_test {
  public:
   pair_test(const access_pair& pair, const call_values& call, std::vector<index_digit>& digits)
-      : pair_(pair), buffers_(call.buffers), digits_(digits), left_(pair.store, call, digits), right_(pair.other, call, digits) {
+      : pair_(pair),
+        buffers_(call.buffers),
+        digits_(digits),
+        left_(pair.store, call, digits),
+        right_(pair.other, call, digits) {
     if (!left_.can_happen() || !right_.can_happen()) return;
     if (pair.store_buffer != module::none) {
-      add_conditions({pair.store_buffer, pair.store.offset, pair.store.size}, {pair.other_buffer, pair.other.offset, pair.other.size});
+      add_conditions({pair.store_buffer, pair.store.offset, pair.store.size},
+                     {pair.other_buffer, pair.other.offset, pair.other.size});
     } else {
       conditions_.push_back(
           {left_.number(pair.store.offset), right_.number(pair.other.offset), overlap(pair.distance)});
@@ -65,7 +70,8 @@ class pair_test {
   /// Takes the pointer out of an address, and returns the place that it was loaded from.
   static std::optional<place> take_pointer(const module::access& access, digit_sum& address) {
     const auto may_be_pointer = [&](const auto& each) {
-      return each.first < 0 && each.second == 1 && module::contains(access.nodes, ~each.first, module::operation::unknown) &&
+      return each.first < 0 && each.second == 1 &&
+             module::contains(access.nodes, ~each.first, module::operation::unknown) &&
              access.nodes[~each.first].op != module::operation::counter && access.nodes[~each.first].width == 64;
     };
     const auto term = std::ranges::find_if(address.factors, may_be_pointer);
@@ -82,7 +88,8 @@ class pair_test {
     const buffer_facts& of_right = buffers_[right.buffer];
     const auto gap = [&](wide distance) { return interval{distance - left.size + 1, distance + right.size - 1}; };
     if (!of_left.is_linked() && !of_right.is_linked())
-      return conditions_.push_back({left_.number(left.offset), right_.number(right.offset), gap(of_right.address - of_left.address)});
+      return conditions_.push_back(
+          {left_.number(left.offset), right_.number(right.offset), gap(of_right.address - of_left.address)});
     if (!of_left.is_linked() || !of_right.is_linked()) return;
     if (of_left.group != of_right.group) return conditions_.push_back({{}, {}, {1, 1}});
 

@@ -168,16 +168,20 @@ class access_probe {
 
   std::optional<interval> pointer_in(const buffer_facts& holder, interval slots) const {
     const auto real = [&](wide slot) -> std::optional<wide> {
-      if (!slots.is_single() || slot < holder.readable.begin || slot + pointer_bytes > holder.readable.end) return std::nullopt;
+      if (!slots.is_single() || slot < holder.readable.begin || slot + pointer_bytes > holder.readable.end)
+        return std::nullopt;
       std::int64_t value = 0;
       std::memcpy(&value, std::bit_cast<const void*>(holder.address + static_cast<std::int64_t>(slot)), sizeof value);
       return value;
     };
-    const auto only = [](std::optional<wide> value) { return value ? std::optional(interval{*value, *value}) : std::nullopt; };
+    const auto only = [](std::optional<wide> value) {
+      return value ? std::optional(interval{*value, *value}) : std::nullopt;
+    };
     if (holder.is_linked()) return std::nullopt;
     if (!first_slot) return only(real(slots.low));
     const wide before = holder.address - *first_slot;
-    if (module::magnitude(before + slots.low) >= wide{1} << 30 || module::magnitude(before + slots.high) >= wide{1} << 30)
+    if (module::magnitude(before + slots.low) >= wide{1} << 30 || module::magnitude(before + slots.high) >= wide{1}
+                                                                                                                << 30)
       return std::nullopt;
     if (holder.vector_stride == 0 || (slots.low - pointer_bytes - holder.vector_phase) % holder.vector_stride != 0)
       return interval{(before + slots.low) * slot_spacing, (before + slots.high) * slot_spacing};
@@ -259,7 +263,8 @@ std::optional<witness> find_witness(const access_pair& pair, const call_values& 
   access_probe other(pair.other, pair.distance, call, budget);
   const bool are_linked = pair.store_buffer != module::none && call.buffers[pair.store_buffer].is_linked() &&
                           call.buffers[pair.other_buffer].is_linked();
-  if (const auto pointer = std::ranges::find_if(pair.store.nodes, module::is_fixed_pointer); are_linked && pointer != pair.store.nodes.end())
+  if (const auto pointer = std::ranges::find_if(pair.store.nodes, module::is_fixed_pointer);
+      are_linked && pointer != pair.store.nodes.end())
     store.first_slot = other.first_slot = call.buffers[pair.store.nodes[pointer->operands[1]].value].address;
   const auto really_meet = [&](iteration_space& writing, iteration_space& meeting) {
     const auto first_slot = std::exchange(store.first_slot, other.first_slot = std::nullopt);

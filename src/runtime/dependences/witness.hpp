@@ -19,7 +19,6 @@ struct witness {
 
 /// It tries a few iterations of each access, and searches the other's for a match, so it may miss one. Each evaluation
 /// of an access is taken from `budget`.
-std::optional<witness> find_witness(const access_pair& pair, const call_values& call,
-                                    int& budget);
+std::optional<witness> find_witness(const access_pair& pair, const call_values& call, int& budget);
 
 }  // namespace ferry::runtime

@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
+#include <cstring>
 #include <ferry/error.hpp>
 #include <map>
 #include <mutex>
 #include <vector>
+#include "module/spill.hpp"
 #include "runtime/devices/watchdog.hpp"
 
 namespace ferry::runtime {
@@ -33,6 +35,7 @@ failure_table& failures() {
 
 constexpr std::size_t word = sizeof(std::uint64_t);
 constexpr std::uint64_t most_printed_bytes = std::uint64_t{32} << 20;
+constexpr std::uint64_t most_spilled_bytes = std::uint64_t{256} << 20;
 constexpr std::uint32_t last_print_room = 2048;  // In words, as FERRY_PRINT_LAST has it.
 
 /// Keeps the order of what goes to both streams, without a system call for each line to stderr.
@@ -125,10 +128,13 @@ bool may_end_process(const module::module& code) {
   return std::ranges::any_of(code.failures, [](const module::failure& each) { return each.ending != module::none; });
 }
 
+bool needs_own_report(const module::module& code) { return !code.prints.empty() || spills(code.hooks); }
+
 report_options report_options_for(const module::module& code, double timeout, bool has_clock) {
   const auto is_last = [](const std::string& kinds) { return kinds.find('S') != std::string::npos; };
   return {.prints = !std::ranges::all_of(code.prints, is_last),
           .prints_last = std::ranges::any_of(code.prints, is_last),
+          .spills = spills(code.hooks),
           .timeout = timeout,
           .has_clock = has_clock};
 }
@@ -138,24 +144,28 @@ kernel_report::kernel_report(backend& driver, memory_pool& pool, const report_op
   const double seconds = std::min(options.timeout, forever);
   contents empty{.nanoseconds = static_cast<std::uint64_t>(seconds * 1e9)};
   if (options.prints) empty.print_room = std::min(most_printed_bytes, pool.limit() / 8) / word;
-  const std::size_t bytes = sizeof empty + (empty.print_room + (options.prints_last ? last_print_room : 0)) * word;
+  constexpr std::size_t chunk = module::spill_chunk_words * word;
+  // An even number of flags fills whole words.
+  if (options.spills) empty.spill_chunks = std::min(most_spilled_bytes, pool.limit() / 8) / chunk / 2 * 2;
+  records_start_ = sizeof empty + empty.spill_chunks * sizeof(std::uint32_t);
+  empty.spill_start = records_start_ / word + empty.print_room + (options.prints_last ? last_print_room : 0);
+  const std::size_t bytes = empty.spill_start * word + empty.spill_chunks * chunk;
   const label purpose{"a kernel's report"};
 
   if (seconds > 0 && !options.has_clock) {
     constexpr std::size_t page = 4096;  // a driver may copy memory that is less aligned
     on_host_.reset(std::aligned_alloc(page, (bytes / page + 1) * page));
     if (on_host_ == nullptr) throw out_of_memory("the host has no room for a kernel's report; free some memory");
+    std::memset(on_host_.get(), 0, records_start_);
     auto* shared = new (on_host_.get()) contents(empty);
     memory_ = pool.wrap(shared, bytes, true, false, purpose);
     watchdog_ = start_watchdog(shared->started, shared->is_late, seconds);
     return;
   }
   memory_ = pool.allocate(bytes, purpose);
-  if (options.prints || seconds > 0) {
-    driver_.upload(handle(), 0, &empty, sizeof empty);
-  } else {
-    driver_.fill(handle(), sizeof empty / 4, 0);
-  }
+  const bool has_settings = options.prints || options.spills || seconds > 0;
+  if (!has_settings || options.spills) driver_.fill(handle(), records_start_ / 4, 0);
+  if (has_settings) driver_.upload(handle(), 0, &empty, sizeof empty);
 }
 
 kernel_report::contents kernel_report::read() {
@@ -170,8 +180,8 @@ kernel_report::contents kernel_report::read() {
 }
 
 void kernel_report::print(const module::module& code, const contents& found, const label& loop) {
-  print_records(code, sizeof found, found.printed, found.print_room, loop);
-  print_records(code, sizeof found + found.print_room * word, found.printed_last, last_print_room, loop);
+  print_records(code, records_start_, found.printed, found.print_room, loop);
+  print_records(code, records_start_ + found.print_room * word, found.printed_last, last_print_room, loop);
 }
 
 void kernel_report::print_records(const module::module& code, std::size_t offset, std::uint32_t printed,

@@ -32,6 +32,8 @@ struct process_ending {
 };
 
 bool may_end_process(const module::module& code);
+/// Whether the module prints or spills, for which the report that queued loops share has no room.
+bool needs_own_report(const module::module& code);
 
 /// An array within the memory that a group shares. A kernel's offsets into the k-th carry k in their top bits.
 struct local_argument {
@@ -47,6 +49,7 @@ struct local_argument {
 struct report_options {
   bool prints = false;       ///< An iteration may print and go on.
   bool prints_last = false;  ///< One may print on its way to a failure, which takes little room.
+  bool spills = false;
   double timeout = 0;
   bool has_clock = false;  ///< the device does; if not, the host keeps the time
 };
@@ -67,13 +70,14 @@ class kernel_report {
     std::uint32_t buffer : 12, site : 18;
     std::uint32_t printed, print_room;  ///< in words
     std::int64_t offset;
-    std::int64_t size, object;            ///< the bytes of an own array or of a linked object, and the object's address
+    std::int64_t size, object;         ///< the bytes of an own array or of a linked object, and the object's address
     std::uint32_t is_late, late_site;  ///< the site's number plus two, or 1 if the module names none
     std::uint32_t interrupts;
     std::uint32_t printed_last;  ///< The words that failing iterations have printed. They follow the `print_room`.
     std::uint64_t last_look;
     std::uint64_t spare[8];
     std::uint64_t started, nanoseconds;
+    std::uint32_t spill_chunks, spill_start, chunks_in_use, next_chunk;  ///< The chunks start at that word.
 
     bool has_overrun() const { return kind != array_kind::none; }
   };
@@ -91,6 +95,7 @@ class kernel_report {
                      const label& loop);
 
   backend& driver_;
+  std::size_t records_start_ = 0;
   std::unique_ptr<void, void (*)(void*)> on_host_{nullptr, std::free};
   device_buffer memory_;
   std::jthread watchdog_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "module/prelude.hpp"
+#include "module/spill.hpp"
 #include "runtime/devices/kernel_report.hpp"
 #include "runtime/kernels/polling.hpp"
 #include "runtime/kernels/unrolled_text.hpp"
@@ -161,7 +162,8 @@ std::string device_text(const module::module& code, const skeleton& frame, const
                      !device.features.barriers_skip_ended_items && code.hooks.has_barrier_statements;
   std::string text =
       module::prelude(target, code.fp64_site != module::none, needs) + signature(code, frame, variant, on_host, meets);
-  if (!code.prints.empty() || variant.is_guarded())
+  if (spills(code.hooks)) text += fmt::format("#define FERRY_SPILL_CHUNK {}\n", module::spill_chunk_words);
+  if (needs_own_report(code) || variant.is_guarded())
     text += guard_macros(code, variant, meets).append(embedded::reports_prelude);
   if (frame.has_own_body) return text + frame.text;
   text += code.hooks.preamble;

@@ -7,6 +7,7 @@ typedef struct {
   ulong last_look;
   ulong spare[8];  // where an access goes that would overrun
   ulong started, nanoseconds;
+  uint spill_chunks, spill_start, chunks_in_use, next_chunk;
 } ferry_report;
 
 #define FERRY_REPORT ((FERRY_GLOBAL ferry_report*)failure)
@@ -18,13 +19,43 @@ FERRY_FUNCTION void ferry_print(FERRY_GLOBAL uint* printed, FERRY_GLOBAL ulong* 
   const uint at = ferry_atomic_add_u32(printed, count);
   for (uint k = 0; k < count && at + k < room; ++k) records[at + k] = words[k];
 }
-#define FERRY_RECORDS ((FERRY_GLOBAL ulong*)(FERRY_REPORT + 1))
+#define FERRY_RECORDS ((FERRY_GLOBAL ulong*)(FERRY_REPORT + 1) + FERRY_REPORT->spill_chunks / 2)
 #define FERRY_PRINT(words) \
   ferry_print(&FERRY_REPORT->printed, FERRY_RECORDS, FERRY_REPORT->print_room, words, sizeof(words) / sizeof(ulong))
 // What an iteration prints as it fails has 2048 words of its own, so other prints cannot crowd it out.
 #define FERRY_PRINT_LAST(words)                                                                   \
   ferry_print(&FERRY_REPORT->printed_last, FERRY_RECORDS + FERRY_REPORT->print_room, 2048, words, \
               sizeof(words) / sizeof(ulong))
+
+// See module/spill.hpp. After the report, each chunk has a flag that says whether it is in use.
+#ifdef FERRY_NEEDS_spill
+#define FERRY_SPILLED(report) ((FERRY_GLOBAL ulong*)(report) + (report)->spill_start)
+
+FERRY_FUNCTION ulong ferry_spill_push(FERRY_GLOBAL ferry_report* report, ulong top, ulong words) {
+  if (top != 0 && top % FERRY_SPILL_CHUNK + 2 * words <= FERRY_SPILL_CHUNK) return top + words;
+  // An item that is counted here is sure to find a free chunk.
+  if (ferry_atomic_add_u32(&report->chunks_in_use, 1u) >= report->spill_chunks) return 0;
+  uint chunk;
+  do {
+    chunk = ferry_atomic_add_u32(&report->next_chunk, 1u) % report->spill_chunks;
+  } while (ferry_atomic_xchg_u32((FERRY_GLOBAL uint*)(report + 1) + chunk, 1u) != 0);
+  FERRY_SPILLED(report)[(ulong)chunk * FERRY_SPILL_CHUNK] = top;
+  return (ulong)chunk * FERRY_SPILL_CHUNK + 1;
+}
+
+FERRY_FUNCTION ulong ferry_spill_pop(FERRY_GLOBAL ferry_report* report, ulong top, ulong words) {
+  if (top % FERRY_SPILL_CHUNK != 1) return top - words;
+  const ulong before = FERRY_SPILLED(report)[top - 1];
+  FERRY_FENCE();
+  ferry_atomic_xchg_u32((FERRY_GLOBAL uint*)(report + 1) + top / FERRY_SPILL_CHUNK, 0u);
+  ferry_atomic_sub_u32(&report->chunks_in_use, 1u);
+  return before;
+}
+#define FERRY_SPILL_PUSH(top, words) ferry_spill_push(FERRY_REPORT, top, words)
+#define FERRY_SPILL_POP(top, words) ferry_spill_pop(FERRY_REPORT, top, words)
+#define FERRY_SPILL_STORE(place, word) FERRY_SPILLED(FERRY_REPORT)[place] = (word)
+#define FERRY_SPILL_LOAD(place) FERRY_SPILLED(FERRY_REPORT)[place]
+#endif
 
 #if FERRY_IS_GUARDED
 // An item keeps its first overrun to itself, and reports it when it ends. So a check has no branch, which keeps a

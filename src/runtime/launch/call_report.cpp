@@ -20,8 +20,10 @@ std::string name_of_object(const bound_call& loop, std::size_t buffer, std::int6
     const link_root& root = loop.linked()->request.roots[k];
     for (std::int64_t slot = root.address + link.at.phase; slot < root.bytes.end; slot += link.at.stride) {
       std::int64_t value = 0;
-      if (slot >= root.bytes.begin) copy_what_is_readable({slot, slot + std::int64_t{sizeof value}}, reinterpret_cast<std::byte*>(&value));
-      if (value == address) return fmt::format("{}[{}]", code.sources[link.source].name, (slot - root.address) / link.at.stride);
+      if (slot >= root.bytes.begin)
+        copy_what_is_readable({slot, slot + std::int64_t{sizeof value}}, reinterpret_cast<std::byte*>(&value));
+      if (value == address)
+        return fmt::format("{}[{}]", code.sources[link.source].name, (slot - root.address) / link.at.stride);
     }
   }
   return loop.source_of(buffer).name + "...";
@@ -103,7 +105,8 @@ std::string call_report::describe_place(const kernel_report::contents& found) co
   if (access == accesses.end()) access = std::ranges::find(accesses, module::none, &module::access::member_site);
   const module::source& source = loop_.source_of(found.buffer);
   if (source.kind == module::source_kind::linked)
-    return describe_overrun(source, *access, name_of_object(loop_, found.buffer, found.object), offset_in({0, found.size}), found.size);
+    return describe_overrun(source, *access, name_of_object(loop_, found.buffer, found.object),
+                            offset_in({0, found.size}), found.size);
   const byte_range array = !access->member.empty() ? access->member : limits_of(loop_, found.buffer);
   return describe_overrun(source, *access, access->name, offset_in(array), array.size());
 }

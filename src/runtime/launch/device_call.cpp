@@ -29,7 +29,7 @@ void for_each_slice(const chunk& whole, std::uint64_t most, const std::function<
 bool may_stay_queued(const bound_call& loop, const call_data& data, const kernel_variant& variant,
                      const call_options& options) {
   const bool may_fail_for_host = !loop.code().failures.empty() && data.has_host_data();
-  return !data.must_come_back() && !may_fail_for_host && !options.returns_value && loop.code().prints.empty() &&
+  return !data.must_come_back() && !may_fail_for_host && !options.returns_value && !needs_own_report(loop.code()) &&
          !may_end_process(loop.code()) && !loop.must_be_undoable() && !variant.is_timed && variant.checked.empty();
 }
 

@@ -56,7 +56,8 @@ void run_on_host(const bound_call& loop, const std::function<void(detail::host_f
   const detail::loop_call& call = loop.call();
   const std::vector<block_hold> holds = bring_to_host(loop);
   // A vector that is reached through a link has not been put in place.
-  const bool has_unchecked = call.image != nullptr && loop.code().links.empty() && call.image->without_access_checks != nullptr;
+  const bool has_unchecked =
+      call.image != nullptr && loop.code().links.empty() && call.image->without_access_checks != nullptr;
   run_body(call, work, has_unchecked ? call.image->without_access_checks : call.on_host);
   loop.note_use(host_device());
 }

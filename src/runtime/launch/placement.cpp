@@ -33,8 +33,10 @@ bool follow_links_if_worthwhile(bound_call& loop, const device_state& gpu) {
     steps += own;
   }
   link_cache& walks = loaded_module::of(loop.call()).links();
-  const double guess = steps * seconds_a_step * static_cast<double>(loop.call().box.size()) / host_device().info().compute_units;
-  const auto pointers = static_cast<std::uint64_t>(std::min(least_seconds + guess + walks.seconds_on_host, 1e6) / seconds_a_pointer);
+  const double guess =
+      steps * seconds_a_step * static_cast<double>(loop.call().box.size()) / host_device().info().compute_units;
+  const auto pointers =
+      static_cast<std::uint64_t>(std::min(least_seconds + guess + walks.seconds_on_host, 1e6) / seconds_a_pointer);
   const bool is_tried = pointers >= 2 * walks.too_few_pointers;
   if (is_tried && loop.follow_links({.may_protect = !gpu.is_zero_copy(), .most_pointers = pointers})) {
     walks.too_few_pointers = 0;
@@ -43,7 +45,8 @@ bool follow_links_if_worthwhile(bound_call& loop, const device_state& gpu) {
   }
   if (is_tried) walks.too_few_pointers = pointers;
   if (is_tracing())
-    trace_note(host_device().id(), "by auto", label_of(loop.call().where), "following its pointers would take longer than the loop");
+    trace_note(host_device().id(), "by auto", label_of(loop.call().where),
+               "following its pointers would take longer than the loop");
   return false;
 }
 
@@ -83,8 +86,10 @@ device_state& choose_device(const detail::loop_call& call) {
 device_state& unless_unbounded(const bound_call& loop, device_state& best) {
   if (best.is_host() || !is_automatic(loop.call())) return best;
   std::string problem = loop.unknown_bounds();
-  if (const linked_data* linked = loop.linked(); problem.empty() && linked != nullptr && linked->unbounded_buffer != module::none)
-    problem = fmt::format("a pointer from '{}' leads into memory of unknown size", loop.source_of(linked->unbounded_buffer).name);
+  if (const linked_data* linked = loop.linked();
+      problem.empty() && linked != nullptr && linked->unbounded_buffer != module::none)
+    problem = fmt::format("a pointer from '{}' leads into memory of unknown size",
+                          loop.source_of(linked->unbounded_buffer).name);
   if (problem.empty()) return best;
   if (is_tracing()) trace_note(host_device().id(), "by auto", label_of(loop.call().where), problem);
   return host_device();

@@ -15,7 +15,8 @@ class arena {
   /// A copy keeps this many of the low bits of its addresses.
   static constexpr std::int64_t alignment = 256;
 
-  arena(memory_pool& pool, std::int64_t bytes, const label& purpose) : memory_(pool.allocate(bytes, purpose)), bytes_(bytes) {}
+  arena(memory_pool& pool, std::int64_t bytes, const label& purpose)
+      : memory_(pool.allocate(bytes, purpose)), bytes_(bytes) {}
 
   memory_handle handle() const { return memory_.handle(); }
   static std::int64_t room_for(std::int64_t bytes) { return (bytes + 2 * alignment - 1) & -alignment; }

@@ -95,7 +95,8 @@ void block::upload(device_state& device, const range_set& touched, const std::fu
   for (const byte_range& bytes : elsewhere) give_to_host(bytes, false, what, tally::none);
   const auto send = [&](const range_set& all, tally counted) {
     for (const byte_range& bytes : all)
-      device.upload(to.handle(), to.offset + bytes.begin - base(), pointer_to(bytes.begin), bytes.size(), what, counted);
+      device.upload(to.handle(), to.offset + bytes.begin - base(), pointer_to(bytes.begin), bytes.size(), what,
+                    counted);
   };
   send(elsewhere, tally::between_devices);
   send(needed.without(stale_).without(elsewhere), tally::with_host);
@@ -104,8 +105,8 @@ void block::upload(device_state& device, const range_set& touched, const std::fu
 
 void block::commit(device_state& device, const range_set& written, bool may_change_pointers) {
   if (may_change_pointers && !with_links_.empty()) {
- for (const byte_range& bytes : written) note_change(bytes);
-}
+    for (const byte_range& bytes : written) note_change(bytes);
+  }
   history.regret.store(0, std::memory_order_relaxed);
   replica& own = replica_on(device);
   if (replicas_.size() > 1 || !stale_.contains(written) || !own.current.contains(written)) {
@@ -134,8 +135,8 @@ void block::download(byte_range from, std::byte* to, const label& what, tally co
   range_set left = intersection(from, addresses_);
   for (const replica& each : replicas_) {
     for (const byte_range& bytes : left.within(each.current)) {
-      each.device->download_unchecked(each.handle(), each.offset + bytes.begin - base(), to + (bytes.begin - from.begin),
-                                      bytes.size(), what, counted);
+      each.device->download_unchecked(each.handle(), each.offset + bytes.begin - base(),
+                                      to + (bytes.begin - from.begin), bytes.size(), what, counted);
     }
     left.remove(each.current);
   }
@@ -185,8 +186,8 @@ void block::write(byte_range to, const std::byte* from, const label& what) {
   }
   for (const replica& each : replicas_) {
     for (const byte_range& bytes : each.current.within(to))
-      each.device->upload(each.handle(), each.offset + bytes.begin - base(), from + (bytes.begin - to.begin), bytes.size(),
-                          what);
+      each.device->upload(each.handle(), each.offset + bytes.begin - base(), from + (bytes.begin - to.begin),
+                          bytes.size(), what);
   }
   for (const byte_range& bytes : on_host)
     std::memmove(pointer_to(bytes.begin), from + (bytes.begin - to.begin), bytes.size());

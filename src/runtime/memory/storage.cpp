@@ -34,7 +34,7 @@ storage::storage(const device& home, std::size_t bytes, void* borrowed)
       views_(addresses_of(is_view_of_host() ? borrowed : owned_host_.data(), bytes)) {
   host_data = is_view_of_host() ? borrowed : owned_host_.data();
   make_block();
-  if (bytes > 0 && !is_view_of_host()) listed_.emplace(*this);
+  listed_.emplace(*this);
   device_state& device = home.state();
   if (bytes == 0 || device.is_host()) return;
   if (is_borrowed_) device.driver().share_queue();
@@ -76,9 +76,16 @@ storage::listing::~listing() {
 std::vector<std::pair<byte_range, storage*>> storage::all_with_own_host_memory() {
   std::vector<std::pair<byte_range, storage*>> found;
   const std::scoped_lock lock(storages().mutex);
-  for (storage* each : storages().all) found.emplace_back(each->addresses(), each);
+  for (storage* each : storages().all) {
+    if (each->bytes() > 0 && !each->is_view_of_host()) found.emplace_back(each->addresses(), each);
+  }
   std::ranges::sort(found);
   return found;
+}
+
+bool storage::is_alive(const storage* vector) {
+  const std::scoped_lock lock(storages().mutex);
+  return std::ranges::find(storages().all, vector) != storages().all.end();
 }
 
 storage::~storage() {

@@ -30,6 +30,8 @@ class storage : public detail::storage_header {
 
   /// Those whose host memory is not the program's, sorted by its address. A pointer in linked data may lead there.
   static std::vector<std::pair<byte_range, storage*>> all_with_own_host_memory();
+  /// For a pointer that was read through one that may dangle.
+  static bool is_alive(const storage* vector);
 
   std::size_t bytes() const { return bytes_; }
   byte_range addresses() const { return addresses_of(host_data, bytes_); }

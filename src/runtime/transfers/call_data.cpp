@@ -43,7 +43,8 @@ void call_data::lock_and_allocate(bool may_stream) {
   if (const linked_data* linked = loop_.linked()) {
     for (storage* each : linked->vectors) {
       if (linked->touched.overlaps(each->addresses()))
-        vector_holds_.push_back(each->hold_for_loop(linked->written.overlaps(each->addresses()), plan_.label_of_links()));
+        vector_holds_.push_back(
+            each->hold_for_loop(linked->written.overlaps(each->addresses()), plan_.label_of_links()));
     }
   }
   while (true) {

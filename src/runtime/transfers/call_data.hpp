@@ -28,9 +28,13 @@ class call_data {
   /// Whether no two buffers, one of them written, share memory.
   bool are_apart() const { return plan_.are_apart(); }
   /// Whether any of it is no ferry::vector.
-  bool has_host_data() const { return !plan_.regions().empty() || !small_.empty() || staying_.has_host_data() || loop_.linked() != nullptr; }
+  bool has_host_data() const {
+    return !plan_.regions().empty() || !small_.empty() || staying_.has_host_data() || loop_.linked() != nullptr;
+  }
   /// Whether the host must wait for the kernel.
-  bool must_come_back() const { return !plan_.regions().empty() || staying_.writes_edges() || loop_.linked() != nullptr; }
+  bool must_come_back() const {
+    return !plan_.regions().empty() || staying_.writes_edges() || loop_.linked() != nullptr;
+  }
 
   /// Allocates and uploads, and changes none of the user's data.
   void upload(const buffer_arguments& arguments, bool may_stream);

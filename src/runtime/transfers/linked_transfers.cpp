@@ -36,7 +36,9 @@ struct kept_copies {
   }
 };
 
-std::int64_t room_for_table(std::size_t entries) { return arena::room_for(static_cast<std::int64_t>(entries * sizeof(segment))); }
+std::int64_t room_for_table(std::size_t entries) {
+  return arena::room_for(static_cast<std::int64_t>(entries * sizeof(segment)));
+}
 
 /// Under FERRY_CHECK each object is a segment of its own, so that an index cannot pass from one to the next.
 std::vector<segment> cut_to_objects(std::span<const segment> segments, std::span<const byte_range> objects) {
@@ -64,7 +66,8 @@ void linked_transfers::add_loose(std::vector<region> regions) {
 }
 
 std::unique_ptr<linked_transfers::loose_copy> linked_transfers::take_kept_copy(const std::shared_ptr<arena>& in,
-                                                                               const range_set& pages, std::size_t entries) {
+                                                                               const range_set& pages,
+                                                                               std::size_t entries) {
   auto& kept = kept_copies<loose_copy>::only();
   const std::scoped_lock lock(kept.mutex);
   std::erase_if(kept.all, [](const auto& each) { return each->in.expired(); });
@@ -77,10 +80,12 @@ std::unique_ptr<linked_transfers::loose_copy> linked_transfers::take_kept_copy(c
   return taken;
 }
 
-bool linked_transfers::place_in(const std::shared_ptr<arena>& wanted, std::span<block* const> blocks, std::size_t entries) {
+bool linked_transfers::place_in(const std::shared_ptr<arena>& wanted, std::span<block* const> blocks,
+                                std::size_t entries) {
   copy_ = take_kept_copy(wanted, loose_, entries);
   std::int64_t bytes = copy_ == nullptr ? loose_.size() + room_for_table(entries) : 0;
-  for (const block* each : blocks) bytes += each->arena_on(device_) != wanted ? arena::room_for(each->replica_size()) : 0;
+  for (const block* each : blocks)
+    bytes += each->arena_on(device_) != wanted ? arena::room_for(each->replica_size()) : 0;
   const std::optional<std::int64_t> start = wanted->take(bytes);
   if (!start) return false;
 
@@ -93,7 +98,8 @@ bool linked_transfers::place_in(const std::shared_ptr<arena>& wanted, std::span<
   }
   if (copy_ != nullptr) return true;
   copy_ = std::make_unique<loose_copy>(loose_copy{wanted, loose_, entries, next});
-  for (std::int64_t before = 0; const byte_range& run : loose_) copy_->starts.push_back(std::exchange(before, before + run.size()));
+  for (std::int64_t before = 0; const byte_range& run : loose_)
+    copy_->starts.push_back(std::exchange(before, before + run.size()));
   return true;
 }
 
@@ -143,7 +149,8 @@ std::int64_t linked_transfers::distance_of(std::int64_t loose_address) const {
 }
 
 void linked_transfers::list_segments(std::span<const region> staying) {
-  for (const auto& [list, part, loose] : {std::tuple(&readable_, &region::reads, loose_), std::tuple(&writable_, &region::writes, loose_written_)}) {
+  for (const auto& [list, part, loose] :
+       {std::tuple(&readable_, &region::reads, loose_), std::tuple(&writable_, &region::writes, loose_written_)}) {
     list->clear();
     range_set outside_blocks = loose;
     for (const region& area : staying) {
@@ -212,7 +219,8 @@ void linked_transfers::download() {
   }
   for (const region& area : loose_regions_) {
     for (const int buffer : area.buffers) {
-      if (storage* vector = plan_.loop().location_of(buffer).vector) vector->note_use(host_device(), plan_.loop().writes(buffer));
+      if (storage* vector = plan_.loop().location_of(buffer).vector)
+        vector->note_use(host_device(), plan_.loop().writes(buffer));
     }
   }
   // Without a block, the arena ends with this call.

@@ -30,7 +30,8 @@ class linked_transfers {
  private:
   struct loose_copy;
 
-  static std::unique_ptr<loose_copy> take_kept_copy(const std::shared_ptr<arena>& in, const range_set& pages, std::size_t entries);
+  static std::unique_ptr<loose_copy> take_kept_copy(const std::shared_ptr<arena>& in, const range_set& pages,
+                                                    std::size_t entries);
   bool place_in(const std::shared_ptr<arena>& wanted, std::span<block* const> blocks, std::size_t entries);
   void list_segments(std::span<const region> staying);
   std::int64_t distance_of(std::int64_t loose_address) const;

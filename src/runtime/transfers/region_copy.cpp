@@ -18,9 +18,7 @@ region_copy::region_copy(const transfer_plan& plan, region area, device_state& d
 }
 
 /// Nobody else writes to these during the call.
-range_set region_copy::stored_as_they_are() const {
-  return area_.overwritten.within(area_.mapped);
-}
+range_set region_copy::stored_as_they_are() const { return area_.overwritten.within(area_.mapped); }
 
 void region_copy::upload() {
   const auto send = [&](byte_range bytes, const std::byte* from) {

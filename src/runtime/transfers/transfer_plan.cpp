@@ -14,7 +14,8 @@ namespace {
 constexpr std::int64_t kept_alignment = 64;
 
 bool stores_pointers(const module::buffer& buffer) {
-  return std::ranges::any_of(buffer.accesses, [](const module::access& each) { return each.writes && !each.stores_no_pointer; });
+  return std::ranges::any_of(buffer.accesses,
+                             [](const module::access& each) { return each.writes && !each.stores_no_pointer; });
 }
 
 }  // namespace
@@ -91,7 +92,8 @@ void transfer_plan::add_linked_data() {
                         .reads = each.touched,
                         .writes = each.written,
                         .is_linked = true,
-                        .stores_pointers = std::ranges::any_of(each.buffers, [&](int buffer) { return stores_pointers(code.buffers[buffer]); }),
+                        .stores_pointers = std::ranges::any_of(
+                            each.buffers, [&](int buffer) { return stores_pointers(code.buffers[buffer]); }),
                         .home = each.home});
   }
 }
@@ -190,7 +192,8 @@ void transfer_plan::check_scalars() const {
       throw argument_error(
           fmt::format("{}'{}' is read after a write to '{}', which may be the same memory; copy it "
                       "to a variable before the loop, or use one name for it",
-                      prefix(label_of(loop_.call().where)), value.name, code.is_linked(k) ? loop_.source_of(k).name : label_for(bytes).name));
+                      prefix(label_of(loop_.call().where)), value.name,
+                      code.is_linked(k) ? loop_.source_of(k).name : label_for(bytes).name));
     }
   }
 }

@@ -25,7 +25,7 @@ struct region {
   bool is_aligned = true;   ///< so that a kernel could work on it in place
   bool is_linked = false;   ///< it goes with the linked data; unless it is captured too, it has no buffers
   bool stores_pointers = false;
-  block_ptr home;           ///< the block that has all of it, if any
+  block_ptr home;  ///< the block that has all of it, if any
 
   range_set touched() const;
   void add(const region& other);

@@ -1,0 +1,164 @@
+#include <sys/mman.h>
+
+#include <deque>
+#include <list>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <variant>
+
+#include "support/support.hpp"
+
+namespace {
+
+using support::expect_as_serial;
+using support::expect_same_state;
+using support::throws;
+
+TEST(Links, ATableOfRawRows) {
+  std::vector<std::unique_ptr<double[]>> owners;
+  std::vector<double*> table;
+  for (int r = 0; r < 50; ++r) table.push_back(owners.emplace_back(new double[r + 1]()).get());
+  double** rows = table.data();
+  for (int round = 1; round <= 2; ++round) {
+    ferry::parallel_for(0, 50, [=](int r) {
+      for (int c = 0; c <= r; ++c) rows[r][c] += r * 100 + c;
+    });
+    for (int r = 0; r < 50; ++r) ASSERT_EQ(rows[r][r / 2], round * (r * 100 + r / 2));
+  }
+}
+
+struct particle {
+  std::string name;
+  std::vector<std::vector<float>> history;
+
+  friend bool operator==(const particle&, const particle&) = default;
+};
+
+TEST(Links, ObjectsThatOwnVectorsAndStrings) {
+  std::vector<particle> start;
+  for (int k = 0; k < 12; ++k) start.push_back({std::string(3 * k + 1, 'a'), {{1, 2}, {}, std::vector<float>(k, 3)}});
+  expect_same_state(start, [](std::vector<particle>& all, auto for_each) {
+    for_each(0, 12, [&](int i) {
+      all[i].name.back() += i;
+      for (std::vector<float>& steps : all[i].history) {
+        for (float& each : steps) each += static_cast<float>(all[i].name.size());
+      }
+    });
+  });
+}
+
+TEST(Links, LookUpsInTheStandardContainers) {
+  std::map<int, std::vector<int>> sorted;
+  std::unordered_map<long, int> hashed;
+  std::list<int> listed;
+  std::deque<int> queued;
+  for (int k = 0; k < 300; ++k) {
+    sorted[3 * k] = {k, -k};
+    hashed[7L * k] = k;
+    queued.push_front(k);
+    if (k < 9) listed.push_back(k);
+  }
+  expect_as_serial(200, [&](int i) {
+    const auto found = hashed.find(i);
+    return std::array{std::next(sorted.lower_bound(i))->second[1], std::prev(sorted.end())->first,
+                      found != hashed.end() ? found->second : -1, std::accumulate(listed.begin(), listed.end(), i),
+                      queued[i]};
+  });
+}
+
+TEST(Links, StringsAsKeys) {
+  const std::vector<std::string> words{"one", "a word that is too long for its string's own room", "none"};
+  const std::map<std::string, int> sorted{{words[0], 1}, {words[1], 2}};
+  std::unordered_map<std::string, int> hashed(sorted.begin(), sorted.end());
+  for (int k = 0; k < 40; ++k) hashed[std::to_string(k)] = k;
+  expect_as_serial(3, [&](int i) { return sorted.contains(words[i]) ? hashed.at(words[i]) : -1; });
+}
+
+struct tree {
+  int value = 0;
+  std::unique_ptr<tree> left, right;
+};
+
+std::unique_ptr<tree> grown(int first, int count) {
+  if (count == 0) return nullptr;
+  const int half = count / 2;
+  return std::make_unique<tree>(first + half, grown(first, half), grown(first + half + 1, count - half - 1));
+}
+
+long sum_of(const tree* top) {
+  return top == nullptr ? 0 : sum_of(top->left.get()) * 3 + top->value + sum_of(top->right.get());
+}
+
+void mirror(tree* top) {
+  if (top == nullptr) return;
+  std::swap(top->left, top->right);
+  mirror(top->left.get());
+  mirror(top->right.get());
+}
+
+TEST(Links, TheBodyChangesLinks) {
+  std::vector<std::unique_ptr<tree>> forest;
+  std::vector<long> wanted;
+  for (int k = 0; k < 10; ++k) {
+    forest.push_back(grown(k, 5 * k));
+    const std::unique_ptr<tree> twin = grown(k, 5 * k);
+    mirror(twin.get());
+    wanted.push_back(sum_of(twin.get()));
+  }
+  ferry::parallel_for(0, 10, [&](int i) { mirror(forest[i].get()); });
+  const auto [parallel, serial] = support::both_ways(10, [&](int i) { return sum_of(forest[i].get()); });
+  EXPECT_EQ(serial, wanted);
+  EXPECT_EQ(parallel, wanted);
+}
+
+const int global_numbers[] = {10, 20};
+
+TEST(Links, PointersToGlobalsTheStackAndAFerryVector) {
+  const int local[] = {30, 40};
+  const ferry::vector<int> kept(std::vector{50, 60});
+  const std::vector<std::variant<int, const int*>> places{global_numbers, 7, local, kept.data()};
+  expect_as_serial(8, [&](int i) {
+    const auto* pointer = std::get_if<const int*>(&places[i / 2]);
+    return pointer != nullptr ? (*pointer)[i % 2] : 0;
+  });
+}
+
+struct slot {
+  const int* numbers;
+  int count;
+};
+
+TEST(Links, ADanglingPointerHarmsOnlyIfItIsFollowed) {
+  const std::vector<int> live{1, 2, 3};
+  void* unmapped = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const int* freed = std::vector<int>(1 << 20).data();
+  std::vector<slot> slots{
+      {live.data(), 3}, {static_cast<int*>(unmapped), 0}, {freed, 0}, {nullptr, 0}, {std::bit_cast<int*>(-8L), 0}};
+  const auto total = [&](int i) { return std::accumulate(slots[i].numbers, slots[i].numbers + slots[i].count, 0); };
+  expect_as_serial(5, total);
+  for (int broken = 1; broken < 5 && !support::on_host(); broken += 2) {
+    slots[broken].count = 1;
+    EXPECT_THAT([&] { expect_as_serial(5, total); }, throws<ferry::kernel_error>("null or dangling"));
+    slots[broken].count = 0;
+  }
+  munmap(unmapped, 4096);
+}
+
+struct holder {
+  const slot* inner;
+  long scale;
+};
+
+TEST(Links, ACapturedPointerMayDangleToo) {
+  void* unmapped = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const auto* gone = static_cast<const holder*>(unmapped);
+  const std::vector<int> is_wanted(4);
+  expect_as_serial(4, [&](int i) { return is_wanted[i] != 0 ? gone->inner->numbers[i] * gone->scale : i; });
+  munmap(unmapped, 4096);
+}
+
+}  // namespace
