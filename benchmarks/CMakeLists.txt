@@ -89,8 +89,7 @@ list(TRANSFORM tracer_sources PREPEND ${PROJECT_SOURCE_DIR}/examples/path_tracer
 add_executable(benchmark_bodies
   bodies_files.cpp bodies_helper.cpp bodies_main.cpp bodies_rows.cpp bodies_search.cpp bodies_tracer.cpp ${tracer_sources})
 ferry_target(benchmark_bodies)
-# It is one unit until loops can call into other files, and so the part `helper` shows nothing yet.
-set_target_properties(benchmark_bodies PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(benchmark_bodies PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(benchmark_bodies PRIVATE ferry_warnings cuda_peers)
 
 find_package(CUDAToolkit)

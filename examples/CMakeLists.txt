@@ -7,8 +7,9 @@ endforeach()
 
 set(path_tracer_sources main.cpp materials.cpp png.cpp render.cpp scene.cpp shapes.cpp tree.cpp)
 list(TRANSFORM path_tracer_sources PREPEND path_tracer/)
-add_executable(path_tracer EXCLUDE_FROM_ALL ${path_tracer_sources})
+add_executable(path_tracer ${path_tracer_sources})
 ferry_target(path_tracer)
+set_target_properties(path_tracer PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(path_tracer PRIVATE ferry_warnings)
 
 # Kernel source needs the library alone, and no plugin.

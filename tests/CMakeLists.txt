@@ -53,7 +53,6 @@ set(suite
   loops/updates_test.cpp
   memory/checks_test.cpp
   memory/footprints_test.cpp
-  memory/links_test.cpp
   memory/rows_test.cpp
   runtime/devices_test.cpp
   runtime/transfers_test.cpp
@@ -213,6 +212,17 @@ add_staying_run(auto "" FERRY_DEVICE=auto FERRY_ZERO_COPY=0 FAKE_OPENCL=gpu LD_P
                 LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 add_staying_run(cuda "" FERRY_DEVICE=cuda)
 set_tests_properties(staying_auto PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
+
+# Most pointers in data need the heap for their bounds, and the suite has none.
+add_executable(links_suite memory/links_test.cpp support/main.cpp)
+target_link_libraries(links_suite PRIVATE test_support)
+ferry_target(links_suite)
+foreach(device host opencl cuda)
+  set(run COMMAND $<TARGET_FILE:links_suite> ENVIRONMENT FERRY_DEVICE=${device})
+  add_run(links_${device} ${run})
+  add_run(links_${device}_copying ${run} FERRY_ZERO_COPY=0 AFTER links_${device})
+  add_run(links_${device}_checked ${run} FERRY_ZERO_COPY=0 FERRY_CHECK=1)
+endforeach()
 
 add_subdirectory(fuzz)
 add_subdirectory(passes)

@@ -124,7 +124,7 @@ TEST(IndirectCalls, ATargetThatCannotRunIsAnError) {
   if (support::on_host()) GTEST_SKIP() << "the host can call anything";
   std::vector<int> out(1);
   const auto call = [&](int (*target)(int)) { ferry::parallel_for(0, 1, [&](int i) { out[i] = target(i); }); };
-  EXPECT_THAT([&] { call(read_from_input); }, throws<ferry::kernel_error>("getchar"));
+  EXPECT_THAT([&] { call(read_from_input); }, throws<ferry::kernel_error>("has no visible body"));
   EXPECT_THAT([&] { call(reinterpret_cast<int (*)(int)>(dlsym(RTLD_DEFAULT, "ffs"))); },
               throws<ferry::kernel_error>("indirect_calls_test.cpp:" + std::to_string(__LINE__ - 3)));
   const std::runtime_error unseen("text");

@@ -56,18 +56,18 @@ TEST(Scratch, WhatADeviceCannotDoIsAnError) {
   if (support::on_host()) GTEST_SKIP() << "the host has a heap";
   std::vector<std::vector<int>> rows(1, std::vector<int>(1));
   int out = 0;
-  const auto run = [&](int length, bool leaks, bool grows) {
-    ferry::parallel_for(0, 1, [&, length, leaks, grows](int i) {
+  const auto run = [&](int length, bool leaks, bool frees) {
+    ferry::parallel_for(0, 1, [&, length, leaks, frees](int i) {
       int* own = new int[length]();
       own[rows[i][0]] = 1;
       out = own[length - 1];
-      if (grows) rows[i].push_back(1);
+      if (frees) operator delete(rows[i].data());
       if (!leaks) delete[] own;
     });
   };
   EXPECT_THAT([&] { run(5000, false, false); }, throws<ferry::kernel_error>("-DFERRY_SCRATCH_BYTES"));
   EXPECT_THAT([&] { run(5, true, false); }, throws<ferry::kernel_error>("without freeing"));
-  EXPECT_THAT([&] { run(5, false, true); }, throws<ferry::kernel_error>("before"));
+  EXPECT_THAT([&] { run(5, false, true); }, throws<ferry::kernel_error>("did not allocate"));
   EXPECT_THAT(rows[0], testing::ElementsAre(0));
 }
 

@@ -135,7 +135,9 @@ struct slot {
 TEST(Links, ADanglingPointerHarmsOnlyIfItIsFollowed) {
   const std::vector<int> live{1, 2, 3};
   void* unmapped = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  const int* freed = std::vector<int>(1 << 20).data();
+  auto owner = std::make_unique<int[]>(1 << 20);
+  const int* freed = owner.get();
+  owner.reset();
   std::vector<slot> slots{
       {live.data(), 3}, {static_cast<int*>(unmapped), 0}, {freed, 0}, {nullptr, 0}, {std::bit_cast<int*>(-8L), 0}};
   const auto total = [&](int i) { return std::accumulate(slots[i].numbers, slots[i].numbers + slots[i].count, 0); };

@@ -1,11 +1,14 @@
 #include "compiler/flatten/flatten.hpp"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
 #include <utility>
 
+#include "compiler/flatten/recursion.hpp"
 #include "compiler/flatten/resolve_pointers.hpp"
 #include "compiler/flatten/split_locals.hpp"
 #include "compiler/flatten/thread_locals.hpp"
@@ -40,6 +43,21 @@ std::vector<llvm::Instruction*> needing_unrolling(const loop_code& loop, llvm::F
       found.push_back(&at);
     }
   }
+  if (found.empty()) return found;
+
+  // A recursion's loop can be counted up to its last frame, but is long.
+  const llvm::LoopInfo loops{llvm::DominatorTree(function)};
+  llvm::DenseSet<const llvm::Loop*> recursions;
+  for (const memory_access& access : all_accesses(function)) {
+    if (!is_in_frames(*access.pointer())) continue;
+    for (const llvm::Loop* round = loops.getLoopFor(access.at->getParent()); round != nullptr; round = round->getParentLoop())
+      recursions.insert(round);
+  }
+  llvm::erase_if(found, [&](const llvm::Instruction* at) {
+    const llvm::Loop* round = loops.getLoopFor(at->getParent());
+    return round == nullptr || recursions.contains(round) ||
+           (at->getType()->isPointerTy() && round->hasLoopInvariantOperands(at));
+  });
   return found;
 }
 

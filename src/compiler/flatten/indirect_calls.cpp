@@ -67,10 +67,7 @@ std::optional<vtable_load> as_vtable_load(llvm::Value* value) {
 /// Clang states it in an assumption about the vtable.
 llvm::Metadata* class_of(llvm::Value& vtable) {
   for (llvm::User* user : vtable.users()) {
-    const auto* test = llvm::dyn_cast<llvm::IntrinsicInst>(user);
-    if (test != nullptr &&
-        llvm::is_contained({llvm::Intrinsic::type_test, llvm::Intrinsic::public_type_test}, test->getIntrinsicID()))
-      return llvm::cast<llvm::MetadataAsValue>(test->getArgOperand(1))->getMetadata();
+    if (llvm::Metadata* tested = class_tested_by(*user)) return tested;
   }
   return nullptr;
 }
@@ -146,7 +143,8 @@ target_list overrides_in(llvm::Module& module, const call_family& family) {
       auto* address =
           llvm::cast<llvm::Constant>(constants.CreatePtrAdd(&vtable, constants.getInt64(number_in(*each, 0))));
       llvm::Function* target = function_at(address, family.slot, module.getDataLayout());
-      if (target != nullptr && !target->getName().starts_with("__cxa_")) found[target].push_back(address);  // not pure
+      // A pure function has no body. Nor has one of a class from a library, of which the body may never meet an object.
+      if (target != nullptr && !target->isDeclaration()) found[target].push_back(address);
     }
   }
   return found;
@@ -191,6 +189,14 @@ llvm::CallInst* call_target(llvm::IRBuilder<>& builder, llvm::Function& target,
 }
 
 }  // namespace
+
+llvm::Metadata* class_tested_by(const llvm::Value& at) {
+  const auto* test = llvm::dyn_cast<llvm::IntrinsicInst>(&at);
+  if (test == nullptr ||
+      !llvm::is_contained({llvm::Intrinsic::type_test, llvm::Intrinsic::public_type_test}, test->getIntrinsicID()))
+    return nullptr;
+  return llvm::cast<llvm::MetadataAsValue>(test->getArgOperand(1))->getMetadata();
+}
 
 void replace_indirect_calls(llvm::Function& function, llvm::StringRef hosts_name) {
   for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {

@@ -17,6 +17,9 @@
 
 namespace ferry::compiler {
 
+/// Null unless it is the test by which Clang names the class of a virtual call.
+llvm::Metadata* class_tested_by(const llvm::Value& at);
+
 /// Replaces each indirect call by one of a dispatcher, which is only declared. It also marks the steps to virtual
 /// bases.
 void replace_indirect_calls(llvm::Function& function, llvm::StringRef hosts_name);

@@ -105,6 +105,10 @@ void check_size(std::size_t instructions, const llvm::CallBase& call) {
 
 llvm::Function* private_clone(llvm::Function& function) {
   llvm::ValueToValueMapTy map;
+  // A class in an unnamed namespace is known by a distinct node, which a clone would otherwise get a new one for.
+  for (const llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+    if (llvm::Metadata* tested = class_tested_by(*call)) map.MD()[tested].reset(tested);
+  }
   return llvm::CloneFunction(&function, map);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -274,7 +275,7 @@ class frame_builder {
     };
     std::vector<AllocaInst*> locals = all_of_kind<AllocaInst>(function_);
     llvm::erase_if(locals, [&](const AllocaInst* local) {
-      return local == depth_ || llvm::is_contained(choice_.args(), local) || local->hasMetadata(frames_metadata) ||
+      return local == depth_ || llvm::is_contained(choice_.args(), local) || is_in_frames(*local) ||
              !local->isStaticAlloca() || !may_outlive(*local);
     });
     return locals;
@@ -458,6 +459,11 @@ llvm::Function* loop_over_frames(const std::vector<recursion_head>& heads, llvm:
   passes.simplify(merged);
   frame_builder(merged, depth).run();
   return &merged;
+}
+
+bool is_in_frames(const llvm::Value& pointer) {
+  const auto* array = llvm::dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(&pointer));
+  return array != nullptr && array->hasMetadata(frames_metadata);
 }
 
 }  // namespace ferry::compiler

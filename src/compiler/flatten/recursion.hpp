@@ -24,4 +24,7 @@ namespace ferry::compiler {
 llvm::Function* loop_over_frames(const std::vector<recursion_head>& heads, llvm::CallBase& outer, std::int64_t depth,
                                  optimizer& passes);
 
+/// Whether the pointer is into an array of frames that it made.
+bool is_in_frames(const llvm::Value& pointer);
+
 }  // namespace ferry::compiler

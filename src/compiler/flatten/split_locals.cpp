@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "compiler/flatten/recursion.hpp"
 #include "compiler/ir/choices.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/layout.hpp"
@@ -12,7 +13,7 @@ namespace ferry::compiler {
 namespace {
 
 bool choose_among_pointers(llvm::LoadInst& load) {
-  if (!load.getType()->isPointerTy()) return false;
+  if (!load.getType()->isPointerTy() || is_in_frames(*load.getPointerOperand())) return false;
   const llvm::DataLayout& layout = load.getDataLayout();
   llvm::APInt offset(64, 0);
   auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(

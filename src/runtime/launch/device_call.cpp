@@ -28,7 +28,7 @@ void for_each_slice(const chunk& whole, std::uint64_t most, const std::function<
 /// Only a loop over vectors alone may leave its failure for a later call, and only if that is no exit.
 bool may_stay_queued(const bound_call& loop, const call_data& data, const kernel_variant& variant,
                      const call_options& options) {
-  const bool may_fail_for_host = !loop.code().failures.empty() && data.has_host_data();
+  const bool may_fail_for_host = !loop.code().failures.empty() && (data.has_host_data() || loop.code().buffers.empty());
   return !data.must_come_back() && !may_fail_for_host && !options.returns_value && !needs_own_report(loop.code()) &&
          !may_end_process(loop.code()) && !loop.must_be_undoable() && !variant.is_timed && variant.checked.empty();
 }
