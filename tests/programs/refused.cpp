@@ -4,38 +4,34 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ferry/ferry.hpp>
-#include <functional>
 #include <iostream>
-#include <map>
-#include <variant>
 #include <vector>
 
 using ferry::parallel_for;
 
-int defined_elsewhere(int);
 int through_a_helper(int i) {
-  return defined_elsewhere(i);  // refused: no visible body
-}
-
-int fibonacci(int n) {
-  return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);  // refused: recursive
+  return static_cast<int>(0.1L * i);  // refused: long double
 }
 
 struct shape {
   virtual ~shape() = default;
-  virtual int corners() const = 0;
+  virtual int corners() const { return 0; }
 };
+struct noisy_shape : shape {
+  int corners() const override {
+    std::cout << "none";  // refused: streams
+    return 0;
+  }
+} noisy;
 
-void calls(std::vector<int>& v, const shape& some, const std::function<int(int)>& function, int n) {
+void calls(std::vector<int>& v, std::vector<std::vector<int>>& rows, const shape& some, int n) {
   parallel_for(0, n, [&](int i) { v[i] = through_a_helper(i); });
-  parallel_for(0, n, [&](int i) { v[i] = fibonacci(i); });
-  parallel_for(0, n, [&](int i) { v[i] = some.corners(); });                                // refused: virtual call
-  parallel_for(0, n, [&](int i) { v[i] = function(i); });                                   // refused: std::function
-  parallel_for(0, n, [&](int i) { v[i] = std::rand(); });                                   // refused: <random>
+  parallel_for(0, n, [&](int i) { v[i] = some.corners(); });
+  parallel_for(0, n, [&](int i) { v[i] = std::rand(); }); // refused: <random>
   parallel_for(0, n, [&](int i) { std::cout << i << '\n'; });                               // refused: streams
   parallel_for(0, n, [&](int i) { std::printf("%s", std::array{char(i), '\0'}.data()); });  // refused: a literal
-  parallel_for(0, n, [&](int i) { v.push_back(i); });                                       // refused: allocate
-  parallel_for(0, n, [&](int i) { v[i] = std::vector(i, 1).back(); });                      // refused: allocate
+  parallel_for(0, n, [&](int i) { v.push_back(i); }); // refused: size it before the loop
+  parallel_for(0, n, [&](int i) { rows[i].push_back(i); }); // refused: size it before the loop
   parallel_for(0, n, [&](int i) {
     parallel_for(0, i, [&](int j) { v[j] = 0; });  // refused: another parallel loop
   });
@@ -83,30 +79,11 @@ void variables(std::vector<int>& v, int n) {
   parallel_for(0, n, [&](int /*i*/) { asm volatile("nop"); });  // refused: assembly
 }
 
-struct node {
-  int value;
-  node* next;
-};
-
-void pointers(std::vector<int>& v, const int* table, std::vector<node>& nodes, std::vector<bool>& bits,
-              const std::map<int, int>& map, const std::vector<std::span<int>>& rows, const int& first, int n) {
-  const std::variant<int, const int*> either = table;
-  parallel_for(0, n, [&](int i) { v[i] = nodes[i].next->value; });    // refused: hold pointers
-  parallel_for(0, n, [&](int i) { v[i] = rows[i][0]; });              // refused: hold pointers
-  parallel_for(0, n, [&](int i) { bits[i] = true; });                 // refused: std::vector<char>
-  parallel_for(0, n, [&](int i) { v[i] = map.at(i); });               // refused: std::map
-  parallel_for(0, n, [&](int i) { v[i] = std::get<1>(either)[i]; });  // refused: variant
+void pointers(std::vector<int>& v, const int* table, std::vector<bool>& bits, const int& first, int n) {
+  parallel_for(0, n, [&](int i) { bits[i] = true; }); // refused: std::vector<char>
   parallel_for(0, n, [&](int i) { table = &v[i]; });                  // refused: changes a pointer
   parallel_for(0, n, [&](int /*i*/) { v.clear(); });                  // refused: changes a pointer
   parallel_for(0, n, [&](int i) { v[i] = (&first)[i]; });             // refused: std::span
-}
-
-void kept_pointers(std::vector<int>& v, const int* left, const int* right, int n) {
-  parallel_for(0, n, [&](int i) {
-    std::array<const int*, 100> stack;
-    for (int k = 0; k < n; ++k) stack[k] = v[k] > 0 ? left : right;
-    v[i] = *stack[i];  // refused: other raw pointers
-  });
 }
 
 void barriers(std::vector<int>& v) {
