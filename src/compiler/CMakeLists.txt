@@ -30,6 +30,7 @@ add_library(ferry_compiler STATIC
   flatten/parameters.cpp
   flatten/recursion.cpp
   flatten/resolve_pointers.cpp
+  flatten/single_loop.cpp
   flatten/spill.cpp
   flatten/split_locals.cpp
   flatten/thread_locals.cpp

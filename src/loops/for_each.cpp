@@ -38,14 +38,19 @@ void launch_on_cpu(runtime::device_call& loop, const runtime::device_info& devic
 void launch_on_gpu(runtime::device_call& loop, const runtime::device_info& device, const detail::index_box& box) {
   const unsigned unroll = unrolling(loop.code());
   unsigned items = usual_group(device);
+  constexpr unsigned smallest_group = 64;  // a short loop of heavy iterations should still reach every compute unit
+  // A group holds its registers until its slowest item is done.
+  if (loop.code().recurses) items = std::min(items, smallest_group);
   if (unroll == 1) {
-    constexpr unsigned smallest_group = 64;  // a short loop of heavy iterations should still reach every compute unit
     while (items > smallest_group && box.size() < std::uint64_t{2} * items * device.compute_units) items /= 2;
     items = std::min(items, std::bit_floor(loop.largest_group(0)));
   }
   const axes all(box.rank, box.count, 1);
   const axes first(box.rank, box.first, 0);
-  const unsigned width = box.rank == 1 ? items : std::bit_ceil(std::min<std::uint64_t>(items, all.x));
+  // The ways of a square of neighbours are more alike than those of a row.
+  constexpr unsigned square = 8;
+  const unsigned widest = loop.code().recurses && all.y >= square ? std::min(items, square) : items;
+  const unsigned width = box.rank == 1 ? items : std::bit_ceil(std::min<std::uint64_t>(widest, all.x));
   const unsigned height = items / width;
   const std::uint64_t tile_x = box.rank == 1 ? std::uint64_t{width} * unroll : width;
   const std::uint64_t tile_y = std::uint64_t{height} * unroll;

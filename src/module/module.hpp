@@ -100,9 +100,6 @@ struct link {
   friend bool operator==(const link&, const link&) = default;
 };
 
-/// What a look-up in the table of segments gives for an address that did not travel. No distance is odd.
-inline constexpr std::int64_t missing_segment = 1;
-
 enum class scalar_kind : std::uint8_t {
   field,     ///< `size` bytes at `offset` in the source
   address,   ///< the source's host address, which is what a pointer's value means on a device too
@@ -270,6 +267,7 @@ struct module {
   std::int64_t value_size = 0;  ///< of a reduction's type
   int value_alignment = 1;
   bool commutes = false;           ///< a reduction's operator is known to
+  bool recurses = false;           ///< so its items part ways, and should be close neighbours
   bool is_light = false;           ///< short and without loops, so worth several iterations for each work-item
   bool may_divide_by_zero = true;  ///< in integers, which traps on a CPU
   int fp64_site = none;            ///< where it first computes in double

@@ -5,6 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/ir/instructions.hpp"
+#include "compiler/ir/markers.hpp"
 #include "compiler/ir/math_functions.hpp"
 #include "compiler/ir/watch_calls.hpp"
 
@@ -60,6 +61,7 @@ void describe_shape(loop_code& loop) {
     code.rank = static_cast<int>(llvm::count_if(body.args(), is_index));
   }
   code.is_light = is_light(body);
+  code.recurses = !all_markers(body, marker::rejoin).empty();
   code.value_size = traits.value_size;
   code.value_alignment = static_cast<int>(traits.value_alignment);
   code.may_divide_by_zero = llvm::any_of(loop.hooks(), [](const hook& each) { return may_trap(*each.function); });

@@ -33,10 +33,15 @@ struct look_up {
   int buffer;
   bool writes;
   std::vector<const traced_access*> served;
+  /// An earlier look-up of the same object, or else this one. Its segment serves both.
+  const look_up* anchor = nullptr;
   // Set once the expressions are code.
   Value* first = nullptr;
+  Value* from_anchor = nullptr;
   Value* bytes = nullptr;
   Value* base = nullptr;
+  Value* segment = nullptr;
+  Value* distance = nullptr;
 };
 
 class link_locator {
@@ -75,6 +80,7 @@ class link_locator {
   }
 
   void insert_look_ups() {
+    choose_anchors();
     {
       llvm::SCEVExpander expander(evolution_, function_.getDataLayout(), "", false);
       expander.disableCanonicalMode();
@@ -84,16 +90,47 @@ class link_locator {
               evolution_.getAddExpr(value, evolution_.getConstant(value->getType(), more, true)), nullptr, each.before);
         };
         each.first = code_for(each.start, each.range.begin);
+        each.from_anchor = code_for(evolution_.getMinusSCEV(first_of(each), first_of(*each.anchor)), 0);
         each.bytes = code_for(each.spread, each.range.size());
         each.base = code_for(each.pointer, 0);
       }
     }
-    for (const look_up& each : look_ups_) insert(each);
+    for (look_up& each : look_ups_) insert(each);
   }
 
  private:
   static bool contains(byte_range outer, byte_range inner) {
     return outer.begin <= inner.begin && inner.end <= outer.end;
+  }
+
+  const SCEV* first_of(const look_up& wanted) const {
+    return evolution_.getAddExpr(wanted.start, evolution_.getConstant(wanted.start->getType(), wanted.range.begin, true));
+  }
+
+  /// Two places this near are on one page or on neighbours, so if both travel they are in one segment.
+  bool are_near(const look_up& a, const look_up& b) const {
+    constexpr std::int64_t nearby = 1024;
+    const llvm::ConstantRange apart = evolution_.getSignedRange(evolution_.getMinusSCEV(first_of(a), first_of(b)));
+    return apart.getSignedMin().sgt(-nearby) && apart.getSignedMax().slt(nearby);
+  }
+
+  /// Also puts each look-up after those that dominate it.
+  void choose_anchors() {
+    dominators_.updateDFSNumbers();
+    const auto place_of = [&](const look_up& each) { return dominators_.getNode(each.before->getParent())->getDFSNumIn(); };
+    std::ranges::sort(look_ups_, [&](const look_up& a, const look_up& b) {
+      if (a.before == b.before) return a.served.front() < b.served.front();
+      return place_of(a) != place_of(b) ? place_of(a) < place_of(b) : a.before->comesBefore(b.before);
+    });
+    for (look_up& wanted : look_ups_) {
+      const auto earlier = llvm::find_if(look_ups_, [&](const look_up& other) {
+        const llvm::Loop* its_loop = analysis_.loops().getLoopFor(other.before->getParent());
+        return other.anchor == &other && other.writes == wanted.writes && other.buffer == wanted.buffer &&
+               (other.before == wanted.before || dominators_.dominates(other.before, wanted.before)) &&
+               (its_loop == nullptr || its_loop->contains(wanted.before)) && are_near(other, wanted);
+      });
+      wanted.anchor = earlier != look_ups_.end() ? &*earlier : &wanted;
+    }
   }
 
   /// Both ways of an update touch the same place, so the look-up comes before they part.
@@ -158,15 +195,20 @@ class link_locator {
     return *llvm::find_if(address->operands(), is_pointer);
   }
 
-  void insert(const look_up& wanted) {
+  void insert(look_up& wanted) {
     const Instruction& first = *wanted.served.front()->code.at;
     llvm::IRBuilder<> builder(wanted.before);
-    const int table = loop_.publish_buffer(loop_.source_of_segments());
-    llvm::CallInst* found = insert_marker(
-        *wanted.before, marker::locate,
-        {wanted.first, wanted.bytes, wanted.base, builder.getInt32(table), builder.getInt32(wanted.writes ? 1 : 0),
-         builder.getInt32(wanted.buffer), builder.getInt32(loop_.publish_site(first))});
-    Value* is_missing = builder.CreateICmpEQ(found, builder.getInt64(module::missing_segment));
+    Value* table = builder.getInt32(loop_.publish_buffer(loop_.source_of_segments()));
+    Value* writes = builder.getInt32(wanted.writes ? 1 : 0);
+    if (wanted.anchor == &wanted) {
+      wanted.segment = insert_marker(*wanted.before, marker::find_segment, {wanted.first, table, writes});
+      wanted.distance = insert_marker(*wanted.before, marker::segment_distance, {wanted.segment, table});
+    }
+    const look_up& anchor = *wanted.anchor;
+    Value* is_missing = builder.CreateIsNull(
+        insert_marker(*wanted.before, marker::segment_holds,
+                      {anchor.segment, anchor.first, wanted.from_anchor, wanted.bytes, wanted.base, table, writes,
+                       builder.getInt32(wanted.buffer), builder.getInt32(loop_.publish_site(first))}));
     const module::module& code = loop_.result();
     const std::string reason = fmt::format(
         "the body followed a pointer from '{}' that is null or dangling, or to memory that did not travel; correct the "
@@ -178,7 +220,7 @@ class link_locator {
     insert_failure(*end, reason);
     for (const traced_access* each : wanted.served) {
       builder.SetInsertPoint(each->code.at);
-      Value* offset = builder.CreateAdd(each->code.offset(), found);
+      Value* offset = builder.CreateAdd(each->code.offset(), anchor.distance);
       if (code.has_barriers) offset = builder.CreateSelect(is_missing, builder.getInt64(0), offset);
       each->code.at->setOperand(each->code.pointer_operand, builder.CreatePtrAdd(each->code.origin(), offset));
     }
@@ -188,7 +230,7 @@ class link_locator {
   llvm::Function& function_;
   mutable footprint_analysis analysis_;
   llvm::ScalarEvolution& evolution_;
-  const llvm::DominatorTree dominators_;
+  llvm::DominatorTree dominators_;
   std::vector<look_up> look_ups_;
 };
 
@@ -211,12 +253,6 @@ void locate_links(loop_code& loop, const std::vector<traced_access>& accesses) {
     }
     locator.insert_look_ups();
   }
-}
-
-std::string look_up_text(const llvm::CallInst& call, value_names& name) {
-  const auto number = [&](unsigned k) { return llvm::cast<llvm::ConstantInt>(call.getArgOperand(k))->getZExtValue(); };
-  return fmt::format("FERRY_LOCATE({}, {}, {}, {}, {}, {}, {})", number(3), number(4), name(call.getArgOperand(0)),
-                     name(call.getArgOperand(1)), name(call.getArgOperand(2)), number(5), number(6));
 }
 
 }  // namespace ferry::compiler

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "compiler/analysis/buffers.hpp"
-#include "compiler/emit/values.hpp"
 
 namespace ferry::compiler {
 
@@ -11,12 +10,10 @@ namespace ferry::compiler {
 /// which reason about addresses.
 ///
 /// Before: `linked[p + 8]; linked[p + 16]`
-/// After:  `d = locate(p + 8, 16 bytes); if (d is missing) fail; linked[p + 8 + d]; linked[p + 16 + d]`
+/// After:  `s = segment of p + 8; if (s does not hold 16 bytes there) fail; d = distance of s;`
+///         `linked[p + 8 + d]; linked[p + 16 + d]`
 ///
-/// The fields of an object share a look-up, and a counted loop over an array has one before it starts.
+/// The fields of an object share a segment, and a counted loop over an array has one look-up before it starts.
 void locate_links(loop_code& loop, const std::vector<traced_access>& accesses);
-
-/// The text of a look-up.
-std::string look_up_text(const llvm::CallInst& call, value_names& name);
 
 }  // namespace ferry::compiler

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "compiler/emit/locate_links.hpp"
 #include "compiler/emit/narrow_products.hpp"
 #include "compiler/emit/watch_points.hpp"
 #include "compiler/ir/markers.hpp"
@@ -114,17 +113,22 @@ std::string call(const llvm::CallInst& at, value_names& name) {
     const char* suffix = at.getIntrinsicID() != llvm::Intrinsic::fmuladd ? "" : bits_of(&at) == 32 ? "_32" : "_64";
     return fmt::format("{}{}({})", *function, suffix, fmt::join(arguments, ", "));
   }
-  if (is_marker(at, marker::locate)) return look_up_text(at, name);
   if (const auto watch = watch_point_text(at, name)) return *watch;
   if (const auto update = update_asked_by(at)) return fmt::format("FERRY_IS_SHARED({})", update->number);
   const llvm::StringRef callee = at.getCalledOperand()->getName();
-  const auto call_of = [&](const std::string& function) {
+  if (const char* macro = macro_for(at)) {
+    std::vector<std::string> arguments;
+    for (const llvm::Value* each : at.args()) {
+      arguments.push_back(bits_of(each) == 32 ? std::to_string(llvm::cast<llvm::ConstantInt>(each)->getZExtValue())
+                                              : name(each));
+    }
+    return fmt::format("{}({})", macro, fmt::join(arguments, ", "));
+  }
+  if (callee.starts_with(relay_prefix)) {
     std::vector<std::string> arguments;
     for (const llvm::Value* argument : at.args()) arguments.push_back(name(argument));
-    return fmt::format("{}({})", function, fmt::join(arguments, ", "));
-  };
-  if (const char* macro = macro_for(at)) return call_of(macro);
-  if (callee.starts_with(relay_prefix)) return call_of("ferry_relay_" + callee.drop_front(relay_prefix.size()).str());
+    return fmt::format("ferry_relay_{}({})", callee.drop_front(relay_prefix.size()).str(), fmt::join(arguments, ", "));
+  }
   if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&at)) {
     const std::string keeps_left =
         compare_integers(extreme->getPredicate(), extreme->getLHS(), extreme->getRHS(), name);

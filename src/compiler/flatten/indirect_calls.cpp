@@ -94,7 +94,10 @@ void replace_indirect_call(llvm::CallBase& call, llvm::StringRef hosts_name) {
   if (hosts_name.starts_with("_ZNKSt8functionI")) kind = pointer_kind::std_function;
   call_family family{.slot = static_cast<std::int64_t>(kind)};
   if (const auto slot = as_vtable_load(address); slot && class_of(*slot->vtable) != nullptr) {
-    family = {class_of(*slot->vtable), slot->place, call.hasStructRetAttr() ? 1U : 0U};
+    // The place for a result may come before `this`.
+    const llvm::Use* object = llvm::find(call.args(), llvm::getLoadStorePointerOperand(slot->vtable));
+    if (object == call.arg_end()) throw std::logic_error("a virtual call has no object");
+    family = {class_of(*slot->vtable), slot->place, object->getOperandNo()};
     address = slot->vtable;
   }
   std::vector<llvm::Value*> arguments{address};
@@ -178,6 +181,17 @@ target_list guesses_in(llvm::Module& module, llvm::FunctionType* type, pointer_k
   return found;
 }
 
+/// A search meets more of a tree's branches than of its leaves, and it is branches that make indirect calls in turn.
+target_list branches_first(const target_list& targets) {
+  target_list sorted;
+  for (const auto& each : targets) {
+    if (llvm::any_of(all_of_kind<llvm::CallBase>(*each.first), std::mem_fn(&llvm::CallBase::isIndirectCall)))
+      sorted.insert(each);
+  }
+  for (const auto& each : targets) sorted.insert(each);
+  return sorted;
+}
+
 llvm::CallInst* call_target(llvm::IRBuilder<>& builder, llvm::Function& target,
                             llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::CallInst* call = builder.CreateCall(&target, arguments);
@@ -211,18 +225,21 @@ llvm::Function* define_dispatcher(llvm::Function& declared, const objector& obje
   llvm::Module& module = *declared.getParent();
   const call_family family = family_of(declared);
   const bool is_virtual = family.class_id != nullptr;
-  const target_list targets =
+  const target_list targets = branches_first(
       is_virtual ? overrides_in(module, family)
-                 : guesses_in(module, type_of_targets(declared), static_cast<pointer_kind>(family.slot));
+                 : guesses_in(module, type_of_targets(declared), static_cast<pointer_kind>(family.slot)));
 
   auto* made =
       llvm::Function::Create(declared.getFunctionType(), llvm::GlobalValue::InternalLinkage, "ferry.switch", module);
   const auto new_block = [&] { return llvm::BasicBlock::Create(module.getContext(), "", made); };
   llvm::IRBuilder<> builder(new_block());
+  // If the object alone goes round a recursion, its vtable and its fields share a look-up.
+  llvm::Value* asked = made->getArg(0);
+  if (is_virtual) asked = builder.CreateLoad(asked->getType(), made->getArg(family.object + 1));
   for (const auto& [target, addresses] : targets) {
     if (target->getFunctionType() != type_of_targets(declared)) continue;
     std::vector<llvm::Value*> matches;
-    for (llvm::Value* address : addresses) matches.push_back(builder.CreateICmpEQ(made->getArg(0), address));
+    for (llvm::Value* address : addresses) matches.push_back(builder.CreateICmpEQ(asked, address));
     llvm::BasicBlock* chosen = new_block();
     llvm::BasicBlock* others = new_block();
     builder.CreateCondBr(builder.CreateOr(matches), chosen, others);

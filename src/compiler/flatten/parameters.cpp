@@ -15,6 +15,30 @@ using way = passing::way;
 /// Larger objects would not fit in registers, and be slow to copy.
 constexpr std::int64_t most_copied_bytes = 256;
 
+/// The constants that a number is chosen from; nothing if it may be any other.
+std::vector<std::int64_t> choices_for(const llvm::Value& number) {
+  const auto* made = llvm::dyn_cast<llvm::Instruction>(&number);
+  if (!llvm::isa_and_nonnull<llvm::PHINode, llvm::SelectInst>(made)) return {};
+  std::vector<std::int64_t> found;
+  for (const llvm::Value* each : llvm::drop_begin(made->operands(), llvm::isa<llvm::SelectInst>(made) ? 1 : 0)) {
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(each);
+    if (constant == nullptr) return {};
+    found.push_back(constant->getSExtValue());
+  }
+  return found;
+}
+
+/// Each offset that the step may add; nothing if they are not a few constants.
+std::vector<std::int64_t> offsets_of(const llvm::GetElementPtrInst& step) {
+  llvm::MapVector<llvm::Value*, llvm::APInt> indices;
+  llvm::APInt fixed(64, 0);
+  if (!step.collectOffset(step.getDataLayout(), 64, indices, fixed) || indices.size() > 1) return {};
+  if (indices.empty()) return {fixed.getSExtValue()};
+  std::vector<std::int64_t> found = choices_for(*indices.front().first);
+  for (std::int64_t& each : found) each = fixed.getSExtValue() + each * indices.front().second.getSExtValue();
+  return found;
+}
+
 class parameter_planner {
  public:
   parameter_planner(const std::vector<recursion_head>& heads, llvm::CallBase& outer) : heads_(heads), outer_(outer) {
@@ -84,9 +108,10 @@ class parameter_planner {
     std::int64_t bytes = 0;
     bool writes = false;
     bool is_passed_on = false;
+    int choices = 0;  ///< that it has been followed through; a loop would give any number
   };
 
-  /// False unless the pointer is only used for accesses at fixed offsets, and for parameters whose contents go.
+  /// False unless the pointer is only used for accesses at a few fixed offsets, and for parameters whose contents go.
   bool add_usage(llvm::Value& pointer, std::int64_t offset, usage& found) {
     const auto touch = [&](std::int64_t bytes, bool writes) {
       found.bytes = std::max(found.bytes, offset + bytes);
@@ -96,10 +121,13 @@ class parameter_planner {
     return llvm::all_of(pointer.uses(), [&](llvm::Use& use) {
       auto& user = *llvm::cast<llvm::Instruction>(use.getUser());
       if (auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(&user)) {
-        llvm::APInt further(64, 0);
-        return step->accumulateConstantOffset(user.getDataLayout(), further) &&
-               add_usage(*step, offset + further.getSExtValue(), found);
+        const std::vector<std::int64_t> further = offsets_of(*step);
+        return !further.empty() &&
+               llvm::all_of(further, [&](std::int64_t more) { return add_usage(*step, offset + more, found); });
       }
+      constexpr int most_choices = 64;
+      if (llvm::isa<llvm::PHINode, llvm::SelectInst>(user))
+        return ++found.choices < most_choices && add_usage(user, offset, found);
       if (const auto access = as_access(user))
         return use.getOperandNo() == access->pointer_operand && touch(access->size(), access->writes());
       if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&user)) {

@@ -10,6 +10,7 @@
 
 #include <map>
 
+#include "compiler/flatten/single_loop.hpp"
 #include "compiler/flatten/spill.hpp"
 #include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
@@ -214,7 +215,8 @@ class frame_builder {
     const std::vector<AllocaInst*> framed = locals_that_outlive_calls();
     save_live_values();
     for (AllocaInst* local : framed) move_to_frames(*local);
-    waiting_ = new_frames(ir_.getInt16Ty(), most_frames_);
+    // The spiller needs something to move, even of a frame that saves nothing.
+    if (sites_.size() > 1 || arrays_.empty()) waiting_ = new_frames(ir_.getInt16Ty(), most_frames_);
     // A pointer to a local in a frame would lead to another frame's, once that had taken its place.
     if (framed.empty()) prepare_spilling();
     add_jumps();
@@ -409,7 +411,9 @@ class frame_builder {
     ir_.SetInsertPoint(pop);
     ir_.SetCurrentDebugLocation({});
     add_to_depth(-1);
-    llvm::SwitchInst* resumption = ir_.CreateSwitch(ir_.CreateLoad(ir_.getInt16Ty(), in_own_frame(*waiting_)), lost);
+    llvm::Value* waiting = ir_.getInt16(0);
+    if (waiting_ != nullptr) waiting = ir_.CreateLoad(ir_.getInt16Ty(), in_own_frame(*waiting_));
+    llvm::SwitchInst* resumption = ir_.CreateSwitch(waiting, lost);
 
     std::map<const llvm::Value*, BasicBlock*> descents;  // by the number of the head
     for (const auto [number, site] : llvm::enumerate(sites_)) {
@@ -426,7 +430,7 @@ class frame_builder {
       cut_at(*site);
       for (const auto& [variable, frames] : saves_[site])
         ir_.CreateStore(ir_.CreateLoad(variable->getAllocatedType(), variable), in_own_frame(*frames));
-      ir_.CreateStore(ir_.getInt16(number), in_own_frame(*waiting_));
+      if (waiting_ != nullptr) ir_.CreateStore(ir_.getInt16(number), in_own_frame(*waiting_));
       ir_.CreateBr(descent);
     }
     for (CallInst* exit : exits_) add_ascent(*exit, *pop);
@@ -444,7 +448,7 @@ class frame_builder {
   const std::vector<CallInst*> exits_;
   llvm::DenseSet<const BasicBlock*> inside_;
   AllocaInst* depth_ = nullptr;
-  AllocaInst* waiting_ = nullptr;  ///< each frame's call
+  AllocaInst* waiting_ = nullptr;  ///< each frame's call, unless it goes without saying
   AllocaInst* spilled_ = nullptr;
   std::vector<AllocaInst*> arrays_;
   std::optional<frame_spiller> spiller_;
@@ -458,6 +462,8 @@ llvm::Function* loop_over_frames(const std::vector<recursion_head>& heads, llvm:
   llvm::Function& merged = head_merger(heads, outer).run();
   passes.simplify(merged);
   frame_builder(merged, depth).run();
+  passes.simplify(merged);
+  make_single_loop(merged);
   return &merged;
 }
 

@@ -21,7 +21,7 @@ struct marker_facts {
 };
 
 /// In the order of the enumeration.
-constexpr std::array<marker_facts, 13> markers{{
+constexpr std::array<marker_facts, 16> markers{{
     {"ferry.dynamic_object", marker_facts::result::pointer, true},
     {"ferry.virtual_base", marker_facts::result::pointer, true},
     {"ferry.allocate", marker_facts::result::pointer, false},
@@ -29,7 +29,10 @@ constexpr std::array<marker_facts, 13> markers{{
     {"ferry.size_of", marker_facts::result::number, false},
     {"ferry.counted", marker_facts::result::pointer, true},
     {"ferry.reads_count", marker_facts::result::nothing, false},
-    {"ferry.locate", marker_facts::result::number, true},
+    {"ferry.find_segment", marker_facts::result::number, true, "FERRY_FIND_SEGMENT"},
+    {"ferry.segment_distance", marker_facts::result::number, true, "FERRY_SEGMENT_DISTANCE"},
+    {"ferry.segment_holds", marker_facts::result::number, true, "FERRY_SEGMENT_HOLDS"},
+    {"ferry.rejoin", marker_facts::result::nothing, false, "FERRY_REJOIN"},
     {"ferry.spill_push", marker_facts::result::number, false, "FERRY_SPILL_PUSH"},
     {"ferry.spill_pop", marker_facts::result::number, false, "FERRY_SPILL_POP"},
     {"ferry.spill_store", marker_facts::result::nothing, false, "FERRY_SPILL_STORE"},

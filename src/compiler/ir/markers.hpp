@@ -19,8 +19,13 @@ enum class marker : std::uint8_t {
   size_of,      ///< `(p)` is how many bytes an allocation has
   counted,      ///< `(counts)` is `counts` if a shared_ptr must really change them, and otherwise null
   reads_count,  ///< `()` says that the body looks at a shared_ptr's count
-  /// `(first, bytes, base, numbers...)` is the distance from an address on the host to its copy on the device.
-  locate,
+  // A segment is a run of the host's addresses that lie together on the device. `table` is a buffer's number.
+  find_segment,      ///< `(address, table, writes)` is the number of its segment, or zero
+  segment_distance,  ///< `(segment, table)` is the distance from its addresses to their copy
+  /// `(segment, address, offset, bytes, pointer, table, writes, buffer, site)` is 1 if the address's segment also has
+  /// these bytes, and otherwise 0.
+  segment_holds,
+  rejoin,  ///< `()` stands where all the ways round a recursion meet
   // An iteration has a stack in the spill memory, which all share. `top` is the place of its last frame, or zero.
   spill_push,   ///< `(top, words)` is the place of a new frame, or zero if there is no room
   spill_pop,    ///< `(top, words)` is the place of the frame before
@@ -33,7 +38,8 @@ enum class marker : std::uint8_t {
 /// It takes any arguments.
 llvm::CallInst* insert_marker(llvm::Instruction& before, marker kind, llvm::ArrayRef<llvm::Value*> arguments);
 bool is_marker(const llvm::Value& value, marker kind);
-/// The dialect's macro that takes the same arguments, if the value is a marker that has one.
+/// The dialect's macro that takes the same arguments, if the value is a marker that has one. An argument of 32 bits is
+/// a constant, which the macro gets as bare digits.
 const char* macro_for(const llvm::Value& value);
 std::vector<llvm::CallInst*> all_markers(llvm::Function& function, marker kind);
 

@@ -9,6 +9,7 @@
 #include "compiler/analysis/inner_loops.hpp"
 #include "compiler/emit/operations.hpp"
 #include "compiler/ir/failures.hpp"
+#include "compiler/ir/markers.hpp"
 #include "compiler/ir/updates.hpp"
 
 namespace ferry::compiler {
@@ -219,6 +220,7 @@ module::statement statement_maker::statement_for(Instruction& at, const operand_
     if (access->writes()) operands.push_back(access->stored);
     made.text = memory_.statement(*access, name);
   } else if (made.type == module::register_kind::none) {
+    if (macro_for(at) != nullptr) throw unschedulable("it recurses");
     throw unschedulable(call != nullptr ? "it prints" : "it has a fence");
   } else {
     const auto inputs = call != nullptr ? llvm::iterator_range<const llvm::Use*>(call->args()) : at.operands();

@@ -35,33 +35,46 @@ typedef double __attribute__((may_alias)) ferry_f64;
 #define FERRY_STRIP(loop, type, first, left)
 #define FERRY_STRIP_EDGE(loop, tested, moves)
 
-// The table of segments; runtime/transfers/segment_table.hpp has its layout. A look-up gives the distance from some
-// addresses on the host to their copy, or 1 if they did not all travel.
+// The table of segments; runtime/transfers/segment_table.hpp has its layout. A segment's number is its place there.
 #ifdef FERRY_NEEDS_links
 typedef struct __attribute__((aligned(32))) {
   ulong begin, end, distance, unused;
 } ferry_segment;
+#define FERRY_SEGMENT(table, number) ((FERRY_GLOBAL const ferry_segment*)FERRY_ASSUME_ALIGNED(table, 32) + (uint)(number))
 
-// The last segment that starts at or before the address.
-FERRY_FUNCTION FERRY_GLOBAL const ferry_segment* ferry_search_segments(FERRY_GLOBAL const ferry_segment* sorted,
-                                                                       uint count, ulong address) {
-  for (; count > 1; count -= count / 2) sorted += sorted[count / 2].begin <= address ? count / 2 : 0;
-  return sorted;
+FERRY_FUNCTION bool ferry_has_address(FERRY_GLOBAL const ferry_segment* segment, ulong address) {
+  return (address >= segment->begin) & (address < segment->end);
 }
 
-FERRY_FUNCTION ulong ferry_locate(FERRY_GLOBAL const uchar* table, uint writes, ulong first, ulong bytes) {
+// Zero if the address did not travel.
+FERRY_FUNCTION uint ferry_find_segment(FERRY_GLOBAL const uchar* table, uint writes, ulong address) {
   FERRY_GLOBAL const uint* header = (FERRY_GLOBAL const uint*)FERRY_ASSUME_ALIGNED(table, 32) + 4 * writes;
-  FERRY_GLOBAL const ferry_segment* guesses = (FERRY_GLOBAL const ferry_segment*)table + header[0];
-  FERRY_GLOBAL const ferry_segment* found = guesses + ((uint)(first >> header[1]) & header[2]);
-  ulong begin = found->begin, end = found->end, distance = found->distance;
-  if (first < begin || first >= end) {
-    found = ferry_search_segments(guesses + header[2] + 1, header[3], first);
-    end = first < found->begin || first >= found->end ? first : found->end;
-    distance = found->distance;
-  }
-  return bytes <= end - first ? distance : 1;
+  uint found = header[0] + ((uint)(address >> header[1]) & header[2]);
+  if (__builtin_expect(ferry_has_address(FERRY_SEGMENT(table, found), address), 1)) return found;
+  found = header[0] + header[2] + 1;
+  for (uint count = header[3]; count > 1; count -= count / 2)
+    found += FERRY_SEGMENT(table, found + count / 2)->begin <= address ? count / 2 : 0;
+  return ferry_has_address(FERRY_SEGMENT(table, found), address) ? found : 0;
 }
-#define FERRY_LOCATE(table, writes, first, bytes, pointer, number, site) ferry_locate(buffer##table, writes, first, bytes)
+
+// Whether the address's segment has some bytes near it too. The offset is mostly a constant, which leaves one comparison.
+FERRY_FUNCTION bool ferry_segment_holds(FERRY_GLOBAL const uchar* table, uint segment, ulong address, long offset,
+                                        ulong bytes) {
+  const ulong before = address - FERRY_SEGMENT(table, segment)->begin;
+  const ulong after = FERRY_SEGMENT(table, segment)->end - address;
+  if (offset < 0) return (segment != 0) & (before >= (ulong)-offset) & (bytes <= after - offset);
+  return (segment != 0) & (offset + bytes <= after);
+}
+#define FERRY_FIND_SEGMENT(address, table, writes) ferry_find_segment(buffer##table, writes, address)
+#define FERRY_SEGMENT_DISTANCE(segment, table) FERRY_SEGMENT(buffer##table, segment)->distance
+#define FERRY_SEGMENT_HOLDS(segment, address, offset, bytes, pointer, table, writes, number, site) \
+  ferry_segment_holds(buffer##table, segment, address, offset, bytes)
+#endif
+
+#if FERRY_PTX
+#define FERRY_REJOIN() __asm__ volatile("")
+#else
+#define FERRY_REJOIN()
 #endif
 
 // NVIDIA's compiler (13.0) turns a sum of 8- and 16-bit products into a dp2a or dp4a, which has 32 bits even if the sum

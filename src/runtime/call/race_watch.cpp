@@ -45,9 +45,10 @@ std::string test_for_change(const module::module& code, std::size_t buffer, cons
   if (!code.is_linked(buffer)) return differs_at("offset");
   const auto table = std::ranges::find(code.buffers, module::source_kind::segments,
                                        [&](const module::buffer& each) { return code.sources[each.source].kind; });
-  const std::string distance =
-      fmt::format("ferry_locate(buffer{}, 1, offset, {})", table - code.buffers.begin(), store.size);
-  return fmt::format("({} == {} || {})", distance, module::missing_segment, differs_at("(offset) + " + distance));
+  const auto number = table - code.buffers.begin();
+  const std::string segment = fmt::format("FERRY_FIND_SEGMENT(offset, {}, 1)", number);
+  return fmt::format("(!ferry_segment_holds(buffer{}, {}, offset, 0, {}) || {})", number, segment, store.size,
+                     differs_at(fmt::format("(offset) + FERRY_SEGMENT_DISTANCE({}, {})", segment, number)));
 }
 
 void add_race_failures(module::module& code, const std::vector<watched_line>& lines) {

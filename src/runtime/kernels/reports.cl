@@ -89,16 +89,13 @@ FERRY_FUNCTION long ferry_in_buffer(ferry_overrun* first, uint what, long spare,
 
 #ifdef FERRY_NEEDS_links
 // Each object has a segment, and the addresses must be in that of the pointer which they count from.
-FERRY_FUNCTION ulong ferry_in_object(ferry_overrun* first, uint what, FERRY_GLOBAL const uchar* table, uint writes,
-                                     ulong address, ulong bytes, ulong pointer) {
-  FERRY_GLOBAL const uint* header = (FERRY_GLOBAL const uint*)table;
-  FERRY_GLOBAL const ferry_segment* own =
-      ferry_search_segments((FERRY_GLOBAL const ferry_segment*)table + header[0] + header[2] + 1, header[3], pointer);
-  if (pointer < own->begin || pointer >= own->end) return ferry_locate(table, writes, address, bytes);
-  const bool is_inside = ferry_is_within(address, bytes, own->begin, own->end);
-  if (ferry_keep_first(first, is_inside, what, address - own->begin))
-    first->size = own->end - own->begin, first->object = own->begin;
-  return is_inside ? ferry_locate(table, writes, address, bytes) : 1;
+FERRY_FUNCTION bool ferry_in_object(ferry_overrun* first, uint what, FERRY_GLOBAL const uchar* table, uint writes,
+                                    ulong address, ulong bytes, ulong pointer) {
+  const uint own = ferry_find_segment(table, 0, pointer);
+  const ulong begin = FERRY_SEGMENT(table, own)->begin, end = FERRY_SEGMENT(table, own)->end;
+  const bool is_inside = own == 0 || ferry_is_within(address, bytes, begin, end);
+  if (ferry_keep_first(first, is_inside, what, address - begin)) first->size = end - begin, first->object = begin;
+  return is_inside && ferry_segment_holds(table, ferry_find_segment(table, writes, address), address, 0, bytes);
 }
 #endif
 
@@ -119,9 +116,9 @@ FERRY_FUNCTION long ferry_in_group(ferry_overrun* first, uint what, long offset,
 #define FERRY_SPARE(number) ((long)((size_t)FERRY_REPORT->spare - (size_t)buffer##number))
 #define FERRY_IN_BUFFER(number, offset, size, site, begin, end) \
   ferry_in_buffer(&overrun, FERRY_WHAT(1, number, site), FERRY_SPARE(number), offset, size, begin, end)
-#undef FERRY_LOCATE
-#define FERRY_LOCATE(table, writes, first, bytes, pointer, number, site) \
-  ferry_in_object(&overrun, FERRY_WHAT(1, number, site), buffer##table, writes, first, bytes, pointer)
+#undef FERRY_SEGMENT_HOLDS
+#define FERRY_SEGMENT_HOLDS(segment, address, offset, bytes, pointer, table, writes, number, site) \
+  ferry_in_object(&overrun, FERRY_WHAT(1, number, site), buffer##table, writes, (address) + (offset), bytes, pointer)
 
 #undef FERRY_AT
 #undef FERRY_ALIGNED_AT

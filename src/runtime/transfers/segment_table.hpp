@@ -1,6 +1,6 @@
 #pragma once
 
-// The table in which a kernel looks up the host's addresses. `ferry_locate` in module/dialect/common.cl reads it.
+// The table in which a kernel looks up the host's addresses. module/dialect/common.cl reads it.
 //
 // It has two halves, for loads and for stores. Each is a row of guesses, indexed by some bits of the address, and then
 // all segments in order, for a search if the guess is wrong. The first entry is a header, with four numbers for each
