@@ -27,6 +27,21 @@ def test_each_refusal_is_at_its_line_and_names_the_cure(tmp_path, flags):
     assert f"refused.cpp:{line_of(REFUSED, '= through_a_helper(i)')}\n" in done.stderr
 
 
+def test_one_build_lists_all_of_a_loops_reasons(tmp_path):
+    source = PROGRAMS / "several_reasons.cpp"
+    expected = [
+        (number, cure)
+        for number, line in enumerate(source.read_text().splitlines(), 1)
+        if "// refused: " in line
+        for cure in line.partition("// refused: ")[2].split("; ")
+    ]
+    done = run(FERRY, "c++", source, "-o", tmp_path / "app", check=False)
+    errors = [(int(number), text) for number, text in re.findall(r"reasons\.cpp:(\d+):\d+: error: (.*)", done.stderr)]
+    assert sorted(number for number, _ in errors) == [number for number, _ in expected], done.stderr
+    for number, cure in expected:
+        assert any(cure in text for line, text in errors if line == number)
+
+
 @pytest.mark.parametrize(
     ("statement", "cure"),
     [
@@ -34,7 +49,6 @@ def test_each_refusal_is_at_its_line_and_names_the_cure(tmp_path, flags):
         ("ferry::parallel_for(ferry::extent{2, 2}, [](int) {});", "one integer index for each dimension"),
         ("ferry::parallel_reduce(0, 9, 0, std::plus<>{}, [](int i) { return i * 0.5; });", "write 0.0"),
         ('ferry::parallel_reduce(0, 9, std::string(), std::plus<>{}, [](int) { return "x"; });', "host_only"),
-        ("void body(int); ferry::parallel_for(0, 9, body);", "call it from a lambda"),
         (
             "ferry::launch(ferry::grid{{8}}, ferry::local_memory<int>(8), [](ferry::item) {});",
             "a std::span<T> for each",

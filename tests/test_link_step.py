@@ -101,7 +101,9 @@ def test_a_body_that_ferry_never_saw_is_an_error_at_the_call(work: Path) -> None
     for output in ("app", "/dev/null"):
         done = run(FERRY, "c++", "main.o", *HELPERS, "-o", output, cwd=work, check=False)
         assert done.returncode == 1
-        assert re.findall(r"(\w+\.cpp):\d+:\d+: error: ferry: '(\w+)\(int\)' (has no visible body|is weak)", done.stderr) == [
+        assert re.findall(
+            r"(\w+\.cpp):\d+:\d+: error: ferry: '(\w+)\(int\)' (has no visible body|is weak)", done.stderr
+        ) == [
             ("helpers.cpp", "shifted", "has no visible body"),
             ("main.cpp", "chosen", "is weak"),
         ]

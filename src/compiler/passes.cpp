@@ -13,6 +13,8 @@
 #include "compiler/emit/split_at_barriers.hpp"
 #include "compiler/emit/watch_points.hpp"
 #include "compiler/flatten/flatten.hpp"
+#include "compiler/flatten/thread_locals.hpp"
+#include "compiler/ir/markers.hpp"
 #include "compiler/lower/by_value.hpp"
 #include "compiler/lower/check_support.hpp"
 #include "compiler/lower/contract_as_host.hpp"
@@ -68,8 +70,13 @@ void split_structs(compilation& unit, hook& at) {
   if (split_coerced_structs(*at.function)) unit.llvm_passes.simplify(*at.function);
 }
 
+void finish(compilation& unit, llvm::Function& function) {
+  unit.llvm_passes.finish(function);
+  expand_intrinsics(function);  // LLVM makes a sparse switch dense with a rotation.
+}
+
 void finish_hooks(compilation& unit, hook& /*at*/) {
-  for (const hook& each : unit.loop.hooks()) unit.llvm_passes.finish(*each.function);
+  for (const hook& each : unit.loop.hooks()) finish(unit, *each.function);
 }
 
 /// Writes the text in which updates may be atomic, as it is before they are all made plain.
@@ -82,7 +89,7 @@ void emit_atomic_text(compilation& unit, hook& /*at*/) {
 
 void make_updates_plain(compilation& unit, hook& at) {
   choose_plain_updates(*at.function);
-  unit.llvm_passes.finish(*at.function);
+  finish(unit, *at.function);
 }
 
 void read_nest(compilation& unit, hook& /*at*/) { unit.nest_copy = describe_nest(unit.loop, unit.llvm_passes); }
@@ -100,6 +107,8 @@ constexpr pass passes_of_a_hook[] = {
     // These leave scalars, and accesses whose alignments are right.
     {"lower_prints", on_hook<lower_prints>},
     {"check_support", on_function<check_support>, nullptr, pass_product::manifest},
+    {"drop_kept_values", on_function<drop_kept_values>,
+     [](compilation&, const hook& at) { return !all_markers(*at.function, marker::keep).empty(); }},
     {"expand_memory_intrinsics", on_function<expand_memory_intrinsics>},
     {"split_aggregates", [](compilation& unit, hook& at) { split_aggregates(*at.function, unit.llvm_passes); }},
     {"expand_intrinsics", on_function<expand_intrinsics>},

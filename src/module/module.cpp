@@ -100,7 +100,7 @@ inline void from_json(const json& in, statement& at) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(byte_range, begin, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(source, name, kind, parent, offset, shift, flags, extent, extent_offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(offset_set, low, high, stride, phase)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(pointee, source, reach)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(pointee, source, reach, stores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(link, kind, source, from, at, to, vtable, vtable_place, starts_vector)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(scalar, kind, source, offset, size, read_after_write, may_be_absent, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(update, number, kind)
@@ -123,10 +123,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(index_part, statement, node)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(nest, statements, obstacle, loops, accesses, index_parts, unwritten_buffers, tables,
                                    nodes, homes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, kind, hooks, atomic_hooks, atomic_host_code, nest, steps, private_bytes,
-                                   has_barriers, index_bits, rank, value_size, value_alignment, commutes, is_light, recurses,
-                                   fp64_site, sources, scalars, buffers, pointees, links, changes_links, races,
-                                   has_free_order, may_divide_by_zero, failures, sites, rounds_as_host, local_arrays,
-                                   scan, sort, prints, texts)
+                                   has_barriers, index_bits, rank, value_size, value_alignment, commutes, is_light,
+                                   recurses, fp64_site, sources, scalars, buffers, pointees, links, changes_links,
+                                   races, has_free_order, may_divide_by_zero, failures, sites, rounds_as_host,
+                                   local_arrays, scan, sort, prints, texts)
 
 std::vector<int> scalars_in_accesses(const module& code) {
   std::set<int> found;

@@ -104,6 +104,32 @@ TEST(IndirectCalls, FunctionPointersAndStdFunction) {
   expect_as_serial(9, [&](int i) { return table[i % 3](i) * 100 + functions[i / 3](i); });
 }
 
+TEST(IndirectCalls, ALocalStdFunctionCallsItself) {
+  expect_as_serial(20, [](int i) {
+    const std::function<short(short)> count = [&](short k) { return static_cast<short>(k < 2 ? k : count(k - 1) + 1); };
+    return count(static_cast<short>(i));
+  });
+}
+
+struct shelf {
+  virtual ~shelf() = default;
+  virtual std::array<long, 4> sizes() const { return {1, 2, 3, 4}; }
+};
+
+struct long_shelf : shelf {
+  std::array<long, 4> sizes() const override { return {5, 6, 7, boards.back()}; }
+
+  std::array<long, 1200> boards{};
+};
+
+TEST(IndirectCalls, AVirtualFunctionReturnsAStruct) {
+  const shelf plain;
+  long_shelf longer;
+  longer.boards.back() = 9;
+  const std::vector<const shelf*> all{&plain, &longer};
+  expect_as_serial(8, [&](int i) { return all[i % 2]->sizes()[i / 2]; });
+}
+
 TEST(IndirectCalls, APointerToAMemberFunction) {
   const cow daisy(2);
   for (long (animal::* const member)(int) const : {&animal::weight})

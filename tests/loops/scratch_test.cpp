@@ -81,6 +81,11 @@ TEST(Scratch, AThreadLocalThatTheBodySetsFirst) {
     for (int k = 0; k < i; ++k) total += next_random() >> 8;
     return total;
   });
+  expect_as_serial(20, [](int i) {
+    thread_local std::minstd_rand engine;
+    engine.seed(i + 1);
+    return engine();
+  });
 }
 
 }  // namespace

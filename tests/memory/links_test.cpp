@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -148,6 +149,94 @@ TEST(Links, ADanglingPointerHarmsOnlyIfItIsFollowed) {
     slots[broken].count = 0;
   }
   munmap(unmapped, 4096);
+}
+
+TEST(Links, NeighbouringBitsOfAVectorOfBool) {
+  expect_same_state(std::vector<bool>(30'000, true), [](std::vector<bool>& bits, auto for_each) {
+    for_each(0, 30'000, [&](int i) { bits[i] = i % 3 == 0; });
+  });
+}
+
+struct relative {
+  int wealth = 1;
+  const relative* parent = nullptr;
+};
+
+TEST(Links, AListThatStartsInAnArrayEndsOnTheStackOrInAGlobal) {
+  static const relative eldest{100};
+  const relative elder{10, &eldest};
+  const std::vector<relative> young(8, {1, &elder});
+  expect_as_serial(8, [&](int i) {
+    int total = i;
+    for (const relative* at = &young[i]; at != nullptr; at = at->parent) total += at->wealth;
+    return total;
+  });
+}
+
+struct family {
+  int wealth = 1;
+  int count = 0;
+  const family* children = nullptr;
+};
+
+int wealth_of(const family& top) {
+  int total = top.wealth;
+  for (int k = 0; k < top.count; ++k) total += wealth_of(top.children[k]);
+  return total;
+}
+
+TEST(Links, ArraysOfNodesOnTheStack) {
+  const family leaves[3] = {{1}, {2}, {3}};
+  const family middle[2] = {{10, 3, leaves}, {20, 2, leaves}};
+  const std::vector<family> tops(4, {100, 2, middle});
+  expect_as_serial(4, [&](int i) { return i + wealth_of(tops[i]); });
+}
+
+struct padded_slot {
+  const int* numbers = nullptr;
+  long more[6] = {};
+};
+
+TEST(Links, CopyingOrClearingAStructChangesItsPointers) {
+  const std::vector<int> near(4, 1);
+  const std::vector<int> far(30'000, 2);
+  const std::vector<padded_slot> others(9, {far.data()});
+  std::vector<padded_slot> slots(9, {near.data()});
+  std::vector<int> sums(9);
+  ferry::parallel_for(0, 9, [&, steps = static_cast<int>(others.size()) + 3](int i) {
+    for (int k = 0; k < steps; ++k) {
+      sums[i] += slots[i].numbers != nullptr ? slots[i].numbers[k % 4] : 100;
+      if (k == i) slots[i] = others[i];
+      if (k == i + 2) slots[i] = {};
+    }
+  });
+  for (int i = 0; i < 9; ++i) EXPECT_EQ(sums[i], i + 1 + 2 * 2 + 100 * (9 - i));
+}
+
+TEST(Links, DestroyingTheHostsSharedPointerLowersItsCount) {
+  const auto shared = std::make_shared<int>(1);
+  std::vector<std::optional<std::shared_ptr<int>>> owners(8, shared);
+  ferry::parallel_for(0, 5, [&](int i) { owners[i].reset(); });
+  EXPECT_EQ(shared.use_count(), 4);
+}
+
+struct account {
+  int limit = 3;
+  int spent = 0;
+};
+
+TEST(Links, ACapturedValueIsNeverStale) {
+  account on_stack;
+  const auto on_heap = std::make_unique<account>();
+  for (account* own : {&on_stack, on_heap.get()}) {
+    const std::vector<account*> all{own};
+    std::vector<int> seen(1);
+    const account& named = *own;
+    ferry::parallel_for(0, 1, [&](int i) { all[i]->spent = 1, seen[i] = named.limit; });
+    EXPECT_EQ(seen[0], 3);
+    const auto raise = [&] { ferry::parallel_for(0, 1, [&](int i) { all[i]->limit = 7, seen[i] = named.limit; }); };
+    if (!support::on_host()) EXPECT_THAT(raise, throws<ferry::argument_error>("may be the same memory"));
+  }
 }
 
 struct holder {

@@ -50,7 +50,8 @@ TEST(Rows, WalksAndSizes) {
 TEST(Rows, OnlyTheRowsInReachTravel) {
   if (support::is_set("FERRY_CHECK")) GTEST_SKIP() << "checks move more";
   row_list all(40, std::vector<int>(5000, 1));
-  const ferry::statistics moved = support::stats_of([&] { ferry::parallel_for(0, 5000, [&](int c) { all[3][c] += c; }); });
+  const ferry::statistics moved =
+      support::stats_of([&] { ferry::parallel_for(0, 5000, [&](int c) { all[3][c] += c; }); });
   EXPECT_LT(moved.bytes_to_device + moved.bytes_to_host, 4 * 5000 * sizeof(int));
   EXPECT_EQ(all[3][4999], 5000);
 }

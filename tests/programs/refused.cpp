@@ -13,25 +13,12 @@ int through_a_helper(int i) {
   return static_cast<int>(0.1L * i);  // refused: long double
 }
 
-struct shape {
-  virtual ~shape() = default;
-  virtual int corners() const { return 0; }
-};
-struct noisy_shape : shape {
-  int corners() const override {
-    std::cout << "none";  // refused: streams
-    return 0;
-  }
-} noisy;
-
-void calls(std::vector<int>& v, std::vector<std::vector<int>>& rows, const shape& some, int n) {
+void calls(std::vector<int>& v, std::vector<std::vector<int>>& rows, int n) {
   parallel_for(0, n, [&](int i) { v[i] = through_a_helper(i); });
-  parallel_for(0, n, [&](int i) { v[i] = some.corners(); });
-  parallel_for(0, n, [&](int i) { v[i] = std::rand(); }); // refused: <random>
   parallel_for(0, n, [&](int i) { std::cout << i << '\n'; });                               // refused: streams
   parallel_for(0, n, [&](int i) { std::printf("%s", std::array{char(i), '\0'}.data()); });  // refused: a literal
-  parallel_for(0, n, [&](int i) { v.push_back(i); }); // refused: size it before the loop
-  parallel_for(0, n, [&](int i) { rows[i].push_back(i); }); // refused: size it before the loop
+  parallel_for(0, n, [&](int i) { v.push_back(i); });        // refused: size it before the loop
+  parallel_for(0, n, [&](int i) { rows[i].push_back(i); });  // refused: size containers before the loop
   parallel_for(0, n, [&](int i) {
     parallel_for(0, i, [&](int j) { v[j] = 0; });  // refused: another parallel loop
   });
@@ -62,6 +49,7 @@ thread_local int per_thread;
 
 void variables(std::vector<int>& v, int n) {
   parallel_for(0, n, [&](int i) { v[i] = per_thread; });                  // refused: thread_local
+  parallel_for(0, n, [&](int /*i*/) { ++per_thread; });                   // refused: thread_local
   parallel_for(0, n, [&](int i) { v[i] = static_cast<int>(0.1L * i); });  // refused: long double
   parallel_for(0, n, [&](int i) {
     static const int first = i;  // refused: constexpr
@@ -79,11 +67,10 @@ void variables(std::vector<int>& v, int n) {
   parallel_for(0, n, [&](int /*i*/) { asm volatile("nop"); });  // refused: assembly
 }
 
-void pointers(std::vector<int>& v, const int* table, std::vector<bool>& bits, const int& first, int n) {
-  parallel_for(0, n, [&](int i) { bits[i] = true; }); // refused: std::vector<char>
-  parallel_for(0, n, [&](int i) { table = &v[i]; });                  // refused: changes a pointer
-  parallel_for(0, n, [&](int /*i*/) { v.clear(); });                  // refused: changes a pointer
-  parallel_for(0, n, [&](int i) { v[i] = (&first)[i]; });             // refused: std::span
+void pointers(std::vector<int>& v, const int* table, const int& first, int n) {
+  parallel_for(0, n, [&](int i) { table = &v[i]; });       // refused: changes a pointer
+  parallel_for(0, n, [&](int /*i*/) { v.clear(); });       // refused: changes a pointer
+  parallel_for(0, n, [&](int i) { v[i] = (&first)[i]; });  // refused: std::span
 }
 
 void barriers(std::vector<int>& v) {

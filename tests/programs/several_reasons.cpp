@@ -3,13 +3,27 @@
 #include <cstdlib>
 #include <ferry/ferry.hpp>
 #include <iostream>
+#include <map>
 #include <mutex>
 #include <sstream>
 #include <vector>
 
+struct shape {
+  virtual ~shape() = default;
+  virtual int corners() const { return 0; }
+};
+
+struct noisy_shape : shape {
+  int corners() const override {
+    asm volatile("nop");  // refused: assembly
+    return 3;
+  }
+} noisy;
+
 int main(int count, char** /*arguments*/) {
   std::vector<int> v(9);
-  std::vector<bool> bits(9);
+  std::map<int, int> table;
+  const shape& some = noisy;
   std::mutex lock;
   int sum = 0;
   ferry::parallel_for(0, 9, [&](int i) {
@@ -21,8 +35,8 @@ int main(int count, char** /*arguments*/) {
     v[i] = static_cast<int>(wide * wide);
     v[std::rand() % count] = i;  // refused: <random>
     sum += std::rand();          // refused: <random>; parallel_reduce
-    bits[i] = true;              // refused: std::vector<char>
-    v[i] += bits[i + 1] ? 1 : 0;
+    v[i] += some.corners();
   });
+  ferry::parallel_for(0, 9, [&](int i) { v[i] = table[i]; });  // refused: at() or find()
   return sum;
 }

@@ -104,7 +104,8 @@ class link_locator {
   }
 
   const SCEV* first_of(const look_up& wanted) const {
-    return evolution_.getAddExpr(wanted.start, evolution_.getConstant(wanted.start->getType(), wanted.range.begin, true));
+    return evolution_.getAddExpr(wanted.start,
+                                 evolution_.getConstant(wanted.start->getType(), wanted.range.begin, true));
   }
 
   /// Two places this near are on one page or on neighbours, so if both travel they are in one segment.
@@ -117,7 +118,9 @@ class link_locator {
   /// Also puts each look-up after those that dominate it.
   void choose_anchors() {
     dominators_.updateDFSNumbers();
-    const auto place_of = [&](const look_up& each) { return dominators_.getNode(each.before->getParent())->getDFSNumIn(); };
+    const auto place_of = [&](const look_up& each) {
+      return dominators_.getNode(each.before->getParent())->getDFSNumIn();
+    };
     std::ranges::sort(look_ups_, [&](const look_up& a, const look_up& b) {
       if (a.before == b.before) return a.served.front() < b.served.front();
       return place_of(a) != place_of(b) ? place_of(a) < place_of(b) : a.before->comesBefore(b.before);

@@ -11,6 +11,10 @@ std::vector<llvm::Function*> call_graph::heads_with(llvm::Function& function) {
   return heads_.lookup(&function);
 }
 
+bool call_graph::are_in_one_cycle(llvm::Function& head, llvm::Function& other) const {
+  return nodes_.lookup(&head).component == nodes_.lookup(&other).component;
+}
+
 void call_graph::clear() {
   nodes_.clear();
   open_.clear();
@@ -27,7 +31,7 @@ std::size_t call_graph::visit(llvm::Function& function) {
   for (llvm::Function* callee : callees) {
     if (!nodes_.contains(callee)) {
       earliest = std::min(earliest, visit(*callee));
-    } else if (nodes_[callee].is_open) {
+    } else if (nodes_[callee].component == nullptr) {
       earliest = std::min(earliest, nodes_[callee].order);
     }
   }
@@ -35,7 +39,7 @@ std::size_t call_graph::visit(llvm::Function& function) {
   const auto first = llvm::find(open_, &function);
   const std::vector<llvm::Function*> component(first, open_.end());
   open_.erase(first, open_.end());
-  for (llvm::Function* member : component) nodes_[member].is_open = false;
+  for (llvm::Function* member : component) nodes_[member].component = &function;
   if (component.size() > 1 || llvm::is_contained(callees, &function)) choose_heads(component);
   return earliest;
 }

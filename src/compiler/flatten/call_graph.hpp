@@ -20,13 +20,15 @@ class call_graph {
 
   /// If the function is a head: all heads that it may call and be called by, itself among them. Otherwise nothing.
   std::vector<llvm::Function*> heads_with(llvm::Function& function);
+  /// Whether each may call the other, directly or not. The head must have been asked about.
+  bool are_in_one_cycle(llvm::Function& head, llvm::Function& other) const;
   void clear();
 
  private:
   struct node {
     std::vector<llvm::Function*> callees;
     std::size_t order = 0;
-    bool is_open = true;  ///< its component is not complete
+    const llvm::Function* component = nullptr;  ///< its first member; null until that is complete
   };
 
   std::size_t visit(llvm::Function& function);

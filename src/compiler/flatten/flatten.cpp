@@ -1,8 +1,8 @@
 #include "compiler/flatten/flatten.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
@@ -50,7 +50,8 @@ std::vector<llvm::Instruction*> needing_unrolling(const loop_code& loop, llvm::F
   llvm::DenseSet<const llvm::Loop*> recursions;
   for (const memory_access& access : all_accesses(function)) {
     if (!is_in_frames(*access.pointer())) continue;
-    for (const llvm::Loop* round = loops.getLoopFor(access.at->getParent()); round != nullptr; round = round->getParentLoop())
+    for (const llvm::Loop* round = loops.getLoopFor(access.at->getParent()); round != nullptr;
+         round = round->getParentLoop())
       recursions.insert(round);
   }
   llvm::erase_if(found, [&](const llvm::Instruction* at) {
@@ -59,19 +60,6 @@ std::vector<llvm::Instruction*> needing_unrolling(const loop_code& loop, llvm::F
            (at->getType()->isPointerTy() && round->hasLoopInvariantOperands(at));
   });
   return found;
-}
-
-/// Where an object is the iteration's own, the markers would only keep it in memory.
-bool drop_markers_of_locals(llvm::Function& function) {
-  bool changed = false;
-  for (const marker kind : {marker::dynamic_object, marker::virtual_base}) {
-    for (llvm::CallInst* each : all_markers(function, kind)) {
-      if (!llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(each->getArgOperand(0)))) continue;
-      replace(*each, each->getArgOperand(0));
-      changed = true;
-    }
-  }
-  return changed;
 }
 
 }  // namespace

@@ -1,21 +1,24 @@
 #include "compiler/flatten/inliner.hpp"
 
 #include <fmt/format.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <stdexcept>
 #include <string_view>
 
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/IRBuilder.h>
 #include "compiler/flatten/recursion.hpp"
 #include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
+#include "compiler/ir/markers.hpp"
 #include "compiler/ir/math_functions.hpp"
 #include "compiler/ir/refusal.hpp"
 #include "compiler/stdlib/known_calls.hpp"
@@ -103,6 +106,14 @@ void check_size(std::size_t instructions, const llvm::CallBase& call) {
                                   largest_body));
 }
 
+/// Ends the builder's function with a call that hands on its arguments.
+void return_call_of(llvm::Function& callee, llvm::IRBuilder<>& builder) {
+  llvm::Function& caller = *builder.GetInsertBlock()->getParent();
+  llvm::CallInst* call =
+      builder.CreateCall(&callee, llvm::to_vector_of<llvm::Value*>(llvm::make_pointer_range(caller.args())));
+  call->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(call);
+}
+
 llvm::Function* private_clone(llvm::Function& function) {
   llvm::ValueToValueMapTy map;
   // A class in an unnamed namespace is known by a distinct node, which a clone would otherwise get a new one for.
@@ -183,9 +194,7 @@ std::string inliner::objection_to_guess(llvm::Function& target) {
   auto* trial =
       llvm::Function::Create(target.getFunctionType(), llvm::GlobalValue::InternalLinkage, "", target.getParent());
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(target.getContext(), "", trial));
-  llvm::CallInst* call =
-      builder.CreateCall(&target, llvm::to_vector_of<llvm::Value*>(llvm::make_pointer_range(trial->args())));
-  call->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(call);
+  return_call_of(target, builder);
   std::string objection;
   try {
     rewrite_known_calls(*trial, {});
@@ -209,6 +218,7 @@ std::string inliner::objection_to_guess(llvm::Function& target) {
 void inliner::begin_loop() {
   follow_counts(false);
   has_dispatched = false;
+  folds_left_ = most_folds;
   head_bodies_.clear();
 }
 
@@ -223,16 +233,47 @@ bool inliner::inline_calls(llvm::Function& function) {
       function, [&](llvm::Function& callee) { return !is_dispatcher(callee) && graph_.heads_with(callee).empty(); });
 }
 
+/// A loop over a node's children would save and restore its frame for each of them. So there the targets that do not
+/// call back are called directly, and only the others go round.
+bool inliner::inline_leaves(llvm::Function& body, llvm::ArrayRef<llvm::Function*> heads) {
+  const llvm::LoopInfo loops{llvm::DominatorTree(body)};
+  std::vector<llvm::CallBase*> calls = all_of_kind<llvm::CallBase>(body);
+  llvm::erase_if(calls, [&](const llvm::CallBase* call) {
+    llvm::Function* callee = callee_of(*call);
+    return !llvm::is_contained(heads, callee) || !is_dispatcher(*callee) ||
+           loops.getLoopFor(call->getParent()) == nullptr;
+  });
+  for (llvm::CallBase* call : calls) {
+    llvm::Function& dispatcher = *callee_of(*call);
+    llvm::Function& leaves = *private_clone(copy_of(dispatcher));
+    llvm::IRBuilder<> builder(llvm::BasicBlock::Create(body.getContext(), "", &leaves));
+    for (llvm::CallBase* target : all_of_kind<llvm::CallBase>(leaves)) {
+      llvm::Function* callee = callee_of(*target);
+      if (callee != nullptr && graph_.are_in_one_cycle(dispatcher, *callee))
+        target->getParent()->replaceAllUsesWith(builder.GetInsertBlock());
+    }
+    return_call_of(dispatcher, builder);
+    llvm::EliminateUnreachableBlocks(leaves);
+    llvm::InlineFunctionInfo inlined;
+    inline_copy(*call, leaves, inlined);
+    leaves.eraseFromParent();
+  }
+  return !calls.empty();
+}
+
 recursion_head inliner::prepare_head(llvm::Function& head, std::int64_t depth) {
   if (llvm::Function* known = head_bodies_.lookup(&head)) return {&head, known};
   const std::vector<llvm::Function*> spared = graph_.heads_with(head);
   llvm::Function& body = *private_clone(copy_of(head));
+  bool has_leaves = false;
   do {
     inline_calls(body);
     rewrite_known_calls(body, {});
     passes_.simplify(body);
+    while (drop_markers_of_locals(body)) passes_.simplify(body);
     while (passes_.unroll_marked_loops(body)) passes_.simplify(body);
-  } while (inline_calls(body) || inline_hard_calls(body, depth, spared));
+  } while (inline_calls(body) || inline_hard_calls(body, depth, spared) ||
+           (!std::exchange(has_leaves, true) && inline_leaves(body, spared)));
   // A call that ends its function needs no frame, and the host's build gives it none.
   for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(body)) {
     if (callee_of(*call) == &head) call->setCalledFunction(&body);
@@ -255,9 +296,10 @@ bool inliner::inline_hard_calls(llvm::Function& function, std::int64_t depth, ll
   bool has_folded = false;
   for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
     const llvm::Function* callee = callee_of(*call);
-    has_folded |=
-        callee != nullptr && is_dispatcher(*callee) && !llvm::is_contained(spared, callee) && fold_dispatch(*call);
+    has_folded |= folds_left_ > 0 && callee != nullptr && is_dispatcher(*callee) &&
+                  !llvm::is_contained(spared, callee) && fold_dispatch(*call);
   }
+  folds_left_ -= has_folded ? 1 : 0;
   if (has_folded) return true;
 
   const auto is_no_head = [&](llvm::Function& callee) {

@@ -42,6 +42,7 @@ class inliner {
   std::vector<llvm::Function*> callees_of(llvm::Function& callee);
   bool inline_each(llvm::Function& function, llvm::function_ref<bool(llvm::Function&)> is_wanted);
   bool inline_hard_calls(llvm::Function& function, std::int64_t depth, llvm::ArrayRef<llvm::Function*> spared);
+  bool inline_leaves(llvm::Function& body, llvm::ArrayRef<llvm::Function*> heads);
   recursion_head prepare_head(llvm::Function& head, std::int64_t depth);
   std::string objection_to_guess(llvm::Function& target);
 
@@ -50,6 +51,9 @@ class inliner {
   call_graph graph_;
   llvm::DenseMap<llvm::Function*, llvm::Function*> head_bodies_;  ///< of this loop
   bool follows_counts_ = false;
+  /// Rounds in which constant targets are called directly. A recursion through a pointer would never run out of them.
+  static constexpr int most_folds = 6;
+  int folds_left_ = most_folds;
 };
 
 /// Whether a helper was not inlined because it is among its own callers.

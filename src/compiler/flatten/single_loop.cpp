@@ -41,7 +41,8 @@ void make_single_loop(llvm::Function& recursion) {
       if (inside.contains(before)) latches.insert(before);
     }
     // The marker keeps optimisers from folding the block away, after which they would part the loops again.
-    insert_marker(*llvm::SplitBlockPredecessors(header, latches.getArrayRef(), "")->getTerminator(), marker::rejoin, {});
+    insert_marker(*llvm::SplitBlockPredecessors(header, latches.getArrayRef(), "")->getTerminator(), marker::rejoin,
+                  {});
   }
 }
 

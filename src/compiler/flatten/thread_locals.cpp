@@ -1,5 +1,6 @@
 #include "compiler/flatten/thread_locals.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -30,7 +31,23 @@ bool make_thread_locals_local(llvm::Function& function) {
     }
     replace(*use, copy);
   }
-  return !copies.empty();
+  if (copies.empty()) return false;
+
+  // Otherwise `++count` would vanish with its store, and its read with it.
+  for (llvm::StoreInst* store : all_of_kind<llvm::StoreInst>(function)) {
+    llvm::SmallVector<const llvm::Value*> places;
+    llvm::getUnderlyingObjects(store->getPointerOperand(), places);
+    const bool is_to_copy =
+        llvm::any_of(copies, [&](const auto& each) { return llvm::is_contained(places, each.second); });
+    if (is_to_copy && !store->getValueOperand()->getType()->isPointerTy() &&
+        !is_marker(*store->getValueOperand(), marker::threads_value))
+      insert_marker(*store, marker::keep, {store->getValueOperand()});
+  }
+  return true;
+}
+
+void drop_kept_values(llvm::Function& function) {
+  for (llvm::CallInst* each : all_markers(function, marker::keep)) each->eraseFromParent();
 }
 
 }  // namespace ferry::compiler

@@ -11,4 +11,7 @@ namespace ferry::compiler {
 /// that if nothing reads it. Call it once all calls are inlined. Returns whether there was such a variable.
 bool make_thread_locals_local(llvm::Function& function);
 
+/// Call it once the hook is known not to use that marker.
+void drop_kept_values(llvm::Function& function);
+
 }  // namespace ferry::compiler

@@ -131,9 +131,9 @@ void fail_if(llvm::Value* condition, llvm::Instruction& at, const std::string& r
   insert_failure(*end, reason);
 }
 
-void replace_by_failure(llvm::CallBase& call, const std::string& reason) {
-  insert_failure(call, reason);
-  replace(call, llvm::PoisonValue::get(call.getType()));
+void replace_by_failure(llvm::Instruction& at, const std::string& reason) {
+  insert_failure(at, reason);
+  replace(at, llvm::PoisonValue::get(at.getType()));
 }
 
 void remove_unwinding(llvm::Function& function) {

@@ -30,7 +30,7 @@ bool end_block_if_failure(llvm::CallInst& call);
 void insert_failure(llvm::Instruction& at, const std::string& reason);
 /// Ends the iteration before `at` if `condition` is true. The instruction starts a new block.
 void fail_if(llvm::Value* condition, llvm::Instruction& at, const std::string& reason);
-void replace_by_failure(llvm::CallBase& call, const std::string& reason);
+void replace_by_failure(llvm::Instruction& at, const std::string& reason);
 
 /// Turns each invoke into a call. A `catch` that would go on leaves a mark that is refused later.
 void remove_unwinding(llvm::Function& function);

@@ -1,5 +1,6 @@
 #include "compiler/ir/markers.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -21,7 +22,7 @@ struct marker_facts {
 };
 
 /// In the order of the enumeration.
-constexpr std::array<marker_facts, 16> markers{{
+constexpr std::array<marker_facts, 18> markers{{
     {"ferry.dynamic_object", marker_facts::result::pointer, true},
     {"ferry.virtual_base", marker_facts::result::pointer, true},
     {"ferry.allocate", marker_facts::result::pointer, false},
@@ -29,6 +30,7 @@ constexpr std::array<marker_facts, 16> markers{{
     {"ferry.size_of", marker_facts::result::number, false},
     {"ferry.counted", marker_facts::result::pointer, true},
     {"ferry.reads_count", marker_facts::result::nothing, false},
+    {"ferry.ends_owner", marker_facts::result::nothing, false},
     {"ferry.find_segment", marker_facts::result::number, true, "FERRY_FIND_SEGMENT"},
     {"ferry.segment_distance", marker_facts::result::number, true, "FERRY_SEGMENT_DISTANCE"},
     {"ferry.segment_holds", marker_facts::result::number, true, "FERRY_SEGMENT_HOLDS"},
@@ -38,6 +40,7 @@ constexpr std::array<marker_facts, 16> markers{{
     {"ferry.spill_store", marker_facts::result::nothing, false, "FERRY_SPILL_STORE"},
     {"ferry.spill_load", marker_facts::result::number, false, "FERRY_SPILL_LOAD"},
     {"ferry.threads_value", marker_facts::result::number, true},
+    {"ferry.keep", marker_facts::result::nothing, false},
 }};
 
 const marker_facts& facts_of(marker kind) { return markers.at(static_cast<std::size_t>(kind)); }
@@ -79,6 +82,19 @@ std::vector<llvm::CallInst*> all_markers(llvm::Function& function, marker kind) 
   std::vector<llvm::CallInst*> calls = all_of_kind<llvm::CallInst>(function);
   llvm::erase_if(calls, [&](const llvm::CallInst* call) { return !is_marker(*call, kind); });
   return calls;
+}
+
+bool drop_markers_of_locals(llvm::Function& function) {
+  bool changed = false;
+  for (const marker kind : {marker::dynamic_object, marker::virtual_base, marker::ends_owner}) {
+    for (llvm::CallInst* each : all_markers(function, kind)) {
+      if (!llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(each->getArgOperand(0), 0))) continue;
+      if (!each->use_empty()) each->replaceAllUsesWith(each->getArgOperand(0));
+      each->eraseFromParent();
+      changed = true;
+    }
+  }
+  return changed;
 }
 
 }  // namespace ferry::compiler

@@ -19,6 +19,7 @@ enum class marker : std::uint8_t {
   size_of,      ///< `(p)` is how many bytes an allocation has
   counted,      ///< `(counts)` is `counts` if a shared_ptr must really change them, and otherwise null
   reads_count,  ///< `()` says that the body looks at a shared_ptr's count
+  ends_owner,   ///< `(p)` says that the shared_ptr or weak_ptr there is destroyed
   // A segment is a run of the host's addresses that lie together on the device. `table` is a buffer's number.
   find_segment,      ///< `(address, table, writes)` is the number of its segment, or zero
   segment_distance,  ///< `(segment, table)` is the distance from its addresses to their copy
@@ -33,6 +34,7 @@ enum class marker : std::uint8_t {
   spill_load,   ///< `(place)`
   /// `()` is what a thread_local variable holds when the iteration starts, which a device cannot know.
   threads_value,
+  keep,  ///< `(value)` keeps what is stored to a thread_local from being dropped before it is checked
 };
 
 /// It takes any arguments.
@@ -42,6 +44,10 @@ bool is_marker(const llvm::Value& value, marker kind);
 /// a constant, which the macro gets as bare digits.
 const char* macro_for(const llvm::Value& value);
 std::vector<llvm::CallInst*> all_markers(llvm::Function& function, marker kind);
+
+/// Where an object is the iteration's own, the markers about it would only keep it in memory. Returns whether there
+/// were any.
+bool drop_markers_of_locals(llvm::Function& function);
 
 /// Marks the loads of a copy of bytes, which may be those of a pointer.
 inline constexpr llvm::StringLiteral copy_metadata = "ferry.copy";

@@ -5,12 +5,15 @@
 #include <llvm/Analysis/BasicAliasAnalysis.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 
 #include <llvm/Transforms/Utils/Local.h>
 #include <stdexcept>
+
+#include "compiler/ir/instructions.hpp"
 
 namespace ferry::compiler {
 
@@ -114,6 +117,8 @@ void optimizer::regularize_loops(llvm::Function& function) { run(function, "earl
 
 void optimizer::finish(llvm::Function& function) {
   run(function, "early-cse,adce,simplifycfg");
+  // These are what is left of branches that cannot be taken.
+  for (llvm::AssumeInst* note : all_of_kind<llvm::AssumeInst>(function)) note->eraseFromParent();
   const llvm::DominatorTree dominators(function);
   llvm::ReversePostOrderTraversal<const llvm::Function*> order(&function);
   if (llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, llvm::LoopInfo(dominators))) {

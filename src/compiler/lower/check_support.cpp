@@ -47,6 +47,10 @@ std::string why_unseen(const llvm::Function& callee, const std::string& plain) {
         "from the index",
         plain);
   }
+  if (callee.getName().contains("_Rb_tree_insert") || callee.getName().contains("_M_need_rehash")) {
+    return "a device cannot insert into a map or a set, as `[]` may; look up with at() or find(), and insert before or "
+           "after the loop";
+  }
   // Such a name is the library's own affair, and would tell the user nothing.
   if (plain.starts_with("std::") || plain.starts_with("__")) {
     return fmt::format(

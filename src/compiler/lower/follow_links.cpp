@@ -36,18 +36,26 @@ struct found_link {
   std::int64_t vtable_place = 0;
 };
 
-/// Sorts the bases of linked accesses into pointees: those that one pointer may choose among become one.
+/// Sorts the bases of linked accesses into pointees: those that one pointer may choose among mostly become one.
 class link_finder {
  public:
   link_finder(loop_code& loop, llvm::Function& function) : loop_(loop), targets_(loop, function) {
     for (const memory_access& access : all_accesses(function)) {
       if (!needs_links(targets_.of(access.pointer()))) continue;
       linked_.push_back(access);
-      Value* first = nullptr;
       for (const auto& [base, offsets] : shared_bases(access.pointer())) {
         add_base(*base);
+        const byte_range bytes{offsets.low, offsets.high + access.size()};
+        reaches_[base] = hull_of(reaches_.lookup(base), bytes);
+        if (access.writes()) stores_[base] = hull_of(stores_.lookup(base), bytes);
+      }
+    }
+    // A list may start at an element of an array. Its other nodes must not be taken for arrays too.
+    for (const memory_access& access : linked_) {
+      std::array<Value*, 2> firsts{};
+      for (const auto& [base, offsets] : shared_bases(access.pointer())) {
+        Value*& first = firsts.at(module::pointee{none, reaches_.lookup(base)}.is_bounded() ? 0 : 1);
         pointees_.unionSets(first = first != nullptr ? first : base, base);
-        reaches_[base] = hull_of(reaches_.lookup(base), {offsets.low, offsets.high + access.size()});
       }
     }
     merge_twins();
@@ -73,6 +81,10 @@ class link_finder {
     for (const found_link& each : links_) {
       if (each.kind != link_kind::pointer && !each.is_from_source) buffers.unionSets(each.from, each.to);
     }
+    for (const memory_access& access : linked_) {
+      const auto choices = shared_bases(access.pointer());
+      for (const auto& [base, offsets] : choices) buffers.unionSets(choices.front().first, base);
+    }
     // Each buffer is a parameter of the kernel, and there is room for few.
     constexpr unsigned most_buffers = 16;
     if (buffers.getNumClasses() > most_buffers) {
@@ -86,8 +98,9 @@ class link_finder {
       sources_[base] = source->second;
       const auto [number, is_first] = numbers_.try_emplace(pointees_.getLeaderValue(base), code.pointees.size());
       if (is_first) code.pointees.push_back({loop_.publish_source(source->second)});
-      byte_range& reach = code.pointees[number->second].reach;
-      reach = hull_of(reach, reaches_.lookup(base));
+      module::pointee& used = code.pointees[number->second];
+      used.reach = hull_of(used.reach, reaches_.lookup(base));
+      used.stores = hull_of(used.stores, stores_.lookup(base));
     }
     for (const found_link& each : links_) {
       const module::link made{
@@ -105,14 +118,16 @@ class link_finder {
 
   /// After publish().
   int linked_source_for(const memory_access& access) const {
-    Value* base = shared_bases(access.pointer()).front().first;
-    const auto leads_there = [&](const found_link& each) { return pointees_.isEquivalent(each.to, base); };
+    const auto choices = shared_bases(access.pointer());
+    const auto leads_there = [&](const found_link& each) {
+      return llvm::any_of(choices, [&](const auto& choice) { return pointees_.isEquivalent(each.to, choice.first); });
+    };
     if (llvm::none_of(links_, leads_there)) {
       throw refusal(*access.at,
                     "this pointer was handed on by another iteration, so Ferry cannot tell where it leads; hand on an "
                     "index instead");
     }
-    return sources_.at(base);
+    return sources_.at(choices.front().first);
   }
 
  private:
@@ -244,6 +259,7 @@ class link_finder {
   llvm::SetVector<Value*> bases_;
   llvm::EquivalenceClasses<Value*> pointees_;
   llvm::DenseMap<Value*, byte_range> reaches_;
+  llvm::DenseMap<Value*, byte_range> stores_;
   std::vector<found_link> links_;
   llvm::DenseMap<Value*, int> numbers_;  ///< of the pointees, by their leaders
   llvm::DenseMap<Value*, int> sources_;
@@ -341,8 +357,10 @@ void follow_links(loop_code& loop, llvm::Function& function) {
     const auto is_own = [](const auto& each) { return is_own_base(*each.first); };
     if (!access.writes()) {
       if (llvm::none_of(place.bases, is_own) && !access.at->isAtomic() && !access.at->isVolatile() &&
-          (access.type->isPointerTy() || (links.is_followed(*access.at) && access.size() == sizeof(void*))))
+          (access.type->isPointerTy() || (links.is_followed(*access.at) && access.size() == sizeof(void*)))) {
         pointer_loads.push_back(access.at);
+        changes_links |= links.targets().may_be_overwritten(access);
+      }
       continue;
     }
     const pointer_targets stored = links.targets().of(access.stored);

@@ -7,6 +7,7 @@
 
 #include "compiler/flatten/resolve_pointers.hpp"
 #include "compiler/ir/choices.hpp"
+#include "compiler/ir/failures.hpp"
 #include "compiler/ir/refusal.hpp"
 #include "compiler/lower/follow_links.hpp"
 #include "compiler/lower/origins.hpp"
@@ -72,11 +73,24 @@ bool is_named_on_host(const Value* value) {
 void check_access(const origin_analysis& origins, const memory_access& access) {
   if (origins.of(access.pointer()).origins.empty()) {
     throw refusal(*access.at,
-                  "this pointer is null or was made from an integer, so Ferry cannot tell where it leads; keep it as a "
+                  "this pointer was made from an integer, so Ferry cannot tell where it leads; keep it as a "
                   "pointer, or store an index");
   }
   if (access.type->isPointerTy() && access.reads() && access.writes())
     throw refusal(*access.at, "a device has no atomic pointers; use an atomic index");
+}
+
+/// A choice among targets has ways that no call takes, and some of those use a pointer that can only be null.
+void fail_at_null_pointers(llvm::Function& function) {
+  const origin_analysis origins(function);
+  std::vector<memory_access> accesses = all_accesses(function);
+  llvm::erase_if(accesses, [&](const memory_access& access) {
+    const provenance found = origins.of(access.pointer());
+    return !found.origins.empty() || found.is_from_data || found.names_constant ||
+           (found.is_address && !found.may_be_null);
+  });
+  for (const memory_access& access : accesses)
+    replace_by_failure(*access.at, "the body followed a null pointer; test it first");
 }
 
 class pointer_lowering {
@@ -335,6 +349,7 @@ class pointer_lowering {
 void lower_pointers(loop_code& loop, llvm::Function& function) {
   unfold_constant_expressions(function);
   gather_parameters(function);
+  fail_at_null_pointers(function);
   pointer_lowering(loop, function).run();
   gather_parameters(function);
 }

@@ -125,6 +125,10 @@ bool pointer_targets::is_own() const {
 
 points_to::points_to(const loop_code& loop, llvm::Function& function) : loop_(loop) {
   const llvm::ReversePostOrderTraversal<llvm::Function*> order(&function);
+  llvm::copy_if(all_accesses(function), std::back_inserter(integer_stores_), [](const memory_access& each) {
+    return each.writes() && !each.type->isPointerTy() && !each.type->isFPOrFPVectorTy() &&
+           !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(each.pointer()));
+  });
   for (; std::exchange(has_changed_, false); ++round_) {
     for (llvm::BasicBlock* block : order) {
       for (llvm::Instruction& at : *block) {
@@ -172,6 +176,32 @@ bool points_to::merge(pointer_targets& into, const pointer_targets& more, bool w
   return changed;
 }
 
+/// Only outside the iteration. Two loads of one field are taken to lead to the same objects.
+bool points_to::may_meet(const pointer_targets& a, std::int64_t a_size, const pointer_targets& b, std::int64_t b_size,
+                         int depth) const {
+  const auto are_alike = [&](llvm::Value* one, llvm::Value* other) {
+    if (one == other || (source_number(*one) && source_number(*one) == source_number(*other))) return true;
+    constexpr int deepest = 3;
+    auto* first = llvm::dyn_cast<llvm::LoadInst>(one);
+    auto* second = llvm::dyn_cast<llvm::LoadInst>(other);
+    return first != nullptr && second != nullptr && depth < deepest &&
+           may_meet(of(first->getPointerOperand()), sizeof(void*), of(second->getPointerOperand()), sizeof(void*),
+                    depth + 1);
+  };
+  return llvm::any_of(a.bases, [&](const auto& one) {
+    return !is_own_base(*one.first) && llvm::any_of(b.bases, [&](const auto& other) {
+      return may_overlap(one.second, a_size, other.second, b_size) && are_alike(one.first, other.first);
+    });
+  });
+}
+
+bool points_to::may_be_overwritten(const memory_access& load) const {
+  const pointer_targets place = of(load.pointer());
+  return llvm::any_of(integer_stores_, [&](const memory_access& store) {
+    return may_meet(place, load.size(), of(store.pointer()), store.size());
+  });
+}
+
 bool points_to::may_hold_pointers(const llvm::Value& base) const {
   if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&base)) return !is_table(*global);
   const auto source = source_number(base);
@@ -210,6 +240,15 @@ pointer_targets points_to::access(const memory_access& code) {
       loaded.bases.insert({code.at, {}});
       if (is_pointer) merge(loaded, stored_outside_, false);
     }
+  }
+  // What a copy has put there may come from other pointers than those that the place started with.
+  for (const memory_access& store :
+       loaded.bases.contains(code.at) ? llvm::ArrayRef(integer_stores_) : llvm::ArrayRef<memory_access>()) {
+    if (!llvm::isa<llvm::LoadInst>(store.stored)) continue;
+    pointer_targets copied = of(store.stored);
+    copied.bases.remove_if([](const auto& each) { return is_own_base(*each.first); });
+    if (!copied.bases.empty() && may_meet(place, code.size(), of(store.pointer()), store.size()))
+      merge(loaded, copied, false);
   }
   return loaded;
 }

@@ -29,6 +29,8 @@ class points_to {
 
   pointer_targets of(llvm::Value* value) const;
   bool stores_pointers_outside() const { return stores_pointers_outside_; }
+  /// Whether a store of integers may change what it loads, as the copy or the clearing of a struct does.
+  bool may_be_overwritten(const memory_access& load) const;
 
  private:
   /// What one store or copy has put into a local object.
@@ -41,11 +43,14 @@ class points_to {
   bool merge(pointer_targets& into, const pointer_targets& more, bool widens) const;
   pointer_targets compute(llvm::Instruction& at);
   pointer_targets access(const memory_access& code);
+  bool may_meet(const pointer_targets& a, std::int64_t a_size, const pointer_targets& b, std::int64_t b_size,
+                int depth = 0) const;
   bool may_hold_pointers(const llvm::Value& base) const;
 
   const loop_code& loop_;
   llvm::DenseMap<llvm::Value*, pointer_targets> values_;
   llvm::DenseMap<llvm::Value*, llvm::MapVector<llvm::Instruction*, kept_value>> contents_;
+  std::vector<memory_access> integer_stores_;
   pointer_targets stored_outside_;
   bool stores_pointers_outside_ = false;
   bool has_changed_ = true;

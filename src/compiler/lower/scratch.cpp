@@ -108,8 +108,10 @@ class scratch_memory {
 bool expand_counts(loop_code& loop, llvm::Function& function, inliner& calls, optimizer& passes) {
   const std::vector<llvm::CallInst*> changes = count_changes(function);
   if (changes.empty()) return false;
-  const bool counts_all =
-      !all_markers(function, marker::reads_count).empty() || points_to(loop, function).stores_pointers_outside();
+  const points_to targets(loop, function);
+  const auto is_hosts = [&](llvm::CallInst* end) { return !targets.of(end->getArgOperand(0)).is_own(); };
+  const bool counts_all = !all_markers(function, marker::reads_count).empty() || targets.stores_pointers_outside() ||
+                          llvm::any_of(all_markers(function, marker::ends_owner), is_hosts);
   if (counts_all || !all_markers(function, marker::allocate).empty()) {
     calls.follow_counts(true);
     flatten(loop, function, calls, passes);
@@ -124,13 +126,16 @@ bool expand_counts(loop_code& loop, llvm::Function& function, inliner& calls, op
 
 bool manages_memory(llvm::Function& function) {
   return !count_changes(function).empty() ||
-         llvm::any_of(std::array{marker::allocate, marker::deallocate, marker::size_of, marker::reads_count},
-                      [&](marker kind) { return !all_markers(function, kind).empty(); });
+         llvm::any_of(
+             std::array{marker::allocate, marker::deallocate, marker::size_of, marker::reads_count, marker::ends_owner},
+             [&](marker kind) { return !all_markers(function, kind).empty(); });
 }
 
 void allocate_scratch(loop_code& loop, llvm::Function& function, inliner& calls, optimizer& passes) {
   const bool counts_all = expand_counts(loop, function, calls, passes);
-  for (llvm::CallInst* each : all_markers(function, marker::reads_count)) each->eraseFromParent();
+  for (const marker note : {marker::reads_count, marker::ends_owner}) {
+    for (llvm::CallInst* each : all_markers(function, note)) each->eraseFromParent();
+  }
   for (llvm::CallInst* each : all_markers(function, marker::deallocate)) {
     if (const auto source = source_number(*llvm::getUnderlyingObject(each->getArgOperand(0)))) {
       throw refusal(*each, fmt::format("the body frees or resizes '{}', which a device cannot do for the host; size it "

@@ -13,8 +13,8 @@ bool manages_memory(llvm::Function& function);
 /// Replaces allocations by calls of the device library, on an array that is the iteration's own, and flattens those.
 /// Running out of it, freeing other memory and ending with some still in use are failures.
 ///
-/// A body that stores no pointer outside itself leaves the count of each shared object as it found it. Unless it looks
-/// at a count, it then counts only the references to objects in its scratch memory.
+/// A body that neither stores a pointer outside itself nor destroys one there leaves the count of each shared object as
+/// it found it. Unless it looks at a count, it then counts only the references to objects in its scratch memory.
 void allocate_scratch(loop_code& loop, llvm::Function& function, inliner& calls, optimizer& passes);
 
 }  // namespace ferry::compiler

@@ -28,7 +28,18 @@ bool is_only_a_note(const llvm::CallBase& call, llvm::StringRef name) {
   if (intrinsic != nullptr && intrinsic->isAssumeLikeIntrinsic()) return call.getType()->isVoidTy();
   return name.starts_with("llvm.instrprof.") || name.starts_with("llvm.prefetch") || name == "llvm.ubsantrap" ||
          name.starts_with("__ubsan_handle_") || name.starts_with("__sanitizer_annotate_") ||
-         name == "__asan_handle_no_return";
+         name == "__asan_handle_no_return" || name.starts_with("_ZTH");  // See skip_thread_initialisers.
+}
+
+/// A device takes a thread_local as initialised long ago. Run for each iteration, its initialiser would hide that the
+/// body depends on what the thread did before.
+void skip_thread_initialisers(llvm::Function& function) {
+  for (llvm::LoadInst* load : all_of_kind<llvm::LoadInst>(function)) {
+    const auto* guard = llvm::dyn_cast<llvm::GlobalVariable>(llvm::getUnderlyingObject(load->getPointerOperand()));
+    if (guard != nullptr && guard->isThreadLocal() &&
+        (guard->getName().starts_with("__tls_guard") || guard->getName().starts_with("_ZGV")))
+      replace(*load, llvm::ConstantInt::get(load->getType(), 1));
+  }
 }
 
 /// libstdc++ adds floats with a loop of compare-and-swap, which is quadratic when a GPU's threads meet on one address.
@@ -135,6 +146,7 @@ llvm::Value* replacement(llvm::CallBase& call, llvm::StringRef name, llvm::Strin
 }  // namespace
 
 bool rewrite_known_calls(llvm::Function& function, llvm::StringRef name) {
+  skip_thread_initialisers(function);
   bool changed = name_streams(function);
   for (llvm::BasicBlock& block : function) {
     for (llvm::Instruction& at : llvm::make_early_inc_range(block)) {

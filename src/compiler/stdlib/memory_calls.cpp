@@ -54,6 +54,10 @@ llvm::Function* declare_count_change(llvm::Function& real) {
 void mark_memory_calls(llvm::Function& function, llvm::StringRef hosts_name) {
   if (is_of_counts(hosts_name, {"_M_get_use_countEv", "_M_add_ref_lock_nothrowEv"}))
     insert_marker(*function.getEntryBlock().getTerminator(), marker::reads_count, {});
+  const bool is_owner =
+      hosts_name.starts_with("_ZNSt14__shared_countI") || hosts_name.starts_with("_ZNSt12__weak_countI");
+  if (is_owner && (hosts_name.ends_with("D1Ev") || hosts_name.ends_with("D2Ev")))
+    insert_marker(*function.getEntryBlock().getTerminator(), marker::ends_owner, {function.getArg(0)});
   for (llvm::LoadInst* load : all_of_kind<llvm::LoadInst>(function)) {
     if (load->getPointerOperand()->getName() == "__libc_single_threaded")
       replace(*load, llvm::Constant::getNullValue(load->getType()));

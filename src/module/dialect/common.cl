@@ -40,7 +40,8 @@ typedef double __attribute__((may_alias)) ferry_f64;
 typedef struct __attribute__((aligned(32))) {
   ulong begin, end, distance, unused;
 } ferry_segment;
-#define FERRY_SEGMENT(table, number) ((FERRY_GLOBAL const ferry_segment*)FERRY_ASSUME_ALIGNED(table, 32) + (uint)(number))
+#define FERRY_SEGMENT(table, number) \
+  ((FERRY_GLOBAL const ferry_segment*)FERRY_ASSUME_ALIGNED(table, 32) + (uint)(number))
 
 FERRY_FUNCTION bool ferry_has_address(FERRY_GLOBAL const ferry_segment* segment, ulong address) {
   return (address >= segment->begin) & (address < segment->end);
@@ -57,7 +58,8 @@ FERRY_FUNCTION uint ferry_find_segment(FERRY_GLOBAL const uchar* table, uint wri
   return ferry_has_address(FERRY_SEGMENT(table, found), address) ? found : 0;
 }
 
-// Whether the address's segment has some bytes near it too. The offset is mostly a constant, which leaves one comparison.
+// Whether the address's segment has some bytes near it too. The offset is mostly a constant, which leaves one
+// comparison.
 FERRY_FUNCTION bool ferry_segment_holds(FERRY_GLOBAL const uchar* table, uint segment, ulong address, long offset,
                                         ulong bytes) {
   const ulong before = address - FERRY_SEGMENT(table, segment)->begin;

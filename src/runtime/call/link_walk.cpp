@@ -132,7 +132,10 @@ class walker {
     while (!pending_.empty() && pointers_left_ > 0) {
       const visit next = pending_.back();
       pending_.pop_back();
-      for (const std::size_t link : links_from_[next.pointee]) follow(link, next.address, next.object);
+      for (const std::size_t link : links_from_[next.pointee]) {
+        is_guessing_ = next.is_guess;
+        follow(link, next.address, next.object);
+      }
     }
     if (pointers_left_ == 0) return nullptr;
     reader_.protect_pages();
@@ -145,6 +148,7 @@ class walker {
     int pointee;
     std::int64_t address;
     byte_range object;
+    bool is_guess;
   };
 
   void start(std::size_t number) {
@@ -233,7 +237,7 @@ class walker {
     constexpr std::int64_t widest_element = 16;
     if (is_indexed && !link.starts_vector && (!found.is_whole || value + widest_element >= found.bytes.end)) {
       const object_finder::object next = find(std::min(value, offset_set::far) + widest_element);
-      if (next.is_whole && next.bytes.begin > value) {
+      if (next.is_whole && next.bytes.begin > value && (!is_guessing_ || objects_.is_programs(next.bytes.begin))) {
         reached_.note_pointer(link.to, place, value, {});
         enter(link.to, value, next);
       }
@@ -257,6 +261,7 @@ class walker {
   }
 
   void arrive(int pointee, std::int64_t address, const object_finder::object& found) {
+    if (is_guessing_ && !found.bytes.empty() && !objects_.is_programs(address)) return;
     if (!found.bytes.empty() && visited_.insert(address, pointee)) enter(pointee, address, found);
   }
 
@@ -272,7 +277,22 @@ class walker {
     constexpr std::int64_t small_object = 512;
     const bool goes_whole = found.is_whole && (found.bytes.size() <= small_object || !used.is_bounded());
     reached_.add(pointee, goes_whole ? found.bytes : intersection(found.bytes, wanted));
-    if (!links_from_[pointee].empty()) pending_.push_back({pointee, address, found.bytes});
+    check_scalars(used, address, found);
+    const bool is_guess = is_guessing_ || (!found.is_whole && !used.is_bounded());
+    if (!links_from_[pointee].empty()) pending_.push_back({pointee, address, found.bytes, is_guess});
+  }
+
+  void check_scalars(const module::pointee& used, std::int64_t address, const object_finder::object& found) {
+    if (used.stores.empty() || is_guessing_) return;
+    byte_range stored = intersection(found.bytes, moved(used.stores, address));
+    // All of a loop's variables lie on the stack that bounds a pointer to a local array.
+    if (!found.is_whole && !used.is_bounded()) stored = intersection(stored, {address, address + 1});
+    const std::vector<byte_range>& scalars = made_->request.scalars;
+    const auto hit =
+        std::ranges::find_if(scalars, [&](byte_range each) { return !intersection(each, stored).empty(); });
+    if (hit == scalars.end()) return;
+    made_->overwritten_scalar = static_cast<int>(hit - scalars.begin());
+    made_->overwriting_source = used.source;
   }
 
   const module::module& code_;
@@ -284,6 +304,8 @@ class walker {
   std::vector<std::vector<std::size_t>> links_from_;
   std::vector<visit> pending_;
   std::uint64_t pointers_left_;
+  /// An array on a stack has no known end, so all words round it are tried. They must not lead into libraries' data.
+  bool is_guessing_ = false;
 };
 
 }  // namespace

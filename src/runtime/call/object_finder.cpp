@@ -16,6 +16,17 @@ object_finder::object object_finder::find(std::int64_t address) {
   return find_slowly(address);
 }
 
+bool object_finder::is_programs(std::int64_t address) {
+  const object found = find(address);
+  if (found.vector != nullptr) return true;
+  if (!executable_) executable_ = executable_image();
+  if (executable_->contains(pointer_to(address))) return true;
+  if (!found.is_whole) return found.bytes.end == bounds_of(__builtin_frame_address(0)).addresses.end;
+  if (heap_ == nullptr) return true;
+  const heap::allocation made = heap_->find(pointer_to(address));
+  return made.span != nullptr || (made.large != nullptr && made.large->is_programs);
+}
+
 object_finder::object object_finder::find_slowly(std::int64_t address) {
   const byte_range page = outer_pages({address, address + 1});
   const auto known = by_page_.find(page.begin);

@@ -58,7 +58,12 @@ void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, 
   // Upload, launch and download.
   data.upload(kernels.arguments(), options.may_stream);
   launch(kernels);
-  report.check(data);
+  try {
+    report.check(data);
+  } catch (const process_ending&) {
+    data.download();  // Handlers of the exit may look at what the loop has written.
+    throw;
+  }
   data.download();
   report.check_interrupts();
 } catch (const process_ending& asked) {

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <ferry/error.hpp>
 
-#include "support/os/allocations.hpp"
-
 namespace ferry::runtime {
 namespace {
 
@@ -174,26 +172,25 @@ void transfer_plan::check_unshared(std::span<const region> earlier, const region
 
 void transfer_plan::check_scalars() const {
   const module::module& code = loop_.code();
+  const auto refuse = [&](const module::scalar& value, std::string_view written) {
+    throw argument_error(
+        fmt::format("{}'{}' is read after a write to '{}', which may be the same memory; copy it "
+                    "to a variable before the loop, or use one name for it",
+                    prefix(label_of(loop_.call().where)), value.name, written));
+  };
+  if (const linked_data* linked = loop_.linked(); linked != nullptr && linked->overwritten_scalar != module::none)
+    refuse(code.scalars[linked->overwritten_scalar], code.sources[linked->overwriting_source].name);
   for (const module::scalar& value : code.scalars) {
     if (value.kind != module::scalar_kind::field || !value.read_after_write) continue;
     const byte_range bytes =
         moved({value.offset, value.offset + value.size}, address_of(loop_.bound()[value.source].address));
-    const bool is_in_linked_object = loop_.linked() != nullptr && loop_.linked()->written.overlaps(bytes) &&
-                                     bounds_of(pointer_to(bytes.begin)).found == object_bounds::kind::object;
     for (std::size_t k = 0; k < code.buffers.size(); ++k) {
       // The compiler has ruled out writes through the scalar's own source. And all of a loop's variables lie on the
       // stack that bounds a pointer to a local array.
       const buffer_footprint& touches = loop_.footprint_of(k);
-      const bool is_written =
-          code.is_linked(k) ? is_in_linked_object && loop_.writes(k) && loop_.linked()->buffers[k].bytes.overlaps(bytes)
-                            : code.buffers[k].source != value.source && !touches.spans_other_objects &&
-                                  touches.writes.overlaps(moved(bytes, -address_of(loop_.location_of(k).address)));
-      if (!is_written) continue;
-      throw argument_error(
-          fmt::format("{}'{}' is read after a write to '{}', which may be the same memory; copy it "
-                      "to a variable before the loop, or use one name for it",
-                      prefix(label_of(loop_.call().where)), value.name,
-                      code.is_linked(k) ? loop_.source_of(k).name : label_for(bytes).name));
+      if (!code.is_linked(k) && code.buffers[k].source != value.source && !touches.spans_other_objects &&
+          touches.writes.overlaps(moved(bytes, -address_of(loop_.location_of(k).address))))
+        refuse(value, label_for(bytes).name);
     }
   }
 }
