@@ -152,8 +152,10 @@ TEST(Links, ADanglingPointerHarmsOnlyIfItIsFollowed) {
 }
 
 TEST(Links, NeighbouringBitsOfAVectorOfBool) {
-  expect_same_state(std::vector<bool>(30'000, true), [](std::vector<bool>& bits, auto for_each) {
-    for_each(0, 30'000, [&](int i) { bits[i] = i % 3 == 0; });
+  std::vector<int> places(30'000);
+  std::iota(places.begin(), places.end(), 0);
+  expect_same_state(std::vector<bool>(30'000, true), [&](std::vector<bool>& bits, auto for_each) {
+    for_each(0, 30'000, [&](int i) { bits[places[i]] = i % 3 == 0; });
   });
 }
 

@@ -153,6 +153,15 @@ TEST(Resident, AContainerMayBeResizedAssignedOrMovedFrom) {
   EXPECT_THAT(taken, Each(3));
 }
 
+TEST(Resident, StorageThatAContainerHasLeftIsOpenedByTheNextCall) {
+  std::vector<int> data(40'000, 1);
+  const ferry::resident keep(data);
+  add(data, 1);
+  const std::vector<int> old = std::exchange(data, std::vector<int>(9));
+  add(data, 1);
+  support::expect_moves(0, 0, [&] { EXPECT_THAT(old, Each(2)); });
+}
+
 TEST(Resident, MemoryThatWasGivenBackIsLeftAlone) {
   for (const bool is_used_again : {false, true}) {
     const mapped_integers memory;

@@ -272,7 +272,9 @@ TEST(StayingLinksDeathTest, RowsAndNodesMoveOnlyWhereTheHostLooks) {
       EXPECT_EQ(rows.row(1000)[0], 100 * 5 + 2);
     });
     EXPECT_EQ(tree.link_to(77)->value, 4);
-    std::exit(testing::Test::HasFailure() ? 1 : 0);
+    const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+    for (int k = 0; k < result.total_part_count(); ++k) std::cerr << result.GetTestPartResult(k);
+    std::exit(result.Failed() ? 1 : 0);
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");

@@ -7,6 +7,7 @@
 
 #include "algorithms/skeletons.hpp"
 #include "backends/cuda/nvrtc.hpp"
+#include "module/spill.hpp"
 #include "program/compile.hpp"
 #include "program/source_file.hpp"
 #include "recorder/recorded_modules.hpp"

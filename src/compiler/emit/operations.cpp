@@ -144,6 +144,30 @@ std::string call(const llvm::CallInst& at, value_names& name) {
   refuse(at);
 }
 
+/// Whether `x < 0 ? x : 0` or its kin picks another zero than a minimum or a maximum does, which put -0 below +0.
+bool differs_from_extreme(const llvm::SelectInst& at, const llvm::Value* arm) {
+  const auto* zero = llvm::dyn_cast<llvm::ConstantFP>(arm);
+  const auto* test = llvm::dyn_cast<llvm::FCmpInst>(at.getCondition());
+  if (zero == nullptr || !zero->isZero() || test == nullptr) return false;
+  const bool is_first = arm == at.getTrueValue();
+  const llvm::Value* other = is_first ? at.getFalseValue() : at.getTrueValue();
+  if (!llvm::is_contained(test->operands(), other)) return false;
+  CmpInst::Predicate picks_other = is_first ? test->getInversePredicate() : test->getPredicate();
+  if (test->getOperand(0) != other) picks_other = CmpInst::getSwappedPredicate(picks_other);
+  const bool is_minimum = (picks_other & CmpInst::FCMP_OLT) != 0;
+  const bool picks_negative = zero->isNegative() != ((picks_other & CmpInst::FCMP_OEQ) != 0);
+  return is_minimum != picks_negative;
+}
+
+/// NVIDIA's compiler (13.0) takes such a choice for that extreme, unless the zero is hidden.
+std::string select(const llvm::SelectInst& at, value_names& name) {
+  const auto arm = [&](const llvm::Value* value) {
+    if (!differs_from_extreme(at, value)) return name(value);
+    return fmt::format(fmt::runtime(bits_of(value) == 32 ? "as_float(ferry_hidden_uint(as_uint({})))" : "as_double(ferry_hidden_ulong(as_ulong({})))"), name(value));
+  };
+  return fmt::format("{} ? {} : {}", name(at.getCondition()), arm(at.getTrueValue()), arm(at.getFalseValue()));
+}
+
 }  // namespace
 
 std::string expression_for(const Instruction& at, value_names& name) {
@@ -168,7 +192,7 @@ std::string expression_for(const Instruction& at, value_names& name) {
     case Instruction::FNeg: return "-" + name(at.getOperand(0));
     case Instruction::Freeze: return name(at.getOperand(0));
     case Instruction::Select:
-      return fmt::format("{} ? {} : {}", name(at.getOperand(0)), name(at.getOperand(1)), name(at.getOperand(2)));
+      return select(llvm::cast<llvm::SelectInst>(at), name);
     default: refuse(at);
   }
 }

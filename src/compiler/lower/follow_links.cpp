@@ -330,6 +330,18 @@ void fix_pointers(llvm::Function& function, const std::vector<Instruction*>& loa
       has_moved = true;
     }
   }
+  // A vector's size is worked out from two of them.
+  const auto outermost_first = loops.getLoopsInPreorder();
+  for (llvm::Loop* loop : llvm::reverse(outermost_first)) {
+    llvm::SmallVector<llvm::BasicBlock*> exiting;
+    loop->getExitingBlocks(exiting);
+    for (llvm::BasicBlock* block : exiting) {
+      auto* test = llvm::dyn_cast<llvm::ICmpInst>(block->getTerminator()->getOperand(0));
+      if (test == nullptr) continue;
+      bool has_moved = false;
+      for (Value* side : test->operand_values()) loop->makeLoopInvariant(side, has_moved);
+    }
+  }
 }
 
 bool may_have_links(llvm::Function& function) {
@@ -369,7 +381,7 @@ void follow_links(loop_code& loop, llvm::Function& function) {
       escapes.emplace_back(access, stored);
   }
   loop.result().changes_links |= changes_links;
-  if (!changes_links) fix_pointers(function, pointer_loads);
+  if (!changes_links && !pointer_loads.empty()) fix_pointers(function, pointer_loads);
 
   std::vector<std::pair<int, bool>> ways;
   for (const memory_access& access : links.linked_accesses()) {

@@ -5,6 +5,7 @@
 #include "runtime/devices/interrupts.hpp"
 #include "runtime/launch/call_report.hpp"
 #include "runtime/memory/redirected_calls.hpp"
+#include "runtime/memory/resident.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -37,7 +38,10 @@ bool may_stay_queued(const bound_call& loop, const call_data& data, const kernel
 
 void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, const call_options& options,
                    const std::function<void(device_call&)>& launch) try {
-  if (any_block_exists()) redirect_libc_calls();
+  if (any_block_exists()) {
+    redirect_libc_calls();
+    let_go_of_old_storage();
+  }
 
   // Measure and merge.
   loop.prepare_for_kernel(device);

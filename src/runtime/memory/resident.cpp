@@ -1,10 +1,14 @@
 // ferry::resident. It makes blocks of memory that the heap does not know, and tells `auto` that they belong on the
 // device.
 
+#include "runtime/memory/resident.hpp"
+
 #include <fmt/format.h>
 
 #include <ferry/error.hpp>
 #include <ferry/resident.hpp>
+#include <mutex>
+#include <thread>
 #include <utility>
 
 #include "runtime/devices/device.hpp"
@@ -47,15 +51,50 @@ block_ptr block_for_container(byte_range addresses) {
   return made;
 }
 
+struct open_sets {
+  std::mutex mutex;
+  std::vector<resident_set*> all;
+
+  static open_sets& only() {
+    static auto& made = *new open_sets;
+    return made;
+  }
+};
+
 }  // namespace
 
 /// The containers of one ferry::resident, and the blocks that they had when it last looked.
 class resident_set {
  public:
-  explicit resident_set(std::vector<detail::storage_finder> containers) : containers_(std::move(containers)) {}
+  explicit resident_set(std::vector<detail::storage_finder> containers) : containers_(std::move(containers)) {
+    const std::scoped_lock lock(open_sets::only().mutex);
+    open_sets::only().all.push_back(this);
+  }
+  resident_set(const resident_set&) = delete;
+  resident_set& operator=(const resident_set&) = delete;
+  ~resident_set() {
+    const std::scoped_lock lock(open_sets::only().mutex);
+    std::erase(open_sets::only().all, this);
+  }
+
+  /// Another thread may be changing its own containers, so it cannot look at those.
+  void let_go_of_old_storage() {
+    if (thread_ != std::this_thread::get_id()) return;
+    const std::scoped_lock lock(mutex_);
+    const auto is_in_use = [&](const member& each) {
+      return each.data == nullptr || std::ranges::any_of(containers_, [&](const detail::storage_finder& find) {
+               return address_of(find().data()) == each.addresses.begin;
+             });
+    };
+    const auto old = std::partition(members_.begin(), members_.end(), is_in_use);
+    const std::vector<member> leaving(old, members_.end());
+    members_.erase(old, members_.end());
+    let_go(leaving);
+  }
 
   /// Containers may have been resized or assigned.
   void follow_containers() {
+    const std::scoped_lock lock(mutex_);
     std::vector<member> now;
     for (const detail::storage_finder& find : containers_) {
       const std::span<const std::byte> bytes = find();
@@ -82,7 +121,10 @@ class resident_set {
         method));
   }
 
-  void release() { let_go(std::exchange(members_, {})); }
+  void release() {
+    const std::scoped_lock lock(mutex_);
+    let_go(std::exchange(members_, {}));
+  }
 
  private:
   struct member {
@@ -104,8 +146,16 @@ class resident_set {
   }
 
   const std::vector<detail::storage_finder> containers_;
+  const std::thread::id thread_ = std::this_thread::get_id();
+  std::mutex mutex_;
   std::vector<member> members_;
 };
+
+void let_go_of_old_storage() {
+  if (has_lazy_heap()) return;
+  const std::scoped_lock lock(open_sets::only().mutex);
+  for (resident_set* each : open_sets::only().all) each->let_go_of_old_storage();
+}
 
 }  // namespace ferry::runtime
 
