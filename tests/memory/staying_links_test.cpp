@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include <future>
+#include <list>
 #include <mutex>
 #include <numeric>
 #include <optional>
@@ -255,7 +256,9 @@ std::vector<observation> observe(unsigned seed, int steps) {
 /// In a new process, since a span that an earlier test has opened for good would travel.
 TEST(StayingLinksDeathTest, RowsAndNodesMoveOnlyWhereTheHostLooks) {
   const auto run = [] {
-    constexpr std::uint64_t few_pages = 96 << 10;
+    // The first spans also hold objects that go to GoogleTest's library, and so they travel. The data is ten times
+    // that.
+    constexpr std::uint64_t few_pages = 256 << 10;
     c_rows<ferry_runner> rows(2000);
     for (int k = 0; k < rows.size(); ++k) rows.resize_row(k, 150 + k % 300, 0);
     search_tree<ferry_runner> tree;
@@ -265,13 +268,24 @@ TEST(StayingLinksDeathTest, RowsAndNodesMoveOnlyWhereTheHostLooks) {
       tree.update(0, tree.keys, 1);
     };
     update_both();
-    expect_moves_at_most(4096, 0, update_both);
+    expect_moves_at_most(4096, few_pages / 2, update_both);
     expect_moves_at_most(few_pages, few_pages, [&] {
       EXPECT_EQ(std::exchange(rows.row(1000)[0], 100), 2 * 5 + 2);
       rows.update(0, rows.size(), 1);
       EXPECT_EQ(rows.row(1000)[0], 100 * 5 + 2);
     });
     EXPECT_EQ(tree.link_to(77)->value, 4);
+
+    // A counter is as wide as a pointer, but storing one changes no link.
+    std::vector<std::list<long>> counters(1000, std::list<long>(100));
+    const auto count = [&] {
+      ferry::parallel_for(0, 1000, [&](int i) {
+        for (long& each : counters[i]) each += i;
+      });
+    };
+    count();
+    expect_moves_at_most(few_pages, few_pages, count);
+    EXPECT_EQ(counters[7].back(), 14);
     const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
     for (int k = 0; k < result.total_part_count(); ++k) std::cerr << result.GetTestPartResult(k);
     std::exit(result.Failed() ? 1 : 0);

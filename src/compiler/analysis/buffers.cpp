@@ -8,6 +8,7 @@
 #include "compiler/analysis/footprint.hpp"
 #include "compiler/analysis/value_flow.hpp"
 #include "compiler/ir/refusal.hpp"
+#include "compiler/lower/follow_links.hpp"
 #include "compiler/lower/lower_pointers.hpp"
 
 namespace ferry::compiler {
@@ -72,11 +73,6 @@ std::string index_source_of(const loop_code& loop, llvm::Value* offset) {
   return {};
 }
 
-/// Pointers are integers by now. One that is copied may also go in parts.
-bool may_be_pointer(const llvm::Value& stored) {
-  return stored.getType()->isIntegerTy(64) || (stored.getType()->isIntegerTy() && llvm::isa<llvm::LoadInst>(stored));
-}
-
 using access_describer = std::function<void(const memory_access&, module::access&)>;
 
 module::access describe(loop_code& loop, const access_describer& locate, int source, const memory_access& code) {
@@ -87,7 +83,7 @@ module::access describe(loop_code& loop, const access_describer& locate, int sou
                            .writes = code.writes(),
                            .size = code.size(),
                            .is_atomic = code.at->isAtomic()};
-  described.stores_no_pointer = !code.writes() || !may_be_pointer(*code.stored);
+  described.stores_no_pointer = !may_store_pointer(code);
   locate(code, described);
   if (entry.is_linked()) return described;
   if (!is_bounded(described)) described.index_source = index_source_of(loop, code.offset());

@@ -163,7 +163,9 @@ bool differs_from_extreme(const llvm::SelectInst& at, const llvm::Value* arm) {
 std::string select(const llvm::SelectInst& at, value_names& name) {
   const auto arm = [&](const llvm::Value* value) {
     if (!differs_from_extreme(at, value)) return name(value);
-    return fmt::format(fmt::runtime(bits_of(value) == 32 ? "as_float(ferry_hidden_uint(as_uint({})))" : "as_double(ferry_hidden_ulong(as_ulong({})))"), name(value));
+    return fmt::format(fmt::runtime(bits_of(value) == 32 ? "as_float(ferry_hidden_uint(as_uint({})))"
+                                                         : "as_double(ferry_hidden_ulong(as_ulong({})))"),
+                       name(value));
   };
   return fmt::format("{} ? {} : {}", name(at.getCondition()), arm(at.getTrueValue()), arm(at.getFalseValue()));
 }
@@ -191,8 +193,7 @@ std::string expression_for(const Instruction& at, value_names& name) {
   switch (at.getOpcode()) {
     case Instruction::FNeg: return "-" + name(at.getOperand(0));
     case Instruction::Freeze: return name(at.getOperand(0));
-    case Instruction::Select:
-      return select(llvm::cast<llvm::SelectInst>(at), name);
+    case Instruction::Select: return select(llvm::cast<llvm::SelectInst>(at), name);
     default: refuse(at);
   }
 }

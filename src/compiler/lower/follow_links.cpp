@@ -24,6 +24,7 @@ using module::link_kind;
 using module::offset_set;
 
 constexpr llvm::StringLiteral own_memory_metadata = "ferry.own";
+constexpr llvm::StringLiteral number_metadata = "ferry.number";
 
 /// A link of the manifest, while its ends are still bases.
 struct found_link {
@@ -344,6 +345,26 @@ void fix_pointers(llvm::Function& function, const std::vector<Instruction*>& loa
   }
 }
 
+/// Whether it is the result of arithmetic in which no address takes part.
+bool is_computed_number(const Value& value, int depth = 0) {
+  constexpr int deepest = 4;
+  const auto* made = llvm::dyn_cast<Instruction>(&value);
+  if (made == nullptr || depth == deepest) return llvm::isa<llvm::ConstantInt>(value) || depth > 0;
+  if (llvm::isa<llvm::PtrToIntInst>(made) || !value.getType()->isIntegerTy()) return false;
+  if (!made->isBinaryOp()) return depth > 0 || llvm::isa<llvm::CastInst>(made);
+  return llvm::all_of(made->operand_values(), [&](const Value* each) { return is_computed_number(*each, depth + 1); });
+}
+
+/// Once pointers are integers, a counter in a node would pass for a link, and each call would end the last walk's use.
+void mark_stores_of_numbers(llvm::Function& function) {
+  for (const memory_access& access : all_accesses(function)) {
+    const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(access.at);
+    const bool computes = update != nullptr && update->getOperation() != llvm::AtomicRMWInst::Xchg;
+    if (access.writes() && access.type->isIntegerTy(64) && (computes || is_computed_number(*access.stored)))
+      access.at->setMetadata(number_metadata, llvm::MDNode::get(function.getContext(), {}));
+  }
+}
+
 bool may_have_links(llvm::Function& function) {
   return llvm::any_of(llvm::instructions(function), [](Instruction& at) {
     const auto access = as_access(at);
@@ -358,6 +379,7 @@ bool may_have_links(llvm::Function& function) {
 void follow_links(loop_code& loop, llvm::Function& function) {
   if (!may_have_links(function)) return;
   gather_parameters(function);
+  mark_stores_of_numbers(function);
   link_finder links(loop, function);
   links.publish();
 
@@ -395,6 +417,11 @@ void follow_links(loop_code& loop, llvm::Function& function) {
   for (const marker kind : {marker::dynamic_object, marker::virtual_base}) {
     for (llvm::CallInst* each : all_markers(function, kind)) replace(*each, each->getArgOperand(0));
   }
+}
+
+bool may_store_pointer(const memory_access& access) {
+  if (!access.writes() || access.at->hasMetadata(number_metadata)) return false;
+  return access.type->isIntegerTy(64) || (access.type->isIntegerTy() && llvm::isa<llvm::LoadInst>(access.stored));
 }
 
 bool is_kept_to_own_memory(const llvm::Instruction& access) { return access.hasMetadata(own_memory_metadata); }

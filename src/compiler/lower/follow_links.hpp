@@ -2,6 +2,7 @@
 
 // Lets a body follow pointers that it finds in data.
 
+#include "compiler/ir/instructions.hpp"
 #include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
@@ -15,6 +16,9 @@ namespace ferry::compiler {
 /// The links come from the code and not from types. So a member that the body never loads is never followed, and
 /// unions, `void*` and the nodes of libstdc++ need no description.
 void follow_links(loop_code& loop, llvm::Function& function);
+
+/// For an access whose pointers have been lowered.
+bool may_store_pointer(const memory_access& access);
 
 /// Whether the access is the copy of one that serves only the iteration's own memory.
 bool is_kept_to_own_memory(const llvm::Instruction& access);

@@ -111,7 +111,8 @@ bool stage_crosswise_loads(schedule& plan, nest_facts& facts) {
 bool fits_private_copy(const nest_facts& facts, int buffer, std::int64_t bytes) {
   const module::byte_range touched = facts.buffers()[buffer].touched;
   // Linked data lies in many places, and its `touched` is only a size.
-  return !touched.empty() && touched.begin >= 0 && touched.end <= bytes && !facts.is_aliased(buffer) && !facts.code().is_linked(buffer);
+  return !touched.empty() && touched.begin >= 0 && touched.end <= bytes && !facts.is_aliased(buffer) &&
+         !facts.code().is_linked(buffer);
 }
 
 bool keep_private_copies(schedule& plan, nest_facts& facts, std::int64_t room) {
