@@ -112,7 +112,7 @@ constexpr pass passes_of_a_hook[] = {
     {"expand_memory_intrinsics", on_function<expand_memory_intrinsics>},
     {"split_aggregates", [](compilation& unit, hook& at) { split_aggregates(*at.function, unit.llvm_passes); }},
     {"expand_intrinsics", on_function<expand_intrinsics>},
-    {"correct_alignments", on_function<correct_alignments>},
+    {"correct_alignments", on_hook<correct_alignments>},
 
     {"contract_as_host", [](compilation& unit, hook& at) { contract_as_host(*at.function, *unit.original); },
      [](compilation& unit, const hook&) { return unit.loop.description().runs_natively; }},

@@ -100,7 +100,7 @@ inline void from_json(const json& in, statement& at) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(byte_range, begin, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(source, name, kind, parent, offset, shift, flags, extent, extent_offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(offset_set, low, high, stride, phase)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(pointee, source, reach, stores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(pointee, source, reach)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(link, kind, source, from, at, to, vtable, vtable_place, starts_vector)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(scalar, kind, source, offset, size, read_after_write, may_be_absent, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(update, number, kind)

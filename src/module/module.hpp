@@ -75,7 +75,6 @@ struct offset_set {
 struct pointee {
   int source = none;  ///< a linked one
   byte_range reach;   ///< what the body may touch, counted from each pointer
-  byte_range stores;  ///< and may write
 
   bool is_bounded() const { return reach.begin > -offset_set::far && reach.end < offset_set::far; }
 };

@@ -164,8 +164,9 @@ TEST(X86, DoublesOfSse2) {
 [[gnu::target("avx")]] auto converted_by_avx(float x, float y) {
   const __m256 a = _mm256_setr_ps(x, y, 1, 2, 3, 4, y, x);
   const __m256 b = _mm256_set1_ps(y);
+  const __m256 least = _mm256_max_ps(_mm256_min_ps(a, b), _mm256_set1_ps(-9));  // A GPU may change a NaN's bits.
   using lanes = std::array<int, 8>;
-  return std::array{__builtin_bit_cast(lanes, _mm256_cvtps_epi32(a)), __builtin_bit_cast(lanes, _mm256_min_ps(a, b)),
+  return std::array{__builtin_bit_cast(lanes, _mm256_cvtps_epi32(a)), __builtin_bit_cast(lanes, least),
                     __builtin_bit_cast(lanes, _mm256_cmp_ps(a, b, _CMP_GE_OQ)),
                     __builtin_bit_cast(lanes, _mm256_cmp_ps(a, b, _CMP_EQ_UQ))};
 }

@@ -159,6 +159,26 @@ TEST(Links, NeighbouringBitsOfAVectorOfBool) {
   });
 }
 
+struct [[gnu::packed]] rule {
+  char name = 'a';
+  int (*apply)(int) = nullptr;
+};
+
+TEST(Links, APointerInAPackedStruct) {
+  const std::vector<rule> rules{{'n', [](int x) { return -x; }}, {'s', [](int x) { return x * x; }}};
+  expect_as_serial(8, [&](int i) { return rules[i % 2].apply(i); });
+}
+
+TEST(Links, UpdatesStayAtomicBesideAPointerToBytes) {
+  std::vector<std::vector<int>> tallies(3, std::vector<int>(1));
+  ferry::parallel_for(0, 30'000, [&](int i) {
+    std::vector<char> letters(1, 'a');
+    for (int k = 0; k < i % 3; ++k) letters.push_back('b');
+    tallies[letters.size() - 1][0] += 1;
+  });
+  EXPECT_THAT(tallies, testing::Each(testing::ElementsAre(10'000)));
+}
+
 struct relative {
   int wealth = 1;
   const relative* parent = nullptr;
@@ -237,7 +257,7 @@ TEST(Links, ACapturedValueIsNeverStale) {
     ferry::parallel_for(0, 1, [&](int i) { all[i]->spent = 1, seen[i] = named.limit; });
     EXPECT_EQ(seen[0], 3);
     const auto raise = [&] { ferry::parallel_for(0, 1, [&](int i) { all[i]->limit = 7, seen[i] = named.limit; }); };
-    if (!support::on_host()) EXPECT_THAT(raise, throws<ferry::argument_error>("may be the same memory"));
+    if (!support::on_host()) EXPECT_THAT(raise, throws<ferry::kernel_error>("also reads by its name"));
   }
 }
 

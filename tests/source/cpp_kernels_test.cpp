@@ -126,7 +126,7 @@ TEST_F(PlainKernels, WhatNoDeviceCanDoIsRefusedWithItsLine) {
   const auto program = ferry::program::from_source(R"(#include <cstdio>
     #include <vector>
     int counter;
-    void prints(int* a) { std::fprintf(stderr, "%d", *a); }
+    void prints(int* a) { std::scanf("%d", a); }
     void counts(int* a) { *a = counter++; }
     void grows(std::vector<int>& a) { a[0] = 1; })",
                                                    {.language = ferry::cpp});

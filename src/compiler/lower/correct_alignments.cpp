@@ -10,6 +10,7 @@
 #include <bit>
 
 #include "compiler/ir/instructions.hpp"
+#include "compiler/lower/points_to.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -56,7 +57,7 @@ remainders after(remainders found, const llvm::GEPOperator& step, const llvm::Da
 
 class remainder_analysis {
  public:
-  explicit remainder_analysis(llvm::Function& function) : layout_(function.getDataLayout()) {
+  remainder_analysis(const loop_code& loop, llvm::Function& function) : loop_(loop), layout_(function.getDataLayout()) {
     const llvm::ReversePostOrderTraversal<llvm::Function*> order(&function);
     for (bool changed = true; changed;) {
       changed = false;
@@ -79,6 +80,18 @@ class remainder_analysis {
     return step != nullptr ? after(of(step->getOperand(0)), *step, layout_) : 1;
   }
 
+  /// One pointer into a string must not cast doubt on all that are loaded, or their updates could not be atomic.
+  remainders of_kept(llvm::Instruction& pointer) {
+    constexpr remainders multiples_of_eight = 1 | 1 << 8;
+    if ((kept_ & ~multiples_of_eight) == 0) return kept_;
+    if (!targets_) targets_.emplace(loop_, *pointer.getFunction());
+    remainders possible = 1;
+    for (const auto& [base, offsets] : targets_->of(&pointer).bases) {
+      for (int k = 0; k < modulus; ++k) possible |= moved(1, offsets.phase + k * offsets.stride);
+    }
+    return kept_ & possible;
+  }
+
   static bool add(remainders& known, remainders more) {
     const remainders before = known;
     known |= more;
@@ -96,20 +109,22 @@ class remainder_analysis {
     } else if (llvm::isa<llvm::PHINode, llvm::SelectInst, llvm::FreezeInst>(at)) {
       for (llvm::Value* operand : at.operands()) result |= operand->getType()->isPointerTy() ? of(operand) : 0;
     } else {
-      result = llvm::isa<llvm::LoadInst, llvm::IntToPtrInst>(at) ? kept_ : 1;
+      result = llvm::isa<llvm::LoadInst, llvm::IntToPtrInst>(at) ? of_kept(at) : 1;
     }
     return add(found_[&at], result);
   }
 
+  const loop_code& loop_;
   const llvm::DataLayout& layout_;
+  std::optional<points_to> targets_;
   llvm::DenseMap<llvm::Value*, remainders> found_;
   remainders kept_ = 1;  ///< of all pointers that pass through memory or integers
 };
 
 }  // namespace
 
-void correct_alignments(llvm::Function& function) {
-  const remainder_analysis pointers(function);
+void correct_alignments(loop_code& loop, llvm::Function& function) {
+  const remainder_analysis pointers(loop, function);
   const auto correct = [&](auto* access) {
     if (access->isAtomic()) return;
     access->setAlignment(std::min(access->getAlign(), pointers.alignment_of(access->getPointerOperand())));

@@ -46,9 +46,7 @@ class link_finder {
       linked_.push_back(access);
       for (const auto& [base, offsets] : shared_bases(access.pointer())) {
         add_base(*base);
-        const byte_range bytes{offsets.low, offsets.high + access.size()};
-        reaches_[base] = hull_of(reaches_.lookup(base), bytes);
-        if (access.writes()) stores_[base] = hull_of(stores_.lookup(base), bytes);
+        reaches_[base] = hull_of(reaches_.lookup(base), {offsets.low, offsets.high + access.size()});
       }
     }
     // A list may start at an element of an array. Its other nodes must not be taken for arrays too.
@@ -99,9 +97,8 @@ class link_finder {
       sources_[base] = source->second;
       const auto [number, is_first] = numbers_.try_emplace(pointees_.getLeaderValue(base), code.pointees.size());
       if (is_first) code.pointees.push_back({loop_.publish_source(source->second)});
-      module::pointee& used = code.pointees[number->second];
-      used.reach = hull_of(used.reach, reaches_.lookup(base));
-      used.stores = hull_of(used.stores, stores_.lookup(base));
+      byte_range& reach = code.pointees[number->second].reach;
+      reach = hull_of(reach, reaches_.lookup(base));
     }
     for (const found_link& each : links_) {
       const module::link made{
@@ -260,7 +257,6 @@ class link_finder {
   llvm::SetVector<Value*> bases_;
   llvm::EquivalenceClasses<Value*> pointees_;
   llvm::DenseMap<Value*, byte_range> reaches_;
-  llvm::DenseMap<Value*, byte_range> stores_;
   std::vector<found_link> links_;
   llvm::DenseMap<Value*, int> numbers_;  ///< of the pointees, by their leaders
   llvm::DenseMap<Value*, int> sources_;

@@ -73,6 +73,8 @@ bool origin_analysis::visit(llvm::Instruction& at) {
       if (!llvm::isa<llvm::Function>(operand) || !llvm::isa<llvm::CallBase>(at)) result.merge(of(operand));
     }
     result.is_address |= llvm::isa<llvm::IntToPtrInst>(at);
+    // A pointer in a packed struct is loaded in parts.
+    result.is_from_data |= llvm::isa<llvm::IntToPtrInst>(at) && result.origins.empty() && !result.names_constant;
   }
   // An integer that carries no pointer must not make the pointers that it meets into addresses.
   if (!at.getType()->isPointerTy() && result.origins.empty() && !result.names_constant && !result.is_from_data)

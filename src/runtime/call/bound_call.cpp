@@ -65,6 +65,11 @@ bool bound_call::follow_links(link_cache::limits allowed) {
   return linked_ != nullptr;
 }
 
+byte_range bound_call::bytes_at_risk(const module::scalar& value) const {
+  if (value.kind != module::scalar_kind::field || !value.read_after_write) return {};
+  return moved({value.offset, value.offset + value.size}, address_of(bound_[value.source].address));
+}
+
 bool bound_call::meets_linked_data(std::size_t buffer) const {
   if (linked_ == nullptr) return false;
   const std::int64_t start = address_of(location_of(buffer).address);

@@ -68,6 +68,8 @@ class bound_call {
   const linked_data* linked() const { return linked_.get(); }
   /// Whether a buffer and the linked data share bytes, and one of them writes there.
   bool meets_linked_data(std::size_t buffer) const;
+  /// Where a scalar was copied from, if a store there would leave the body with a stale value.
+  byte_range bytes_at_risk(const module::scalar& value) const;
 
   /// For the module: measures host data tightly, and follows the links.
   void prepare_for_kernel(const device_state& device);

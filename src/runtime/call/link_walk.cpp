@@ -277,22 +277,8 @@ class walker {
     constexpr std::int64_t small_object = 512;
     const bool goes_whole = found.is_whole && (found.bytes.size() <= small_object || !used.is_bounded());
     reached_.add(pointee, goes_whole ? found.bytes : intersection(found.bytes, wanted));
-    check_scalars(used, address, found);
     const bool is_guess = is_guessing_ || (!found.is_whole && !used.is_bounded());
     if (!links_from_[pointee].empty()) pending_.push_back({pointee, address, found.bytes, is_guess});
-  }
-
-  void check_scalars(const module::pointee& used, std::int64_t address, const object_finder::object& found) {
-    if (used.stores.empty() || is_guessing_) return;
-    byte_range stored = intersection(found.bytes, moved(used.stores, address));
-    // All of a loop's variables lie on the stack that bounds a pointer to a local array.
-    if (!found.is_whole && !used.is_bounded()) stored = intersection(stored, {address, address + 1});
-    const std::vector<byte_range>& scalars = made_->request.scalars;
-    const auto hit =
-        std::ranges::find_if(scalars, [&](byte_range each) { return !intersection(each, stored).empty(); });
-    if (hit == scalars.end()) return;
-    made_->overwritten_scalar = static_cast<int>(hit - scalars.begin());
-    made_->overwriting_source = used.source;
   }
 
   const module::module& code_;

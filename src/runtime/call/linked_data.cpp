@@ -65,14 +65,6 @@ link_cache::answer link_cache::operator()(const binding& bound, std::span<const 
     root.address = address_of(bound[each.source].address);
     root.bytes = moved(root_bytes(code_, each, bound, footprints), root.address);
   }
-  if (std::ranges::any_of(code_.pointees, [](const module::pointee& each) { return !each.stores.empty(); })) {
-    for (const module::scalar& each : code_.scalars) {
-      const bool is_at_risk = each.kind == module::scalar_kind::field && each.read_after_write;
-      request.scalars.push_back(
-          is_at_risk ? moved({each.offset, each.offset + each.size}, address_of(bound[each.source].address))
-                     : byte_range{});
-    }
-  }
 
   answer known;
   {

@@ -25,9 +25,7 @@ struct link_root {
 
 struct walk_request {
   std::vector<link_root> roots;  ///< by link
-  /// By scalar: where it was copied from, if a store through a link must not reach it.
-  std::vector<byte_range> scalars;
-  bool keeps_objects = false;  ///< for FERRY_CHECK
+  bool keeps_objects = false;    ///< for FERRY_CHECK
 
   friend bool operator==(const walk_request&, const walk_request&) = default;
 };
@@ -63,8 +61,6 @@ struct linked_data {
   std::vector<byte_range> objects;      ///< sorted and apart; only if the request asks for them
   std::vector<storage*> vectors;        ///< those whose host memory is reached
   int unbounded_buffer = module::none;  ///< one that indexes a pointer into memory of unknown size
-  int overwritten_scalar = module::none;
-  int overwriting_source = module::none;
 
   std::vector<std::pair<block_ptr, std::uint64_t>> watched;  ///< with their versions of links
   std::vector<seen_pointer> seen;

@@ -51,6 +51,17 @@ std::vector<segment> cut_to_objects(std::span<const segment> segments, std::span
   return parts;
 }
 
+/// A store through a link must fail there, since the kernel has only a copy of the scalar.
+void leave_out(std::vector<segment>& sorted, byte_range scalar) {
+  const auto found = std::ranges::upper_bound(sorted, scalar.begin, {}, [](const segment& each) { return each.addresses.end; });
+  if (scalar.empty() || found == sorted.end() || !found->addresses.overlaps(scalar)) return;
+  const segment whole = *found;
+  auto place = sorted.erase(found);
+  for (const byte_range part : {byte_range{scalar.end, whole.addresses.end}, {whole.addresses.begin, scalar.begin}}) {
+    if (!part.empty()) place = sorted.insert(place, {part, whole.distance});
+  }
+}
+
 }  // namespace
 
 linked_transfers::linked_transfers(const transfer_plan& plan, device_state& device) : plan_(plan), device_(device) {}
@@ -120,7 +131,7 @@ void linked_transfers::allocate(std::span<const region> staying) {
   }
   // A block's ends may part a loose run in two.
   const std::size_t parts = loop.linked()->objects.size() + blocks.size();
-  const std::size_t entries = longest_segment_table(readable + parts, writable + (writable > 0 ? parts : 0));
+  const std::size_t entries = longest_segment_table(readable + parts, writable + (writable > 0 ? parts + loop.code().scalars.size() : 0));
   bytes += room_for_table(entries);
   what_ = plan_.label_of_links();
 
@@ -163,6 +174,7 @@ void linked_transfers::list_segments(std::span<const region> staying) {
     std::ranges::sort(*list);
     if (plan_.loop().guards().check) *list = cut_to_objects(*list, plan_.loop().linked()->objects);
   }
+  for (const module::scalar& each : plan_.loop().code().scalars) leave_out(writable_, plan_.loop().bytes_at_risk(each));
 }
 
 void linked_transfers::upload_loose() {

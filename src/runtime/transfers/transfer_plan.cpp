@@ -172,25 +172,19 @@ void transfer_plan::check_unshared(std::span<const region> earlier, const region
 
 void transfer_plan::check_scalars() const {
   const module::module& code = loop_.code();
-  const auto refuse = [&](const module::scalar& value, std::string_view written) {
-    throw argument_error(
-        fmt::format("{}'{}' is read after a write to '{}', which may be the same memory; copy it "
-                    "to a variable before the loop, or use one name for it",
-                    prefix(label_of(loop_.call().where)), value.name, written));
-  };
-  if (const linked_data* linked = loop_.linked(); linked != nullptr && linked->overwritten_scalar != module::none)
-    refuse(code.scalars[linked->overwritten_scalar], code.sources[linked->overwriting_source].name);
   for (const module::scalar& value : code.scalars) {
-    if (value.kind != module::scalar_kind::field || !value.read_after_write) continue;
-    const byte_range bytes =
-        moved({value.offset, value.offset + value.size}, address_of(loop_.bound()[value.source].address));
-    for (std::size_t k = 0; k < code.buffers.size(); ++k) {
-      // The compiler has ruled out writes through the scalar's own source. And all of a loop's variables lie on the
-      // stack that bounds a pointer to a local array.
+    const byte_range bytes = loop_.bytes_at_risk(value);
+    for (std::size_t k = 0; k < code.buffers.size() && !bytes.empty(); ++k) {
+      // The compiler has ruled out writes through the scalar's own source. All of a loop's variables lie on the stack
+      // that bounds a pointer to a local array. Stores through links are checked as they happen.
       const buffer_footprint& touches = loop_.footprint_of(k);
-      if (!code.is_linked(k) && code.buffers[k].source != value.source && !touches.spans_other_objects &&
-          touches.writes.overlaps(moved(bytes, -address_of(loop_.location_of(k).address))))
-        refuse(value, label_for(bytes).name);
+      if (code.is_linked(k) || code.buffers[k].source == value.source || touches.spans_other_objects ||
+          !touches.writes.overlaps(moved(bytes, -address_of(loop_.location_of(k).address))))
+        continue;
+      throw argument_error(
+          fmt::format("{}'{}' is read after a write to '{}', which may be the same memory; copy it "
+                      "to a variable before the loop, or use one name for it",
+                      prefix(label_of(loop_.call().where)), value.name, label_for(bytes).name));
     }
   }
 }
