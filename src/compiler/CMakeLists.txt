@@ -1,6 +1,7 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
 add_library(ferry_compiler STATIC
+  analysis/alternatives.cpp
   analysis/barriers.cpp
   analysis/buffers.cpp
   analysis/builtin_effects.cpp

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "compiler/analysis/alternatives.hpp"
 #include "compiler/analysis/barriers.hpp"
 #include "compiler/analysis/races.hpp"
 #include "compiler/analysis/shape.hpp"
@@ -135,6 +136,8 @@ constexpr pass passes_of_a_loop[] = {
     {"pass_scalars_by_value", on_loop<pass_scalars_by_value>},
     {"finish", finish_hooks},
     {"find_buffers", [](compilation& unit, hook&) { unit.accesses = find_buffers(unit.loop); }, nullptr,
+     pass_product::manifest},
+    {"mark_alternatives", [](compilation& unit, hook&) { mark_alternatives(unit.loop, unit.accesses); }, nullptr,
      pass_product::manifest},
     {"check_barriers", on_loop<check_barriers>, nullptr, pass_product::manifest},
     {"check_races", [](compilation& unit, hook&) { check_races(unit.loop, unit.accesses); },

@@ -109,7 +109,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(access, name, site, reads, writes, size, node
                                    condition_is_complete, member, member_site, element_size, trips_are_exact,
                                    index_source, stores_no_pointer, is_in_iteration, is_atomic, is_decisive,
                                    decisive_if, part_of, value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, alignment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(buffer, source, use, accesses, alignment, is_alternative)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(race, dimension, site, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(local_array, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(failure, site, reason, check, ending)

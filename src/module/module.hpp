@@ -190,7 +190,8 @@ struct buffer {
   int source = none;
   role use = role::read;
   std::vector<access> accesses;
-  int alignment = 1;  ///< that the kernel expects of the source, whose host type may not have it
+  int alignment = 1;            ///< that the kernel expects of the source, whose host type may not have it
+  bool is_alternative = false;  ///< it is loaded in place of a written buffer, and so must not be `restrict`
 };
 
 /// One that the compiler has proved for any call with two indices or more in this dimension.

@@ -211,6 +211,17 @@ TEST(Captures, NullPointersAndEmptyOptionalsAreNotFollowed) {
   }
 }
 
+TEST(Captures, AChoiceOfAnInputOrTheOutputSeesTheIterationsStore) {
+  const std::vector<int> in = support::random_values<int>(300, 0, 99);
+  expect_same_state(in, [&](std::vector<int>& out, auto for_each) {
+    for_each(0, 300, [&](int i) {
+      const int before = (in[i] % 3 == 0 ? in : out)[i];
+      if (before % 2 == 0) out[i] = before + 1000;
+      out[i] += (in[i] % 5 == 0 ? in : out)[i];
+    });
+  });
+}
+
 TEST(Captures, ContainersChosenAtRunTime) {
   using buffers = std::array<std::vector<int>, 2>;
   expect_same_state(buffers{{{1, 2, 3, 4}, {0, 0, 0, 0}}}, [](auto& grid, auto for_each) {

@@ -74,7 +74,7 @@ TEST(Recursion, ASortOfEachSlice) {
 
 unsigned nested(unsigned depth) { return depth == 0 ? 1 : (nested(depth - 1) ^ depth) * 3 + (depth >> 2); }
 
-TEST(Recursion, AFewIterationsMayGoVeryDeep) {
+TEST(Recursion, LargeDepthsInAFewIterations) {
   const auto run = [](unsigned deepest) {
     expect_as_serial(40, [=](int i) { return nested(i % 8 == 0 ? deepest - i : 120 + i); });
   };
@@ -84,7 +84,7 @@ TEST(Recursion, AFewIterationsMayGoVeryDeep) {
               throws<ferry::kernel_error>("-DFERRY_RECURSION_DEPTH"));
 }
 
-TEST(Recursion, LargeDepthsAreAnError) {
+TEST(Recursion, LargeDepthsInAllIterationsAreAnError) {
   if (support::on_host()) GTEST_SKIP() << "the host has its own stack";
   std::vector<unsigned> out(2, 4'000'000'000);
   EXPECT_THAT([&] { ferry::parallel_for(0, 2, [&](int i) { out[i] = nested(out[i]); }); },

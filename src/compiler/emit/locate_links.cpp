@@ -217,7 +217,8 @@ class link_locator {
         "the body followed a pointer from '{}' that is null or dangling, or to memory that did not travel; correct the "
         "pointer or the index, and allocate what it points to with new or malloc in an executable that Ferry links{}",
         code.sources[code.buffers[wanted.buffer].source].name,
-        wanted.writes ? ". If it leads to a variable that the body also reads by its name, use the pointer for both" : "");
+        wanted.writes ? ". If it leads to a variable that the body also reads by its name, use the pointer for both"
+                      : "");
     // An item cannot leave its group at a barrier. It goes on with the start of the copy, which holds no data.
     Instruction* end = llvm::SplitBlockAndInsertIfThen(is_missing, wanted.before, !code.has_barriers);
     end->setDebugLoc(first.getDebugLoc());

@@ -41,12 +41,15 @@ class visited_set {
 /// Reads pointers, and keeps what will tell whether they have changed.
 class pointer_reader {
  public:
-  pointer_reader(linked_data& made, bool may_protect) : made_(made), may_protect_(may_protect) {}
+  pointer_reader(linked_data& made, object_finder& objects, bool may_protect)
+      : made_(made), objects_(objects), may_protect_(may_protect) {}
 
   __attribute__((no_sanitize("address", "thread"))) std::int64_t read(std::int64_t slot) {
     using any_word [[gnu::may_alias, gnu::aligned(1)]] = std::int64_t;
-    const std::int64_t value = *reinterpret_cast<const any_word*>(pointer_to(slot));
     was_watched_ = is_watched({slot, slot + word_bytes});
+    // A stray word may lead into a stack's guard, or into a driver's mapping that another thread is about to end.
+    const bool is_safe = was_watched_ || objects_.find(slot).is_whole;
+    const std::int64_t value = is_safe ? *reinterpret_cast<const any_word*>(pointer_to(slot)) : copies_.word_at(slot);
     if (!was_watched_) made_.seen.push_back({slot, value, 0});
     return value;
   }
@@ -101,6 +104,8 @@ class pointer_reader {
   }
 
   linked_data& made_;
+  object_finder& objects_;
+  page_copies copies_;
   const bool may_protect_;
   const std::int64_t page_ = page_size();
   const int page_shift_ = std::countr_zero(static_cast<std::uint64_t>(page_));
@@ -116,7 +121,7 @@ class walker {
       : code_(code),
         made_(std::make_shared<linked_data>(linked_data{.request = request})),
         objects_(storage::all_with_own_host_memory()),
-        reader_(*made_, allowed.may_protect),
+        reader_(*made_, objects_, allowed.may_protect),
         reached_(code, request.keeps_objects),
         links_from_(code.pointees.size()),
         pointers_left_(allowed.most_pointers) {

@@ -1,10 +1,7 @@
 #include "runtime/call/linked_data.hpp"
 
-#include <cstring>
-
 #include "runtime/call/link_walk.hpp"
 #include "runtime/call/object_finder.hpp"
-#include "runtime/memory/snapshot.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -24,18 +21,9 @@ byte_range root_bytes(const module::module& code, const module::link& link, cons
 
 bool are_unchanged(std::span<const linked_data::seen_pointer> pointers) {
   object_finder objects({});
-  std::vector<std::byte> copy(page_size());
-  byte_range page;
+  page_copies copies;  // The memory may have been freed.
   return std::ranges::all_of(pointers, [&](const linked_data::seen_pointer& each) {
-    const byte_range slot{each.slot, each.slot + std::int64_t{sizeof(void*)}};
-    // The memory may have been freed, so it is read in a way that cannot fault.
-    if (!contains(page, slot)) {
-      page = outer_pages(slot);
-      copy.resize(page.size());
-      const host_hold open(page, false, {});
-      copy_what_is_readable(page, copy.data());
-    }
-    return std::memcmp(&copy[slot.begin - page.begin], &each.value, sizeof each.value) == 0 &&
+    return copies.word_at(each.slot) == each.value &&
            (each.end_of_object == 0 || objects.find(each.value).bytes.end == each.end_of_object);
   });
 }

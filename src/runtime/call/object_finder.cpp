@@ -1,6 +1,9 @@
 #include "runtime/call/object_finder.hpp"
 
 #include <cerrno>
+#include <cstring>
+
+#include "runtime/memory/snapshot.hpp"
 
 namespace ferry::runtime {
 
@@ -44,6 +47,19 @@ object_finder::object object_finder::find_slowly(std::int64_t address) {
   const bool can_read = copy_readable({page.begin, page.begin + 1}, &first) > 0 || errno != EFAULT;
   const object unknown{can_read ? page : byte_range{}, false, false};
   return by_page_[page.begin] = unknown;
+}
+
+std::int64_t page_copies::word_at(std::int64_t address) {
+  std::int64_t word = 0;
+  const byte_range bytes{address, address + std::int64_t{sizeof word}};
+  if (!contains(pages_, bytes)) {
+    pages_ = outer_pages(bytes);
+    copy_.assign(pages_.size(), {});
+    const host_hold open(pages_, false, {});
+    copy_what_is_readable(pages_, copy_.data());
+  }
+  std::memcpy(&word, &copy_[address - pages_.begin], sizeof word);
+  return word;
 }
 
 }  // namespace ferry::runtime

@@ -37,4 +37,14 @@ class object_finder {
   std::unordered_map<std::int64_t, object> by_page_;  ///< where there is no allocation
 };
 
+/// Reads words in a way that cannot fault, for memory that may be gone.
+class page_copies {
+ public:
+  std::int64_t word_at(std::int64_t address);
+
+ private:
+  byte_range pages_;
+  std::vector<std::byte> copy_;
+};
+
 }  // namespace ferry::runtime

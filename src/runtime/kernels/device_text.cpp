@@ -26,7 +26,8 @@ std::string signature(const module::module& code, const skeleton& frame, const k
     const char* constness = is_read ? "const " : "";
     // A compiler may move a restricted access across a barrier.
     const bool has_barriers = code.has_barriers || frame.orders_stores;
-    const bool is_restricted = variant.are_apart && (is_read || !has_barriers) && k != frame.updated_in_place;
+    const bool is_restricted = variant.are_apart && (is_read || !has_barriers) && k != frame.updated_in_place &&
+                               !code.buffers[k].is_alternative;
     of_kernel +=
         fmt::format("FERRY_GLOBAL {}uchar* {}buffer{}, ", constness, is_restricted ? "FERRY_RESTRICT " : "", k);
     of_hook += fmt::format("FERRY_GLOBAL {}uchar* buffer{}, ", constness, k);

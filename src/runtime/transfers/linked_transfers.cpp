@@ -53,7 +53,8 @@ std::vector<segment> cut_to_objects(std::span<const segment> segments, std::span
 
 /// A store through a link must fail there, since the kernel has only a copy of the scalar.
 void leave_out(std::vector<segment>& sorted, byte_range scalar) {
-  const auto found = std::ranges::upper_bound(sorted, scalar.begin, {}, [](const segment& each) { return each.addresses.end; });
+  const auto found =
+      std::ranges::upper_bound(sorted, scalar.begin, {}, [](const segment& each) { return each.addresses.end; });
   if (scalar.empty() || found == sorted.end() || !found->addresses.overlaps(scalar)) return;
   const segment whole = *found;
   auto place = sorted.erase(found);
@@ -131,7 +132,8 @@ void linked_transfers::allocate(std::span<const region> staying) {
   }
   // A block's ends may part a loose run in two.
   const std::size_t parts = loop.linked()->objects.size() + blocks.size();
-  const std::size_t entries = longest_segment_table(readable + parts, writable + (writable > 0 ? parts + loop.code().scalars.size() : 0));
+  const std::size_t entries =
+      longest_segment_table(readable + parts, writable + (writable > 0 ? parts + loop.code().scalars.size() : 0));
   bytes += room_for_table(entries);
   what_ = plan_.label_of_links();
 
