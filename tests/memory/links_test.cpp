@@ -179,6 +179,19 @@ TEST(Links, UpdatesStayAtomicBesideAPointerToBytes) {
   EXPECT_THAT(tallies, testing::Each(testing::ElementsAre(10'000)));
 }
 
+TEST(Links, StrayWordsThatLookLikeAVectorDoNotTravel) {
+  constexpr std::size_t reserved = std::size_t{1} << 38;
+  auto* start =
+      static_cast<int*>(mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  int* end = start + reserved / sizeof(int);
+  for (int* page : {start, end - 1024}) ASSERT_EQ(mprotect(page, 4096, PROT_READ), 0);
+  const std::vector<int> live{7};
+  const std::vector<std::array<const int*, 3>> words{{live.data(), nullptr, nullptr}, {start, end, end}};
+  const std::vector<int> counts{1, 0};
+  expect_as_serial(2, [&](int i) { return std::accumulate(words[i][0], words[i][0] + counts[i], 0); });
+  munmap(start, reserved);
+}
+
 struct relative {
   int wealth = 1;
   const relative* parent = nullptr;

@@ -232,8 +232,11 @@ class walker {
     object_finder::object found = find(value);
     const bool is_indexed = !code_.pointees[link.to].is_bounded();
     if (is_indexed && found.is_whole) reader_.note_end_of_object(found.bytes.end);
-    if (is_indexed && !found.bytes.empty() && (link.starts_vector || !found.is_known)) {
-      if (const auto elements = as_vector(place, value)) found = {*elements, true};
+    // Three stray words may look like a vector, so the look of one counts only where nothing else gives bounds.
+    if (is_indexed && !found.bytes.empty() && (link.starts_vector || (!found.is_known && ferry_heap() == nullptr))) {
+      const std::optional<byte_range> elements = as_vector(place, value);
+      if (elements && (found.is_known ? contains(found.bytes, *elements) : seems_readable(*elements)))
+        found = {*elements, true};
     }
     if (!found.bytes.empty()) reached_.note_pointer(link.to, place, value, found.is_whole ? found.bytes : byte_range{});
     arrive(link.to, value, found);
@@ -249,6 +252,15 @@ class walker {
     }
   }
 
+  bool seems_readable(byte_range bytes) {
+    constexpr std::int64_t samples = 64;
+    const std::int64_t step = std::max(page_size(), bytes.size() / samples);
+    for (std::int64_t at = bytes.end - 1; at >= bytes.begin; at -= step) {
+      if (objects_.find(at).bytes.empty()) return false;
+    }
+    return !objects_.find(bytes.begin).bytes.empty();
+  }
+
   /// The elements, if the slot may be one of the first two pointers of a std::vector.
   std::optional<byte_range> as_vector(std::int64_t slot, std::int64_t value) {
     for (const std::int64_t header : {slot, slot - word_bytes}) {
@@ -256,10 +268,7 @@ class walker {
       const std::int64_t begin = reader_.read(header);
       const std::int64_t end = reader_.read(header + word_bytes);
       const std::int64_t last = reader_.read(header + 2 * word_bytes);
-      constexpr std::int64_t longest = std::int64_t{1} << 40;
-      if (begin <= 0 || begin > value || value > end || end > last || last - begin > longest ||
-          objects_.find(begin).bytes.empty() || (last > begin && objects_.find(last - 1).bytes.empty()))
-        continue;
+      if (begin <= 0 || begin > value || value > end || end > last) continue;
       return byte_range{begin, code_.changes_links ? last : end};
     }
     return std::nullopt;
