@@ -255,6 +255,7 @@ std::vector<observation> observe(unsigned seed, int steps) {
 
 /// In a new process, since a span that an earlier test has opened for good would travel.
 TEST(StayingLinksDeathTest, RowsAndNodesMoveOnlyWhereTheHostLooks) {
+  if (support::is_set("FERRY_MEMORY_LIMIT")) GTEST_SKIP() << "linked data must fit the device";
   const auto run = [] {
     // The first spans also hold objects that go to GoogleTest's library, and so they travel. The data is ten times
     // that.
