@@ -91,12 +91,12 @@ TEST(IndirectCalls, MultipleAndVirtualBases) {
   expect_as_serial(2, [&](int i) { return halves[i]->width() * 1000 + halves[i]->code() + halves[i]->letter; });
 }
 
-int doubled(int x) { return 2 * x; }
+int twice_over(int x) { return 2 * x; }
 int negated(int x) { return -x; }
 int read_from_input(int x) { return x + std::getchar(); }
 
 TEST(IndirectCalls, FunctionPointersAndStdFunction) {
-  const std::vector<int (*)(int)> table{doubled, negated, [](int x) { return x + 9; }};
+  const std::vector<int (*)(int)> table{twice_over, negated, [](int x) { return x + 9; }};
   const std::vector<int> long_capture{4, 5, 6};
   const std::vector<std::function<int(int)>> functions{
       negated, [step = 3](int x) { return x + step; },
@@ -143,7 +143,7 @@ int added(int a, int b) { return a + b; }
 TEST(IndirectCalls, AFunctionsNameIsABodyOrAnOperation) {
   ferry::parallel_for(0, 8, store_square);
   EXPECT_THAT(squares, testing::ElementsAre(0, 1, 4, 9, 16, 25, 36, 49));
-  EXPECT_EQ(ferry::parallel_reduce(0, 100, 0, added, doubled), 9900);
+  EXPECT_EQ(ferry::parallel_reduce(0, 100, 0, added, twice_over), 9900);
 }
 
 TEST(IndirectCalls, ATargetThatCannotRunIsAnError) {

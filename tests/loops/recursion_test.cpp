@@ -20,15 +20,15 @@ TEST(Recursion, DirectAndMutual) {
   expect_as_serial(14, [](int i) { return fibonacci(i) * 1000 + male(i) + female(i) * 30; });
 }
 
-struct point {
+struct corner {
   double x, y, z;
 };
 
-point folded(const point& from, int levels, int& calls) {
+corner folded(const corner& from, int levels, int& calls) {
   ++calls;
   if (levels == 0) return from;
-  const point left = folded({from.y, from.x + 1, from.z * 0.5}, levels - 1, calls);
-  const point right = folded(left, levels - 1, calls);
+  const corner left = folded({from.y, from.x + 1, from.z * 0.5}, levels - 1, calls);
+  const corner right = folded(left, levels - 1, calls);
   return {left.x + right.y, right.z - from.x, from.z + calls};
 }
 
@@ -49,7 +49,7 @@ int sum_of_scopes(const scope* outer, int levels) {
 TEST(Recursion, StructsReferencesAndTheCallersLocals) {
   expect_as_serial(6, [](int i) {
     int calls = 0;
-    const point end = folded({1, 2, static_cast<double>(i)}, i, calls);
+    const corner end = folded({1, 2, static_cast<double>(i)}, i, calls);
     return std::array{end.x, end.y, end.z, static_cast<double>(calls + sum_of_scopes(nullptr, i))};
   });
 }

@@ -117,7 +117,8 @@ void replace_indirect_call(llvm::CallBase& call, llvm::StringRef hosts_name) {
 void mark_virtual_base(llvm::GetElementPtrInst& step) {
   constexpr std::int64_t last_distance = -24;
   const auto distance = step.getNumIndices() == 1 ? as_vtable_load(step.getOperand(1)) : std::nullopt;
-  const auto* vtable = distance ? llvm::dyn_cast<llvm::LoadInst>(distance->vtable) : nullptr;
+  if (!distance) return;
+  const auto* vtable = llvm::dyn_cast<llvm::LoadInst>(distance->vtable);
   if (vtable == nullptr || vtable->getPointerOperand() != step.getPointerOperand() || distance->place > last_distance ||
       !step.getSourceElementType()->isIntegerTy(8))
     return;

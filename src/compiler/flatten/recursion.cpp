@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include <map>
+#include <memory>
 
 #include "compiler/flatten/single_loop.hpp"
 #include "compiler/flatten/spill.hpp"
@@ -363,7 +364,8 @@ class frame_builder {
   void prepare_spilling() {
     spilled_ = new_variable(function_, ir_.getInt64Ty());
     llvm::IRBuilder<>(&choice_).CreateStore(ir_.getInt64(0), spilled_);
-    if (!spiller_.emplace(arrays_, most_frames_, *spilled_).can_spill()) spiller_.reset();
+    spiller_ = std::make_unique<frame_spiller>(arrays_, most_frames_, *spilled_);
+    if (!spiller_->can_spill()) spiller_.reset();
   }
 
   /// The block through which calls of a head go, once they have filled a frame. It sees to it that another is free.
@@ -451,7 +453,7 @@ class frame_builder {
   AllocaInst* waiting_ = nullptr;  ///< each frame's call, unless it goes without saying
   AllocaInst* spilled_ = nullptr;
   std::vector<AllocaInst*> arrays_;
-  std::optional<frame_spiller> spiller_;
+  std::unique_ptr<frame_spiller> spiller_;
   std::map<const CallInst*, std::vector<std::pair<AllocaInst*, AllocaInst*>>> saves_;  ///< variables and their frames
 };
 

@@ -10,7 +10,7 @@
 
 namespace ferry::compiler {
 
-frame_spiller::frame_spiller(std::vector<llvm::AllocaInst*> arrays, std::int64_t frames, llvm::AllocaInst& top)
+frame_spiller::frame_spiller(llvm::ArrayRef<llvm::AllocaInst*> arrays, std::int64_t frames, llvm::AllocaInst& top)
     : frames_(frames), top_(top) {
   for (llvm::AllocaInst* array : arrays) {
     const std::uint64_t bytes = top.getDataLayout().getTypeAllocSize(array->getAllocatedType()->getArrayElementType());

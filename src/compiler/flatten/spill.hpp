@@ -13,7 +13,7 @@ namespace ferry::compiler {
 class frame_spiller {
  public:
   /// `top` is a variable that starts at zero, and is not zero while any frames are out.
-  frame_spiller(std::vector<llvm::AllocaInst*> arrays, std::int64_t frames, llvm::AllocaInst& top);
+  frame_spiller(llvm::ArrayRef<llvm::AllocaInst*> arrays, std::int64_t frames, llvm::AllocaInst& top);
 
   /// False if a frame is too large.
   bool can_spill() const;
