@@ -17,8 +17,7 @@ namespace {
 /// Gives 0 for anything but a whole number.
 int number_in(std::string_view word) {
   int number = 0;
-  const char* end = word.data() + word.size();
-  return std::from_chars(word.data(), end, number).ptr == end ? number : 0;
+  return std::from_chars(word.begin(), word.end(), number).ptr == word.end() ? number : 0;
 }
 
 }  // namespace

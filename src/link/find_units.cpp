@@ -53,7 +53,7 @@ class input_search {
 
   void look_at_library(llvm::StringRef name) {
     const std::string file = name.consume_front(":") ? name.str() : "lib" + name.str() + ".a";
-    for (const std::string& folder : folders_) look_at_path(folder + "/" + file);
+    for (const std::string& folder : folders_) look_at_path((llvm::Twine(folder) + "/" + file).str());
   }
 
   void look_at_path(const std::string& path) {

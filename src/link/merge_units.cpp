@@ -216,6 +216,7 @@ class unit_mover {
 merged_program merge_units(llvm::LLVMContext& context, const std::vector<chosen_unit>& chosen,
                            const std::vector<std::string>& wrapped) {
   std::vector<opened_unit> units;
+  units.reserve(chosen.size());
   for (const chosen_unit& each : chosen) units.push_back(open_unit(context, each));
   const int first_contraction = units.front().description.contraction;
   for (opened_unit& unit : units) {

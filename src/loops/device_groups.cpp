@@ -24,6 +24,7 @@ struct member {
 
   std::vector<byte_range> written() const {
     std::vector<byte_range> all;
+    all.reserve(part.code().buffers.size());
     for (std::size_t k = 0; k < part.code().buffers.size(); ++k) {
       all.push_back(
           runtime::moved(part.footprint_of(k).writes.hull(), runtime::address_of(part.location_of(k).address)));

@@ -79,7 +79,8 @@ class linked_program {
   // A table of many rows is a large allocation itself.
   void make_rows() {
     const bool are_many = below(4) == 0;
-    rows_.emplace(are_many ? 8200 : 1 + below(300));
+    rows_.reset();  // so that the new rows may take the old ones' places
+    rows_ = std::make_unique<c_rows<Runner>>(are_many ? 8200 : 1 + below(300));
     for (int k = 0; k < rows_->size(); ++k) rows_->resize_row(k, are_many ? below(9) : row_length(), k);
   }
 
@@ -238,7 +239,7 @@ class linked_program {
 
   std::mt19937 engine_;
   int action_ = 0;
-  std::optional<c_rows<Runner>> rows_;
+  std::unique_ptr<c_rows<Runner>> rows_;
   nested_vectors<Runner> vectors_;
   lists<Runner> lists_{list_count};
   search_tree<Runner> tree_;
