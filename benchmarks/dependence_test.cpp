@@ -28,7 +28,7 @@ void measure(const char* name, int size, const Body& body) {
       call.box.count[0] -= shrinking;
       if (shrinking > 0) ranges.is_independent = false;
       ferry::runtime::loaded_module::of(call).dependences()(bound.bound(), footprints, {&ranges, footprints.size()},
-                                                            call);
+                                                            nullptr, call);
     }
     return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
   };

@@ -21,8 +21,8 @@ using support::throws;
 
 TEST(Links, ATableOfRawRows) {
   std::vector<std::unique_ptr<double[]>> owners;
-  std::vector<double*> table;
-  for (int r = 0; r < 50; ++r) table.push_back(owners.emplace_back(new double[r + 1]()).get());
+  std::vector<double*> table(50);
+  for (int r = 0; r < 50; ++r) table[r] = owners.emplace_back(new double[r + 1]()).get();
   double** rows = table.data();
   for (int round = 1; round <= 2; ++round) {
     ferry::parallel_for(0, 50, [=](int r) {
@@ -40,8 +40,8 @@ struct particle {
 };
 
 TEST(Links, ObjectsThatOwnVectorsAndStrings) {
-  std::vector<particle> start;
-  for (int k = 0; k < 12; ++k) start.push_back({std::string(3 * k + 1, 'a'), {{1, 2}, {}, std::vector<float>(k, 3)}});
+  std::vector<particle> start(12);
+  for (int k = 0; k < 12; ++k) start[k] = {std::string(3 * k + 1, 'a'), {{1, 2}, {}, std::vector<float>(k, 3)}};
   expect_same_state(start, [](std::vector<particle>& all, auto for_each) {
     for_each(0, 12, [&](int i) {
       all[i].name.back() += i;

@@ -27,8 +27,8 @@ int main(int count, char** /*arguments*/) {
   std::mutex lock;
   int sum = 0;
   ferry::parallel_for(0, 9, [&](int i) {
-    std::cout << "item " << i << std::endl;  // refused: streams
-    std::ostringstream text;                 // refused: streams
+    std::cout << "item " << i << '\n';  // refused: streams
+    std::ostringstream text;            // refused: streams
     text << i;
     const std::scoped_lock held(lock);  // refused: locks
     const long double wide = 0.1L * i;  // refused: long double

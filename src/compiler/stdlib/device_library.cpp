@@ -430,6 +430,7 @@ char* ferry_device_strncat(char* to, const char* from, std::size_t most) {
 char* ferry_device_strcat(char* to, const char* from) { return ferry_device_strncat(to, from, SIZE_MAX); }
 
 // _FORTIFY_SOURCE adds the size of the destination. On a device, FERRY_CHECK is what finds an overrun.
+// NOLINTBEGIN(bugprone-reserved-identifier): each is named for the function that it stands for
 char* ferry_device___stpcpy_chk(char* to, const char* from, std::size_t /*room*/) {
   return ferry_device_stpcpy(to, from);
 }
@@ -445,6 +446,7 @@ char* ferry_device___strncpy_chk(char* to, const char* from, std::size_t count, 
 char* ferry_device___strncat_chk(char* to, const char* from, std::size_t most, std::size_t /*room*/) {
   return ferry_device_strncat(to, from, most);
 }
+// NOLINTEND(bugprone-reserved-identifier)
 
 FERRY_RANDOM_48(double, as_fraction, erand48, drand48)
 FERRY_RANDOM_48(long, as_natural, nrand48, lrand48)

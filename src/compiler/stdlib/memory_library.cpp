@@ -102,6 +102,7 @@ int ferry_device_posix_memalign(void** result, std::size_t alignment, std::size_
   return 0;
 }
 
+// NOLINTBEGIN(bugprone-reserved-identifier): each is named for the function that it stands for
 tree_node* ferry_device__ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base(tree_node* node) {
   return neighbour(node, &tree_node::_M_right, &tree_node::_M_left);
 }
@@ -127,5 +128,6 @@ std::size_t ferry_device__ZSt11_Hash_bytesPKvmm(const unsigned char* bytes, std:
   }
   return mixed(mixed(hash) * factor);
 }
+// NOLINTEND(bugprone-reserved-identifier)
 
 }  // extern "C"
