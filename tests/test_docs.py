@@ -71,7 +71,8 @@ def test_links_lead_somewhere():
     for page in PAGES:
         prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
-            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text())
-            assert not anchor or anchor in [
-                re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
-            ], page
+            target = page.parent / (file or page.name)
+            assert target.exists(), page
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+                assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], page
