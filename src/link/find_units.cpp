@@ -22,7 +22,7 @@ template <class Record>
 std::optional<Record> take(llvm::StringRef& bytes) {
   if (bytes.size() < sizeof(Record)) return std::nullopt;
   Record record;
-  std::memcpy(&record, bytes.data(), sizeof(Record));
+  std::memcpy(&record, bytes.begin(), sizeof(Record));
   bytes = bytes.drop_front(sizeof(Record));
   return record;
 }
