@@ -1,6 +1,10 @@
-# ferry_target(TARGET) links Ferry and compiles TARGET's loops for devices. Executables get Ferry's heap too, and
-# whatever links TARGET gets the link step.
+# ferry_target(TARGET [OFFLOAD]) links Ferry and compiles TARGET's loops for devices. Executables get Ferry's heap too, and
+# whatever links TARGET gets the link step. OFFLOAD does what `--offload` does.
 function(ferry_target target)
+  cmake_parse_arguments(PARSE_ARGV 1 given OFFLOAD "" "")
+  if(given_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "ferry_target(${target}) does not know '${given_UNPARSED_ARGUMENTS}'. Its one option is OFFLOAD.")
+  endif()
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^19\\.")
     message(FATAL_ERROR
       "ferry_target(${target}) needs Clang 19, but the compiler is "
@@ -15,6 +19,10 @@ function(ferry_target target)
   target_compile_options(${target} PRIVATE $<${is_ours}:-fplugin=${plugin}> $<${is_ours}:-fpass-plugin=${plugin}>)
   target_compile_definitions(${target} PRIVATE FERRY_PLUGIN)
   target_compile_features(${target} PRIVATE cxx_std_20)
+  if(given_OFFLOAD)
+    target_compile_options(${target} PRIVATE $<${is_ours}:-fplugin-arg-ferry-offload>)
+    target_include_directories(${target} SYSTEM PRIVATE $<TARGET_PROPERTY:ferry::ferry,INTERFACE_INCLUDE_DIRECTORIES>/ferry/offload)
+  endif()
   # The type is that of whatever is being linked, so the heap reaches an executable through any library.
   set(libraries ferry::ferry ferry::link_step $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:ferry::heap>)
   # As a property, so that the caller may use either signature of target_link_libraries.

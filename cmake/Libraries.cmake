@@ -9,7 +9,7 @@ function(add_ferry_library target exports)
   target_link_libraries(${target}
     PUBLIC ferry_sanitizers
     PRIVATE ferry_support ferry_backends ferry_runtime ferry_recorder ferry_loops ferry_algorithms ferry_array
-            ferry_cluster ferry_program)
+            ferry_cluster ferry_offload ferry_program)
   # Drivers keep threads and exit handlers that point into the library, so it must stay loaded.
   target_link_options(${target} PRIVATE LINKER:-z,nodelete)
   # A process may hold both libraries, and each must keep to its own devices.

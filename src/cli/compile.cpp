@@ -48,7 +48,8 @@ bool pass_on_linker(std::span<char* const> arguments) {
 
 /// Clang would take Ferry's libraries for something to link.
 bool has_no_input(std::span<char* const> arguments) {
-  return std::ranges::all_of(arguments, [](std::string_view word) { return word == "-v" || word == "-###"; });
+  return std::ranges::all_of(
+      arguments, [](std::string_view word) { return word == "-v" || word == "-###" || word == "--offload"; });
 }
 
 /// Clang does not warn of these when it only compiles, or only links.
@@ -75,10 +76,15 @@ std::vector<std::string> clang_command(driver language, std::span<char* const> a
   if (links_libraries && std::ranges::none_of(arguments, rules_out_heap))
     add_quietly(command,
                 {"-Wl,--push-state,--no-as-needed", "-Xlinker", libraries + "/libferry-heap.so", "-Wl,--pop-state"});
-  command.insert(command.end(), arguments.begin(), arguments.end());
+  const auto is_offload = [](std::string_view word) { return word == "--offload"; };
+  const bool offloads = std::ranges::any_of(arguments, is_offload);
+  if (offloads) add_quietly(command, {"-fplugin-arg-ferry-offload", "-isystem", prefix / "include/ferry/offload"});
+  std::ranges::remove_copy_if(arguments, std::back_inserter(command), is_offload);
   if (pass_on_linker(arguments)) add_quietly(command, {"--ld-path=" + link_step + "/ld"});
   if (!links_libraries) return command;
   add_quietly(command, {"-L", libraries, "-lferry", "-Xlinker", "-rpath", "-Xlinker", libraries});
+  // libstdc++'s parallel algorithms call oneTBB wherever its headers are installed.
+  if (offloads) add_quietly(command, {"-Wl,--push-state,--as-needed", FERRY_TBB, "-Wl,--pop-state"});
   // For <ferry/mpi.hpp>. Any MPI that the user names comes first, and a program that calls none links none.
   add_quietly(command, {FERRY_MPI_FLAGS});
   return command;

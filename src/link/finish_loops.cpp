@@ -95,7 +95,7 @@ bool finish_loops(merged_program& program) {
       if (compiled.contains(loop.arguments.back())) continue;
       compiler::loop_request request(loop.arguments, program.surroundings);
       compiler::loop_outcome outcome = compile_request(compiler, request, compiler::build_stage::linking);
-      llvm::append_range(faults, outcome.faults);
+      if (!request.description.is_offered) llvm::append_range(faults, outcome.faults);
       compiled.emplace(loop.arguments.back(), compiled_request{std::move(request), std::move(outcome)});
     }
   }
@@ -111,6 +111,8 @@ bool finish_loops(merged_program& program) {
       if (unchecked != nullptr && (outcome.loop->calls_indirectly || !compiler::takes_devices_path(*request.on_host)))
         unchecked = nullptr;
       image = embed_loop(*outcome.loop, request, unchecked);
+    } else if (image == nullptr) {
+      image = embed_refusal(*program.code, outcome.faults.front());
     }
     replacements.emplace_back(loop.image, image);
   }

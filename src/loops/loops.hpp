@@ -15,6 +15,9 @@ using ready_hook = std::function<void()>;
 
 void run_each(runtime::bound_call& bound, runtime::device_state& device, const ready_hook& when_ready = {});
 
+/// Runs a reduction's module. Without `result` the work stays queued.
+void fold_whole(runtime::bound_call& bound, runtime::device_state& device, void* result);
+
 /// Values of a reduction's type, which folded in order give a total.
 using partials = std::vector<std::byte>;
 inline constexpr std::size_t most_partials_of_a_part = 256;

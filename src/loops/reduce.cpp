@@ -155,6 +155,13 @@ partials fold_part_natively(const runtime::bound_call& bound) {
 
 }  // namespace
 
+void fold_whole(runtime::bound_call& bound, runtime::device_state& device, void* result) {
+  device_reduction reduction(bound, device);
+  reduction.run(result != nullptr, [&](runtime::device_call& loop) { reduction.fold(loop, true); });
+  // The result may be built in a closed page, which a driver must not touch.
+  if (result != nullptr) std::memcpy(result, reduction.read_total().data(), bound.code().value_size);
+}
+
 partials fold_part(runtime::bound_call& bound, runtime::device_state& device, const fold_hooks& hooks) {
   if (bound.is_native_on(device)) {
     if (hooks.when_ready) hooks.when_ready();
@@ -189,10 +196,7 @@ bool ferry::detail::reduce_on_device(const loop_call& call, void* result) {
   bool has_run = false;
   runtime::run_placed(call, result != nullptr, [&](runtime::bound_call& bound, runtime::device_state& device) {
     if (bound.is_native_on(device)) return false;
-    loops::device_reduction reduction(bound, device);
-    reduction.run(result != nullptr, [&](runtime::device_call& loop) { reduction.fold(loop, true); });
-    // The result may be built in a closed page, which a driver must not touch.
-    if (result != nullptr) std::memcpy(result, reduction.read_total().data(), bound.code().value_size);
+    loops::fold_whole(bound, device, result);
     return has_run = true;
   });
   return has_run;

@@ -17,6 +17,15 @@ add_library(ferry_plugin MODULE
   describe_types.cpp
   embed_unit.cpp
   inspect_body.cpp
+  openmp/closure.cpp
+  openmp/directive.cpp
+  openmp/hooks.cpp
+  openmp/mark_loops.cpp
+  openmp/match_folds.cpp
+  openmp/offer_loops.cpp
+  openmp/regions.cpp
+  openmp/variables.cpp
+  openmp/worksharing_loop.cpp
   pass_plugin.cpp)
 add_library(ferry::plugin ALIAS ferry_plugin)
 set_target_properties(ferry_plugin PROPERTIES OUTPUT_NAME ferry-plugin PREFIX "")

@@ -9,9 +9,11 @@
 #include <clang/Frontend/FrontendPluginRegistry.h>
 
 #include "compiler/ir/layout.hpp"
+#include "plugin/ast_text.hpp"
 #include "plugin/describe_file.hpp"
 #include "plugin/describe_types.hpp"
 #include "plugin/inspect_body.hpp"
+#include "plugin/openmp/mark_loops.hpp"
 #include "plugin/unit.hpp"
 
 namespace ferry::compiler {
@@ -22,11 +24,32 @@ Kind* look_up(clang::ASTContext& context, const clang::DeclContext* scope, llvm:
   return scope != nullptr ? scope->lookup(&context.Idents.get(name)).find_first<Kind>() : nullptr;
 }
 
+/// The standard's algorithms hand their functions on inside a ferry::detail::offered.
+bool mentions_offered(const clang::TemplateArgument& argument) {
+  if (argument.getKind() == clang::TemplateArgument::Pack)
+    return llvm::any_of(argument.pack_elements(), mentions_offered);
+  if (argument.getKind() != clang::TemplateArgument::Type) return false;
+  const clang::CXXRecordDecl* record = argument.getAsType().getNonReferenceType()->getAsCXXRecordDecl();
+  if (record == nullptr || !is_in_ferry(*record)) return false;
+  if (record->getIdentifier() != nullptr && record->getName() == "offered") return true;
+  // A lambda of an algorithm's has its types from the templates round it.
+  for (const clang::DeclContext* scope = record; scope != nullptr; scope = scope->getParent()) {
+    const clang::TemplateArgumentList* given = nullptr;
+    if (const auto* instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(scope))
+      given = &instance->getTemplateArgs();
+    if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(scope))
+      given = function->getTemplateSpecializationArgs();
+    if (given != nullptr && llvm::any_of(given->asArray(), mentions_offered)) return true;
+  }
+  return false;
+}
+
 /// `body` is the type of the user's body, or void.
 loop_description describe_loop(clang::ASTContext& context, clang::QualType loop, clang::QualType body) {
   loop_description description;
   type_describer types(context, description.types);
   description.root = types.describe(loop);
+  description.is_offered = mentions_offered(loop);
 
   for (const clang::FieldDecl* member : loop->getAsCXXRecordDecl()->fields()) {
     const clang::CXXRecordDecl* closure = member->getType().getNonReferenceType()->getAsCXXRecordDecl();
@@ -35,17 +58,6 @@ loop_description describe_loop(clang::ASTContext& context, clang::QualType loop,
     if (closure == body->getAsCXXRecordDecl()) description.literal_bounds = find_literal_bounds(*closure);
   }
   return description;
-}
-
-clang::Expr* string_literal(clang::ASTContext& context, const std::string& text, clang::SourceLocation location) {
-  const clang::QualType array = context.getStringLiteralArrayType(context.CharTy, text.size());
-  return clang::StringLiteral::Create(context, text, clang::StringLiteralKind::Ordinary, false, array, location);
-}
-
-clang::Expr* string_argument(clang::ASTContext& context, const std::string& text, clang::SourceLocation location) {
-  clang::Expr* literal = string_literal(context, text, location);
-  return clang::ImplicitCastExpr::Create(context, context.getArrayDecayedType(literal->getType()),
-                                         clang::CK_ArrayToPointerDecay, literal, nullptr, clang::VK_PRValue, {});
 }
 
 /// It is in no scope, so only the code generator comes to know of it.
@@ -64,7 +76,7 @@ clang::VarDecl* string_variable(clang::ASTContext& context, llvm::StringRef symb
 /// Runs before code generation, which leaves template instances until the end of the translation unit.
 class loop_describer : public clang::ASTConsumer {
  public:
-  explicit loop_describer(clang::CompilerInstance& compiler) : compiler_(compiler) {}
+  loop_describer(clang::CompilerInstance& compiler, bool offloads) : compiler_(compiler), offloads_(offloads) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     for (const clang::Decl* each : group) file_.add_declaration(*each);
@@ -76,7 +88,11 @@ class loop_describer : public clang::ASTConsumer {
   void HandleTranslationUnit(clang::ASTContext& context) override {
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
     describe_loops(context);
-    clang::VarDecl* variable = string_variable(context, file_description, serialize(file_.describe(context)));
+    const reach reached = file_.find_reach(context);
+    loop_description file = file_.describe(context, reached);
+    file.is_offered = offloads_;
+    if (offloads_) mark_loops(context, reached.openmp_loops);
+    clang::VarDecl* variable = string_variable(context, file_description, serialize(file));
     compiler_.getASTConsumer().HandleTopLevelDecl(clang::DeclGroupRef(variable));
   }
 
@@ -101,6 +117,7 @@ class loop_describer : public clang::ASTConsumer {
   }
 
   clang::CompilerInstance& compiler_;
+  bool offloads_;
   file_describer file_;
 };
 
@@ -108,21 +125,27 @@ class describe_loops_action : public clang::PluginASTAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
-    // Errors and traces need lines. This level keeps them in the IR and out of the object file.
+    // Errors and traces need lines. The lower level keeps them in the IR and out of the object file. The report of an
+    // unchanged program also names lines of the host's code.
     clang::CodeGenOptions& options = compiler.getCodeGenOpts();
     if (options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) {
-      options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+      options.setDebugInfo(offloads_ ? llvm::codegenoptions::DebugLineTablesOnly
+                                     : llvm::codegenoptions::LocTrackingOnly);
     }
     // These have Clang say which class each virtual call is for, and which classes each vtable serves.
     options.WholeProgramVTables = options.LTOUnit = true;
-    return std::make_unique<loop_describer>(compiler);
+    return std::make_unique<loop_describer>(compiler, offloads_);
   }
 
-  bool ParseArgs(const clang::CompilerInstance& /*compiler*/, const std::vector<std::string>& /*arguments*/) override {
+  bool ParseArgs(const clang::CompilerInstance& /*compiler*/, const std::vector<std::string>& arguments) override {
+    offloads_ = llvm::is_contained(arguments, "offload");
     return true;
   }
 
   ActionType getActionType() override { return AddBeforeMainAction; }
+
+ private:
+  bool offloads_ = false;
 };
 
 const clang::FrontendPluginRegistry::Add<describe_loops_action> registration("ferry", "describes Ferry's loops");

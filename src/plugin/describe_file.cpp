@@ -6,7 +6,6 @@
 #include <clang/Basic/TargetInfo.h>
 
 #include "plugin/describe_types.hpp"
-#include "plugin/inspect_body.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -57,10 +56,12 @@ void file_describer::add_if_emitted(clang::ASTContext& context, const clang::Dec
   }
 }
 
-loop_description file_describer::describe(clang::ASTContext& context) {
+reach file_describer::find_reach(clang::ASTContext& context) {
   for (const clang::Decl* each : declarations_) add_if_emitted(context, *each);
-  const reach reached = find_reach(context, roots_);
+  return compiler::find_reach(context, roots_);
+}
 
+loop_description file_describer::describe(clang::ASTContext& context, const reach& reached) const {
   loop_description description{.library_files = reached.library_files, .contraction = contraction_of(context)};
   type_describer types(context, description.types);
   const std::unique_ptr<clang::MangleContext> mangler(context.createMangleContext());

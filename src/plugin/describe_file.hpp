@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/ir/layout.hpp"
+#include "plugin/inspect_body.hpp"
 
 namespace ferry::compiler {
 
@@ -20,7 +21,8 @@ class file_describer {
   /// A function that counts even if nothing is seen to call it.
   void add_root(const clang::Decl& root) { roots_.push_back(&root); }
 
-  loop_description describe(clang::ASTContext& context);
+  reach find_reach(clang::ASTContext& context);
+  loop_description describe(clang::ASTContext& context, const reach& reached) const;
 
  private:
   void add_if_emitted(clang::ASTContext& context, const clang::Decl& declaration);

@@ -22,7 +22,7 @@ class reach_finder {
   reach run(llvm::ArrayRef<const clang::Decl*> roots) {
     for (const clang::Decl* root : roots) add(root);
     for (std::size_t k = 0; k < functions_.size(); ++k) enter(*functions_[k]);
-    reach found{{globals_.begin(), globals_.end()}, {}};
+    reach found{{globals_.begin(), globals_.end()}, {}, openmp_loops_.takeVector()};
     llvm::copy_if(library_files_, std::back_inserter(found.library_files),
                   [&](const std::string& name) { return !users_files_.contains(name); });
     return found;
@@ -66,6 +66,8 @@ class reach_finder {
       if (local != nullptr && name->isNonOdrUse() == clang::NOUR_Constant && folded_.insert(local).second) {
         search(const_cast<clang::Expr*>(local->getAnyInitializer()));
       }
+    } else if (auto* loop = llvm::dyn_cast<clang::OMPLoopDirective>(&at)) {
+      openmp_loops_.insert(loop);
     } else if (const auto* member = llvm::dyn_cast<clang::MemberExpr>(&at)) {
       add(member->getMemberDecl());
     } else if (const auto* construction = llvm::dyn_cast<clang::CXXConstructExpr>(&at)) {
@@ -90,6 +92,7 @@ class reach_finder {
   const clang::SourceManager& files_;
   llvm::SetVector<const clang::FunctionDecl*> functions_;
   llvm::SetVector<const clang::VarDecl*> globals_;
+  llvm::SetVector<clang::OMPLoopDirective*, std::vector<clang::OMPLoopDirective*>> openmp_loops_;
   llvm::DenseSet<const clang::VarDecl*> folded_;
   std::set<std::string> library_files_;
   std::set<std::string> users_files_;
@@ -141,6 +144,7 @@ void walk(clang::Stmt* start, llvm::function_ref<void(clang::Stmt&)> visit) {
     if (at == nullptr) continue;
     visit(*at);
     llvm::append_range(pending, at->children());
+    if (auto* region = llvm::dyn_cast<clang::CapturedStmt>(at)) pending.push_back(region->getCapturedStmt());
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/StmtOpenMP.h>
 
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@ namespace ferry::compiler {
 struct reach {
   std::vector<const clang::VarDecl*> globals;
   std::vector<std::string> library_files;  ///< see loop_description
+  std::vector<clang::OMPLoopDirective*> openmp_loops;
 };
 
 reach find_reach(clang::ASTContext& context, llvm::ArrayRef<const clang::Decl*> roots);

@@ -1,25 +1,17 @@
 #include "plugin/loop_image.hpp"
 
+#include <fmt/format.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/Support/WithColor.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "compiler/lower/check_support.hpp"
 #include "plugin/atomic_host_copy.hpp"
 #include "plugin/image_lists.hpp"
 #include "plugin/unit.hpp"
 
 namespace ferry::compiler {
 namespace {
-
-llvm::GlobalVariable* add_global(llvm::Module& host, llvm::Constant* value, bool is_constant, llvm::StringRef name) {
-  auto* global =
-      new llvm::GlobalVariable(host, value->getType(), is_constant, llvm::GlobalValue::PrivateLinkage, value, name);
-  global->setAlignment(host.getDataLayout().getABITypeAlign(value->getType()));
-  return global;
-}
-
-llvm::GlobalVariable* add_text(llvm::Module& host, llvm::StringRef text) {
-  return add_global(host, llvm::ConstantDataArray::getString(host.getContext(), text), true, "ferry.module");
-}
 
 llvm::GlobalVariable* add_image(llvm::Module& host, llvm::Constant* text, llvm::Constant* addresses,
                                 llvm::Function* unchecked) {
@@ -44,6 +36,17 @@ llvm::Constant* refer_to_link_step(llvm::Module& host) {
 
 }  // namespace
 
+llvm::GlobalVariable* add_global(llvm::Module& host, llvm::Constant* value, bool is_constant, llvm::StringRef name) {
+  auto* global =
+      new llvm::GlobalVariable(host, value->getType(), is_constant, llvm::GlobalValue::PrivateLinkage, value, name);
+  global->setAlignment(host.getDataLayout().getABITypeAlign(value->getType()));
+  return global;
+}
+
+llvm::GlobalVariable* add_text(llvm::Module& host, llvm::StringRef text) {
+  return add_global(host, llvm::ConstantDataArray::getString(host.getContext(), text), true, "ferry.text");
+}
+
 llvm::GlobalVariable* embed_loop(compiled_loop loop, const loop_request& request, llvm::Function* unchecked) {
   llvm::Module& host = *request.hooks.front()->getParent();
   if (request.on_host != nullptr && !loop.code.atomic_hooks.empty()) {
@@ -66,6 +69,24 @@ llvm::GlobalVariable* embed_loop(compiled_loop loop, const loop_request& request
 
 llvm::GlobalVariable* embed_placeholder(llvm::Module& host, llvm::Function* unchecked) {
   return add_image(host, add_text(host, ""), refer_to_link_step(host), unchecked);
+}
+
+llvm::GlobalVariable* embed_refusal(llvm::Module& host, const module::site& where, unsigned column,
+                                    std::string reason) {
+  // That cure is for Ferry's own loops.
+  if (const std::size_t at = reason.find(or_host_only); at != std::string::npos) reason.erase(at, or_host_only.size());
+  // This is none of Clang's diagnostics, since a pass has only errors and warnings, which -Werror makes errors too.
+  const std::string line = where.line > 0 ? fmt::format("{}:{}", where.file, where.line) : "";
+  llvm::WithColor::remark(llvm::errs(), line.empty() ? line : fmt::format("{}:{}", line, column))
+      << "ferry: the loop stays on the host: " << reason << '\n';
+  llvm::Constant* null = llvm::ConstantPointerNull::get(llvm::PointerType::getUnqual(host.getContext()));
+  return add_image(host, add_text(host, line.empty() ? reason : line + ": " + reason), null, nullptr);
+}
+
+llvm::GlobalVariable* embed_refusal(llvm::Module& host, const loop_fault& fault) {
+  if (fault.place == nullptr) return embed_refusal(host, {}, 0, fault.message);
+  return embed_refusal(host, {fault.place->getFilename().str(), static_cast<int>(fault.place->getLine())},
+                       fault.place->getColumn(), fault.message);
 }
 
 llvm::Function* unchecked_function_of(const llvm::GlobalVariable& image) {

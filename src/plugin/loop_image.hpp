@@ -8,13 +8,21 @@
 
 namespace ferry::compiler {
 
+/// A private one.
+llvm::GlobalVariable* add_global(llvm::Module& host, llvm::Constant* value, bool is_constant, llvm::StringRef name);
+llvm::GlobalVariable* add_text(llvm::Module& host, llvm::StringRef text);
+
 /// `unchecked` is the host's function without access checks, or null.
 llvm::GlobalVariable* embed_loop(compiled_loop loop, const loop_request& request, llvm::Function* unchecked);
 
 /// Stands for a loop until the link step replaces it, and makes any other link fail.
 llvm::GlobalVariable* embed_placeholder(llvm::Module& host, llvm::Function* unchecked);
 
-/// What either of them was given.
+/// For an offered loop that no device can run. It also prints the reason, as a remark.
+llvm::GlobalVariable* embed_refusal(llvm::Module& host, const module::site& where, unsigned column, std::string reason);
+llvm::GlobalVariable* embed_refusal(llvm::Module& host, const loop_fault& fault);
+
+/// What the first two were given.
 llvm::Function* unchecked_function_of(const llvm::GlobalVariable& image);
 
 }  // namespace ferry::compiler

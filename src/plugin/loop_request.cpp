@@ -51,8 +51,8 @@ class refusal_list {
     const bool is_of_its_line = dynamic_cast<const unsupported_use*>(&refused) != nullptr;
     if (listed_.emplace(refused.what(), is_of_its_line ? site.file : "", is_of_its_line ? site.line : 0).second)
       add_fault(frame, refused.what() + call_chain(description_, frame));
-    return frame != nullptr && description_.set_aside.insert(expression_at(*frame)).second &&
-           description_.set_aside.size() < most_tries;
+    return !description_.is_offered && frame != nullptr &&
+           description_.set_aside.insert(expression_at(*frame)).second && description_.set_aside.size() < most_tries;
   }
 
   void add_fault(const llvm::DILocation* frame, std::string message) {

@@ -17,6 +17,7 @@
 #include "plugin/host_passes.hpp"
 #include "plugin/loop_image.hpp"
 #include "plugin/loop_request.hpp"
+#include "plugin/openmp/offer_loops.hpp"
 #include "plugin/unit.hpp"
 
 namespace ferry::compiler {
@@ -41,33 +42,49 @@ std::vector<llvm::CallBase*> find_markers(llvm::Module& host) {
 }
 
 struct marked_loop {
-  llvm::CallBase* marker;
+  llvm::Value* marker;  ///< a call of ferry_embed_loop, or what stands for an OpenMP loop's image
   std::vector<llvm::Constant*> arguments;
   loop_request request;
   loop_outcome outcome;
 };
 
 std::vector<marked_loop> compile_loops(llvm::Module& host, llvm::StringRef described_file) {
-  const std::vector<llvm::CallBase*> markers = find_markers(host);
-  if (markers.empty()) return {};
+  if (host.getFunction("ferry_embed_loop") == nullptr && !uses_libomp(host)) return {};
   const loop_description surroundings = parse_description(described_file);
   std::vector<marked_loop> loops;
-  loop_compiler compiler(host);
-  for (llvm::CallBase* marker : markers) {
+  const auto add = [&](llvm::Value* marker, const std::vector<llvm::Constant*>& arguments) {
+    loops.push_back({marker, arguments, loop_request(arguments, surroundings)});
+  };
+  if (surroundings.is_offered) {
+    for (const offered_loop& each : offer_openmp_loops(host)) add(each.image, each.arguments);
+  }
+  for (llvm::CallBase* marker : find_markers(host)) {
     std::vector<llvm::Constant*> arguments;
     for (llvm::Value* each : marker->args()) arguments.push_back(llvm::cast<llvm::Constant>(each));
-    loop_request request(arguments, surroundings);
-    loop_outcome outcome = compile_request(compiler, request, build_stage::compiling);
-    for (const loop_fault& fault : outcome.faults) report(*marker, fault);
-    loops.push_back({marker, std::move(arguments), std::move(request), std::move(outcome)});
+    add(marker, arguments);
+  }
+  loop_compiler compiler(host);
+  for (marked_loop& each : loops) {
+    each.outcome = compile_request(compiler, each.request, build_stage::compiling);
+    if (each.request.description.is_offered) continue;
+    for (const loop_fault& fault : each.outcome.faults) report(*llvm::cast<llvm::CallBase>(each.marker), fault);
   }
   return loops;
 }
 
-/// Null for a loop that was refused.
+void replace_marker(llvm::Value& marker, llvm::GlobalVariable* image) {
+  marker.replaceAllUsesWith(image != nullptr ? image : llvm::Constant::getNullValue(marker.getType()));
+  if (auto* call = llvm::dyn_cast<llvm::Instruction>(&marker)) {
+    call->eraseFromParent();
+  } else {
+    llvm::cast<llvm::GlobalVariable>(marker).eraseFromParent();
+  }
+}
+
+/// Null for a loop whose refusal is an error.
 llvm::GlobalVariable* image_for(llvm::Module& host, const marked_loop& marked) {
   const auto& [loop, faults, needs_other_files, unseen_callee] = marked.outcome;
-  if (!faults.empty()) return nullptr;
+  if (!faults.empty()) return marked.request.description.is_offered ? embed_refusal(host, faults.front()) : nullptr;
   // On the host, an indirect call may go where the device's does not.
   const bool may_skip_checks = marked.request.on_host != nullptr && !(loop && loop->calls_indirectly);
   llvm::Function* unchecked = may_skip_checks ? copy_without_access_checks(*marked.request.on_host) : nullptr;
@@ -95,7 +112,7 @@ void embed_loops(llvm::Module& host) {
   descriptions.insert(file);
   for (const marked_loop& marked : compile_loops(host, described_file)) {
     llvm::GlobalVariable* image = image_for(host, marked);
-    replace(*marked.marker, image != nullptr ? image : llvm::Constant::getNullValue(marked.marker->getType()));
+    replace_marker(*marked.marker, image);
     if (marked.outcome.needs_other_files) waiting.push_back({image, marked.arguments, marked.outcome.loop.has_value()});
     descriptions.insert(llvm::cast<llvm::GlobalVariable>(marked.arguments.front()));
   }

@@ -11,10 +11,14 @@ add_library(ferry_support OBJECT
   os/pages.cpp
   os/process.cpp
   os/signals.cpp
+  os/source_lines.cpp
   range_set.cpp
+  report.cpp
+  report_text.cpp
   settings.cpp
   stats.cpp
   trace.cpp
   unseen_errors.cpp)
 target_link_libraries(ferry_support
   PUBLIC ferry_runtime_module Boost::headers fmt::fmt Threads::Threads ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
+ferry_embed(ferry_support report_style report.css)

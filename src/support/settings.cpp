@@ -31,6 +31,15 @@ std::string rank_suffix() {
   return {};
 }
 
+/// Empty, "1" for stderr, or the path of a file.
+std::string read_destination(const char* name, std::string_view ending) {
+  std::string text = variable(name);
+  if (text.empty() || text == "0") return {};
+  if (text == "1") return text;
+  if (!text.ends_with(ending)) reject(name, text, fmt::format("1, 0, or the name of a {} file", ending));
+  return text.insert(text.rfind('.'), rank_suffix());
+}
+
 bool read_switch(const char* name, bool otherwise) {
   const std::string text = variable(name);
   if (!text.empty() && text != "0" && text != "1") reject(name, text, "0 or 1");
@@ -70,13 +79,8 @@ settings read_settings() {
   settings read;
   if (const std::string device = variable("FERRY_DEVICE"); !device.empty()) read.device = device;
 
-  read.trace = variable("FERRY_TRACE");
-  if (read.trace == "0") read.trace.clear();
-  if (!read.trace.empty() && read.trace != "1" && !read.trace.ends_with(".json")) {
-    reject("FERRY_TRACE", read.trace, "1, 0, or the name of a .json file");
-  }
-  if (read.trace.ends_with(".json")) read.trace.insert(read.trace.rfind('.'), rank_suffix());
-
+  read.trace = read_destination("FERRY_TRACE", ".json");
+  read.report = read_destination("FERRY_REPORT", ".html");
   read.zero_copy = read_switch("FERRY_ZERO_COPY", true);
   read.lazy = read_switch("FERRY_LAZY", true);
   if (const std::string wanted = variable("FERRY_SCHEDULE"); !wanted.empty() && wanted != "best") {

@@ -12,7 +12,8 @@ struct settings {
   enum class scheduling : std::uint8_t { best, plain, each };
 
   std::string device = "auto";
-  std::string trace;  ///< empty, "1", or the path of a JSON file
+  std::string trace;   ///< empty, "1", or the path of a JSON file
+  std::string report;  ///< empty, "1", or the path of a page
   bool zero_copy = true;
   bool lazy = true;
   scheduling schedule = scheduling::best;

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/os/process.hpp"
+#include "support/report.hpp"
 #include "support/settings.hpp"
 
 namespace ferry::runtime {
@@ -57,6 +58,7 @@ constexpr double microseconds_in_a_second = 1e6;
 /// A line with the `details`, or the `event` in the file.
 void emit(std::string_view device, std::string_view action, const label& what, std::string_view details,
           nlohmann::json event) {
+  if (environment().trace.empty()) return;
   const std::string title = what.name.empty() ? std::string(action) : fmt::format("{} {}", action, what.name);
   const std::string place = what.file.empty() ? std::string() : fmt::format("{}:{}", what.file, what.line);
   if (trace_file() == nullptr) {
@@ -74,11 +76,13 @@ void emit(std::string_view device, std::string_view action, const label& what, s
 }  // namespace
 
 bool is_tracing() {
+  if (is_reporting()) return true;
   if (environment().trace.empty()) return false;
   return trace_file() == nullptr || !is_forked();  // opened here, so that a bad path throws before any work
 }
 
 void trace_note(std::string_view device, std::string_view action, const label& what, std::string_view reason) {
+  if (device == "host" && is_reporting()) report_reason_for_host(what, reason);
   const double now = seconds_now() * microseconds_in_a_second;
   emit(device, action, what, reason, {{"ph", "i"}, {"ts", now}, {"args", {{"reason", reason}}}});
 }
@@ -87,6 +91,7 @@ void trace_event::finish(std::string_view device, std::string_view action, const
                          std::string_view unit) const {
   if (start_ == 0) return;
   const double elapsed = (seconds_now() - start_) * microseconds_in_a_second;
+  if (is_reporting()) report_event(device, action, what, start_, elapsed / microseconds_in_a_second, amount);
   emit(device, action, what, fmt::format("{} {}, {:.3f} ms", amount, unit, elapsed / 1000),
        {{"ph", "X"},
         {"ts", start_ * microseconds_in_a_second},

@@ -1,6 +1,6 @@
 #pragma once
 
-// What FERRY_TRACE prints.
+// What FERRY_TRACE prints, and FERRY_REPORT sums up.
 
 #include <cstdint>
 #include <string_view>

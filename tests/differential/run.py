@@ -16,6 +16,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,6 +68,7 @@ KINDS = {
         seconds=3600,
         share_in_chunks=0.1,
         has_second_file=True,
+        device="oclgrind",  # PoCL takes several times as long
     ),
     "nests": Kind(
         nests.generate,
@@ -168,6 +170,13 @@ def execute(folder, names, given, first=0, **variables):
     return verdicts, builds
 
 
+def verdict_on_opencl(folder, names, given, name):
+    """For a case that Oclgrind has no room for. With more room, uploads would use several threads, and crash it."""
+    first = names.index(name)
+    with closing(run_from(first, folder, names, given, {"FERRY_DEVICE": "opencl"})) as verdicts:
+        return next(verdicts)[1]
+
+
 def prepare(folder, seeds, given):
     """Returns the names of the cases in the folder's program, and the verdicts of those that are left out."""
     record = folder / "cases.json"
@@ -192,6 +201,8 @@ def run_batch(seeds, given):
             ran, builds = dict.fromkeys(names, "built"), {}
         else:
             ran, builds = execute(folder, names, given)
+            too_large = [name for name in ran if given.device == "oclgrind" and "has no room" in ran[name]]
+            ran |= {name: verdict_on_opencl(folder, names, given, name) for name in too_large}
             first = len(names) - round(len(names) * given.chunks)
             # Chunks are launched from several threads, which Oclgrind does not survive.
             device = "opencl" if given.device == "oclgrind" else given.device
@@ -216,7 +227,7 @@ def parse_arguments():
     parser.add_argument(
         "--device",
         default=os.environ.get("FERRY_DEVICE"),
-        help="as in FERRY_DEVICE; `oclgrind` runs under its race detector, and is the default for nests",
+        help="as in FERRY_DEVICE; `oclgrind` runs under its race detector, and is the default for linked and nests",
     )
     parser.add_argument("--keep", type=lambda path: Path(path).resolve(), help="a folder for the sources and programs")
     parser.add_argument(

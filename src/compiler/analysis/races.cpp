@@ -86,8 +86,9 @@ class race_check {
   void check_shared_place(const placed& write, const std::vector<placed>& members, int dimension) {
     const module::access& store = described(*write.access);
     if (const auto range = literal_range(dimension); range && range->high <= range->low) return;
-    // Shared updates of elements become atomic. A variable that all iterations update is a reduction.
-    if (store.part_of.commutes() && !is_variable(*write.access)) return;
+    // Shared updates of elements become atomic. A variable that all iterations update is a reduction, unless
+    // it is a thread's own in OpenMP, which the call finds out.
+    if (store.part_of.commutes() && (!is_variable(*write.access) || loop_.description().is_offered)) return;
     if (module::contains(store.nodes, store.offset, operation::index, dimension)) return;
     if (pins(store.nodes, store.condition, dimension)) return;
     // An inner loop over all places may pick out the iteration's own.

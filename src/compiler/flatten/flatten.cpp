@@ -92,7 +92,9 @@ void flatten(loop_code& loop, llvm::Function& function, inliner& calls, optimize
       most_rounds += 3;  // there are only so many
       return true;
     }
-    if (make_thread_locals_local(function) || resolve_constants(loop, function) || split_locals(function)) return true;
+    // The threads of an unchanged program may read theirs after the loop.
+    if (!loop.description().is_offered && make_thread_locals_local(function)) return true;
+    if (resolve_constants(loop, function) || split_locals(function)) return true;
     const std::vector<llvm::Instruction*> stuck = needing_unrolling(loop, function);
     if (stuck.empty() || unrollings_left-- == 0) return false;
     passes.unroll_loops_round(function, stuck);

@@ -65,6 +65,8 @@ struct loop_description {
   std::map<std::string, int> records;      ///< by name, the structs that other files may have only declared
   int contraction = 0;                     ///< equal for files that fuse products with sums alike
   constant_bounds literal_bounds;
+  /// The program has its own way to run the loop, so a refusal is no error. Of a file: it was built with --offload.
+  bool is_offered = false;
 
   // The rest is not serialised.
   module::loop_traits traits;

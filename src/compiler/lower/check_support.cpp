@@ -64,6 +64,14 @@ std::string why_unseen(const llvm::Function& callee, const std::string& plain) {
       plain, or_host_only);
 }
 
+std::string why_not_openmp(llvm::StringRef name) {
+  if (name.contains("critical") || name.contains("_lock"))
+    return "a device has no locks or critical sections; use `omp atomic`, or a reduction";
+  if (name.starts_with("omp_get_thread") || name.starts_with("omp_get_num_threads"))
+    return fmt::format("a device has none of OpenMP's threads; call {}() before the loop", name.str());
+  return "a device has none of OpenMP's threads, so only `atomic` and `simd` can stand inside the loop";
+}
+
 std::optional<finding> check_call(const llvm::CallBase& call) {
   if (math_function(call) || failure_reason(call)) return std::nullopt;
   if (is_catch_mark(call)) {
@@ -103,6 +111,9 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
                    "a device cannot initialise a static variable on first use; make it constexpr, or compute it "
                    "before the loop and capture it",
                    true};
+  }
+  if (name.starts_with("omp_") || name.starts_with("__kmpc_") || name.starts_with("ferry_openmp_")) {
+    return finding{0, why_not_openmp(name), true};
   }
   if (name.starts_with("pthread_")) {
     return finding{1, "a device has no locks or threads; use std::atomic_ref, or ferry::parallel_reduce", true};

@@ -27,6 +27,7 @@ bound_call::bound_call(const detail::loop_call& call, windows shape, std::string
       shape_(shape),
       subject_(subject),
       guards_(ferry::guards()),
+      promise_(promise_scope::current()),
       code_(&code_of(call)),
       bound_(*code_, call) {
   if (call.image == nullptr) return;
@@ -40,9 +41,19 @@ bound_call::bound_call(const detail::loop_call& call, windows shape, std::string
     follow_links({.may_protect = keeps_copies(named != nullptr ? *named : automatic_device())});
   }
   dependence_verdict verdict = loaded_module::of(call).dependences()(bound_, footprints_, *ranges_, linked(), call);
+  if (promise_ == promise::independent) verdict.shared_updates = 0;
+  if (promise_ == promise::nothing && verdict.doubtful_buffers != 0) refuse_doubt(verdict);
   // A rank sees only its own iterations, and none of them writes outside its share.
   if (!guards_.check || is_on_cluster) verdict.doubtful_buffers = 0;
   if (verdict != dependence_verdict()) adapt_to(verdict);
+}
+
+void bound_call::refuse_doubt(const dependence_verdict& verdict) const {
+  std::size_t buffer = 0;
+  while (!verdict.is_doubtful(buffer)) ++buffer;
+  throw argument_error(fmt::format(
+      "{}one thread's iterations may depend on each other through '{}'; declare it inside the loop, or use a reduction",
+      prefix(label_of(call_.where)), source_of(buffer).name));
 }
 
 /// A walk takes time, so it is made now only if it may prove something.
@@ -112,6 +123,7 @@ bound_call::bound_call(const bound_call& whole, const detail::index_box& part, s
       subject_(whole.subject_),
       may_keep_data_(!vectors.empty()),
       guards_(whole.guards_),
+      promise_(whole.promise_),
       code_(whole.code_),
       bound_(whole.bound_),
       shared_updates_(whole.shared_updates_),
@@ -195,6 +207,12 @@ std::vector<bool> bound_call::checked_buffers() const {
 }
 
 bool bound_call::must_be_undoable() const {
+  const auto goes_on = [](const module::failure& each) { return each.ending == module::none; };
+  return may_fail_check() ||
+         (is_offered() && (std::ranges::any_of(code_->failures, goes_on) || !checked_buffers().empty()));
+}
+
+bool bound_call::may_fail_check() const {
   return guards_.check && (!code_->failures.empty() || is_timed() || !checked_buffers().empty());
 }
 

@@ -7,6 +7,7 @@
 
 #include "runtime/call/binding.hpp"
 #include "runtime/call/loaded_module.hpp"
+#include "runtime/call/promise.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace ferry::runtime {
@@ -52,11 +53,12 @@ class bound_call {
   bool is_timed() const;
   /// For each buffer, whether the kernel must test its accesses. Empty if it must test nothing.
   std::vector<bool> checked_buffers() const;
-  /// Whether FERRY_CHECK is on, and the call may fail.
+  bool is_offered() const { return promise_ != promise::unoffered; }
+  /// Whether the call may fail, and then must have changed nothing.
   bool must_be_undoable() const;
   /// Whether the body's native code runs there, and not the module.
   bool is_native_on(const device_state& device) const {
-    return device.is_host() && call_.on_host != nullptr && !must_be_undoable() && !is_timed();
+    return device.is_host() && call_.on_host != nullptr && !may_fail_check() && !is_timed();
   }
 
   /// Once the call has run on the host.
@@ -76,6 +78,8 @@ class bound_call {
 
  private:
   void refuse_distributed_vectors() const;
+  bool may_fail_check() const;
+  [[noreturn]] void refuse_doubt(const dependence_verdict& verdict) const;
   void measure(bool is_tight);
   bool links_decide_dependences() const;
   void adapt_to(dependence_verdict verdict);
@@ -87,6 +91,7 @@ class bound_call {
   const std::string_view subject_;
   const bool may_keep_data_ = true;
   const guard_settings guards_;
+  const promise promise_;
   const module::module* code_;
   binding bound_;
   bool is_tight_ = false;

@@ -7,6 +7,7 @@
 #include <boost/container/small_vector.hpp>
 #include <ferry/error.hpp>
 
+#include "runtime/call/promise.hpp"
 #include "runtime/dependences/independence.hpp"
 #include "runtime/dependences/witness.hpp"
 #include "support/label.hpp"
@@ -84,6 +85,8 @@ class pair_walk {
     };
     if (can_be_atomic(store) && can_be_atomic(other)) {
       verdict_.shared_updates |= store.part_of.bit() | other.part_of.bit();
+      // Updates that were promised to be independent will be plain.
+      if (promise_scope::current() == promise::independent) refuse_if_dependent(pair);
       if (store.is_atomic || other.is_atomic || (store.part_of.commutes() && store.part_of.kind == other.part_of.kind))
         return;
     }
@@ -196,7 +199,7 @@ dependence_verdict dependence_test::operator()(const binding& bound, std::span<c
 dependence_verdict dependence_test::look_up(const binding& bound, std::span<const overlap> overlaps,
                                             std::span<const buffer_facts> facts, const detail::loop_call& call) {
   const std::scoped_lock lock(mutex_);
-  question_.clear();
+  question_.assign(1, static_cast<std::uint64_t>(promise_scope::current()));
   for (std::size_t k = 0; k < call.box.rank; ++k) {
     question_.push_back(call.box.first[k]);
     question_.push_back(call.box.count[k]);

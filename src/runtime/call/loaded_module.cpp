@@ -67,6 +67,7 @@ loaded_module& loaded_module::of(detail::embedded_module& image, const std::sour
   const std::atomic_ref slot(image.loaded);
   void* known = slot.load(std::memory_order_acquire);
   if (known == nullptr) {
+    if (const char* refusal = detail::refusal_in(image)) throw build_error(refusal);
     std::unique_ptr<loaded_module> parsed;
     try {
       parsed.reset(new loaded_module(module::parse(image.module), 0));

@@ -106,6 +106,11 @@ std::uint32_t register_failures(const module::module& code) {
   return known->second;
 }
 
+bool ends_process(std::uint32_t reported) {
+  const std::scoped_lock lock(failures().mutex);
+  return failures().endings.contains(reported % (1U << module::exit_status_shift));
+}
+
 void throw_failure(std::uint32_t reported, const std::string& device_id) {
   const std::uint32_t code = reported % (1U << module::exit_status_shift);
   const std::scoped_lock lock(failures().mutex);

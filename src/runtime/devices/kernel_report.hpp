@@ -20,6 +20,8 @@ inline constexpr std::uint32_t stopped_by_ctrl_c = 1;
 std::uint32_t register_failures(const module::module& code);
 /// Throws a kernel_error, or a process_ending. `reported` is a code, with an exit's status above it.
 [[noreturn]] void throw_failure(std::uint32_t reported, const std::string& device_id);
+/// Whether that would throw a process_ending.
+bool ends_process(std::uint32_t reported);
 
 /// A body's call of `exit` or its kin. It is thrown as far as the start of the call, so that exit handlers find none
 /// of the call's locks held. A loop that may cause one is never left queued.

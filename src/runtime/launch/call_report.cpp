@@ -61,7 +61,20 @@ void call_report::check(call_data& data) {
   const kernel_report::contents found = after_first_write([&] { return own_->read(); });
   // This comes first, since a printed string may lie on a closed page of a block that is still locked.
   found.has_overrun() || found.late_site != 0 || found.failure != 0 ? data.abandon() : data.commit();
+  // The program's own run will print it all again, and fail as it would have.
+  if (loop_.is_offered() && loop_.must_be_undoable() &&
+      (found.has_overrun() || (found.failure != 0 && !ends_process(found.failure)))) {
+    try {
+      throw_findings(found);
+    } catch (const kernel_error& undone) {
+      throw argument_error(undone.what());
+    }
+  }
   after_first_write([&] { own_->print(loop_.code(), found, label_of(loop_.call().where)); });
+  throw_findings(found);
+}
+
+void call_report::throw_findings(const kernel_report::contents& found) const {
   if (found.has_overrun()) {
     const bool is_guessed =
         found.kind == kernel_report::array_kind::buffer && loop_.footprint_of(found.buffer).is_guessed;

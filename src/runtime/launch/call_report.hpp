@@ -25,6 +25,7 @@ class call_report {
   void check_interrupts();
 
  private:
+  void throw_findings(const kernel_report::contents& found) const;
   std::string describe_place(const kernel_report::contents& found) const;
   [[noreturn]] void throw_late(const kernel_report::contents& found) const;
 

@@ -6,6 +6,7 @@
 #include "runtime/launch/call_report.hpp"
 #include "runtime/memory/redirected_calls.hpp"
 #include "runtime/memory/resident.hpp"
+#include "support/report.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -61,6 +62,7 @@ void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, 
 
   // Upload, launch and download.
   data.upload(kernels.arguments(), options.may_stream);
+  if (is_reporting()) report_call(device.id(), label_of(loop.call().where));
   launch(kernels);
   try {
     report.check(data);

@@ -95,8 +95,9 @@ device_state& unless_unbounded(const bound_call& loop, device_state& best) {
   return host_device();
 }
 
-void run_placed(const detail::loop_call& call, bool returns_value,
+void run_placed(detail::loop_call call, bool returns_value,
                 const std::function<bool(bound_call&, device_state&)>& work) {
+  call.where = promise_scope::line_or(call.where);
   device_state& best = choose_device(call);
   if (call.box.size() == 0) return;
   if (best.is_host() && is_tracing() && is_automatic(call))
@@ -126,13 +127,29 @@ void run_placed(const detail::loop_call& call, bool returns_value,
   work(loop, choice.device());
 }
 
-void resume_on_host(const detail::loop_call& call, const std::function<void(bound_call&)>& work) {
+host_timer::host_timer(bound_call& loop, std::size_t parts) : parts_(static_cast<double>(parts)) {
+  if (!is_automatic(loop.call()) || automatic_device().is_host() || !loop.unknown_bounds().empty()) return;
+  loaded_module& loaded = loaded_module::of(loop.call());
+  if (follow_links_if_worthwhile(loop, automatic_device())) {
+    history_ = &loaded.costs();
+    work_ = data_costs(loop, automatic_device(), loop.code().kind == module::loop_kind::reduction).work();
+  } else {
+    walks_ = &loaded.links();
+  }
+  start_ = seconds_now();
+}
+
+void host_timer::finish() const {
+  if (history_ != nullptr) history_->record(work_, host_side, (seconds_now() - start_) / parts_);
+  if (walks_ != nullptr) walks_->seconds_on_host += seconds_now() - start_;
+}
+
+void resume_on_host(detail::loop_call call, const std::function<void(bound_call&)>& work) {
+  call.where = promise_scope::line_or(call.where);
   bound_call loop(call);
-  if (!is_automatic(call) || automatic_device().is_host() || !loop.unknown_bounds().empty()) return work(loop);
-  if (!follow_links_if_worthwhile(loop, automatic_device())) return run_without_walk(loop, [&] { work(loop); });
-  timed_choice choice(loaded_module::of(call).costs(), data_costs(loop, automatic_device(), true).work());
+  const host_timer timer(loop);
   work(loop);
-  choice.finish();
+  timer.finish();
 }
 
 }  // namespace ferry::runtime

@@ -16,10 +16,25 @@ device_state& unless_unbounded(const bound_call& loop, device_state& best);
 
 /// Has `work` run the call on the device that was asked for, or else where it costs least. `work` returns false if
 /// it leaves the call to resume_on_host. An empty call does nothing.
-void run_placed(const detail::loop_call& call, bool returns_value,
+void run_placed(detail::loop_call call, bool returns_value,
                 const std::function<bool(bound_call&, device_state&)>& work);
 
+/// Tells `auto` how long the host takes for a call that run_placed gave to it.
+class host_timer {
+ public:
+  /// The host runs `parts` such calls side by side.
+  explicit host_timer(bound_call& loop, std::size_t parts = 1);
+  void finish() const;
+
+ private:
+  double parts_;
+  double start_ = 0;
+  cost_history* history_ = nullptr;
+  workload work_;
+  link_cache* walks_ = nullptr;  ///< in its place, if the links were not followed
+};
+
 /// For a reduction that run_placed gave to the host.
-void resume_on_host(const detail::loop_call& call, const std::function<void(bound_call&)>& work);
+void resume_on_host(detail::loop_call call, const std::function<void(bound_call&)>& work);
 
 }  // namespace ferry::runtime

@@ -30,9 +30,6 @@ timed_choice::timed_choice(cost_history& history, const workload& work, device_s
   start_ = seconds_now();
 }
 
-timed_choice::timed_choice(cost_history& history, const workload& work)
-    : history_(history), work_(work), device_(&host_device()), start_(seconds_now()) {}
-
 void timed_choice::finish() {
   if (!is_timed_) return;
   if (place() == gpu_side && work_.is_queued) device_->drain();

@@ -10,8 +10,6 @@ namespace ferry::runtime {
 class timed_choice {
  public:
   timed_choice(cost_history& history, const workload& work, device_state& gpu, const label& what);
-  /// For a call that was given to the host earlier.
-  timed_choice(cost_history& history, const workload& work);
 
   device_state& device() const { return *device_; }
   side place() const { return device_ == gpu_ ? gpu_side : host_side; }

@@ -30,27 +30,38 @@ void draw_balance(block& data) {
 /// start of a long run is soon forgiven, and a habit of looking costs little.
 double caution_to_return(const block_history& history) { return 2 << 2 * std::clamp(history.relapses - 1, 0, 2); }
 
-/// At most, over all iterations.
-double steps_of(const bound_call& loop) {
-  const module::module& code = loop.code();
-  std::vector<double> trips = loaded_module::of(loop.call()).trips()(loop.bound(), loop.call().box);
+/// Over all iterations. `trips` are those of the inner loops.
+double steps_of(const module::module& code, const detail::index_box& box, std::vector<double> trips) {
   const std::vector<module::inner_loop>& loops = code.hooks.loops;
   auto steps = static_cast<double>(code.steps);
   for (std::size_t k = 0; k < trips.size(); ++k) {
     if (loops[k].parent != module::none) trips[k] *= trips[loops[k].parent];
     steps += trips[k] * static_cast<double>(loops[k].steps);
   }
-  return steps * static_cast<double>(loop.call().box.size());
+  return steps * static_cast<double>(box.size());
 }
 
 }  // namespace
+
+double likely_seconds_on_host(const detail::loop_call& call) {
+  // A loop whose trips come from data is bounded only by the type of its counter.
+  constexpr double loosest_bound = 1 << 30;
+  constexpr double usual_trips = 16;
+  constexpr double steps_a_second = 2e9;
+  loaded_module& loaded = loaded_module::of(call);
+  std::vector<double> trips = loaded.trips()(binding(loaded.code(), call), call.box);
+  std::ranges::replace_if(trips, [](double each) { return each >= loosest_bound; }, usual_trips);
+  return steps_of(loaded.code(), call.box, trips) / (steps_a_second * host_device().info().compute_units);
+}
 
 data_costs::data_costs(const bound_call& loop, const device_state& gpu, bool returns_value)
     : work_{.iterations = loop.call().box.size(),
             .is_light = loop.code().is_light,
             .is_queued = !returns_value,
             .cores = host_device().info().compute_units} {
-  if (!loop.code().hooks.loops.empty() && has_few_iterations(work_)) work_.steps = steps_of(loop);
+  if (!loop.code().hooks.loops.empty() && has_few_iterations(work_))
+    work_.steps =
+        steps_of(loop.code(), loop.call().box, loaded_module::of(loop.call()).trips()(loop.bound(), loop.call().box));
   uses_.reserve(loop.code().buffers.size());
   std::uint64_t small_inputs = 0;
   for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) {

@@ -11,6 +11,9 @@
 
 namespace ferry::runtime {
 
+/// A rough guess, which needs no device.
+double likely_seconds_on_host(const detail::loop_call& call);
+
 class data_costs {
  public:
   data_costs(const bound_call& loop, const device_state& gpu, bool returns_value);

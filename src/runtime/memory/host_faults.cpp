@@ -14,6 +14,7 @@
 #include "runtime/memory/laziness.hpp"
 #include "support/os/allocations.hpp"
 #include "support/os/process.hpp"
+#include "support/report.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -26,6 +27,7 @@ struct fault {
   bool writes;
   pid_t thread;
   std::int64_t bytes = 0;  ///< that a system call is about to use; zero for a real fault
+  std::uintptr_t instruction = 0;
   fault* next = nullptr;
   std::atomic<std::uint32_t> answer = pending;
 };
@@ -64,6 +66,7 @@ class fault_service {
       or_abort([&] { const host_hold taken(wanted, given.writes, {}, host_hold::user::program); });
       return true;
     }
+    const fault_origin origin(given.instruction);
     const idle_fault now{given.address, protection_changes()};
     const auto earlier = idle_.extract(given.thread);
     const bool repeats = earlier && earlier.mapped() == now;
@@ -165,6 +168,15 @@ void put_handler_first() {
   sigaction(SIGSEGV, &own, nullptr);
 }
 
+std::uintptr_t instruction_of(const void* context) {
+  const mcontext_t& registers = static_cast<const ucontext_t*>(context)->uc_mcontext;
+#ifdef __x86_64__
+  return registers.gregs[REG_RIP];
+#else
+  return registers.pc;
+#endif
+}
+
 bool is_write([[maybe_unused]] const void* context) {
 #ifdef __x86_64__
   return (static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
@@ -186,7 +198,8 @@ bool serve_faults() {
 }
 
 bool resolve_fault(const siginfo_t* info, const void* context) noexcept {
-  return info->si_code > 0 && ask_service({address_of(info->si_addr), is_write(context), gettid()});
+  return info->si_code > 0 &&
+         ask_service({address_of(info->si_addr), is_write(context), gettid(), 0, instruction_of(context)});
 }
 
 int sigaction_behind_ferry(int number, const struct sigaction* action, struct sigaction* old) noexcept {

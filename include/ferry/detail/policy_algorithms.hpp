@@ -1,0 +1,251 @@
+#pragma once
+
+// The standard's parallel algorithms that stand on Ferry's scans, selections and sorts. They take contiguous elements
+// that copy as bytes.
+
+#include <ferry/algorithm.hpp>
+#include <ferry/detail/policy_overloads.hpp>
+#include <span>
+
+namespace ferry::detail::policies {
+
+/// Larger elements would leave a group's local memory no room for a tile.
+inline constexpr std::size_t largest_element = 128;
+
+template <class It>
+concept stored = std::contiguous_iterator<It> && std::is_trivially_copyable_v<std::iter_value_t<It>> &&
+                 std::is_trivially_copy_constructible_v<std::iter_value_t<It>> &&
+                 std::is_copy_assignable_v<std::iter_value_t<It>> && sizeof(std::iter_value_t<It>) <= largest_element;
+
+template <class Out, class In>
+concept stored_like = stored<Out> && std::is_same_v<std::iter_value_t<Out>, std::iter_value_t<In>>;
+
+/// Whether a scan may hold its totals as T, and gives them to the output as they are.
+template <class T, class In, class Out>
+concept scans_as = stored<In> && stored<Out> && std::is_same_v<T, std::iter_value_t<In>> &&
+                   (std::is_same_v<T, std::iter_value_t<Out>> ||
+                    (std::is_arithmetic_v<T> && std::is_arithmetic_v<std::iter_value_t<Out>>));
+
+/// A standard functor on numbers stays as it is, since the algorithms know those.
+template <class In, class Function>
+auto marked(const Function& function) {
+  if constexpr (is_standard<Function> && device_number<std::iter_value_t<In>>) {
+    return function;
+  } else {
+    return offered<Function>{function};
+  }
+}
+
+template <class In>
+auto span_of(In first, In last) {
+  return std::span(std::to_address(first), static_cast<std::size_t>(last - first));
+}
+
+/// For an algorithm that returns a place in what `start` begins.
+template <class Call, class It, class WithFerry>
+It offer_for_place(const Call& call, std::int64_t count, It start, const WithFerry& with_ferry) {
+  return detail::offer_call(
+      call.where, count, [&] { return start + (std::to_address(with_ferry()) - std::to_address(start)); }, call);
+}
+
+// Sorts.
+
+template <class Call, stored In, class Compare = std::less<>>
+void stable_sort(const Call& call, In first, In last, const Compare& compare = {}) {
+  detail::offer_call(
+      call.where, last - first, [&] { ferry::stable_sort(policies::span_of(first, last), marked<In>(compare)); }, call);
+}
+
+template <class Call, stored In, class Compare = std::less<>>
+void sort(const Call& call, In first, In last, const Compare& compare = {}) {
+  policies::stable_sort(call, first, last, compare);
+}
+
+template <class Call, stored In, class Compare = std::less<>>
+void partial_sort(const Call& call, In first, In /*middle*/, In last, const Compare& compare = {}) {
+  policies::stable_sort(call, first, last, compare);
+}
+
+template <class Call, stored In, class Compare = std::less<>>
+void nth_element(const Call& call, In first, In /*nth*/, In last, const Compare& compare = {}) {
+  policies::stable_sort(call, first, last, compare);
+}
+
+template <class Call, stored In, class Compare = std::less<>>
+void inplace_merge(const Call& call, In first, In /*middle*/, In last, const Compare& compare = {}) {
+  policies::stable_sort(call, first, last, compare);
+}
+
+template <class Call, stored In, stored_like<In> Other, stored_like<In> Out, class Compare = std::less<>>
+Out merge(const Call& call, In first, In last, Other other, Other end, Out out, const Compare& compare = {}) {
+  return policies::offer_for_place(call, (last - first) + (end - other), out, [&] {
+    return ferry::merge(policies::span_of(first, last), policies::span_of(other, end), std::to_address(out),
+                        marked<In>(compare));
+  });
+}
+
+// Extremes.
+
+template <class Call, stored In, class Compare = std::less<>>
+In min_element(const Call& call, In first, In last, const Compare& compare = {}) {
+  return policies::offer_for_place(call, last - first, first, [&] {
+    return ferry::min_element(policies::span_of(first, last), marked<In>(compare));
+  });
+}
+
+template <class Call, stored In, class Compare = std::less<>>
+In max_element(const Call& call, In first, In last, const Compare& compare = {}) {
+  return policies::offer_for_place(call, last - first, first, [&] {
+    return ferry::max_element(policies::span_of(first, last), marked<In>(compare));
+  });
+}
+
+template <class Call, stored In, class Compare = std::less<>>
+std::pair<In, In> minmax_element(const Call& call, In first, In last, const Compare& compare = {}) {
+  const auto with_ferry = [&] {
+    const auto all = policies::span_of(first, last);
+    const auto [least, most] = ferry::minmax_element(all, marked<In>(compare));
+    return std::pair(first + (least - all.begin()), first + (most - all.begin()));
+  };
+  return detail::offer_call(call.where, last - first, with_ferry, call);
+}
+
+// Scans.
+
+template <class Call, class In, class Out, class Op = std::plus<>>
+  requires scans_as<std::iter_value_t<In>, In, Out>
+Out inclusive_scan(const Call& call, In first, In last, Out out, const Op& op = {}) {
+  return policies::offer_for_place(call, last - first, out, [&] {
+    return ferry::inclusive_scan(policies::span_of(first, last), std::to_address(out), marked<In>(op));
+  });
+}
+
+template <class Call, class In, class Out, class Op, scans_as<In, Out> T>
+Out inclusive_scan(const Call& call, In first, In last, Out out, const Op& op, const T& init) {
+  return policies::offer_for_place(call, last - first, out, [&] {
+    return ferry::inclusive_scan(policies::span_of(first, last), std::to_address(out), marked<In>(op), init);
+  });
+}
+
+template <class Call, class In, class Out, scans_as<In, Out> T, class Op = std::plus<>>
+Out exclusive_scan(const Call& call, In first, In last, Out out, const T& init, const Op& op = {}) {
+  return policies::offer_for_place(call, last - first, out, [&] {
+    return ferry::exclusive_scan(policies::span_of(first, last), std::to_address(out), init, marked<In>(op));
+  });
+}
+
+// Selections.
+
+template <class Predicate>
+auto failing(const Predicate& predicate) {
+  return [predicate](auto& element) { return !detail::call_own(predicate, element); };
+}
+
+template <class T>
+auto is_equal_to(const T& value) {
+  return [value](auto& element) { return static_cast<bool>(element == value); };
+}
+
+template <class Call, stored In, stored_like<In> Out, class Predicate>
+Out copy_if(const Call& call, In first, In last, Out out, const Predicate& predicate) {
+  return policies::offer_for_place(call, last - first, out, [&] {
+    return ferry::copy_if(policies::span_of(first, last), std::to_address(out), offered<Predicate>{predicate});
+  });
+}
+
+template <class Call, stored In, stored_like<In> Out, class Predicate>
+Out remove_copy_if(const Call& call, In first, In last, Out out, const Predicate& predicate) {
+  return policies::copy_if(call, first, last, out, policies::failing(predicate));
+}
+
+template <class Call, stored In, stored_like<In> Out, std::copy_constructible T>
+Out remove_copy(const Call& call, In first, In last, Out out, const T& value) {
+  return policies::remove_copy_if(call, first, last, out, policies::is_equal_to(value));
+}
+
+template <class Call, stored In, class Predicate>
+In remove_if(const Call& call, In first, In last, const Predicate& predicate) {
+  return policies::offer_for_place(call, last - first, first, [&] {
+    return ferry::remove_if(policies::span_of(first, last), offered<Predicate>{predicate});
+  });
+}
+
+template <class Call, stored In, std::copy_constructible T>
+In remove(const Call& call, In first, In last, const T& value) {
+  return policies::remove_if(call, first, last, policies::is_equal_to(value));
+}
+
+template <class Call, stored In, stored_like<In> Out, class Equal = std::equal_to<>>
+Out unique_copy(const Call& call, In first, In last, Out out, const Equal& equal = {}) {
+  return policies::offer_for_place(call, last - first, out, [&] {
+    return ferry::unique_copy(policies::span_of(first, last), std::to_address(out), marked<In>(equal));
+  });
+}
+
+template <class Call, stored In, class Equal = std::equal_to<>>
+In unique(const Call& call, In first, In last, const Equal& equal = {}) {
+  return policies::offer_for_place(call, last - first, first,
+                                   [&] { return ferry::unique(policies::span_of(first, last), marked<In>(equal)); });
+}
+
+template <class Call, stored In, class Predicate>
+In stable_partition(const Call& call, In first, In last, const Predicate& predicate) {
+  return policies::offer_for_place(call, last - first, first, [&] {
+    return ferry::stable_partition(policies::span_of(first, last), offered<Predicate>{predicate});
+  });
+}
+
+template <class Call, stored In, class Predicate>
+In partition(const Call& call, In first, In last, const Predicate& predicate) {
+  return policies::stable_partition(call, first, last, predicate);
+}
+
+}  // namespace ferry::detail::policies
+
+#define FERRY_OVERLOAD_RANGE_MIDDLE(name)                                                 \
+  FERRY_OVERLOAD(name, (class In), (In first, In middle, In last), (first, middle, last)) \
+  FERRY_OVERLOAD(name, (class In, class A), (In first, In middle, In last, A a), (first, middle, last, a))
+
+// NOLINTBEGIN(bugprone-std-namespace-modification,cert-dcl58-cpp,performance-unnecessary-value-param)
+namespace std {
+
+FERRY_OVERLOAD_RANGE(sort)
+FERRY_OVERLOAD_RANGE_1(sort)
+FERRY_OVERLOAD_RANGE(stable_sort)
+FERRY_OVERLOAD_RANGE_1(stable_sort)
+FERRY_OVERLOAD_RANGE_MIDDLE(partial_sort)
+FERRY_OVERLOAD_RANGE_MIDDLE(nth_element)
+FERRY_OVERLOAD_RANGE_MIDDLE(inplace_merge)
+FERRY_OVERLOAD(merge, (class In, class Other, class Out), (In first, In last, Other other, Other end, Out out),
+               (first, last, other, end, out))
+FERRY_OVERLOAD(merge, (class In, class Other, class Out, class A),
+               (In first, In last, Other other, Other end, Out out, A a), (first, last, other, end, out, a))
+
+FERRY_OVERLOAD_RANGE(min_element)
+FERRY_OVERLOAD_RANGE_1(min_element)
+FERRY_OVERLOAD_RANGE(max_element)
+FERRY_OVERLOAD_RANGE_1(max_element)
+FERRY_OVERLOAD_RANGE(minmax_element)
+FERRY_OVERLOAD_RANGE_1(minmax_element)
+
+FERRY_OVERLOAD_RANGE_1(inclusive_scan)
+FERRY_OVERLOAD_RANGE_2(inclusive_scan)
+FERRY_OVERLOAD_RANGE_3(inclusive_scan)
+FERRY_OVERLOAD_RANGE_2(exclusive_scan)
+FERRY_OVERLOAD_RANGE_3(exclusive_scan)
+
+FERRY_OVERLOAD_RANGE_2(copy_if)
+FERRY_OVERLOAD_RANGE_2(remove_copy_if)
+FERRY_OVERLOAD(remove_copy, (class In, class Out, class T), (In first, In last, Out out, const T& value),
+               (first, last, out, value))
+FERRY_OVERLOAD_RANGE_1(remove_if)
+FERRY_OVERLOAD_RANGE_VALUE(remove)
+FERRY_OVERLOAD_RANGE_1(unique_copy)
+FERRY_OVERLOAD_RANGE_2(unique_copy)
+FERRY_OVERLOAD_RANGE(unique)
+FERRY_OVERLOAD_RANGE_1(unique)
+FERRY_OVERLOAD_RANGE_1(stable_partition)
+FERRY_OVERLOAD_RANGE_1(partition)
+
+}  // namespace std
+// NOLINTEND(bugprone-std-namespace-modification,cert-dcl58-cpp,performance-unnecessary-value-param)

@@ -1,0 +1,57 @@
+#pragma once
+
+// What OpenMP's loops and the standard's algorithms share. Both are offered, so whatever keeps one from a device is no
+// error.
+//
+// A GPU takes some tenths of a second to open. So `auto` leaves it closed until the offered work shows that it may pay.
+
+#include <atomic>
+#include <ferry/detail/loop_call.hpp>
+#include <functional>
+#include <source_location>
+
+#include "module/openmp_interface.hpp"
+#include "runtime/call/promise.hpp"
+
+namespace ferry::offload {
+
+/// What is known of one place in the program that offers work.
+class offer_history {
+ public:
+  /// The one that `slot` holds, which is made at the first call.
+  static offer_history& at(void*& slot, const openmp::source_place& where);
+
+  const std::source_location& where() const { return where_; }
+
+  /// Whether this call should be offered. It takes some nanoseconds. `refusal` is the compiler's, or null.
+  bool is_wanted(const char* refusal);
+  /// Whether a device is open, or should be. `seconds` estimates this call's time on the host.
+  bool may_use_device(const std::function<double()>& seconds);
+
+  /// Runs `work` under the promise. False if that fails with no data changed, and then the next calls sit out.
+  bool attempt(runtime::promise given, const std::function<void()>& work);
+
+  /// Returns whether a device ran it. `result` is for a reduction. The host would run `parts` such calls side by side.
+  bool run_on_a_device(const detail::loop_call& call, runtime::promise given, void* result, std::size_t parts = 1);
+
+  /// These time the program's own run, on the thread that offered it. The first does nothing if that has begun.
+  void begin_host_run() const;
+  void end_host_run() const;
+
+  /// Says why this call stays on the host, and returns false.
+  bool decline(std::string_view reason) const;
+
+ private:
+  explicit offer_history(const std::source_location& where) : where_(where) {}
+
+  const std::source_location where_;
+  std::atomic<std::uint64_t> calls_ = 0;
+  std::atomic<std::uint64_t> next_estimate_ = 0;  ///< This and the next are numbers of calls.
+  std::atomic<std::uint64_t> end_of_pause_ = 0;
+  std::atomic<std::uint64_t> pause_ = 1;
+};
+
+/// For a device that is missing or has failed. The program was written with no handler for that.
+[[noreturn]] void end_program(const std::exception& cause) noexcept;
+
+}  // namespace ferry::offload

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/StmtOpenMP.h>
+
+namespace ferry::compiler {
+
+/// Puts a marker into the body of each of these that shares its iterations among threads. Under OpenMP 5, Clang
+/// generates all code at the end of the file, so this may come after all templates are instantiated.
+void mark_loops(clang::ASTContext& context, llvm::ArrayRef<clang::OMPLoopDirective*> loops);
+
+}  // namespace ferry::compiler
