@@ -159,8 +159,10 @@ add_suite_run(oclgrind_schedules O2 ONLY Nests.* ENVIRONMENT FERRY_DEVICE=oclgri
   UNDER ${OCLGRIND} --check-api --data-races --global-mem-size 2097152 COST 50)
 set_tests_properties(oclgrind oclgrind_schedules PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
 
-# A GPU has no stack for a group to outgrow, but PoCL behind the shim has.
-add_suite_run(opencl_as_gpu O2 EXCEPT Launch.LargePrivate*:Guarded*:Rows*:Resid*:Sure*:Stream*:Arith*:Builtins*:Capt*:Control*:Indirect*:Libc*:Scratch*:X86*:Standard*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
+# The GPU shapes of what is too large for Oclgrind, or what it cannot run. A GPU has no stack for a group to outgrow, but
+# PoCL behind the shim has.
+add_suite_run(opencl_as_gpu O2 ONLY *.Large*:Races.*:Dependences.InPlace*:Dependences.ACopy*:DeviceGroup.*:Timeout*
+  EXCEPT Launch.LargePrivate*:Rows*:Resid*:Stream*:Arith*:Capt*:*32Bits*:*Blas:Elementwise*:Axes.LargeS*
   ENVIRONMENT FERRY_DEVICE=opencl FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl> COST 150)
 add_suite_run(opencl_as_gpu_streaming O2 ONLY Streaming.Algorithms:Streaming.Selections

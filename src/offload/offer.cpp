@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "loops/loops.hpp"
+#include "module/offered_words.hpp"
 #include "runtime/devices/device.hpp"
 #include "runtime/devices/registry.hpp"
 #include "runtime/launch/host_call.hpp"
@@ -78,7 +79,7 @@ bool offer_history::attempt(runtime::promise given, const std::function<void()>&
     std::string_view reason = cause.what();
     if (const std::string place = runtime::prefix(runtime::label_of(where_)); reason.starts_with(place))
       reason.remove_prefix(place.size());
-    return decline(reason);
+    return decline(module::in_offered_words(std::string(reason)));
   };
   try {
     const runtime::promise_scope scope(given, where_);

@@ -91,7 +91,7 @@ class loop_describer : public clang::ASTConsumer {
     const reach reached = file_.find_reach(context);
     loop_description file = file_.describe(context, reached);
     file.is_offered = offloads_;
-    if (offloads_) mark_loops(context, reached.openmp_loops);
+    if (offloads_) mark_loops(context, compiler_.getPreprocessor(), reached.openmp_loops);
     clang::VarDecl* variable = string_variable(context, file_description, serialize(file));
     compiler_.getASTConsumer().HandleTopLevelDecl(clang::DeclGroupRef(variable));
   }

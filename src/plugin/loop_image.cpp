@@ -5,7 +5,7 @@
 #include <llvm/Support/WithColor.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include "compiler/lower/check_support.hpp"
+#include "module/offered_words.hpp"
 #include "plugin/atomic_host_copy.hpp"
 #include "plugin/image_lists.hpp"
 #include "plugin/unit.hpp"
@@ -73,8 +73,7 @@ llvm::GlobalVariable* embed_placeholder(llvm::Module& host, llvm::Function* unch
 
 llvm::GlobalVariable* embed_refusal(llvm::Module& host, const module::site& where, unsigned column,
                                     std::string reason) {
-  // That cure is for Ferry's own loops.
-  if (const std::size_t at = reason.find(or_host_only); at != std::string::npos) reason.erase(at, or_host_only.size());
+  reason = module::in_offered_words(std::move(reason));
   // This is none of Clang's diagnostics, since a pass has only errors and warnings, which -Werror makes errors too.
   const std::string line = where.line > 0 ? fmt::format("{}:{}", where.file, where.line) : "";
   llvm::WithColor::remark(llvm::errs(), line.empty() ? line : fmt::format("{}:{}", line, column))

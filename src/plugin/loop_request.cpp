@@ -50,7 +50,7 @@ class refusal_list {
     // Other refusals are about a variable or a whole statement, and would come again at each of its uses.
     const bool is_of_its_line = dynamic_cast<const unsupported_use*>(&refused) != nullptr;
     if (listed_.emplace(refused.what(), is_of_its_line ? site.file : "", is_of_its_line ? site.line : 0).second)
-      add_fault(frame, refused.what() + call_chain(description_, frame));
+      add_fault(frame, refused.what() + (description_.is_offered ? "" : call_chain(description_, frame)));
     return !description_.is_offered && frame != nullptr &&
            description_.set_aside.insert(expression_at(*frame)).second && description_.set_aside.size() < most_tries;
   }

@@ -2,6 +2,7 @@
 
 // Runs the programs of linked.py serially and through Ferry, and prints a verdict for each. See run.py.
 
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -145,6 +146,9 @@ inline std::string verdict_of(const generated_case& one, u64 seed) try {
 inline int run_cases(const std::vector<generated_case>& cases, char** arguments) {
   for (std::size_t k = std::stoi(arguments[1]); k < cases.size(); ++k) {
     alarm(300);
+    // An interpreter would take minutes, and gigabytes, for the few heavy cases.
+    const itimerval patience{.it_value = {.tv_sec = std::getenv("OCLGRIND_NUM_THREADS") != nullptr ? 10 : 0}};
+    setitimer(ITIMER_VIRTUAL, &patience, nullptr);
     std::string verdict = "same";
     for (u64 seed = 1; seed <= 2 && verdict == "same"; ++seed)
       verdict = verdict_of(cases[k], std::hash<std::string>{}(cases[k].name) + seed);

@@ -3,7 +3,7 @@
 Devices get copies, with what Ferry says is not read poisoned, and only what it says is written comes back. So a wrong
 role or footprint shows as a wrong result. Bodies run a second time in chunks, each with its own footprint.
 Nests run under each schedule that applies to them, and some of them in chunks too. Linked programs have two
-files, and data that holds pointers.
+files, and data that holds pointers. OpenMP programs are compared with their own builds by Clang alone.
 """
 
 import argparse
@@ -24,6 +24,7 @@ import bodies
 import from_csmith
 import linked
 import nests
+import openmp
 
 HERE = Path(__file__).resolve().parent
 FERRY = Path(os.environ.get("FERRY_BUILD_DIR", HERE.parent.parent / "build")) / "bin" / "ferry"
@@ -40,6 +41,8 @@ FLAGS = [
 # The race detector clears every buffer after each launch, and a small device leaves few idle in the pool.
 OCLGRIND = ["oclgrind", "--check-api", "--data-races", "--global-mem-size", "2097152", "--num-threads", "1"]
 OCLGRIND_REPORT = re.compile(r"Invalid |[Dd]ata race|divergence|OCLGRIND|Oclgrind - ")
+# With more room, uploads would use several threads, which Oclgrind does not survive. The status is SIGVTALRM's.
+TOO_MUCH = re.compile(r"has no room|bytes of parameters|status -26")
 MOST_SCHEDULES = 12
 
 
@@ -54,6 +57,7 @@ class Kind:
     chunk_size: str = "512"
     schedules: bool = False
     has_second_file: bool = False
+    has_plain_build: bool = False
 
 
 # A nest that allows it is fused on a host that can fuse, and then every schedule must fuse alike.
@@ -80,7 +84,20 @@ KINDS = {
         chunk_size="4K",
         schedules=True,
     ),
+    "openmp": Kind(
+        openmp.generate,
+        headers=("openmp_harness.hpp",),
+        flags=("-fopenmp", "--offload"),
+        device="oclgrind",
+        has_plain_build=True,
+    ),
 }
+
+
+def build_plainly(folder, cases, listed):
+    (folder / "plain.cpp").write_text(f"{cases}std::vector<generated_case> plain_cases() {{ return {{{listed}}}; }}\n")
+    command = ["clang++-19", "-std=c++20", "-fopenmp", *FLAGS, f"-I{HERE}", "-c", "plain.cpp"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
 def build(kind, folder, names):
@@ -91,14 +108,20 @@ def build(kind, folder, names):
         listed = ", ".join(f'{{"{name}", {name}::run}}' for name in names)
         headers = "".join(f'#include "{header}"\n' for header in kind.headers)
         main = f"int main(int, char** given) {{ return run_cases({{{listed}}}, given); }}\n"
-        sources = {"main.cpp": f"{headers}{includes}{main}"}
+        sources = {"main.cpp": f"#define IS_FIRST_FILE\n{headers}{includes}{main}"}
         if kind.has_second_file:
-            sources["main.cpp"] = "#define IS_FIRST_FILE\n" + sources["main.cpp"]
             sources["second.cpp"] = f"#define IS_SECOND_FILE\n{headers}{includes}"
         for name, text in sources.items():
             (folder / name).write_text(text)
         command = [FERRY, "c++", *FLAGS, *kind.flags, f"-I{HERE}", *sources, "-o", "cases"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        done = build_plainly(folder, f"{headers}namespace {{\n{includes}}}\n", listed) if kind.has_plain_build else None
+        if done is None or done.returncode == 0:
+            done = subprocess.run(
+                command + ["plain.o"] * kind.has_plain_build, cwd=folder, capture_output=True, text=True
+            )
+        # An offered loop hides a fault of the compiler's behind a remark.
+        if done.returncode == 0 and "internal error" in done.stderr:
+            raise RuntimeError(done.stderr)
         if done.returncode == 0:
             break
         errors = dict(re.findall(r"(?m)^(?:\./)?(\w+)\.inc:[\d:]+ error: (.*)", done.stderr)[::-1])
@@ -133,6 +156,7 @@ def run_from(first, folder, names, given, variables):
         environment = {"FERRY_ZERO_COPY": "0"} | ({"FERRY_SCHEDULE": "each"} if kind.schedules else {}) | os.environ
         environment |= {"FERRY_CACHE_DIR": cache, "POCL_CACHE_DIR": f"{cache}/pocl"}
         environment["POCL_WORK_GROUP_SPECIALIZATION"] = "0"  # or PoCL compiles each kernel twice
+        environment["KMP_BLOCKTIME"] = "0"  # or more threads than cores spin at each barrier
         with subprocess.Popen(
             [*command, str(first), str(given.calls)],
             env=environment | variables,
@@ -171,7 +195,7 @@ def execute(folder, names, given, first=0, **variables):
 
 
 def verdict_on_opencl(folder, names, given, name):
-    """For a case that Oclgrind has no room for. With more room, uploads would use several threads, and crash it."""
+    """For a case that is too much for Oclgrind."""
     first = names.index(name)
     with closing(run_from(first, folder, names, given, {"FERRY_DEVICE": "opencl"})) as verdicts:
         return next(verdicts)[1]
@@ -201,7 +225,7 @@ def run_batch(seeds, given):
             ran, builds = dict.fromkeys(names, "built"), {}
         else:
             ran, builds = execute(folder, names, given)
-            too_large = [name for name in ran if given.device == "oclgrind" and "has no room" in ran[name]]
+            too_large = [name for name in ran if given.device == "oclgrind" and TOO_MUCH.search(ran[name])]
             ran |= {name: verdict_on_opencl(folder, names, given, name) for name in too_large}
             first = len(names) - round(len(names) * given.chunks)
             # Chunks are launched from several threads, which Oclgrind does not survive.
@@ -227,7 +251,7 @@ def parse_arguments():
     parser.add_argument(
         "--device",
         default=os.environ.get("FERRY_DEVICE"),
-        help="as in FERRY_DEVICE; `oclgrind` runs under its race detector, and is the default for linked and nests",
+        help="as in FERRY_DEVICE, or `oclgrind` for its race detector; each kind has its own default",
     )
     parser.add_argument("--keep", type=lambda path: Path(path).resolve(), help="a folder for the sources and programs")
     parser.add_argument(

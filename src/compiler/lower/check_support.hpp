@@ -2,14 +2,13 @@
 
 #include <llvm/IR/Function.h>
 #include <string>
-#include <string_view>
 
 #include "compiler/ir/refusal.hpp"
+#include "module/offered_words.hpp"
 
 namespace ferry::compiler {
 
-/// Ends the refusals that this would cure.
-inline constexpr std::string_view or_host_only = ", or wrap the body in ferry::host_only";
+using module::or_host_only;
 
 /// A call or a type that no device has. Each line with one is a mistake of its own.
 struct unsupported_use : refusal {

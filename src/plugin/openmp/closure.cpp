@@ -38,6 +38,8 @@ loop_closure::loop_closure(const worksharing_loop& loop, body_variables variable
       description_(parse_description(loop.pragma.types)),
       any_pointer_(description_.root),
       layout_{.rank = loop.rank(), .division = loop.division} {
+  description_.traits.recursion_depth = loop.pragma.recursion_depth;
+  description_.traits.scratch_bytes = loop.pragma.scratch_bytes;
   for (llvm::Value* each : variables_.values) {
     const named_variable* named = loop.variable_at(*each);
     add_field(*each, named != nullptr ? named->reference : type_of(each->getType()),
@@ -110,9 +112,9 @@ void loop_closure::add_folds() {
     layout_.keeps_own_folds |= keeps_own_fold(loop_, each) ? 1U : 0U;
   }
   size = take_room(size, 0, alignment);
-  description_.traits = {.kind = module::loop_kind::reduction,
-                         .value_size = size,
-                         .value_alignment = static_cast<std::int64_t>(alignment.value())};
+  description_.traits.kind = module::loop_kind::reduction;
+  description_.traits.value_size = size;
+  description_.traits.value_alignment = static_cast<std::int64_t>(alignment.value());
   alignment_ = std::max(alignment_, alignment);
   layout_.value_begin = take_room(root_.size, size, alignment);
   root_.fields.push_back({.offset = static_cast<std::int64_t>(layout_.value_begin), .type = add_type({.size = size})});

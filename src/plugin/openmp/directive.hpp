@@ -19,6 +19,7 @@ struct named_variable {
   std::string name;
   int type = none;
   int reference = none;
+  bool is_made_for_loop = false;  ///< by a `private` clause
 };
 
 struct directive {
@@ -28,8 +29,10 @@ struct directive {
   bool is_combined = false;  ///< It starts its own threads, as `parallel for` does.
   bool has_reduction = false;
   bool names_static_schedule = false;
-  bool names_chunk_size = false;
+  bool has_long_chunks = false;  ///< Its schedule names a chunk size, which may be more than one.
   unsigned collapsed = 1;
+  std::int64_t recursion_depth = 0;  ///< This and the next are as in loop_traits.
+  std::int64_t scratch_bytes = 0;
   std::string objection;  ///< why it stays on the host, if a clause says so
   std::vector<named_variable> variables;
   std::string types;  ///< a serialised loop_description, whose root is `void*`

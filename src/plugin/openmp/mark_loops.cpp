@@ -36,7 +36,8 @@ bool allows_device(const clang::OMPClause& clause) {
       clause.getClauseKind());
 }
 
-directive read_clauses(const clang::OMPLoopDirective& loop, const clang::SourceManager& files) {
+directive read_clauses(const clang::OMPLoopDirective& loop, const clang::ASTContext& context) {
+  const clang::SourceManager& files = context.getSourceManager();
   const clang::PresumedLoc place = files.getPresumedLoc(files.getExpansionLoc(loop.getBeginLoc()));
   const clang::OpenMPDirectiveKind kind = loop.getDirectiveKind();
   directive read{.file = place.getFilename(),
@@ -47,7 +48,9 @@ directive read_clauses(const clang::OMPLoopDirective& loop, const clang::SourceM
                  .collapsed = loop.getLoopsNumber()};
   if (const auto* schedule = loop.getSingleClause<clang::OMPScheduleClause>()) {
     read.names_static_schedule = schedule->getScheduleKind() == clang::OMPC_SCHEDULE_static;
-    read.names_chunk_size = schedule->getChunkSize() != nullptr;
+    const clang::Expr* size = schedule->getChunkSize();
+    const std::optional<llvm::APSInt> known = size != nullptr ? size->getIntegerConstantExpr(context) : std::nullopt;
+    read.has_long_chunks = size != nullptr && !(known && *known == 1);
   }
   for (const clang::OMPClause* clause : loop.clauses()) {
     if (!allows_device(*clause))
@@ -55,6 +58,15 @@ directive read_clauses(const clang::OMPLoopDirective& loop, const clang::SourceM
                                    llvm::omp::getOpenMPClauseName(clause->getClauseKind()).str());
   }
   return read;
+}
+
+bool is_listed_as_private(const clang::OMPLoopDirective& loop, const clang::Decl& variable) {
+  const auto is_it = [&](const clang::Expr* item) {
+    const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(item->IgnoreParenImpCasts());
+    return name != nullptr && name->getDecl() == &variable;
+  };
+  return llvm::any_of(loop.getClausesOfKind<clang::OMPPrivateClause>(),
+                      [&](const clang::OMPPrivateClause* clause) { return llvm::any_of(clause->varlists(), is_it); });
 }
 
 /// The mentions of variables and of `this` that the code generator can evaluate at the top of the body.
@@ -109,9 +121,27 @@ class mention_finder {
   llvm::DenseSet<const clang::Decl*> skipped_;
 };
 
+/// A program that includes none of Ferry's headers may still set a body's limits.
+std::int64_t number_in_macro(clang::Preprocessor& macros, llvm::StringRef name, std::int64_t least,
+                             std::int64_t otherwise) {
+  const clang::MacroInfo* macro = macros.getMacroInfo(macros.getIdentifierInfo(name));
+  if (macro == nullptr) return otherwise;
+  std::int64_t number = 0;
+  if (macro->getNumTokens() == 1 &&
+      !llvm::StringRef(macros.getSpelling(macro->tokens().front())).getAsInteger(0, number) && number >= least)
+    return number;
+  macros.Diag(macro->getDefinitionLoc(), macros.getDiagnostics().getCustomDiagID(
+                                             clang::DiagnosticsEngine::Error,
+                                             "ferry: for OpenMP's loops, define %0 as a plain number of at least %1"))
+      << name << static_cast<int>(least);
+  return otherwise;
+}
+
 class loop_marker_maker {
  public:
-  explicit loop_marker_maker(clang::ASTContext& context) : context_(context) {
+  loop_marker_maker(clang::ASTContext& context, clang::Preprocessor& macros) : context_(context) {
+    limits_.recursion_depth = number_in_macro(macros, "FERRY_RECURSION_DEPTH", 1, limits_.recursion_depth);
+    limits_.scratch_bytes = number_in_macro(macros, "FERRY_SCRATCH_BYTES", 0, limits_.scratch_bytes);
     clang::FunctionProtoType::ExtProtoInfo details;
     details.Variadic = true;
     const clang::QualType type = context.getFunctionType(context.VoidTy, {context.VoidPtrTy}, details);
@@ -149,7 +179,9 @@ class loop_marker_maker {
 
   clang::Expr* call_for(const clang::OMPLoopDirective& loop, llvm::ArrayRef<clang::Expr*> mentions) {
     const clang::SourceLocation location = loop.getBeginLoc();
-    directive described = read_clauses(loop, context_.getSourceManager());
+    directive described = read_clauses(loop, context_);
+    described.recursion_depth = limits_.recursion_depth;
+    described.scratch_bytes = limits_.scratch_bytes;
     loop_description table{.is_offered = true};
     type_describer types(context_, table.types);
     table.root = types.describe(context_.VoidPtrTy);
@@ -158,7 +190,8 @@ class loop_marker_maker {
       const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(mention);
       const clang::QualType type = name != nullptr ? mention->getType() : mention->getType()->getPointeeType();
       described.variables.push_back({name != nullptr ? name->getDecl()->getNameAsString() : "", types.describe(type),
-                                     types.describe(context_.getLValueReferenceType(type))});
+                                     types.describe(context_.getLValueReferenceType(type)),
+                                     name != nullptr && is_listed_as_private(loop, *name->getDecl())});
       arguments.push_back(name == nullptr ? mention
                                           : clang::UnaryOperator::Create(context_, mention, clang::UO_AddrOf,
                                                                          context_.VoidPtrTy, clang::VK_PRValue,
@@ -177,15 +210,17 @@ class loop_marker_maker {
   }
 
   clang::ASTContext& context_;
+  module::loop_traits limits_;
   clang::FunctionDecl* marker_;
   llvm::DenseSet<const clang::Stmt*> marked_;
 };
 
 }  // namespace
 
-void mark_loops(clang::ASTContext& context, llvm::ArrayRef<clang::OMPLoopDirective*> loops) {
+void mark_loops(clang::ASTContext& context, clang::Preprocessor& macros,
+                llvm::ArrayRef<clang::OMPLoopDirective*> loops) {
   if (loops.empty()) return;
-  loop_marker_maker markers(context);
+  loop_marker_maker markers(context, macros);
   for (clang::OMPLoopDirective* loop : loops) {
     if (shares_iterations(loop->getDirectiveKind()) &&
         !loop->getInnermostCapturedStmt()->getCapturedDecl()->isDependentContext())

@@ -174,7 +174,7 @@ void offer_before_forks(llvm::Function& microtask, llvm::Function* copy, llvm::C
 void form_teams(llvm::Module& host, const llvm::DenseSet<llvm::Function*>& combined) {
   llvm::Function* forker = host.getFunction("__kmpc_fork_call");
   // A thread that leaves a cancelled region would leave the others waiting at a loop.
-  if (forker == nullptr || host.getFunction("__kmpc_cancel_barrier") != nullptr) return;
+  if (forker == nullptr || host.getFunction("__kmpc_cancel") != nullptr) return;
   for (llvm::User* user : llvm::to_vector(forker->users())) {
     auto* fork = llvm::dyn_cast<llvm::CallInst>(user);
     auto* microtask =

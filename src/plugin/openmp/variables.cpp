@@ -1,9 +1,13 @@
 #include "plugin/openmp/variables.hpp"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+
+#include <limits>
 
 #include "plugin/openmp/match_folds.hpp"
 
@@ -72,14 +76,11 @@ class variable_sorter {
     if (!place.isStaticAlloca()) return false;
     const bool is_only_inside = llvm::all_of(
         place.users(), [&](const llvm::User* user) { return loop_.contains(*user) || is_lifetime_marker(*user); });
-    const thread_variable variable{&place, type_of_accesses(place)};
-    // Within a chunk of a known size, a program can tell which iteration of its thread came before.
-    const bool may_carry = loop_.pragma.names_chunk_size && loop_.variable_at(place) != nullptr &&
-                           variable.type != nullptr && is_read_from(*loop_.body.front(), variable, loop_.header);
-    if (is_only_inside && !may_carry) {
+    if ((is_only_inside && !may_carry_values(place)) || is_iterator_of_loop(place)) {
       sorted_.locals.push_back(&place);
       return true;
     }
+    const thread_variable variable{&place, type_of_accesses(place)};
     if (variable.type == nullptr || has_other_names(place)) return false;
     if (accesses_in<llvm::StoreInst>(loop_, place).empty()) {
       sorted_.copies.push_back(variable);
@@ -91,6 +92,24 @@ class variable_sorter {
       sorted_.locals.push_back(&place);
     }
     return true;
+  }
+
+  /// Of a variable that only the body uses. To read what another iteration left, the program must know which one its
+  /// thread ran before. It does within a chunk of a known size, and from an earlier run of the loop.
+  bool may_carry_values(const llvm::AllocaInst& place) const {
+    const named_variable* named = loop_.variable_at(place);
+    if (named == nullptr) return false;
+    const bool runs_again = llvm::isPotentiallyReachable(loop_.header, loop_.start->getParent(), nullptr, &dominators_);
+    return loop_.pragma.has_long_chunks || (runs_again && !named->is_made_for_loop);
+  }
+
+  /// The pragma lists none that the loop declares itself. Clang sets those by a copy as each iteration starts.
+  bool is_iterator_of_loop(llvm::AllocaInst& place) const {
+    const auto is_set_anew = [&](const llvm::MemCpyInst* copy) {
+      return copy->getRawDest() == &place && copy->getParent() == loop_.body.front();
+    };
+    return loop_.variable_at(place) == nullptr &&
+           llvm::any_of(accesses_in<llvm::MemCpyInst>(loop_, place), is_set_anew);
   }
 
   void sort_carried() {
@@ -123,7 +142,8 @@ class variable_sorter {
   bool has_other_names(const llvm::AllocaInst& place) const {
     return llvm::any_of(place.users(),
                         [](const llvm::User* user) { return llvm::isa<llvm::GetElementPtrInst>(user); }) ||
-           llvm::PointerMayBeCapturedBefore(&place, true, true, loop_.header->getTerminator(), &dominators_);
+           llvm::PointerMayBeCapturedBefore(&place, true, true, loop_.header->getTerminator(), &dominators_, false,
+                                            std::numeric_limits<unsigned>::max());
   }
 
   /// Whether some way from the block, short of `end`, may read the value that the variable has there.

@@ -1,0 +1,179 @@
+"""Programs that know nothing of Ferry, built with --offload."""
+
+import os
+import re
+import shutil
+
+import pytest
+from conftest import BUILD, FERRY, PROGRAMS, ROOT, fake, line_of, run
+
+SOURCES = PROGRAMS / "offload"
+HEAT = ROOT / "examples" / "openmp" / "heat.c"
+THREADS = {"OMP_NUM_THREADS": 3, "KMP_BLOCKTIME": 0}
+COPYING = {"FERRY_DEVICE": "opencl", "FERRY_ZERO_COPY": 0}
+OCLGRIND = ["oclgrind", "--data-races", "--num-threads", "1", "--global-mem-size", "2097152"]
+
+
+def build(folder, *arguments):
+    """The program, and what the compiler said."""
+    driver = "cc" if any(str(each).endswith(".c") for each in arguments) else "c++"
+    done = run(FERRY, driver, "--offload", "-Wall", "-Werror", *arguments, "-o", folder / "app", "-lm")
+    assert "internal error" not in done.stderr
+    return folder / "app", done.stderr
+
+
+def lines_marked(source, mark):
+    return {number for number, line in enumerate(source.read_text().splitlines(), 1) if re.search(mark, line)}
+
+
+def lines_traced(trace, source, event):
+    return {int(line) for line in re.findall(rf"(?m)^ferry: {event}, .*{source.name}:(\d+)$", trace)}
+
+
+def check_places(program, source, device="oclgrind", skipped=()):
+    """Oclgrind starts a kernel in a fraction of PoCL's time, and sees races."""
+    under = OCLGRIND if device == "oclgrind" else []
+    done = run(*under, program, FERRY_DEVICE=device, FERRY_ZERO_COPY=0, FERRY_TRACE=1, **THREADS)
+    assert not re.search("Invalid |[Dd]ata race", done.stderr)
+    assert lines_traced(done.stderr, source, r"(?!host)\S+ launch") == lines_marked(source, "// on device") - {*skipped}
+    left = lines_traced(done.stderr, source, "host as written")
+    assert lines_marked(source, "on host$") <= left
+    assert not left & lines_marked(source, "on device$")
+
+
+@pytest.fixture(scope="module")
+def heat(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("heat"), "-fopenmp", "-O2", HEAT)[0]
+
+
+@pytest.fixture(scope="module")
+def plain_result(tmp_path_factory):
+    program = tmp_path_factory.mktemp("plain") / "heat"
+    run("clang-19", "-O2", HEAT, "-o", program, "-lm")
+    return run(program, "200").stdout
+
+
+@pytest.mark.parametrize("flags", [["-O2"], ["-O0", "-g"]], ids=" ".join)
+def test_openmp_loops(tmp_path, flags):
+    source = SOURCES / "loops.cpp"
+    program, remarks = build(tmp_path, "-fopenmp", "-Wno-openmp-mapping", *flags, source, SOURCES / "helpers.cpp")
+    check_places(program, source)
+    run(program, FERRY_DEVICE="host", **THREADS)
+    run(program, **THREADS)
+    stays = r":\d+: remark: ferry: the loop stays on the host: "
+    assert re.search(rf"loops.cpp:{line_of(source, 'parallel for ordered')}{stays}this `ordered` clause", remarks)
+    assert re.search(
+        rf"helpers.cpp:{line_of(SOURCES / 'helpers.cpp', 'getenv')}{stays}'getenv' has no visible", remarks
+    )
+    assert "ferry::" not in remarks
+
+
+@pytest.mark.parametrize("flags", [["-O1"], ["-O2", "-flto"], ["-save-temps=obj"]], ids=" ".join)
+def test_openmp_in_c(tmp_path, flags):
+    check_places(build(tmp_path, "-fopenmp", *flags, SOURCES / "arrays.c")[0], SOURCES / "arrays.c")
+
+
+def test_openmp_on_each_back_end(tmp_path, device):
+    check_places(build(tmp_path, "-fopenmp", SOURCES / "arrays.c")[0], SOURCES / "arrays.c", device)
+
+
+def test_parallel_algorithms(tmp_path):
+    program, _ = build(tmp_path, "-Wno-deprecated-declarations", SOURCES / "policies.cpp")
+    check_places(program, SOURCES / "policies.cpp")
+    run(program)
+
+
+def test_parallel_algorithms_in_cpp17(tmp_path):
+    source = SOURCES / "policies.cpp"
+    program, _ = build(tmp_path, "-std=c++17", "-Wno-deprecated-declarations", "-Wno-unused", source)
+    check_places(program, source, skipped=range(line_of(source, "#if __cplusplus"), line_of(source, "#endif")))
+
+
+def test_without_the_flag_no_loop_is_offered(tmp_path):
+    run(FERRY, "cc", "-fopenmp", HEAT, "-o", tmp_path / "app", "-lm")
+    assert run(tmp_path / "app", "40", FERRY_TRACE=1, **COPYING).stderr == ""
+
+
+def test_a_bodys_limits_can_be_set(tmp_path):
+    (tmp_path / "app.c").write_text(
+        "#include <stdlib.h>\nint a[9];\nint main() {\n#pragma omp parallel for\n"
+        "for (int i = 0; i < 9; ++i) { int* own = calloc(i + 1, 4); own[a[i]] = 1; a[i] = *own; free(own); }\n}"
+    )
+    for size in (4096, 8192):
+        build(tmp_path, "-fopenmp", f"-DFERRY_SCRATCH_BYTES={size}", tmp_path / "app.c")
+        assert f" {size} bytes".encode() in (tmp_path / "app").read_bytes()
+
+
+def test_auto_opens_a_gpu_only_when_it_may_pay(heat):
+    small = run(heat, "20", FERRY_TRACE=1, LD_DEBUG="files", **fake("gpu")).stderr
+    assert "too short to pay for opening a GPU" in small
+    assert "libpocl" not in small
+    assert re.search(r"opencl:0 launch", run(heat, "1200", FERRY_TRACE=1, **fake("gpu")).stderr)
+
+
+def test_a_missing_device_is_an_error(heat):
+    done = run(heat, "20", check=False, FERRY_DEVICE="no such device")
+    assert done.returncode == 1
+    assert done.stderr.startswith("ferry: no device matches 'no such device'")
+
+
+def test_the_report_as_a_table(heat, plain_result):
+    done = run(heat, "200", FERRY_REPORT=1, **COPYING)
+    assert done.stdout == plain_result
+    assert done.stderr.startswith("ferry: Devices ran 194 calls in ")
+    line = line_of(HEAT, "collapse(2)")
+    assert re.search(rf"(?m)heat.c:{line} +opencl:0 +97 +[\d.]+ m?s +[\d.]+ kB +0 B$", done.stderr)
+    assert "serial code" not in done.stderr
+    on_host = run(heat, "200", FERRY_REPORT=1, FERRY_DEVICE="host").stderr
+    assert re.search(rf"(?m)heat.c:{line} +host +97 .* the host was asked for$", on_host)
+
+
+def test_the_report_as_a_page_names_a_serial_loop(tmp_path, plain_result):
+    source = tmp_path / "é <b>&.c"
+    shutil.copy(HEAT, source)
+    program, _ = build(tmp_path, "-fopenmp", "-O2", "-DSERIAL_TEST", source)
+    done = run(program, "200", cwd=tmp_path, FERRY_REPORT="my report.html", **COPYING)
+    assert (done.stdout, done.stderr) == (plain_result, "")
+    page = (tmp_path / "my report.html").read_text(encoding="utf-8")
+    assert re.search(rf"é &#60;b&#62;&#38;.c:{line_of(HEAT, 'fmax')}: serial code here fetched .*, 96 times", page)
+    assert len(re.findall(r'<i style="left', page.split("<b>Kernels")[1].split("</div>")[0])) == 97
+
+
+@pytest.mark.parametrize("setting", ["report.txt", "no folder/report.html"])
+def test_a_bad_report_is_refused_before_any_work(heat, tmp_path, setting):
+    done = run(heat, "20", check=False, cwd=tmp_path, FERRY_REPORT=setting)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("ferry: FERRY_REPORT") and setting in done.stderr
+
+
+CMAKE_LINES = """cmake_minimum_required(VERSION 3.20)
+project(heat C CXX)
+find_package(OpenMP REQUIRED COMPONENTS C)
+add_executable(heat heat.c)
+target_link_libraries(heat OpenMP::OpenMP_C m)
+"""
+MESON_LINES = """project('heat', 'c')
+executable('heat', 'heat.c', dependencies: [dependency('openmp'), meson.get_compiler('c').find_library('m')])
+"""
+CMAKE = "cmake -GNinja -S . -B out -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=.. {} && ninja -C out"
+RECIPES = {
+    "make": ({"Makefile": "CFLAGS = -fopenmp\nLDLIBS = -lm\nheat:\n"}, 'make CC="ferry cc --offload"'),
+    "cmake": ({"CMakeLists.txt": CMAKE_LINES}, 'CC="ferry-cc --offload" ' + CMAKE.format("")),
+    "ferry_target": (
+        {"CMakeLists.txt": CMAKE_LINES + "find_package(ferry)\nferry_target(heat OFFLOAD)\n"},
+        "CC=clang-19 CXX=clang++-19 " + CMAKE.format('-DCMAKE_PREFIX_PATH="$PREFIX"'),
+    ),
+    "meson": ({"meson.build": MESON_LINES}, 'CC="ferry-cc --offload" meson setup out && ninja -C out && mv out/heat .'),
+    "mpicc": ({}, 'OMPI_CC="ferry-cc --offload" mpicc -fopenmp heat.c -o heat -lm'),
+}
+
+
+@pytest.mark.parametrize("system", RECIPES)
+def test_build_systems_need_only_the_compiler(tmp_path, system):
+    files, command = RECIPES[system]
+    shutil.copy(HEAT, tmp_path)
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    path = os.pathsep.join([str(BUILD / "bin"), str(ROOT / ".venv" / "bin"), os.environ["PATH"]])
+    run("sh", "-c", command, cwd=tmp_path, PATH=path, PREFIX=BUILD)
+    assert "Devices ran 194 calls" in run(tmp_path / "heat", "200", FERRY_REPORT=1, **COPYING).stderr
