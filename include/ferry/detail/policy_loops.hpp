@@ -379,6 +379,44 @@ In is_sorted_until(const Call& call, In first, In last, const Compare& compare =
   return policies::find_where(call, first, last, test);
 }
 
+/// Whether an element is greater than its parent in a heap.
+template <class In, class Compare>
+auto test_of_parent(In first, const Compare& compare) {
+  return [=](auto i) { return i > 0 && detail::call_own(compare, FERRY_AT(first, (i - 1) / 2), FERRY_AT(first, i)); };
+}
+
+template <class Call, class In, class Compare = std::less<>, class = input<In>>
+In is_heap_until(const Call& call, In first, In last, const Compare& compare = {}) {
+  return policies::find_where(call, first, last, policies::test_of_parent(first, compare));
+}
+
+template <class Call, class In, class Compare = std::less<>, class = input<In>>
+bool is_heap(const Call& call, In first, In last, const Compare& compare = {}) {
+  return holds_for_all<In>(call, policies::length(first, last), policies::negated(policies::test_of_parent(first, compare)));
+}
+
+template <class Call, class In, class Other, class Predicate = std::equal_to<>, class = input<In>, class = input<Other>>
+In find_first_of(const Call& call, In first, In last, Other other, Other end, const Predicate& predicate = {}) {
+  return policies::find_where(call, first, last, [=, choices = policies::length(other, end)](auto i) {
+    for (std::int64_t k = 0; k < choices; ++k) {
+      if (detail::call_own(predicate, FERRY_AT(first, i), FERRY_AT(other, k))) return true;
+    }
+    return false;
+  });
+}
+
+template <class Call, class In, class Other, class Predicate = std::equal_to<>, class = input<In>, class = input<Other>>
+In search(const Call& call, In first, In last, Other other, Other end, const Predicate& predicate = {}) {
+  const std::int64_t wanted = policies::length(other, end);
+  return policies::find_where(call, first, last, [=, last_start = policies::length(first, last) - wanted](auto i) {
+    if (i > last_start) return false;
+    for (std::int64_t k = 0; k < wanted; ++k) {
+      if (!detail::call_own(predicate, FERRY_AT(first, i + k), FERRY_AT(other, k))) return false;
+    }
+    return true;
+  });
+}
+
 template <class Call, class In, class Other, class Predicate>
 std::pair<In, Other> first_mismatch(const Call& call, In first, Other other, std::int64_t count,
                                     const Predicate& predicate) {
@@ -457,6 +495,12 @@ FERRY_OVERLOAD_RANGE(adjacent_find)
 FERRY_OVERLOAD_RANGE_1(adjacent_find)
 FERRY_OVERLOAD_RANGE(is_sorted_until)
 FERRY_OVERLOAD_RANGE_1(is_sorted_until)
+FERRY_OVERLOAD_RANGE(is_heap_until)
+FERRY_OVERLOAD_RANGE_1(is_heap_until)
+FERRY_OVERLOAD_RANGE(is_heap)
+FERRY_OVERLOAD_RANGE_1(is_heap)
+FERRY_OVERLOAD_TWO_RANGES(find_first_of)
+FERRY_OVERLOAD_TWO_RANGES(search)
 FERRY_OVERLOAD_RANGE_1(mismatch)
 FERRY_OVERLOAD_RANGE_2(mismatch)
 FERRY_OVERLOAD_TWO_RANGES(mismatch)

@@ -138,6 +138,9 @@ void folds() {
   SAME(find_if_not, ALL(a), [](int x) { return x < 99; });     // on device
   SAME(adjacent_find, ALL(b));                                 // on device
   SAME(is_sorted_until, ALL(a));                               // on device
+  SAME(is_heap_until, b.begin() + 47, b.end());  // on device
+  SAME(find_first_of, ALL(a), b.begin() + 9, b.begin() + 12);  // on device
+  SAME(search, ALL(a), b.begin() + 30, b.begin() + 34);  // on device
   SAME(mismatch, ALL(a), b.begin());                           // on device
 }
 
