@@ -53,10 +53,12 @@ def plain_result(tmp_path_factory):
     return run(program, "200").stdout
 
 
-@pytest.mark.parametrize("flags", [["-O2"], ["-O0", "-g"]], ids=" ".join)
+@pytest.mark.parametrize("flags", [["-O2", "-g"], ["-O0"]], ids=" ".join)
 def test_openmp_loops(tmp_path, flags):
     source = SOURCES / "loops.cpp"
-    program, remarks = build(tmp_path, "-fopenmp", "-Wno-openmp-mapping", *flags, source, SOURCES / "helpers.cpp")
+    program, remarks = build(
+        tmp_path, "-fopenmp", "-Wno-openmp-mapping", "-Wno-pass-failed", *flags, source, SOURCES / "helpers.cpp"
+    )
     check_places(program, source)
     run(program, FERRY_DEVICE="host", **THREADS)
     run(program, **THREADS)

@@ -10,6 +10,7 @@ add_library(ferry_compiler STATIC
   analysis/hazard.cpp
   analysis/inner_loops.cpp
   analysis/linear_form.cpp
+  analysis/partial_results.cpp
   analysis/races.cpp
   analysis/shape.cpp
   analysis/shared_updates.cpp

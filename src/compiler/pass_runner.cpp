@@ -16,13 +16,9 @@ namespace ferry::compiler {
 namespace {
 
 void verify_after(const pass& step, const llvm::Function& function) {
-  static const bool is_asked = [] {
-    const char* given = std::getenv("FERRY_VERIFY");
-    return given != nullptr && std::string_view(given) == "1";
-  }();
   std::string faults;
   llvm::raw_string_ostream out(faults);
-  if (is_asked && llvm::verifyFunction(function, &out))
+  if (is_verifying() && llvm::verifyFunction(function, &out))
     throw std::logic_error(fmt::format("the IR is invalid after {}: {}", step.name, faults));
 }
 
@@ -47,6 +43,14 @@ std::string name_for_dump(loop_code& loop) {
 }
 
 }  // namespace
+
+bool is_verifying() {
+  static const bool is_asked = [] {
+    const char* given = std::getenv("FERRY_VERIFY");
+    return given != nullptr && std::string_view(given) == "1";
+  }();
+  return is_asked;
+}
 
 pass_runner::pass_runner(compilation& unit) : unit_(unit) {
   // A refused loop is dumped as the user wrote it, and not again for each further reason.

@@ -8,6 +8,9 @@
 
 namespace ferry::compiler {
 
+/// Whether FERRY_VERIFY asks for LLVM's verifier.
+bool is_verifying();
+
 /// A fault of the verifier's is a std::logic_error that names the pass, and one of the folder's a module::dump_error.
 class pass_runner {
  public:

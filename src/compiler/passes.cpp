@@ -6,6 +6,7 @@
 
 #include "compiler/analysis/alternatives.hpp"
 #include "compiler/analysis/barriers.hpp"
+#include "compiler/analysis/partial_results.hpp"
 #include "compiler/analysis/races.hpp"
 #include "compiler/analysis/shape.hpp"
 #include "compiler/analysis/shared_updates.hpp"
@@ -114,6 +115,11 @@ constexpr pass passes_of_a_hook[] = {
     {"split_aggregates", [](compilation& unit, hook& at) { split_aggregates(*at.function, unit.llvm_passes); }},
     {"expand_intrinsics", on_function<expand_intrinsics>},
     {"correct_alignments", on_hook<correct_alignments>},
+    {"check_partial_results", on_hook<check_partial_results>,
+     [](compilation& unit, const hook& at) {
+       return at.runs_for_each_index && unit.loop.description().partial_results[1] > 0;
+     },
+     pass_product::manifest},
 
     {"contract_as_host", [](compilation& unit, hook& at) { contract_as_host(*at.function, *unit.original); },
      [](compilation& unit, const hook&) { return unit.loop.description().runs_natively; }},

@@ -3,6 +3,7 @@
 // A module is all that a front end hands to the runtime: device functions as text, and a manifest.
 // Users' binaries embed it, so docs/module-format.md says what may change.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -27,6 +28,16 @@ struct byte_range {
   bool overlaps(const byte_range& other) const { return begin < other.end && other.begin < end; }
   friend auto operator<=>(const byte_range&, const byte_range&) = default;
 };
+
+inline bool contains(byte_range outer, byte_range inner) {
+  return outer.begin <= inner.begin && inner.end <= outer.end;
+}
+
+/// The least range that holds both.
+inline byte_range hull(byte_range a, byte_range b) {
+  if (a.empty() || b.empty()) return b.empty() ? a : b;
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
 
 enum class source_kind : std::uint8_t {
   root,      ///< the object that holds the body

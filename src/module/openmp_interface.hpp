@@ -61,11 +61,9 @@ struct loop_offer {
   loop_site* site;
   void* closure;
   iterations all;
-  iterations share;             ///< only with shares::blocks
-  std::uint64_t periods[2];     ///< how many iterations pass in one step of the first index, and of the second
-  void (*barrier)(void*, int);  ///< libomp's, with its two arguments
-  void* barrier_place;
-  std::int64_t barrier_thread;
+  iterations share;          ///< only with shares::blocks
+  std::uint64_t periods[2];  ///< how many iterations pass in one step of the first index, and of the second
+  std::uint64_t threads;     ///< of the team, or of the one that would be forked
 };
 
 /// What became of a thread's iterations. From `ran_own` on, its closure has the folds' value.
@@ -75,6 +73,8 @@ enum class outcome : std::uint8_t { left_to_host, ran_elsewhere, ran_own, ran_la
 struct team {
   std::uint64_t latest_loop;
   void* arrivals;
+  std::uint64_t arrived;
+  std::uint64_t is_locked;
 };
 
 // `level` counts the parallel regions and leagues round the caller.

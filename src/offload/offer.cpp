@@ -71,25 +71,25 @@ bool offer_history::may_use_device(const std::function<double()>& seconds) {
   return !runtime::automatic_device().is_host() || decline("there is no GPU");
 }
 
+bool offer_history::sit_out(std::string_view reason) {
+  // Finding a dependence or building a kernel takes long, so a loop that keeps failing is tried ever more rarely.
+  end_of_pause_ = calls_ + pause_ - 1;
+  pause_ = 4 * pause_;
+  if (const std::string place = runtime::prefix(runtime::label_of(where_)); reason.starts_with(place))
+    reason.remove_prefix(place.size());
+  return decline(module::in_offered_words(std::string(reason)));
+}
+
 bool offer_history::attempt(runtime::promise given, const std::function<void()>& work) {
-  const auto sit_out = [&](const error& cause) {
-    // Finding a dependence or building a kernel takes long, so a loop that keeps failing is tried ever more rarely.
-    end_of_pause_ = calls_ + pause_ - 1;
-    pause_ = 4 * pause_;
-    std::string_view reason = cause.what();
-    if (const std::string place = runtime::prefix(runtime::label_of(where_)); reason.starts_with(place))
-      reason.remove_prefix(place.size());
-    return decline(module::in_offered_words(std::string(reason)));
-  };
   try {
     const runtime::promise_scope scope(given, where_);
     work();
   } catch (const argument_error& cause) {
-    return sit_out(cause);
+    return sit_out(cause.what());
   } catch (const build_error& cause) {
-    return sit_out(cause);
+    return sit_out(cause.what());
   } catch (const out_of_memory& cause) {
-    return sit_out(cause);
+    return sit_out(cause.what());
   }
   pause_.store(1, std::memory_order_relaxed);
   return true;

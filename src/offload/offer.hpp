@@ -40,6 +40,8 @@ class offer_history {
 
   /// Says why this call stays on the host, and returns false.
   bool decline(std::string_view reason) const;
+  /// The same, for a reason that the next calls are likely to meet too.
+  bool sit_out(std::string_view reason);
 
  private:
   explicit offer_history(const std::source_location& where) : where_(where) {}

@@ -58,7 +58,8 @@ private_writes private_writes_of(const module::module& code, const openmp::loop_
 
 /// Empty if the iterations are no whole steps of the first index, or if a nest's index needs more than 32 bits.
 std::optional<detail::index_box> box_of(const loop_offer& offer, openmp::iterations run) {
-  detail::index_box box{.rank = offer.site->layout.rank, .first = {run.first}, .count = {run.last - run.first + 1, 1, 1}};
+  detail::index_box box{
+      .rank = offer.site->layout.rank, .first = {run.first}, .count = {run.last - run.first + 1, 1, 1}};
   if (box.rank == 1) return box;
   const std::uint64_t period = offer.periods[0];
   if (box.first[0] % period != 0 || box.count[0] % period != 0) return std::nullopt;
@@ -109,9 +110,11 @@ void run_arrivals(std::span<arrival* const> team, bool is_combined) {
   const bool is_uniform =
       std::ranges::all_of(team, [&](const arrival* each) { return are_alike(first, *each->offer); });
 
-  // The pragma vouches only for memory that the threads share. Two threads that are alike reach no other.
-  const bool is_all_shared = !writes.to_variables && layout.partials_begin == layout.partials_end &&
-                             (is_combined ? !writes.through_variables : team.size() > 1 && is_uniform);
+  // The pragma vouches only for memory that the threads share. Two threads that are alike reach no other, but one
+  // thread alone may count on its order.
+  const bool is_all_shared = first.threads > 1 && !writes.to_variables &&
+                             layout.partials_begin == layout.partials_end &&
+                             (is_combined ? !writes.through_variables : is_uniform);
   const runtime::promise given = is_all_shared ? runtime::promise::independent : runtime::promise::nothing;
 
   const bool shares_matter = team.size() > 1 && (!is_uniform || writes.to_variables || layout.keeps_own_folds != 0);
@@ -122,7 +125,6 @@ void run_arrivals(std::span<arrival* const> team, bool is_combined) {
   } else if (run_on_a_device(first, first.all, given, 1)) {
     for (arrival* each : team) each->result = each == team.front() ? outcome::ran_last : outcome::ran_elsewhere;
   }
-  if (team.front()->result == outcome::left_to_host) history_of(site).begin_host_run();
 }
 
 }  // namespace ferry::offload

@@ -15,6 +15,7 @@ struct arrival {
   int thread = 0;
   openmp::outcome result = openmp::outcome::left_to_host;
   arrival* next = nullptr;
+  std::atomic<bool> may_leave = false;
 };
 
 offer_history& history_of(openmp::loop_site& site);

@@ -15,20 +15,13 @@
 namespace ferry::runtime {
 
 using module::byte_range;
+using module::contains;
+using module::hull;
 
 inline byte_range intersection(byte_range a, byte_range b) {
   return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
 }
 inline byte_range moved(byte_range range, std::int64_t by) { return {range.begin + by, range.end + by}; }
-inline bool contains(byte_range outer, byte_range inner) {
-  return outer.begin <= inner.begin && inner.end <= outer.end;
-}
-
-/// The least range that holds both.
-inline byte_range hull(byte_range a, byte_range b) {
-  if (a.empty() || b.empty()) return b.empty() ? a : b;
-  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
-}
 
 inline std::int64_t address_of(const void* pointer) { return std::bit_cast<std::int64_t>(pointer); }
 inline std::byte* pointer_to(std::int64_t address) { return std::bit_cast<std::byte*>(address); }

@@ -46,7 +46,8 @@ void offer_algorithm(call_place where, std::uint64_t count, callback with_ferry,
 template <class Function, class... Argument>
 decltype(auto) call_own(const Function& function, Argument&&... arguments) {
   if constexpr (std::is_invocable_v<const Function&, Argument...>) {
-    return std::invoke(function, std::forward<Argument>(arguments)...);
+    // The library calls an object that is not const, which may have an overload of its own.
+    return std::invoke(const_cast<Function&>(function), std::forward<Argument>(arguments)...);
   } else {
     Function own = function;
     using result = std::decay_t<std::invoke_result_t<Function&, Argument...>>;

@@ -3,7 +3,9 @@
 // The standard's parallel algorithms that stand on Ferry's scans, selections and sorts. They take contiguous elements
 // that copy as bytes.
 
-#include <ferry/algorithm.hpp>
+#include <ferry/algorithms/search.hpp>
+#include <ferry/algorithms/select.hpp>
+#include <ferry/algorithms/sort.hpp>
 #include <ferry/detail/policy_overloads.hpp>
 #include <span>
 
@@ -36,6 +38,22 @@ auto marked(const Function& function) {
   }
 }
 
+/// A predicate's result need not be one that can be copied.
+template <class Predicate>
+auto as_test(const Predicate& predicate) {
+  auto test = [predicate](auto&... elements) { return static_cast<bool>(detail::call_own(predicate, elements...)); };
+  return offered<decltype(test)>{std::move(test)};
+}
+
+template <class In, class Compare>
+auto marked_test(const Compare& compare) {
+  if constexpr (is_standard<Compare>) {
+    return marked<In>(compare);
+  } else {
+    return policies::as_test(compare);
+  }
+}
+
 template <class In>
 auto span_of(In first, In last) {
   return std::span(std::to_address(first), static_cast<std::size_t>(last - first));
@@ -53,7 +71,8 @@ It offer_for_place(const Call& call, std::int64_t count, It start, const WithFer
 template <class Call, stored In, class Compare = std::less<>>
 void stable_sort(const Call& call, In first, In last, const Compare& compare = {}) {
   detail::offer_call(
-      call.where, last - first, [&] { ferry::stable_sort(policies::span_of(first, last), marked<In>(compare)); }, call);
+      call.where, last - first, [&] { ferry::stable_sort(policies::span_of(first, last), marked_test<In>(compare)); },
+      call);
 }
 
 template <class Call, stored In, class Compare = std::less<>>
@@ -80,7 +99,7 @@ template <class Call, stored In, stored_like<In> Other, stored_like<In> Out, cla
 Out merge(const Call& call, In first, In last, Other other, Other end, Out out, const Compare& compare = {}) {
   return policies::offer_for_place(call, (last - first) + (end - other), out, [&] {
     return ferry::merge(policies::span_of(first, last), policies::span_of(other, end), std::to_address(out),
-                        marked<In>(compare));
+                        marked_test<In>(compare));
   });
 }
 
@@ -89,14 +108,14 @@ Out merge(const Call& call, In first, In last, Other other, Other end, Out out, 
 template <class Call, stored In, class Compare = std::less<>>
 In min_element(const Call& call, In first, In last, const Compare& compare = {}) {
   return policies::offer_for_place(call, last - first, first, [&] {
-    return ferry::min_element(policies::span_of(first, last), marked<In>(compare));
+    return ferry::min_element(policies::span_of(first, last), marked_test<In>(compare));
   });
 }
 
 template <class Call, stored In, class Compare = std::less<>>
 In max_element(const Call& call, In first, In last, const Compare& compare = {}) {
   return policies::offer_for_place(call, last - first, first, [&] {
-    return ferry::max_element(policies::span_of(first, last), marked<In>(compare));
+    return ferry::max_element(policies::span_of(first, last), marked_test<In>(compare));
   });
 }
 
@@ -104,7 +123,7 @@ template <class Call, stored In, class Compare = std::less<>>
 std::pair<In, In> minmax_element(const Call& call, In first, In last, const Compare& compare = {}) {
   const auto with_ferry = [&] {
     const auto all = policies::span_of(first, last);
-    const auto [least, most] = ferry::minmax_element(all, marked<In>(compare));
+    const auto [least, most] = ferry::minmax_element(all, marked_test<In>(compare));
     return std::pair(first + (least - all.begin()), first + (most - all.begin()));
   };
   return detail::offer_call(call.where, last - first, with_ferry, call);
@@ -149,7 +168,7 @@ auto is_equal_to(const T& value) {
 template <class Call, stored In, stored_like<In> Out, class Predicate>
 Out copy_if(const Call& call, In first, In last, Out out, const Predicate& predicate) {
   return policies::offer_for_place(call, last - first, out, [&] {
-    return ferry::copy_if(policies::span_of(first, last), std::to_address(out), offered<Predicate>{predicate});
+    return ferry::copy_if(policies::span_of(first, last), std::to_address(out), policies::as_test(predicate));
   });
 }
 
@@ -166,7 +185,7 @@ Out remove_copy(const Call& call, In first, In last, Out out, const T& value) {
 template <class Call, stored In, class Predicate>
 In remove_if(const Call& call, In first, In last, const Predicate& predicate) {
   return policies::offer_for_place(call, last - first, first, [&] {
-    return ferry::remove_if(policies::span_of(first, last), offered<Predicate>{predicate});
+    return ferry::remove_if(policies::span_of(first, last), policies::as_test(predicate));
   });
 }
 
@@ -178,20 +197,20 @@ In remove(const Call& call, In first, In last, const T& value) {
 template <class Call, stored In, stored_like<In> Out, class Equal = std::equal_to<>>
 Out unique_copy(const Call& call, In first, In last, Out out, const Equal& equal = {}) {
   return policies::offer_for_place(call, last - first, out, [&] {
-    return ferry::unique_copy(policies::span_of(first, last), std::to_address(out), marked<In>(equal));
+    return ferry::unique_copy(policies::span_of(first, last), std::to_address(out), marked_test<In>(equal));
   });
 }
 
 template <class Call, stored In, class Equal = std::equal_to<>>
 In unique(const Call& call, In first, In last, const Equal& equal = {}) {
-  return policies::offer_for_place(call, last - first, first,
-                                   [&] { return ferry::unique(policies::span_of(first, last), marked<In>(equal)); });
+  return policies::offer_for_place(
+      call, last - first, first, [&] { return ferry::unique(policies::span_of(first, last), marked_test<In>(equal)); });
 }
 
 template <class Call, stored In, class Predicate>
 In stable_partition(const Call& call, In first, In last, const Predicate& predicate) {
   return policies::offer_for_place(call, last - first, first, [&] {
-    return ferry::stable_partition(policies::span_of(first, last), offered<Predicate>{predicate});
+    return ferry::stable_partition(policies::span_of(first, last), policies::as_test(predicate));
   });
 }
 

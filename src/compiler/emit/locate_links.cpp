@@ -75,7 +75,7 @@ class link_locator {
     if (known == look_ups_.end()) known = look_ups_.insert(known, wanted);
     if (known->before->getParent() == wanted.before->getParent() && wanted.before->comesBefore(known->before))
       known->before = wanted.before;
-    known->range = {std::min(known->range.begin, wanted.range.begin), std::max(known->range.end, wanted.range.end)};
+    known->range = hull(known->range, wanted.range);
     known->served.push_back(&access);
   }
 
@@ -99,10 +99,6 @@ class link_locator {
   }
 
  private:
-  static bool contains(byte_range outer, byte_range inner) {
-    return outer.begin <= inner.begin && inner.end <= outer.end;
-  }
-
   const SCEV* first_of(const look_up& wanted) const {
     return evolution_.getAddExpr(wanted.start,
                                  evolution_.getConstant(wanted.start->getType(), wanted.range.begin, true));

@@ -46,7 +46,7 @@ class link_finder {
       linked_.push_back(access);
       for (const auto& [base, offsets] : shared_bases(access.pointer())) {
         add_base(*base);
-        reaches_[base] = hull_of(reaches_.lookup(base), {offsets.low, offsets.high + access.size()});
+        reaches_[base] = hull(reaches_.lookup(base), {offsets.low, offsets.high + access.size()});
       }
     }
     // A list may start at an element of an array. Its other nodes must not be taken for arrays too.
@@ -98,7 +98,7 @@ class link_finder {
       const auto [number, is_first] = numbers_.try_emplace(pointees_.getLeaderValue(base), code.pointees.size());
       if (is_first) code.pointees.push_back({loop_.publish_source(source->second)});
       byte_range& reach = code.pointees[number->second].reach;
-      reach = hull_of(reach, reaches_.lookup(base));
+      reach = hull(reach, reaches_.lookup(base));
     }
     for (const found_link& each : links_) {
       const module::link made{
@@ -129,10 +129,6 @@ class link_finder {
   }
 
  private:
-  static byte_range hull_of(byte_range a, byte_range b) {
-    return a.empty() || b.empty() ? (a.empty() ? b : a)
-                                  : byte_range{std::min(a.begin, b.begin), std::max(a.end, b.end)};
-  }
   int number_of(Value* base) const { return numbers_.at(pointees_.getLeaderValue(base)); }
   int source_of(Value& base) {
     const auto source = source_number(base);

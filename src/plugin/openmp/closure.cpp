@@ -100,6 +100,7 @@ void loop_closure::add_in_place(const private_pointer& each) {
 void loop_closure::add_folds() {
   if (variables_.folds.empty()) return;
   std::int64_t size = 0;
+  std::int64_t partial_bytes = 0;
   llvm::Align alignment;
   for (const fold& each : variables_.folds) {
     fold_slots& slots = slots_.emplace_back();
@@ -109,6 +110,7 @@ void loop_closure::add_folds() {
     }
     if (each.made == fold::kind::last || each.made == fold::kind::extreme)
       slots.is_set = take_room(size, 1, llvm::Align(1));
+    if (each.made == fold::kind::clause) partial_bytes = size;  // It comes first.
     layout_.keeps_own_folds |= keeps_own_fold(loop_, each) ? 1U : 0U;
   }
   size = take_room(size, 0, alignment);
@@ -116,8 +118,10 @@ void loop_closure::add_folds() {
   description_.traits.value_size = size;
   description_.traits.value_alignment = static_cast<std::int64_t>(alignment.value());
   alignment_ = std::max(alignment_, alignment);
-  layout_.value_begin = take_room(root_.size, size, alignment);
-  root_.fields.push_back({.offset = static_cast<std::int64_t>(layout_.value_begin), .type = add_type({.size = size})});
+  const std::int64_t begin = take_room(root_.size, size, alignment);
+  layout_.value_begin = begin;
+  description_.partial_results = {begin, begin + partial_bytes};
+  root_.fields.push_back({.offset = begin, .type = add_type({.size = size})});
 }
 
 /// For Clang's own temporaries, such as the iterators of a range-based loop.

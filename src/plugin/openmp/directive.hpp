@@ -27,6 +27,7 @@ struct directive {
   unsigned line = 0;
   unsigned column = 0;
   bool is_combined = false;  ///< It starts its own threads, as `parallel for` does.
+  bool starts_teams = false;
   bool has_reduction = false;
   bool names_static_schedule = false;
   bool has_long_chunks = false;  ///< Its schedule names a chunk size, which may be more than one.

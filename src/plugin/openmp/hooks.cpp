@@ -62,7 +62,14 @@ class iteration_writer {
     llvm::Value* value = std::prev(hook_->arg_end());
     llvm::Value* start = byte_at(ir_, hook_->getArg(0), static_cast<std::int64_t>(closure_.layout().value_begin));
     for (const auto& [variable, slot] : llvm::zip(each.variables, slots.variables)) {
-      llvm::Value* own = replaced_[variable.place] = byte_at(ir_, value, slot);
+      llvm::Value* own = byte_at(ir_, value, slot);
+      if (each.made == fold::kind::clause) {
+        // In a local variable, the compiler can follow where a partial result goes.
+        llvm::AllocaInst* local = ir_.CreateAlloca(variable.type);
+        local->setAlignment(variable.place->getAlign());
+        partials_.emplace_back(local, std::exchange(own, local));
+      }
+      replaced_[variable.place] = own;
       if (each.made == fold::kind::clause || (each.made == fold::kind::extreme && slot == slots.variables.front())) {
         ir_.CreateMemCpy(own, variable.place->getAlign(), byte_at(ir_, start, slot), variable.place->getAlign(),
                          original_.getDataLayout().getTypeStoreSize(variable.type));
@@ -98,7 +105,11 @@ class iteration_writer {
     for (const auto& [store, flag] : flagged_stores_)
       llvm::IRBuilder<>(llvm::cast<llvm::Instruction>(copies[store])).CreateStore(ir_.getInt8(1), flag);
     llvm::BasicBlock* end = llvm::BasicBlock::Create(hook_->getContext(), "", hook_);
-    llvm::ReturnInst::Create(hook_->getContext(), end);
+    ir_.SetInsertPoint(end);
+    for (const auto& [local, slot] : partials_)
+      ir_.CreateMemCpy(slot, local->getAlign(), local, local->getAlign(),
+                       original_.getDataLayout().getTypeStoreSize(local->getAllocatedType()));
+    ir_.CreateRetVoid();
     auto* header = llvm::cast<llvm::BasicBlock>(copies[loop_.header]);
     for (llvm::BasicBlock* block : loop_.body) {
       llvm::Instruction* last = llvm::cast<llvm::BasicBlock>(copies[block])->getTerminator();
@@ -118,6 +129,7 @@ class iteration_writer {
   llvm::Function* hook_ = nullptr;
   llvm::MapVector<llvm::Value*, llvm::Value*> replaced_;
   std::vector<std::pair<llvm::StoreInst*, llvm::Value*>> flagged_stores_;
+  std::vector<std::pair<llvm::AllocaInst*, llvm::Value*>> partials_;  ///< with their places in the value
 };
 
 /// The list of libomp's kind, with nulls for the arrays.

@@ -44,6 +44,7 @@ directive read_clauses(const clang::OMPLoopDirective& loop, const clang::ASTCont
                  .line = place.getLine(),
                  .column = place.getColumn(),
                  .is_combined = clang::isOpenMPParallelDirective(kind) || clang::isOpenMPTeamsDirective(kind),
+                 .starts_teams = clang::isOpenMPTeamsDirective(kind),
                  .has_reduction = loop.hasClausesOfKind<clang::OMPReductionClause>(),
                  .collapsed = loop.getLoopsNumber()};
   if (const auto* schedule = loop.getSingleClause<clang::OMPScheduleClause>()) {

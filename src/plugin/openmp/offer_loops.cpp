@@ -1,10 +1,12 @@
 #include "plugin/openmp/offer_loops.hpp"
 
+#include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <memory>
 
 #include "compiler/ir/instructions.hpp"
+#include "compiler/pass_runner.hpp"
 #include "plugin/loop_image.hpp"
 #include "plugin/openmp/hooks.hpp"
 #include "plugin/openmp/regions.hpp"
@@ -64,6 +66,8 @@ class offer_writer {
     }
     llvm::Value* filled = closure_.fill(ir_);
     set(offsetof(loop_offer, site), site);
+    set(offsetof(loop_offer, threads),
+        call_by_name(ir_, verdict != nullptr ? "omp_get_max_threads" : "omp_get_num_threads", ir_.getInt32Ty(), {}));
     set(offsetof(loop_offer, closure), filled);
     for (std::size_t k = 0; k + 1 < loop_.rank(); ++k)
       set(offsetof(loop_offer, periods) + k * sizeof(std::uint64_t),
@@ -109,12 +113,6 @@ class offer_writer {
   }
 
   llvm::Value* offer_in_team() {
-    set(offsetof(loop_offer, barrier),
-        loop_.start->getModule()
-            ->getOrInsertFunction("__kmpc_barrier", ir_.getVoidTy(), ir_.getPtrTy(), ir_.getInt32Ty())
-            .getCallee());
-    set(offsetof(loop_offer, barrier_place), loop_.start->getArgOperand(0));
-    set(offsetof(loop_offer, barrier_thread), loop_.start->getArgOperand(1));
     return call_by_name(ir_, "ferry_openmp_offer_in_team", ir_.getInt8Ty(), {offer_, nesting_level(ir_)});
   }
 
@@ -129,14 +127,13 @@ class offer_writer {
     }
   }
 
+  /// libomp sets the flag as a loop starts, and again only for a chunk, of which an empty loop has none.
   void set_last_if(llvm::Value* skips, llvm::Value* is_last) {
-    for (llvm::User* user : llvm::to_vector(loop_.is_last->users())) {
-      auto* load = llvm::dyn_cast<llvm::LoadInst>(user);
-      if (load == nullptr) continue;
-      llvm::IRBuilder<> there(load);
-      llvm::Value* own = there.Insert(load->clone());
-      replace(*load, there.CreateSelect(skips, there.CreateZExt(is_last, load->getType()), own));
-    }
+    llvm::IRBuilder<> after(ir_.GetInsertBlock(), ir_.GetInsertPoint());
+    if (&*ir_.GetInsertPoint() == loop_.start) after.SetInsertPoint(loop_.start->getNextNode());
+    llvm::Type* flag = after.getInt32Ty();
+    after.CreateStore(after.CreateSelect(skips, after.CreateZExt(is_last, flag), after.CreateLoad(flag, loop_.is_last)),
+                      loop_.is_last);
   }
 
   const worksharing_loop& loop_;
@@ -145,6 +142,18 @@ class offer_writer {
   llvm::IRBuilder<> ir_;
   llvm::Value* offer_ = nullptr;
 };
+
+/// Whether a call in a loop's head or clauses might ask for the number of threads, which a rehearsal would get wrong.
+bool may_look_at_team(const llvm::CallBase& call, int depth = 0) {
+  constexpr int deepest = 8;
+  llvm::Function* callee = call.getCalledFunction();
+  if (call.doesNotReturn() ||
+      (callee != nullptr && (callee->isIntrinsic() || callee->getName().starts_with("__kmpc_"))))
+    return false;
+  return callee == nullptr || callee->isDeclaration() || depth == deepest ||
+         llvm::any_of(all_of_kind<llvm::CallBase>(*callee),
+                      [&](const llvm::CallBase* inner) { return may_look_at_team(*inner, depth + 1); });
+}
 
 struct prepared_loop {
   std::unique_ptr<loop_closure> closure;
@@ -164,7 +173,7 @@ class loop_offerer {
     }
     for (const auto& [function, pragma] : marked) {
       llvm::Function* microtask = pragma.is_combined ? microtask_of(*function) : nullptr;
-      microtask != nullptr ? offer_combined(*microtask, *function) : offer_in_teams(*function);
+      if (microtask == nullptr || !offer_combined(*microtask, *function)) offer_in_teams(*function);
     }
     return std::move(offered_);
   }
@@ -172,30 +181,42 @@ class loop_offerer {
   const llvm::DenseSet<llvm::Function*>& combined() const { return combined_; }
 
  private:
-  /// The host's own code stays just as Clang made it.
-  void offer_combined(llvm::Function& microtask, llvm::Function& inner) {
-    combined_.insert(&microtask);
+  /// The host's own code stays just as Clang made it. False, with nothing done, if one thread cannot stand for all.
+  bool offer_combined(llvm::Function& microtask, llvm::Function& inner) {
     const auto [copy, verdict] = copy_microtask(microtask, inner);
-    erase_loop_markers(inner);
     const std::vector<worksharing_loop> loops = find_worksharing_loops(*copy);
-    const prepared_loop prepared = prepare(loops.front());
-    if (prepared.closure == nullptr) {
+    const auto is_in_a_body = [&](const llvm::CallBase& call) {
+      return llvm::any_of(loops, [&](const worksharing_loop& each) { return each.contains(call); });
+    };
+    const directive& pragma = loops.front().pragma;
+    if (pragma.objection.empty() && llvm::any_of(all_of_kind<llvm::CallBase>(*copy), [&](const llvm::CallBase* call) {
+          return !is_in_a_body(*call) && may_look_at_team(*call);
+        })) {
       copy->eraseFromParent();
-      return offer_before_forks(microtask, nullptr, prepared.site);
+      return false;
     }
-    offer_writer(loops.front(), *prepared.closure).write(prepared.site, verdict);
-    offer_before_forks(microtask, copy, prepared.site);
+    combined_.insert(&microtask);
+    erase_loop_markers(inner);
+    llvm::GlobalVariable* site = offer_each(loops, verdict);
+    const bool is_offered = pragma.objection.empty();
+    if (is_offered && pragma.starts_teams) keep_to_one_team(microtask);
+    offer_before_forks(microtask, is_offered ? copy : nullptr, site);
+    if (!is_offered) copy->eraseFromParent();
+    return true;
   }
 
-  /// An offer takes addresses of variables, which would hide from the next loop's analysis that nothing else has them.
-  void offer_in_teams(llvm::Function& function) {
-    const std::vector<worksharing_loop> loops = find_worksharing_loops(function);
+  void offer_in_teams(llvm::Function& function) { offer_each(find_worksharing_loops(function), nullptr); }
+
+  /// Returns the first one's site.
+  llvm::GlobalVariable* offer_each(const std::vector<worksharing_loop>& loops, llvm::AllocaInst* verdict) {
+    // An offer takes addresses of variables, which would hide from the next loop's analysis that nothing else has them.
     std::vector<prepared_loop> prepared;
     prepared.reserve(loops.size());
     for (const worksharing_loop& loop : loops) prepared.push_back(prepare(loop));
     for (const auto& [loop, each] : llvm::zip(loops, prepared)) {
-      if (each.closure != nullptr) offer_writer(loop, *each.closure).write(each.site, nullptr);
+      if (each.closure != nullptr) offer_writer(loop, *each.closure).write(each.site, verdict);
     }
+    return prepared.front().site;
   }
 
   prepared_loop prepare(const worksharing_loop& loop) {
@@ -232,6 +253,8 @@ std::vector<offered_loop> offer_openmp_loops(llvm::Module& host) {
     marker->eraseFromParent();
   }
   form_teams(host, offerer.combined());
+  if (is_verifying() && llvm::verifyModule(host, &llvm::errs()))
+    llvm::report_fatal_error("ferry: internal error in the code round an OpenMP loop");
   return offered;
 }
 

@@ -34,15 +34,6 @@ std::vector<llvm::CallInst*> settings_of(llvm::CallInst& fork) {
   return settings;
 }
 
-/// Several teams would each offer a part of the loop at the same time. One team gets all the host's threads.
-void keep_to_one_team(llvm::Function& caller) {
-  llvm::Function* league = microtask_of(caller);
-  for (llvm::CallInst* fork : league != nullptr ? forks_of(*league) : std::vector<llvm::CallInst*>()) {
-    if (!calls_libomp(*fork, "__kmpc_fork_teams")) continue;
-    for (llvm::CallInst* setting : settings_of(*fork)) setting->eraseFromParent();
-  }
-}
-
 /// As Clang runs a region whose `if` clause is false.
 llvm::Value* rehearse(llvm::IRBuilder<>& ir, llvm::CallInst& fork, llvm::Function& copy) {
   llvm::Value* place = fork.getArgOperand(0);
@@ -165,16 +156,22 @@ rehearsal copy_microtask(llvm::Function& microtask, llvm::Function& inner) {
 }
 
 void offer_before_forks(llvm::Function& microtask, llvm::Function* copy, llvm::Constant* site) {
-  for (llvm::CallInst* fork : forks_of(microtask)) {
-    if (copy != nullptr) keep_to_one_team(*fork->getFunction());
-    offer_before(*fork, copy, site);
+  for (llvm::CallInst* fork : forks_of(microtask)) offer_before(*fork, copy, site);
+}
+
+void keep_to_one_team(llvm::Function& microtask) {
+  for (llvm::CallInst* inner : forks_of(microtask)) {
+    llvm::Function* league = calls_libomp(*inner, "__kmpc_fork_call") ? microtask_of(*inner->getFunction()) : nullptr;
+    if (league == nullptr) continue;
+    for (llvm::CallInst* fork : forks_of(*league)) {
+      for (llvm::CallInst* setting : settings_of(*fork)) setting->eraseFromParent();
+    }
   }
 }
 
 void form_teams(llvm::Module& host, const llvm::DenseSet<llvm::Function*>& combined) {
   llvm::Function* forker = host.getFunction("__kmpc_fork_call");
-  // A thread that leaves a cancelled region would leave the others waiting at a loop.
-  if (forker == nullptr || host.getFunction("__kmpc_cancel") != nullptr) return;
+  if (forker == nullptr) return;
   for (llvm::User* user : llvm::to_vector(forker->users())) {
     auto* fork = llvm::dyn_cast<llvm::CallInst>(user);
     auto* microtask =

@@ -26,6 +26,10 @@ rehearsal copy_microtask(llvm::Function& microtask, llvm::Function& inner);
 /// alone, and forks only if that returns false. `copy` is null for a loop that no device can run.
 void offer_before_forks(llvm::Function& microtask, llvm::Function* copy, llvm::Constant* site);
 
+/// For a directive that starts both teams and their threads. Several teams would each offer a part of the loop at the
+/// same time. One team gets all the host's threads.
+void keep_to_one_team(llvm::Function& microtask);
+
 /// Lets the threads of each other region know their team.
 void form_teams(llvm::Module& host, const llvm::DenseSet<llvm::Function*>& combined);
 

@@ -52,10 +52,15 @@ class variable_sorter {
   body_variables run() {
     std::vector<llvm::AllocaInst*> folded = loop_.partials;
     std::erase_if(folded, is_array);
-    if (!llvm::all_of(folded, fits_in_a_fold)) folded.clear();
+    const llvm::SetVector<llvm::Value*> inputs = inputs_of(loop_);
+    // The body reaches one element of an array, as in `reduction(+ : a[3])`, by a pointer to where the array would be.
+    const auto leads_into_folded = [&](llvm::Value* input) {
+      return !llvm::isa<llvm::AllocaInst>(input) && llvm::is_contained(folded, llvm::getUnderlyingObject(input));
+    };
+    if (!llvm::all_of(folded, fits_in_a_fold) || llvm::any_of(inputs, leads_into_folded)) folded.clear();
     if (!folded.empty()) sorted_.folds.push_back({fold::kind::clause});
     for (llvm::AllocaInst* each : folded) sorted_.folds[0].variables.push_back({each, each->getAllocatedType()});
-    for (llvm::Value* input : inputs_of(loop_)) {
+    for (llvm::Value* input : inputs) {
       auto* object = llvm::dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(input));
       const bool is_partial = object != nullptr && llvm::is_contained(loop_.partials, object);
       if (object == nullptr) {
@@ -96,9 +101,11 @@ class variable_sorter {
 
   /// Of a variable that only the body uses. To read what another iteration left, the program must know which one its
   /// thread ran before. It does within a chunk of a known size, and from an earlier run of the loop.
-  bool may_carry_values(const llvm::AllocaInst& place) const {
+  bool may_carry_values(llvm::AllocaInst& place) const {
     const named_variable* named = loop_.variable_at(place);
     if (named == nullptr) return false;
+    // A scalar loses nothing by a closer look.
+    if (type_of_accesses(place) != nullptr && loop_.pragma.names_static_schedule) return true;
     const bool runs_again = llvm::isPotentiallyReachable(loop_.header, loop_.start->getParent(), nullptr, &dominators_);
     return loop_.pragma.has_long_chunks || (runs_again && !named->is_made_for_loop);
   }

@@ -38,6 +38,7 @@ openmp::shares division_of(const llvm::CallInst& start) {
     case 34:
     case 92: return openmp::shares::blocks;
     case 33:
+    case 37:  // schedule(runtime), which may be static
     case 45:
     case 91: return openmp::shares::chunks;
     default: return openmp::shares::any;
@@ -199,8 +200,10 @@ std::vector<worksharing_loop> find_worksharing_loops(llvm::Function& function) {
     llvm::AllocaInst* counter = find_frame(loop, *marker, dominators, nests);
     if (counter == nullptr) {
       loop.pragma.objection = "its iterations are not shared among threads in a way that Ferry knows";
-    } else if (!promoted.insert(counter)) {
-      continue;  // An `if` clause of `simd` gives a second copy of the loop.
+    } else if (llvm::any_of(loops, [&](const worksharing_loop& other) { return other.start == loop.start; })) {
+      continue;  // An `if` clause of `simd` gives a second copy of the loop, which may share the first one's chunks.
+    } else {
+      promoted.insert(counter);
     }
     loops.push_back(std::move(loop));
   }

@@ -202,6 +202,86 @@ void settings_stay_with_their_region() {
   EXPECT(is_table_of(a, [](int i) { return i + 1; }));
 }
 
+void reductions_of_elements_and_their_readers() {
+  std::array<int, 4> counts{};
+  int* each = counts.data();
+#pragma omp parallel for reduction(+ : each[2])  // on device
+  for (int i = 0; i < n; ++i) each[2] += i;
+  EXPECT(counts[2] == 4950);
+
+  int most = -1;
+  int best = -1;
+#pragma omp parallel
+  {
+    int where = -1;
+#pragma omp for reduction(max : most)  // on host
+    for (int i = 0; i < n; ++i) {
+      if (i * 37 % 101 > most) most = i * 37 % 101, where = i;
+    }
+    if (where >= 0 && where * 37 % 101 == most) best = where;
+  }
+  EXPECT(most == 100 && best == 30);
+}
+
+void what_the_program_knows_of_its_team(bool is_wide) {
+  numbers a(n);
+#pragma omp parallel for  // on device
+  for (int i = 0; i < omp_get_num_threads(); ++i) a[i] = 1;
+  EXPECT(std::accumulate(a.begin(), a.end(), 0) == omp_get_max_threads());
+
+  std::array<int, 2> seen{};
+#pragma omp teams num_teams(2)
+  {
+    const int team = omp_get_team_num();
+#pragma omp parallel for  // on host
+    for (int i = 0; i < 1; ++i) seen[team] = 1;
+  }
+  EXPECT(seen[0] + seen[1] == 2);
+
+  int last = 0;
+#pragma omp parallel
+#pragma omp for simd if (is_wide) lastprivate(last)  // on device
+  for (int i = 0; i < n; ++i) last = a[i] = 2 * i;
+  EXPECT(last == 198);
+
+  omp_set_schedule(omp_sched_static, 0);
+#pragma omp parallel
+  {
+    int count = 0;
+#pragma omp for schedule(runtime)  // on host
+    for (int i = 0; i < 6 * omp_get_max_threads(); ++i) ++count;
+    a[omp_get_thread_num()] = count;
+  }
+  EXPECT(a[0] == 6);
+}
+
+/// Alone, a thread needs no atomics.
+void one_thread() {
+  numbers keys(n, 1);
+  numbers counts(2);
+  const int threads = omp_get_max_threads();
+  omp_set_num_threads(1);
+#pragma omp parallel for  // on device
+  for (int i = 0; i < n; ++i) ++counts[keys[i]];
+  omp_set_num_threads(threads);
+  EXPECT(counts[1] == n);
+}
+
+void lock_across_a_loop() {
+  numbers a(n);
+  omp_lock_t lock;
+  omp_init_lock(&lock);
+#pragma omp parallel
+  {
+    omp_set_lock(&lock);
+#pragma omp for nowait  // on host
+    for (int i = 0; i < n; ++i) a[i] = i;
+    omp_unset_lock(&lock);
+  }
+  omp_destroy_lock(&lock);
+  EXPECT(is_table_of(a, [](int i) { return i; }));
+}
+
 void nested_loops() {
   numbers a(n);
 #pragma omp parallel for  // on host
@@ -232,6 +312,10 @@ int main(int count, char** /*arguments*/) {
   beyond_a_limit();
   for_the_host(count);
   settings_stay_with_their_region();
+  reductions_of_elements_and_their_readers();
+  what_the_program_knows_of_its_team(count > 1);
+  one_thread();
+  lock_across_a_loop();
   nested_loops();
   return failures;
 }
