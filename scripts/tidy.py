@@ -29,6 +29,13 @@ def sources_of(compiled: str) -> list[str]:
     return re.findall(r'(?m)^#include "(.+)"', Path(compiled).read_text(encoding="utf-8"))
 
 
+def loose_flags(source: Path) -> tuple[str, ...]:
+    """For a file that no target builds."""
+    flags = ("-std=c++20", f"-I{BUILD / 'include'}", f"-I{ROOT / 'src'}")
+    offloading = ("-fopenmp", "-DFERRY_PLUGIN", f"-I{BUILD / 'include' / 'ferry' / 'offload'}")
+    return flags + offloading if source.parent.name == "offload" else flags
+
+
 def units(targets: list[str]) -> list[Unit]:
     """The flags and the files of each."""
     command = ["git", "ls-files", "-z", "-co", "--exclude-standard", "*.cpp"]
@@ -49,7 +56,7 @@ def units(targets: list[str]) -> list[Unit]:
     chosen = [(flags, files) for (target, flags), files in found.items() if not targets or target in targets]
     # The tests compile these themselves. One needs cuda.h, and is built wherever that is installed.
     loose = [name for name in sorted(left) if not targets and not name.endswith("cuda_api_test.cpp")]
-    return chosen + [(("-std=c++20", f"-I{BUILD / 'include'}", f"-I{ROOT / 'src'}"), [name]) for name in loose]
+    return chosen + [(loose_flags(Path(name)), [name]) for name in loose]
 
 
 def check(unit: Unit) -> bool:

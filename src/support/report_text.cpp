@@ -29,7 +29,10 @@ std::string in_byte_units(std::uint64_t bytes) {
   auto amount = static_cast<double>(bytes) / 1000;
   std::size_t unit = 0;
   constexpr std::string_view prefixes = "kMGTPE";
-  for (; amount >= 1000; amount /= 1000) ++unit;
+  while (amount >= 1000) {
+    amount /= 1000;
+    ++unit;
+  }
   return fmt::format("{:.1f} {}B", amount, prefixes[unit]);
 }
 
