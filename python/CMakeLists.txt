@@ -5,11 +5,15 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(ferry_python NB_SUPPRESS_WARNINGS
   bindings/arrays.cpp
+  bindings/captures.cpp
   bindings/definitions.cpp
   bindings/dlpack.cpp
   bindings/loops.cpp
   bindings/module.cpp
-  bindings/programs.cpp bindings/residents.cpp
+  bindings/native.cpp
+  bindings/native_memory.cpp
+  bindings/programs.cpp
+  bindings/residents.cpp
   bindings/translation.cpp
   bindings/values.cpp)
 set_target_properties(ferry_python PROPERTIES OUTPUT_NAME _core)

@@ -104,9 +104,9 @@ def test_an_argument_may_change_its_kind():
 
 def test_a_refusal_shows_its_line_once():
     def body(i, out):
-        out[i] = np.random.rand()
+        out[i] = np.fft.fft(out)[0]
 
-    with pytest.raises(ferry.TranslationError, match="draw an array before the loop") as refused:
+    with pytest.raises(ferry.TranslationError, match="numpy.fft.fft is not compiled") as refused:
         ferry.parallel_for(2, body, np.zeros(2))
     assert (str(refused.value).count("out[i]"), refused.value.lineno) == (1, body.__code__.co_firstlineno + 1)
 
@@ -267,7 +267,7 @@ def test_failures_raise_what_python_would(backend):
 @pytest.mark.parametrize(
     ("line", "cure"),
     [
-        ("a[i] = a[1:].sum()", "cannot express a slice"),
+        ("a[i] = len({i, 1})", "cannot express a set"),
         ("a[i] = missing", "'missing' is not defined"),
         ("a[i] = body(i)", "cannot recurse"),
         ("plain[i] = 1", "store into an array"),

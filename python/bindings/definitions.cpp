@@ -57,7 +57,8 @@ transpile::literal to_literal(nb::handle value) {
   }
 }
 
-syntax to_syntax(nb::handle node, std::vector<nb::object>& nodes) {
+/// A node with no position has its parent's.
+syntax to_syntax(nb::handle node, const syntax& parent, std::vector<nb::object>& nodes) {
   if (node.is_none()) return {};
   if (!nb::hasattr(node, "_fields")) return {.kind = "value", .value = to_literal(node)};
   const auto position = [&](const char* name) {
@@ -67,15 +68,22 @@ syntax to_syntax(nb::handle node, std::vector<nb::object>& nodes) {
   };
   syntax made{.kind = nb::cast<std::string>(node.type().attr("__name__")),
               .number = static_cast<int>(nodes.size()),
-              .line = position("lineno"),
-              .column = position("col_offset"),
-              .end_column = position("end_lineno") == position("lineno") ? position("end_col_offset") : 0};
+              .line = parent.line,
+              .column = parent.column,
+              .end_column = parent.end_column,
+              .file = parent.file};
+  if (const int line = position("lineno"); line != 0) {
+    made.line = line;
+    made.column = position("col_offset");
+    made.end_column = position("end_lineno") == line ? position("end_col_offset") : 0;
+    if (const nb::object file = nb::getattr(node, "file", nb::none()); !file.is_none()) made.file = to_text(file);
+  }
   nodes.push_back(nb::borrow(node));
   for (const nb::handle name : node.attr("_fields")) {
     const nb::object field = nb::getattr(node, name, nb::none());
     std::vector<syntax> children;
     for (const nb::handle child : nb::isinstance<nb::list>(field) ? field : nb::make_tuple(field)) {
-      if (!field.is_none()) children.push_back(to_syntax(child, nodes));
+      if (!field.is_none()) children.push_back(to_syntax(child, made, nodes));
     }
     made.fields.emplace_back(nb::cast<std::string>(name), std::move(children));
   }
@@ -99,12 +107,11 @@ const transpile::definition& definitions::of(nb::handle source) {
   defined.file = to_text(source.attr("file"));
   defined.prefix = to_text(source.attr("prefix"));
   defined.is_exported = nb::cast<bool>(source.attr("is_exported"));
-  defined.tree = to_syntax(source.attr("tree"), added.nodes);
+  defined.tree = to_syntax(source.attr("tree"), {}, added.nodes);
   for (const auto [name, type] : nb::cast<nb::dict>(source.attr("types"))) defined.types[to_text(name)] = to_text(type);
-  defined.look_up = [this, &added](const std::vector<std::string>& path, bool as_constant) {
-    const std::pair key(path, as_constant);
-    if (!added.known.contains(key)) added.known[key] = to_outside(added.source.attr("look_up")(path, as_constant));
-    return added.known[key];
+  defined.look_up = [this, &added](const std::vector<std::string>& path) {
+    if (!added.known.contains(path)) added.known[path] = to_outside(added.source.attr("look_up")(path));
+    return added.known[path];
   };
   defined.compute = [&added](std::string_view op, const transpile::literal& a, const transpile::literal& b) {
     const nb::object result = added.source.attr("compute")(to_python(op), to_number(a), to_number(b));
@@ -126,7 +133,7 @@ outside definitions::to_outside(nb::handle described) {
     case outside::form::function: made.function = &of(detail); break;
     case outside::form::captured:
       made.slot = nb::cast<std::size_t>(detail[0]);
-      on_capture(made.slot, to_text(detail[1]), detail[2]);
+      made.text = to_text(detail[1]);
       break;
     case outside::form::tuple:
     case outside::form::dict:
@@ -144,8 +151,8 @@ nb::object definitions::source_of(const transpile::definition* defined) const {
 
 void definitions::raise(const transpile::translation_error& refused) const {
   const transpile::place& where = refused.where;
-  const nb::object made =
-      source_of(where.in).attr("error")(to_python(refused.what()), where.line, where.column, where.end_column);
+  const nb::object made = source_of(where.in).attr("error")(to_python(refused.what()), to_python(where.file),
+                                                            where.line, where.column, where.end_column);
   PyErr_SetObject(made.type().ptr(), made.ptr());
   throw nb::python_error();
 }
@@ -154,7 +161,7 @@ std::vector<std::string> describe(const std::vector<transpile::check>& checks) {
   std::vector<std::string> all;
   all.reserve(checks.size());
   for (const auto& [where, exception, message] : checks)
-    all.push_back(fmt::format("{}:{}: {}: {}", where.in->file, where.line, exception, message));
+    all.push_back(fmt::format("{}:{}: {}: {}", where.file, where.line, exception, message));
   return all;
 }
 

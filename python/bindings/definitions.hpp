@@ -1,4 +1,4 @@
-// The translator's view of ferry._translation.source.Source.
+// The translator's view of a function: ferry._translation.source.Source, or ferry._lowering.code.Lowered.
 #pragma once
 
 #include <functional>
@@ -25,15 +25,12 @@ class definitions {
     }
   }
 
-  /// Told of each value that a loop captures: its slot, its name and the value.
-  std::function<void(std::size_t, std::string, nb::handle)> on_capture;
-
  private:
   struct entry {
     nb::object source;
     transpile::definition defined;
     std::vector<nb::object> nodes;
-    std::map<std::pair<std::vector<std::string>, bool>, transpile::outside> known;
+    std::map<std::vector<std::string>, transpile::outside> known;
   };
 
   transpile::outside to_outside(nb::handle described);

@@ -95,6 +95,7 @@ NB_MODULE(_core, core) {  // NOLINT(performance-unnecessary-value-param)
   bind_arrays(core);
   bind_dlpack(core);
   bind_loops(core);
+  bind_native(core);
   bind_programs(core);
   bind_residents(core);
   bind_translation(core);

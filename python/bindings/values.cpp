@@ -57,15 +57,18 @@ std::optional<dtype> buffer::type() const {
   return static_cast<dtype>(2 * sizes_below + (format[0] >= 'a' ? 1 : 2));
 }
 
-nd::layout buffer::layout() const {
-  nd::layout places{{view_.shape, view_.shape + view_.ndim}, {}};
+bool buffer::is_aligned() const {
   const auto alignment = static_cast<std::uintptr_t>(size_of(nd::part_type(type().value_or(dtype::uint8))));
-  bool is_aligned = view_.len == 0 || std::bit_cast<std::uintptr_t>(view_.buf) % alignment == 0;
-  for (int axis = 0; axis < view_.ndim; ++axis) {
-    is_aligned &= view_.shape[axis] < 2 || view_.strides[axis] % view_.itemsize == 0;
-    places.strides.push_back(view_.strides[axis] / view_.itemsize);
-  }
-  if (!is_aligned) throw argument_error("an array's elements are not aligned, as in a packed record; pass a copy");
+  bool fits = view_.len == 0 || std::bit_cast<std::uintptr_t>(view_.buf) % alignment == 0;
+  for (int axis = 0; axis < view_.ndim; ++axis)
+    fits &= view_.shape[axis] < 2 || view_.strides[axis] % view_.itemsize == 0;
+  return fits;
+}
+
+nd::layout buffer::layout() const {
+  if (!is_aligned()) throw argument_error("an array's elements are not aligned, as in a packed record; pass a copy");
+  nd::layout places{{view_.shape, view_.shape + view_.ndim}, {view_.strides, view_.strides + view_.ndim}};
+  for (std::int64_t& stride : places.strides) stride /= view_.itemsize;
   return places;
 }
 

@@ -43,6 +43,7 @@ class buffer {
   const Py_buffer* operator->() const { return &view_; }
   /// Nothing for a struct, a half, or another byte order.
   std::optional<dtype> type() const;
+  bool is_aligned() const;
   /// From its first element. Throws argument_error if the elements are not aligned.
   nd::layout layout() const;
 

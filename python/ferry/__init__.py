@@ -132,6 +132,7 @@ from ferry._elementwise import (
     where,
 )
 from ferry._inspection import NamespaceInfo
+from ferry._jit import jit, prange
 from ferry._loops import parallel_for, parallel_reduce
 from ferry._manipulation import (
     broadcast_arrays,
@@ -302,6 +303,7 @@ __all__ = [
     "isfinite",
     "isinf",
     "isnan",
+    "jit",
     "less",
     "less_equal",
     "linspace",
@@ -339,6 +341,7 @@ __all__ = [
     "pi",
     "positive",
     "pow",
+    "prange",
     "prod",
     "random",
     "real",

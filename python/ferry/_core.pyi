@@ -96,7 +96,16 @@ def borrow(tensor: object, device: Device, /) -> Array: ...
 
 class Loop:
     def __init__(
-        self, body: object, first: int, counts: Sequence[int], combine: object, init: object, fastmath: bool, /
+        self,
+        signature: object,
+        values: list[object],
+        body: object,
+        first: int,
+        counts: Sequence[int],
+        combine: object,
+        init: object,
+        fastmath: bool,
+        /,
     ) -> None: ...
     @property
     def result(self) -> Passed: ...
@@ -104,6 +113,14 @@ class Loop:
         self, values: list[object], first: int, counts: Sequence[int], device: Device | None, /
     ) -> bytes | None: ...
 
+@final
+class Native:
+    def __init__(
+        self, signature: object, values: list[object], function: object, library: object, fastmath: bool, /
+    ) -> None: ...
+    def run(self, values: list[object], device: Device | None, gives_ferry_arrays: bool, /) -> list[Any] | None: ...
+
+def describe_capture(value: object, /) -> tuple[str, list[int], list[int], int] | None: ...
 def translate(
     sources: list[Any], target: str, with_prototypes: bool, is_checked: bool, /
 ) -> tuple[str, list[tuple[Any, str, str, list[Passed], Passed]], list[str]]: ...

@@ -25,7 +25,7 @@ class Compiler:
         def register(function: Decorated) -> Decorated:
             if not isinstance(function, FunctionType):
                 raise ArgumentError(f"define takes a Python function, not a {type(function).__name__}; write one")
-            tree = trees.tree_of(function, trees.lines_of(function))
+            tree = trees.tree_of(function)
             entry = {"func": function, "prefix": _prefix, "ast": tree, "types": types, "code": None}
             self.functions[name or function.__name__] = entry
             return function

@@ -67,7 +67,7 @@ class Translation(World):
             for key, (source, symbol, code, parameters, result) in zip(entries, functions, strict=False)
         ]
 
-    def meaning_of(self, source: Source, path: list[str], getter: Getter | None, as_constant: bool) -> Meaning:
+    def meaning_of(self, source: Source, path: list[str], getter: Getter | None) -> Meaning:
         name = path[0]
         if name in self._constants:
             getter = item_of(lambda call: self._constants, name)
@@ -79,7 +79,7 @@ class Translation(World):
             for exported in self._exported.values():
                 if exported.name == name:
                     return Form.FUNCTION, exported
-        return super().meaning_of(source, path, getter, as_constant)
+        return super().meaning_of(source, path, getter)
 
 
 def _is_for_opencl(source: Source) -> bool:

@@ -4,9 +4,13 @@
 // FERRY_FAIL(k)`. FERRY_KEEP(k) says that a check is needed though it passes, as one that wraps a negative index is.
 // The text is first compiled as a probe, in which these are stores to elements 2k + 1 and 2k of an array. The probe
 // never runs: its footprints say which checks a call needs, and the kernel for that call has only those.
+//
+// A local array whose size only the call knows has FERRY_ROOM_k elements, and says FERRY_NEED_ROOM(k, size,
+// FERRY_ROOM_k). In the probe that is a store far along the same array, whose footprint bounds the size.
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -15,7 +19,6 @@
 
 #include <ferry/detail/loop_call.hpp>
 
-#include <memory>
 #include "module/compile_request.hpp"
 #include "module/module.hpp"
 
@@ -26,25 +29,40 @@ class generated_loop {
   /// The root's first words are the probe's, and `run` fills them. The last is `share`: 2^62 over the iterations.
   static constexpr std::size_t probe_words = 4;
 
-  /// `failures` has a message for each check. Throws build_error.
-  generated_loop(std::string text, module::loop_root root, std::vector<std::string> failures);
+  struct checks {
+    std::vector<std::string> failures;  ///< a message for each
+    std::vector<std::size_t> rooms;     ///< those that guard a local array
+    /// The caller can run the loop itself. So a call throws argument_error if a local array might not fit.
+    bool has_other_way = false;
+  };
+
+  /// Throws build_error.
+  generated_loop(std::string text, module::loop_root root, checks given);
 
   /// A reduction leaves its value in `result`; a loop that can fail is not left queued.
   void run(const device* target, std::span<std::uint64_t> root, const detail::index_box& box, void* result);
 
  private:
-  /// `checked` has a 1 for each check that is wanted. Without it, this makes the probe.
-  module::module compile(const std::optional<std::string>& checked) const;
+  struct variant {
+    friend auto operator<=>(const variant&, const variant&) = default;
+
+    std::string checked;              ///< a 1 for each check that is wanted
+    std::vector<std::int64_t> rooms;  ///< in the order of checks::rooms
+  };
+
+  /// Without a variant, this makes the probe.
+  module::module compile(const variant* wanted) const;
+  variant variant_for(const detail::loop_call& call, std::span<const std::uint64_t> scalars) const;
   detail::embedded_module* image_for(const detail::loop_call& call);
 
   std::string text_;
   module::loop_root root_;
-  std::vector<std::string> failures_;
+  checks checks_;
   module::module probe_;
   std::vector<int> deciding_scalars_;  ///< those of the probe that its guards read
 
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<detail::embedded_module>> images_;
+  std::map<variant, std::shared_ptr<detail::embedded_module>> images_;
   std::vector<std::uint64_t> last_question_;
   detail::embedded_module* last_image_ = nullptr;
 };

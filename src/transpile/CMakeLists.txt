@@ -14,6 +14,7 @@ add_library(ferry_transpile STATIC
   c/loops.cpp
   c/mixed.cpp
   c/numeric_functions.cpp
+  c/primitives.cpp
   c/statements.cpp
   c/unit.cpp
   c/variables.cpp

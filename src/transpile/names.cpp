@@ -65,6 +65,8 @@ std::string_view header_of(std::string_view function) {
 }
 
 std::string c_name(std::string_view name, bool of_function) {
+  if (const std::size_t mark = name.find('#'); mark != std::string_view::npos)
+    return c_name(fmt::format("{}_{}", name.substr(0, mark), name.substr(mark + 1)), of_function);
   std::string plain;
   for (const char letter : name) {
     plain += static_cast<unsigned char>(letter) < 0x80 ? std::string(1, letter)

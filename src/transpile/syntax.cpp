@@ -37,7 +37,7 @@ bool holds_break(const std::vector<syntax>& statements) {
 bool is_read_outside(const syntax& root, const std::string& name) {
   bool found = false;
   walk(root, [&](const syntax& node) {
-    found |= node.id() == name && node["ctx"].is("Load");
+    found |= node.is("Name") && node.id() == name && node["ctx"].is("Load");
     found |= node.is("AugAssign") && node["target"].id() == name;
     if (!node.is("For") || node["target"].id() != name) return true;
     found |= is_read_outside(node["iter"], name);
@@ -128,6 +128,7 @@ bool breaks_out_of(const syntax& loop) { return holds_break(loop.list("body")); 
 
 bool has_plain_counter(const syntax& function, const syntax& loop) {
   const std::string& name = loop["target"].id();
+  if (name.starts_with("counter#")) return true;  // the lowering's own, in a function that may be long
   return !name.empty() && std::ranges::count(bound_names(loop.list("body")), name) == 0 &&
          !is_read_outside(function, name);
 }

@@ -1,4 +1,14 @@
-// CPython's syntax tree, with the kinds and fields that its `ast` module documents.
+// CPython's syntax tree, with the kinds and fields that its `ast` module documents. A lowered tree, which has no arrays
+// but flat buffers, may also have these:
+//
+//   Block(body, label), Leave(label)   Leave goes to the end of the Block round it that has its label.
+//   Unchecked(left, op, right)         A BinOp on sizes or offsets, which cannot overflow.
+//   Primitive(name, args)              One of c/primitives.hpp.
+//   For(..., is_simd, sum)             Its trips are independent, except that they add to the Name `sum` in any order.
+//   AugAssign(..., is_reordered)       That addition.
+//
+// A name there may end in `#` and more, which messages leave out. One with `#g` is the lowering's own, and no
+// read of it is checked.
 #pragma once
 
 #include <cstdint>
@@ -57,6 +67,7 @@ struct syntax {
   int line = 0;
   int column = 0;
   int end_column = 0;  ///< zero if it ends on another line
+  std::string file;    ///< if it is not its function's, as in one that was inlined
 };
 
 /// Visits a node, and its children if `visit` returns true.
@@ -78,6 +89,8 @@ bool is_always_true(const syntax& test);
 bool breaks_out_of(const syntax& loop);
 /// Whether a `for` of C's will do. Python's counter keeps its last value, and the body may change it without effect.
 bool has_plain_counter(const syntax& function, const syntax& loop);
+/// A variable's name as the user wrote it.
+inline std::string_view shown(std::string_view name) { return name.substr(0, name.find('#')); }
 /// As a user would name the construct.
 std::string describe(const syntax& node);
 

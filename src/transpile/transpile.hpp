@@ -23,7 +23,7 @@ struct outside {
     constant,  ///< `value`
     builtin,   ///< `text`, as in "abs", "math.sqrt" or "numpy.float32"
     function,
-    captured,  ///< by a loop, in `slot`
+    captured,  ///< by a loop, in `slot`; `text` may name a size or a stride of that
     tuple,     ///< of `parts`; also a list
     dict,      ///< keys and values take turns in `parts`
     verbatim,  ///< `text` is code
@@ -45,8 +45,8 @@ struct definition {
   bool is_exported = false;  ///< else it is a helper, which is translated for each set of types that it is called with
   std::string prefix;
   std::map<std::string, std::string> types;  ///< `ocl`'s type strings, by parameter
-  /// `a.b` is {"a", "b"}, and the default of parameter `p` is {"=p"}. With `as_constant`, a number is never captured.
-  std::function<outside(const std::vector<std::string>& path, bool as_constant)> look_up;
+  /// `a.b` is {"a", "b"}, and the default of parameter `p` is {"=p"}.
+  std::function<outside(const std::vector<std::string>& path)> look_up;
   /// The language's own result of an operator on two constants. Nothing if it raises, or is too large to keep.
   std::function<std::optional<literal>(std::string_view op, const literal& a, const literal& b)> compute;
   /// If set, it may change the code of each expression and statement.
@@ -54,7 +54,15 @@ struct definition {
 };
 
 struct place {
-  const definition* in = nullptr;
+  place(const definition& source, const syntax& at)
+      : in(&source),
+        file(at.file.empty() ? source.file : at.file),
+        line(at.line),
+        column(at.column),
+        end_column(at.end_column) {}
+
+  const definition* in;
+  std::string file;
   int line = 0;
   int column = 0;
   int end_column = 0;
@@ -64,7 +72,7 @@ struct place {
 class translation_error : public std::runtime_error {
  public:
   translation_error(const definition& in, const syntax& at, const std::string& message)
-      : std::runtime_error(message), where{&in, at.line, at.column, at.end_column} {}
+      : std::runtime_error(message), where(in, at) {}
 
   place where;
 };
@@ -78,6 +86,8 @@ struct check {
 
 /// As C passes it.
 struct passed_type {
+  friend bool operator==(const passed_type&, const passed_type&) = default;
+
   std::string spelling;
   std::string number;  ///< the dtype's name; of the element, for a pointer; empty if it is no number
   bool is_pointer = false;
@@ -130,7 +140,6 @@ struct slot {
   bool is_plain = false;  ///< a number of Python's own, which does not widen what it meets
   bool is_small = false;  ///< a plain integer, or each size of an array; see small_limit
   int rank = 0;
-  int unit_axis = -1;  ///< one whose stride is known to be 1
 
   /// In the root, an array has its address, length, storage, offset, sizes and strides. A number has its bytes, and a
   /// plain real then the same as a float.
@@ -143,19 +152,53 @@ struct loop_functions {
   const definition* combine = nullptr;  ///< of two values, for a reduction
   const definition* init = nullptr;     ///< of nothing; a reduction may do without
   bool has_small_indices = false;
-  bool is_fast = false;  ///< floating operations may be fused and reordered
+  bool is_fast = false;     ///< floating operations may be fused and reordered
+  std::size_t further = 0;  ///< so many of the last slots are passed to the body, after its indices
 };
 
 struct loop_translation {
   std::string text;  ///< as source::generated_loop takes it
   std::vector<check> checks;
-  std::vector<bool> is_written;  ///< by slot
+  std::vector<std::size_t> rooms;  ///< the checks that guard local arrays whose sizes only the call knows
+  std::vector<bool> is_written;    ///< by slot
   passed_type result;
   std::size_t result_size = 0;
   std::size_t result_alignment = 1;
 };
 
-/// `slots` grows as the definitions' look_up captures values.
 loop_translation to_loop(const loop_functions& functions, const std::vector<slot>& slots);
+
+/// A loop that a native function may launch. Its slots are the function's, and then `further`.
+struct launch_site {
+  loop_functions functions;
+  std::vector<slot> further;
+  passed_type total;
+};
+
+/// What a native function asks of its caller. Each that gives an int gives zero to end the function.
+struct native_calls {
+  /// Frees each earlier buffer that is not among `kept`.
+  int (*allocate)(native_calls*, void** made, int type, std::int64_t count, void* const* kept, int kept_count);
+  /// `words` has the counts of the indices, and then two words for each further slot.
+  int (*launch)(native_calls*, int site, double work, int needs, const std::int64_t* words, void* total, int* has_run);
+  /// Hands over a number or the address of a buffer, for the result or for `call_library`.
+  int (*give)(native_calls*, int type, int form, const void* value);
+  int (*call_library)(native_calls*, int site, int* has_run);
+  int (*poll)(native_calls*);
+  double least_work;  ///< of a loop that is offered to `launch`
+};
+enum given_form : std::uint8_t { plain_number, numpy_number, buffer_address };
+
+struct native_translation {
+  /// C that defines `int ferry_run(const root*, native_calls*)`. That returns the failed check's number plus one, -1 if
+  /// the stack ran out, and -2 if a call ended it.
+  std::string text;
+  std::vector<check> checks;
+  std::vector<bool> is_written;  ///< by slot
+  std::vector<launch_site> sites;
+};
+
+/// The function has no parameters and no result. Its root is laid out as a loop's.
+native_translation to_native(const definition& function, const std::vector<slot>& slots, bool is_fast);
 
 }  // namespace ferry::transpile

@@ -10,12 +10,12 @@ from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ferry._translation import trees
-from ferry.errors import ArgumentError, TranslationError
+from ferry.errors import TranslationError
 
 if TYPE_CHECKING:
     from ferry._translation.world import Meaning, World
 
-# Finds a value from the arguments of one call. A loop's later calls find their values the same way.
+# Finds a value from the arguments of one call. Later calls find their values the same way.
 Getter: TypeAlias = Callable[[Any], Any]
 
 LONGEST_CONSTANT = 1 << 16  # in bits
@@ -34,6 +34,18 @@ def caret_line(text: str, column: int, end_column: int) -> str:
     return " " * (start - indent) + "^" * max(end - start, 1)
 
 
+def error_at(
+    kind: type[TranslationError], message: str, file: str, line: int, column: int, end_column: int
+) -> TranslationError:
+    shown, lines = f"{file}:{line}: {message}", trees.lines_in(file)
+    if 0 < line <= len(lines):
+        text = lines[line - 1].rstrip().replace("\t", " ")
+        shown += f"\n    {text.strip()}\n    {caret_line(text, column, end_column or len(text.encode()))}"
+    made = kind(shown)
+    made.filename, made.lineno = file, line
+    return made
+
+
 class Source:
     """`reach` gets the function, which may be a bound method. Without it there is only a tree."""
 
@@ -44,7 +56,6 @@ class Source:
         self.types: dict[str, str] = {}
         self.rewrite = world.rewrite
         self.file = "<syntax tree>"
-        self.lines: list[str] = []
         self._getters: dict[str, Getter] = {}
         self._reach = reach
         if reach is not None:
@@ -52,8 +63,8 @@ class Source:
             is_method = isinstance(function, MethodType)
             self._reach = (lambda call: reach(call).__func__) if is_method else reach
             plain: FunctionType = self._reach(world.call)
-            self.file, self.lines = plain.__code__.co_filename, trees.lines_of(plain)
-            tree = trees.tree_of(plain, self.lines)
+            tree = trees.tree_of(plain)
+            self.file = trees.file_of(tree, plain)
             self._add_defaults(plain, self._reach)
         assert tree is not None
         self.tree = tree
@@ -67,9 +78,6 @@ class Source:
             self._getters["=" + name] = item_of(lambda call: reach(call).__defaults__, -back)
         for name in function.__kwdefaults__ or ():
             self._getters["=" + name] = item_of(lambda call: reach(call).__kwdefaults__, name)
-
-    def is_of(self, function: Any) -> bool:
-        return self._reach is not None and self._reach(self.world.call) is getattr(function, "__func__", function)
 
     def parameters(self) -> list[str]:
         given = self.tree.args
@@ -90,19 +98,6 @@ class Source:
             parameter = "=" + parameter
         self._getters[parameter] = getter
 
-    def bind_after(self, count: int, further: list[Getter]) -> None:
-        """Leaves `count` parameters. The others take the further arguments, or their defaults."""
-        names = self.parameters()
-        rest = [*further, *(self._getters.get("=" + name) for name in names[count + len(further) :])]
-        if len(names) < count + len(further) or None in rest:
-            raise ArgumentError(
-                f"{self.file}:{self.tree.lineno}: {self.name} takes {len(names)} arguments, and would be called with "
-                f"{count + len(further)}; give it a parameter for each index or operand, and each further argument"
-            )
-        for name, getter in zip(names[count:], rest, strict=True):
-            assert getter is not None
-            self._bind(name, getter)
-
     def _getter_for(self, name: str) -> Getter | None:
         reach = self._reach
         if name in self._getters or name.startswith("="):
@@ -118,8 +113,8 @@ class Source:
         fallback = getattr(builtins, name, None)
         return None if fallback is None else lambda call: reach(call).__globals__.get(name, fallback)
 
-    def look_up(self, path: list[str], as_constant: bool) -> "Meaning":
-        return self.world.meaning_of(self, path, self._getter_for(path[0]), as_constant)
+    def look_up(self, path: list[str]) -> "Meaning":
+        return self.world.meaning_of(self, path, self._getter_for(path[0]))
 
     @staticmethod
     def compute(op: str, a: Any, b: Any) -> object:
@@ -132,14 +127,8 @@ class Source:
             return None
         return None if isinstance(result, int) and result.bit_length() > LONGEST_CONSTANT else result
 
-    def error(self, message: str, line: int, column: int, end_column: int) -> TranslationError:
-        shown = f"{self.file}:{line}: {message}"
-        if 0 < line <= len(self.lines):
-            text = self.lines[line - 1].rstrip().replace("\t", " ")
-            shown += f"\n    {text.strip()}\n    {caret_line(text, column, end_column)}"
-        made = self.world.error_type(shown)
-        made.filename, made.lineno = self.file, line
-        return made
+    def error(self, message: str, file: str, line: int, column: int, end_column: int) -> TranslationError:
+        return error_at(self.world.error_type, message, file, line, column, end_column)
 
 
 def item_of(getter: Getter, key: object) -> Getter:

@@ -1,15 +1,18 @@
 """Finds a function's syntax tree."""
 
 import ast
+import contextlib
 import dis
 import functools
+import inspect
 import linecache
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from ferry.errors import TranslationError
 
@@ -17,12 +20,11 @@ FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 DEEPEST_NESTING = 500
 _STARTED = time.time()
+_OPTIONS = r"^(\s*(-[nrpvl]\s*\w+|-[tcqo]+\b|--[\w-]+))*\s*"  # of %time and %timeit
 
 
-def lines_of(function: FunctionType) -> list[str]:
-    file = function.__code__.co_filename
-    linecache.checkcache(file)
-    lines = linecache.getlines(file, function.__globals__)
+def lines_in(file: str, names: dict[str, Any] | None = None) -> list[str]:
+    lines = linecache.getlines(file, names)
     if not lines and file == "<string>" and "-c" in sys.orig_argv[:-1]:
         return sys.orig_argv[sys.orig_argv.index("-c") + 1].splitlines(keepends=True)
     return lines
@@ -70,16 +72,57 @@ def _fingerprint(code: CodeType) -> object:
 
 
 def _by_bytecode(nodes: list[FunctionNode], code: CodeType) -> list[FunctionNode]:
-    """Those of a line's lambdas that compile to this code."""
+    """Those that compile to this code."""
     found = []
     for node in nodes:
         scope = ast.parse(f"def scope({', '.join(code.co_freevars)}): return 0")
-        cast(ast.Return, cast(ast.FunctionDef, scope.body[0]).body[0]).value = cast(ast.Lambda, node)
+        inner = cast(ast.FunctionDef, scope.body[0]).body
+        if isinstance(node, ast.Lambda):
+            cast(ast.Return, inner[0]).value = node
+        else:
+            inner[0] = node
+            if node.name not in code.co_freevars:
+                inner.insert(0, ast.Global([node.name], lineno=1, col_offset=0))
         made = next(each for each in compile(scope, code.co_filename, "exec").co_consts if isinstance(each, CodeType))
         own = [each for each in made.co_consts if isinstance(each, CodeType)][-1]  # its defaults' come first
         if _fingerprint(own) == _fingerprint(code):
             found.append(node)
     return found
+
+
+def _timed_texts() -> Iterator[str]:
+    """IPython keeps a cell's source, in which the code under %time is a string. The latest come first."""
+    for name, entry in reversed(list(linecache.cache.items())):
+        text = "".join(entry[2]) if len(entry) == 4 and entry[1] is None else ""
+        if "_magic(" not in text or name.startswith("<timed "):
+            continue
+        with contextlib.suppress(SyntaxError):
+            for node in ast.walk(ast.parse(text)):
+                if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in (
+                    "run_line_magic",
+                    "run_cell_magic",
+                ):
+                    given = (each.value for each in node.args[1:] if isinstance(each, ast.Constant))
+                    yield from (re.sub(_OPTIONS, "", each) for each in given if isinstance(each, str))
+
+
+def _under_a_magic(code: CodeType) -> list[FunctionNode]:
+    if not code.co_filename.startswith(("<timed ", "<magic-")):
+        return []
+    for text in _timed_texts():
+        named = [node for node in _functions_in(text) if getattr(node, "name", "<lambda>") == code.co_name]
+        if found := _by_bytecode(named, code):
+            file = f"<timed {abs(hash(text)):x}>"
+            linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
+            vars(found[0])["file"] = file
+            return found[:1]
+    return []
+
+
+def file_of(tree: FunctionNode, function: FunctionType) -> str:
+    """In which `lines_in` finds its text."""
+    file: str = vars(tree).get("file", function.__code__.co_filename)
+    return file
 
 
 def _was_edited(code: CodeType, text: str) -> bool:
@@ -96,10 +139,15 @@ def depth_of(tree: ast.AST) -> int:
     return depth
 
 
-def tree_of(function: FunctionType, lines: list[str]) -> FunctionNode:
-    code, text = function.__code__, "".join(lines)
+def tree_of(function: FunctionType) -> FunctionNode:
+    code = function.__code__
+    linecache.checkcache(code.co_filename)
+    text = "".join(lines_in(code.co_filename, function.__globals__))
     place = f"{code.co_filename}:{code.co_firstlineno}"
-    found = [node for node in _functions_in(text) if _matches(node, code)]
+    if not text and sys.version_info >= (3, 13):
+        with contextlib.suppress(OSError):
+            text = "".join(inspect.findsource(function)[0])  # the prompt keeps its inputs apart from files
+    found = [node for node in _functions_in(text) if _matches(node, code)] or _under_a_magic(code)
     if not found:
         raise TranslationError(
             f"{place}: the source of {code.co_name} cannot be found; define it in a file, a notebook or IPython"

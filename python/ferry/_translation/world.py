@@ -96,7 +96,7 @@ class World:
             self._sources[key] = Source(self, getter)
         return self._sources[key]
 
-    def meaning_of(self, source: Source, path: list[str], getter: Getter | None, as_constant: bool) -> Meaning:
+    def meaning_of(self, source: Source, path: list[str], getter: Getter | None) -> Meaning:
         if getter is None:
             return ABSENT
         try:
@@ -108,9 +108,9 @@ class World:
             getter(self.call)
         except (AttributeError, ValueError):  # the last is from a variable that has no value yet
             return ABSENT
-        return self.describe(source, ".".join(path).lstrip("="), getter, as_constant)
+        return self.describe(source, ".".join(path).lstrip("="), getter)
 
-    def describe(self, source: Source, name: str, getter: Getter, as_constant: bool) -> Meaning:
+    def describe(self, source: Source, name: str, getter: Getter) -> Meaning:
         value = self.assume(getter)
         if isinstance(value, enum.IntEnum | np.generic):
             value = int(value) if isinstance(value, int) else value.item()
@@ -119,18 +119,15 @@ class World:
         if builtin := builtin_name(value):
             return Form.BUILTIN, builtin
         if is_python_function(value):
-            return Form.FUNCTION, self.source_for(getter, self.key_for(source, name, value))
+            return Form.FUNCTION, self.source_for(getter, value)
         if not isinstance(value, tuple | list | dict):
             return Form.UNUSABLE, f"a {type(value).__name__}"
         if len(value) > LONGEST_SEQUENCE or name.count("[") > 8:
             return Form.UNUSABLE, f"a {type(value).__name__} that is too large"
         keys = value.keys() if isinstance(value, dict) else range(len(value))
-        parts = [self.describe(source, f"{name}[{key!r}]", item_of(getter, key), as_constant) for key in keys]
+        parts = [self.describe(source, f"{name}[{key!r}]", item_of(getter, key)) for key in keys]
         if isinstance(value, dict):
             return Form.DICT, [
                 each for key, part in zip(keys, parts, strict=True) for each in ((Form.CONSTANT, key), part)
             ]
         return Form.TUPLE, parts
-
-    def key_for(self, source: Source, name: str, function: object) -> object:
-        return function

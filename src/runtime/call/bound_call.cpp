@@ -42,7 +42,9 @@ bound_call::bound_call(const detail::loop_call& call, windows shape, std::string
   }
   dependence_verdict verdict = loaded_module::of(call).dependences()(bound_, footprints_, *ranges_, linked(), call);
   if (promise_ == promise::independent) verdict.shared_updates = 0;
-  if (promise_ == promise::nothing && verdict.doubtful_buffers != 0) refuse_doubt(verdict);
+  if (promise_ >= promise::nothing && verdict.doubtful_buffers != 0) refuse_doubt(verdict);
+  if (promise_ == promise::in_order && verdict.shared_updates != 0)
+    throw argument_error("its iterations may update the same element");
   // A rank sees only its own iterations, and none of them writes outside its share.
   if (!guards_.check || is_on_cluster) verdict.doubtful_buffers = 0;
   if (verdict != dependence_verdict()) adapt_to(verdict);

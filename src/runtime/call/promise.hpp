@@ -15,6 +15,7 @@ enum class promise : std::uint8_t {
   no_races,     ///< Updates that may meet are still made atomic, since some of the loops are Ferry's own.
   independent,  ///< Updates need no atomics.
   nothing,      ///< The call runs only if no access is in doubt.
+  in_order,     ///< Nor may updates meet, since the program's loop is serial and its sums have an order.
 };
 
 class promise_scope {

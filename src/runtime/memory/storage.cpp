@@ -195,6 +195,19 @@ void storage::grant(detail::host_access wanted, const label& what, bool for_loop
   if (access < wanted) std::atomic_ref(access).store(wanted, std::memory_order_release);
 }
 
+void storage::lend_pointer(bool writes, const label& what) {
+  if (writes) before_write();
+  {
+    const runtime_scope scope;
+    const std::scoped_lock lock(*block_);
+    if (block_->is_watched() && block_->may_keep() && !is_exposed_ && !is_in_place_on(home_.state())) {
+      has_lent_for_writing_ |= writes;
+      return;
+    }
+  }
+  grant(writes ? detail::may_write : detail::may_read, what, false);
+}
+
 block_hold storage::hold_for_loop(bool writes, const label& what) {
   if (writes) ++block_->holds;
   block_hold held(writes ? block_.get() : nullptr);

@@ -1,4 +1,5 @@
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "transpile/c/function.hpp"
@@ -191,7 +192,13 @@ value function::power(const value& a, const value& b, const type& common, const 
     const value held = kept(a, steps);
     return after(steps, cast(in_type(held, "*", held, common), common));
   }
-  if (common.is_complex()) refuse(at, "a complex number can only be squared here; multiply it out");
+  // NumPy's and Numba's whole powers multiply too, and pow takes twenty times as long.
+  const std::vector<double> exponents = b.is_fixed ? values_of(b.type) : std::vector<double>();
+  if (is_loop() && !common.is_whole() && exponents.size() == 1 && exponents[0] != 0 && std::abs(exponents[0]) <= 64 &&
+      std::trunc(exponents[0]) == exponents[0]) {
+    return whole_power(a, static_cast<std::int64_t>(exponents[0]), bare(common));
+  }
+  if (common.is_complex()) return with_helper("py_complex_pow", {cast(a, common), cast(b, common)}, common);
   if (squares) return with_helper("py_square", {a}, common);
   if (!common.is_whole() || range_of(b.type).high < 0) {
     const type real = common.is_real() ? common : plain(dtype::float64);
@@ -200,6 +207,21 @@ value function::power(const value& a, const value& b, const type& common, const 
   return with_helper(
       "py_power", {a, within(b, counts, at, "ValueError", "an integer has a negative exponent; make the base a float")},
       common);
+}
+
+value function::whole_power(const value& base, std::int64_t exponent, const type& common) {
+  std::vector<std::string> steps;
+  const value x = kept(cast(base, common), steps);
+  value result = x;
+  const auto count = static_cast<std::uint64_t>(std::abs(exponent));
+  for (std::uint64_t bit = std::bit_floor(count) / 2; bit != 0; bit /= 2) {
+    result = kept(result, steps);
+    result = in_type(result, "*", result, common);
+    if ((count & bit) != 0) result = in_type(result, "*", x, common);
+  }
+  value made = checked(steps, exponent < 0 ? in_type(integer(1), "/", result, common) : result);
+  made.has_effects = base.has_effects;
+  return made;
 }
 
 value function::on_others(std::string_view op, const value& a, const value& b, const syntax& at) {

@@ -111,7 +111,6 @@ void function::assign(const syntax& target, const value& given) {
 }
 
 void function::store_in(const value& place, const value& given, const syntax& target) {
-  if (place.type.is == kind::array) refuse(target, "this is a whole row; give an index for each axis");
   const bool is_member = target.is("Attribute") && !is_loop();
   if (place.owner.empty() && !is_member && place.type.is != kind::foreign) {
     refuse(target, "this cannot be changed in {}; store into an array, or a list of the function's own", target_name());

@@ -1,4 +1,4 @@
-// Python's built-in functions, and Ferry's atomics.
+// Python's built-in functions.
 #include <algorithm>
 
 #include "transpile/c/function.hpp"
@@ -32,6 +32,7 @@ std::optional<value> function::python_builtin(std::string_view name, const std::
   if (name == "int") return x.type.is == kind::foreign ? cast(x, whole) : convert(x, whole, at);
   if (name == "float")
     return x.type.is == kind::foreign ? cast(x, plain(dtype::float64)) : convert(x, plain(dtype::float64), at);
+  if (name == "complex" && is_loop()) return convert(x, plain(dtype::complex128), at);
   if (name == "bool") return value(truth(x, at), plain(dtype::boolean));
   if (name == "ord") return cast(convert(x, plain(dtype::uint8), at), plain(dtype::int64));
   if (name == "round" && x.type.is_number()) return of_one_number(name, x, false, at);
@@ -74,34 +75,6 @@ std::optional<value> function::python_builtin(std::string_view name, const std::
   return after(steps, total);
 }
 
-value function::atomic(std::string_view name, const syntax& node) {
-  const std::vector<syntax>& given = node.list("args");
-  const bool compares = name == "compare_exchange";
-  if (!is_loop())
-    refuse(node,
-           "Ferry's atomics are for ferry.parallel_for; in a kernel call OpenCL's, as in atomic_add(ADDR(a[i]), 1)");
-  if (given.size() != (compares ? 4 : 3))
-    refuse(node, "atomic_{} takes an array, an index{} and a value; pass those", name,
-           compares ? ", what is expected" : "");
-  syntax subscripted = node;
-  subscripted.kind = "Subscript";
-  subscripted.fields = {{"value", {given[0]}}, {"slice", {given[1]}}};
-  const value place = subscript(subscripted);
-  const bool needs_integers = compares || is_among(name, "and or xor");
-  if (!place.owner.starts_with('#') || place.type.is_bool() || place.type.is_complex() ||
-      (needs_integers && !place.type.is_whole())) {
-    refuse(node, "atomic_{} needs one element of an array of {}; give it that", name,
-           needs_integers ? "integers" : "integers or floats");
-  }
-  note_write(place);
-  std::vector<fragment> arguments{prefix("&", place)};
-  for (std::size_t k = 2; k < given.size(); ++k)
-    arguments.push_back(convert(fitting(expression(given[k]), place.type, given[k]), place.type, given[k]));
-  value made(call_of(fmt::format("ferry_atomic_{}", name), arguments), place.type);
-  made.has_effects = true;
-  return made;
-}
-
 value function::print(const syntax& node) {
   if (!is_loop()) refuse(node, "{} has no print; call printf", target_name());
   std::vector<value> given;
@@ -141,8 +114,9 @@ value function::print_numbers(const std::vector<value>& given, const syntax& at)
 }
 
 value function::call_builtin(std::string_view name, const syntax& node) {
-  constexpr std::string_view atomics = "ferry.atomic_";
-  if (name.starts_with(atomics)) return atomic(name.substr(atomics.size()), node);
+  if (name.starts_with("ferry.atomic_"))
+    refuse(node,
+           "Ferry's atomics are for ferry.parallel_for; in a kernel call OpenCL's, as in atomic_add(ADDR(a[i]), 1)");
   if (name == "print") return print(node);
   const std::string& text = node["args"]["value"].text();
   if (name == "float" && node["args"].is("Constant") && is_among(text, "inf -inf nan"))

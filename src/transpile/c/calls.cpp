@@ -145,7 +145,7 @@ std::vector<value> function::arguments_for(const definition& callee, const synta
       continue;
     }
     const std::string& name = (*parameters[k])["arg"].text();
-    const outside fallback = callee.look_up({'=' + name}, false);
+    const outside fallback = callee.look_up({'=' + name});
     if (fallback.is == outside::form::absent) refuse(node, "{} needs a value for '{}'; pass one", callee.name, name);
     arguments.push_back(from_outside(fallback, node));
   }
@@ -160,13 +160,14 @@ value function::call_function(const definition& callee, const syntax& node) {
   for (std::size_t k = types.size(); k < given.size(); ++k) {
     if (given[k].type.is == kind::foreign)
       refuse(node, "the type of argument {} is not known; wrap it, as in new_int(...)", k + 1);
-    types.push_back(given[k].parts.empty() || given[k].type.is != kind::list ? as_parameter(given[k].type, is_loop())
-                                                                             : bare(given[k].type));
+    types.push_back(given[k].parts.empty() || given[k].type.is != kind::list
+                        ? as_parameter(given[k].type, is_loop() && !all_.is_native)
+                        : bare(given[k].type));
   }
   instance& called =
       all_.instantiate(callee, types, callee.is_exported ? demand() : across_a_call(own_.tree.demand_of(node)));
   if (called.is_in_progress) {
-    if (all_.target != target::c99) refuse(node, "{} cannot recurse; write a loop", target_name());
+    if (all_.target != target::c99 && !all_.is_native) refuse(node, "{} cannot recurse; write a loop", target_name());
     if (!std::exchange(called.is_recursive, true)) all_.note_change();
   }
   const std::vector<const syntax*> parameters = parameters_of(callee.tree);

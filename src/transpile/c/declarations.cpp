@@ -44,7 +44,7 @@ std::optional<type> annotated_type(const definition& source, const syntax& annot
   }
   const std::vector<std::string> path = path_of(annotation);
   if (path.empty() || !source.is_exported) return std::nullopt;
-  const outside found = source.look_up(path, true);
+  const outside found = source.look_up(path);
   if (const auto* text = std::get_if<std::string>(&found.value))
     return type_from_string(source, annotation, *text, chosen);
   return class_type(found.text, chosen);

@@ -1,10 +1,33 @@
 // Expressions in general, and names.
 #include "transpile/c/function.hpp"
+#include "transpile/c/primitives.hpp"
 #include "transpile/names.hpp"
 
 namespace ferry::transpile::c {
 
 using form = outside::form;
+
+value slot_value(const unit& all, std::size_t number, std::string_view field) {
+  const slot& held = all.slots[number];
+  const auto member = [&](std::string_view name) { return fragment{fmt::format("ferry->slot{}.{}", number, name)}; };
+  value made(member(field), plain(dtype::int64));
+  made.is_simple = true;
+  if (field.starts_with("size")) made.type.range = {0, held.is_small ? small_limit : limits_of(dtype::int64).high};
+  if (!field.empty()) return made;
+  if (held.is_array) {
+    static_cast<fragment&>(made) = infix(member("data"), "+", member("offset"));
+    made.type = buffer_of(held.type);
+    made.type.slots = {number};
+    return made;
+  }
+  const bool is_float = held.is_plain && is_real(held.type);
+  made.code = member(is_float ? "real" : "value").code;
+  made.type = held.is_plain ? plain(held.type) : firm(held.type);
+  if (held.is_small) made.type.range = {-small_limit, small_limit};
+  if (is_float) made.also_as = {dtype::float32, member("single")};  // so that the device may need no fp64
+  if (made.type.is_whole()) made.slot = number;
+  return made;
+}
 
 value function::expression(const syntax& node, wish wanted) {
   value made = plain_expression(node, wanted);
@@ -29,6 +52,7 @@ value function::plain_expression(const syntax& node, wish wanted) {
   if (node.is("BoolOp")) return either(node, wanted);
   if (node.is("Compare")) return comparison(node);
   if (node.is("Call")) return call(node);
+  if (node.is("Primitive") || node.is("Unchecked")) return primitives(*this, node).translate();
   if (node.is("IfExp")) {
     const value test = condition(node["test"]);
     const value if_true = expression(node["body"], wanted);
@@ -61,9 +85,9 @@ value function::whole_number(const syntax& node, std::string_view purpose) {
   });
 }
 
-outside function::look_up(const syntax& node, bool as_constant) {
+outside function::look_up(const syntax& node) {
   const std::vector<std::string> path = path_of(node);
-  return path.empty() || is_local(path.front()) ? outside() : source_.look_up(path, as_constant);
+  return path.empty() || is_local(path.front()) ? outside() : source_.look_up(path);
 }
 
 value function::name(const syntax& node) {
@@ -90,31 +114,12 @@ value function::from_outside(const outside& found, const syntax& at) {
       for (const outside& part : found.parts) parts.push_back(from_outside(part, at));
       return sequence_of(std::move(parts), kind::tuple, at);
     }
-    case form::captured: {
-      const slot& held = all_.slots[found.slot];
-      value made = held.is_array ? integer(0)
-                                 : value({fmt::format("ferry->slot{}.{}", found.slot,
-                                                      held.is_plain && is_real(held.type) ? "real" : "value")},
-                                         {});
-      made.type = held.is_array   ? type{.is = kind::array, .slot = found.slot}
-                  : held.is_plain ? plain(held.type)
-                                  : firm(held.type);
-      if (held.is_small && !held.is_array) made.type.range = {-small_limit, small_limit};
-      if (held.is_plain && is_real(held.type))  // so that the device may need no fp64
-        made.also_as = {dtype::float32, {fmt::format("ferry->slot{}.single", found.slot)}};
-      made.is_simple = true;
-      made.is_fixed = false;
-      if (made.type.is_whole()) made.slot = found.slot;
-      return made;
-    }
+    case form::captured: return slot_value(all_, found.slot, found.text);
     case form::absent: refuse(at, "'{}' is not defined; define it before the loop runs", written);
     case form::builtin:
     case form::function:
       refuse(at, "'{}' is a function, which {} can only call; call it by that name", written, target_name());
     default:
-      if (is_loop() && written.find("random.") != std::string::npos)
-        refuse(at, "'{}' keeps its state on the host; draw an array before the loop, as with ferry.random.philox",
-               written);
       refuse(at, "'{}' is {}, which {} cannot use; use a number, a tuple or an array", written, found.text,
              target_name());
   }
@@ -125,7 +130,6 @@ value function::attribute(const syntax& node) {
   if (found.is != form::absent && (is_loop() || found.is != form::unusable)) return from_outside(found, node);
   const value whole = expression(node["value"]);
   const std::string& member = node["attr"].text();
-  if (whole.type.is == kind::array) return array_attribute(whole, node);
   if (whole.type.is_numeric() && (member == "real" || member == "imag")) {
     return for_each_type(
         {whole}, node, [&](const auto& each) { return of_one_number(member, each[0], false, node).value_or(value()); });
@@ -148,27 +152,8 @@ value function::complex_part(const value& z, std::string_view member) {
   return part;
 }
 
-value function::array_attribute(const value& array, const syntax& node) {
-  const std::string& member = node["attr"].text();
-  std::vector<value> sizes;
-  for (std::int64_t axis = array.type.length; axis < all_.slots[array.type.slot].rank; ++axis) {
-    sizes.emplace_back(fragment{slot_field(array.type, fmt::format("size{}", axis))}, size_type(array.type)).is_simple =
-        true;
-  }
-  if (member == "ndim") return integer(std::ssize(sizes));
-  if (member == "shape") return sequence_of(std::move(sizes), kind::tuple, node);
-  if (member != "size")
-    refuse(node,
-           "in a loop's body an array has shape, size and ndim, and no '{}'; index it, or do this before the loop",
-           member);
-  value count = integer(1);
-  for (const value& size : sizes) count = binary("Mult", count, size, node);
-  return count;
-}
-
 std::int64_t function::list_length(const syntax& node) {
-  const outside pinned = look_up(node, true);
-  const value times = pinned.is == form::constant ? constant(pinned.value, node) : expression(node, {.integer = true});
+  const value times = expression(node, {.integer = true});
   if (!times.is_fixed || !times.type.is_whole() || !range_of(times.type).is_single())
     refuse(node, "a list's length must be known when it is translated; use a literal or a global");
   constexpr wide past_the_limit = 5000;

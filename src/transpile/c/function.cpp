@@ -43,7 +43,8 @@ void function::translate() {
   block_writer start;
   for (const variable& each : variables_) {
     if (std::ranges::count(parameter_symbols_, each.symbol) > 0 || each.type.is == kind::nothing) continue;
-    const char* zero = each.type.is_number() || each.type.is == kind::pointer ? " = 0" : "";
+    const char* zero =
+        each.type.is_number() || each.type.is == kind::pointer || each.type.is == kind::buffer ? " = 0" : "";
     start.line(all_.declare(each.type, each.symbol) + (each.may_be_unset ? zero : "") + ';');
   }
   for (const std::string& each : temporaries_) start.line(each);
@@ -83,17 +84,17 @@ std::string function::parameter_list() {
 }
 
 std::string function::line_directive(const syntax& at) const {
-  return fmt::format("#line {} {}", std::max(at.line, 1), c_string(source_.file));
+  return fmt::format("#line {} {}", std::max(at.line, 1), c_string(place(source_, at).file));
 }
 
 const char* function::target_name() const {
+  if (all_.is_native) return "a compiled function";
   return is_loop() ? "a loop's body" : all_.target == target::opencl ? "OpenCL C" : "C99";
 }
 
 void function::refuse_syntax(const syntax& at) const {
   refuse(at, "{} cannot express {}; {}", target_name(), describe(at),
-         at.is("Global") || at.is("Nonlocal") ? (is_loop() ? "use ferry.parallel_reduce, or store the value in an array"
-                                                           : "return the value, or store it in an array")
+         at.is("Global") || at.is("Nonlocal") ? "return the value, or store it in an array"
                                               : "use numbers, arrays, `if` and loops, or do this outside the function");
 }
 
@@ -168,14 +169,14 @@ value function::instead_of(const value& given, value known) {
 }
 
 fragment function::add_check(const syntax& at, std::string exception, std::string message) {
-  all_.checks.push_back({{&source_, at.line, at.column, at.end_column}, std::move(exception), std::move(message)});
+  all_.checks.push_back({{source_, at}, std::move(exception), std::move(message)});
   return {std::to_string(all_.checks.size() - 1)};
 }
 
 void function::note_write(const value& place) {
   if (place.owner.empty()) return;
   if (place.owner.starts_with('#')) {
-    all_.written_slots.insert(std::stoul(place.owner.substr(1)));
+    all_.written_slots.insert(place.arrays.begin(), place.arrays.end());
   } else if (own_.written.insert(place.owner).second) {
     all_.note_change();
   }

@@ -21,7 +21,8 @@ struct value : fragment {
   std::optional<std::pair<dtype, fragment>> also_as;
   std::vector<value> parts;         ///< of a tuple or list that is written out, which then has no code
   std::string length;               ///< of a pointer's elements, if that is known
-  std::string owner;                ///< the variable that a pointer, or its element, came from; `#3` for slot 3
+  std::string owner;                ///< the variable that a pointer, or its element, came from; `#` for a buffer
+  std::set<std::size_t> arrays;     ///< the captured ones that a buffer's element may lie in
   std::optional<std::size_t> slot;  ///< that it was read from, if it is a captured number
   bool is_simple = false;           ///< a name or a literal
   bool is_fixed = false;            ///< made of literals alone, though perhaps through variables
@@ -49,6 +50,9 @@ inline bool holds_integers(const type& given) {
                              [](const type& each) { return each.is_whole() || each.is == kind::large; });
 }
 
+/// A captured number or array, or one of an array's sizes and strides.
+value slot_value(const unit& all, std::size_t number, std::string_view field = "");
+
 class function {
  public:
   function(unit& all, instance& own) : all_(all), own_(own), source_(*own.source) {}
@@ -62,6 +66,8 @@ class function {
   std::string temporaries() const { return fmt::format("{}", fmt::join(temporaries_, " ")); }
 
  private:
+  friend class primitives;
+
   static constexpr std::size_t most_parts = 4096;  ///< of a list or a tuple
   using operation = std::function<value(const std::vector<value>&)>;
 
@@ -97,7 +103,7 @@ class function {
   bool is_never_assigned(const std::string& name) const;
   value place_of(const std::string& name, const type& stored);
   std::string flag_of(const std::string& name);
-  value read(const syntax& node);
+  value read(const syntax& node, bool may_be_unset = false);
   /// Tells the tree what a Name is assigned, and gives its place.
   value bind(const syntax& target, const type& given);
   void declare(const syntax& target, const type& declared);
@@ -171,11 +177,10 @@ class function {
   value plain_expression(const syntax& node, wish wanted);
   value whole_number(const syntax& node, std::string_view purpose);
   value name(const syntax& node);
-  outside look_up(const syntax& node, bool as_constant = false);
+  outside look_up(const syntax& node);
   value from_outside(const outside& found, const syntax& at);
   value attribute(const syntax& node);
   static value complex_part(const value& z, std::string_view member);
-  value array_attribute(const value& array, const syntax& node);
   value repeated_list(const syntax& node);
   value comprehension(const syntax& node);
   std::int64_t list_length(const syntax& node);
@@ -191,6 +196,7 @@ class function {
   value with_helper(std::string_view helper, const std::vector<value>& operands, const type& result);
   value divide(std::string_view op, const value& a, value b, const type& common, const syntax& at, wish wanted);
   value power(const value& a, const value& b, const type& common, const syntax& at);
+  value whole_power(const value& base, std::int64_t exponent, const type& common);
   value unary_node(const syntax& node, wish wanted);
   value unary(std::string_view op, value given, const syntax& at, wish wanted = {});
 
@@ -210,10 +216,8 @@ class function {
   value element(const value& whole, const value& index, const syntax& at, bool is_inside = false);
   value checked_index(const value& index, const value& length, const std::string& of, const syntax& at);
   std::optional<value> length_of(const value& whole);
-  type size_type(const type& array) const;
   /// For `len` and `for`, which fail on a pointer that was computed.
   std::optional<value> required_length(const value& whole, const syntax& at);
-  std::string slot_field(const type& array, std::string_view field) const;
 
   // calls.cpp
   value call(const syntax& node);
@@ -228,7 +232,6 @@ class function {
   value print_numbers(const std::vector<value>& given, const syntax& at);
   value call_builtin(std::string_view name, const syntax& node);
   std::optional<value> python_builtin(std::string_view name, const std::vector<value>& given, const syntax& at);
-  value atomic(std::string_view name, const syntax& node);
 
   // numeric_functions.cpp
   std::optional<value> numeric_function(std::string_view module, std::string_view name, const std::vector<value>& given,

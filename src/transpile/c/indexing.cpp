@@ -5,22 +5,12 @@
 
 namespace ferry::transpile::c {
 
-std::string function::slot_field(const type& array, std::string_view field) const {
-  return fmt::format("ferry->slot{}.{}", array.slot, field);
-}
-
-type function::size_type(const type& array) const {
-  return plain_integer({0, all_.slots[array.slot].is_small ? small_limit : std::numeric_limits<std::int64_t>::max()});
-}
-
 std::optional<value> function::length_of(const value& whole) {
   const type& its = whole.type;
   if (its.is == kind::list) return integer(its.length);
   if (its.is == kind::tuple) return integer(std::ssize(its.parts));
-  const bool has_axis = its.is == kind::array && its.length < all_.slots[its.slot].rank;
-  if (!has_axis && whole.length.empty()) return std::nullopt;
-  value length({has_axis ? slot_field(its, fmt::format("size{}", its.length)) : whole.length},
-               has_axis ? size_type(its) : plain_integer({-1, out_of_reach / 2}));
+  if (whole.length.empty()) return std::nullopt;
+  value length({whole.length}, plain_integer({-1, out_of_reach / 2}));
   length.is_simple = true;
   return length;
 }
@@ -72,22 +62,10 @@ value function::element(const value& whole, const value& index, const syntax& at
     return after(steps, element(convert(list, list.type, at), index, at, is_inside));
   }
   const std::optional<value> length = length_of(whole);
-  if (its.is == kind::array) {
-    const slot& held = all_.slots[its.slot];
-    const std::string of =
-        held.rank == 1 ? '\'' + held.name + '\'' : fmt::format("axis {} of '{}'", its.length, held.name);
-    const value step =
-        cast(is_inside ? index : checked_index(index, length.value_or(value()), of, at), plain(dtype::int64));
-    fragment place = its.length == held.unit_axis
-                         ? fragment(step)
-                         : infix(step, "*", {slot_field(its, fmt::format("stride{}", its.length))});
-    if (its.length > 0) place = infix(whole, "+", place);
-    value made(place, its);
-    if (++made.type.length == held.rank) {
-      made = {{fmt::format("{}[{}]", slot_field(its, "data"), infix({slot_field(its, "offset")}, "+", place).code)},
-              firm(held.type)};
-      made.owner = fmt::format("#{}", its.slot);
-    }
+  if (its.is == kind::buffer) {
+    value made({fmt::format("{}[{}]", whole.at(binding::primary), index.as_argument())}, firm(its.number));
+    made.owner = "#";
+    made.arrays = its.slots;
     made.has_effects = whole.has_effects || index.has_effects;
     return made;
   }
@@ -98,7 +76,7 @@ value function::element(const value& whole, const value& index, const syntax& at
     refuse(at, "in stand-alone {} a pointer has no length to count back from; pass the length, or use compile()",
            target_name());
   }
-  const std::string of = whole.owner.empty() ? describe(its) : '\'' + whole.owner + '\'';
+  const std::string of = whole.owner.empty() ? describe(its) : fmt::format("'{}'", shown(whole.owner));
   const value place = length && !is_inside ? checked_index(index, *length, of, at) : index;
   value made({fmt::format("{}[{}]", whole.at(binding::primary), place.as_argument())},
              its.is_opaque() ? foreign() : as_element(its.parts[0]));

@@ -25,7 +25,6 @@ value function::truth(const value& given, const syntax& at) {
   if (given.type.is_bool()) return given;
   if (given.type.is == kind::large) return instead_of(given, constant(true, at));
   if (given.type.is == kind::mixed) return as_bool(compare("NotEq", given, integer(0), at), given.has_effects);
-  if (given.type.is == kind::array) refuse(at, "an array is neither true nor false; test an element, or its size");
   if (given.type.is == kind::tuple || given.type.is == kind::list) return constant(true, at);
   if (given.type.is_text()) {
     std::vector<std::string> steps;

@@ -1,4 +1,6 @@
-// The root and the hooks round a loop's functions.
+// The root and the hooks round a loop's functions, and the entry of a native function.
+#include "transpile/c/loop_hooks.hpp"
+
 #include <algorithm>
 
 #include "transpile/c/function.hpp"
@@ -9,7 +11,9 @@ namespace {
 using namespace c;
 
 std::string declare_root(unit& all) {
-  std::string text = "struct ferry_root {\n    FERRY_PROBE_SLOT;\n";
+  std::string text = fmt::format(
+      "typedef struct ferry_root {{\n    {};\n",
+      all.is_native ? "struct ferry_calls* calls; char* stack_end; void* caller; long unused" : "FERRY_PROBE_SLOT");
   for (std::size_t k = 0; k < all.slots.size(); ++k) {
     const slot& held = all.slots[k];
     const std::string element = all.spell(firm(held.type));
@@ -22,7 +26,7 @@ std::string declare_root(unit& all) {
     }
     text += fmt::format("    struct {{ {} }} slot{};\n", members, k);
   }
-  return text + "};\n";
+  return text + "} ferry_root;\n";
 }
 
 /// A total is as wide as Python's numbers, unless `init` is one of NumPy's. It wraps only if some value is NumPy's.
@@ -64,13 +68,9 @@ bool is_sum(const definition& combine) {
   const syntax& first = combine.tree["body"];
   const syntax& result = first.is("Return") ? first["value"] : first;
   const std::vector<const syntax*> parameters = parameters_of(combine.tree);
-  const std::vector<std::string> callee = path_of(result["func"]);
-  const std::vector<syntax>& given = result.list("args");
-  const bool calls =
-      given.size() == 2 && !callee.empty() && combine.look_up(callee, false).text.ends_with("operator.add");
-  if (!calls && !(result.is("BinOp") && result["op"].is("Add"))) return false;
-  return std::set{(calls ? given[0] : result["left"]).id(), (calls ? given[1] : result["right"]).id()} ==
-         std::set{(*parameters[0])["arg"].text(), (*parameters[1])["arg"].text()};
+  return result.is("BinOp") && result["op"].is("Add") &&
+         std::set{result["left"].id(), result["right"].id()} ==
+             std::set{(*parameters[0])["arg"].text(), (*parameters[1])["arg"].text()};
 }
 
 /// Gives its size and alignment.
@@ -87,20 +87,29 @@ std::pair<std::size_t, std::size_t> measure(const type& given) {
   return {aligned(size, alignment), alignment};
 }
 
+/// Makes `total` hold what the function gives too.
+void widen_total(unit& all, type& total, const instance& source, const char* what) {
+  const type given = source.result.value_or(type());
+  const std::optional<type> both = total_of(given, total.is == kind::nothing ? given : total);
+  if (!both) {
+    throw translation_error(
+        *source.source, source.source->tree,
+        fmt::format("{} gives {}; it must give a number or a tuple of them, as `init` is", what, describe(given)));
+  }
+  if (both != total) all.note_change();
+  total = *both;
+}
+
+std::vector<bool> written_slots(const unit& all) {
+  std::vector<bool> written(all.slots.size());
+  for (const std::size_t each : all.written_slots) written[each] = true;
+  return written;
+}
+
 /// Finds the type that holds `init`, the elements and what `combine` makes of two, and writes the hooks for it.
 std::string reduction_hooks(unit& all, const loop_functions& functions, instance& body, const std::string& indices,
-                            type& total) {
-  const auto widen = [&](const instance& source, const char* what) {
-    const type given = source.result.value_or(type());
-    const std::optional<type> both = total_of(given, total.is == kind::nothing ? given : total);
-    if (!both) {
-      throw translation_error(
-          *source.source, source.source->tree,
-          fmt::format("{} gives {}; it must give a number or a tuple of them, as `init` is", what, describe(given)));
-    }
-    if (both != total) all.note_change();
-    total = *both;
-  };
+                            const std::string& arguments, type& total) {
+  const auto widen = [&](const instance& source, const char* what) { widen_total(all, total, source, what); };
   instance* init = functions.init == nullptr ? nullptr : &all.instantiate(*functions.init, {});
   if (init != nullptr) widen(*init, "`init`");
   widen(body, "the function");
@@ -112,7 +121,7 @@ std::string reduction_hooks(unit& all, const loop_functions& functions, instance
     return fmt::format("{{ const auto result = {}; {}{} = {}; }}", call, converting.temporaries(), to,
                        converted.as_argument());
   };
-  std::string load = assigned("*to", body, fmt::format("{}({}, ferry)", body.symbol, indices));
+  std::string load = assigned("*to", body, fmt::format("{}({}, ferry)", body.symbol, arguments));
   std::string first = init == nullptr ? "" : assigned("first", *init, init->symbol + "(ferry)");
   std::function<std::string(const char*, const char*, const char*)> combined;
   if (total == plain(dtype::int64) && is_sum(*functions.combine)) {
@@ -120,9 +129,7 @@ std::string reduction_hooks(unit& all, const loop_functions& functions, instance
     // leaves an operator that is known to commute.
     const syntax& at = body.source->tree;
     const std::size_t check = all.checks.size();
-    all.checks.push_back({{body.source, at.line, at.column, at.end_column},
-                          "OverflowError",
-                          "the sum does not fit 64 bits; add floats"});
+    all.checks.push_back({{*body.source, at}, "OverflowError", "the sum does not fit 64 bits; add floats"});
     load += fmt::format(" FERRY_REQUIRE({}, (*to < -ferry->share) | (*to > ferry->share), 0);", check);
     first += fmt::format(" FERRY_REQUIRE({}, (first < -(1L << 61)) | (first > 1L << 61), 0);", check);
     combined = [check](const char* to, const char* a, const char* b) {
@@ -145,6 +152,24 @@ std::string reduction_hooks(unit& all, const loop_functions& functions, instance
 
 }  // namespace
 
+type c::total_of_body(const instance& body) {
+  const type given = body.result.value_or(type());
+  const std::optional<type> total = total_of(given, given);
+  if (!total) throw translation_error(*body.source, body.source->tree, "a reduction must be of numbers; use an array");
+  return *total;
+}
+
+native_translation to_native(const definition& function, const std::vector<slot>& slots, bool is_fast) {
+  unit all(target::loop, true, slots);
+  all.is_native = true;
+  std::string symbol;
+  all.settle([&] { symbol = all.instantiate(function, {}).symbol; });
+  for (launch_site& each : all.sites) each.functions.is_fast = is_fast;
+  return {fmt::format("#include <stdbool.h>\n{}{}{}FERRY_ENTRY({})\n", is_fast ? "#define FERRY_IS_FAST\n" : "",
+                      declare_root(all), all.text(false), symbol),
+          all.checks, written_slots(all), all.sites};
+}
+
 loop_translation to_loop(const loop_functions& functions, const std::vector<slot>& slots) {
   unit all(target::loop, true, slots);
   all.reserved = {"i", "j", "k", "to", "left", "right", "total", "first", "result"};
@@ -152,15 +177,22 @@ loop_translation to_loop(const loop_functions& functions, const std::vector<slot
   type total;
   all.settle([&] {
     const type index = functions.has_small_indices ? plain_integer({-small_limit, small_limit}) : plain(dtype::int64);
-    instance& body = all.instantiate(*functions.body, std::vector(functions.rank, index));
     const std::vector<std::string> names{"i", "j", "k"};
     const auto indices = fmt::format("{}", fmt::join(names.begin(), names.begin() + functions.rank, ", "));
+    std::vector parameters(functions.rank, index);
+    std::string arguments = indices;
+    for (std::size_t k = slots.size() - functions.further; k < slots.size(); ++k) {
+      const value passed = slot_value(all, k);
+      parameters.push_back(passed.type);
+      arguments += ", " + passed.code;
+    }
+    instance& body = all.instantiate(*functions.body, parameters);
     try {
       hooks =
           functions.combine != nullptr
-              ? reduction_hooks(all, functions, body, indices, total)
+              ? reduction_hooks(all, functions, body, indices, arguments, total)
               : fmt::format("extern \"C\" void ferry_iterate(const ferry_root* ferry, long {}) {{ {}({}, ferry); }}\n",
-                            replaced(indices, ", ", ", long "), body.symbol, indices);
+                            replaced(indices, ", ", ", long "), body.symbol, arguments);
     } catch (const translation_error& error) {
       all.note_error(error);
     }
@@ -168,8 +200,9 @@ loop_translation to_loop(const loop_functions& functions, const std::vector<slot
   loop_translation made{.text = (functions.is_fast ? "#pragma clang fp contract(on) reassociate(on)\n" : "") +
                                 declare_root(all) + all.text(false) + "# 1 \"<hooks>\"\n" + hooks,
                         .checks = all.checks,
+                        .rooms = {all.rooms.begin(), all.rooms.end()},
+                        .is_written = written_slots(all),
                         .result = all.describe_passed(total)};
-  for (std::size_t k = 0; k < slots.size(); ++k) made.is_written.push_back(all.written_slots.contains(k));
   if (functions.combine != nullptr) std::tie(made.result_size, made.result_alignment) = measure(total);
   return made;
 }

@@ -92,6 +92,11 @@ void function::count(const syntax& node, const range& over, const value& counter
   const bool is_long = all_.is_checked && range_of(over.step.type).magnitude() > small_step;
   const std::string next =
       is_long ? "= " + binary("Add", counter, over.step, node).as_argument() : "+= " + over.step.as_argument();
+  if (node["is_simd"] && all_.is_native) {
+    const value sum = node["sum"] ? read(node["sum"]) : value();
+    if (!node["sum"]) out_.line("FERRY_INDEPENDENT");
+    if (sum.type.is_real()) out_.line(fmt::format("FERRY_SUM({})", sum.code));
+  }
   out_.open(fmt::format("for ({0} = {1}; {2}; {0} {3})", counter.code, first.as_argument(), goes_on.code, next));
   poll();
   start_of_body();

@@ -13,6 +13,8 @@ namespace {
 constexpr std::string_view of_one_real =
     "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 fabs lgamma log log10 log1p log2 rint sin "
     "sinh sqrt tan tanh tgamma";
+constexpr std::string_view of_one_complex =
+    "acos acosh asin asinh atan atanh cos cosh exp log log10 log2 sin sinh sqrt tan tanh";
 constexpr std::string_view of_two_reals = "atan2 copysign fmax fmin fmod hypot nextafter";
 
 /// An operator of the syntax tree, and the functions that apply it.
@@ -133,6 +135,14 @@ std::optional<value> function::of_one_number(std::string_view name, const value&
     return x.type.is_complex() ? complex_part(x, name) : instead_of(x, cast(integer(0), bare(x.type)));
   if (name == "conj" || name == "conjugate") return x.type.is_complex() ? value(prefix("~", x), x.type) : x;
   if (name == "sign" && !x.type.is_complex()) return with_helper("py_sign", {x}, bare(x.type));
+  if (is_among(name, "isnan isinf isfinite") && x.type.is_complex()) {
+    std::vector<std::string> steps;
+    const value z = kept(x, steps);
+    const auto test = [&](const char* part) {
+      return of_one_number(name, complex_part(z, part), is_numpy, at).value_or(z);
+    };
+    return after(steps, value(infix(test("real"), name == "isfinite" ? "&&" : "||", test("imag")), verdict));
+  }
   if (is_among(name, "isnan isinf isfinite signbit") && !x.type.is_complex()) {
     all_.include("math.h");
     const value real = x.type.is_real() ? x : cast(x, plain(dtype::float32));
@@ -145,6 +155,8 @@ std::optional<value> function::of_one_number(std::string_view name, const value&
     const type wanted = as_element(firm(static_cast<dtype>(k)));
     return convert(x.type.is_plain ? fitting(x, wanted, at) : x, wanted, at);
   }
+  if (x.type.is_complex() && is_among(name_in_c(name), of_one_complex))
+    return with_helper("py_complex_" + name_in_c(name), {x}, bare(x.type));
   if (!is_among(name_in_c(name), of_one_real)) return std::nullopt;
   return math_call(name_in_c(name), {x}, is_numpy, at);
 }

@@ -27,11 +27,22 @@ void function::statement(const syntax& node) {
   if (node.is("Assign"))
     walk(node["value"], [&](const syntax& each) { return !(is_update_ |= are_alike(each, node["targets"])); });
   if (node.is("Assign") || node.is("AnnAssign")) return assignment(node);
+  if (node["is_reordered"] && !all_.is_native) {
+    out_.open("");
+    out_.line(R"c(_Pragma("clang fp reassociate(on)"))c");
+    augmented_assignment(node);
+    return out_.close();
+  }
   if (node.is("AugAssign")) return augmented_assignment(node);
   if (node.is("If")) return branch(node);
   if (node.is("For") || node.is("While")) return loop(node);
   if (node.is("Return")) return return_value(node["value"], node);
   if (node.is("Pass") || (node.is("Expr") && node["value"].is("Constant"))) return;
+  if (node.is("Block")) {
+    block(node.list("body"));
+    return out_.line(node["label"].text() + ":;");
+  }
+  if (node.is("Leave")) return out_.line(fmt::format("goto {};", node["label"].text()));
   if (node.is("Continue")) return out_.line("continue;");
   if (node.is("Break")) {
     if (!break_flags_.back().empty()) out_.line(break_flags_.back() + " = 1;");

@@ -56,6 +56,8 @@ void unit::settle(const std::function<void()>& round) {
     first_error_.reset();
     checks.clear();
     written_slots.clear();
+    sites.clear();
+    rooms.clear();
     finished_.clear();
     taken_ = reserved;
     symbols.insert(reserved.begin(), reserved.end());
@@ -112,7 +114,7 @@ std::string unit::spell(const type& given) {
     case kind::nothing: return given.qualifiers + "void";
     case kind::pointer:
     case kind::list: return spell(given.parts[0]) + '*';
-    case kind::array: return "long";
+    case kind::buffer: return spell(firm(given.number)) + '*';
     case kind::large: return "unsigned long";
     case kind::mixed: {
       const mixed_layout layout(given);
@@ -165,13 +167,16 @@ std::string unit::math(std::string_view name, dtype real) {
 std::string unit::helper(std::string_view name, dtype number) {
   const std::string suffix = number == dtype::int64    ? ""
                              : number == dtype::uint64 ? "_unsigned"
-                                                       : '_' + spell(firm(number));
-  if (name == "py_power_overflows") helper("py_product_overflows", number);
+                                                       : '_' + replaced(spell(firm(number)), "_Complex ", "complex_");
+  const dtype part = !is_complex(number) ? number : number == dtype::complex64 ? dtype::float32 : dtype::float64;
   std::string text = find_helper(embedded::c_helpers, name);
-  text = replaced(replaced(text, "$T", spell(firm(number))), "$S", suffix);
+  if (name == "py_power_overflows") helper("py_product_overflows", number);
+  for (std::size_t at = text.find('{'); (at = text.find("py_complex_", at + 1)) != std::string::npos;)
+    helper(text.substr(at, text.find('$', at) - at), number);
+  text = replaced(replaced(replaced(text, "$T", spell(firm(number))), "$R", spell(firm(part))), "$S", suffix);
   for (std::size_t at = 0; (at = text.find("$(")) != std::string::npos;) {
     const std::size_t end = text.find(')', at);
-    text.replace(at, end + 1 - at, math(text.substr(at + 2, end - at - 2), number));
+    text.replace(at, end + 1 - at, math(text.substr(at + 2, end - at - 2), part));
   }
   add_once(helpers_, std::move(text));
   return std::string(name) + suffix;
@@ -182,7 +187,8 @@ void unit::include(std::string_view header) {
 }
 
 std::string_view unit::context(bool with_type) const {
-  if (target == target::loop) return with_type ? "const ferry_root* ferry" : "ferry";
+  if (target == target::loop)
+    return with_type ? (is_native ? "const ferry_root* restrict ferry" : "const ferry_root* ferry") : "ferry";
   if (target == target::opencl && is_checked) return with_type ? "__global int* ferry" : "ferry";
   return "";
 }
@@ -208,6 +214,7 @@ std::string unit::text(bool with_prototypes) const {
   if (is_checked)
     sections.push_back(
         find_helper(embedded::c_checks, std::array{"C99", "OpenCL", "Loops"}.at(static_cast<int>(target))));
+  if (target == target::loop) sections.push_back(find_helper(embedded::c_checks, is_native ? "Native" : "Kernels"));
   sections.insert(sections.end(), structs_.begin(), structs_.end());
   sections.insert(sections.end(), helpers_.begin(), helpers_.end());
   for (const instance* each : finished_) {

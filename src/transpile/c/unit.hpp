@@ -75,9 +75,12 @@ class unit {
   std::set<std::string> symbols;   ///< those, and the names that functions have had in any round
   bool waits_for_group = false;    ///< so no work-item may leave a loop alone
   bool calls_libraries = false;
+  bool is_native = false;  ///< it has a loop's numbers and root, but is C that runs once, on the host
   // These start afresh in each round.
   std::vector<check> checks;
   std::set<std::size_t> written_slots;
+  std::vector<launch_site> sites;
+  std::set<std::size_t> rooms;  ///< the checks that guard local arrays whose sizes only the call knows
   bool names_double = false;
 
  private:

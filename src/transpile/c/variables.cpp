@@ -36,8 +36,8 @@ value function::place_of(const std::string& name, const type& stored) {
   auto known = std::ranges::find_if(
       variables_, [&](const variable& each) { return each.name == name && all_.declare(each.type, "") == declared; });
   if (known == variables_.end())
-    known = variables_.insert(
-        known, {name, add_unique(symbols_, c_name(name, false)), stored, out_.depth > 1 || !flag_of(name).empty()});
+    known = variables_.insert(known, {name, add_unique(symbols_, c_name(name, false)), stored,
+                                      out_.depth > 1 || own_.tree.variables().may_be_unbound.contains(name)});
   value made({known->symbol}, stored);
   made.type.qualifiers.clear();
   made.is_simple = true;
@@ -52,7 +52,8 @@ value function::place_of(const std::string& name, const type& stored) {
 
 /// It is set by each assignment. Empty if no read needs it.
 std::string function::flag_of(const std::string& name) {
-  if (!all_.is_checked || !own_.tree.variables().may_be_unbound.contains(name)) return "";
+  const bool is_generated = name.find("#g") != std::string::npos;
+  if (!all_.is_checked || is_generated || !own_.tree.variables().may_be_unbound.contains(name)) return "";
   std::string& flag = bound_flags_[name];
   if (flag.empty()) {
     flag = add_unique(symbols_, c_name(name, false) + "_is_set");
@@ -61,10 +62,10 @@ std::string function::flag_of(const std::string& name) {
   return flag;
 }
 
-value function::read(const syntax& node) {
+value function::read(const syntax& node, bool may_be_unset) {
   const std::string& name = node.id();
   const std::optional<type> seen = own_.tree.seen_by(node);
-  if (!seen) refuse(node, "'{}' has no value here; assign it first", name);
+  if (!seen) refuse(node, "'{}' has no value here; assign it first", shown(name));
   const flow::read& flows = own_.tree.variables().reads.at(node.number);
   const int first = *flows.assignments.begin();
   const value place = place_of(name, own_.tree.stored(name, first).value_or(*seen));
@@ -76,9 +77,9 @@ value function::read(const syntax& node) {
     made.is_fixed = given->second.is_fixed;
     made.slot = given->second.slot;
   }
-  if (!flows.may_be_unbound || !all_.is_checked) return made;
+  if (!flows.may_be_unbound || may_be_unset || flag_of(name).empty()) return made;
   const fragment check =
-      add_check(node, "UnboundLocalError", fmt::format("'{}' has no value here; assign it on every path", name));
+      add_check(node, "UnboundLocalError", fmt::format("'{}' has no value here; assign it on every path", shown(name)));
   const fragment is_unset = prefix("!", {flag_of(name)});
   return checked({call_of("FERRY_REQUIRE", {check, is_unset, is_unset}).code}, made);
 }
@@ -92,9 +93,9 @@ value function::bind(const syntax& target, const type& given) {
     if (holds_foreign(needed))
       refuse(target, "the type of '{0}' cannot be inferred from this; declare it, as in `{0} = new_float(...)`", name);
     constexpr int deepest = 6;
-    if (depth_of(needed) > deepest) refuse(target, "'{}' is nested over {} deep; keep it flat", name, deepest);
+    if (depth_of(needed) > deepest) refuse(target, "'{}' is nested over {} deep; keep it flat", shown(name), deepest);
     if (!own_.tree.assign(target.number, needed)) {
-      refuse(target, "'{}' holds {}, and this gives it {}; use another name", name,
+      refuse(target, "'{}' holds {}, and this gives it {}; use another name", shown(name),
              describe(own_.tree.stored(name, target.number).value_or(type())), describe(needed));
     }
   }
@@ -122,7 +123,7 @@ void function::widen_list(const syntax& target, const type& element) {
     if (had->shares_rows && root != &target) {
       refuse(target,
              "'{}' holds one list several times, so this would change each row; write `[[0.0] * 2 for _ in range(2)]`",
-             root->id());
+             shown(root->id()));
     }
   }
   bool fits = true;
@@ -139,7 +140,8 @@ void function::widen_list(const syntax& target, const type& element) {
     }
   }
   if (!fits)
-    refuse(target, "'{}' cannot hold {} beside its other elements; use another list", root->id(), describe(element));
+    refuse(target, "'{}' cannot hold {} beside its other elements; use another list", shown(root->id()),
+           describe(element));
 }
 
 }  // namespace ferry::transpile::c

@@ -100,7 +100,7 @@ fragment scope::constant(const literal& given, const syntax& at) {
 
 outside scope::look_up(const syntax& node) const {
   const std::vector<std::string> path = path_of(node);
-  return path.empty() || is_local(path.front()) ? outside() : source_.look_up(path, true);
+  return path.empty() || is_local(path.front()) ? outside() : source_.look_up(path);
 }
 
 fragment scope::from_outside(const outside& found, const syntax& at) {

@@ -40,7 +40,7 @@ kinds::kinds(const definition& source, const syntax& function) : source_(source)
 std::string kinds::builtin_called(const syntax& call) const {
   const std::vector<std::string> path = path_of(call["func"]);
   if (path.empty() || variables_.contains(path.front())) return {};
-  const outside found = source_.look_up(path, true);
+  const outside found = source_.look_up(path);
   return found.is == outside::form::builtin ? found.text : "";
 }
 

@@ -98,7 +98,7 @@ fragment scope::translate(int depth) {
     const std::string& name = (*named[k])["arg"].text();
     std::string& parameter = parameters.emplace_back(fragment{javascript_name(name)}).code;
     if (outer_ == nullptr) {
-      const outside fallback = source_.look_up({'=' + name}, true);
+      const outside fallback = source_.look_up({'=' + name});
       if (fallback.is != outside::form::absent) parameter += " = " + from_outside(fallback, *named[k]).as_argument();
     } else if (k < positional && k + defaults.size() >= positional) {
       // Python computes a default where the function is defined.

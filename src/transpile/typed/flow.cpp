@@ -51,6 +51,11 @@ class flow_walk {
     if (node.is("Name")) return node["ctx"].is("Store") ? assign(node) : read(node);
     if (node.is("For") || node.is("While")) return loop(node);
     if (node.is("If") || node.is("IfExp")) return branch(node);
+    if (node.is("Block")) {
+      visit(node.list("body"));
+      return add_to(now_, std::exchange(leaving_[node["label"].text()], {}));
+    }
+    if (node.is("Leave")) return add_to(leaving_[node["label"].text()], std::exchange(now_, {}));
     if (node.is("BoolOp")) return short_circuit(node.list("values"));
     if (node.is("Lambda") || node.is("FunctionDef") || (node.is("AnnAssign") && !node["value"])) return;
     if (node.is("Compare")) {
@@ -105,6 +110,7 @@ class flow_walk {
 
   void loop(const syntax& node) {
     visit(node.list("iter"));
+    visit(node.list("sum"));
     loops_.emplace_back();
     // What came round on an earlier visit will again. Starting with it keeps a deep nest from taking exponential time.
     reaching& head = heads_[node.number];
@@ -132,6 +138,7 @@ class flow_walk {
   reaching now_;
   std::vector<exits> loops_;
   std::map<int, reaching> heads_;
+  std::map<std::string, reaching> leaving_;  ///< by label
 };
 
 }  // namespace

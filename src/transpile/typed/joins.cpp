@@ -68,6 +68,11 @@ std::optional<type> join(const type& a, const type& b) {
   if (a.is_numeric() && b.is_numeric()) return join_numbers(a, b);
   if (a.is == kind::pointer && b.is == kind::nothing) return a;
   if (a.is == kind::nothing && b.is == kind::pointer) return b;
+  if (a.is == kind::buffer && b.is == kind::buffer && a.number == b.number) {
+    type both = a;
+    both.slots.insert(b.slots.begin(), b.slots.end());
+    return both;
+  }
   if (a.parts.empty()) return a == b ? std::optional(a) : std::nullopt;
   if (a.is != b.is || a.length != b.length || a.parts.size() != b.parts.size()) return std::nullopt;
   type both = a;

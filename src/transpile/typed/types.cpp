@@ -176,7 +176,7 @@ std::string describe(const type& given) {
     case kind::pointer: return given.is_text() ? "a string" : "a pointer";
     case kind::list: return fmt::format("a list of {}", given.length);
     case kind::tuple: return fmt::format("a tuple of {}", given.parts.size());
-    case kind::array: return "an array";
+    case kind::buffer: return fmt::format("an array of {}", to_string(given.number));
     case kind::named: return "a " + given.spelling;
     default: return "a value of unknown type";
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,7 +40,7 @@ enum class kind : std::uint8_t {
   pointer,  ///< to its one part
   list,     ///< of `length` times its one part
   tuple,
-  array,    ///< a loop's `slot`, whose first `length` axes are chosen already
+  buffer,   ///< the address of an array's elements, which are of `number`
   named,    ///< `spelling`, such as float4 or a struct
   foreign,  ///< which only the target's compiler knows
 };
@@ -73,12 +74,13 @@ struct type {
   std::string qualifiers;           ///< each with a space after it
   std::vector<type> parts;
   std::int64_t length = 0;
-  std::size_t slot = 0;
+  std::set<std::size_t> slots;  ///< the captured arrays that a buffer may belong to
 };
 
 inline type firm(dtype number) { return {.is = kind::number, .number = number}; }
 inline type plain(dtype number) { return {.is = kind::number, .number = number, .is_plain = true}; }
 inline type pointer_to(type element) { return {.is = kind::pointer, .parts = {std::move(element)}}; }
+inline type buffer_of(dtype number) { return {.is = kind::buffer, .number = number}; }
 inline type foreign() { return {.is = kind::foreign}; }
 /// It is unsigned only if int64 cannot hold the range.
 type plain_integer(const interval& range);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "definitions.hpp"
+#include "program/generated_loop.hpp"
+
+namespace ferry::python {
+
+/// Compiles a loop that to_loop gave for these slots. It needs no GIL.
+std::unique_ptr<source::generated_loop> compile_loop(transpile::loop_translation made,
+                                                     const std::vector<transpile::slot>& slots, bool has_other_way);
+
+}  // namespace ferry::python

@@ -1,0 +1,52 @@
+// The arrays of one call of a compiled function: those that it was given, and those that it makes.
+#pragma once
+
+#include <ferry/resident.hpp>
+
+#include "captures.hpp"
+
+namespace ferry::python {
+
+/// The function's own code uses plain pointers. Where its loops run on a device with memory of its own, large arrays
+/// stay there, and a fault fetches what that code then touches.
+class native_memory {
+ public:
+  native_memory(const signature& assumed, const captures& given, const std::optional<device>& target);
+
+  /// The device that loops may go to, unless that is the host. The first use may load the drivers.
+  const device* accelerator();
+  /// Before a loop goes to the accelerator.
+  void keep_arguments_there();
+  /// Writes back what stayed on the accelerator.
+  void release_arguments();
+
+  /// Earlier arrays that are not `kept` are dead.
+  void* allocate(dtype type, std::int64_t count, std::span<void* const> kept);
+  /// Appends the words of the array whose first element is there to a loop's root.
+  void add_array(std::vector<std::uint64_t>& root, dtype type, const void* address) const;
+  /// (address, owner) for Python. The owner is an argument's slot, a capsule or a Ferry array. It needs the GIL.
+  nb::tuple hand_over(dtype type, void* address, bool as_ferry_array);
+
+ private:
+  struct allocation {
+    dtype type;
+    std::int64_t count;
+    std::size_t capacity;  ///< in bytes
+    void* address = nullptr;
+    std::unique_ptr<void, void (*)(void*)> owner{nullptr, nullptr};
+    detail::storage_header* storage = nullptr;
+    bool is_dead = false;
+  };
+
+  void make_room(allocation& wanted);
+  static const void* first_element(const capture& given);
+
+  const captures& given_;
+  const std::optional<device>& target_;
+  std::optional<device> likely_;
+  std::vector<allocation> allocations_;
+  std::unique_ptr<resident> keep_;
+  std::vector<std::pair<void*, nb::tuple>> handed_over_;
+};
+
+}  // namespace ferry::python

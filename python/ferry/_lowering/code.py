@@ -1,0 +1,339 @@
+"""Collects the statements of the lowered functions."""
+
+import ast
+import contextlib
+import enum
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ferry._lowering import nodes
+from ferry._lowering.outside import Outside
+from ferry._lowering.values import Array, Buffer, Index, Kind, Refusal, Scalar, Value, View, within
+from ferry._lowering.wholes import ONE, ZERO, Facts, Whole, product, row_major
+from ferry._translation.source import Source, error_at
+from ferry._translation.trees import FunctionNode
+from ferry._translation.world import Form, Meaning
+from ferry.errors import TranslationError
+
+if TYPE_CHECKING:
+    from ferry._lowering.frames import Frame
+    from ferry._lowering.random import Stream
+
+USUAL_TRIPS = 16
+_LEAST_WORK_TO_OFFER = 1024
+
+
+class Needs(enum.IntEnum):
+    """What a loop needs to be worth launching, as in python/bindings/native.cpp."""
+
+    THREADS_IN_TIME = 0  # the function's own loop gives the same bits
+    THREADS = 1
+    ACCELERATOR = 2  # the function's own loop has a better order for a CPU
+    PROOF = 3  # it is a serial loop, unless its iterations are proved independent
+
+
+@dataclass
+class Lowered:
+    """One function, as python/bindings/definitions.hpp reads it."""
+
+    tree: ast.FunctionDef
+    file: str
+    others: list["Lowered"]
+    is_exported = False
+    prefix = ""
+    rewrite = None
+    types: dict[str, str] = field(default_factory=dict)
+    compute = staticmethod(Source.compute)
+
+    @property
+    def name(self) -> str:
+        return self.tree.name
+
+    def look_up(self, path: list[str]) -> Meaning:
+        if len(path) > 1:
+            return Form.ABSENT, None
+        if path[0].startswith("@"):
+            slot, _, member = path[0][1:].partition(".")
+            return Form.CAPTURED, (int(slot), member)
+        return (Form.FUNCTION, self.others[int(path[0][1:])]) if path[0].startswith("&") else (Form.BUILTIN, path[0])
+
+    def error(self, message: str, file: str, line: int, column: int, end_column: int) -> TranslationError:
+        return error_at(TranslationError, message, file, line, column, end_column)
+
+
+@dataclass
+class Scope:
+    """The state of one lowered function."""
+
+    is_native: bool
+    may_launch: bool
+    may_allocate: bool = True
+    offered_loops: int = 0  # of the user's, round this place
+    statements: list[ast.stmt] = field(default_factory=list)
+    carried: list[str] = field(default_factory=list)  # the buffers that loops round this place take from trip to trip
+    trips: list[Whole] = field(default_factory=list)  # of those loops
+    work: list[Whole] = field(default_factory=list)  # the products of those, for each loop so far
+
+
+class Code:
+    def __init__(self, call: tuple[Any, ...], may_overlap: bool) -> None:
+        self.facts = Facts()
+        self.outside = Outside(call, self.facts, may_overlap)
+        self.scope = Scope(False, False)
+        self.functions: list[Lowered] = []
+        self.frames: list[Frame] = []
+        self.stream: Stream | None = None
+        self.held: list[Value] = []  # by the statements that are under way
+        self.library_calls: list[Callable[..., bool]] = []
+        self.recursive: dict[object, tuple[ast.expr, object]] = {}
+        self.trees: dict[object, FunctionNode] = {}
+        self._writes: list[int] = []  # for each store of the user's, when its target came into being
+        self.file = ""
+        self.place: ast.stmt | ast.expr = ast.Pass(lineno=1, col_offset=0)
+        self._numbers = itertools.count()
+        self._steady: set[str] = set()
+
+    def fresh(self, stem: str = "t") -> str:
+        """The translator does not check that such a variable has a value."""
+        return f"{stem}#g{next(self._numbers)}"
+
+    def label(self) -> str:
+        return f"ferry_label{next(self._numbers)}"
+
+    def note_write(self, variable: str) -> None:
+        """A buffer that varies may be of any age, and so gets no name."""
+        born = re.search(r"#g?(\d+)", variable)
+        self._writes.append(int(born[1]) if born else -1)
+
+    def watch(self) -> Callable[[], bool]:
+        """The result tells whether something has been written since that could be read before."""
+        first, now = len(self._writes), next(self._numbers)
+        return lambda: any(born < now for born in self._writes[first:])
+
+    def poll(self, steps: Whole) -> None:
+        if self.scope.is_native:
+            self.emit(nodes.primitive("poll", steps.node()))
+
+    def locate(self, node: Any) -> Any:
+        ast.copy_location(node, self.place).file = self.file
+        return node
+
+    def emit(self, statement: ast.stmt | ast.expr) -> None:
+        self.scope.statements.append(self.locate(ast.Expr(statement) if isinstance(statement, ast.expr) else statement))
+
+    @contextlib.contextmanager
+    def into(self, statements: list[ast.stmt] | None = None) -> Iterator[list[ast.stmt]]:
+        outer, self.scope.statements = self.scope.statements, [] if statements is None else statements
+        try:
+            yield self.scope.statements
+        finally:
+            self.scope.statements = outer
+
+    @contextlib.contextmanager
+    def when(self, test: ast.expr) -> Iterator[list[ast.stmt]]:
+        """It gives the statements of the `else`."""
+        otherwise: list[ast.stmt] = []
+        with self.into() as body:
+            yield otherwise
+        self.emit(ast.If(test, body, otherwise))
+
+    def gap(self) -> list[ast.stmt]:
+        """A place for statements that are known only later."""
+        body: list[ast.stmt] = []
+        self.emit(nodes.block(body, ""))
+        return body
+
+    def keep(self, node: ast.expr, stem: str = "t") -> ast.expr:
+        """Its present value, in code that may be repeated."""
+        if isinstance(node, ast.Constant) or (isinstance(node, ast.Name) and self.is_steady(node.id)):
+            return node
+        variable = self.steady(stem)
+        self.emit(nodes.assign(variable, node))
+        return nodes.name(variable)
+
+    def steady(self, stem: str) -> str:
+        """A variable that is assigned in one place."""
+        variable = self.fresh(stem)
+        self._steady.add(variable)
+        return variable
+
+    def is_steady(self, variable: str) -> bool:
+        return variable.startswith("@") or variable in self._steady
+
+    def whole(self, node: ast.expr, low: Whole | None = None, high: Whole | None = None) -> Whole:
+        variable = self.steady("n")
+        self.emit(nodes.assign(variable, node))
+        return self.facts.bound(variable, low, high)
+
+    def whole_of(self, value: Value, purpose: str) -> Whole:
+        if not isinstance(value, Scalar):
+            raise Refusal(f"{purpose} must be an integer, and this is {value.described}; use an integer")
+        known = value.whole
+        # A polynomial is computed with no check for overflow.
+        if known is not None and (known.is_plain_variable or self.facts.proves(known + 2**47, -known + 2**47)):
+            return known
+        return self.whole(nodes.primitive("index", value.node, purpose))
+
+    def require(self, test: ast.expr, exception: str, message: str) -> None:
+        self.emit(nodes.primitive("require", test, exception, message))
+
+    def require_equal(self, a: Whole, b: Whole, message: str) -> None:
+        if not self.facts.are_equal(a, b):
+            self.require(nodes.compare(a.node(), ast.Eq, b.node()), "ValueError", message)
+
+    def require_non_negative(self, given: Whole, message: str) -> None:
+        if not self.facts.proves(given):
+            self.require(nodes.compare(given.node(), ast.GtE, nodes.literal(0)), "ValueError", message)
+
+    def at_least_zero(self, given: Whole, high: Whole | None = None) -> Whole:
+        if self.facts.proves(given):
+            return given
+        return (
+            ZERO if given.constant is not None else self.whole(nodes.call("max", given.node(), ZERO.node()), ZERO, high)
+        )
+
+    def divided(self, given: Whole, divisor: Whole) -> Whole:
+        """The dividend is not negative, and the divisor is positive."""
+        if divisor == 1:
+            return given
+        if given.constant is not None and divisor.constant is not None:
+            return Whole(given.constant // divisor.constant)
+        return self.whole(nodes.Unchecked(given.node(), ast.Div(), divisor.node()), ZERO, given)
+
+    def unravelled(self, flat: Whole, shape: tuple[Whole, ...]) -> Index:
+        index: Index = []
+        for size in reversed(shape[1:]):
+            quotient = self.divided(flat, size)
+            index.append(self.whole(nodes.Unchecked(flat.node(), ast.Mod(), size.node()), ZERO, size - 1))
+            flat = quotient
+        return [flat, *reversed(index)] if shape else []
+
+    def allocate(self, shape: tuple[Whole, ...], kind: Kind) -> View:
+        if not self.scope.may_allocate:
+            raise Refusal("a recursive function cannot make an array here; pass it one, or write a loop")
+        kept = self.scope.carried
+        if self.scope.is_native:
+            live = (*self.held, *(value for frame in self.frames for value in frame.names.values()))
+            views = (
+                view for top in live for each in within(top) if isinstance(each, Array) for view, _ in each.reads()
+            )
+            kept = [view.buffer.variable for view in views if not view.buffer.variable.startswith("@")]
+        shape = tuple(size if len(size.terms) <= 2 else self.whole(size.node(), size, size) for size in shape)
+        variable = self.steady("array")
+        roots = map(nodes.name, dict.fromkeys(kept))
+        sizes = [size.node() for size in shape] or [ONE.node()]
+        count = functools.reduce(lambda a, b: nodes.binary(a, ast.Mult, b), sizes)
+        self.emit(nodes.assign(variable, nodes.primitive("allocate", kind.node, count, *roots)))
+        made = View(Buffer(variable), shape, row_major(shape), dtype=kind.dtype)
+        self.held.append(made)
+        return made
+
+    @contextlib.contextmanager
+    def repeated(self, trips: Whole) -> Iterator[None]:
+        """Counts the work of a loop's body."""
+        scope = self.scope
+        scope.trips.append(trips)
+        scope.work.append(product(scope.trips))
+        try:
+            yield
+        finally:
+            scope.trips.pop()
+
+    def nest(self, shape: tuple[Whole, ...], body: Callable[[Index], None], simd: bool | str = False) -> None:
+        """Serial loops. With `simd` the innermost one's trips are independent, except for a sum of that name."""
+        if self.scope.may_launch and self.scope.trips and product(shape).constant is None:
+            self.poll(product(shape))
+        may_launch, self.scope.may_launch = self.scope.may_launch, False
+        self._nest(shape, [], body, simd)
+        self.scope.may_launch = may_launch
+
+    def _nest(self, shape: tuple[Whole, ...], index: Index, body: Callable[[Index], None], simd: bool | str) -> None:
+        if len(index) == len(shape):
+            return body(index)
+        size = shape[len(index)]
+        if size == 1:
+            return self._nest(shape, [*index, ZERO], body, simd)
+        counter = self.steady("counter")
+        with self.into() as statements, self.repeated(size):
+            self._nest(shape, [*index, self.facts.bound(counter, ZERO, size - 1)], body, simd)
+        is_simd = bool(simd) and not any(isinstance(node, nodes.For) for each in statements for node in ast.walk(each))
+        total = simd if is_simd and isinstance(simd, str) else None
+        self.emit(nodes.count(counter, [size.node()], statements, is_simd, total))
+        return None
+
+    def function(
+        self, title: str, parameters: list[str], write: Callable[[], ast.expr | None], scope: Scope | None = None
+    ) -> tuple[Lowered, Scope]:
+        outer, self.scope = self.scope, scope or Scope(False, False)
+        try:
+            if (result := write()) is not None:
+                self.emit(ast.Return(result))
+            tree = self.locate(nodes.function(title, parameters, nodes.without_idle_blocks(self.scope.statements)))
+            return Lowered(tree, self.file, self.functions), self.scope
+        finally:
+            self.scope = outer
+
+    def refer_to(self, function: Lowered) -> ast.expr:
+        self.functions.append(function)
+        return nodes.name(f"&{len(self.functions) - 1}")
+
+    def is_worth_offering(self, work: Whole) -> bool:
+        return self.scope.may_launch and (work.constant is None or work.constant >= _LEAST_WORK_TO_OFFER)
+
+    def launch(
+        self,
+        shape: tuple[Whole, ...],
+        body: Callable[[Index], ast.expr | None],
+        needs: Needs,
+        combine: Lowered | None = None,
+    ) -> ast.expr:
+        """Offers a loop to the runtime. It gives whether that has run it, and for a reduction also the total."""
+        axes = [axis for axis, size in enumerate(shape) if size != 1] or [0]
+        groups = [axes[:-2], *([axis] for axis in axes[-2:])] if len(axes) > 2 else [[axis] for axis in axes]
+        counts = [product(shape[axis] for axis in group) for group in groups]
+        indices = [self.steady("index") for _ in groups]
+
+        def write() -> ast.expr | None:
+            index = [ZERO] * len(shape)
+            for group, variable, count in zip(groups, indices, counts, strict=True):
+                flat = self.facts.bound(variable, ZERO, count - 1)
+                for axis, at in zip(group, self.unravelled(flat, tuple(shape[k] for k in group)), strict=True):
+                    index[axis] = at
+            return body(index)
+
+        kernel, scope = self.function("kernel", indices, write)
+        own = {*indices, *nodes.variables_in(scope.statements, ast.Store)}
+        further = [each for each in nodes.variables_in(scope.statements, ast.Load) if each not in own]
+        kernel.tree.args.args += [ast.arg(each) for each in further]
+        inner = [self.facts.highest(each, own) or Whole(USUAL_TRIPS) for each in dict.fromkeys(scope.work)]
+        work = nodes.call("float", (product(shape) * sum(inner, ONE)).node())
+        return nodes.primitive(
+            "launch",
+            self.refer_to(kernel),
+            self.refer_to(combine) if combine else nodes.literal(None),
+            work,
+            int(needs),
+            len(counts),
+            *(count.node() for count in counts),
+            *map(nodes.name, further),
+        )
+
+    @contextlib.contextmanager
+    def unless_launched(
+        self, shape: tuple[Whole, ...], body: Callable[[Index], None], cost: Whole, needs: Needs = Needs.THREADS_IN_TIME
+    ) -> Iterator[None]:
+        """What is emitted inside runs only if the runtime has not run the loop."""
+        if shape and self.is_worth_offering(product(shape) * cost):
+            with self.when(nodes.negation(self.launch(shape, body, needs))):
+                yield
+        else:
+            yield
+
+    def each(self, shape: tuple[Whole, ...], body: Callable[[Index], None], cost: Whole = ONE) -> None:
+        """A loop whose iterations are independent."""
+        with self.unless_launched(shape, body, cost):
+            self.nest(shape, body, simd=True)

@@ -1,0 +1,119 @@
+"""NumPy's functions that make arrays."""
+
+import ast
+import functools
+
+from ferry._lowering import nodes
+from ferry._lowering.arrays import FLOAT64, INT64, as_array, common_kind, converted, fill, stretched, unwrapped
+from ferry._lowering.code import Code
+from ferry._lowering.registry import LOWERINGS, axis_of, kind_of, lowers, shape_of
+from ferry._lowering.values import Array, Index, Kind, Lazy, Refusal, Scalar, Selection, Sequence, Value, is_none
+from ferry._lowering.wholes import ZERO, Whole
+
+
+def _filled(code: Code, shape: tuple[Whole, ...], kind: Kind, value: Value | None) -> Value:
+    if not shape:
+        raise Refusal("an array with no axes is not compiled; use a number")
+    if value is None:
+        return code.allocate(shape, kind)
+    return converted(stretched(code, as_array(code, value), shape), kind)
+
+
+def _new(value: Value | None, code: Code, shape: Value, dtype: Value | None = None) -> Value:
+    return _filled(code, shape_of(code, shape), kind_of(dtype, FLOAT64), value)
+
+
+def _like(
+    value: Value | None, code: Code, a: Value, dtype: Value | None = None, *, shape: Value | None = None
+) -> Value:
+    model = as_array(code, a)
+    sizes = model.shape if shape is None or is_none(shape) else shape_of(code, shape)
+    return _filled(code, sizes, kind_of(dtype, model.kind), value)
+
+
+for _name, _value in (("empty", None), ("zeros", Scalar.of(0)), ("ones", Scalar.of(1))):
+    LOWERINGS[f"numpy.{_name}"] = functools.partial(_new, _value)
+    LOWERINGS[f"numpy.{_name}_like"] = functools.partial(_like, _value)
+LOWERINGS["numpy.ndarray"] = LOWERINGS["numpy.empty"]
+
+
+@lowers("numpy.full")
+def _full(code: Code, shape: Value, fill_value: Value, dtype: Value | None = None) -> Value:
+    value = as_array(code, fill_value)
+    is_bool = isinstance(fill_value, Scalar) and isinstance(fill_value.constant, bool)
+    return _filled(code, shape_of(code, shape), kind_of(dtype, Kind.named(bool) if is_bool else value.kind), value)
+
+
+@lowers("numpy.full_like")
+def _full_like(code: Code, a: Value, fill_value: Value, dtype: Value | None = None) -> Value:
+    return _like(fill_value, code, a, dtype)
+
+
+@lowers("numpy.astype", ".astype", "numpy.copy", ".copy")
+def copy(code: Code, a: Value, dtype: Value | None = None) -> Value:
+    if isinstance(a, Selection):
+        return Selection(converted(a.array, kind_of(dtype, a.array.kind)), a.mask)
+    array = as_array(code, a)
+    if isinstance(a, Sequence) and is_none(dtype):
+        return array
+    return unwrapped(converted(array, kind_of(dtype, array.kind)))
+
+
+@lowers("numpy.asarray", "numpy.asanyarray")
+def _asarray(code: Code, a: Value, dtype: Value | None = None) -> Value:
+    array = as_array(code, a)
+    kind = kind_of(dtype, array.kind)
+    if is_none(dtype) or (array.kind.dtype is not None and kind.dtype is not None and kind.dtype == array.kind.dtype):
+        return unwrapped(array)
+    made = converted(array, kind)
+    if isinstance(a, Array) and not isinstance(a, Lazy) and (kind.dtype is None or array.kind.dtype is None):
+        made.why_read_only = "np.asarray may or may not have copied this; use np.array for a copy of your own"
+    return unwrapped(made)
+
+
+@lowers("ferry.indices_along")
+def _indices_along(code: Code, shape: Value, axis: Value) -> Value:
+    sizes = shape_of(code, shape)
+    along = axis_of(code, axis, len(sizes))
+    return Lazy(sizes, INT64, lambda index: INT64.cast(index[along].node()))
+
+
+@lowers("numpy.concatenate")
+def _concatenate(code: Code, arrays: Value, axis: Value | None = None) -> Value:
+    if not isinstance(arrays, Sequence) or not arrays.items:
+        raise Refusal(f"this joins {arrays.described}; give it a tuple of arrays")
+    flat = axis is not None and is_none(axis)
+    parts = [as_array(code, LOWERINGS["numpy.ravel"](code, each) if flat else each) for each in arrays.items]
+    first = parts[0].shape
+    if not first or any(len(each.shape) != len(first) for each in parts):
+        raise Refusal("the arrays have different numbers of axes, or none; give them as many")
+    along = axis_of(code, 0 if axis is None or flat else axis, len(first))
+    total = sum((each.shape[along] for each in parts), ZERO)
+    made = code.allocate((*first[:along], total, *first[along + 1 :]), common_kind([each.kind for each in parts]))
+    start = ZERO
+
+    def shifted(by: Whole, index: Index) -> Index:
+        return [*index[:along], index[along] + by, *index[along + 1 :]]
+
+    for part in parts:
+        for k, (a, b) in enumerate(zip(part.shape, first, strict=True)):
+            if k != along:
+                code.require_equal(a, b, "arrays that are joined differ along another axis; make those sizes equal")
+        fill(code, made.remapped(part.shape, functools.partial(shifted, start)), part)
+        start += part.shape[along]
+    return made
+
+
+@lowers("ferry.kind_by_rule")
+def _kind_by_rule(code: Code, a: Value, rule: Value) -> Value:
+    return Kind.of(as_array(code, a).kind.node, getattr(rule, "value", ""))
+
+
+@lowers("numpy.result_type")
+def _result_type(code: Code, *given: Value) -> Value:
+    def example(value: Value) -> ast.expr:
+        if isinstance(value, Scalar):
+            return code.keep(value.node)
+        return value.kind.node if isinstance(value, Array) else kind_of(value, FLOAT64).node
+
+    return Kind.of(functools.reduce(lambda a, b: nodes.binary(a, ast.Add, b), map(example, given)))

@@ -1,0 +1,249 @@
+"""Python's operators, and the functions that apply to each element."""
+
+import ast
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ferry._lowering import nodes
+from ferry._lowering.arrays import BOOL, CALL_COST, assign, elementwise
+from ferry._lowering.code import Code
+from ferry._lowering.products import matmul
+from ferry._lowering.registry import integer_of
+from ferry._lowering.values import (
+    Array,
+    FixedList,
+    Kind,
+    Known,
+    Maybe,
+    Records,
+    Refusal,
+    Scalar,
+    Selection,
+    Sequence,
+    Span,
+    Value,
+    is_none,
+    node_of,
+)
+
+LONGEST_LIST = 4096
+_ON_WHOLES: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+}
+_RELATIONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
+    **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le},
+    **{ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not},
+}
+_TESTS = "equal not_equal less less_equal greater greater_equal isnan isinf isfinite signbit bool"
+_CHEAP = "add subtract multiply negative positive absolute minimum maximum where real imag conjugate square sign clip"
+
+
+def is_array(value: Value) -> bool:
+    return isinstance(value, Array | Selection)
+
+
+def _is_bool(value: Value) -> bool:
+    if isinstance(value, Scalar):
+        return isinstance(value.constant, bool) or isinstance(value.node, ast.Compare)
+    array = value.array if isinstance(value, Selection) else value
+    return isinstance(array, Array) and array.kind.is_bool
+
+
+def truth(code: Code, value: Value) -> Scalar:
+    if isinstance(value, Scalar):
+        return value
+    if isinstance(value, Maybe):
+        return Scalar(nodes.both(nodes.name(value.flag), truth(code, value.value).node))
+    if is_array(value) or isinstance(value, Records):
+        raise Refusal("an array is neither true nor false; test an element or its size, or use .any() or .all()")
+    if isinstance(value, Known):
+        if value.found is not None:
+            code.outside.expect(value.found, "bool({0}) is {1}", bool(value.value))
+        return Scalar.of(bool(value.value))
+    if isinstance(value, Span):
+        raise Refusal("a range is neither true nor false here; test its len()")
+    return Scalar.of(bool(value.items) if isinstance(value, Sequence) else True)
+
+
+def _repeated(code: Code, items: Sequence, times: Value) -> Value:
+    count = max(integer_of(code, times, "the length of a list"), 0)
+    if count * len(items.items) > LONGEST_LIST:
+        raise Refusal(f"this has over {LONGEST_LIST} elements; use np.zeros or np.full")
+    first = items.items[0] if items.items else None
+    if items.type is list and count > 1 and isinstance(first, Sequence) and first.type is list:
+        # All rows are one list, which the translator must know.
+        lengths = (count * len(items.items), len(first.items))
+        return FixedList(nodes.binary(node_of(items), ast.Mult, nodes.literal(count)), lengths)
+    return items.with_items(
+        [Scalar(code.keep(e.node), e.whole) if isinstance(e, Scalar) else e for e in items.items] * count
+    )
+
+
+def _starts_negative(node: ast.expr) -> bool:
+    return (
+        _starts_negative(node.left) if isinstance(node, ast.BinOp) else isinstance(getattr(node, "op", None), ast.USub)
+    )
+
+
+def binary(code: Code, op: type[ast.operator], a: Value, b: Value) -> Value:
+    if op is ast.MatMult:
+        return matmul(code, a, b)
+    if isinstance(a, Scalar) and isinstance(b, Scalar):
+        if op is ast.Pow and b.constant is None and _starts_negative(b.node):
+            # `2 ** -k` is a float. Other powers stay integers, which may be masks or sizes.
+            base, exponent = code.keep(a.node), code.keep(b.node)
+            as_real = nodes.binary(nodes.binary(base, ast.Mult, nodes.literal(1.0)), op, exponent)
+            return Scalar(
+                ast.IfExp(nodes.compare(exponent, ast.Lt, nodes.literal(0)), as_real, nodes.binary(base, op, exponent))
+            )
+        return Scalar(nodes.binary(a.node, op, b.node), _whole_result(op, a, b))
+    if not is_array(a) and not is_array(b):
+        if op is ast.Add and isinstance(a, Sequence) and isinstance(b, Sequence) and dict not in (a.type, b.type):
+            return Sequence(a.items + b.items, list if a.type is list else tuple)
+        items, times = (a, b) if isinstance(a, Sequence) else (b, a)
+        if op is ast.Mult and isinstance(items, Sequence) and not items.fields:
+            return _repeated(code, items, times)
+        raise Refusal(f"this operator does not take {a.described} and {b.described}; use numbers or arrays")
+    if op is ast.Pow and isinstance(b, Scalar) and b.constant == 0.5:
+        return elementwise(code, lambda x: nodes.call("numpy.sqrt", x), [a], cost=4)
+    is_logical = op in (ast.BitAnd, ast.BitOr, ast.BitXor, ast.Add, ast.Mult) and _is_bool(a) and _is_bool(b)
+    cost = CALL_COST if op is ast.Pow and getattr(b, "constant", None) not in (2, 3, 4) else 1
+    return elementwise(code, lambda x, y: _on_elements(op, x, y), [a, b], BOOL if is_logical else None, cost)
+
+
+def _on_elements(op: type[ast.operator], x: ast.expr, y: ast.expr) -> ast.expr:
+    if op is not ast.Div:
+        return nodes.binary(x, op, y)
+    # Arrays of integers that are divided by zero give infinities, as floats do.
+    return nodes.primitive("true_divide", x, y)
+
+
+def _whole_result(op: type[ast.operator], a: Scalar, b: Scalar) -> Any:
+    if a.whole is None or b.whole is None:
+        return None
+    made = _ON_WHOLES[op](a.whole, b.whole) if op in _ON_WHOLES else None
+    x, y = a.whole.constant, b.whole.constant
+    if op in (ast.FloorDiv, ast.Mod) and x is not None and y:
+        made = Scalar.of(x // y if op is ast.FloorDiv else x % y).whole
+    return made if made is not None and made.is_simple else None
+
+
+def unary(code: Code, op: type[ast.unaryop], a: Value) -> Value:
+    if op is ast.Not:
+        test = truth(code, a)
+        return Scalar(nodes.negation(test.node)) if test.constant is None else Scalar.of(not test.constant)
+    if isinstance(a, Scalar):
+        if op is ast.USub and type(a.constant) is float:
+            return Scalar.of(-a.constant)
+        return Scalar(ast.UnaryOp(op(), a.node), -a.whole if op is ast.USub and a.whole is not None else None)
+    if not is_array(a):
+        raise Refusal(f"this operator does not take {a.described}; give it a number or an array")
+    return elementwise(code, lambda x: ast.UnaryOp(op(), x), [a], BOOL if _is_bool(a) else None)
+
+
+def _joined(tests: list[Scalar], is_and: bool) -> Scalar:
+    if any(each.constant is not None and bool(each.constant) != is_and for each in tests):
+        return Scalar.of(not is_and)
+    left = [each.node for each in tests if each.constant is None]
+    return Scalar((nodes.both if is_and else nodes.either)(*left)) if left else Scalar.of(is_and)
+
+
+def _test(code: Code, op: type[ast.cmpop], a: Value, b: Value) -> Scalar:
+    return truth(code, compare(code, op, a, b))
+
+
+def _steady(code: Code, value: Value) -> Value:
+    return Scalar(code.keep(value.node), value.whole) if isinstance(value, Scalar) else value
+
+
+def _compare_sequences(code: Code, op: type[ast.cmpop], a: Sequence, b: Sequence) -> Scalar:
+    """The first pair that differs decides."""
+    pairs = [(_steady(code, x), _steady(code, y)) for x, y in zip(a.items, b.items, strict=False)]
+    made = Scalar.of(_RELATIONS[op](len(a.items), len(b.items)))
+    if op in (ast.Eq, ast.NotEq):
+        return _joined([made, *(_test(code, op, x, y) for x, y in pairs)], op is ast.Eq)
+    for x, y in reversed(pairs):
+        made = Scalar(ast.IfExp(_test(code, ast.Eq, x, y).node, made.node, _test(code, op, x, y).node))
+    return made
+
+
+def _contains(code: Code, item: Value, whole: Value) -> Scalar:
+    if isinstance(whole, Known) and isinstance(item, Known) and isinstance(whole.value, str | dict):
+        if whole.found is not None:
+            code.outside.expect(whole.found, "({1} in {0}) is {2}", item.value, item.value in whole.value)
+        return Scalar.of(item.value in whole.value)
+    if isinstance(whole, FixedList):
+        return Scalar(nodes.compare(node_of(item), ast.In, whole.node))
+    if not isinstance(whole, Sequence):
+        raise Refusal(f"`in` cannot search {whole.described} here; use a tuple, a comparison, or (a == x).any()")
+    item = _steady(code, item)
+    among = [Known(key) for key in whole.fields] if whole.type is dict else whole.items
+    return _joined([_test(code, ast.Eq, item, each) for each in among], False)
+
+
+def _static(value: Value) -> Any:
+    if isinstance(value, Kind):
+        if value.dtype is None:
+            raise Refusal("the dtype of a computed array cannot be tested here; test an argument's")
+        return value.dtype
+    if isinstance(value, Known) and value.found is not None and not isinstance(value.value, type):
+        raise Refusal(f"{value.described} cannot be compared here; compare it before the call, and pass the answer")
+    return value.value if isinstance(value, Known) else value
+
+
+def compare(code: Code, op: type[ast.cmpop], a: Value, b: Value) -> Value:
+    if op in (ast.In, ast.NotIn):
+        found = _contains(code, a, b)
+        return found if op is ast.In else unary(code, ast.Not, found)
+    is_equality, is_negated = op in (ast.Eq, ast.NotEq, ast.Is, ast.IsNot), op in (ast.NotEq, ast.IsNot)
+    if is_equality and (is_none(a) or is_none(b)):
+        other = b if is_none(a) else a
+        if isinstance(other, Maybe):
+            return Scalar(nodes.name(other.flag) if is_negated else nodes.negation(nodes.name(other.flag)))
+        return Scalar.of(is_none(other) != is_negated)
+    if isinstance(a, Scalar) and isinstance(b, Scalar):
+        if {type(a.constant), type(b.constant)} <= {bool, int, float} and op not in (ast.Is, ast.IsNot):
+            return Scalar.of(_RELATIONS[op](a.constant, b.constant))
+        return Scalar(nodes.compare(a.node, op, b.node))
+    if op not in (ast.Is, ast.IsNot):
+        if is_array(a) or is_array(b):
+            return elementwise(code, lambda x, y: nodes.compare(x, op, y), [a, b], BOOL)
+        if isinstance(a, Sequence) and isinstance(b, Sequence):
+            return _compare_sequences(code, op, a, b)
+    if isinstance(a, Known | Kind) and isinstance(b, Known | Kind):
+        return Scalar.of(bool(_RELATIONS[op](_static(a), _static(b))))
+    if (
+        is_equality
+        and {type(a), type(b)} == {Known, Scalar}
+        and isinstance(_static(a if isinstance(a, Known) else b), str)
+    ):
+        return Scalar.of(is_negated)
+    raise Refusal(f"{a.described} cannot be compared with {b.described} here; compare numbers")
+
+
+def ufunc(name: str, inputs: int, code: Code, *given: Value, out: Value | None = None) -> Value:
+    """One of NumPy's functions that the translator has for single numbers."""
+    operands, outputs = list(given[:inputs]), [each for each in (*given[inputs:], out) if not is_none(each)]
+    if len(operands) < inputs or len(outputs) > 1:
+        raise Refusal(f"{name} takes {inputs} operands and at most one `out`; give it those")
+    short = name.removeprefix("numpy.")
+    is_bitwise = short.startswith("bitwise_") or short == "invert"
+    gives_bool = (
+        short in _TESTS.split() or short.startswith("logical_") or (is_bitwise and all(map(_is_bool, operands)))
+    )
+    kind = BOOL if gives_bool else Kind.named(short) if short in np.sctypeDict else None
+    compute = functools.partial(_on_elements, ast.Div) if short == "divide" else functools.partial(nodes.call, name)
+    result = elementwise(code, compute, operands, kind, 1 if kind or short in _CHEAP.split() else CALL_COST)
+    if not outputs or outputs[0] is None:
+        return result
+    target = outputs[0]
+    if isinstance(target, Array) and isinstance(result, Array):
+        code.emit(nodes.primitive("fits_in_place", target.kind.node, result.kind.node))
+    assign(code, target, result)
+    return target

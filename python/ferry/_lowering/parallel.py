@@ -1,0 +1,252 @@
+"""Offers the runtime a `prange` loop, or a serial one that it may prove independent."""
+
+import ast
+import functools
+
+from ferry._lowering import loops, nodes, random, statements
+from ferry._lowering.arrays import length_of
+from ferry._lowering.code import Needs
+from ferry._lowering.frames import Exit, Frame
+from ferry._lowering.liveness import assigned_in, own_nodes, reads_in
+from ferry._lowering.reductions import Parts, launch_fold
+from ferry._lowering.values import Array, FixedList, Index, Refusal, Scalar, Span, Unusable, within
+from ferry._lowering.wholes import ONE, ZERO, Whole
+from ferry.errors import TranslationError
+
+_OPERATORS: dict[type, str] = {
+    **{ast.Add: "+", ast.Sub: "+", ast.Mult: "*", ast.Div: "*", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"}
+}
+_FOLDS: dict[str, type[ast.operator]] = {"+": ast.Add, "*": ast.Mult, "&": ast.BitAnd, "|": ast.BitOr, "^": ast.BitXor}
+_EXTREMES = {"min": "min", "max": "max", "minimum": "numpy.minimum", "maximum": "numpy.maximum"}
+# Each level that is offered is lowered once more, so a deep nest offers only its outer ones.
+_MOST_SERIAL_LEVELS = 3
+
+
+def _fold_in(node: ast.stmt, name: str) -> str | None:
+    """How a statement folds a value into the variable, which it reads only for that."""
+    if isinstance(node, ast.If):
+        return _extreme_in(node, name)
+    if reads_in(node).count(name) != 1:
+        return None
+    if isinstance(node, ast.AugAssign):
+        return _OPERATORS.get(type(node.op)) if getattr(node.target, "id", None) == name else None
+    if not isinstance(node, ast.Assign) or [getattr(each, "id", None) for each in node.targets] != [name]:
+        return None
+    value = node.value
+    if isinstance(value, ast.Call) and name in (getattr(each, "id", None) for each in value.args):
+        return _EXTREMES.get(getattr(value.func, "id", None) or getattr(value.func, "attr", ""))
+    fold = _OPERATORS.get(type(getattr(value, "op", None)))
+    while isinstance(value, ast.BinOp) and _OPERATORS.get(type(value.op)) == fold:
+        if getattr(value.right, "id", None) == name:
+            return None if isinstance(value.op, ast.Sub | ast.Div) else fold
+        value = value.left
+    return fold if getattr(value, "id", None) == name else None
+
+
+def _extreme_in(node: ast.If, name: str) -> str | None:
+    """`if x > best: best = x`"""
+    test, (first, *rest) = node.test, node.body
+    if (
+        rest
+        or node.orelse
+        or not isinstance(first, ast.Assign)
+        or not isinstance(test, ast.Compare)
+        or len(test.ops) > 1
+    ):
+        return None
+    sides = [ast.dump(each) for each in (test.left, *test.comparators)]
+    wanted = [ast.dump(first.value), ast.dump(ast.Name(name, ast.Load()))]
+    if [getattr(each, "id", None) for each in first.targets] != [name] or reads_in(node).count(name) != 1:
+        return None
+    if wanted not in (sides, sides[::-1]) or not isinstance(test.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+        return None
+    return "max" if isinstance(test.ops[0], ast.Gt | ast.GtE) == (sides == wanted) else "min"
+
+
+def _folds_of(body: list[ast.stmt], name: str) -> set[str | None]:
+    """None stands for any other use."""
+    found: set[str | None] = set()
+    for node in body:
+        if name not in reads_in(node) and name not in assigned_in([node]):
+            continue
+        fold = _fold_in(node, name)
+        if fold is None and isinstance(node, ast.If | ast.For | ast.While):
+            heads = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr)]
+            is_in_head = any(name in reads_in(each) for each in heads) or name in assigned_in(heads)
+            found |= _folds_of(node.body + node.orelse, name) | ({None} if is_in_head else set())
+        else:
+            found.add(fold)
+    return found
+
+
+def _folded(fold: str, a: ast.expr, b: ast.expr) -> ast.expr:
+    return nodes.binary(a, _FOLDS[fold], b) if fold in _FOLDS else nodes.call(fold, a, b)
+
+
+def _leaves(body: list[ast.stmt], is_inner: bool = False) -> bool:
+    for node in body:
+        if isinstance(node, ast.Return) or (isinstance(node, ast.Break) and not is_inner):
+            return True
+        is_loop = isinstance(node, ast.For | ast.While)
+        if isinstance(node, ast.If | ast.For | ast.While) and (
+            _leaves(node.body, is_inner or is_loop) or _leaves(node.orelse, is_inner)
+        ):
+            return True
+    return False
+
+
+def _changed(frame: Frame, node: ast.For) -> frozenset[str]:
+    """`a += b` leaves the name of an array as it is."""
+    updated = [each.target for each in own_nodes(node.body) if isinstance(each, ast.AugAssign)]
+    stores = [
+        each
+        for each in own_nodes([node.target, *node.body])
+        if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
+    ]
+    return frozenset(
+        each.id for each in stores if each not in updated or not isinstance(frame.names.get(each.id), Array)
+    )
+
+
+def _reductions(frame: Frame, node: ast.For, changed: frozenset[str]) -> dict[str, str]:
+    read_early = frame.liveness.in_body[node] - assigned_in([node.target])
+    folds = {}
+    for name in sorted(changed & read_early):
+        before = frame.names.get(name)
+        if before is None or isinstance(before, Unusable):
+            continue
+        fold, *others = _folds_of(node.body, name) or {None}
+        if fold is not None and not others and isinstance(before, Scalar) and name not in frame.liveness.always:
+            folds[name] = fold
+        elif name in (each for statement in node.body for each in reads_in(statement)):
+            raise Refusal(
+                f"'{name}' goes from one iteration of this prange to the next; use range, assign it at the start of "
+                f"each iteration, or only fold into it, as in `{name} += x` or `{name} = max({name}, x)`"
+            )
+    return folds
+
+
+def _may_be_independent(frame: Frame, node: ast.For, changed: frozenset[str]) -> bool:
+    """A cheap first look, since the proof needs the loop compiled."""
+    if frame.code.scope.offered_loops >= _MOST_SERIAL_LEVELS or node.orelse or _leaves(node.body):
+        return False
+    if changed & frame.liveness.at_head[node] or frame.file is None:
+        return False
+    if any(isinstance(part, FixedList) for value in frame.names.values() for part in within(value)):
+        return False
+    targets = [
+        each.target if isinstance(each, ast.AugAssign) else each
+        for each in own_nodes(node.body)
+        if isinstance(each, ast.AugAssign) or (isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store))
+    ]
+    names = [{part.id for part in ast.walk(each) if isinstance(part, ast.Name)} for each in targets]
+    shared = [used for used, each in zip(names, targets, strict=True) if _root_of(each) not in changed]
+    return bool(shared) and all(used & assigned_in([node.target]) for used in shared)
+
+
+def _root_of(target: ast.expr) -> str | None:
+    return _root_of(target.value) if isinstance(target, ast.Subscript | ast.Attribute) else getattr(target, "id", None)
+
+
+def _as_kernel(
+    frame: Frame, node: ast.For, span: Span, start: dict[str, ast.expr], seed: random.Seed | None, index: Index
+) -> Parts:
+    code, outer = frame.code, (frame.names, frame.loops, frame.nesting, len(frame.code.held))
+    frame.names, frame.loops = dict(frame.names), []
+    try:
+        for name, first in start.items():
+            frame.bind(name, Scalar(first))
+        with random.stream(code, seed, index[0].node()):
+            loops.trip(frame, node, Exit(""), Scalar.of(span.start + index[0] * span.step))
+        return [nodes.name(frame.variable(name)) for name in start]
+    finally:
+        frame.names, frame.loops, frame.nesting, held = outer
+        frame.is_reachable = True
+        del code.held[held:]
+
+
+def _shows_order(node: ast.AST) -> bool:
+    return getattr(node, "id", "") == "print" or (isinstance(node, nodes.Primitive) and vars(node)["name"] == "atomic")
+
+
+def _offer_serial(frame: Frame, node: ast.For, span: Span) -> bool:
+    code = frame.code
+    with code.into() as before:
+        try:
+            launch = code.launch(
+                (length_of(code, span),),
+                lambda index: _nothing(_as_kernel(frame, node, span, {}, None, index)),
+                Needs.PROOF,
+            )
+        except (Refusal, TranslationError):
+            return False
+    if any(map(_shows_order, ast.walk(code.functions[-1].tree))):
+        return False
+    code.scope.statements += before
+    broken = Exit(code.label())
+
+    def in_order() -> None:
+        loops.count(frame, node, span, lambda index: loops.trip(frame, node, broken, Scalar.of(index)), [])
+
+    code.scope.offered_loops += 1
+    statements.branch(frame, Scalar(nodes.negation(launch)), in_order, lambda: None, frame.liveness.after[node])
+    code.scope.offered_loops -= 1
+    return True
+
+
+def _nothing(parts: Parts) -> None:
+    return None
+
+
+def _offer_parallel(frame: Frame, node: ast.For, span: Span, changed: frozenset[str]) -> None:
+    code, count = frame.code, length_of(frame.code, span)
+    if _leaves(node.body):
+        raise Refusal("a prange cannot be left with `break` or `return`; use range, or fold a flag as in `found |= x`")
+    folds, seed = _reductions(frame, node, changed), random.Seed(code)
+    private = changed - folds.keys()
+    frame.names = {name: value for name, value in frame.names.items() if name not in private}
+    old = {name: code.keep(nodes.name(frame.variable(name))) for name in folds}
+    # An extreme may be folded in any number of times, and so is its own identity.
+    identities = {"+": nodes.literal(0), "*": nodes.literal(1)}
+    start = {
+        name: nodes.binary(old[name], ast.BitXor, old[name]) if fold == "^" else identities.get(fold, old[name])
+        for name, fold in folds.items()
+    }
+    kernel = functools.partial(_as_kernel, frame, node, span, start, seed)
+
+    def combine(a: Parts, b: Parts) -> Parts:
+        return [_folded(fold, x, y) for fold, x, y in zip(folds.values(), a, b, strict=True)]
+
+    if folds:
+        has_run, total = launch_fold(code, (count,), kernel, len(folds), combine)
+    else:
+        has_run, total = code.launch((count,), lambda index: _nothing(kernel(index)), Needs.THREADS), []
+
+    def take_total() -> None:
+        for name, value in zip(folds, combine(list(old.values()), total), strict=True):
+            frame.bind(name, Scalar(value))
+
+    def one(index: Whole) -> None:
+        with random.stream(code, seed, index.node()):
+            loops.trip(frame, node, Exit(""), Scalar.of(span.start + index * span.step))
+
+    offered, code.scope.offered_loops = code.scope.offered_loops, _MOST_SERIAL_LEVELS + 1
+    in_order = functools.partial(loops.count, frame, node, Span(ZERO, count, ONE), one, [])
+    statements.branch(frame, Scalar(has_run), take_total, in_order, frame.liveness.at_head[node] - private)
+    code.scope.offered_loops = offered
+    for name in private:
+        frame.names[name] = Unusable(
+            f"'{name}' was last assigned inside a prange, where each iteration has its own; store it in an array"
+        )
+
+
+def offer(frame: Frame, node: ast.For, span: Span) -> bool:
+    """False, with nothing written, if the loop is simply serial."""
+    scope = frame.code.scope
+    if not scope.may_launch or scope.offered_loops > _MOST_SERIAL_LEVELS:
+        return False
+    changed = _changed(frame, node)
+    if span.is_parallel:
+        _offer_parallel(frame, node, span, changed)
+        return True
+    return _may_be_independent(frame, node, changed) and _offer_serial(frame, node, span)

@@ -1,0 +1,85 @@
+"""Products of vectors and matrices."""
+
+import ast
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ferry._lowering import nodes
+from ferry._lowering.arrays import BOOL, as_array, common_shape, elementwise, fill, is_costly, stored, stretched
+from ferry._lowering.code import Code
+from ferry._lowering.reductions import fold_named, reduced
+from ferry._lowering.registry import lowers
+from ferry._lowering.results import give
+from ferry._lowering.values import Array, Index, Kind, Lazy, Refusal, Scalar, Sequence, Value, View, scattered
+from ferry._lowering.wholes import Whole, product
+
+# Below so many products, a call into the interpreter costs more than BLAS saves.
+_LEAST_FOR_BLAS = 1 << 15
+
+
+def _multiply(a: NDArray[Any], b: NDArray[Any], out: NDArray[Any]) -> bool:
+    if out.dtype.kind not in "fc":
+        return False
+    with np.errstate(all="ignore"):
+        np.matmul(a, b, out=out)
+    return True
+
+
+def _by_loops(
+    code: Code, a: Array, b: Array, batch: tuple[Whole, ...], kind: Kind, out: View | None = None
+) -> Array | Scalar:
+    """The terms have the axes (batch..., row, k, column), in which order a CPU should visit them."""
+    rows, columns = a.shape[-2:-1], b.shape[-1:] if len(b.shape) > 1 else ()
+    k = len(batch) + len(rows)
+    a = stretched(code, a, batch + a.shape[-2:])
+    b = stretched(code, b, batch + b.shape[-2:])
+
+    def term(index: Index) -> ast.expr:
+        return nodes.binary(a.element(index[: k + 1]), ast.Mult, b.element(index[: len(batch)] + index[k:]))
+
+    terms = Lazy((*batch, *rows, a.shape[-1], *columns), kind, term, scattered(a, b), a.cost + b.cost)
+    return reduced(code, fold_named("any" if kind.is_bool else "sum", kind, kind), terms, [k], out=out)
+
+
+@lowers("numpy.matmul", "operator.matmul")
+def matmul(code: Code, left: Value, right: Value) -> Value:
+    a, b = as_array(code, left), as_array(code, right)
+    if not a.shape or not b.shape:
+        raise Refusal("`@` takes no single number; use `*`")
+    message = "the inner sizes of a matrix product differ; transpose an operand"
+    code.require_equal(a.shape[-1], b.shape[-2:][0], message)
+    # An operand is used once for each row or column of the other.
+    native = code.scope.may_launch
+    a = stored(code, a) if len(b.shape) > 1 and (native or is_costly(a)) else a
+    b = stored(code, b) if len(a.shape) > 1 and (native or is_costly(b)) else b
+    kind = BOOL if a.kind.is_bool and b.kind.is_bool else Kind.of(nodes.binary(a.kind.node, ast.Mult, b.kind.node))
+    batch = common_shape(code, [a.shape[:-2], b.shape[:-2]])
+    shape = batch + a.shape[-2:-1] + (b.shape[-1:] if len(b.shape) > 1 else ())
+    work = product(shape) * a.shape[-1]
+    if not (shape and isinstance(a, View) and isinstance(b, View) and code.is_worth_offering(work)):
+        return _by_loops(code, a, b, batch, kind)
+    made, has_run = code.allocate(shape, kind), code.fresh("has_run")
+    code.emit(nodes.assign(has_run, nodes.literal(False)))
+    with code.when(nodes.compare(work.node(), ast.GtE, nodes.literal(_LEAST_FOR_BLAS))):
+        wide = [stretched(code, each, batch + each.shape[-2:]) if len(each.shape) > 2 else each for each in (a, b)]
+        rebuild = give(code, Sequence([*wide, made]))
+        code.library_calls.append(lambda given: _multiply(*rebuild(given)))
+        code.emit(nodes.assign(has_run, nodes.primitive("call_library", len(code.library_calls) - 1)))
+    with code.when(nodes.negation(nodes.name(has_run))):
+        result = as_array(code, _by_loops(code, a, b, batch, kind, made))
+        if result is not made:
+            fill(code, made, result)
+    return made
+
+
+@lowers("numpy.dot", ".dot")
+def _dot(code: Code, a: Value, b: Value) -> Value:
+    if isinstance(a, Scalar) or isinstance(b, Scalar):
+        return elementwise(code, lambda x, y: nodes.binary(x, ast.Mult, y), [a, b])
+    right = as_array(code, b)
+    left = as_array(code, a)
+    if len(right.shape) > 2 and len(left.shape) > 1:
+        raise Refusal("np.dot of these ranks is not compiled; use `@`, which treats the leading axes as a batch")
+    return matmul(code, left, right)

@@ -1,0 +1,75 @@
+"""Keeps a function's translations, and finds the one that fits a call."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ferry import _captures, _core
+from ferry._lowering.programs import Program
+from ferry._translation.source import error_at
+from ferry.errors import ArgumentError, BuildError, TranslationError
+
+_MOST_PLANS = 64
+# The runtime speaks of C++.
+_CURES = {
+    "ferry::parallel_reduce": "ferry.parallel_reduce",
+    "std::atomic_ref": "ferry.atomic_add",
+    "declare it inside the body": "use a local variable",
+    "a slice of a vector": "a row of an array",
+}
+
+
+class Plan:
+    """One translation. It holds none of a call's arrays."""
+
+    def __init__(self, lowered: Program) -> None:
+        self.read = lowered.read
+        self.assumes_arrays_apart = bool(lowered.signature.apart)
+
+    def run(self, call: tuple[Any, ...], values: list[Any], device: _core.Device | None) -> Any:
+        """None, with nothing done, if the values do not fit."""
+        raise NotImplementedError
+
+
+class Plans:
+    def __init__(self, make: Callable[[tuple[Any, ...], bool], Plan]) -> None:
+        """`make` takes a call, and whether its arrays may overlap."""
+        self._make = make
+        self._plans: list[Plan] = []
+
+    def run(self, call: tuple[Any, ...], device: _core.Device | None) -> Any:
+        """A call's last item is an empty dict."""
+        try:
+            for plan in self._plans:
+                if (values := plan.read(call)) is not None and (result := plan.run(call, values, device)) is not None:
+                    return result
+            return self._run_anew(call, device)
+        except BuildError as failed:
+            raise _in_pythons_words(failed) from None
+        finally:
+            if call[-1]:
+                _captures.write_back(call)
+
+    def _run_anew(self, call: tuple[Any, ...], device: _core.Device | None) -> Any:
+        for may_overlap in (False, True):
+            plan = self._make(call, may_overlap)
+            # One that allows overlaps fits more calls and is slower, so it is tried last.
+            others = self._plans[: _MOST_PLANS - 1]
+            self._plans = [*others, plan] if may_overlap else [plan, *others]
+            if (values := plan.read(call)) is not None and (result := plan.run(call, values, device)) is not None:
+                return result
+            if not plan.assumes_arrays_apart:
+                break
+        name = getattr(call[0], "__name__", "the function")
+        raise ArgumentError(f"what {name} uses changes each time it is read; assign it to a variable first")
+
+
+def _in_pythons_words(failed: BuildError) -> BuildError:
+    """A refusal by the analysis, which knows only the line."""
+    found = re.match(r"(.+?):(\d+): (.*)", str(failed), re.DOTALL)
+    if found is None or isinstance(failed, TranslationError):
+        return failed
+    message = found[3]
+    for cpp, python in _CURES.items():
+        message = message.replace(cpp, python)
+    return error_at(TranslationError, message, found[1], int(found[2]), 0, 0)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "transpile/c/unit.hpp"
+
+namespace ferry::transpile::c {
+
+/// The type in which a reduction with no `init` folds what this function gives.
+type total_of_body(const instance& body);
+
+}  // namespace ferry::transpile::c
