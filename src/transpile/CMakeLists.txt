@@ -6,6 +6,7 @@ add_library(ferry_transpile STATIC
   c/conversions.cpp
   c/declarations.cpp
   c/expressions.cpp
+  c/frame.cpp
   c/function.cpp
   c/indexing.cpp
   c/integers.cpp
@@ -15,6 +16,7 @@ add_library(ferry_transpile STATIC
   c/mixed.cpp
   c/numeric_functions.cpp
   c/primitives.cpp
+  c/sequencing.cpp
   c/statements.cpp
   c/unit.cpp
   c/variables.cpp

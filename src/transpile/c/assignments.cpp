@@ -1,6 +1,16 @@
+#include "transpile/c/assignments.hpp"
+
 #include <algorithm>
 
-#include "transpile/c/function.hpp"
+#include "transpile/c/arithmetic.hpp"
+#include "transpile/c/conversions.hpp"
+#include "transpile/c/expressions.hpp"
+#include "transpile/c/indexing.hpp"
+#include "transpile/c/integers.hpp"
+#include "transpile/c/mixed.hpp"
+#include "transpile/c/numeric_functions.hpp"
+#include "transpile/c/sequencing.hpp"
+#include "transpile/c/variables.hpp"
 #include "transpile/names.hpp"
 
 namespace ferry::transpile::c {
@@ -12,55 +22,138 @@ const syntax& root_of(const syntax& target) {
   return *root;
 }
 
-}  // namespace
-
-wish function::wish_of(const syntax& target) {
-  const type* declared = own_.tree.declared(target.id());
+context context_of(function& in, const syntax& target) {
+  const type* declared = in.own.tree.declared(target.id());
   if (declared == nullptr || !declared->is_whole() || declared->is_bool()) return {};
   return {true, size_of(declared->number) <= 4};
 }
 
 /// C cuts what is stored in a declared integer or through a pointer. Only a long stands for one of Python's.
-void function::note_cut(const syntax& given, const type& its_type, const syntax& target) {
+void note_cut(function& in, const syntax& given, const type& its_type, const syntax& target) {
   const syntax& root = root_of(target);
   std::optional<type> stored;
-  if (const type* declared = own_.tree.declared(target.id())) stored = *declared;
-  if (target.is("Subscript") && &root == &target["value"] && is_local(root.id())) {
-    const std::optional<type> whole = own_.tree.seen_by(root);
+  if (const type* declared = in.own.tree.declared(target.id())) stored = *declared;
+  if (target.is("Subscript") && &root == &target["value"] && in.is_local(root.id())) {
+    const std::optional<type> whole = in.own.tree.seen_by(root);
     if (whole && whole->is == kind::pointer) stored = whole->parts[0];
   }
   const bool cuts = stored && stored->is_whole() && !stored->is_bool() && stored->number != dtype::int64;
-  own_.tree.cut(given, cuts && holds_integers(its_type) ? demand{64} : demand());
+  in.own.tree.cut(given, cuts && holds_integers(its_type) ? demand{64} : demand());
 }
 
-void function::store(const value& place, const value& given, const syntax& at) {
+void store(function& in, const value& place, const value& given, const syntax& at) {
   if (place.type.is == kind::list) {
     if (given.parts.empty() || std::ssize(given.parts) != place.type.length) {
-      refuse(at, "in {} a list has one name and one length; write its elements out", target_name());
+      in.refuse(at, "in {} a list has one name and one length; write its elements out", in.target_name());
     }
     std::vector<std::string> no_steps;
-    const std::vector<value> places = parts_of(place, no_steps);
+    const std::vector<value> places = parts_of(in, place, no_steps);
     const bool repeats = std::ranges::all_of(
         given.parts, [&](const value& each) { return each.constant && each.code == given.parts[0].code; });
     if (repeats && places.size() > 4) {
-      const std::string k = temporary(plain(dtype::int64), "k").code;
-      out_.line(fmt::format("for ({0} = 0; {0} < {1}; ++{0}) {2}[{0}] = {3};", k, places.size(), place.code,
-                            assignable(given.parts[0], places[0].type, at).as_argument()));
+      const std::string k = in.temporary(plain(dtype::int64), "k").code;
+      in.out.line(fmt::format("for ({0} = 0; {0} < {1}; ++{0}) {2}[{0}] = {3};", k, places.size(), place.code,
+                              assignable(in, given.parts[0], places[0].type, at).as_argument()));
       return;
     }
-    const value held = given.parts.size() > 1 ? kept_now(given) : given;
+    const value held = given.parts.size() > 1 ? kept_now(in, given) : given;
     for (std::size_t k = 0; k < places.size(); ++k)
-      store(places[k], is_loop() ? held.parts[k] : exactly(held.parts[k], places[k].type, at), at);
+      store(in, places[k], in.is_loop() ? held.parts[k] : exactly(in, held.parts[k], places[k].type, at), at);
     return;
   }
   if (place.type.is == kind::nothing) return;
   if (given.type.is == kind::pointer || given.type.is == kind::list)
-    note_write(given);  // it may be written by its new name
-  for (const std::string& step : storing(place, given, at)) out_.line(step + ';');
+    in.note_write(given);  // it may be written by its new name
+  for (const std::string& step : storing(in, place, given, at)) in.out.line(step + ';');
 }
 
-std::vector<std::string> function::storing(const value& place, const value& given, const syntax& at) {
-  std::vector steps{fmt::format("{} = {}", place.code, assignable(given, place.type, at).as_argument())};
+void store_in(function& in, const value& place, const value& given, const syntax& target) {
+  const bool is_member = target.is("Attribute") && !in.is_loop();
+  if (place.owner.empty() && !is_member && place.type.is != kind::foreign) {
+    in.refuse(target, "this cannot be changed in {}; store into an array, or a list of the function's own",
+              in.target_name());
+  }
+  const syntax& root = root_of(target);
+  const type whole = in.is_local(root.id()) ? in.own.tree.seen_by(root).value_or(type()) : type();
+  if (whole.is == kind::pointer && whole.parts[0].qualifiers.ends_with("const "))
+    in.refuse(target, "'{}' points to const; remove `const:` from its type", root.id());
+  if (whole.is == kind::list && in.is_parameter(root.id()) && place.type.is_whole() && collapsed(given.type).is_real())
+    in.refuse(target, "'{}' is a list of integers; let the caller fill it with 0.0", root.id());
+  in.note_write(place);
+  store(in, place,
+        whole.is == kind::list && !in.is_loop() ? exactly(in, given, place.type, target)
+                                                : as_stored(in, given, place.type, target),
+        target);
+}
+
+void declaration(function& in, const syntax& target, const type& declared, const syntax& initial) {
+  declare(in, target, declared);
+  if (!initial) {
+    bind(in, target, declared);
+    if (const std::string flag = flag_of(in, target.id()); !flag.empty()) in.out.line(flag + " = 1;");
+    return;
+  }
+  const value given = expression(in, initial, context_of(in, target));
+  note_cut(in, initial, given.type, target);
+  assign(in, target, in.own.tree.declared(target.id()) != nullptr ? given : convert(in, given, declared, initial));
+}
+
+/// `a[k] = max(a[k], x)` can be made atomic only if it compares in the element's type. Converting x first gives the
+/// same result, where that conversion keeps the order. False for any other statement.
+bool update_extreme(function& in, const syntax& target, const syntax& call) {
+  const std::vector<syntax>& given = call.list("args");
+  if (!in.is_loop() || !target.is("Subscript") || given.size() != 2 || call["keywords"]) return false;
+  const outside callee = look_up(in, call["func"]);
+  const std::size_t own = are_alike(given[0], target) ? 0 : 1;
+  if (callee.is != outside::form::builtin || !is_among(callee.text, "min max") || !are_alike(given[own], target))
+    return false;
+  const int effects = in.effects;
+  const value element = expression(in, target);
+  value rival = expression(in, given[1 - own]);
+  const type& stored = element.type;
+  const auto keeps_order = [&](const type& each) {
+    return each.is_real() || each.is_plain_whole() ||
+           (each.is_whole() && (stored.is_real() || fits_exactly(each, stored.number)));
+  };
+  if (effects != in.effects || !element.owner.starts_with('#') || stored.is_bool() || stored.is_complex() ||
+      !std::ranges::all_of(alternatives_of(rival.type), keeps_order)) {
+    return false;
+  }
+  if (stored.is_whole() && !fits_exactly(rival.type, stored.number)) {
+    // A rival that loses to every element need not fit.
+    const interval limits = limits_of(stored.number);
+    const wide weakest = callee.text == "max" ? limits.low : limits.high;
+    rival = extreme(in, callee.text, {constant(in, as_literal(weakest), call), rival}, call);
+  }
+  std::vector<value> operands(2, kept_now(in, convert(in, fitting(in, rival, stored, call), stored, call)));
+  const value place = operands[own] = subscript(in, target, true);
+  store_in(in, place, with_helper(in, "py_" + callee.text, operands, stored), target);
+  return true;
+}
+
+void update(function& in, const syntax& node, const value& place, const value& operand, context wanted) {
+  const syntax& target = node["target"];
+  const std::string& op = node["op"].kind;
+  const value result = binary(in, op, place, operand, node, wanted);
+  const std::size_t start = in.out.text.size();
+  if (target.is("Name")) {
+    assign(in, target, result);
+  } else {
+    widen_list(in, target, result.type);
+    store_in(in, place, result, target);
+  }
+  const std::string spelled_out = fmt::format("{0} = {0} {1} ", place.code, symbol_of(op));
+  const std::size_t found = in.out.text.find(spelled_out, start);
+  if (found != std::string::npos && is_among(op, "Add Sub Mult") &&
+      result.binds == infix(place, symbol_of(op), place).binds && place.code.find("FERRY_") == std::string::npos) {
+    in.out.text.replace(found, spelled_out.size(), fmt::format("{} {}= ", place.code, symbol_of(op)));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> storing(function& in, const value& place, const value& given, const syntax& at) {
+  std::vector steps{fmt::format("{} = {}", place.code, assignable(in, given, place.type, at).as_argument())};
   if (!place.length.empty()) {
     const std::optional<value> length = length_of(given);
     const bool counts_alike = length && given.type.parts[0].is_number() == place.type.parts[0].is_number() &&
@@ -70,19 +163,20 @@ std::vector<std::string> function::storing(const value& place, const value& give
   return steps;
 }
 
-void function::assign(const syntax& target, const value& given) {
+void assign(function& in, const syntax& target, const value& given) {
   if (target.is("Name")) {
     const std::string& name = target.id();
-    const value place = bind(target, given.type);
+    const value place = bind(in, target, given.type);
     if (place.type.is == kind::nothing && !given.constant)
-      refuse(target, "this gives no value; return one from the function");
-    if (place.type.is == kind::list && is_parameter(name))
-      refuse(target, "'{}' is the caller's list, and {} would overwrite it; use another name", name, target_name());
+      in.refuse(target, "this gives no value; return one from the function");
+    if (place.type.is == kind::list && in.is_parameter(name))
+      in.refuse(target, "'{}' is the caller's list, and {} would overwrite it; use another name", name,
+                in.target_name());
     const bool is_cut =
-        own_.tree.declared(name) != nullptr && place.type.is_whole() && place.type.number != dtype::int64;
-    store(place, is_cut ? low_bits(given) : given, target);
-    if ((given.is_fixed || given.slot) && own_.tree.declared(name) == nullptr) invariants_[target.number] = given;
-    if (const std::string flag = flag_of(name); !flag.empty()) out_.line(flag + " = 1;");
+        in.own.tree.declared(name) != nullptr && place.type.is_whole() && place.type.number != dtype::int64;
+    store(in, place, is_cut ? low_bits(in, given) : given, target);
+    if ((given.is_fixed || given.slot) && in.own.tree.declared(name) == nullptr) in.invariants[target.number] = given;
+    if (const std::string flag = flag_of(in, name); !flag.empty()) in.out.line(flag + " = 1;");
     return;
   }
   if (target.is("Tuple") || target.is("List")) {
@@ -96,155 +190,74 @@ void function::assign(const syntax& target, const value& given) {
       return each.is("Name") && !given.parts.empty() && std::ranges::none_of(given.parts, is_read);
     });
     const std::vector<value> parts =
-        is_sequence ? parts_of(are_new ? given : kept_now(given, true), no_steps) : std::vector<value>();
+        is_sequence ? parts_of(in, are_new ? given : kept_now(in, given, true), no_steps) : std::vector<value>();
     if (parts.size() != targets.size())
-      refuse(target, "{} cannot be unpacked into {} names; give as many values", describe(given.type), targets.size());
+      in.refuse(target, "{} cannot be unpacked into {} names; give as many values", describe(given.type),
+                targets.size());
     for (std::size_t k = 0; k < parts.size(); ++k)
-      assign(targets[k], given.type.is == kind::list ? kept_now(parts[k], true) : parts[k]);
+      assign(in, targets[k], given.type.is == kind::list ? kept_now(in, parts[k], true) : parts[k]);
     return;
   }
-  if (target.is("Starred")) refuse_syntax(target);
-  widen_list(target, given.type);
-  const value held = given.has_effects ? kept_now(given) : given;
-  const value place = expression(target);
-  store_in(place, held, target);
+  if (target.is("Starred")) in.refuse_syntax(target);
+  widen_list(in, target, given.type);
+  const value held = given.has_effects ? kept_now(in, given) : given;
+  const value place = expression(in, target);
+  store_in(in, place, held, target);
 }
 
-void function::store_in(const value& place, const value& given, const syntax& target) {
-  const bool is_member = target.is("Attribute") && !is_loop();
-  if (place.owner.empty() && !is_member && place.type.is != kind::foreign) {
-    refuse(target, "this cannot be changed in {}; store into an array, or a list of the function's own", target_name());
-  }
-  const syntax& root = root_of(target);
-  const type whole = is_local(root.id()) ? own_.tree.seen_by(root).value_or(type()) : type();
-  if (whole.is == kind::pointer && whole.parts[0].qualifiers.ends_with("const "))
-    refuse(target, "'{}' points to const; remove `const:` from its type", root.id());
-  if (whole.is == kind::list && is_parameter(root.id()) && place.type.is_whole() && collapsed(given.type).is_real())
-    refuse(target, "'{}' is a list of integers; let the caller fill it with 0.0", root.id());
-  note_write(place);
-  store(
-      place,
-      whole.is == kind::list && !is_loop() ? exactly(given, place.type, target) : as_stored(given, place.type, target),
-      target);
-}
-
-void function::declaration(const syntax& target, const type& declared, const syntax& initial) {
-  declare(target, declared);
-  if (!initial) {
-    bind(target, declared);
-    if (const std::string flag = flag_of(target.id()); !flag.empty()) out_.line(flag + " = 1;");
-    return;
-  }
-  const value given = expression(initial, wish_of(target));
-  note_cut(initial, given.type, target);
-  assign(target, own_.tree.declared(target.id()) != nullptr ? given : convert(given, declared, initial));
-}
-
-void function::assignment(const syntax& node) {
+void assignment(function& in, const syntax& node) {
   const syntax& given = node["value"];
   if (node.is("AnnAssign")) {
     const std::optional<type> declared =
-        node["target"].is("Name") ? annotated_type(source_, node["annotation"], all_.target) : std::nullopt;
+        node["target"].is("Name") ? annotated_type(in.source, node["annotation"], in.all.target) : std::nullopt;
     if (declared) {
-      declaration(node["target"], *declared, given);
+      declaration(in, node["target"], *declared, given);
     } else if (given) {
-      assign(node["target"], expression(given));
+      assign(in, node["target"], expression(in, given));
     }
     return;
   }
   const std::vector<syntax>& targets = node.list("targets");
   const std::string& maker = given["func"].id();
-  const bool declares = !is_loop() && maker.starts_with("new_") && targets.size() == 1 && targets[0].is("Name");
+  const bool declares = !in.is_loop() && maker.starts_with("new_") && targets.size() == 1 && targets[0].is("Name");
   if (declares && given.list("args").empty()) {
-    declaration(targets[0], type_from_string(source_, given, maker.substr(4), all_.target), {});
+    declaration(in, targets[0], type_from_string(in.source, given, maker.substr(4), in.all.target), {});
     return;
   }
-  if (targets.size() == 1 && update_extreme(targets[0], given)) return;
-  value made = expression(given, targets.size() == 1 ? wish_of(targets[0]) : wish());
-  if (declares) declare(targets[0], made.type);
-  if (targets.size() == 1) note_cut(given, made.type, targets[0]);
+  if (targets.size() == 1 && update_extreme(in, targets[0], given)) return;
+  value made = expression(in, given, targets.size() == 1 ? context_of(in, targets[0]) : context());
+  if (declares) declare(in, targets[0], made.type);
+  if (targets.size() == 1) note_cut(in, given, made.type, targets[0]);
   if (targets.size() > 1 && made.type.is == kind::list)
-    refuse(given, "in {} a list has one name; give each its own", target_name());
-  if (targets.size() > 1) made = kept_now(made, true);
-  for (const syntax& target : targets) assign(target, made);
+    in.refuse(given, "in {} a list has one name; give each its own", in.target_name());
+  if (targets.size() > 1) made = kept_now(in, made, true);
+  for (const syntax& target : targets) assign(in, target, made);
 }
 
-/// `a[k] = max(a[k], x)` can be made atomic only if it compares in the element's type. Converting x first gives the
-/// same result, where that conversion keeps the order. False for any other statement.
-bool function::update_extreme(const syntax& target, const syntax& call) {
-  const std::vector<syntax>& given = call.list("args");
-  if (!is_loop() || !target.is("Subscript") || given.size() != 2 || call["keywords"]) return false;
-  const outside callee = look_up(call["func"]);
-  const std::size_t own = are_alike(given[0], target) ? 0 : 1;
-  if (callee.is != outside::form::builtin || !is_among(callee.text, "min max") || !are_alike(given[own], target))
-    return false;
-  const int effects = effects_;
-  const value element = expression(target);
-  value rival = expression(given[1 - own]);
-  const type& stored = element.type;
-  const auto keeps_order = [&](const type& each) {
-    return each.is_real() || each.is_plain_whole() ||
-           (each.is_whole() && (stored.is_real() || fits_exactly(each, stored.number)));
-  };
-  if (effects != effects_ || !element.owner.starts_with('#') || stored.is_bool() || stored.is_complex() ||
-      !std::ranges::all_of(alternatives_of(rival.type), keeps_order)) {
-    return false;
-  }
-  if (stored.is_whole() && !fits_exactly(rival.type, stored.number)) {
-    // A rival that loses to every element need not fit.
-    const interval limits = limits_of(stored.number);
-    const wide weakest = callee.text == "max" ? limits.low : limits.high;
-    rival = extreme(callee.text, {constant(as_literal(weakest), call), rival}, call);
-  }
-  std::vector<value> operands(2, kept_now(convert(fitting(rival, stored, call), stored, call)));
-  const value place = operands[own] = subscript(target, true);
-  store_in(place, with_helper("py_" + callee.text, operands, stored), target);
-  return true;
-}
-
-void function::augmented_assignment(const syntax& node) {
+void augmented_assignment(function& in, const syntax& node) {
   const syntax& target = node["target"];
-  const wish wanted{wish_of(target).integer};
-  const value place = target.is("Subscript") ? subscript(target, true) : expression(target);
-  const int effects = effects_;
-  const value operand = expression(node["value"], wanted);
-  note_mask(node["op"].kind, place, target, operand, node["value"]);
-  note_cut(node, holds_integers(place.type) ? operand.type : place.type, target);
-  if (!place.owner.starts_with('#') || effects != effects_) return update(node, place, operand, wanted);
+  const context wanted{context_of(in, target).integer};
+  const value place = target.is("Subscript") ? subscript(in, target, true) : expression(in, target);
+  const int effects = in.effects;
+  const value operand = expression(in, node["value"], wanted);
+  note_mask(in, node["op"].kind, place, target, operand, node["value"]);
+  note_cut(in, node, holds_integers(place.type) ? operand.type : place.type, target);
+  if (!place.owner.starts_with('#') || effects != in.effects) return update(in, node, place, operand, wanted);
 
   // The compiler makes an element's update atomic where it must, if that is just a load, an operation and a store.
   const bool is_one_type = operand.type.is != kind::mixed;
   const value held =
       is_one_type && operand.also_as && operand.also_as->first == promote(place.type, operand.type).number
-          ? kept_now(cast(operand, firm(operand.also_as->first)))
-          : kept_now(operand);
-  const std::vector<typed_case> cases = cases_of({held}, node);
+          ? kept_now(in, cast(in, operand, firm(operand.also_as->first)))
+          : kept_now(in, operand);
+  const std::vector<typed_case> cases = cases_of(in, {held}, node);
   for (const typed_case& each : cases) {
     if (&each != &cases.front())
-      out_.reopen(&each == &cases.back() ? "else" : fmt::format("else if ({})", each.condition.code));
-    if (&each == &cases.front() && !is_one_type) out_.open(fmt::format("if ({})", each.condition.code));
-    update(node, place, each.operands[0], wanted);
+      in.out.reopen(&each == &cases.back() ? "else" : fmt::format("else if ({})", each.condition.code));
+    if (&each == &cases.front() && !is_one_type) in.out.open(fmt::format("if ({})", each.condition.code));
+    update(in, node, place, each.operands[0], wanted);
   }
-  if (!is_one_type) out_.close();
-}
-
-void function::update(const syntax& node, const value& place, const value& operand, wish wanted) {
-  const syntax& target = node["target"];
-  const std::string& op = node["op"].kind;
-  const value result = binary(op, place, operand, node, wanted);
-  const std::size_t start = out_.text.size();
-  if (target.is("Name")) {
-    assign(target, result);
-  } else {
-    widen_list(target, result.type);
-    store_in(place, result, target);
-  }
-  const std::string spelled_out = fmt::format("{0} = {0} {1} ", place.code, symbol_of(op));
-  const std::size_t found = out_.text.find(spelled_out, start);
-  if (found != std::string::npos && is_among(op, "Add Sub Mult") &&
-      result.binds == infix(place, symbol_of(op), place).binds && place.code.find("FERRY_") == std::string::npos) {
-    out_.text.replace(found, spelled_out.size(), fmt::format("{} {}= ", place.code, symbol_of(op)));
-  }
+  if (!is_one_type) in.out.close();
 }
 
 }  // namespace ferry::transpile::c

@@ -1,95 +1,23 @@
-// Python's built-in functions.
+#include "transpile/c/builtins.hpp"
+
 #include <algorithm>
 
-#include "transpile/c/function.hpp"
+#include "transpile/c/arithmetic.hpp"
+#include "transpile/c/calls.hpp"
+#include "transpile/c/conversions.hpp"
+#include "transpile/c/expressions.hpp"
+#include "transpile/c/indexing.hpp"
+#include "transpile/c/integers.hpp"
+#include "transpile/c/logic.hpp"
+#include "transpile/c/mixed.hpp"
+#include "transpile/c/numeric_functions.hpp"
+#include "transpile/c/sequencing.hpp"
 #include "transpile/names.hpp"
 
 namespace ferry::transpile::c {
+namespace {
 
-std::optional<value> function::python_builtin(std::string_view name, const std::vector<value>& given,
-                                              const syntax& at) {
-  const value& x = given.front();
-  const type whole = x.type.is_whole() && x.type.number == dtype::uint64 ? plain(dtype::uint64) : plain(dtype::int64);
-  if ((name == "min" || name == "max") && given.size() > 1) return extreme(name, given, at);
-  if (given.size() == 2) {
-    if (name == "pow") return binary("Pow", x, given[1], at);
-    if (name == "complex" && is_loop()) {
-      const type part = plain(dtype::float64);
-      return value(call_of("__builtin_complex", {convert(x, part, at), convert(given[1], part, at)}),
-                   plain(dtype::complex128));
-    }
-    if (name != "divmod") return std::nullopt;
-    std::vector<std::string> steps;
-    const value a = kept(x, steps);
-    const value b = kept(given[1], steps);
-    const value both = sequence_of({binary("FloorDiv", a, b, at), binary("Mod", a, b, at)}, kind::tuple, at);
-    return after(steps, convert(both, both.type, at));
-  }
-  if (given.size() != 1) return std::nullopt;
-  if (x.type.is == kind::large && is_among(name, "int round abs"))
-    return name == "abs" && x.type.large()->high < 0 ? unary("USub", x, at) : x;
-  if (name == "int" && x.type.is_real()) return truncated(x, at);
-  if (name == "int") return x.type.is == kind::foreign ? cast(x, whole) : convert(x, whole, at);
-  if (name == "float")
-    return x.type.is == kind::foreign ? cast(x, plain(dtype::float64)) : convert(x, plain(dtype::float64), at);
-  if (name == "complex" && is_loop()) return convert(x, plain(dtype::complex128), at);
-  if (name == "bool") return value(truth(x, at), plain(dtype::boolean));
-  if (name == "ord") return cast(convert(x, plain(dtype::uint8), at), plain(dtype::int64));
-  if (name == "round" && x.type.is_number()) return of_one_number(name, x, false, at);
-  if (name == "abs" && x.type.is_whole()) {
-    const interval range = range_of(x.type);
-    if (range.low >= 0) return x.type.is_bool() && x.type.is_plain ? cast(x, whole) : x;
-    if (!x.type.is_plain) return with_helper("py_abs", given, x.type);
-    const wide most = std::min(range.magnitude(), limits_of(dtype::int64).high);
-    return with_helper(
-        "py_abs",
-        {within(x, {-most, most}, at, "OverflowError", "the magnitude of -2**63 does not fit 64 bits; use a float")},
-        plain_integer({0, most}));
-  }
-  if (name == "abs" && x.type.is_real()) return value(call_of(all_.math("fabs", x.type.number), {x}), bare(x.type));
-  if (name == "abs" && x.type.is_complex()) {
-    std::vector<std::string> steps;
-    const value z = kept(x, steps);
-    return after(steps, math_call("hypot", {complex_part(z, "real"), complex_part(z, "imag")}, !z.type.is_plain, at));
-  }
-  if (name == "len" && x.type.is_text() && all_.target == target::c99) {
-    all_.include("string.h");
-    std::vector<std::string> steps;
-    const value text = kept(x, steps);
-    if (all_.is_checked)
-      steps.push_back(
-          call_of("FERRY_NONZERO", {add_check(at, "TypeError", "None has no length"), prefix("(long)", text)}).code);
-    return after(steps, cast({call_of("strlen", {text}), foreign()}, plain_integer({0, out_of_reach / 2})));
-  }
-  if (name == "len") {
-    std::optional<value> length = required_length(x, at);
-    if (!length) refuse(at, "{} has no length in {}; pass the length as a parameter", describe(x.type), target_name());
-    return length;
-  }
-  if (!is_among(name, "min max sum") || (x.type.is != kind::tuple && x.type.is != kind::list)) return std::nullopt;
-  std::vector<std::string> steps;
-  const std::vector<value> parts = parts_of(x, steps);
-  if (name != "sum") return after(steps, extreme(name, parts, at));
-  value total = integer(0);
-  for (const value& part : parts) total = binary("Add", total, part, at);
-  return after(steps, total);
-}
-
-value function::print(const syntax& node) {
-  if (!is_loop()) refuse(node, "{} has no print; call printf", target_name());
-  std::vector<value> given;
-  for (const syntax& each : node.list("args")) {
-    const auto* text = each.is("Constant") ? std::get_if<std::string>(&each["value"].value) : nullptr;
-    given.push_back(text != nullptr ? value({c_string(*text)}, pointer_to({.spelling = "char"})) : expression(each));
-    given.back().is_simple |= text != nullptr;
-  }
-  std::vector<std::string> steps;
-  keep_order(given, steps);
-  note_effects();
-  return after(steps, for_each_type(given, node, [&](const auto& each) { return print_numbers(each, node); }));
-}
-
-value function::print_numbers(const std::vector<value>& given, const syntax& at) {
+value print_numbers(function& in, const std::vector<value>& given, const syntax& at) {
   std::vector<std::string> conversions;
   std::vector<fragment> arguments(1);
   for (const value& each : given) {
@@ -104,7 +32,7 @@ value function::print_numbers(const std::vector<value>& given, const syntax& at)
       conversions.emplace_back(each.type.number == dtype::float32 ? "%.7g" : "%.15g");
       arguments.push_back(each);
     } else {
-      refuse(at, "a loop cannot print {}; print real numbers and strings", describe(each.type));
+      in.refuse(at, "a loop cannot print {}; print real numbers and strings", describe(each.type));
     }
   }
   arguments.front() = {c_string(fmt::format("{}\n", fmt::join(conversions, " ")))};
@@ -113,35 +41,124 @@ value function::print_numbers(const std::vector<value>& given, const syntax& at)
   return made;
 }
 
-value function::call_builtin(std::string_view name, const syntax& node) {
+value print(function& in, const syntax& node) {
+  if (!in.is_loop()) in.refuse(node, "{} has no print; call printf", in.target_name());
+  std::vector<value> given;
+  for (const syntax& each : node.list("args")) {
+    const auto* text = each.is("Constant") ? std::get_if<std::string>(&each["value"].value) : nullptr;
+    given.push_back(text != nullptr ? value({c_string(*text)}, pointer_to({.spelling = "char"}))
+                                    : expression(in, each));
+    given.back().is_simple |= text != nullptr;
+  }
+  std::vector<std::string> steps;
+  keep_order(in, given, steps);
+  in.note_effects();
+  return after(steps, for_each_type(in, given, node, [&](const auto& each) { return print_numbers(in, each, node); }));
+}
+
+}  // namespace
+
+std::optional<value> python_builtin(function& in, std::string_view name, const std::vector<value>& given,
+                                    const syntax& at) {
+  const value& x = given.front();
+  const type whole = x.type.is_whole() && x.type.number == dtype::uint64 ? plain(dtype::uint64) : plain(dtype::int64);
+  if ((name == "min" || name == "max") && given.size() > 1) return extreme(in, name, given, at);
+  if (given.size() == 2) {
+    if (name == "pow") return binary(in, "Pow", x, given[1], at);
+    if (name == "complex" && in.is_loop()) {
+      const type part = plain(dtype::float64);
+      return value(call_of("__builtin_complex", {convert(in, x, part, at), convert(in, given[1], part, at)}),
+                   plain(dtype::complex128));
+    }
+    if (name != "divmod") return std::nullopt;
+    std::vector<std::string> steps;
+    const value a = kept(in, x, steps);
+    const value b = kept(in, given[1], steps);
+    const value both =
+        sequence_of(in, {binary(in, "FloorDiv", a, b, at), binary(in, "Mod", a, b, at)}, kind::tuple, at);
+    return after(steps, convert(in, both, both.type, at));
+  }
+  if (given.size() != 1) return std::nullopt;
+  if (x.type.is == kind::large && is_among(name, "int round abs"))
+    return name == "abs" && x.type.large()->high < 0 ? unary(in, "USub", x, at) : x;
+  if (name == "int" && x.type.is_real()) return truncated(in, x, at);
+  if (name == "int") return x.type.is == kind::foreign ? cast(in, x, whole) : convert(in, x, whole, at);
+  if (name == "float")
+    return x.type.is == kind::foreign ? cast(in, x, plain(dtype::float64)) : convert(in, x, plain(dtype::float64), at);
+  if (name == "complex" && in.is_loop()) return convert(in, x, plain(dtype::complex128), at);
+  if (name == "bool") return value(truth(in, x, at), plain(dtype::boolean));
+  if (name == "ord") return cast(in, convert(in, x, plain(dtype::uint8), at), plain(dtype::int64));
+  if (name == "round" && x.type.is_number()) return of_one_number(in, name, x, false, at);
+  if (name == "abs" && x.type.is_whole()) {
+    const interval range = range_of(x.type);
+    if (range.low >= 0) return x.type.is_bool() && x.type.is_plain ? cast(in, x, whole) : x;
+    if (!x.type.is_plain) return with_helper(in, "py_abs", given, x.type);
+    const wide most = std::min(range.magnitude(), limits_of(dtype::int64).high);
+    return with_helper(in, "py_abs",
+                       {within(in, x, {-most, most}, at, "OverflowError",
+                               "the magnitude of -2**63 does not fit 64 bits; use a float")},
+                       plain_integer({0, most}));
+  }
+  if (name == "abs" && x.type.is_real()) return value(call_of(in.all.math("fabs", x.type.number), {x}), bare(x.type));
+  if (name == "abs" && x.type.is_complex()) {
+    std::vector<std::string> steps;
+    const value z = kept(in, x, steps);
+    return after(steps,
+                 math_call(in, "hypot", {complex_part(z, "real"), complex_part(z, "imag")}, !z.type.is_plain, at));
+  }
+  if (name == "len" && x.type.is_text() && in.all.target == target::c99) {
+    in.all.include("string.h");
+    std::vector<std::string> steps;
+    const value text = kept(in, x, steps);
+    if (in.all.is_checked)
+      steps.push_back(
+          call_of("FERRY_NONZERO", {in.add_check(at, "TypeError", "None has no length"), prefix("(long)", text)}).code);
+    return after(steps, cast(in, {call_of("strlen", {text}), foreign()}, plain_integer({0, out_of_reach / 2})));
+  }
+  if (name == "len") {
+    std::optional<value> length = required_length(in, x, at);
+    if (!length)
+      in.refuse(at, "{} has no length in {}; pass the length as a parameter", describe(x.type), in.target_name());
+    return length;
+  }
+  if (!is_among(name, "min max sum") || (x.type.is != kind::tuple && x.type.is != kind::list)) return std::nullopt;
+  std::vector<std::string> steps;
+  const std::vector<value> parts = parts_of(in, x, steps);
+  if (name != "sum") return after(steps, extreme(in, name, parts, at));
+  value total = integer(0);
+  for (const value& part : parts) total = binary(in, "Add", total, part, at);
+  return after(steps, total);
+}
+
+value call_builtin(function& in, std::string_view name, const syntax& node) {
   if (name.starts_with("ferry.atomic_"))
-    refuse(node,
-           "Ferry's atomics are for ferry.parallel_for; in a kernel call OpenCL's, as in atomic_add(ADDR(a[i]), 1)");
-  if (name == "print") return print(node);
+    in.refuse(node,
+              "Ferry's atomics are for ferry.parallel_for; in a kernel call OpenCL's, as in atomic_add(ADDR(a[i]), 1)");
+  if (name == "print") return print(in, node);
   const std::string& text = node["args"]["value"].text();
   if (name == "float" && node["args"].is("Constant") && is_among(text, "inf -inf nan"))
-    return constant(std::stod(text), node);
+    return constant(in, std::stod(text), node);
   std::vector<value> given;
-  for (const syntax& each : node.list("args")) given.push_back(expression(each));
+  for (const syntax& each : node.list("args")) given.push_back(expression(in, each));
   std::vector<std::string> steps;
-  keep_order(given, steps);
+  keep_order(in, given, steps);
   const std::size_t dot = name.find('.');
   const bool are_numbers = std::ranges::all_of(given, [](const value& each) { return each.type.is_numeric(); });
   if (std::ranges::any_of(given, [](const value& each) { return each.type.is_opaque(); }) && name != "int" &&
       name != "float") {
-    return call_foreign({std::string(name.substr(dot + 1))}, node);
+    return call_foreign(in, {std::string(name.substr(dot + 1))}, node);
   }
   const auto apply = [&](const std::vector<value>& each) {
     std::optional<value> made;
-    if (!each.empty() && dot == std::string_view::npos) made = python_builtin(name, each, node);
+    if (!each.empty() && dot == std::string_view::npos) made = python_builtin(in, name, each, node);
     if (!each.empty() && dot != std::string_view::npos && are_numbers)
-      made = numeric_function(name.substr(0, dot), name.substr(dot + 1), each, node);
+      made = numeric_function(in, name.substr(0, dot), name.substr(dot + 1), each, node);
     if (!made)
-      refuse(node, "{} has no {} for these arguments; work on single numbers, or write it as a Python function",
-             target_name(), name);
+      in.refuse(node, "{} has no {} for these arguments; work on single numbers, or write it as a Python function",
+                in.target_name(), name);
     return *made;
   };
-  value made = name == "min" || name == "max" ? apply(given) : for_each_type(given, node, apply);
+  value made = name == "min" || name == "max" ? apply(given) : for_each_type(in, given, node, apply);
   made.has_effects |= std::ranges::any_of(given, &value::has_effects);
   return after(steps, made);
 }

@@ -1,11 +1,17 @@
+#include "transpile/c/indexing.hpp"
+
 #include <algorithm>
 #include <limits>
 
-#include "transpile/c/function.hpp"
+#include "transpile/c/arithmetic.hpp"
+#include "transpile/c/conversions.hpp"
+#include "transpile/c/expressions.hpp"
+#include "transpile/c/logic.hpp"
+#include "transpile/c/sequencing.hpp"
 
 namespace ferry::transpile::c {
 
-std::optional<value> function::length_of(const value& whole) {
+std::optional<value> length_of(const value& whole) {
   const type& its = whole.type;
   if (its.is == kind::list) return integer(its.length);
   if (its.is == kind::tuple) return integer(std::ssize(its.parts));
@@ -15,51 +21,52 @@ std::optional<value> function::length_of(const value& whole) {
   return length;
 }
 
-std::optional<value> function::required_length(const value& whole, const syntax& at) {
+std::optional<value> required_length(function& in, const value& whole, const syntax& at) {
   std::optional<value> length = length_of(whole);
   if (!length || whole.type.is != kind::pointer) return length;
-  return within(*length, {0, std::numeric_limits<std::int64_t>::max()}, at, "TypeError",
+  return within(in, *length, {0, std::numeric_limits<std::int64_t>::max()}, at, "TypeError",
                 "a computed pointer has no length; pass the length as a parameter");
 }
 
-value function::checked_index(const value& index, const value& length, const std::string& of, const syntax& at) {
+value checked_index(function& in, const value& index, const value& length, const std::string& of, const syntax& at) {
   const std::int64_t* known = index.known_integer();
   const std::int64_t* size = length.known_integer();
   if (known != nullptr && size != nullptr) {
     if (*known < -*size || *known >= *size)
-      refuse(at, "index {} is outside the {} elements of {}; use one from 0 to {}", *known, *size, of, *size - 1);
+      in.refuse(at, "index {} is outside the {} elements of {}; use one from 0 to {}", *known, *size, of, *size - 1);
     return integer(*known < 0 ? *known + *size : *known);
   }
-  if (!all_.is_checked) return with_helper("py_wrap", {index, length}, plain(dtype::int64));
-  const fragment number = add_check(at, "IndexError", fmt::format("an index is outside {}", of));
+  if (!in.all.is_checked) return with_helper(in, "py_wrap", {index, length}, plain(dtype::int64));
+  const fragment number = in.add_check(at, "IndexError", fmt::format("an index is outside {}", of));
   // In a loop the last element is found at once, so that the check can be proved needless.
-  if (known != nullptr && *known == -1 && is_loop())
+  if (known != nullptr && *known == -1 && in.is_loop())
     return {call_of("FERRY_INDEX", {number, infix(length, "-", {"1"}), length}), plain(dtype::int64)};
   return {call_of("FERRY_INDEX", {number, index, length}), plain(dtype::int64)};
 }
 
-value function::element(const value& whole, const value& index, const syntax& at, bool is_inside) {
+value element(function& in, const value& whole, const value& index, const syntax& at, bool is_inside) {
   const type& its = whole.type;
   std::vector<std::string> steps;
   if (its.is == kind::tuple || !whole.parts.empty()) {
-    std::vector<value> parts = parts_of(whole, steps);
+    std::vector<value> parts = parts_of(in, whole, steps);
     if (index.known_integer() != nullptr) {
-      return after(steps, parts[*checked_index(index, integer(std::ssize(parts)), describe(its), at).known_integer()]);
+      return after(steps,
+                   parts[*checked_index(in, index, integer(std::ssize(parts)), describe(its), at).known_integer()]);
     }
     std::optional<type> all = parts.front().type;
-    for (const value& part : parts) all = all ? join(*all, part.type, all_.rule) : all;
-    if (!is_loop() && all && collapsed(*all) != *all) {
+    for (const value& part : parts) all = all ? join(*all, part.type, in.all.rule) : all;
+    if (!in.is_loop() && all && collapsed(*all) != *all) {
       // Only a loop's lists can say which type each element has.
-      for (value& part : parts) part = kept(part, steps);
+      for (value& part : parts) part = kept(in, part, steps);
       const value place =
-          kept(is_inside ? index : checked_index(index, integer(std::ssize(parts)), describe(its), at), steps);
+          kept(in, is_inside ? index : checked_index(in, index, integer(std::ssize(parts)), describe(its), at), steps);
       value chosen = parts.back();
       for (std::int64_t k = std::ssize(parts) - 2; k >= 0; --k)
-        chosen = choose(compare("Eq", place, integer(k), at), parts[k], chosen, at);
+        chosen = choose(in, compare(in, "Eq", place, integer(k), at), parts[k], chosen, at);
       return after(steps, chosen);
     }
-    const value list = sequence_of(std::move(parts), kind::list, at);
-    return after(steps, element(convert(list, list.type, at), index, at, is_inside));
+    const value list = sequence_of(in, std::move(parts), kind::list, at);
+    return after(steps, element(in, convert(in, list, list.type, at), index, at, is_inside));
   }
   const std::optional<value> length = length_of(whole);
   if (its.is == kind::buffer) {
@@ -70,38 +77,41 @@ value function::element(const value& whole, const value& index, const syntax& at
     return made;
   }
   if (its.is != kind::list && its.is != kind::pointer && !its.is_opaque())
-    refuse(at, "this indexes {}; give an array one index for each axis", describe(its));
-  if (!length && whole.is_simple && is_never_assigned(whole.owner) && index.known_integer() != nullptr &&
+    in.refuse(at, "this indexes {}; give an array one index for each axis", describe(its));
+  if (!length && whole.is_simple && in.is_never_assigned(whole.owner) && index.known_integer() != nullptr &&
       *index.known_integer() < 0) {
-    refuse(at, "in stand-alone {} a pointer has no length to count back from; pass the length, or use compile()",
-           target_name());
+    in.refuse(at, "in stand-alone {} a pointer has no length to count back from; pass the length, or use compile()",
+              in.target_name());
   }
   const std::string of = whole.owner.empty() ? describe(its) : fmt::format("'{}'", shown(whole.owner));
-  const value place = length && !is_inside ? checked_index(index, *length, of, at) : index;
+  const value place = length && !is_inside ? checked_index(in, index, *length, of, at) : index;
   value made({fmt::format("{}[{}]", whole.at(binding::primary), place.as_argument())},
-             its.is_opaque() ? foreign() : as_element(its.parts[0]));
+             its.is_opaque() ? foreign() : as_element(in, its.parts[0]));
   made.owner = whole.owner;
   made.has_effects = whole.has_effects || index.has_effects;
   return made;
 }
 
-value function::subscript(const syntax& node, bool is_used_twice) {
+value subscript(function& in, const syntax& node, bool is_used_twice) {
   const syntax& within = node["slice"];
-  value whole = node["value"].is("Subscript") ? subscript(node["value"], is_used_twice) : expression(node["value"]);
+  value whole =
+      node["value"].is("Subscript") ? subscript(in, node["value"], is_used_twice) : expression(in, node["value"]);
   const auto apply = [&](const value& index) {
     const bool has_steps = index.has_effects || index.code.find("FERRY_REQUIRE") != std::string::npos ||
                            index.code.find(" = ") != std::string::npos;
-    whole = element(whole, is_used_twice && has_steps ? kept_now(index) : index, node, inside_.contains(&node));
+    whole =
+        element(in, whole, is_used_twice && has_steps ? kept_now(in, index) : index, node, in.inside.contains(&node));
   };
   if (within.is("Tuple")) {
-    for (const syntax& each : within.list("elts")) apply(whole_number(each, "an index"));
-  } else if (const value all = within.is("Name") ? expression(within) : value(); all.type.is == kind::tuple) {
+    for (const syntax& each : within.list("elts")) apply(whole_number(in, each, "an index"));
+  } else if (const value all = within.is("Name") ? expression(in, within) : value(); all.type.is == kind::tuple) {
     std::vector<std::string> no_steps;
-    for (const value& each : parts_of(kept_now(all), no_steps)) apply(convert(each, plain(dtype::int64), node));
+    for (const value& each : parts_of(in, kept_now(in, all), no_steps))
+      apply(convert(in, each, plain(dtype::int64), node));
   } else {
-    const bool assumed = std::exchange(assumes_fit_, assumes_fit_ || inside_.contains(&node));
-    const value index = whole_number(within, "an index");
-    assumes_fit_ = assumed;
+    const bool assumed = std::exchange(in.assumes_fit, in.assumes_fit || in.inside.contains(&node));
+    const value index = whole_number(in, within, "an index");
+    in.assumes_fit = assumed;
     apply(index);
   }
   return whole;

@@ -1,10 +1,15 @@
-// Python's own integers. A result is exact, or raises OverflowError, or wraps where only its low bits are used.
+#include "transpile/c/integers.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 
-#include "transpile/c/function.hpp"
+#include "transpile/c/arithmetic.hpp"
+#include "transpile/c/conversions.hpp"
+#include "transpile/c/expressions.hpp"
+#include "transpile/c/logic.hpp"
+#include "transpile/c/sequencing.hpp"
 #include "transpile/names.hpp"
 #include "transpile/typed/joins.hpp"
 #include "transpile/typed/operations.hpp"
@@ -23,6 +28,11 @@ std::optional<literal> only_value(const type& given) {
 
 bool is_unsigned(const value& given) { return given.type.number == dtype::uint64; }
 
+struct overflow_test {
+  fragment fails;
+  fragment doubt;  ///< true at least where it fails
+};
+
 /// The longs `x` for which `x op other`, or `other op x`, is a long too.
 interval safe_operands(std::string_view op, const interval& other, bool is_left) {
   const interval all = limits_of(dtype::int64);
@@ -39,43 +49,8 @@ interval safe_operands(std::string_view op, const interval& other, bool is_left)
   return {std::max(safe.low, all.low), std::min(safe.high, all.high)};
 }
 
-}  // namespace
-
-std::optional<value> function::folded(std::string_view op, const value& a, const value& b, const syntax& at) {
-  const auto is_known = [](const value& each) {
-    return each.is_fixed && each.type.is_plain_whole() && !each.type.is_bool();
-  };
-  if (!is_known(a) || !is_known(b)) return std::nullopt;
-  const std::optional<literal> left = only_value(a.type);
-  const std::optional<literal> right = only_value(b.type);
-  const std::optional<literal> result = left && right ? source_.compute(op, *left, *right) : std::nullopt;
-  return result ? std::optional(constant(*result, at)) : std::nullopt;
-}
-
-value function::low_bits(const value& given) {
-  const large_integer* large = given.type.large();
-  if (large == nullptr) return given;
-  return instead_of(given, constant(as_literal(large->low), source_.tree));
-}
-
-fragment function::is_outside(const value& given, const interval& range) {
-  const interval own = range_of(given.type);
-  const auto bound = [&](wide number) { return constant(as_literal(number), source_.tree); };
-  if (range.low > own.high || range.high < own.low) return {"1"};
-  fragment below = own.low < range.low ? infix(given, "<", bound(range.low)) : fragment{"0"};
-  if (own.high <= range.high) return below;
-  const fragment above = infix(given, ">", bound(range.high));
-  return own.low < range.low ? infix(below, "|", above) : above;
-}
-
-/// The bits above the low 64, as a long.
-fragment function::high_word(const value& given) {
-  if (const large_integer* large = given.type.large()) return integer(large->high);
-  return range_of(given.type).low >= 0 ? fragment{"0"} : prefix("-", prefix("(long)", infix(given, "<", {"0"})));
-}
-
 /// The operands are simple. `doubt` is what a probe can decide from ranges, so it has no branches and no bit tricks.
-function::overflow_test function::test_of(std::string_view op, const value& a, const value& b, const value& wrapped) {
+overflow_test test_of(function& in, std::string_view op, const value& a, const value& b, const value& wrapped) {
   const bool are_longs = std::ranges::none_of(std::array{&a, &b, &wrapped}, [](const value* each) {
     return each->type.is == kind::large || is_unsigned(*each);
   });
@@ -83,46 +58,46 @@ function::overflow_test function::test_of(std::string_view op, const value& a, c
   const interval right = range_of(b.type);
   const auto bits = [](int count) { return interval{1 - (wide{1} << count), (wide{1} << count) - 1}; };
   const auto exceed = [&](int a_bits, int b_bits) {
-    return infix(is_outside(a, bits(a_bits)), "|", is_outside(b, bits(b_bits)));
+    return infix(is_outside(in, a, bits(a_bits)), "|", is_outside(in, b, bits(b_bits)));
   };
   if (op == "FloorDiv") {
-    const fragment is_lowest = is_outside(a, bits(63));
+    const fragment is_lowest = is_outside(in, a, bits(63));
     return {infix(is_lowest, "&", infix(b, "==", {"-1"})), is_lowest};
   }
   if (op == "LShift") {
     const int width = bit_width(left.magnitude());
     const int count = static_cast<int>(std::min<wide>(right.high, 31));
-    const value back = with_helper("py_shift_right", {wrapped, b}, bare(wrapped.type));
-    return {infix(back, "!=", cast(a, bare(wrapped.type))),
-            width < 32 ? is_outside(b, {0, 63 - width})
-                       : infix(is_outside(a, bits(63 - count)), "|", is_outside(b, {0, count}))};
+    const value back = with_helper(in, "py_shift_right", {wrapped, b}, bare(wrapped.type));
+    return {infix(back, "!=", cast(in, a, bare(wrapped.type))),
+            width < 32 ? is_outside(in, b, {0, 63 - width})
+                       : infix(is_outside(in, a, bits(63 - count)), "|", is_outside(in, b, {0, count}))};
   }
   if (op == "Pow") {
     fragment doubt{"1"};
-    if (right.high < 63) doubt = is_outside(a, bits(63 / static_cast<int>(right.high)));
-    if (const int width = bit_width(left.magnitude()); width < 8) doubt = is_outside(b, {0, 63 / width});
-    const value is_negative = compare("Lt", a, integer(0), source_.tree);
+    if (right.high < 63) doubt = is_outside(in, a, bits(63 / static_cast<int>(right.high)));
+    if (const int width = bit_width(left.magnitude()); width < 8) doubt = is_outside(in, b, {0, 63 / width});
+    const value is_negative = compare(in, "Lt", a, integer(0), in.source.tree);
     return {
-        call_of(all_.helper("py_power_overflows", dtype::int64), {a, is_negative, b, integer(is_unsigned(wrapped))}),
+        call_of(in.all.helper("py_power_overflows", dtype::int64), {a, is_negative, b, integer(is_unsigned(wrapped))}),
         doubt};
   }
   if (are_longs) {
     const bool tests_left = left.magnitude() >= right.magnitude();
     const interval& other = tests_left ? right : left;
-    const fragment is_unsafe = is_outside(tests_left ? a : b, safe_operands(op, other, tests_left));
+    const fragment is_unsafe = is_outside(in, tests_left ? a : b, safe_operands(op, other, tests_left));
     if (other.is_single()) return {is_unsafe, is_unsafe};
     const fragment fails = call_of(op == "Add"   ? "FERRY_ADD_OVERFLOWS"
                                    : op == "Sub" ? "FERRY_SUB_OVERFLOWS"
                                                  : "FERRY_MUL_OVERFLOWS",
-                                   {cast(a, plain(dtype::int64)), cast(b, plain(dtype::int64))});
+                                   {cast(in, a, plain(dtype::int64)), cast(in, b, plain(dtype::int64))});
     if (op != "Mult") return {fails, other.magnitude() <= out_of_reach ? is_unsafe : exceed(62, 62)};
     if (other.magnitude() < wide{1} << 16) return {fails, is_unsafe};
     return {fails, infix(infix(exceed(31, 32), "&", exceed(47, 16)), "&", exceed(16, 47))};
   }
-  const fragment x = cast(low_bits(a), plain(dtype::uint64));
-  const fragment y = cast(low_bits(b), plain(dtype::uint64));
+  const fragment x = cast(in, low_bits(in, a), plain(dtype::uint64));
+  const fragment y = cast(in, low_bits(in, b), plain(dtype::uint64));
   if (op == "Mult") {
-    return {call_of(all_.helper("py_product_overflows", dtype::int64),
+    return {call_of(in.all.helper("py_product_overflows", dtype::int64),
                     {x, high_word(a), y, high_word(b), integer(is_unsigned(wrapped))}),
             {"1"}};
   }
@@ -133,154 +108,73 @@ function::overflow_test function::test_of(std::string_view op, const value& a, c
 }
 
 /// True where a mask that only the run knows turns out to keep the high bits.
-fragment function::masks_fail(const demand& wanted) {
+fragment masks_fail(function& in, const demand& wanted) {
   fragment any{"0"};
   for (const demand::mask& each : wanted.masks) {
-    const fragment mask{each.is_slot ? fmt::format("ferry->slot{}.value", each.which) : parameter_symbols_[each.which]};
+    const fragment mask{each.is_slot ? fmt::format("ferry->slot{}.value", each.which)
+                                     : in.parameter_symbols[each.which]};
     any = infix(any, "|", infix(mask, each.is_modulus ? "<=" : "<", {"0"}));
     if (each.is_modulus) any = infix(any, "|", infix(infix(mask, "&", infix(mask, "-", {"1UL"})), "!=", {"0"}));
   }
   return any;
 }
 
-value function::overflowed(const syntax& at) {
-  if (!all_.is_checked) refuse(at, "{}", overflow_message);
-  return checked({require(at, {{"1"}, {"1"}})}, value({"0L"}, plain_integer({0, 0})));
+std::string require(function& in, const syntax& at, const overflow_test& test) {
+  return call_of("FERRY_REQUIRE", {in.add_check(at, "OverflowError", overflow_message), test.doubt, test.fails}).code;
 }
 
-std::string function::require(const syntax& at, const overflow_test& test) {
-  return call_of("FERRY_REQUIRE", {add_check(at, "OverflowError", overflow_message), test.doubt, test.fails}).code;
-}
-
-value function::as_long(const value& given, const syntax& at) {
-  if (given.type.is == kind::large) return instead_of(given, overflowed(at));
-  const interval own = range_of(given.type);
-  const interval all = limits_of(dtype::int64);
-  if (all.holds(own)) return given;
-  return cast(within(given, {0, all.high}, at, "OverflowError", overflow_message), plain_integer({0, all.high}));
-}
-
-value function::truncated(const value& real, const syntax& at) {
-  // No double lies between this and 2^63.
-  constexpr wide largest_double = (wide{1} << 63) - 1024;
-  const type result = plain_integer({-largest_double, largest_double});
-  if (const double* known = real.type.known_real(); known != nullptr && real.constant && std::abs(*known) < 0x1p63)
-    return integer(static_cast<std::int64_t>(*known));
-  if (!all_.is_checked) return cast(real, result);
-  std::vector<std::string> steps;
-  const value x = kept(real, steps);
-  const fragment fits = infix(call_of(all_.math("fabs", x.type.number), {x}), "<", real_constant(0x1p63, bare(x.type)));
-  const fragment is_nan = call_of(
-      "FERRY_REQUIRE", {add_check(at, "ValueError", "NaN is no integer; test for it first"), {"1"}, infix(x, "!=", x)});
-  const fragment is_large = call_of(
-      "FERRY_REQUIRE",
-      {add_check(at, "OverflowError", "a float does not fit an integer of 64 bits; keep it a float, as np.floor does"),
-       {"1"},
-       {"1"}});
-  steps.push_back(choice(fits, {"(void)0"}, {is_nan.code + ", " + is_large.code, binding::comma}).at(binding::primary));
-  // A kernel and a probe go on after a failure, and C leaves the conversion undefined then.
-  value made = checked(steps, cast(value(choice(fits, x, {"0"}), bare(x.type)), result));
-  made.has_effects = real.has_effects;
-  return made;
-}
-
-value function::with_large_operand(std::string_view op, const value& a, const value& b, const syntax& at) {
+value with_large_operand(function& in, std::string_view op, const value& a, const value& b, const syntax& at) {
   const large_integer* divisor = b.type.large();
   std::vector<std::string> steps;
-  const value x = kept(a, steps);
-  kept(b, steps);
+  const value x = kept(in, a, steps);
+  kept(in, b, steps);
   if (divisor == nullptr || divisor->high < 0 || a.type.is == kind::large || (op != "Mod" && op != "FloorDiv"))
-    return after(steps, overflowed(at));
+    return after(steps, overflowed(in, at));
   if (op == "FloorDiv") return after(steps, value(high_word(x), plain_integer({-1, 0})));
   const bool keeps_64_bits = divisor->high == 1 && divisor->low == 0;
-  const value rest = keeps_64_bits ? x : within(x, limits_of(dtype::uint64), at, "OverflowError", overflow_message);
-  return after(steps, cast(rest, plain(dtype::uint64)));
+  const value rest = keeps_64_bits ? x : within(in, x, limits_of(dtype::uint64), at, "OverflowError", overflow_message);
+  return after(steps, cast(in, rest, plain(dtype::uint64)));
 }
 
 /// No C type has both operands. A negative `a` is `~m`, and `~m // b` is `~(m // b)`.
-value function::divided_by_unsigned(std::string_view op, const value& a, const value& b, const syntax& at) {
+value divided_by_unsigned(function& in, std::string_view op, const value& a, const value& b, const syntax& at) {
   const type word = plain(dtype::uint64);
   const interval own = range_of(a.type);
   const wide most = std::max(own.high, ~own.low);
   std::vector<std::string> steps;
-  const value x = kept(a, steps);
-  const value y = kept(b, steps);
+  const value x = kept(in, a, steps);
+  const value y = kept(in, b, steps);
   const fragment sign = high_word(x);
-  const value of_m = on_integers(op, value(infix(x, "^", sign), plain_integer({0, most})), y, at, {});
-  const value flipped(infix(cast(of_m, word), "^", sign), word);
+  const value of_m = on_integers(in, op, value(infix(x, "^", sign), plain_integer({0, most})), y, at, {});
+  const value flipped(infix(cast(in, of_m, word), "^", sign), word);
   value made = after(steps, op == "Mod" ? value(infix(flipped, "+", infix(y, "&", sign)), word)
-                                        : cast(flipped, plain_integer({~most, most})));
+                                        : cast(in, flipped, plain_integer({~most, most})));
   made.has_effects |= a.has_effects || b.has_effects;
   return made;
 }
 
 /// The result is an unsigned long, or else a negative long. All three values are simple.
-value function::of_either_sign(std::string_view op, const value& a, const value& b, const value& wrapped,
-                               std::vector<std::string>& steps, const syntax& at) {
-  const value negative = cast(wrapped, plain_integer({limits_of(dtype::int64).low, -1}));
-  const value is_no_word = kept(value(test_of(op, a, b, wrapped).fails, plain(dtype::boolean)), steps);
-  steps.push_back(require(at, {infix(is_no_word, "&", test_of(op, a, b, negative).fails), {"1"}}));
+value of_either_sign(function& in, std::string_view op, const value& a, const value& b, const value& wrapped,
+                     std::vector<std::string>& steps, const syntax& at) {
+  const value negative = cast(in, wrapped, plain_integer({limits_of(dtype::int64).low, -1}));
+  const value is_no_word = kept(in, value(test_of(in, op, a, b, wrapped).fails, plain(dtype::boolean)), steps);
+  steps.push_back(require(in, at, {infix(is_no_word, "&", test_of(in, op, a, b, negative).fails), {"1"}}));
   const type both = join(negative.type, wrapped.type).value_or(wrapped.type);
-  return {choice(is_no_word, convert(negative, both, at), convert(wrapped, both, at)), both};
+  return {choice(is_no_word, convert(in, negative, both, at), convert(in, wrapped, both, at)), both};
 }
 
-value function::on_integers(std::string_view op, value a, value b, const syntax& at, wish wanted) {
-  const demand needed = wanted.may_wrap || assumes_fit_ ? demand{64} : own_.tree.demand_of(at);
-  const bool is_left_large = a.type.is == kind::large;
-  if (is_left_large || b.type.is == kind::large) {
-    const bool has_high_words = is_among(op, "Add Sub BitAnd BitOr BitXor") && a.type.is != b.type.is;
-    const bool has_low_bits =
-        is_among(op, "Add Sub Mult BitAnd BitOr BitXor") || (is_among(op, "LShift Pow") && b.type.is != kind::large);
-    if (has_low_bits && !needed.is_exact() && !has_high_words) {
-      std::vector<std::string> steps;
-      if (all_.is_checked && !needed.lets_wrap())
-        steps.push_back(require(at, {masks_fail(needed), masks_fail(needed)}));
-      value made = on_integers(op, low_bits(a), low_bits(b), at, {.may_wrap = true});
-      made.type = bare(made.type);
-      return checked(steps, made);
-    }
-    if (!has_high_words) return with_large_operand(op, a, b, at);
+std::optional<demand::mask> mask_named(function& in, const value& mask, const syntax& name, bool is_modulus) {
+  if (mask.slot) return demand::mask{is_modulus, true, *mask.slot};
+  const std::vector<const syntax*> parameters = parameters_of(in.source.tree);
+  for (std::size_t k = 0; k < parameters.size(); ++k) {
+    if (mask.type.is_whole() && (*parameters[k])["arg"].text() == name.id() && in.is_never_assigned(name.id()))
+      return demand::mask{is_modulus, false, k};
   }
-  if (is_among(op, "FloorDiv Mod") && (is_unsigned(a) || is_unsigned(b))) {
-    if (range_of(a.type).low < 0) return divided_by_unsigned(op, a, b, at);
-    for (value* each : {&a, &b}) *each = within(*each, limits_of(dtype::uint64), at, "OverflowError", overflow_message);
-  }
-  auto [result, may_overflow, loses_negatives] = on_plain_integers(op, a.type, b.type);
-  const bool is_tested = may_overflow && all_.is_checked && !needed.lets_wrap();
-  if (may_overflow && !needed.is_exact()) result = bare(result);
-  std::vector<std::string> steps;
-  const bool has_effects = a.has_effects || b.has_effects;
-  if (is_tested) {
-    a = kept(a, steps);
-    b = kept(b, steps);
-  }
-  // Only a loop is compiled so that signed integers wrap, and stand-alone source should read well.
-  const bool must_wrap =
-      may_overflow && !is_loop() && (all_.is_checked ? all_.target == target::opencl : !needed.is_exact());
-  const bool keeps_sign = is_among(op, "FloorDiv Mod RShift");
-  const bool is_in_unsigned =
-      keeps_sign ? is_unsigned(a) || (op != "RShift" && is_unsigned(b))
-                 : must_wrap || result.number == dtype::uint64 || is_unsigned(low_bits(a)) || is_unsigned(low_bits(b));
-  value made =
-      cast(in_common_type(op, low_bits(a), low_bits(b), plain(is_in_unsigned ? dtype::uint64 : dtype::int64), at, {}),
-           result);
-  if (!is_tested) return made;
-  made = kept(made, steps);
-  // Outside a loop a result often goes to C, which sees one type.
-  if (loses_negatives && is_loop() && needed.is_exact() && is_among(op, "Add Sub Mult BitAnd BitOr BitXor")) {
-    made = of_either_sign(op, a, b, made, steps, at);
-  } else {
-    overflow_test test = test_of(op, a, b, value(made, bare(result)));
-    if (!needed.is_exact())
-      test = {infix(masks_fail(needed), "&", test.fails), infix(masks_fail(needed), "&", test.doubt)};
-    steps.push_back(require(at, test));
-  }
-  made = checked(steps, made);
-  made.has_effects = has_effects;
-  return made;
+  return std::nullopt;
 }
 
-demand function::kept_by(std::string_view op, const value& mask, const syntax& node) {
+/// What is left of the other operand of `&` or `%`.
+demand kept_by(function& in, std::string_view op, const value& mask, const syntax& node) {
   const std::vector<type> all = alternatives_of(mask.type);
   if (!std::ranges::all_of(all, [](const type& each) { return each.is_whole() || each.is == kind::large; })) return {};
   const interval range = mask.type.is == kind::mixed ? range_of(collapsed(mask.type)) : range_of(mask.type);
@@ -295,34 +189,160 @@ demand function::kept_by(std::string_view op, const value& mask, const syntax& n
   const auto* one = std::get_if<std::int64_t>(&node["right"]["value"].value);
   const bool is_one_less =
       op == "BitAnd" && node["op"].is("Sub") && one != nullptr && *one == 1 && !path_of(node["left"]).empty();
-  const std::optional<demand::mask> named =
-      is_one_less ? mask_named(expression(node["left"]), node["left"], true) : mask_named(mask, node, op == "Mod");
+  const std::optional<demand::mask> named = is_one_less
+                                                ? mask_named(in, expression(in, node["left"]), node["left"], true)
+                                                : mask_named(in, mask, node, op == "Mod");
   return named ? demand{64, {*named}} : demand();
 }
 
-std::optional<demand::mask> function::mask_named(const value& mask, const syntax& name, bool is_modulus) const {
-  if (mask.slot) return demand::mask{is_modulus, true, *mask.slot};
-  const std::vector<const syntax*> parameters = parameters_of(source_.tree);
-  for (std::size_t k = 0; k < parameters.size(); ++k) {
-    if (mask.type.is_whole() && (*parameters[k])["arg"].text() == name.id() && is_never_assigned(name.id()))
-      return demand::mask{is_modulus, false, k};
-  }
-  return std::nullopt;
+}  // namespace
+
+std::optional<value> folded(function& in, std::string_view op, const value& a, const value& b, const syntax& at) {
+  const auto is_known = [](const value& each) {
+    return each.is_fixed && each.type.is_plain_whole() && !each.type.is_bool();
+  };
+  if (!is_known(a) || !is_known(b)) return std::nullopt;
+  const std::optional<literal> left = only_value(a.type);
+  const std::optional<literal> right = only_value(b.type);
+  const std::optional<literal> result = left && right ? in.source.compute(op, *left, *right) : std::nullopt;
+  return result ? std::optional(constant(in, *result, at)) : std::nullopt;
 }
 
-void function::note_mask(std::string_view op, const value& a, const syntax& left, const value& b, const syntax& right) {
+value low_bits(function& in, const value& given) {
+  const large_integer* large = given.type.large();
+  if (large == nullptr) return given;
+  return instead_of(given, constant(in, as_literal(large->low), in.source.tree));
+}
+
+fragment is_outside(function& in, const value& given, const interval& range) {
+  const interval own = range_of(given.type);
+  const auto bound = [&](wide number) { return constant(in, as_literal(number), in.source.tree); };
+  if (range.low > own.high || range.high < own.low) return {"1"};
+  fragment below = own.low < range.low ? infix(given, "<", bound(range.low)) : fragment{"0"};
+  if (own.high <= range.high) return below;
+  const fragment above = infix(given, ">", bound(range.high));
+  return own.low < range.low ? infix(below, "|", above) : above;
+}
+
+/// The bits above the low 64, as a long.
+fragment high_word(const value& given) {
+  if (const large_integer* large = given.type.large()) return integer(large->high);
+  return range_of(given.type).low >= 0 ? fragment{"0"} : prefix("-", prefix("(long)", infix(given, "<", {"0"})));
+}
+
+value overflowed(function& in, const syntax& at) {
+  if (!in.all.is_checked) in.refuse(at, "{}", overflow_message);
+  return checked({require(in, at, {{"1"}, {"1"}})}, value({"0L"}, plain_integer({0, 0})));
+}
+
+value as_long(function& in, const value& given, const syntax& at) {
+  if (given.type.is == kind::large) return instead_of(given, overflowed(in, at));
+  const interval own = range_of(given.type);
+  const interval all = limits_of(dtype::int64);
+  if (all.holds(own)) return given;
+  return cast(in, within(in, given, {0, all.high}, at, "OverflowError", overflow_message),
+              plain_integer({0, all.high}));
+}
+
+value truncated(function& in, const value& real, const syntax& at) {
+  // No double lies between this and 2^63.
+  constexpr wide largest_double = (wide{1} << 63) - 1024;
+  const type result = plain_integer({-largest_double, largest_double});
+  if (const double* known = real.type.known_real(); known != nullptr && real.constant && std::abs(*known) < 0x1p63)
+    return integer(static_cast<std::int64_t>(*known));
+  if (!in.all.is_checked) return cast(in, real, result);
+  std::vector<std::string> steps;
+  const value x = kept(in, real, steps);
+  const fragment fits =
+      infix(call_of(in.all.math("fabs", x.type.number), {x}), "<", real_constant(in, 0x1p63, bare(x.type)));
+  const fragment is_nan =
+      call_of("FERRY_REQUIRE",
+              {in.add_check(at, "ValueError", "NaN is no integer; test for it first"), {"1"}, infix(x, "!=", x)});
+  const fragment is_large = call_of(
+      "FERRY_REQUIRE", {in.add_check(at, "OverflowError",
+                                     "a float does not fit an integer of 64 bits; keep it a float, as np.floor does"),
+                        {"1"},
+                        {"1"}});
+  steps.push_back(choice(fits, {"(void)0"}, {is_nan.code + ", " + is_large.code, binding::comma}).at(binding::primary));
+  // A kernel and a probe go on after a failure, and C leaves the conversion undefined then.
+  value made = checked(steps, cast(in, value(choice(fits, x, {"0"}), bare(x.type)), result));
+  made.has_effects = real.has_effects;
+  return made;
+}
+
+value on_integers(function& in, std::string_view op, value a, value b, const syntax& at, context wanted) {
+  const demand needed = wanted.may_wrap || in.assumes_fit ? demand{64} : in.own.tree.demand_of(at);
+  const bool is_left_large = a.type.is == kind::large;
+  if (is_left_large || b.type.is == kind::large) {
+    const bool has_high_words = is_among(op, "Add Sub BitAnd BitOr BitXor") && a.type.is != b.type.is;
+    const bool has_low_bits =
+        is_among(op, "Add Sub Mult BitAnd BitOr BitXor") || (is_among(op, "LShift Pow") && b.type.is != kind::large);
+    if (has_low_bits && !needed.is_exact() && !has_high_words) {
+      std::vector<std::string> steps;
+      if (in.all.is_checked && !needed.lets_wrap())
+        steps.push_back(require(in, at, {masks_fail(in, needed), masks_fail(in, needed)}));
+      value made = on_integers(in, op, low_bits(in, a), low_bits(in, b), at, {.may_wrap = true});
+      made.type = bare(made.type);
+      return checked(steps, made);
+    }
+    if (!has_high_words) return with_large_operand(in, op, a, b, at);
+  }
+  if (is_among(op, "FloorDiv Mod") && (is_unsigned(a) || is_unsigned(b))) {
+    if (range_of(a.type).low < 0) return divided_by_unsigned(in, op, a, b, at);
+    for (value* each : {&a, &b})
+      *each = within(in, *each, limits_of(dtype::uint64), at, "OverflowError", overflow_message);
+  }
+  auto [result, may_overflow, loses_negatives] = on_plain_integers(op, a.type, b.type);
+  const bool is_tested = may_overflow && in.all.is_checked && !needed.lets_wrap();
+  if (may_overflow && !needed.is_exact()) result = bare(result);
+  std::vector<std::string> steps;
+  const bool has_effects = a.has_effects || b.has_effects;
+  if (is_tested) {
+    a = kept(in, a, steps);
+    b = kept(in, b, steps);
+  }
+  // Only a loop is compiled so that signed integers wrap, and stand-alone source should read well.
+  const bool must_wrap =
+      may_overflow && !in.is_loop() && (in.all.is_checked ? in.all.target == target::opencl : !needed.is_exact());
+  const bool keeps_sign = is_among(op, "FloorDiv Mod RShift");
+  const bool is_in_unsigned = keeps_sign ? is_unsigned(a) || (op != "RShift" && is_unsigned(b))
+                                         : must_wrap || result.number == dtype::uint64 ||
+                                               is_unsigned(low_bits(in, a)) || is_unsigned(low_bits(in, b));
+  value made = cast(in,
+                    in_common_type(in, op, low_bits(in, a), low_bits(in, b),
+                                   plain(is_in_unsigned ? dtype::uint64 : dtype::int64), at, {}),
+                    result);
+  if (!is_tested) return made;
+  made = kept(in, made, steps);
+  // Outside a loop a result often goes to C, which sees one type.
+  if (loses_negatives && in.is_loop() && needed.is_exact() && is_among(op, "Add Sub Mult BitAnd BitOr BitXor")) {
+    made = of_either_sign(in, op, a, b, made, steps, at);
+  } else {
+    overflow_test test = test_of(in, op, a, b, value(made, bare(result)));
+    if (!needed.is_exact())
+      test = {infix(masks_fail(in, needed), "&", test.fails), infix(masks_fail(in, needed), "&", test.doubt)};
+    steps.push_back(require(in, at, test));
+  }
+  made = checked(steps, made);
+  made.has_effects = has_effects;
+  return made;
+}
+
+void note_mask(function& in, std::string_view op, const value& a, const syntax& left, const value& b,
+               const syntax& right) {
   if (op != "BitAnd" && op != "Mod") return;
-  demand of_left = holds_integers(a.type) ? kept_by(op, b, right) : demand();
-  demand of_right = op == "BitAnd" && holds_integers(b.type) ? kept_by(op, a, left) : demand();
+  demand of_left = holds_integers(a.type) ? kept_by(in, op, b, right) : demand();
+  demand of_right = op == "BitAnd" && holds_integers(b.type) ? kept_by(in, op, a, left) : demand();
   // One side must be exact, to mask the other. That is the one which changes less, or else the narrower.
   const auto rank = [&](const value& mask, const syntax& node, const demand& kept) {
     bool varies = false;
-    walk(node, [&](const syntax& each) { return !(varies |= is_local(each.id()) && !is_never_assigned(each.id())); });
+    walk(node,
+         [&](const syntax& each) { return !(varies |= in.is_local(each.id()) && !in.is_never_assigned(each.id())); });
     return std::tuple(kept.is_exact(), varies && !mask.is_fixed && !mask.slot, kept.bits);
   };
   const bool masks_right = rank(a, left, of_right) < rank(b, right, of_left);
-  own_.tree.cut(left, masks_right ? demand() : of_left);
-  own_.tree.cut(right, masks_right ? of_right : demand());
+  in.own.tree.cut(left, masks_right ? demand() : of_left);
+  in.own.tree.cut(right, masks_right ? of_right : demand());
 }
 
 }  // namespace ferry::transpile::c

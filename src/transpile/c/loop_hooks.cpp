@@ -1,9 +1,9 @@
-// The root and the hooks round a loop's functions, and the entry of a native function.
 #include "transpile/c/loop_hooks.hpp"
 
 #include <algorithm>
 
-#include "transpile/c/function.hpp"
+#include "transpile/c/conversions.hpp"
+#include "transpile/c/expressions.hpp"
 
 namespace ferry::transpile {
 namespace {
@@ -117,8 +117,8 @@ std::string reduction_hooks(unit& all, const loop_functions& functions, instance
     value result({"result"}, from.result.value_or(type()));
     result.is_simple = true;
     function converting(all, from);
-    const value converted = converting.as_total(result, total);
-    return fmt::format("{{ const auto result = {}; {}{} = {}; }}", call, converting.temporaries(), to,
+    const value converted = as_total(converting, result, total);
+    return fmt::format("{{ const auto result = {}; {}{} = {}; }}", call, fmt::join(converting.temporaries, " "), to,
                        converted.as_argument());
   };
   std::string load = assigned("*to", body, fmt::format("{}({}, ferry)", body.symbol, arguments));

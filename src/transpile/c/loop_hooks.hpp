@@ -1,3 +1,4 @@
+// The root and the hooks round a loop's functions, and the entry of a native function.
 #pragma once
 
 #include "transpile/c/unit.hpp"

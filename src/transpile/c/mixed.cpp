@@ -1,8 +1,10 @@
-// Numbers whose type only the run knows. Each is a struct with a tag, and an operation is written out for each
-// alternative. Where the alternatives give the same code the tag is not read, and the compiler then drops it.
+#include "transpile/c/mixed.hpp"
+
 #include <algorithm>
 
-#include "transpile/c/function.hpp"
+#include "transpile/c/conversions.hpp"
+#include "transpile/c/expressions.hpp"
+#include "transpile/c/sequencing.hpp"
 
 namespace ferry::transpile::c {
 namespace {
@@ -26,22 +28,41 @@ bool is_laid_out_alike(const type& from, const type& to) {
          });
 }
 
+/// The tag, the shared value and the word.
+std::vector<fragment> members_for(function& in, const value& given, const type& mixed, const syntax& at) {
+  const type* own = alternative_for(mixed, given.type);
+  if (own == nullptr)
+    in.refuse(at, "this is {}, unlike what it is stored among; convert it, or use another variable",
+              describe(given.type));
+  const mixed_layout layout(mixed);
+  std::vector<fragment> members{integer(tag_of(*own)), {"0"}};
+  if (layout.has_word) members.push_back({"0"});
+  if (given.type.is == kind::large) {
+    members[0] = instead_of(given, integer(tag_of(*own)));
+  } else if (layout.is_apart(*own)) {
+    members[2] = cast(in, given, firm(dtype::int64));
+  } else {
+    members[1] = cast(in, given, firm(layout.shared));
+  }
+  return members;
+}
+
 }  // namespace
 
-value function::alternative(const value& held, const type& which) {
+value alternative(function& in, const value& held, const type& which) {
   const mixed_layout layout(held.type);
   const type* own = alternative_for(held.type, which);
   const bool is_apart = layout.is_apart(own == nullptr ? which : *own);
   value member({held.at(binding::primary) + (is_apart ? ".word" : ".value")},
                firm(is_apart ? dtype::int64 : layout.shared));
   if (member.type.is_complex() && !which.is_complex()) member = complex_part(member, "real");
-  value made = which.is == kind::large ? constant(*which.large(), source_.tree) : cast(member, which);
+  value made = which.is == kind::large ? constant(in, *which.large(), in.source.tree) : cast(in, member, which);
   if (which.is_real() && member.type.number == dtype::float32) {
     for (const double known : values_of(which)) {
       if (static_cast<float>(known) == known) continue;
-      const value whole = real_constant(known, which);
+      const value whole = real_constant(in, known, which);
       made = value(which.constant ? fragment(whole)
-                                  : choice(infix(member, "==", real_constant(known, member.type)), whole, made),
+                                  : choice(infix(member, "==", real_constant(in, known, member.type)), whole, made),
                    which);
     }
   }
@@ -52,41 +73,25 @@ value function::alternative(const value& held, const type& which) {
   return made;
 }
 
-/// The tag, the shared value and the word.
-std::vector<fragment> function::members_for(const value& given, const type& mixed, const syntax& at) {
-  const type* own = alternative_for(mixed, given.type);
-  if (own == nullptr)
-    refuse(at, "this is {}, unlike what it is stored among; convert it, or use another variable", describe(given.type));
-  const mixed_layout layout(mixed);
-  std::vector<fragment> members{integer(tag_of(*own)), {"0"}};
-  if (layout.has_word) members.push_back({"0"});
-  if (given.type.is == kind::large) {
-    members[0] = instead_of(given, integer(tag_of(*own)));
-  } else if (layout.is_apart(*own)) {
-    members[2] = cast(given, firm(dtype::int64));
-  } else {
-    members[1] = cast(given, firm(layout.shared));
-  }
-  return members;
-}
-
-value function::as_mixed(const value& given, const type& wanted, const syntax& at) {
+value as_mixed(function& in, const value& given, const type& wanted, const syntax& at) {
   if (given.type.is == kind::mixed && is_laid_out_alike(given.type, wanted)) {
     value same = given;
     same.type = wanted;
     return same;
   }
-  if (given.type.is == kind::mixed) return for_each_type({given}, at, [](const auto& each) { return each[0]; }, wanted);
-  value made(prefix('(' + all_.spell(wanted) + ')', {'{' + listed(members_for(given, wanted, at)) + '}'}), wanted);
+  if (given.type.is == kind::mixed)
+    return for_each_type(in, {given}, at, [](const auto& each) { return each[0]; }, wanted);
+  value made(prefix('(' + in.all.spell(wanted) + ')', {'{' + listed(members_for(in, given, wanted, at)) + '}'}),
+             wanted);
   made.has_effects = given.has_effects;
   return made;
 }
 
-value function::as_one_type(const value& given, const syntax& at) {
-  return given.type == collapsed(given.type) ? given : convert(given, collapsed(given.type), at);
+value as_one_type(function& in, const value& given, const syntax& at) {
+  return given.type == collapsed(given.type) ? given : convert(in, given, collapsed(given.type), at);
 }
 
-std::vector<function::typed_case> function::cases_of(const std::vector<value>& operands, const syntax& at) {
+std::vector<typed_case> cases_of(function& in, const std::vector<value>& operands, const syntax& at) {
   std::vector<typed_case> cases{{{}, operands}};
   for (std::size_t k = 0; k < operands.size(); ++k) {
     const value& held = operands[k];
@@ -96,33 +101,34 @@ std::vector<function::typed_case> function::cases_of(const std::vector<value>& o
       for (const type& which : held.type.parts) {
         const fragment has_tag = infix({held.at(binding::primary) + ".tag"}, "==", integer(tag_of(which)));
         finer.push_back({each.condition.code.empty() ? has_tag : infix(each.condition, "&&", has_tag), each.operands});
-        finer.back().operands[k] = alternative(held, which);
+        finer.back().operands[k] = alternative(in, held, which);
       }
     }
     cases = std::move(finer);
     constexpr std::size_t most_cases = 512;
-    if (cases.size() > most_cases) refuse(at, "these numbers may have too many types; convert some, as with float()");
+    if (cases.size() > most_cases)
+      in.refuse(at, "these numbers may have too many types; convert some, as with float()");
   }
   return cases;
 }
 
-value function::for_each_type(std::vector<value> operands, const syntax& at, const operation& apply,
-                              const std::optional<type>& wanted) {
+value for_each_type(function& in, std::vector<value> operands, const syntax& at, const operation& apply,
+                    const std::optional<type>& wanted) {
   if (std::ranges::none_of(operands, [](const value& each) { return each.type.is == kind::mixed; }))
     return apply(operands);
   bool has_effects = std::ranges::any_of(operands, &value::has_effects);
   std::vector<std::string> steps;
-  keep_order(operands, steps);
-  for (value& each : operands) each = kept(each, steps);
+  keep_order(in, operands, steps);
+  for (value& each : operands) each = kept(in, each, steps);
   std::vector<fragment> conditions;
   std::vector<value> results;
   std::optional<type> all;
-  for (const typed_case& each : cases_of(operands, at)) {
+  for (const typed_case& each : cases_of(in, operands, at)) {
     conditions.push_back(each.condition);
     const value& result = results.emplace_back(apply(each.operands));
     has_effects |= result.has_effects;
-    all = all ? join(*all, result.type, all_.rule) : result.type;
-    if (!all) refuse(at, "this may give {} or another type; convert its operands first", describe(result.type));
+    all = all ? join(*all, result.type, in.all.rule) : result.type;
+    if (!all) in.refuse(at, "this may give {} or another type; convert its operands first", describe(result.type));
   }
   const type result = wanted.value_or(all.value_or(type()));
   std::vector<fragment> codes;
@@ -130,21 +136,21 @@ value function::for_each_type(std::vector<value> operands, const syntax& at, con
       std::ranges::none_of(results, [](const value& each) { return each.type.is == kind::mixed; })) {
     std::vector<std::vector<fragment>> columns;
     for (const value& each : results) {
-      const std::vector<fragment> members = members_for(each, result, at);
+      const std::vector<fragment> members = members_for(in, each, result, at);
       columns.resize(members.size());
       for (std::size_t k = 0; k < members.size(); ++k) columns[k].push_back(members[k]);
     }
     for (const std::vector<fragment>& column : columns) codes.push_back(first_true(conditions, column));
-    codes = {prefix('(' + all_.spell(result) + ')', {'{' + listed(codes) + '}'})};
+    codes = {prefix('(' + in.all.spell(result) + ')', {'{' + listed(codes) + '}'})};
   } else {
-    for (const value& each : results) codes.push_back(convert(each, result, at));
+    for (const value& each : results) codes.push_back(convert(in, each, result, at));
   }
   value made = checked(steps, {first_true(conditions, codes), result});
   made.has_effects = has_effects;
   return made;
 }
 
-std::optional<dtype> function::shared_form(const value& a, const value& b, bool only_compares) {
+std::optional<dtype> shared_form(const value& a, const value& b, bool only_compares) {
   for (const value* each : {&a, &b}) {
     const dtype number = each->also_as ? each->also_as->first : dtype::boolean;
     if (only_compares && number == dtype::float32 && order_survives_rounding(a.type, b.type)) return number;

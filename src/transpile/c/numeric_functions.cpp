@@ -1,10 +1,17 @@
-// The functions of `math`, `operator`, NumPy and Ferry, on single numbers.
+#include "transpile/c/numeric_functions.hpp"
+
 #include <algorithm>
 #include <numbers>
 #include <ranges>
 #include <span>
 
-#include "transpile/c/function.hpp"
+#include "transpile/c/arithmetic.hpp"
+#include "transpile/c/builtins.hpp"
+#include "transpile/c/conversions.hpp"
+#include "transpile/c/expressions.hpp"
+#include "transpile/c/integers.hpp"
+#include "transpile/c/logic.hpp"
+#include "transpile/c/sequencing.hpp"
 #include "transpile/names.hpp"
 
 namespace ferry::transpile::c {
@@ -48,34 +55,74 @@ std::string name_in_c(std::string_view name) {
   return name == "gamma" ? "tgamma" : replaced(std::string(name), "arc", "a");
 }
 
+/// For NumPy's choices, which convert.
+std::vector<value> in_one_type(function& in, const value& a, const value& b, const syntax& at) {
+  type both = a.type.is_bool() && b.type.is_bool() ? truth_of(a.type, b.type) : promote(a.type, b.type);
+  if (both.is_whole() && !(fits_exactly(a.type, both.number) && fits_exactly(b.type, both.number)))
+    both = bare(collapsed(join(a.type, b.type).value_or(both)));
+  return {convert(in, a, both, at), convert(in, b, both, at)};
+}
+
+value bound_by(function& in, std::string_view helper, const value& a, const value& b, const syntax& at) {
+  if (a.type.is_complex() || b.type.is_complex())
+    in.refuse(at, "{} and {} have no order here; give real numbers", describe(a.type), describe(b.type));
+  const std::vector<value> both = in_one_type(in, a, b, at);
+  return with_helper(in, helper, both, bare(both[0].type));
+}
+
+std::optional<value> of_two_numbers(function& in, std::string_view name, const value& x, const value& y, bool is_numpy,
+                                    const syntax& at) {
+  if (const std::string_view op = operator_named(binary_operators, name); !op.empty()) return binary(in, op, x, y, at);
+  if (const std::string_view op = operator_named(comparisons, name); !op.empty()) return compare(in, op, x, y, at);
+  if (const std::string_view symbol = operator_named(connectives, name); !symbol.empty())
+    return value(infix(truth(in, x, at), symbol, truth(in, y, at)),
+                 in.is_loop() ? firm(dtype::boolean) : plain(dtype::boolean));
+  if (name == "gcd" && holds_integers(x.type) && holds_integers(y.type)) {
+    const auto magnitude = [&](const value& each) {
+      return as_long(
+          in, python_builtin(in, "abs", {python_builtin(in, "int", {each}, at).value_or(each)}, at).value_or(each), at);
+    };
+    return with_helper(in, "py_gcd", {magnitude(x), magnitude(y)}, plain(dtype::int64));
+  }
+  if (x.type.is == kind::large) return of_two_numbers(in, name, as_real(in, x, at), y, is_numpy, at);
+  if (y.type.is == kind::large) return of_two_numbers(in, name, x, as_real(in, y, at), is_numpy, at);
+  if (name == "minimum" || name == "maximum") return bound_by(in, fmt::format("py_{}", name), x, y, at);
+  if (name == "log")
+    return binary(in, "Div", math_call(in, "log", {x}, false, at), math_call(in, "log", {y}, false, at), at);
+  if (const type real = promote(promote(plain(dtype::float64), x.type), y.type); name == "logaddexp" && real.is_real())
+    return with_helper(in, "py_logaddexp", {x, y}, real);
+  if (!is_among(name_in_c(name), of_two_reals)) return std::nullopt;
+  return math_call(in, name_in_c(name), {x, y}, is_numpy, at);
+}
+
 }  // namespace
 
-value function::math_call(std::string_view name, const std::vector<value>& given, bool is_numpy, const syntax& at) {
+value math_call(function& in, std::string_view name, const std::vector<value>& given, bool is_numpy, const syntax& at) {
   type common = plain(dtype::float64);
   for (const value& each : given) common = promote(common, each.type);
-  if (common.is_complex()) refuse(at, "{} takes no complex number here; compute the two parts apart", name);
-  const auto in = [&](const type& real) {
+  if (common.is_complex()) in.refuse(at, "{} takes no complex number here; compute the two parts apart", name);
+  const auto call_in = [&](const type& real) {
     std::vector<fragment> arguments;
     arguments.reserve(given.size());
-    for (const value& each : given) arguments.push_back(cast(each, real));
-    return value(call_of(all_.math(name, real.number), arguments), real);
+    for (const value& each : given) arguments.push_back(cast(in, each, real));
+    return value(call_of(in.all.math(name, real.number), arguments), real);
   };
-  if (is_numpy) return in(firm(common.number == dtype::float32 ? dtype::float32 : dtype::float64));
+  if (is_numpy) return call_in(firm(common.number == dtype::float32 ? dtype::float32 : dtype::float64));
   // Python's own give a double, which costs a device much. Where that is narrowed at once, a float will do.
-  value made = in(plain(dtype::float64));
+  value made = call_in(plain(dtype::float64));
   const auto is_single = [](const value& each) { return fits_exactly(each.type, dtype::float32); };
-  if (all_.target != target::c99 && common.number == dtype::float32 && std::ranges::all_of(given, is_single))
-    made.also_as = {dtype::float32, in(common)};
+  if (in.all.target != target::c99 && common.number == dtype::float32 && std::ranges::all_of(given, is_single))
+    made.also_as = {dtype::float32, call_in(common)};
   return made;
 }
 
-value function::extreme(std::string_view name, const std::vector<value>& given, const syntax& at) {
+value extreme(function& in, std::string_view name, const std::vector<value>& given, const syntax& at) {
   value best = given.front();
   for (std::size_t k = 1; k < given.size(); ++k) {
     const value& next = given[k];
-    const type both = join(best.type, next.type, all_.rule).value_or(type());
+    const type both = join(best.type, next.type, in.all.rule).value_or(type());
     if (!both.is_numeric() || collapsed(both).is_complex())
-      refuse(at, "{} and {} have no order here; give real numbers", describe(best.type), describe(next.type));
+      in.refuse(at, "{} and {} have no order here; give real numbers", describe(best.type), describe(next.type));
     if (both.is_number() && best.type.is_number() && next.type.is_number()) {
       type result = widened(both);
       if (both.is_plain_whole() && !both.is_bool()) {
@@ -83,134 +130,100 @@ value function::extreme(std::string_view name, const std::vector<value>& given, 
         result.range = {pick(range_of(best.type).low, range_of(next.type).low),
                         pick(range_of(best.type).high, range_of(next.type).high)};
       }
-      best = with_helper(fmt::format("py_{}", name), {best, next}, result);
+      best = with_helper(in, fmt::format("py_{}", name), {best, next}, result);
       continue;
     }
     std::vector<std::string> steps;
-    const value a = kept(best, steps);
-    const value b = kept(next, steps);
-    best = checked(steps, choose(compare(name == "min" ? "Lt" : "Gt", b, a, at), b, a, at));
+    const value a = kept(in, best, steps);
+    const value b = kept(in, next, steps);
+    best = checked(steps, choose(in, compare(in, name == "min" ? "Lt" : "Gt", b, a, at), b, a, at));
   }
   return best;
 }
 
-std::vector<value> function::in_one_type(const value& a, const value& b, const syntax& at) {
-  type both = a.type.is_bool() && b.type.is_bool() ? truth_of(a.type, b.type) : promote(a.type, b.type);
-  if (both.is_whole() && !(fits_exactly(a.type, both.number) && fits_exactly(b.type, both.number)))
-    both = bare(collapsed(join(a.type, b.type).value_or(both)));
-  return {convert(a, both, at), convert(b, both, at)};
-}
-
-value function::bound_by(std::string_view helper, const value& a, const value& b, const syntax& at) {
-  if (a.type.is_complex() || b.type.is_complex())
-    refuse(at, "{} and {} have no order here; give real numbers", describe(a.type), describe(b.type));
-  const std::vector<value> both = in_one_type(a, b, at);
-  return with_helper(helper, both, bare(both[0].type));
-}
-
-std::optional<value> function::of_one_number(std::string_view name, const value& x, bool is_numpy, const syntax& at) {
-  const type verdict = is_numpy && is_loop() ? firm(dtype::boolean) : plain(dtype::boolean);
-  if (const std::string_view op = operator_named(unary_operators, name); !op.empty()) return unary(op, x, at);
-  if (name == "abs" || name == "absolute") return python_builtin("abs", {x}, at);
+std::optional<value> of_one_number(function& in, std::string_view name, const value& x, bool is_numpy,
+                                   const syntax& at) {
+  const type verdict = is_numpy && in.is_loop() ? firm(dtype::boolean) : plain(dtype::boolean);
+  if (const std::string_view op = operator_named(unary_operators, name); !op.empty()) return unary(in, op, x, at);
+  if (name == "abs" || name == "absolute") return python_builtin(in, "abs", {x}, at);
   if (x.type.is == kind::large) {
     if (is_among(name, "floor ceil trunc real")) return x;
-    return of_one_number(name, name.find("int") == std::string_view::npos ? as_real(x, at) : as_long(x, at), is_numpy,
-                         at);
+    return of_one_number(in, name, name.find("int") == std::string_view::npos ? as_real(in, x, at) : as_long(in, x, at),
+                         is_numpy, at);
   }
-  if (name == "square") return binary("Pow", x, integer(2), at);
-  if (name == "reciprocal") return binary("Div", integer(1), x, at);
-  if (name == "logical_not") return value(prefix("!", truth(x, at)), verdict);
+  if (name == "square") return binary(in, "Pow", x, integer(2), at);
+  if (name == "reciprocal") return binary(in, "Div", integer(1), x, at);
+  if (name == "logical_not") return value(prefix("!", truth(in, x, at)), verdict);
   if (name == "radians" || name == "degrees") {
-    return binary("Mult", is_numpy ? x : convert(x, plain(dtype::float64), at),
-                  constant(name == "radians" ? std::numbers::pi / 180 : 180 / std::numbers::pi, at), at);
+    return binary(in, "Mult", is_numpy ? x : convert(in, x, plain(dtype::float64), at),
+                  constant(in, name == "radians" ? std::numbers::pi / 180 : 180 / std::numbers::pi, at), at);
   }
   if (is_among(name, "floor ceil trunc round")) {
     // Rounding is exact in the operand's own type.
     const value rounded =
-        x.type.is_whole() ? x : math_call(name == "round" ? "rint" : name, {x}, is_numpy || !x.type.is_plain, at);
-    return is_numpy ? rounded : python_builtin("int", {rounded}, at);
+        x.type.is_whole() ? x : math_call(in, name == "round" ? "rint" : name, {x}, is_numpy || !x.type.is_plain, at);
+    return is_numpy ? rounded : python_builtin(in, "int", {rounded}, at);
   }
   if (name == "real") return x.type.is_complex() ? complex_part(x, name) : x;
   if (name == "imag")
-    return x.type.is_complex() ? complex_part(x, name) : instead_of(x, cast(integer(0), bare(x.type)));
+    return x.type.is_complex() ? complex_part(x, name) : instead_of(x, cast(in, integer(0), bare(x.type)));
   if (name == "conj" || name == "conjugate") return x.type.is_complex() ? value(prefix("~", x), x.type) : x;
-  if (name == "sign" && !x.type.is_complex()) return with_helper("py_sign", {x}, bare(x.type));
+  if (name == "sign" && !x.type.is_complex()) return with_helper(in, "py_sign", {x}, bare(x.type));
   if (is_among(name, "isnan isinf isfinite") && x.type.is_complex()) {
     std::vector<std::string> steps;
-    const value z = kept(x, steps);
+    const value z = kept(in, x, steps);
     const auto test = [&](const char* part) {
-      return of_one_number(name, complex_part(z, part), is_numpy, at).value_or(z);
+      return of_one_number(in, name, complex_part(z, part), is_numpy, at).value_or(z);
     };
     return after(steps, value(infix(test("real"), name == "isfinite" ? "&&" : "||", test("imag")), verdict));
   }
   if (is_among(name, "isnan isinf isfinite signbit") && !x.type.is_complex()) {
-    all_.include("math.h");
-    const value real = x.type.is_real() ? x : cast(x, plain(dtype::float32));
-    const fragment test = call_of(fmt::format("{}{}", is_loop() ? "__builtin_" : "", name), {real});
-    return value(truth({test, foreign()}, at), verdict);
+    in.all.include("math.h");
+    const value real = x.type.is_real() ? x : cast(in, x, plain(dtype::float32));
+    const fragment test = call_of(fmt::format("{}{}", in.is_loop() ? "__builtin_" : "", name), {real});
+    return value(truth(in, {test, foreign()}, at), verdict);
   }
-  for (int k = 0; k <= static_cast<int>(is_loop() ? dtype::complex128 : dtype::float64); ++k) {
+  for (int k = 0; k <= static_cast<int>(in.is_loop() ? dtype::complex128 : dtype::float64); ++k) {
     if (name != to_string(static_cast<dtype>(k))) continue;
     // NumPy wraps its own integers, and refuses one of Python's that does not fit.
-    const type wanted = as_element(firm(static_cast<dtype>(k)));
-    return convert(x.type.is_plain ? fitting(x, wanted, at) : x, wanted, at);
+    const type wanted = as_element(in, firm(static_cast<dtype>(k)));
+    return convert(in, x.type.is_plain ? fitting(in, x, wanted, at) : x, wanted, at);
   }
   if (x.type.is_complex() && is_among(name_in_c(name), of_one_complex))
-    return with_helper("py_complex_" + name_in_c(name), {x}, bare(x.type));
+    return with_helper(in, "py_complex_" + name_in_c(name), {x}, bare(x.type));
   if (!is_among(name_in_c(name), of_one_real)) return std::nullopt;
-  return math_call(name_in_c(name), {x}, is_numpy, at);
+  return math_call(in, name_in_c(name), {x}, is_numpy, at);
 }
 
-std::optional<value> function::of_two_numbers(std::string_view name, const value& x, const value& y, bool is_numpy,
-                                              const syntax& at) {
-  if (const std::string_view op = operator_named(binary_operators, name); !op.empty()) return binary(op, x, y, at);
-  if (const std::string_view op = operator_named(comparisons, name); !op.empty()) return compare(op, x, y, at);
-  if (const std::string_view symbol = operator_named(connectives, name); !symbol.empty())
-    return value(infix(truth(x, at), symbol, truth(y, at)), is_loop() ? firm(dtype::boolean) : plain(dtype::boolean));
-  if (name == "gcd" && holds_integers(x.type) && holds_integers(y.type)) {
-    const auto magnitude = [&](const value& each) {
-      return as_long(python_builtin("abs", {python_builtin("int", {each}, at).value_or(each)}, at).value_or(each), at);
-    };
-    return with_helper("py_gcd", {magnitude(x), magnitude(y)}, plain(dtype::int64));
-  }
-  if (x.type.is == kind::large) return of_two_numbers(name, as_real(x, at), y, is_numpy, at);
-  if (y.type.is == kind::large) return of_two_numbers(name, x, as_real(y, at), is_numpy, at);
-  if (name == "minimum" || name == "maximum") return bound_by(fmt::format("py_{}", name), x, y, at);
-  if (name == "log") return binary("Div", math_call("log", {x}, false, at), math_call("log", {y}, false, at), at);
-  if (const type real = promote(promote(plain(dtype::float64), x.type), y.type); name == "logaddexp" && real.is_real())
-    return with_helper("py_logaddexp", {x, y}, real);
-  if (!is_among(name_in_c(name), of_two_reals)) return std::nullopt;
-  return math_call(name_in_c(name), {x, y}, is_numpy, at);
-}
-
-std::optional<value> function::numeric_function(std::string_view module, std::string_view name,
-                                                const std::vector<value>& given, const syntax& at) {
+std::optional<value> numeric_function(function& in, std::string_view module, std::string_view name,
+                                      const std::vector<value>& given, const syntax& at) {
   // NumPy's functions give its own numbers, even for Python's.
   const auto is_plain = [](const value& each) { return each.type.is_number() && each.type.is_plain; };
   const std::size_t first = name == "where" ? 1 : 0;
   const bool converts = name.find_first_of("0123456789") != std::string_view::npos || is_among(name, "real imag");
-  if (module == "numpy" && is_loop() && !converts && std::ranges::all_of(given | std::views::drop(first), is_plain) &&
-      given.size() > first) {
+  if (module == "numpy" && in.is_loop() && !converts &&
+      std::ranges::all_of(given | std::views::drop(first), is_plain) && given.size() > first) {
     std::vector<value> own = given;
-    own[first] = cast(own[first], firm(own[first].type.number));
-    return numeric_function(module, name, own, at);
+    own[first] = cast(in, own[first], firm(own[first].type.number));
+    return numeric_function(in, module, name, own, at);
   }
-  if (given.size() == 1) return of_one_number(name, given[0], module == "numpy", at);
+  if (given.size() == 1) return of_one_number(in, name, given[0], module == "numpy", at);
   const auto large = std::ranges::find(given, kind::large, [](const value& each) { return each.type.is; });
   if (large != given.end() && (given.size() > 2 || (module == "math" && name != "gcd"))) {
     std::vector<value> reals = given;
-    reals[large - given.begin()] = as_real(*large, at);
-    return numeric_function(module, name, reals, at);
+    reals[large - given.begin()] = as_real(in, *large, at);
+    return numeric_function(in, module, name, reals, at);
   }
   // Those of `math` are not the operators.
   if (given.size() == 2 && module == "math" && is_among(name, "pow remainder"))
-    return math_call(name, given, false, at);
-  if (given.size() == 2) return of_two_numbers(name, given[0], given[1], module == "numpy", at);
+    return math_call(in, name, given, false, at);
+  if (given.size() == 2) return of_two_numbers(in, name, given[0], given[1], module == "numpy", at);
   if (given.size() != 3) return std::nullopt;
-  if (name == "clip") return bound_by("py_minimum", bound_by("py_maximum", given[0], given[1], at), given[2], at);
+  if (name == "clip")
+    return bound_by(in, "py_minimum", bound_by(in, "py_maximum", given[0], given[1], at), given[2], at);
   if (name == "where") {
-    const std::vector<value> both = in_one_type(given[1], given[2], at);
-    return choose(truth(given[0], at), both[0], both[1], at);
+    const std::vector<value> both = in_one_type(in, given[1], given[2], at);
+    return choose(in, truth(in, given[0], at), both[0], both[1], at);
   }
   return std::nullopt;
 }

@@ -2,7 +2,15 @@
 
 #include <ranges>
 
+#include "transpile/c/arithmetic.hpp"
+#include "transpile/c/conversions.hpp"
+#include "transpile/c/indexing.hpp"
+#include "transpile/c/integers.hpp"
+#include "transpile/c/logic.hpp"
 #include "transpile/c/loop_hooks.hpp"
+#include "transpile/c/mixed.hpp"
+#include "transpile/c/sequencing.hpp"
+#include "transpile/c/variables.hpp"
 #include "transpile/names.hpp"
 #include "transpile/typed/operations.hpp"
 
@@ -56,32 +64,32 @@ value primitives::with_effects(fragment code, type result) {
 }
 
 value primitives::unchecked() {
-  std::vector operands{in_.expression(node_["left"]), in_.expression(node_["right"])};
+  std::vector operands{expression(in_, node_["left"]), expression(in_, node_["right"])};
   std::vector<std::string> steps;
-  in_.keep_order(operands, steps);
+  keep_order(in_, operands, steps);
   const std::string& op = node_["op"].kind;
-  value made = in_.in_type(operands[0], symbol_of(op), operands[1], plain(dtype::int64));
+  value made = in_type(in_, operands[0], symbol_of(op), operands[1], plain(dtype::int64));
   const integer_outcome exact = on_plain_integers(op == "Div" ? "FloorDiv" : op, operands[0].type, operands[1].type);
   if (exact.result.number == dtype::int64) made.type = exact.result;
-  return function::after(steps, made);
+  return after(steps, made);
 }
 
 value primitives::index() {
-  const value whole = in_.whole_number(given_[0], text(1));
-  return whole.constant ? whole : in_.cast(whole, plain(dtype::int64));
+  const value whole = whole_number(in_, given_[0], text(1));
+  return whole.constant ? whole : c::cast(in_, whole, plain(dtype::int64));
 }
 
 value primitives::checked_index() {
-  const value at = in_.whole_number(given_[0], "an index");
+  const value at = whole_number(in_, given_[0], "an index");
   const value size = argument(1);
-  value made = in_.checked_index(at, size, text(2), node_);
+  value made = c::checked_index(in_, at, size, text(2), node_);
   if (!made.constant) made.type = plain_integer({0, std::max<wide>(range_of(size.type).high - 1, 0)});
   made.has_effects = at.has_effects;
   return made;
 }
 
 value primitives::require() {
-  const fragment fails = prefix("!", in_.condition(given_[0]));
+  const fragment fails = prefix("!", condition(in_, given_[0]));
   return with_effects(call_of("FERRY_REQUIRE", {in_.add_check(node_, text(1), text(2)), fails, fails}));
 }
 
@@ -102,46 +110,45 @@ value primitives::kind_of() {
 
 value primitives::has_type() {
   const value given = argument(0);
-  return in_.for_each_type({given}, node_, [&](const std::vector<value>& each) {
+  return for_each_type(in_, {given}, node_, [&](const std::vector<value>& each) {
     const type own = widened(collapsed(each[0].type));
     const std::string name = fmt::format("{}{}", own.is_plain ? "plain_" : "", to_string(own.number));
-    return value(in_.constant(own.is_number() && is_among(name, text(1)), node_), plain(dtype::boolean));
+    return value(constant(in_, own.is_number() && is_among(name, text(1)), node_), plain(dtype::boolean));
   });
 }
 
 value primitives::cast() {
   const type wanted = argument(1).type;
-  return in_.for_each_type({argument(0)}, node_, [&](const std::vector<value>& each) {
+  return for_each_type(in_, {argument(0)}, node_, [&](const std::vector<value>& each) {
     // C leaves a negative float undefined as an unsigned integer, and NumPy wraps it.
     const bool wraps = each[0].type.is_real() && wanted.is_whole() && !wanted.is_bool() && size_of(wanted.number) < 8;
-    return in_.convert(wraps ? in_.cast(each[0], firm(dtype::int64)) : each[0], wanted, node_);
+    return convert(in_, wraps ? c::cast(in_, each[0], firm(dtype::int64)) : each[0], wanted, node_);
   });
 }
 
 value primitives::as_stored() {
   const type element = argument(1).type;
-  return in_.convert(in_.as_stored(argument(0), element, node_), element, node_);
+  return convert(in_, c::as_stored(in_, argument(0), element, node_), element, node_);
 }
 
 value primitives::true_divide() {
-  return in_.for_each_type({argument(0), argument(1)}, node_, [&](const std::vector<value>& each) {
+  return for_each_type(in_, {argument(0), argument(1)}, node_, [&](const std::vector<value>& each) {
     const bool are_whole = holds_integers(each[0].type) && holds_integers(each[1].type);
-    return in_.binary("Div", are_whole ? in_.convert(each[0], firm(dtype::float64), node_) : each[0], each[1], node_);
+    return binary(in_, "Div", are_whole ? convert(in_, each[0], firm(dtype::float64), node_) : each[0], each[1], node_);
   });
 }
 
 value primitives::as_plain() {
   const value given = argument(0);
-  return in_.convert(given, widened(plain(given.type.number)), node_);
+  return convert(in_, given, widened(plain(given.type.number)), node_);
 }
 
 value primitives::squared_size() {
   std::vector<std::string> steps;
-  const value x = in_.kept(in_.as_one_type(argument(0), node_), steps);
-  const auto square = [&](const value& each) { return in_.binary("Mult", each, each, node_); };
-  if (!x.type.is_complex()) return function::checked(steps, square(x));
-  return function::checked(steps, in_.binary("Add", square(function::complex_part(x, "real")),
-                                             square(function::complex_part(x, "imag")), node_));
+  const value x = kept(in_, as_one_type(in_, argument(0), node_), steps);
+  const auto square = [&](const value& each) { return binary(in_, "Mult", each, each, node_); };
+  if (!x.type.is_complex()) return checked(steps, square(x));
+  return checked(steps, binary(in_, "Add", square(complex_part(x, "real")), square(complex_part(x, "imag")), node_));
 }
 
 value primitives::fits_in_place() {
@@ -160,7 +167,7 @@ value primitives::are_one_buffer() {
 
 value primitives::atomic() {
   const std::string& name = text(0);
-  const value place = in_.subscript(given_[1]);
+  const value place = subscript(in_, given_[1]);
   const bool needs_integers = is_among(name, "compare_exchange and or xor");
   if (place.type.is_bool() || place.type.is_complex() || (needs_integers && !place.type.is_whole())) {
     in_.refuse(node_, "atomic_{} needs one element of an array of {}; give it that", name,
@@ -169,7 +176,7 @@ value primitives::atomic() {
   in_.note_write(place);
   std::vector<fragment> arguments{prefix("&", place)};
   for (std::size_t k = 2; k < given_.size(); ++k)
-    arguments.push_back(in_.convert(in_.fitting(argument(k), place.type, node_), place.type, node_));
+    arguments.push_back(convert(in_, fitting(in_, argument(k), place.type, node_), place.type, node_));
   return with_effects(call_of("ferry_atomic_" + name, arguments), place.type);
 }
 
@@ -177,7 +184,7 @@ value primitives::atomic() {
 std::vector<value> primitives::kept_buffers() {
   std::vector<value> kept;
   for (const syntax& each : given_ | std::views::drop(2)) {
-    if (in_.is_local(each.id()) && in_.own_.tree.seen_by(each)) kept.push_back(in_.read(each));
+    if (in_.is_local(each.id()) && in_.own.tree.seen_by(each)) kept.push_back(read(in_, each));
   }
   return kept;
 }
@@ -189,9 +196,9 @@ value primitives::allocate() {
   std::vector<fragment> kept{{"0"}};
   std::ranges::copy(kept_buffers(), std::back_inserter(kept));
   const value made = in_.temporary(buffer, "made");
-  return function::after({fmt::format("FERRY_ASK(allocate, (void**)&{}, {}, {}, ((void*[]){{{}}}), {})", made.code,
-                                      static_cast<int>(buffer.number), count.as_argument(), listed(kept), kept.size())},
-                         made);
+  return after({fmt::format("FERRY_ASK(allocate, (void**)&{}, {}, {}, ((void*[]){{{}}}), {})", made.code,
+                            static_cast<int>(buffer.number), count.as_argument(), listed(kept), kept.size())},
+               made);
 }
 
 /// It has one more array than there are buffers to keep, so one of them is free.
@@ -208,8 +215,8 @@ value primitives::allocate_locally(const type& buffer, const value& count) {
     steps.push_back(call_of("FERRY_NEED_ROOM", {check, count, {room}}).code);
   }
   const auto declare = [&] {
-    const std::string name = add_unique(in_.symbols_, "room");
-    in_.temporaries_.push_back(fmt::format("{} {}[{}];", all_.spell(firm(buffer.number)), name, room));
+    const std::string name = add_unique(in_.symbols, "room");
+    in_.temporaries.push_back(fmt::format("{} {}[{}];", all_.spell(firm(buffer.number)), name, room));
     return fragment{name};
   };
   std::vector<value> kept = kept_buffers();
@@ -221,17 +228,17 @@ value primitives::allocate_locally(const type& buffer, const value& count) {
     for (const value& each : kept) is_free = infix(is_free, "&&", infix(other, "!=", each));
     chosen = choice(is_free, other, chosen);
   }
-  return function::after(steps, {chosen, buffer});
+  return after(steps, {chosen, buffer});
 }
 
 value primitives::launch() {
   const auto rank = static_cast<std::size_t>(*argument(4).known_integer());
-  launch_site site{{.body = in_.look_up(given_[0]).function,
+  launch_site site{{.body = look_up(in_, given_[0]).function,
                     .rank = static_cast<int>(rank),
-                    .combine = in_.look_up(given_[1]).function,
+                    .combine = look_up(in_, given_[1]).function,
                     .further = given_.size() - 5 - rank}};
-  const std::string words = add_unique(in_.symbols_, "words");
-  in_.temporaries_.push_back(fmt::format("long {}[{}];", words, rank + 2 * site.functions.further));
+  const std::string words = add_unique(in_.symbols, "words");
+  in_.temporaries.push_back(fmt::format("long {}[{}];", words, rank + 2 * site.functions.further));
   std::vector<std::string> steps;
   std::vector<type> parameters;
   site.functions.has_small_indices = true;
@@ -244,7 +251,7 @@ value primitives::launch() {
       rank, site.functions.has_small_indices ? plain_integer({-small_limit, small_limit}) : plain(dtype::int64));
   for (std::size_t k = 0; k < site.functions.further; ++k) {
     const syntax& name = given_[5 + rank + k];
-    const value given = in_.as_one_type(in_.read(name, true), name);
+    const value given = as_one_type(in_, read(in_, name, true), name);
     type passed = bare(widened(given.type));
     if (!passed.is_number() && passed.is != kind::buffer)
       in_.refuse(node_, "a parallel loop cannot share '{}', which is {}; make it an array", shown(name.id()),
@@ -270,12 +277,12 @@ value primitives::launch() {
                                                   argument(2).as_argument(), fmt::join(steps, ", "), has_run.code),
                                       binding::both},
                                      plain(dtype::boolean));
-  return reduces ? in_.sequence_of({verdict, total}, kind::tuple, node_) : verdict;
+  return reduces ? sequence_of(in_, {verdict, total}, kind::tuple, node_) : verdict;
 }
 
 value primitives::give() {
-  return in_.for_each_type({argument(0)}, node_, [&](const std::vector<value>& each) {
-    const value given = each[0].type.is == kind::large ? in_.as_long(each[0], node_) : each[0];
+  return for_each_type(in_, {argument(0)}, node_, [&](const std::vector<value>& each) {
+    const value given = each[0].type.is == kind::large ? as_long(in_, each[0], node_) : each[0];
     const type own = bare(widened(given.type));
     if (!own.is_number() && own.is != kind::buffer)
       in_.refuse(node_, "this returns {} whose parts are not known; return numbers or arrays", describe(own));
@@ -287,14 +294,13 @@ value primitives::give() {
 
 value primitives::call_library() {
   const value has_run = in_.temporary(firm(dtype::int32), "has_run");
-  return function::after({fmt::format("FERRY_ASK(call_library, {}, &{})", argument(0).code, has_run.code)}, has_run);
+  return after({fmt::format("FERRY_ASK(call_library, {}, &{})", argument(0).code, has_run.code)}, has_run);
 }
 
 value primitives::poll() {
   // A recursion's count must outlast its calls.
-  if (in_.symbols_.insert("ferry_ticks").second)
-    in_.temporaries_.push_back(
-        fmt::format("{}long ferry_ticks = FERRY_TICKS;", in_.own_.is_recursive ? "static " : ""));
+  if (in_.symbols.insert("ferry_ticks").second)
+    in_.temporaries.push_back(fmt::format("{}long ferry_ticks = FERRY_TICKS;", in_.own.is_recursive ? "static " : ""));
   return with_effects(call_of("FERRY_TICK", {{"ferry_ticks"}, argument(0)}));
 }
 

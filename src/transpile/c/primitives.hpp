@@ -2,14 +2,14 @@
 // that the lowering of arrays needs no types of its own.
 #pragma once
 
-#include "transpile/c/function.hpp"
+#include "transpile/c/expressions.hpp"
 
 namespace ferry::transpile::c {
 
 /// Translates one Primitive or Unchecked node. Each method is named after its primitive.
 class primitives {
  public:
-  primitives(function& in, const syntax& node) : in_(in), all_(in.all_), node_(node), given_(node.list("args")) {}
+  primitives(function& in, const syntax& node) : in_(in), all_(in.all), node_(node), given_(node.list("args")) {}
 
   value translate();
 
@@ -57,7 +57,7 @@ class primitives {
   /// (steps) now and then lets Ctrl-C end the function.
   value poll();
 
-  value argument(std::size_t k) { return in_.expression(given_[k]); }
+  value argument(std::size_t k) { return expression(in_, given_[k]); }
   const std::string& text(std::size_t k) const { return given_[k]["value"].text(); }
   static value with_effects(fragment code, type result = {});
 

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "transpile/c/function.hpp"
+#include "transpile/c/frame.hpp"
 #include "transpile/names.hpp"
 
 namespace ferry::embedded {
@@ -98,7 +98,8 @@ instance& unit::instantiate(const definition& source, const std::vector<type>& p
     has_changed_ |= symbols.insert(known->symbol).second;
     known->tree.find_demands(of_result);
     try {
-      function(*this, *known).translate();
+      function in(*this, *known);
+      translate(in);
     } catch (const translation_error& error) {
       note_error(error);
     }

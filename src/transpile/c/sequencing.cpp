@@ -1,0 +1,69 @@
+#include "transpile/c/sequencing.hpp"
+
+#include <algorithm>
+
+namespace ferry::transpile::c {
+
+value kept(function& in, const value& given, std::vector<std::string>& steps, bool even_if_simple) {
+  if (!given.parts.empty()) {
+    value whole = given;
+    for (value& part : whole.parts) part = kept(in, part, steps, even_if_simple);
+    whole.has_effects = false;
+    return whole;
+  }
+  const bool has_no_storage =
+      given.type.is == kind::foreign || given.type.is == kind::nothing || given.type.is == kind::list;
+  if (given.constant || has_no_storage || (given.is_simple && !even_if_simple)) return given;
+  value held = in.temporary(given.type);
+  if (!given.length.empty()) {
+    held.length = in.temporary(plain(dtype::int64), "length").code;
+    steps.push_back(fmt::format("{} = {}", held.length, given.length));
+  }
+  held.owner = given.owner;
+  held.is_fixed = given.is_fixed;
+  steps.push_back(fmt::format("{} = {}", held.code, given.as_argument()));
+  return held;
+}
+
+value kept_now(function& in, const value& given, bool even_if_simple) {
+  std::vector<std::string> steps;
+  value held = kept(in, given, steps, even_if_simple);
+  for (const std::string& step : steps) in.out.line(step + ';');
+  return held;
+}
+
+void keep_order(function& in, std::vector<value>& operands, std::vector<std::string>& steps) {
+  if (std::ranges::none_of(operands, &value::has_effects)) return;
+  if (std::ranges::count_if(operands, [](const value& each) { return !each.constant; }) < 2) return;
+  for (value& each : operands) each = kept(in, each, steps, each.type.is_number());
+}
+
+value after(const std::vector<std::string>& steps, value last) {
+  if (!last.parts.empty()) last.parts.front().has_effects |= !steps.empty();
+  last.has_effects |= !steps.empty();
+  return checked(steps, std::move(last));
+}
+
+value checked(const std::vector<std::string>& steps, value last) {
+  if (steps.empty()) return last;
+  const auto put_after = [&](fragment& code) {
+    code = {fmt::format("{}, {}", fmt::join(steps, ", "), code.as_argument()), binding::comma};
+  };
+  if (!last.parts.empty()) {
+    last.parts.front() = checked(steps, last.parts.front());
+  } else {
+    put_after(last);
+  }
+  if (last.also_as) put_after(last.also_as->second);
+  last.constant.reset();
+  last.is_simple = last.is_fixed = false;
+  return last;
+}
+
+value instead_of(const value& given, value known) {
+  if (given.is_simple) return known;
+  known.has_effects |= given.has_effects;
+  return checked({prefix("(void)", given).code}, std::move(known));
+}
+
+}  // namespace ferry::transpile::c

@@ -1,0 +1,42 @@
+// What an expression is lowered to.
+#pragma once
+
+#include <algorithm>
+
+#include "transpile/c/unit.hpp"
+
+namespace ferry::transpile::c {
+
+struct value : fragment {
+  value() = default;
+  value(fragment text, c::type its_type) : fragment(std::move(text)), type(std::move(its_type)) {}
+  const std::int64_t* known_integer() const { return constant ? std::get_if<std::int64_t>(&*constant) : nullptr; }
+
+  c::type type;
+  std::optional<literal> constant;
+  /// Cheaper code for the same number as another type. A conversion to that type uses it.
+  std::optional<std::pair<dtype, fragment>> also_as;
+  std::vector<value> parts;         ///< of a tuple or list that is written out, which then has no code
+  std::string length;               ///< of a pointer's elements, if that is known
+  std::string owner;                ///< the variable that a pointer, or its element, came from; `#` for a buffer
+  std::set<std::size_t> arrays;     ///< the captured ones that a buffer's element may lie in
+  std::optional<std::size_t> slot;  ///< that it was read from, if it is a captured number
+  bool is_simple = false;           ///< a name or a literal
+  bool is_fixed = false;            ///< made of literals alone, though perhaps through variables
+  bool is_c_int = false;            ///< in C, whatever its type
+  bool has_effects = false;
+};
+
+/// What the place of an expression asks of it.
+struct context {
+  bool integer = false;   ///< so `/` on integers truncates
+  bool may_wrap = false;  ///< only 32 bits are kept, so sums and products need no more
+};
+
+/// Whether it is an integer, whichever type it turns out to have.
+inline bool holds_integers(const type& given) {
+  return std::ranges::all_of(alternatives_of(given),
+                             [](const type& each) { return each.is_whole() || each.is == kind::large; });
+}
+
+}  // namespace ferry::transpile::c
