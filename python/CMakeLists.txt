@@ -10,7 +10,8 @@ nanobind_add_module(ferry_python NB_SUPPRESS_WARNINGS
   bindings/dlpack.cpp
   bindings/loops.cpp
   bindings/module.cpp
-  bindings/native.cpp
+  bindings/native_call.cpp
+  bindings/native_function.cpp
   bindings/native_memory.cpp
   bindings/programs.cpp
   bindings/residents.cpp

@@ -21,8 +21,11 @@ constexpr std::size_t huge_page = 2 << 20;
 
 }  // namespace
 
-native_memory::native_memory(const signature& assumed, const captures& given, const std::optional<device>& target)
-    : given_(given), target_(target) {
+void native_memory::adopt(const signature& assumed, const captures& given, const device* target) {
+  given_ = &given;
+  target_ = target;
+  const runtime::device_state* named = runtime::named_device(target);
+  is_device_named_ = named != nullptr && !named->is_host();
   for (std::size_t k = 0; k < given.size(); ++k) {
     if (given[k].array != nullptr)
       static_cast<runtime::storage*>(given[k].stored.storage)
@@ -31,14 +34,15 @@ native_memory::native_memory(const signature& assumed, const captures& given, co
 }
 
 const device* native_memory::accelerator() {
-  if (!likely_) likely_ = target_ ? *target_ : device();
+  if (given_ == nullptr) return nullptr;
+  if (!likely_) likely_ = target_ != nullptr ? *target_ : device();
   return likely_->state().is_host() ? nullptr : &*likely_;
 }
 
 void native_memory::keep_arguments_there() {
   if (keep_ != nullptr || likely_->state().is_zero_copy()) return;
   std::vector<std::pair<std::uintptr_t, std::uintptr_t>> ranges;
-  for (const capture& each : given_) {
+  for (const capture& each : *given_) {
     // The gaps of a view may be another thread's, and read-only pages cannot be given back as they were.
     if (each.kind.is_array && each.memory && (*each.memory)->readonly == 0 &&
         PyBuffer_IsContiguous(each.memory->operator->(), 'A') != 0)
@@ -87,9 +91,8 @@ void* native_memory::allocate(dtype type, std::int64_t count, std::span<void* co
 }
 
 void native_memory::make_room(allocation& wanted) {
-  const bool may_stay = wanted.capacity >= (likely_ || target_ || runtime::named_device(nullptr) != nullptr
-                                                ? least_staying_bytes
-                                                : least_bytes_to_look_for_a_gpu);
+  const bool may_stay =
+      wanted.capacity >= (likely_ || is_device_named_ ? least_staying_bytes : least_bytes_to_look_for_a_gpu);
   if (may_stay && accelerator() != nullptr && !accelerator()->state().is_zero_copy()) {
     wanted.storage = detail::create_storage(*accelerator(), wanted.count, size_of(wanted.type), nullptr);
     wanted.owner = {wanted.storage,
@@ -122,7 +125,7 @@ void native_memory::add_array(std::vector<std::uint64_t>& root, dtype type, cons
     storage = own->storage;
   }
   // Several arguments may start there.
-  for (const capture& each : given_) {
+  for (const capture& each : *given_) {
     if (!each.kind.is_array || each.kind.type != type || first_element(each) != address) continue;
     begin = std::min(begin, each.bytes().first);
     end = std::max(end, each.bytes().second);
@@ -140,10 +143,10 @@ nb::tuple native_memory::hand_over(dtype type, void* address, bool as_ferry_arra
   const auto number = [](const void* each) { return std::bit_cast<std::uintptr_t>(each); };
   const auto own = std::ranges::find(allocations_, address, &allocation::address);
   if (own == allocations_.end()) {
-    const auto argument = std::ranges::find_if(given_, [&](const capture& each) {
+    const auto argument = std::ranges::find_if(*given_, [&](const capture& each) {
       return each.kind.is_array && each.kind.type == type && first_element(each) == address;
     });
-    return nb::make_tuple(number(address), argument - given_.begin());
+    return nb::make_tuple(number(address), argument - given_->begin());
   }
   nb::object owner;
   void* result = address;

@@ -11,8 +11,12 @@ namespace ferry::python {
 /// stay there, and a fault fetches what that code then touches.
 class native_memory {
  public:
-  native_memory(const signature& assumed, const captures& given, const std::optional<device>& target);
+  /// Until this, it is the host's plain memory, as a part of a loop needs. Without a target, loops go to the default.
+  void adopt(const signature& assumed, const captures& given, const device* target);
 
+  const device* target() const { return target_; }
+  /// Other than the host.
+  bool is_device_named() const { return is_device_named_; }
   /// The device that loops may go to, unless that is the host. The first use may load the drivers.
   const device* accelerator();
   /// Before a loop goes to the accelerator.
@@ -41,8 +45,9 @@ class native_memory {
   void make_room(allocation& wanted);
   static const void* first_element(const capture& given);
 
-  const captures& given_;
-  const std::optional<device>& target_;
+  const captures* given_ = nullptr;
+  const device* target_ = nullptr;
+  bool is_device_named_ = false;
   std::optional<device> likely_;
   std::vector<allocation> allocations_;
   std::unique_ptr<resident> keep_;

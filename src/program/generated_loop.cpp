@@ -73,7 +73,7 @@ module::module generated_loop::compile(const variant* wanted) const {
 }
 
 generated_loop::variant generated_loop::variant_for(const detail::loop_call& call,
-                                                    std::span<const std::uint64_t> scalars) const {
+                                                    std::span<const std::uint64_t> scalars, bool will_run) const {
   const std::int64_t count = std::ssize(checks_.failures);
   variant wanted{std::string(count, '0'), std::vector<std::int64_t>(checks_.rooms.size(), 1)};
   runtime::footprint_solver solver(runtime::to_intervals(call.box), scalars);
@@ -91,8 +91,8 @@ generated_loop::variant generated_loop::variant_for(const detail::loop_call& cal
   }
   if (first_sure < count) throw kernel_error(checks_.failures[first_sure]);
   for (std::size_t k = 0; k < checks_.rooms.size(); ++k) {
-    const bool fits = wanted.rooms[k] <= most_room;
-    if (!fits && checks_.has_other_way) throw argument_error(checks_.failures[checks_.rooms[k]]);
+    const bool fits = will_run && wanted.rooms[k] <= most_room;
+    if (!fits && will_run && checks_.has_other_way) throw argument_error(checks_.failures[checks_.rooms[k]]);
     if (!fits) wanted.checked[checks_.rooms[k]] = '1';
     // Near sizes share a kernel.
     wanted.rooms[k] = fits ? static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(wanted.rooms[k])) : guessed_room;
@@ -100,19 +100,27 @@ generated_loop::variant generated_loop::variant_for(const detail::loop_call& cal
   return wanted;
 }
 
-detail::embedded_module* generated_loop::image_for(const detail::loop_call& call) {
+detail::embedded_module* generated_loop::image_for(const detail::loop_call& call, bool will_run) {
   const runtime::binding bound(probe_, call);
   std::vector<std::uint64_t> question(std::begin(call.box.first), std::end(call.box.first));
   question.insert(question.end(), std::begin(call.box.count), std::end(call.box.count));
   for (const int scalar : deciding_scalars_) question.push_back(bound.scalars()[scalar]);
+  question.push_back(will_run ? 1 : 0);
   const std::scoped_lock lock(mutex_);
   if (question == last_question_) return last_image_;
 
-  const variant wanted = variant_for(call, bound.scalars());
+  const variant wanted = variant_for(call, bound.scalars(), will_run);
   std::shared_ptr<detail::embedded_module>& image = images_[wanted];
   if (image == nullptr) image = runtime::loaded_module::embed(compile(&wanted));
   last_question_ = std::move(question);
   return last_image_ = image.get();
+}
+
+bool generated_loop::has_shared_updates(std::span<std::uint64_t> root, const detail::index_box& box) {
+  root[probe_words - 1] = (std::uint64_t{1} << 62) / box.size();
+  detail::loop_call call{nullptr, root.data(), nullptr, false, nullptr, box, {}};
+  call.image = image_for(call, false);
+  return runtime::bound_call(call).has_shared_updates();
 }
 
 void generated_loop::run(const device* target, std::span<std::uint64_t> root, const detail::index_box& box,
@@ -120,7 +128,7 @@ void generated_loop::run(const device* target, std::span<std::uint64_t> root, co
   if (box.size() == 0) return;
   root[probe_words - 1] = (std::uint64_t{1} << 62) / box.size();
   detail::loop_call call{target, root.data(), nullptr, false, nullptr, box, {}};
-  call.image = image_for(call);
+  call.image = image_for(call, true);
   if (result == nullptr) {
     detail::run_for_each(call);
     if (!runtime::loaded_module::of(call).code().failures.empty()) runtime::choose_device(call).wait();

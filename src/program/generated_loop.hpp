@@ -42,6 +42,10 @@ class generated_loop {
   /// A reduction leaves its value in `result`; a loop that can fail is not left queued.
   void run(const device* target, std::span<std::uint64_t> root, const detail::index_box& box, void* result);
 
+  /// Whether iterations may update one element, so that only `run` gets it right. It throws as a call's dependence
+  /// test does, and runs nothing.
+  bool has_shared_updates(std::span<std::uint64_t> root, const detail::index_box& box);
+
  private:
   struct variant {
     friend auto operator<=>(const variant&, const variant&) = default;
@@ -52,8 +56,8 @@ class generated_loop {
 
   /// Without a variant, this makes the probe.
   module::module compile(const variant* wanted) const;
-  variant variant_for(const detail::loop_call& call, std::span<const std::uint64_t> scalars) const;
-  detail::embedded_module* image_for(const detail::loop_call& call);
+  variant variant_for(const detail::loop_call& call, std::span<const std::uint64_t> scalars, bool will_run) const;
+  detail::embedded_module* image_for(const detail::loop_call& call, bool will_run);
 
   std::string text_;
   module::loop_root root_;

@@ -173,6 +173,9 @@ struct launch_site {
   loop_functions functions;
   std::vector<slot> further;
   passed_type total;
+  std::size_t total_size = 0;
+  /// It does the same on the host for a run of the first index, given as (first, count, further...). It may be null.
+  const definition* part = nullptr;
 };
 
 /// What a native function asks of its caller. Each that gives an int gives zero to end the function.
@@ -186,6 +189,8 @@ struct native_calls {
   int (*call_library)(native_calls*, int site, int* has_run);
   int (*poll)(native_calls*);
   double least_work;  ///< of a loop that is offered to `launch`
+  void* total = nullptr;
+  const void* operand = nullptr;
 };
 enum given_form : std::uint8_t { plain_number, numpy_number, buffer_address };
 
@@ -196,9 +201,13 @@ struct native_translation {
   std::vector<check> checks;
   std::vector<bool> is_written;  ///< by slot
   std::vector<launch_site> sites;
+  passed_type total;  ///< of a part
 };
 
 /// The function has no parameters and no result. Its root is laid out as a loop's.
 native_translation to_native(const definition& function, const std::vector<slot>& slots, bool is_fast);
+/// The same for a site's part, whose arguments are the last slots. For a reduction, `ferry_run` leaves its result in
+/// `total`, and `ferry_combine`, with the same parameters, folds `operand` into that.
+native_translation to_native_part(const launch_site& site, const std::vector<slot>& slots);
 
 }  // namespace ferry::transpile

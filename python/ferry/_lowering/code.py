@@ -8,7 +8,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ferry._lowering import nodes
 from ferry._lowering.outside import Outside
@@ -23,17 +23,21 @@ if TYPE_CHECKING:
     from ferry._lowering.frames import Frame
     from ferry._lowering.random import Stream
 
+# Writes the host's code for a part of a loop, from that part's shape and the map from its indices to the loop's.
+Part: TypeAlias = Callable[[tuple[Whole, ...], Callable[[Index], Index]], ast.expr | None]
+
 USUAL_TRIPS = 16
 _LEAST_WORK_TO_OFFER = 1024
 
 
 class Needs(enum.IntEnum):
-    """What a loop needs to be worth launching, as in python/bindings/native.cpp."""
+    """What a launch needs, as in python/bindings/native_function.hpp."""
 
-    THREADS_IN_TIME = 0  # the function's own loop gives the same bits
-    THREADS = 1
-    ACCELERATOR = 2  # the function's own loop has a better order for a CPU
-    PROOF = 3  # it is a serial loop, unless its iterations are proved independent
+    NOTHING = 0  # its iterations are independent, and give the same bits wherever they run
+    THREADS = 1  # the same, but for a reduction's grouping
+    WIDE_PARTS = 2  # as the first, but each of the host's threads should get one long run
+    TEST = 3  # it is a user's parallel loop, whose updates may have to be atomic
+    PROOF = 4  # it is a serial loop, unless its iterations are proved independent
 
 
 @dataclass
@@ -72,11 +76,16 @@ class Scope:
     is_native: bool
     may_launch: bool
     may_allocate: bool = True
+    is_in_nest: bool = False  # so what is emitted computes one element
     offered_loops: int = 0  # of the user's, round this place
     statements: list[ast.stmt] = field(default_factory=list)
     carried: list[str] = field(default_factory=list)  # the buffers that loops round this place take from trip to trip
     trips: list[Whole] = field(default_factory=list)  # of those loops
     work: list[Whole] = field(default_factory=list)  # the products of those, for each loop so far
+
+
+def _dropped(result: object) -> None:
+    """Only a reduction's body gives anything."""
 
 
 class Code:
@@ -115,7 +124,7 @@ class Code:
         return lambda: any(born < now for born in self._writes[first:])
 
     def poll(self, steps: Whole) -> None:
-        if self.scope.is_native:
+        if self.scope.is_native and not self.scope.is_in_nest:
             self.emit(nodes.primitive("poll", steps.node()))
 
     def locate(self, node: Any) -> Any:
@@ -245,11 +254,12 @@ class Code:
 
     def nest(self, shape: tuple[Whole, ...], body: Callable[[Index], None], simd: bool | str = False) -> None:
         """Serial loops. With `simd` the innermost one's trips are independent, except for a sum of that name."""
-        if self.scope.may_launch and self.scope.trips and product(shape).constant is None:
+        scope = self.scope
+        if scope.trips and product(shape).constant is None:
             self.poll(product(shape))
-        may_launch, self.scope.may_launch = self.scope.may_launch, False
+        outer, scope.may_launch, scope.is_in_nest = (scope.may_launch, scope.is_in_nest), False, True
         self._nest(shape, [], body, simd)
-        self.scope.may_launch = may_launch
+        scope.may_launch, scope.is_in_nest = outer
 
     def _nest(self, shape: tuple[Whole, ...], index: Index, body: Callable[[Index], None], simd: bool | str) -> None:
         if len(index) == len(shape):
@@ -281,6 +291,11 @@ class Code:
         self.functions.append(function)
         return nodes.name(f"&{len(self.functions) - 1}")
 
+    @property
+    def has_cheap_memory(self) -> bool:
+        """Whether this runs on the host, once for a whole array. A kernel does better to compute again than to store."""
+        return self.scope.is_native and self.scope.may_allocate and not self.scope.is_in_nest
+
     def is_worth_offering(self, work: Whole) -> bool:
         return self.scope.may_launch and (work.constant is None or work.constant >= _LEAST_WORK_TO_OFFER)
 
@@ -290,33 +305,52 @@ class Code:
         body: Callable[[Index], ast.expr | None],
         needs: Needs,
         combine: Lowered | None = None,
+        on_host: Part | None = None,
+        cost: Whole = ONE,
     ) -> ast.expr:
         """Offers a loop to the runtime. It gives whether that has run it, and for a reduction also the total."""
         axes = [axis for axis, size in enumerate(shape) if size != 1] or [0]
         groups = [axes[:-2], *([axis] for axis in axes[-2:])] if len(axes) > 2 else [[axis] for axis in axes]
         counts = [product(shape[axis] for axis in group) for group in groups]
-        indices = [self.steady("index") for _ in groups]
 
-        def write() -> ast.expr | None:
+        def index_at(flats: Index) -> Index:
             index = [ZERO] * len(shape)
-            for group, variable, count in zip(groups, indices, counts, strict=True):
-                flat = self.facts.bound(variable, ZERO, count - 1)
+            for group, flat in zip(groups, flats, strict=True):
                 for axis, at in zip(group, self.unravelled(flat, tuple(shape[k] for k in group)), strict=True):
                     index[axis] = at
-            return body(index)
+            return index
 
-        kernel, scope = self.function("kernel", indices, write)
+        indices = [self.steady("index") for _ in groups]
+        flats = [self.facts.bound(each, ZERO, count - 1) for each, count in zip(indices, counts, strict=True)]
+        kernel, scope = self.function("kernel", indices, lambda: body(index_at(flats)))
+        ends = [self.steady("first"), self.steady("count")]
+        first = self.facts.bound(ends[0], ZERO, counts[0] - 1)
+        own_shape = (self.facts.bound(ends[1], ONE, counts[0] - first), *counts[1:])
+
+        def write_part() -> ast.expr | None:
+            def whole_index(index: Index) -> Index:
+                return index_at([index[0] + first, *index[1:]])
+
+            if on_host is not None:
+                return on_host(own_shape, whole_index)
+            self.nest(own_shape, lambda index: _dropped(body(whole_index(index))), simd=True)
+            return None
+
+        part = self.function("part", ends, write_part, Scope(True, False))[0]
+        further = list(dict.fromkeys(nodes.free_variables(kernel.tree) + nodes.free_variables(part.tree)))
+        for each in (kernel, part):
+            each.tree.args.args += map(ast.arg, further)
         own = {*indices, *nodes.variables_in(scope.statements, ast.Store)}
-        further = [each for each in nodes.variables_in(scope.statements, ast.Load) if each not in own]
-        kernel.tree.args.args += [ast.arg(each) for each in further]
         inner = [self.facts.highest(each, own) or Whole(USUAL_TRIPS) for each in dict.fromkeys(scope.work)]
-        work = nodes.call("float", (product(shape) * sum(inner, ONE)).node())
+        # The host's own code has no atomics.
+        has_atomics = any(nodes.is_primitive(each, "atomic") for each in ast.walk(kernel.tree))
         return nodes.primitive(
             "launch",
             self.refer_to(kernel),
             self.refer_to(combine) if combine else nodes.literal(None),
-            work,
+            nodes.call("float", (product(shape) * sum(inner, cost if cost.constant else ONE)).node()),
             int(needs),
+            nodes.literal(None) if has_atomics else self.refer_to(part),
             len(counts),
             *(count.node() for count in counts),
             *map(nodes.name, further),
@@ -324,11 +358,12 @@ class Code:
 
     @contextlib.contextmanager
     def unless_launched(
-        self, shape: tuple[Whole, ...], body: Callable[[Index], None], cost: Whole, needs: Needs = Needs.THREADS_IN_TIME
+        self, shape: tuple[Whole, ...], body: Callable[[Index], None], cost: Whole, on_host: Part | None = None
     ) -> Iterator[None]:
         """What is emitted inside runs only if the runtime has not run the loop."""
         if shape and self.is_worth_offering(product(shape) * cost):
-            with self.when(nodes.negation(self.launch(shape, body, needs))):
+            needs = Needs.NOTHING if on_host is None else Needs.WIDE_PARTS
+            with self.when(nodes.negation(self.launch(shape, body, needs, on_host=on_host, cost=cost))):
                 yield
         else:
             yield

@@ -145,3 +145,12 @@ def without_idle_blocks(statements: list[ast.stmt]) -> list[ast.stmt]:
         return made
 
     return flat(statements)
+
+
+def free_variables(defined: ast.FunctionDef) -> list[str]:
+    own = {*(each.arg for each in defined.args.args), *variables_in(defined.body, ast.Store)}
+    return [each for each in variables_in(defined.body, ast.Load) if each not in own]
+
+
+def is_primitive(node: ast.AST, which: str) -> bool:
+    return isinstance(node, Primitive) and vars(node)["name"] == which

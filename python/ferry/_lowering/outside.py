@@ -234,6 +234,13 @@ class Outside:
             name=found.name,
         )
 
+    def let_go(self) -> None:
+        """A lowering is full of cycles, which would keep the call's arrays until the next garbage collection."""
+        for each in (self.call, *self._found.values(), *self._described.values()):
+            if isinstance(each, Found) or (isinstance(each, Known) and each.found is not None):
+                each.value = None
+        self.values = []
+
     def signature(self) -> Signature:
         return Signature(
             [name for _, name in self._captured],

@@ -2,6 +2,8 @@
 
 import ast
 import functools
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from ferry._lowering import loops, nodes, random, statements
 from ferry._lowering.arrays import length_of
@@ -148,96 +150,115 @@ def _root_of(target: ast.expr) -> str | None:
     return _root_of(target.value) if isinstance(target, ast.Subscript | ast.Attribute) else getattr(target, "id", None)
 
 
-def _as_kernel(
-    frame: Frame, node: ast.For, span: Span, start: dict[str, ast.expr], seed: random.Seed | None, index: Index
-) -> Parts:
-    code, outer = frame.code, (frame.names, frame.loops, frame.nesting, len(frame.code.held))
-    frame.names, frame.loops = dict(frame.names), []
-    try:
-        for name, first in start.items():
-            frame.bind(name, Scalar(first))
-        with random.stream(code, seed, index[0].node()):
-            loops.trip(frame, node, Exit(""), Scalar.of(span.start + index[0] * span.step))
-        return [nodes.name(frame.variable(name)) for name in start]
-    finally:
-        frame.names, frame.loops, frame.nesting, held = outer
-        frame.is_reachable = True
-        del code.held[held:]
+@dataclass
+class _Outlined:
+    """Lowers a loop's body into a function of its own, and leaves the frame as it was."""
+
+    frame: Frame
+    node: ast.For
+    span: Span
+    start: dict[str, ast.expr]  # of each variable that it folds into
+    seed: random.Seed | None
+
+    def iteration(self, index: Whole) -> None:
+        with random.stream(self.frame.code, self.seed, index.node()):
+            loops.trip(self.frame, self.node, Exit(""), Scalar.of(self.span.start + index * self.span.step))
+
+    def kernel(self, index: Index) -> Parts:
+        return self._apart(lambda: self.iteration(index[0]))
+
+    def part(self, shape: tuple[Whole, ...], whole_index: Callable[[Index], Index]) -> Parts:
+        first = whole_index([ZERO])[0]
+        return self._apart(
+            lambda: loops.count(self.frame, self.node, Span(first, first + shape[0], ONE), self.iteration, [])
+        )
+
+    def launch(self, count: Whole, needs: Needs) -> ast.expr:
+        def kernel(index: Index) -> None:
+            self.kernel(index)
+
+        def part(shape: tuple[Whole, ...], whole_index: Callable[[Index], Index]) -> None:
+            self.part(shape, whole_index)
+
+        return self.frame.code.launch((count,), kernel, needs, on_host=part)
+
+    def _apart(self, write: Callable[[], None]) -> Parts:
+        frame = self.frame
+        outer = frame.names, frame.loops, frame.nesting, len(frame.code.held)
+        frame.names, frame.loops = dict(frame.names), []
+        try:
+            for name, first in self.start.items():
+                frame.bind(name, Scalar(first))
+            write()
+            return [nodes.name(frame.variable(name)) for name in self.start]
+        finally:
+            frame.names, frame.loops, frame.nesting, held = outer
+            frame.is_reachable = True
+            del frame.code.held[held:]
 
 
 def _shows_order(node: ast.AST) -> bool:
-    return getattr(node, "id", "") == "print" or (isinstance(node, nodes.Primitive) and vars(node)["name"] == "atomic")
+    return getattr(node, "id", "") == "print" or nodes.is_primitive(node, "atomic")
 
 
 def _offer_serial(frame: Frame, node: ast.For, span: Span) -> bool:
-    code = frame.code
+    code, known = frame.code, len(frame.code.functions)
     with code.into() as before:
         try:
-            launch = code.launch(
-                (length_of(code, span),),
-                lambda index: _nothing(_as_kernel(frame, node, span, {}, None, index)),
-                Needs.PROOF,
-            )
+            launch = _Outlined(frame, node, span, {}, None).launch(length_of(code, span), Needs.PROOF)
         except (Refusal, TranslationError):
             return False
-    if any(map(_shows_order, ast.walk(code.functions[-1].tree))):
+    if any(_shows_order(part) for each in code.functions[known:] for part in ast.walk(each.tree)):
         return False
     code.scope.statements += before
-    broken = Exit(code.label())
 
     def in_order() -> None:
-        loops.count(frame, node, span, lambda index: loops.trip(frame, node, broken, Scalar.of(index)), [])
+        loops.count(frame, node, span, lambda index: loops.trip(frame, node, Exit(""), Scalar.of(index)), [])
 
     code.scope.offered_loops += 1
-    statements.branch(frame, Scalar(nodes.negation(launch)), in_order, lambda: None, frame.liveness.after[node])
+    statements.branch(frame, Scalar(nodes.negation(launch)), in_order, lambda: None, frame.liveness.at_head[node])
     code.scope.offered_loops -= 1
     return True
-
-
-def _nothing(parts: Parts) -> None:
-    return None
 
 
 def _offer_parallel(frame: Frame, node: ast.For, span: Span, changed: frozenset[str]) -> None:
     code, count = frame.code, length_of(frame.code, span)
     if _leaves(node.body):
         raise Refusal("a prange cannot be left with `break` or `return`; use range, or fold a flag as in `found |= x`")
-    folds, seed = _reductions(frame, node, changed), random.Seed(code)
+    folds = _reductions(frame, node, changed)
     private = changed - folds.keys()
     frame.names = {name: value for name, value in frame.names.items() if name not in private}
     old = {name: code.keep(nodes.name(frame.variable(name))) for name in folds}
-    # An extreme may be folded in any number of times, and so is its own identity.
-    identities = {"+": nodes.literal(0), "*": nodes.literal(1)}
-    start = {
-        name: nodes.binary(old[name], ast.BitXor, old[name]) if fold == "^" else identities.get(fold, old[name])
-        for name, fold in folds.items()
-    }
-    kernel = functools.partial(_as_kernel, frame, node, span, start, seed)
+    start = {name: _identity(fold, old[name]) for name, fold in folds.items()}
+    body = _Outlined(frame, node, span, start, random.Seed(code))
 
     def combine(a: Parts, b: Parts) -> Parts:
         return [_folded(fold, x, y) for fold, x, y in zip(folds.values(), a, b, strict=True)]
 
     if folds:
-        has_run, total = launch_fold(code, (count,), kernel, len(folds), combine)
+        has_run, total = launch_fold(code, (count,), body.kernel, body.part, len(folds), combine, Needs.TEST)
     else:
-        has_run, total = code.launch((count,), lambda index: _nothing(kernel(index)), Needs.THREADS), []
+        has_run, total = body.launch(count, Needs.TEST), []
 
     def take_total() -> None:
         for name, value in zip(folds, combine(list(old.values()), total), strict=True):
             frame.bind(name, Scalar(value))
 
-    def one(index: Whole) -> None:
-        with random.stream(code, seed, index.node()):
-            loops.trip(frame, node, Exit(""), Scalar.of(span.start + index * span.step))
-
     offered, code.scope.offered_loops = code.scope.offered_loops, _MOST_SERIAL_LEVELS + 1
-    in_order = functools.partial(loops.count, frame, node, Span(ZERO, count, ONE), one, [])
+    in_order = functools.partial(loops.count, frame, node, Span(ZERO, count, ONE), body.iteration, [])
     statements.branch(frame, Scalar(has_run), take_total, in_order, frame.liveness.at_head[node] - private)
     code.scope.offered_loops = offered
     for name in private:
         frame.names[name] = Unusable(
             f"'{name}' was last assigned inside a prange, where each iteration has its own; store it in an array"
         )
+
+
+def _identity(fold: str, old: ast.expr) -> ast.expr:
+    """The value before the loop serves where folding it in again changes nothing."""
+    if fold == "^":
+        return nodes.binary(old, ast.BitXor, old)
+    return nodes.literal(int(fold == "*")) if fold in ("+", "*") else old
 
 
 def offer(frame: Frame, node: ast.For, span: Span) -> bool:

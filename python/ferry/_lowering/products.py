@@ -51,14 +51,20 @@ def matmul(code: Code, left: Value, right: Value) -> Value:
     message = "the inner sizes of a matrix product differ; transpose an operand"
     code.require_equal(a.shape[-1], b.shape[-2:][0], message)
     # An operand is used once for each row or column of the other.
-    native = code.scope.may_launch
+    native = code.has_cheap_memory
     a = stored(code, a) if len(b.shape) > 1 and (native or is_costly(a)) else a
     b = stored(code, b) if len(a.shape) > 1 and (native or is_costly(b)) else b
     kind = BOOL if a.kind.is_bool and b.kind.is_bool else Kind.of(nodes.binary(a.kind.node, ast.Mult, b.kind.node))
     batch = common_shape(code, [a.shape[:-2], b.shape[:-2]])
     shape = batch + a.shape[-2:-1] + (b.shape[-1:] if len(b.shape) > 1 else ())
     work = product(shape) * a.shape[-1]
-    if not (shape and isinstance(a, View) and isinstance(b, View) and code.is_worth_offering(work)):
+    if not (
+        shape
+        and isinstance(a, View)
+        and isinstance(b, View)
+        and native
+        and (work.constant or _LEAST_FOR_BLAS) >= _LEAST_FOR_BLAS
+    ):
         return _by_loops(code, a, b, batch, kind)
     made, has_run = code.allocate(shape, kind), code.fresh("has_run")
     code.emit(nodes.assign(has_run, nodes.literal(False)))

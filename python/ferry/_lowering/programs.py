@@ -45,6 +45,8 @@ def _lowering(call: tuple[Any, ...], may_overlap: bool) -> Iterator[Code]:
         raise ArgumentError(f"{code.file}:{code.place.lineno}: {refusal}") from None
     except RecursionError:
         raise ArgumentError(f"{code.file}:{code.place.lineno}: the code is nested too deep; split it up") from None
+    finally:
+        code.outside.let_go()
 
 
 def _argument(code: Code, found: Found) -> Value:

@@ -25,6 +25,7 @@ from ferry._lowering.values import (
     Kind,
     Known,
     Lazy,
+    Partial,
     Records,
     Refusal,
     Scalar,
@@ -149,6 +150,11 @@ def _list(code: Code, iterable: Value = Sequence([]), /) -> Value:  # noqa: B008
 @lowers("slice")
 def _slice(code: Code, first: Value, stop: Value | None = None, step: Value = NONE, /) -> Value:
     return Slice(NONE, first, step) if stop is None else Slice(first, stop, step)
+
+
+@lowers("functools.partial")
+def _partial(code: Code, function: Value, /, *given: Value, **named: Value) -> Value:
+    return Partial(function, [settled(code, each) for each in given], {k: settled(code, v) for k, v in named.items()})
 
 
 @lowers("dict.get")

@@ -63,18 +63,18 @@ def fold_named(name: str, elements: Kind, wanted: Value | None = None) -> Fold:
     )
 
 
-def _in_order(code: Code, fold: Fold, shape: tuple[Whole, ...], element: Callable[[Index], ast.expr]) -> ast.expr:
+def _in_order(code: Code, fold: Fold, shape: tuple[Whole, ...], lifted: Callable[[Index], Parts]) -> Parts:
     """A serial loop. A sum may still be added in any order, as NumPy's is."""
     totals = [code.fresh("total") for _ in range(1 + fold.has_place)]
     so_far: Parts = [nodes.name(each) for each in totals]
     # The function's own loop may be very long, and a float32 total would then stop growing.
     kind = Kind.of(fold.kind.node, "widest") if fold.name == "sum" and code.scope.is_native else fold.kind
-    start = [kind.cast(fold.identity)] if fold.identity else fold.lifted(element([ZERO] * len(shape)), ZERO)
+    start = [kind.cast(fold.identity)] if fold.identity else lifted([ZERO] * len(shape))
     for total, part in zip(totals, start, strict=True):
         code.emit(nodes.assign(total, part))
 
     def step(index: Index) -> None:
-        new = [code.keep(each) for each in fold.lifted(element(index), dot(index, row_major(shape)))]
+        new = [code.keep(each) for each in lifted(index)]
         if fold.name == "sum":
             return code.emit(nodes.update(totals[0], ast.Add, new[0], is_reordered=True))
         for total, part in zip(totals, [code.keep(each) for each in fold.combine(so_far, new)], strict=True):
@@ -82,7 +82,11 @@ def _in_order(code: Code, fold: Fold, shape: tuple[Whole, ...], element: Callabl
         return None
 
     code.nest(shape, step, simd=totals[0] if fold.name == "sum" else False)
-    return fold.result.cast(so_far[-1])
+    return [fold.kind.cast(so_far[0]), *so_far[1:]]
+
+
+def _lifting(fold: Fold, shape: tuple[Whole, ...], element: Callable[[Index], ast.expr]) -> Callable[[Index], Parts]:
+    return lambda index: fold.lifted(element(index), dot(index, row_major(shape)))
 
 
 def combiner(code: Code, count: int, combine: Callable[[Parts, Parts], Parts]) -> Lowered:
@@ -107,33 +111,43 @@ def launch_fold(
     code: Code,
     shape: tuple[Whole, ...],
     body: Callable[[Index], Parts],
+    on_host: Callable[[tuple[Whole, ...], Callable[[Index], Index]], Parts],
     count: int,
     combine: Callable[[Parts, Parts], Parts],
+    needs: Needs,
+    cost: Whole = ONE,
 ) -> tuple[ast.expr, Parts]:
     """As (whether it ran, the total)."""
     has_run, total = code.fresh("has_run"), code.fresh("total")
-    launch = code.launch(shape, lambda index: packed(body(index)), Needs.THREADS, combiner(code, count, combine))
+    launch = code.launch(
+        shape,
+        lambda index: packed(body(index)),
+        needs,
+        combiner(code, count, combine),
+        lambda own, whole_index: packed(on_host(own, whole_index)),
+        cost,
+    )
     code.emit(nodes.assign(ast.Tuple([nodes.target(has_run), nodes.target(total)], ast.Store()), launch))
     parts = [nodes.subscript(nodes.name(total), nodes.literal(k)) for k in range(count)]
     return nodes.name(has_run), parts if count > 1 else [nodes.name(total)]
 
 
 def _whole_fold(code: Code, fold: Fold, array: Array) -> ast.expr:
-    shape = array.shape
+    shape, lifted = array.shape, _lifting(fold, array.shape, array.element)
     if not shape or not code.is_worth_offering(product(shape) * array.cost):
-        return code.keep(_in_order(code, fold, shape, array.element))
+        return code.keep(_in_order(code, fold, shape, lifted)[-1])
+
+    def on_host(own: tuple[Whole, ...], whole_index: Callable[[Index], Index]) -> Parts:
+        return _in_order(code, fold, own, lambda index: lifted(whole_index(index)))
+
     result = code.steady("total")
     has_run, total = launch_fold(
-        code,
-        shape,
-        lambda index: fold.lifted(array.element(index), dot(index, row_major(shape))),
-        1 + fold.has_place,
-        fold.combine,
+        code, shape, lifted, on_host, 1 + fold.has_place, fold.combine, Needs.THREADS, array.cost
     )
     with code.when(has_run) as otherwise:
         code.emit(nodes.assign(result, fold.result.cast(total[-1])))
     with code.into(otherwise):
-        code.emit(nodes.assign(result, _in_order(code, fold, shape, array.element)))
+        code.emit(nodes.assign(result, _in_order(code, fold, shape, lifted)[-1]))
     return nodes.name(result)
 
 
@@ -157,13 +171,15 @@ def reduced(
     made: Array = Lazy(
         tuple(array.shape[axis] for axis in kept),
         fold.result,
-        lambda outer: _in_order(code, fold, inner, lambda own: array.element(whole_index(outer, own))),
+        lambda outer: _in_order(
+            code, fold, inner, _lifting(fold, inner, lambda own: array.element(whole_index(outer, own)))
+        )[-1],
         scattered(array),
         product(inner) * array.cost + 8,
     )
-    if code.scope.may_launch and axes and kept[-1] > max(axes) and not fold.has_place:
+    if code.has_cheap_memory and axes and array.shape[kept[-1]] != 1 and kept[-1] > max(axes) and not fold.has_place:
         out = out or code.allocate(made.shape, fold.result)
-        _by_rows(code, fold, array, kept, made, out)
+        _by_rows(code, fold, inner, lambda outer, own: array.element(whole_index(outer, own)), made, out)
         made = out
     if not keepdims:
         return made
@@ -171,23 +187,38 @@ def reduced(
     return made.remapped(shape, lambda index: [index[axis] for axis in kept])
 
 
-def _by_rows(code: Code, fold: Fold, array: Array, kept: list[int], by_elements: Array, made: View) -> None:
+def _by_rows(
+    code: Code,
+    fold: Fold,
+    inner: tuple[Whole, ...],
+    element: Callable[[Index, Index], ast.expr],
+    by_elements: Array,
+    made: View,
+) -> None:
     """Where the last axis is kept, a CPU does better to fold whole rows into the result."""
-
-    def start(outer: Index) -> None:
-        first = [outer[kept.index(axis)] if axis in kept else ZERO for axis in range(len(array.shape))]
-        code.emit(nodes.assign(made.element(outer), fold.identity or fold.kind.cast(array.element(first))))
 
     def store(outer: Index) -> None:
         code.emit(nodes.assign(made.element(outer), by_elements.element(outer)))
 
-    def step(index: Index) -> None:
-        new, place = fold.kind.cast(array.element(index)), made.element([index[axis] for axis in kept])
-        code.emit(nodes.assign(place, fold.combine([place], [code.keep(new)])[0]))
+    def on_host(shape: tuple[Whole, ...], whole_index: Callable[[Index], Index]) -> None:
+        def row(leading: Index) -> None:
+            def start(last: Index) -> None:
+                outer = whole_index(leading + last)
+                first = fold.identity or fold.kind.cast(element(outer, [ZERO] * len(inner)))
+                code.emit(nodes.assign(made.element(outer), first))
 
-    with code.unless_launched(made.shape, store, by_elements.cost, Needs.ACCELERATOR):
-        code.nest(made.shape, start)
-        code.nest(array.shape, step, simd=array.shape[-1] != 1)
+            def step(index: Index) -> None:
+                outer = whole_index(leading + index[-1:])
+                new, place = code.keep(fold.kind.cast(element(outer, index[:-1]))), made.element(outer)
+                code.emit(nodes.assign(place, fold.combine([place], [new])[0]))
+
+            code.nest(shape[-1:], start, simd=True)
+            code.nest((*inner, shape[-1]), step, simd=True)
+
+        code.nest(shape[:-1], row)
+
+    with code.unless_launched(made.shape, store, by_elements.cost, on_host):
+        on_host(made.shape, lambda index: index)
 
 
 def _reduction(

@@ -29,7 +29,7 @@ from ferry._lowering.values import (
 
 @dataclass(slots=True)
 class Given:
-    """What one call has handed over, as python/bindings/native.cpp describes it."""
+    """What one call has handed over, as python/bindings/native_call.cpp describes it."""
 
     items: Iterator[Any]
     captured: list[Any]

@@ -51,7 +51,8 @@ class Scalar(Value):
         return None if self.whole is None else self.whole.constant
 
 
-class Found(NamedTuple):
+@dataclass(eq=False)
+class Found:
     """An object of this call, and the variable in which the code that reads later calls has it."""
 
     value: Any

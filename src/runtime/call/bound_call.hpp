@@ -53,6 +53,7 @@ class bound_call {
   bool is_timed() const;
   /// For each buffer, whether the kernel must test its accesses. Empty if it must test nothing.
   std::vector<bool> checked_buffers() const;
+  bool has_shared_updates() const { return shared_updates_ != 0; }
   bool is_offered() const { return promise_ != promise::unoffered; }
   /// Whether the call may fail, and then must have changed nothing.
   bool must_be_undoable() const;

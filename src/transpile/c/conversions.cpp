@@ -146,6 +146,7 @@ value convert(function& in, const value& given, const type& wanted, const syntax
   if (had.is_number() && wanted.is_number() && (wanted.is_complex() || !had.is_complex()))
     return cast(in, given, wanted);
   const bool points = had.is == kind::pointer || had.is == kind::list || had.is == kind::nothing;
+  if (had.is == kind::buffer && join(had, wanted)) return given;
   if (had == wanted || had.is_opaque() || (wanted.is_opaque() && given.parts.empty()) ||
       (wanted.is == kind::pointer && points))
     return given;

@@ -106,6 +106,34 @@ std::vector<bool> written_slots(const unit& all) {
   return written;
 }
 
+/// A block that stores what a call gives, as the type of a reduction's values.
+std::string assigned_as(unit& all, const type& total, const std::string& to, instance& from, const std::string& call) {
+  value result({"result"}, from.result.value_or(type()));
+  result.is_simple = true;
+  function converting(all, from);
+  const value converted = as_total(converting, result, total);
+  return fmt::format("{{ const __auto_type result = {}; {}{} = {}; }}", call, fmt::join(converting.temporaries, " "),
+                     to, converted.as_argument());
+}
+
+/// As arguments, each with a comma after it. Their types are added to `parameters`.
+std::string last_slots(const unit& all, std::size_t count, std::vector<type>& parameters) {
+  std::string arguments;
+  for (std::size_t k = all.slots.size() - count; k < all.slots.size(); ++k) {
+    const value passed = slot_value(all, k);
+    parameters.push_back(passed.type);
+    arguments += passed.code + ", ";
+  }
+  return arguments;
+}
+
+native_translation finish_native(unit& all, const std::string& entries, bool is_fast) {
+  const std::string root = declare_root(all);
+  return {fmt::format("#include <stdbool.h>\n{}{}{}{}", is_fast ? "#define FERRY_IS_FAST\n" : "", root, all.text(false),
+                      entries),
+          all.checks, written_slots(all), all.sites};
+}
+
 /// Finds the type that holds `init`, the elements and what `combine` makes of two, and writes the hooks for it.
 std::string reduction_hooks(unit& all, const loop_functions& functions, instance& body, const std::string& indices,
                             const std::string& arguments, type& total) {
@@ -114,14 +142,9 @@ std::string reduction_hooks(unit& all, const loop_functions& functions, instance
   if (init != nullptr) widen(*init, "`init`");
   widen(body, "the function");
   const auto assigned = [&](const char* to, instance& from, const std::string& call) {
-    value result({"result"}, from.result.value_or(type()));
-    result.is_simple = true;
-    function converting(all, from);
-    const value converted = as_total(converting, result, total);
-    return fmt::format("{{ const auto result = {}; {}{} = {}; }}", call, fmt::join(converting.temporaries, " "), to,
-                       converted.as_argument());
+    return assigned_as(all, total, to, from, call);
   };
-  std::string load = assigned("*to", body, fmt::format("{}({}, ferry)", body.symbol, arguments));
+  std::string load = assigned("*to", body, fmt::format("{}({}ferry)", body.symbol, arguments));
   std::string first = init == nullptr ? "" : assigned("first", *init, init->symbol + "(ferry)");
   std::function<std::string(const char*, const char*, const char*)> combined;
   if (total == plain(dtype::int64) && is_sum(*functions.combine)) {
@@ -159,15 +182,42 @@ type c::total_of_body(const instance& body) {
   return *total;
 }
 
+std::size_t c::size_of_total(const type& total) { return measure(total).first; }
+
 native_translation to_native(const definition& function, const std::vector<slot>& slots, bool is_fast) {
   unit all(target::loop, true, slots);
   all.is_native = true;
   std::string symbol;
   all.settle([&] { symbol = all.instantiate(function, {}).symbol; });
   for (launch_site& each : all.sites) each.functions.is_fast = is_fast;
-  return {fmt::format("#include <stdbool.h>\n{}{}{}FERRY_ENTRY({})\n", is_fast ? "#define FERRY_IS_FAST\n" : "",
-                      declare_root(all), all.text(false), symbol),
-          all.checks, written_slots(all), all.sites};
+  return finish_native(all, fmt::format("FERRY_ENTRY(ferry_run, {}(ferry);)\n", symbol), is_fast);
+}
+
+native_translation to_native_part(const launch_site& site, const std::vector<slot>& slots) {
+  unit all(target::loop, true, slots);
+  all.is_native = true;
+  std::string entries;
+  type total;
+  all.settle([&] {
+    std::vector<type> parameters;
+    const std::string arguments = last_slots(all, 2 + site.further.size(), parameters);
+    instance& part = all.instantiate(*site.part, parameters);
+    std::string run = fmt::format("{}({}ferry)", part.symbol, arguments);
+    entries.clear();
+    if (site.functions.combine != nullptr && part.result) {
+      total = total_of_body(part);
+      instance& combine = all.instantiate(*site.functions.combine, {total, total});
+      const std::string place = fmt::format("*({}*)ferry->calls->total", all.spell(total));
+      const std::string call =
+          fmt::format("{}({}, *({}*)ferry->calls->operand, ferry)", combine.symbol, place, all.spell(total));
+      entries = fmt::format("FERRY_ENTRY(ferry_combine, {})\n", assigned_as(all, total, place, combine, call));
+      run = assigned_as(all, total, place, part, run);
+    }
+    entries += fmt::format("FERRY_ENTRY(ferry_run, {};)\n", run);
+  });
+  native_translation made = finish_native(all, entries, site.functions.is_fast);
+  made.total = all.describe_passed(total);
+  return made;
 }
 
 loop_translation to_loop(const loop_functions& functions, const std::vector<slot>& slots) {
@@ -180,18 +230,13 @@ loop_translation to_loop(const loop_functions& functions, const std::vector<slot
     const std::vector<std::string> names{"i", "j", "k"};
     const auto indices = fmt::format("{}", fmt::join(names.begin(), names.begin() + functions.rank, ", "));
     std::vector parameters(functions.rank, index);
-    std::string arguments = indices;
-    for (std::size_t k = slots.size() - functions.further; k < slots.size(); ++k) {
-      const value passed = slot_value(all, k);
-      parameters.push_back(passed.type);
-      arguments += ", " + passed.code;
-    }
+    const std::string arguments = indices + ", " + last_slots(all, functions.further, parameters);
     instance& body = all.instantiate(*functions.body, parameters);
     try {
       hooks =
           functions.combine != nullptr
               ? reduction_hooks(all, functions, body, indices, arguments, total)
-              : fmt::format("extern \"C\" void ferry_iterate(const ferry_root* ferry, long {}) {{ {}({}, ferry); }}\n",
+              : fmt::format("extern \"C\" void ferry_iterate(const ferry_root* ferry, long {}) {{ {}({}ferry); }}\n",
                             replaced(indices, ", ", ", long "), body.symbol, arguments);
     } catch (const translation_error& error) {
       all.note_error(error);

@@ -7,5 +7,6 @@ namespace ferry::transpile::c {
 
 /// The type in which a reduction with no `init` folds what this function gives.
 type total_of_body(const instance& body);
+std::size_t size_of_total(const type& total);
 
 }  // namespace ferry::transpile::c

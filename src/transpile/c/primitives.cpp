@@ -232,25 +232,26 @@ value primitives::allocate_locally(const type& buffer, const value& count) {
 }
 
 value primitives::launch() {
-  const auto rank = static_cast<std::size_t>(*argument(4).known_integer());
-  launch_site site{{.body = look_up(in_, given_[0]).function,
-                    .rank = static_cast<int>(rank),
-                    .combine = look_up(in_, given_[1]).function,
-                    .further = given_.size() - 5 - rank}};
+  const auto rank = static_cast<std::size_t>(*argument(5).known_integer());
+  launch_site site{.functions = {.body = look_up(in_, given_[0]).function,
+                                 .rank = static_cast<int>(rank),
+                                 .combine = look_up(in_, given_[1]).function,
+                                 .further = given_.size() - 6 - rank},
+                   .part = look_up(in_, given_[4]).function};
   const std::string words = add_unique(in_.symbols, "words");
   in_.temporaries.push_back(fmt::format("long {}[{}];", words, rank + 2 * site.functions.further));
   std::vector<std::string> steps;
   std::vector<type> parameters;
   site.functions.has_small_indices = true;
   for (std::size_t k = 0; k < rank; ++k) {
-    const value count = argument(5 + k);
+    const value count = argument(6 + k);
     site.functions.has_small_indices &= range_of(count.type).high <= small_limit;
     steps.push_back(fmt::format("{}[{}] = {}", words, k, count.as_argument()));
   }
   parameters.assign(
       rank, site.functions.has_small_indices ? plain_integer({-small_limit, small_limit}) : plain(dtype::int64));
   for (std::size_t k = 0; k < site.functions.further; ++k) {
-    const syntax& name = given_[5 + rank + k];
+    const syntax& name = given_[6 + rank + k];
     const value given = as_one_type(in_, read(in_, name, true), name);
     type passed = bare(widened(given.type));
     if (!passed.is_number() && passed.is != kind::buffer)
@@ -271,7 +272,10 @@ value primitives::launch() {
   const value work = in_.temporary(plain(dtype::float64), "work");
   steps.push_back(fmt::format("FERRY_ASK(launch, {}, {}, {}, {}, {}, &{})", all_.sites.size(), work.code,
                               argument(3).code, words, reduces ? '&' + total.code : "0", has_run.code));
-  if (reduces) site.total = all_.describe_passed(total.type);
+  if (reduces) {
+    site.total = all_.describe_passed(total.type);
+    site.total_size = size_of_total(total.type);
+  }
   all_.sites.push_back(std::move(site));
   const value verdict = with_effects({fmt::format("({} = {}) >= ferry->calls->least_work && ({}, {})", work.code,
                                                   argument(2).as_argument(), fmt::join(steps, ", "), has_run.code),

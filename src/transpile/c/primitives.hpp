@@ -48,7 +48,8 @@ class primitives {
 
   // Only a native function has the rest.
 
-  /// (body, combine, work, needs, rank, counts..., further...) is whether it ran. A reduction gives that and its total.
+  /// (body, combine, work, needs, part, rank, counts..., further...) is whether it ran. A reduction gives that and its
+  /// total.
   value launch();
   /// (x)
   value give();
