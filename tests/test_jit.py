@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import math
 import os
 import pickle
 import signal
@@ -197,6 +198,94 @@ def test_a_helper_that_writes_runs_in_order():
     agrees(mixed, (random(3),))
 
 
+def test_a_helpers_arrays_outlive_it_where_they_are_used():
+    def last_sum(a):
+        return np.cumsum(a)[-1]
+
+    def table_of(a):
+        sums = np.cumsum(a)
+        return lambda k: sums[k]
+
+    def uses(a):
+        table = table_of(a)
+        return last_sum(a), last_sum(a * 3), np.cumsum(a * 10)[0] + table(2)
+
+    agrees(uses, (random(6),))
+
+
+def test_each_value_is_taken_when_python_takes_it():
+    def bump(a):
+        a[0] += 100
+        return 1.0
+
+    def uses(a, cell):
+        low, high = a[0] if a[0] < 99 else None, a[1] if a[1] < 99 else None
+        low, high = high, low
+        items = (x for x in a)
+        a = a * 2
+        twice = [np.zeros(2)] * 2
+        twice[0][0] = 4
+        cell += 1
+        return (
+            low,
+            high,
+            sum(items),
+            twice[1],
+            [a[a > k].sum() for k in (0, 9)],
+            (a * 2).dot(a + bump(a)),
+            a[: 0 or None],
+        )
+
+    agrees(uses, (random(6), np.array(1.0)))
+
+
+def test_a_prange_folds_in_the_type_of_its_variable():
+    def folds(a):
+        real, wide, has_nine, all_small = 0.0, np.int64(0), False, True
+        for i in ferry.prange(len(a)):
+            real += a[i]
+            wide -= a[i]
+            all_small = all_small and bool(a[i] < 9)
+            if a[i] == 9:
+                has_nine = True
+        return real, wide, has_nine, bool(all_small)
+
+    agrees(folds, (random(300_000, dtype=np.uint8),), (np.ones(300_000, np.uint8),))
+
+
+def test_a_variable_may_change_its_form_along_the_way():
+    def uses(rows):
+        total, change, state = 0, math.sin, "low"
+        for row in rows:
+            total = total + row
+            if change(row[0]) > 0:
+                change, state = math.cos, "high"
+        return total, state, change(1.0)
+
+    agrees(uses, (random(3, 2),), (-np.ones((1, 2)),))
+
+
+def test_a_recursion_is_compiled_for_each_function_that_it_is_given():
+    def repeat(n, change):
+        return 1.0 if n == 0 else change(repeat(n - 1, change))
+
+    agrees(lambda n: (repeat(n, math.sin), repeat(n, math.exp)), (3,))
+
+
+def test_an_exception_keeps_its_class():
+    class Diverged(ValueError):
+        def __init__(self, step, reason):
+            super().__init__(step, reason)
+
+    @ferry.jit
+    def check(a):
+        if a.max() > 1:
+            raise Diverged("too large", 1)
+
+    with pytest.raises(Diverged, match=r"test_jit.py:\d+: Diverged: too large"):
+        check(random(4))
+
+
 def test_results_keep_their_identity():
     @ferry.jit
     def parts(a):
@@ -369,6 +458,8 @@ def test_options():
     assert ferry.jit(parallel=True, cache=True, nogil=True, fastmath=True)(abs)(-2) == 2
     with pytest.raises(ferry.ArgumentError, match="no option 'paralel'"):
         ferry.jit(paralel=True)
+    with pytest.raises(ferry.TranslationError, match="timedelta64"):
+        ferry.jit(lambda x: x + 1)(np.timedelta64(1, "s"))
     with pytest.raises(ferry.ArgumentError, match="no signature"):
         ferry.jit("float64(float64)")
     assert ferry.prange(1, 7, 2) == range(1, 7, 2)

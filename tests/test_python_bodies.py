@@ -121,6 +121,8 @@ def test_a_column_of_a_table(monkeypatch):
 
     monkeypatch.setitem(sys.modules, "pandas", types.SimpleNamespace(Series=Series))
     assert ferry.parallel_reduce(0, 3, 0.0, operator.add, lambda i, column: column[i], Series(range(3))) == 3
+    with pytest.raises(ferry.TranslationError, match="skipping NaNs"):
+        ferry.jit(lambda column: column.sum())(Series(range(3)))
     with pytest.raises(ferry.TranslationError, match=r"pass its \.to_numpy"):
         ferry.parallel_reduce(0, 3, 0.0, operator.add, lambda i, column: column[i], Series(range(1, 4)))
 

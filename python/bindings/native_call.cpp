@@ -1,4 +1,6 @@
 // Runs a compiled function, and answers what its code asks for.
+#include <pthread.h>
+
 #include <chrono>
 
 #include "backends/host/host_threads.hpp"
@@ -22,6 +24,21 @@ constexpr double work_that_earns_threads = 5e7;
 constexpr double work_that_earns_a_proof = 2e8;
 constexpr std::uint64_t most_parts = 256;
 
+/// The lowest address that a recursion may reach on this thread. It leaves room for what the code calls.
+std::uintptr_t stack_end() {
+  thread_local const std::uintptr_t end = [] {
+    pthread_attr_t attributes;
+    void* lowest = nullptr;
+    std::size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return std::uintptr_t{0};
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    constexpr std::size_t most = std::size_t{64} << 20;  // a stack may have no limit
+    return std::bit_cast<std::uintptr_t>(lowest) + size - std::min(size - size / 4, most);
+  }();
+  return end;
+}
+
 /// One run of native code: of the function, or of a part of one of its loops. That code is C, so an exception is kept
 /// until it has returned.
 class native_run : public native_calls {
@@ -39,6 +56,7 @@ class native_run : public native_calls {
   /// It needs no GIL.
   void run(const native_code& code, native_code::entry entry, std::vector<std::uint64_t> root) {
     root_ = std::move(root);
+    root_[transpile::stack_end_word] = stack_end();
     const int failed = entry(root_.data(), this);
     if (thrown_) std::rethrow_exception(thrown_);
     if (failed < 0) throw kernel_error("<ferry.jit>:1: RecursionError: the recursion is too deep; write a loop");

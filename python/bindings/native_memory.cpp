@@ -143,8 +143,10 @@ nb::tuple native_memory::hand_over(dtype type, void* address, bool as_ferry_arra
   const auto number = [](const void* each) { return std::bit_cast<std::uintptr_t>(each); };
   const auto own = std::ranges::find(allocations_, address, &allocation::address);
   if (own == allocations_.end()) {
-    const auto argument = std::ranges::find_if(*given_, [&](const capture& each) {
-      return each.kind.is_array && each.kind.type == type && first_element(each) == address;
+    // Of several that start there, the longest holds the others.
+    const auto argument = std::ranges::max_element(*given_, {}, [&](const capture& each) {
+      const bool fits = each.kind.is_array && each.kind.type == type && first_element(each) == address;
+      return fits ? each.bytes().second - each.bytes().first + 1 : 0;
     });
     return nb::make_tuple(number(address), argument - given_->begin());
   }

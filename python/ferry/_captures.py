@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ferry._array import Array
 from ferry._masks import require_unmasked
+from ferry.errors import ArgumentError
 
 
 def for_core(value: Any) -> object:
@@ -40,11 +41,25 @@ def copy_for_call(call: tuple[Any, ...], array: NDArray[Any]) -> NDArray[Any]:
     return made
 
 
+def _copies(call: tuple[Any, ...]) -> list[tuple[NDArray[Any], ...]]:
+    return [each for each in call[-1].values() if isinstance(each, tuple)]
+
+
+def original_of(call: tuple[Any, ...], captured: object) -> object:
+    return next((array for array, copy, _ in _copies(call) if copy is captured), captured)
+
+
 def write_back(call: tuple[Any, ...]) -> None:
     """Stores the elements of each copy that have changed."""
-    for each in call[-1].values():
-        if isinstance(each, tuple):
-            array, copy, before = each
-            bits = f"V{copy.itemsize}"
-            if (changed := copy.view(bits) != before.view(bits)).any():
-                np.copyto(array, copy, where=changed)
+    copies = _copies(call)
+    changes = [
+        (array, copy, copy.view(f"V{copy.itemsize}") != old.view(f"V{old.itemsize}")) for array, copy, old in copies
+    ]
+    changes = [each for each in changes if each[2].any()]
+    if any(other is not array and np.shares_memory(array, other) for array, *_ in changes for other, *_ in copies):
+        raise ArgumentError(
+            "two arrays that are unaligned or of the other byte order overlap, and one is written, so neither was "
+            "changed; convert their base with astype"
+        )
+    for array, copy, changed in changes:
+        np.copyto(array, copy, where=changed)

@@ -28,7 +28,7 @@ class _Plan(_plans.Plan):
 
     def run(self, call: tuple[Any, ...], values: list[Any], device: _core.Device | None) -> tuple[Any] | None:
         items = self._native.run(values, device, self._gives_ferry_arrays)
-        return None if items is None else (self._returns[items[-1]](Given(iter(items), values, call[1])),)
+        return None if items is None else (self._returns[items[-1]](Given(iter(items), values, call)),)
 
 
 class Compiled(Generic[Parameters, Result]):

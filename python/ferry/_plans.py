@@ -14,7 +14,7 @@ _MOST_PLANS = 64
 _CURES = {
     "ferry::parallel_reduce": "ferry.parallel_reduce",
     "std::atomic_ref": "ferry.atomic_add",
-    "declare it inside the body": "use a local variable",
+    "declare it inside the body": "make it inside the loop",
     "a slice of a vector": "a row of an array",
 }
 
@@ -46,6 +46,9 @@ class Plans:
             return self._run_anew(call, device)
         except BuildError as failed:
             raise _in_pythons_words(failed) from None
+        except ArgumentError as failed:
+            failed.args = (_with_pythons_cures(str(failed)),)
+            raise
         finally:
             if call[-1]:
                 _captures.write_back(call)
@@ -69,7 +72,10 @@ def _in_pythons_words(failed: BuildError) -> BuildError:
     found = re.match(r"(.+?):(\d+): (.*)", str(failed), re.DOTALL)
     if found is None or isinstance(failed, TranslationError):
         return failed
-    message = found[3]
+    return error_at(TranslationError, _with_pythons_cures(found[3]), found[1], int(found[2]), 0, 0)
+
+
+def _with_pythons_cures(message: str) -> str:
     for cpp, python in _CURES.items():
         message = message.replace(cpp, python)
-    return error_at(TranslationError, message, found[1], int(found[2]), 0, 0)
+    return message

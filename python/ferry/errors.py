@@ -3,6 +3,7 @@
 import builtins
 import functools
 import re
+from typing import Any
 
 
 class Error(RuntimeError):
@@ -44,18 +45,26 @@ class KernelError(Error):
     """Translated code failed as it ran. What it may write is unspecified."""
 
 
+_raised: dict[str, type[Exception]] = {}
+
+
+def note_raised(file: str, line: int, kind: type[Exception]) -> None:
+    """A kernel reports only its class's name."""
+    _raised[f"{file}:{line}: {kind.__name__}"] = kind
+
+
 @functools.cache
-def _kernel_error_like(name: str) -> type[KernelError]:
-    kind = getattr(builtins, name, None)
+def _kernel_error_like(kind: object) -> type[KernelError]:
     if not isinstance(kind, type) or not issubclass(kind, Exception) or issubclass(KernelError, kind):
         return KernelError
-    # pickle cannot find the class by its name.
-    return type(
-        name, (KernelError, kind), {"__module__": __name__, "__reduce__": lambda self: (kernel_error, self.args)}
-    )
+    # pickle cannot find the class by its name, and the user's class may take other arguments.
+    members = {"__reduce__": lambda self: (kernel_error, self.args), "__init__": Exception.__init__}
+    bases = (kind,) if issubclass(kind, KernelError) else (KernelError, kind)
+    return type(kind.__name__, bases, {"__module__": __name__, "__str__": Exception.__str__, **members})
 
 
 def kernel_error(message: str) -> KernelError:
     """For "file:line: IndexError: ...", a KernelError that is an IndexError too."""
-    named = re.search(r":\d+: (\w+): ", message)
-    return _kernel_error_like(named[1] if named else "")(message)
+    named = re.search(r"(.*?:\d+: (\w+)): ", message)
+    kind: Any = named and (_raised.get(named[1]) or getattr(builtins, named[2], None))
+    return _kernel_error_like(kind)(message)

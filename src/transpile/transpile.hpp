@@ -192,6 +192,8 @@ struct native_calls {
   void* total = nullptr;
   const void* operand = nullptr;
 };
+/// The caller puts the lowest address that the stack may reach into this word of the root.
+inline constexpr std::size_t stack_end_word = 1;
 enum given_form : std::uint8_t { plain_number, numpy_number, buffer_address };
 
 struct native_translation {

@@ -8,6 +8,7 @@ from ferry._lowering import nodes
 from ferry._lowering.code import Code
 from ferry._lowering.values import (
     Array,
+    Column,
     FixedList,
     Index,
     Kind,
@@ -20,6 +21,7 @@ from ferry._lowering.values import (
     Span,
     Value,
     View,
+    element_of,
     node_of,
 )
 from ferry._lowering.wholes import ONE, ZERO, Whole, row_major
@@ -52,7 +54,7 @@ def as_array(code: Code, value: Value) -> Array:
         return value
     if isinstance(value, Scalar):
         node = code.keep(value.node)
-        return Lazy((), Kind.of(node), lambda index: node)
+        return Lazy((), BOOL if value.is_bool else Kind.of(node), lambda index: node)
     if isinstance(value, Selection):
         return _compacted(code, value)
     if isinstance(value, Span):
@@ -60,6 +62,8 @@ def as_array(code: Code, value: Value) -> Array:
         return Lazy((length_of(code, value),), INT64, lambda index: INT64.cast((start + index[0] * step).node()))
     if isinstance(value, FixedList):
         value = Sequence([value.item(nodes.literal(k)) for k in range(value.lengths[0])])
+    if isinstance(value, Column):
+        raise Refusal("pandas has its own rules for whole columns, such as skipping NaNs; take its .to_numpy()")
     if not isinstance(value, Sequence) or value.type is dict:
         raise Refusal(f"this is {value.described}, where an array is needed; use an array")
     rows = [as_array(code, each) for each in value.items]
@@ -82,7 +86,7 @@ def common_kind(kinds: list[Kind]) -> Kind:
 
 def unwrapped(array: Array) -> Array | Scalar:
     """A result with no axes is a number."""
-    return array if array.shape else Scalar(array.kind.cast(array.element([])))
+    return array if array.shape else element_of(array, array.kind.cast(array.element([])))
 
 
 def stored(code: Code, value: Value) -> View:
@@ -162,7 +166,7 @@ def elementwise(
 ) -> Value:
     """Without a kind, `compute` must add no statements."""
     if all(isinstance(each, Scalar) for each in operands):
-        return Scalar(compute(*map(node_of, operands)))
+        return Scalar(compute(*map(node_of, operands)), is_bool=kind is BOOL)
     chosen = [each for each in operands if isinstance(each, Selection)]
     if chosen and all(isinstance(each, Scalar) or getattr(each, "mask", None) is chosen[0].mask for each in operands):
         inner = [each.array if isinstance(each, Selection) else each for each in operands]

@@ -24,9 +24,9 @@ from ferry._lowering.values import (
     Builtin,
     Closure,
     FixedList,
-    Generator,
     Kind,
     Known,
+    OneOf,
     Partial,
     Refusal,
     Scalar,
@@ -220,14 +220,15 @@ def _recurse(code: Code, definition: Definition, bound: Keywords) -> Value:
     shared = sorted(each for each in used if "#" in each)
     if any(isinstance(part, Scalar | FixedList | Closure) for value in others for part in within(value)):
         raise Refusal("a recursive function takes only numbers and arrays; pass a tuple's items one by one")
-    if definition.identity not in code.recursive:
-        code.recursive[definition.identity] = nodes.name(f"&{len(code.functions)}"), places
-        _define_recursive(
-            code, definition, bound | dict(zip((n for n in bound if n not in numbers), others, strict=True)), shared
-        )
-    callee, first_places = code.recursive[definition.identity]
-    if first_places != places:
+    forms = [_form_of(each) for each in bound.values()]
+    callee = next((node for key, node in code.recursive if key == (definition.identity, forms, places)), None)
+    if callee is None and not code.scope.may_allocate and len(code.recursive) > DEEPEST_CALLS // 4:
         raise Refusal("a recursion must hand on its arrays as they are; pass the whole array, and the ends as numbers")
+    if callee is None:
+        callee = nodes.name(f"&{len(code.functions)}")
+        code.recursive.append(((definition.identity, forms, places), callee))
+        steady = dict(zip((name for name in bound if name not in numbers), others, strict=True))
+        _define_recursive(code, definition, bound | steady, shared)
     made = ast.Call(callee, [*(each.node for each in numbers.values()), *map(nodes.name, shared)], [])
     code.note_write("")
     body = _analysed(definition.node)[0]
@@ -251,6 +252,9 @@ def _define_recursive(code: Code, definition: Definition, bound: Keywords, share
     title = definition.title if definition.title.isidentifier() else "recursive"
     code.functions[number] = code.function(title, [*parameters.values(), *shared], write, Scope(True, False, False))[0]
     code.stream = stream
+    if free := nodes.free_variables(code.functions[number].tree):
+        name = free[0].partition("#")[0]
+        raise Refusal(f"a recursive function cannot read '{name}' from the function round it; pass it as an argument")
 
 
 def _construct(code: Code, kind: Known, given: list[Value], keywords: Keywords) -> Value:
@@ -305,6 +309,10 @@ def _wrong_arguments(name: str, function: Callable[..., Any], first: int) -> Ref
 def call(code: Code, callee: Value, given: list[Value], keywords: Keywords) -> Value:
     if isinstance(callee, Partial):
         return call(code, callee.function, callee.arguments + given, callee.keywords | keywords)
+    if isinstance(callee, OneOf):
+        steady = [settled(code, each) for each in given]
+        named = {name: settled(code, each) for name, each in keywords.items()}
+        return expressions.by_option(code.frames[-1], callee, lambda each: call(code, each, steady, named))
     if definition := definition_of(code, callee):
         return inline(code, definition, _bound(definition, given, keywords))
     given = [expressions.present(code, each) for each in given]
@@ -337,17 +345,17 @@ def enter(
 
 
 def call_node(frame: Frame, node: ast.Call) -> Value:
-    callee = expressions.operand(frame, node.func)
-    consumes = isinstance(callee, Known) and callee.found is None and name_of(callee.value) in _CONSUMERS
+    callees: list[Value] = []
 
     def argument(_: Frame, each: ast.expr) -> Value:
-        return (
-            Generator(each, frame)
-            if consumes and isinstance(each, ast.ListComp)
-            else expressions.expression(frame, each)
-        )
+        if each is node.func:
+            callees[:] = [expressions.operand(frame, each)]
+            return callees[0]
+        if isinstance(each, ast.ListComp) and isinstance(callees[0], Known) and name_of(callees[0].value) in _CONSUMERS:
+            return expressions.generator(frame, each)
+        return expressions.expression(frame, each)
 
-    values = expressions.operands(frame, [*node.args, *(each.value for each in node.keywords)], argument)
+    callee, *values = expressions.operands(frame, [node.func, *node.args, *(e.value for e in node.keywords)], argument)
     count = len(values) - len(node.keywords)
     keywords: Keywords = {}
     for keyword, value in zip(node.keywords, values[count:], strict=True):

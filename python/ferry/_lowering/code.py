@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ferry._lowering import nodes
 from ferry._lowering.outside import Outside
-from ferry._lowering.values import Array, Buffer, Index, Kind, Refusal, Scalar, Value, View, within
+from ferry._lowering.values import Buffer, Index, Kind, Known, Refusal, Scalar, Value, View, buffers_in
 from ferry._lowering.wholes import ONE, ZERO, Facts, Whole, product, row_major
 from ferry._translation.source import Source, error_at
 from ferry._translation.trees import FunctionNode
@@ -98,7 +98,9 @@ class Code:
         self.stream: Stream | None = None
         self.held: list[Value] = []  # by the statements that are under way
         self.library_calls: list[Callable[..., bool]] = []
-        self.recursive: dict[object, tuple[ast.expr, object]] = {}
+        self.recursive: list[tuple[object, ast.expr]] = []
+        self.lists: set[str] = set()  # the variables that hold them
+        self._objects: list[Known] = []
         self.trees: dict[object, FunctionNode] = {}
         self._writes: list[int] = []  # for each store of the user's, when its target came into being
         self.file = ""
@@ -112,6 +114,11 @@ class Code:
 
     def label(self) -> str:
         return f"ferry_label{next(self._numbers)}"
+
+    def number_of(self, given: Known) -> int:
+        if not any(each.is_the_same_as(given) for each in self._objects):
+            self._objects.append(given)
+        return next(k for k, each in enumerate(self._objects) if each.is_the_same_as(given))
 
     def note_write(self, variable: str) -> None:
         """A buffer that varies may be of any age, and so gets no name."""
@@ -227,10 +234,7 @@ class Code:
         kept = self.scope.carried
         if self.scope.is_native:
             live = (*self.held, *(value for frame in self.frames for value in frame.names.values()))
-            views = (
-                view for top in live for each in within(top) if isinstance(each, Array) for view, _ in each.reads()
-            )
-            kept = [view.buffer.variable for view in views if not view.buffer.variable.startswith("@")]
+            kept = [each for each in buffers_in(live, set()) if not each.startswith("@")]
         shape = tuple(size if len(size.terms) <= 2 else self.whole(size.node(), size, size) for size in shape)
         variable = self.steady("array")
         roots = map(nodes.name, dict.fromkeys(kept))
@@ -293,7 +297,7 @@ class Code:
 
     @property
     def has_cheap_memory(self) -> bool:
-        """Whether this runs on the host, once for a whole array. A kernel does better to compute again than to store."""
+        """Whether this runs on the host, once for a whole array. A kernel should rather compute again than store."""
         return self.scope.is_native and self.scope.may_allocate and not self.scope.is_in_nest
 
     def is_worth_offering(self, work: Whole) -> bool:
@@ -338,6 +342,8 @@ class Code:
 
         part = self.function("part", ends, write_part, Scope(True, False))[0]
         further = list(dict.fromkeys(nodes.free_variables(kernel.tree) + nodes.free_variables(part.tree)))
+        if lists := self.lists.intersection(further):
+            raise Refusal(f"a parallel loop cannot share the list '{min(lists).partition('#')[0]}'; make it an array")
         for each in (kernel, part):
             each.tree.args.args += map(ast.arg, further)
         own = {*indices, *nodes.variables_in(scope.statements, ast.Store)}

@@ -4,10 +4,22 @@ import ast
 import functools
 
 from ferry._lowering import nodes
-from ferry._lowering.arrays import FLOAT64, INT64, as_array, common_kind, converted, fill, stretched, unwrapped
+from ferry._lowering.arrays import FLOAT64, INT64, as_array, common_kind, converted, fill, stored, stretched, unwrapped
 from ferry._lowering.code import Code
 from ferry._lowering.registry import LOWERINGS, axis_of, kind_of, lowers, shape_of
-from ferry._lowering.values import Array, Index, Kind, Lazy, Refusal, Scalar, Selection, Sequence, Value, is_none
+from ferry._lowering.values import (
+    Array,
+    Column,
+    Index,
+    Kind,
+    Lazy,
+    Refusal,
+    Scalar,
+    Selection,
+    Sequence,
+    Value,
+    is_none,
+)
 from ferry._lowering.wholes import ZERO, Whole
 
 
@@ -19,8 +31,13 @@ def _filled(code: Code, shape: tuple[Whole, ...], kind: Kind, value: Value | Non
     return converted(stretched(code, as_array(code, value), shape), kind)
 
 
-def _new(value: Value | None, code: Code, shape: Value, dtype: Value | None = None) -> Value:
-    return _filled(code, shape_of(code, shape), kind_of(dtype, FLOAT64), value)
+def _new(
+    value: Value | None, code: Code, shape: Value, dtype: Value | None = None, order: Value | None = None
+) -> Value:
+    sizes, kind = shape_of(code, shape), kind_of(dtype, FLOAT64)
+    if getattr(order, "value", "C") != "F":
+        return _filled(code, sizes, kind, value)
+    return stored(code, _filled(code, sizes[::-1], kind, value)).remapped(sizes, lambda index: index[::-1])
 
 
 def _like(
@@ -40,8 +57,7 @@ LOWERINGS["numpy.ndarray"] = LOWERINGS["numpy.empty"]
 @lowers("numpy.full")
 def _full(code: Code, shape: Value, fill_value: Value, dtype: Value | None = None) -> Value:
     value = as_array(code, fill_value)
-    is_bool = isinstance(fill_value, Scalar) and isinstance(fill_value.constant, bool)
-    return _filled(code, shape_of(code, shape), kind_of(dtype, Kind.named(bool) if is_bool else value.kind), value)
+    return _filled(code, shape_of(code, shape), kind_of(dtype, value.kind), value)
 
 
 @lowers("numpy.full_like")
@@ -61,7 +77,7 @@ def copy(code: Code, a: Value, dtype: Value | None = None) -> Value:
 
 @lowers("numpy.asarray", "numpy.asanyarray")
 def _asarray(code: Code, a: Value, dtype: Value | None = None) -> Value:
-    array = as_array(code, a)
+    array = as_array(code, a := a.view if isinstance(a, Column) else a)
     kind = kind_of(dtype, array.kind)
     if is_none(dtype) or (array.kind.dtype is not None and kind.dtype is not None and kind.dtype == array.kind.dtype):
         return unwrapped(array)

@@ -11,20 +11,24 @@ from typing import Any
 import numpy as np
 
 from ferry._lowering import calls, indexing, loops, nodes, operators
-from ferry._lowering.arrays import as_array
+from ferry._lowering.arrays import as_array, unwrapped
 from ferry._lowering.code import Code
 from ferry._lowering.frames import Frame, settled
+from ferry._lowering.liveness import reads_in
 from ferry._lowering.outside import constant
 from ferry._lowering.registry import DEFINITIONS, LOWERINGS, integer_of
 from ferry._lowering.values import (
     NONE,
     Array,
     Builtin,
+    Column,
     FixedList,
     Generator,
+    Items,
     Kind,
     Known,
     Maybe,
+    OneOf,
     Partial,
     Records,
     Refusal,
@@ -35,6 +39,7 @@ from ferry._lowering.values import (
     Span,
     Unusable,
     Value,
+    View,
     is_none,
     node_of,
 )
@@ -83,11 +88,17 @@ def expression(frame: Frame, node: ast.expr) -> Value:
             raise Refusal(value.reason)
         if isinstance(value, Scalar) and not hasattr(value.node, "lineno"):
             own = nodes.name(value.node.id) if isinstance(value.node, ast.Name) else value.node
-            return Scalar(frame.code.locate(own), value.whole)
+            return value.at(frame.code.locate(own))
         return value
 
 
 def present(code: Code, value: Value) -> Value:
+    """For a use that reads it. An array with no axes is then a number."""
+    value = not_none(code, value)
+    return unwrapped(value) if isinstance(value, View) else value
+
+
+def not_none(code: Code, value: Value) -> Value:
     """For a use that None would not survive."""
     if not isinstance(value, Maybe):
         return value
@@ -145,7 +156,7 @@ def choose(frame: Frame, test: Scalar, first: Callable[[], Value], second: Calla
             sides.append((statements, side(), frame.names))
     (before_a, a, _), (before_b, b, _) = sides
     if isinstance(a, Scalar) and isinstance(b, Scalar) and not before_a and not before_b:
-        return Scalar(ast.IfExp(test.node, a.node, b.node))
+        return Scalar(ast.IfExp(test.node, a.node, b.node), is_bool=a.is_bool and b.is_bool)
     name, edges = code.fresh("choice"), []
     for statements, value, frame.names in sides:
         with code.into(statements):
@@ -155,6 +166,14 @@ def choose(frame: Frame, test: Scalar, first: Callable[[], Value], second: Calla
     frame.merge(edges)
     code.held.append(frame.names[name])
     return frame.names.pop(name)
+
+
+def by_option(frame: Frame, value: OneOf, apply: Callable[[Known], Value]) -> Value:
+    first, *others = value.options
+    if not others:
+        return apply(first)
+    test = Scalar(nodes.compare(nodes.name(value.variable), ast.Eq, nodes.literal(frame.code.number_of(first))))
+    return choose(frame, test, lambda: apply(first), lambda: by_option(frame, OneOf(value.variable, others), apply))
 
 
 def _short_circuit(frame: Frame, is_and: bool, given: list[Any], lower: Callable[[Frame, Any], Value]) -> Value:
@@ -169,7 +188,9 @@ def _short_circuit(frame: Frame, is_and: bool, given: list[Any], lower: Callable
     with code.into() as statements:
         rest = _short_circuit(frame, is_and, given[1:], lower)
     if isinstance(first, Scalar) and isinstance(rest, Scalar) and not statements:
-        return Scalar((nodes.both if is_and else nodes.either)(first.node, rest.node))
+        return Scalar(
+            (nodes.both if is_and else nodes.either)(first.node, rest.node), is_bool=first.is_bool and rest.is_bool
+        )
     later_names, frame.names = frame.names, names
     del code.held[held:]
     kept = settled(code, first)
@@ -193,7 +214,10 @@ def _comparison(frame: Frame, node: ast.Compare) -> Value:
         op = type(node.ops[k])
         lower = expression if op in (ast.Is, ast.IsNot) else operand
         if k == 0:
-            latest[:] = operands(frame, [node.left, node.comparators[0]], lower)
+            right = node.comparators[0]
+            if isinstance(right, ast.Set) and op in (ast.In, ast.NotIn):
+                right = ast.copy_location(ast.Tuple(right.elts, ast.Load()), right)
+            latest[:] = operands(frame, [node.left, right], lower)
         else:
             latest[:] = latest[1], lower(frame, node.comparators[k])
         if k + 1 < len(node.ops) and not isinstance(node.comparators[k], ast.Name | ast.Constant):
@@ -270,6 +294,12 @@ def _item(frame: Frame, whole: Sequence, index: Value) -> Value:
 
 def subscript(frame: Frame, whole: Value, index: Value) -> Value:
     code = frame.code
+    if isinstance(index, OneOf):
+        return by_option(frame, index, lambda each: subscript(frame, whole, each))
+    if isinstance(whole, OneOf):
+        return by_option(frame, whole, lambda each: subscript(frame, each, index))
+    if isinstance(whole, Column) and isinstance(index, Scalar):
+        whole = whole.view
     if isinstance(whole, Array | Selection | Records):
         return indexing.subscript(code, whole, index)
     if isinstance(whole, Sequence):
@@ -316,6 +346,8 @@ def _array_attribute(code: Code, whole: Value, name: str) -> Value:
         if name == "size":
             return calls.call(code, Builtin("len"), [whole], {})
         return whole.array.kind if name == "dtype" else Scalar.of(1)
+    if name == "itemsize" and isinstance(whole, Array):
+        return attribute(code, whole.kind, name)
     if name not in ("shape", "size", "ndim", "dtype"):
         raise Refusal(f"{whole.described} has no '{name}' in compiled code; compute it outside the function")
     array = as_array(code, whole)
@@ -327,8 +359,8 @@ def _array_attribute(code: Code, whole: Value, name: str) -> Value:
 def _member(code: Code, whole: Sequence, name: str) -> Value:
     if whole.type is not dict and name in whole.fields:
         return whole.items[whole.fields.index(name)]
-    if whole.type is dict and name == "get":
-        return Partial(Builtin("dict.get"), [whole])
+    if (whole.type is dict and f"dict.{name}" in LOWERINGS) or (whole.fields and name == "_replace"):
+        return Partial(Builtin(f"dict.{name}"), [whole])
     member = getattr(whole.type, name, None)
     if whole.found_type is not None and isinstance(member, FunctionType | property):
         found = code.outside.attribute(whole.found_type, name)
@@ -341,6 +373,14 @@ def _member(code: Code, whole: Sequence, name: str) -> Value:
 
 
 def attribute(code: Code, whole: Value, name: str) -> Value:
+    if isinstance(whole, OneOf):
+        return by_option(code.frames[-1], whole, lambda each: attribute(code, each, name))
+    if isinstance(whole, Column) and name in ("values", "iloc", "iat", "to_numpy", "shape", "size", "ndim", "dtype"):
+        if name == "to_numpy":
+            return Partial(Builtin("numpy.asarray"), [whole.view])
+        return whole.view if name in ("values", "iloc", "iat") else attribute(code, whole.view, name)
+    if isinstance(whole, Column):
+        whole = as_array(code, whole)
     if isinstance(whole, Array | Selection | Scalar):
         return _array_attribute(code, whole, name)
     if isinstance(whole, Records):
@@ -356,8 +396,8 @@ def attribute(code: Code, whole: Value, name: str) -> Value:
     if not isinstance(whole, Known):
         raise Refusal(f"{whole.described} has no '{name}' in compiled code; compute it outside the function")
     value = whole.value
-    if isinstance(value, dict) and name == "get":
-        return Partial(Builtin("dict.get"), [whole])
+    if isinstance(value, dict) and f"dict.{name}" in LOWERINGS:
+        return Partial(Builtin(f"dict.{name}"), [whole])
     if isinstance(value, np.random.Generator):
         return Partial(Builtin(f"Generator.{name}"), [whole])
     if not hasattr(value, name):
@@ -378,16 +418,28 @@ def _dict(frame: Frame, node: ast.Dict) -> Value:
 
 def _slice(frame: Frame, node: ast.Slice) -> Value:
     ends = [each or ast.copy_location(ast.Constant(None), node) for each in (node.lower, node.upper, node.step)]
-    return Slice(*operands(frame, ends))
+    return Slice(
+        *(each if isinstance(each, Maybe) else present(frame.code, each) for each in operands(frame, ends, expression))
+    )
 
 
 def _name(frame: Frame, node: ast.Name) -> Value:
-    value = frame.look_up(node.id)
+    value, statement = frame.look_up(node.id), frame.statement
+    if isinstance(value, Generator | Items) and frame.file is not None and statement is not None:
+        is_read_later = node.id in frame.liveness.after[statement] and not isinstance(statement, ast.Return)
+        if is_read_later or reads_in(statement).count(node.id) > 1:
+            raise Refusal(
+                f"'{node.id}' is used up here, and may be read again; make it a list, or spell it out each time"
+            )
     if isinstance(value, Known) and isinstance(value.value, range):
         return calls.call(
             frame.code, Builtin("range"), [constant(getattr(value.value, e)) for e in ("start", "stop", "step")], {}
         )
     return value
+
+
+def generator(frame: Frame, node: ast.GeneratorExp | ast.ListComp) -> Generator:
+    return Generator(node, frame, settled(frame.code, operand(frame, node.generators[0].iter)))
 
 
 def _subscript(frame: Frame, node: ast.Subscript) -> Value:
@@ -413,13 +465,13 @@ _BY_KIND: dict[type[ast.expr], Callable[[Frame, Any], Value]] = {
     ast.Compare: _comparison,
     ast.Constant: lambda frame, node: constant(node.value),
     ast.Dict: _dict,
-    ast.GeneratorExp: lambda frame, node: Generator(node, frame),
+    ast.GeneratorExp: generator,
     ast.IfExp: lambda frame, node: choose(
         frame, condition(frame, node.test), lambda: expression(frame, node.body), lambda: expression(frame, node.orelse)
     ),
     ast.Lambda: lambda frame, node: calls.closure(frame, node),
     ast.List: lambda frame, node: Sequence(operands(frame, node.elts, expression), list),
-    ast.ListComp: lambda frame, node: Sequence(loops.unrolled(frame.code, Generator(node, frame)), list),
+    ast.ListComp: lambda frame, node: Sequence(loops.unrolled(frame.code, generator(frame, node)), list),
     ast.Name: _name,
     ast.NamedExpr: _named_expression,
     ast.Slice: _slice,

@@ -16,6 +16,8 @@ from ferry._lowering.values import (
     Known,
     Lazy,
     Maybe,
+    OneOf,
+    Partial,
     Refusal,
     Scalar,
     Selection,
@@ -47,10 +49,25 @@ class Exit:
     edges: list[Edge] = field(default_factory=list)
 
 
+def _copy_of(code: Code, variable: str) -> str:
+    copy = code.steady("t")
+    code.emit(nodes.assign(copy, nodes.name(variable)))
+    return copy
+
+
 def settled(code: Code, value: Value) -> Value:
     """The same value, which later statements cannot change."""
     if isinstance(value, Scalar):
-        return Scalar(code.keep(value.node), value.whole)
+        return value.at(code.keep(value.node))
+    if isinstance(value, Maybe):
+        with code.when(nodes.name(value.flag)):
+            inner = settled(code, value.value)
+        return Maybe(_copy_of(code, value.flag), inner)
+    if isinstance(value, OneOf):
+        return OneOf(_copy_of(code, value.variable), value.options)
+    if isinstance(value, Partial):
+        keywords = {name: settled(code, each) for name, each in value.keywords.items()}
+        return Partial(settled(code, value.function), [settled(code, each) for each in value.arguments], keywords)
     if isinstance(value, Sequence):
         return value.with_items([settled(code, each) for each in value.items])
     if isinstance(value, Slice):
@@ -83,6 +100,7 @@ class Frame:
         self.nesting = 0  # of branches and loops
         self.function: object = None  # with the forms of its arguments, to find a recursion by
         self.result: Value | None = None  # of a `return` that every path comes to
+        self.statement: ast.stmt | None = None
         self.masks: dict[tuple[int, str], Value] = {}  # of this statement
         self.loops: list[tuple[Exit, Exit]] = []  # for `break` and `continue`
         self.returns = Exit(code.label())
@@ -105,7 +123,7 @@ class Frame:
         return value
 
     def bind(self, name: str, value: Value) -> None:
-        self.names[name] = self._homed(self.variable(name), value)
+        self.names[name], self.masks = self._homed(self.variable(name), value), {}
         if not isinstance(value, Scalar):
             # The translator checks the reads of this variable, which stands for the name.
             self.code.emit(nodes.assign(f"{self.variable(name)}_is_bound", nodes.literal(True)))
@@ -114,9 +132,13 @@ class Frame:
         """A name's numbers are always in the same variables, so they need no moves where paths meet."""
         if isinstance(value, Scalar):
             self.code.emit(nodes.assign(variable, value.node))
-            return Scalar(nodes.name(variable), value.whole)
+            return value.at(nodes.name(variable))
+        if isinstance(value, OneOf):
+            self.code.emit(nodes.assign(f"{variable}_which", nodes.name(value.variable)))
+            return OneOf(f"{variable}_which", value.options)
         if lengths := _lengths_of(value):
             self.code.emit(nodes.assign(variable, node_of(value)))
+            self.code.lists.add(variable)
             return FixedList(nodes.name(variable), lengths)
         if isinstance(value, Maybe):
             with self.code.when(nodes.name(value.flag)):
@@ -158,9 +180,9 @@ class Frame:
 
 
 def unknown(value: Value) -> Value:
-    """Without what is known of its numbers."""
+    """Without what is known of its numbers' values."""
     if isinstance(value, Scalar):
-        return Scalar(value.node)
+        return replace(value, whole=None)
     if isinstance(value, Maybe):
         return Maybe(value.flag, unknown(value.value))
     return value.with_items([unknown(each) for each in value.items]) if isinstance(value, Sequence) else value
@@ -189,13 +211,18 @@ class Join:
                 return inner
             return a if isinstance(a, Maybe) and inner is x else Maybe(f"{variable}_is_set", inner)
         if isinstance(a, Scalar) and isinstance(b, Scalar):
-            return a if a.whole is None or a.whole == b.whole else Scalar(a.node)
+            whole, is_bool = a.whole if a.whole == b.whole else None, a.is_bool and b.is_bool
+            return a if (whole, is_bool) == (a.whole, a.is_bool) else Scalar(a.node, whole, is_bool)
         if isinstance(a, View) and isinstance(b, View) and len(a.shape) == len(b.shape):
             return self._views(variable, a, b, False)
         if isinstance(a, Sequence) and isinstance(b, Sequence) and (len(a.items), a.fields) == (len(b.items), b.fields):
             return self._sequence(variable, a, b.items)
         if _are_the_same(a, b):
             return a
+        if isinstance(a, Known | OneOf) and isinstance(b, Known | OneOf):
+            own, others = (each.options if isinstance(each, OneOf) else [each] for each in (a, b))
+            added = [each for each in others if not any(each.is_the_same_as(known) for known in own)]
+            return a if isinstance(a, OneOf) and not added else OneOf(f"{variable}_which", own + added)
         name = variable.partition("#")[0]
         shown = "the result" if name in ("result", "choice") else f"'{name}'"
         if isinstance(a, View) and isinstance(b, View):
@@ -215,7 +242,7 @@ class Join:
     def _perhaps_unset(self, variable: str, value: Value | None) -> Value | None:
         self._perhaps_unset_variables.add(variable)
         if isinstance(value, Scalar) and value.whole is not None:
-            return Scalar(value.node)
+            return unknown(value)
         if isinstance(value, Maybe):
             inner = self._perhaps_unset(variable, value.value)
             return value if inner is None or inner is value.value else Maybe(value.flag, inner)
@@ -280,6 +307,8 @@ class Join:
             if not isinstance(value, Maybe):
                 moves[to.flag] = nodes.literal(not is_none(value))
             self._moves(to.value, value.value if isinstance(value, Maybe) else None if is_none(value) else value, moves)
+        elif isinstance(to, OneOf) and isinstance(value, Known):
+            moves[to.variable] = nodes.literal(self._code.number_of(value))
         elif isinstance(to, Sequence) and isinstance(value, Sequence):
             for part, item in zip(to.items, value.items, strict=True):
                 self._moves(part, item, moves)
@@ -295,7 +324,7 @@ class Join:
 
 def _are_the_same(a: Value, b: Value) -> bool:
     if isinstance(a, Known) and isinstance(b, Known):
-        return a.found is b.found and type(a.value) is type(b.value) and (a.value is b.value or a.value == b.value)
+        return a.is_the_same_as(b)
     if isinstance(a, Kind) and isinstance(b, Kind):
         return a.dtype is not None and b.dtype is not None and a.dtype == b.dtype
     return (

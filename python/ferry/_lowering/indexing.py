@@ -15,6 +15,7 @@ from ferry._lowering.arrays import (
     require_writable,
     stored,
     stretched,
+    unwrapped,
 )
 from ferry._lowering.code import Code
 from ferry._lowering.outside import constant
@@ -25,6 +26,7 @@ from ferry._lowering.values import (
     Kind,
     Known,
     Lazy,
+    Maybe,
     Records,
     Refusal,
     Scalar,
@@ -34,6 +36,7 @@ from ferry._lowering.values import (
     Span,
     Value,
     View,
+    element_of,
     is_none,
     scattered,
 )
@@ -77,8 +80,16 @@ def _element(code: Code, view: View, index: list[Scalar]) -> ast.expr:
     return view.at(place)
 
 
-def _end_of_slice(code: Code, given: Value, size: Whole, low: Whole) -> Whole:
+def _end_of_slice(code: Code, given: Value, default: Whole, size: Whole, low: Whole) -> Whole:
     """It counts from the end if it is negative, and is clamped to [low, low + size]."""
+    if isinstance(given, Maybe):
+        made = code.fresh("n")
+        code.emit(nodes.assign(made, default.node()))
+        with code.when(nodes.name(given.flag)):
+            code.emit(nodes.assign(made, _end_of_slice(code, given.value, default, size, low).node()))
+        return code.whole(nodes.name(made), low, low + size)
+    if is_none(given):
+        return default
     at, high, proves = code.whole_of(given, "an end of a slice"), low + size, code.facts.proves
     if proves(at):
         if proves(high - at):
@@ -103,13 +114,22 @@ def _sliced(code: Code, part: Slice, size: Whole) -> tuple[Whole, Whole, Whole]:
         code.require(nodes.compare(step.node(), ast.NotEq, ZERO.node()), "ValueError", "the step of a slice is zero")
         low = -code.whole(nodes.call("int", nodes.compare(step.node(), ast.Lt, ZERO.node())), ZERO, ONE)
         first, stop = -low * (size - 1), size + low * (size + 1)
-    first = first if is_none(part.start) else _end_of_slice(code, part.start, size, low)
-    stop = stop if is_none(part.stop) else _end_of_slice(code, part.stop, size, low)
-    return first, step, length_of(code, Span(first, stop, step))
+    first, stop = (_end_of_slice(code, part.start, first, size, low), _end_of_slice(code, part.stop, stop, size, low))
+    count = length_of(code, Span(first, stop, step))
+    if step.constant is None or abs(step.constant) > 1 << 16:
+        # A step that leaves the array at once may be too large for a stride.
+        step = code.whole(ast.IfExp(nodes.compare(count.node(), ast.Gt, ONE.node()), step.node(), ONE.node()))
+    return first, step, count
 
 
 def _entries(code: Code, index: Value) -> list[Value]:
     def entry(value: Value) -> Value:
+        if isinstance(value, View) and not value.shape:
+            value = unwrapped(value)
+        if isinstance(value, Scalar) and value.is_bool:
+            raise Refusal(
+                "one bool as an index adds an axis in NumPy, which is not compiled; write int(...) for 0 or 1"
+            )
         if isinstance(value, Known) and isinstance(value.value, slice):
             return Slice(*map(constant, (value.value.start, value.value.stop, value.value.step)))
         return as_array(code, value) if isinstance(value, Sequence | FixedList | Selection | Span) else value
@@ -233,7 +253,7 @@ def subscript(code: Code, whole: Array | Selection | Records, index: Value) -> V
         return _records(code, whole, index)
     array, entries = as_array(code, whole), _entries(code, index)
     if isinstance(array, View) and _is_one_element(array, entries):
-        return Scalar(_element(code, array, [each for each in entries if isinstance(each, Scalar)]))
+        return element_of(array, _element(code, array, [each for each in entries if isinstance(each, Scalar)]))
     if (mask := _whole_mask(code, array, entries)) is not None:
         return Selection(array, mask)
     entries = _expanded(code, array, entries)
@@ -241,7 +261,7 @@ def subscript(code: Code, whole: Array | Selection | Records, index: Value) -> V
         shape, element, read = _gathered(code, array, entries)
         return Lazy(shape, array.kind, element, scattered(*read), array.cost + 1)
     part = _basic(code, array, entries)[0]
-    return part if part.shape else Scalar(part.kind.cast(part.element([])))
+    return unwrapped(part)
 
 
 def _records(code: Code, records: Records, index: Value) -> Records:
@@ -326,4 +346,6 @@ def _scatter(code: Code, array: View, entries: list[Value], value: Value, op: ty
 
 def rows_of(records: Records) -> Array:
     """Something with the shape of a structured array."""
-    return records.field(records.names[0])
+    if records.plain_field is None:
+        raise Refusal("this structured array has no field of single numbers; use one of its fields")
+    return records.field(records.plain_field)

@@ -60,6 +60,8 @@ class Liveness:
             return jumps[isinstance(node, ast.Continue)]
         if isinstance(node, ast.If):
             return self._block(node.body, live, jumps).union(self._block(node.orelse, live, jumps), reads_in(node.test))
+        if isinstance(node, ast.With):
+            return self._block(node.body, live, jumps)
         if isinstance(node, ast.For | ast.While):
             return self._loop(node, live, jumps)
         if isinstance(node, ast.Return | ast.Raise):

@@ -12,6 +12,7 @@ from ferry._lowering.liveness import Liveness, assigned_in
 from ferry._lowering.operators import LONGEST_LIST
 from ferry._lowering.values import (
     Array,
+    Column,
     FixedList,
     Generator,
     Items,
@@ -21,7 +22,9 @@ from ferry._lowering.values import (
     Scalar,
     Sequence,
     Span,
+    Unusable,
     Value,
+    View,
     within,
 )
 from ferry._lowering.wholes import ONE, ZERO, Whole
@@ -39,14 +42,14 @@ def items_of(frame: Frame, value: Value) -> Items:
         return Items(Whole(value.lengths[0]), lambda k: value.item(k.node()))
     if isinstance(value, Generator) and len(value.node.generators) == 1 and not value.node.generators[0].ifs:
         own, (clause,) = _frame_of(value), value.node.generators
-        source = items_of(frame, expressions.operand(value.frame, clause.iter))
+        source = items_of(frame, value.source)
 
         def item(k: Whole) -> Value:
             statements.assign(own, clause.target, source.item(k))
             return settled(code, expressions.expression(own, value.node.elt))
 
         return Items(source.count, item, [source])
-    whole = settled(code, value)
+    whole = settled(code, value.view if isinstance(value, Column) else value)
     if isinstance(whole, Sequence):
         whole = Sequence([Known(key) for key in whole.fields]) if whole.type is dict else whole
         count = Whole(len(whole.items))
@@ -84,9 +87,9 @@ def _generated(own: Frame, generator: Generator, depth: int) -> list[Value]:
     if depth == len(clauses):
         return [settled(own.code, expressions.expression(own, generator.node.elt))]
     clause = clauses[depth]
-    for item in unrolled(own.code, expressions.operand(own if depth else generator.frame, clause.iter)):
+    for item in unrolled(own.code, expressions.operand(own, clause.iter) if depth else generator.source):
         if isinstance(clause.target, ast.Name) and isinstance(item, Scalar) and item.constant is not None:
-            own.names[clause.target.id] = item
+            own.names[clause.target.id], own.masks = item, {}
         else:
             statements.assign(own, clause.target, item)
         tests = [expressions.condition(own, each).constant for each in clause.ifs]
@@ -99,6 +102,27 @@ def _generated(own: Frame, generator: Generator, depth: int) -> list[Value]:
     return made
 
 
+class _BecomesAnArray(Refusal):
+    """A variable is a number before a loop and an array after its first trip."""
+
+
+class _State:
+    """What lowering a loop's body changes, for starting again."""
+
+    def __init__(self, frame: Frame, exits: list[Exit]) -> None:
+        self._frame, self._exits = frame, [*exits, frame.returns]
+        self._counts, self._held = [len(each.edges) for each in self._exits], len(frame.code.held)
+        self._rest = dict(frame.names), frame.nesting, frame.code.scope.carried
+
+    def restore(self) -> None:
+        frame = self._frame
+        for each, count in zip(self._exits, self._counts, strict=True):
+            del each.edges[count:]
+        del frame.code.held[self._held :]
+        names, frame.nesting, frame.code.scope.carried = self._rest
+        frame.names, frame.is_reachable = dict(names), True
+
+
 def _repeat(frame: Frame, node: Loop, trips: Whole, trip: Callable[[], None], exits: list[Exit]) -> list[ast.stmt]:
     """Gives the body. The frame is left as at the loop's head.
 
@@ -108,15 +132,12 @@ def _repeat(frame: Frame, node: Loop, trips: Whole, trip: Callable[[], None], ex
     carried = sorted(frame.liveness.at_head[node] & assigned_in([node]))
     head = {name: unknown(value) if name in carried else value for name, value in entry.names.items()}
     head = {name: value for name, value in head.items() if name in frame.liveness.at_head[node]}
-    exits = [*exits, frame.returns]
-    counts, held, outer = [len(each.edges) for each in exits], len(code.held), code.scope.carried
-    frame.nesting += 1
+    state, outer = _State(frame, exits), code.scope.carried
     is_settled = False
     while not is_settled:
-        for each, count in zip(exits, counts, strict=True):
-            del each.edges[count:]
-        del code.held[held:]
-        frame.names, frame.is_reachable, code.scope.carried = dict(head), True, outer + join.buffers
+        state.restore()
+        frame.names, code.scope.carried = dict(head), outer + join.buffers
+        frame.nesting += 1
         with code.into() as body, code.repeated(trips):
             trip()
             back = frame.edge()
@@ -126,6 +147,8 @@ def _repeat(frame: Frame, node: Loop, trips: Whole, trip: Callable[[], None], ex
             after = (
                 join.unify(frame.variable(name), before, back[0].names.get(name)) if name in back[0].names else before
             )
+            if isinstance(after, Unusable) and isinstance(before, Scalar) and isinstance(back[0].names[name], View):
+                raise _BecomesAnArray(f"'{name}' starts as a number and becomes an array; start it with np.zeros")
             if after is not None and after is not before:
                 head[name] = unknown(after)
                 is_settled &= before is None and isinstance(after, Scalar)
@@ -134,6 +157,13 @@ def _repeat(frame: Frame, node: Loop, trips: Whole, trip: Callable[[], None], ex
         join.move(edge, head)
     frame.names, frame.is_reachable, code.scope.carried = head, True, outer
     return body
+
+
+def _summed_in(place: ast.expr) -> list[str]:
+    """The variables that an element's place has as they are."""
+    if isinstance(place, nodes.Unchecked):
+        return _summed_in(place.left) + _summed_in(place.right)
+    return [place.id] if isinstance(place, ast.Name) else []
 
 
 def count(frame: Frame, node: ast.For, span: Span, on_item: Callable[[Whole], None], exits: list[Exit]) -> None:
@@ -146,10 +176,22 @@ def count(frame: Frame, node: ast.For, span: Span, on_item: Callable[[Whole], No
         index, trips = code.facts.bound(counter, None, None), Whole(USUAL_TRIPS)
     if span.step.constant not in (1, -1) and trips.constant is None:
         trips = Whole(USUAL_TRIPS)
-    body = _repeat(frame, node, trips, lambda: on_item(index), exits)
+    state = _State(frame, exits)
+    try:
+        body = _repeat(frame, node, trips, lambda: on_item(index), exits)
+    except _BecomesAnArray as changed:
+        # In `total = 0` and then `total += row`, the first trip differs from the rest.
+        if span.step.constant is None or not code.facts.proves((span.stop - span.start) * span.step - 1):
+            raise Refusal(str(changed)) from None
+        state.restore()
+        on_item(span.start)
+        if frame.is_reachable:
+            count(frame, node, Span(span.start + span.step, span.stop, span.step), on_item, exits)
+        return
     # A loop that only walks through arrays ends soon, and a test for Ctrl-C in it would keep it from being vectorised.
-    parts = [type(part) for each in body for part in ast.walk(each)]
-    if nodes.For in parts or ast.While in parts or ast.Subscript not in parts:
+    parts = [part for each in body for part in ast.walk(each)]
+    walks_an_array = any(isinstance(each, ast.Subscript) and counter in _summed_in(each.slice) for each in parts)
+    if not walks_an_array or any(isinstance(each, nodes.For | ast.While) for each in parts):
         if trips.constant is None or trips.constant > USUAL_TRIPS:
             with code.into() as polls:
                 code.poll(ONE)
@@ -210,7 +252,7 @@ def _generate(
         frame.code.held += own.names.values()
         filtered(clause.ifs)
 
-    return _iterate(frame, node, expressions.operand(own if depth else generator.frame, clause.iter), step, exits)
+    return _iterate(frame, node, expressions.operand(own, clause.iter) if depth else generator.source, step, exits)
 
 
 def _with_exit(frame: Frame, to: Exit, write: Callable[[], None], live: frozenset[str]) -> None:
@@ -258,6 +300,8 @@ def loop(frame: Frame, node: Loop) -> None:
             _while(frame, node, broken)
         else:
             over = expressions.operand(frame, node.iter)
+            if isinstance(over, FixedList) and getattr(node.iter, "id", None) in assigned_in([node]):
+                over = Sequence(unrolled(frame.code, over))
             if not (isinstance(over, Span) and parallel.offer(frame, node, over)):
                 _iterate(frame, node, over, functools.partial(trip, frame, node, broken), [broken])
         statements.block(frame, node.orelse)

@@ -9,16 +9,19 @@ from typing import Any
 import numpy as np
 
 from ferry._lowering import nodes
-from ferry._lowering.arrays import BOOL, CALL_COST, assign, elementwise
+from ferry._lowering.arrays import BOOL, CALL_COST, as_array, assign, elementwise
 from ferry._lowering.code import Code
+from ferry._lowering.frames import settled
 from ferry._lowering.products import matmul
-from ferry._lowering.registry import integer_of
+from ferry._lowering.registry import LOWERINGS, integer_of
 from ferry._lowering.values import (
     Array,
+    Column,
     FixedList,
     Kind,
     Known,
     Maybe,
+    OneOf,
     Records,
     Refusal,
     Scalar,
@@ -26,6 +29,7 @@ from ferry._lowering.values import (
     Sequence,
     Span,
     Value,
+    View,
     is_none,
     node_of,
 )
@@ -40,17 +44,18 @@ _RELATIONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le},
     **{ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not},
 }
+_BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor)
 _TESTS = "equal not_equal less less_equal greater greater_equal isnan isinf isfinite signbit bool"
 _CHEAP = "add subtract multiply negative positive absolute minimum maximum where real imag conjugate square sign clip"
 
 
 def is_array(value: Value) -> bool:
-    return isinstance(value, Array | Selection)
+    return isinstance(value, Array | Selection | Column)
 
 
 def _is_bool(value: Value) -> bool:
     if isinstance(value, Scalar):
-        return isinstance(value.constant, bool) or isinstance(value.node, ast.Compare)
+        return value.is_bool
     array = value.array if isinstance(value, Selection) else value
     return isinstance(array, Array) and array.kind.is_bool
 
@@ -58,6 +63,10 @@ def _is_bool(value: Value) -> bool:
 def truth(code: Code, value: Value) -> Scalar:
     if isinstance(value, Scalar):
         return value
+    if isinstance(value, View) and not value.shape:
+        return Scalar(value.element([]))
+    if isinstance(value, OneOf):
+        return _for_each_option(code, value, lambda each: truth(code, each))
     if isinstance(value, Maybe):
         return Scalar(nodes.both(nodes.name(value.flag), truth(code, value.value).node))
     if is_array(value) or isinstance(value, Records):
@@ -71,6 +80,13 @@ def truth(code: Code, value: Value) -> Scalar:
     return Scalar.of(bool(value.items) if isinstance(value, Sequence) else True)
 
 
+def _for_each_option(code: Code, value: OneOf, test: Callable[[Known], Scalar]) -> Scalar:
+    def is_chosen(option: Known) -> Scalar:
+        return Scalar(nodes.compare(nodes.name(value.variable), ast.Eq, nodes.literal(code.number_of(option))))
+
+    return _joined([_joined([is_chosen(each), test(each)], True) for each in value.options], False)
+
+
 def _repeated(code: Code, items: Sequence, times: Value) -> Value:
     count = max(integer_of(code, times, "the length of a list"), 0)
     if count * len(items.items) > LONGEST_LIST:
@@ -80,9 +96,7 @@ def _repeated(code: Code, items: Sequence, times: Value) -> Value:
         # All rows are one list, which the translator must know.
         lengths = (count * len(items.items), len(first.items))
         return FixedList(nodes.binary(node_of(items), ast.Mult, nodes.literal(count)), lengths)
-    return items.with_items(
-        [Scalar(code.keep(e.node), e.whole) if isinstance(e, Scalar) else e for e in items.items] * count
-    )
+    return items.with_items([settled(code, each) for each in items.items] * count)
 
 
 def _starts_negative(node: ast.expr) -> bool:
@@ -102,7 +116,8 @@ def binary(code: Code, op: type[ast.operator], a: Value, b: Value) -> Value:
             return Scalar(
                 ast.IfExp(nodes.compare(exponent, ast.Lt, nodes.literal(0)), as_real, nodes.binary(base, op, exponent))
             )
-        return Scalar(nodes.binary(a.node, op, b.node), _whole_result(op, a, b))
+        is_bool = op in _BITWISE and a.is_bool and b.is_bool
+        return Scalar(nodes.binary(a.node, op, b.node), _whole_result(op, a, b), is_bool)
     if not is_array(a) and not is_array(b):
         if op is ast.Add and isinstance(a, Sequence) and isinstance(b, Sequence) and dict not in (a.type, b.type):
             return Sequence(a.items + b.items, list if a.type is list else tuple)
@@ -112,7 +127,9 @@ def binary(code: Code, op: type[ast.operator], a: Value, b: Value) -> Value:
         raise Refusal(f"this operator does not take {a.described} and {b.described}; use numbers or arrays")
     if op is ast.Pow and isinstance(b, Scalar) and b.constant == 0.5:
         return elementwise(code, lambda x: nodes.call("numpy.sqrt", x), [a], cost=4)
-    is_logical = op in (ast.BitAnd, ast.BitOr, ast.BitXor, ast.Add, ast.Mult) and _is_bool(a) and _is_bool(b)
+    if op is ast.Sub and _is_bool(a) and _is_bool(b):
+        raise Refusal("masks cannot be subtracted; use `^`, or `a & ~b`")
+    is_logical = op in (*_BITWISE, ast.Add, ast.Mult) and _is_bool(a) and _is_bool(b)
     cost = CALL_COST if op is ast.Pow and getattr(b, "constant", None) not in (2, 3, 4) else 1
     return elementwise(code, lambda x, y: _on_elements(op, x, y), [a, b], BOOL if is_logical else None, cost)
 
@@ -137,13 +154,17 @@ def _whole_result(op: type[ast.operator], a: Scalar, b: Scalar) -> Any:
 def unary(code: Code, op: type[ast.unaryop], a: Value) -> Value:
     if op is ast.Not:
         test = truth(code, a)
-        return Scalar(nodes.negation(test.node)) if test.constant is None else Scalar.of(not test.constant)
+        return (
+            Scalar(nodes.negation(test.node), is_bool=True) if test.constant is None else Scalar.of(not test.constant)
+        )
     if isinstance(a, Scalar):
         if op is ast.USub and type(a.constant) is float:
             return Scalar.of(-a.constant)
         return Scalar(ast.UnaryOp(op(), a.node), -a.whole if op is ast.USub and a.whole is not None else None)
     if not is_array(a):
         raise Refusal(f"this operator does not take {a.described}; give it a number or an array")
+    if op is ast.USub and _is_bool(a):
+        raise Refusal("a mask has no negative; use `~`")
     return elementwise(code, lambda x: ast.UnaryOp(op(), x), [a], BOOL if _is_bool(a) else None)
 
 
@@ -151,7 +172,7 @@ def _joined(tests: list[Scalar], is_and: bool) -> Scalar:
     if any(each.constant is not None and bool(each.constant) != is_and for each in tests):
         return Scalar.of(not is_and)
     left = [each.node for each in tests if each.constant is None]
-    return Scalar((nodes.both if is_and else nodes.either)(*left)) if left else Scalar.of(is_and)
+    return Scalar((nodes.both if is_and else nodes.either)(*left), is_bool=True) if left else Scalar.of(is_and)
 
 
 def _test(code: Code, op: type[ast.cmpop], a: Value, b: Value) -> Scalar:
@@ -159,7 +180,7 @@ def _test(code: Code, op: type[ast.cmpop], a: Value, b: Value) -> Scalar:
 
 
 def _steady(code: Code, value: Value) -> Value:
-    return Scalar(code.keep(value.node), value.whole) if isinstance(value, Scalar) else value
+    return value.at(code.keep(value.node)) if isinstance(value, Scalar) else value
 
 
 def _compare_sequences(code: Code, op: type[ast.cmpop], a: Sequence, b: Sequence) -> Scalar:
@@ -180,8 +201,11 @@ def _contains(code: Code, item: Value, whole: Value) -> Scalar:
         return Scalar.of(item.value in whole.value)
     if isinstance(whole, FixedList):
         return Scalar(nodes.compare(node_of(item), ast.In, whole.node))
+    if isinstance(whole, Array | Span) and isinstance(item, Scalar):
+        found = LOWERINGS["numpy.any"](code, compare(code, ast.Eq, as_array(code, whole), item))
+        return Scalar(nodes.call("bool", node_of(found)), is_bool=True)
     if not isinstance(whole, Sequence):
-        raise Refusal(f"`in` cannot search {whole.described} here; use a tuple, a comparison, or (a == x).any()")
+        raise Refusal(f"`in` cannot search {whole.described} here; use a tuple, a list or an array")
     item = _steady(code, item)
     among = [Known(key) for key in whole.fields] if whole.type is dict else whole.items
     return _joined([_test(code, ast.Eq, item, each) for each in among], False)
@@ -204,13 +228,19 @@ def compare(code: Code, op: type[ast.cmpop], a: Value, b: Value) -> Value:
     is_equality, is_negated = op in (ast.Eq, ast.NotEq, ast.Is, ast.IsNot), op in (ast.NotEq, ast.IsNot)
     if is_equality and (is_none(a) or is_none(b)):
         other = b if is_none(a) else a
+        if is_array(other) and op in (ast.Eq, ast.NotEq):
+            raise Refusal("this compares each element with None; use `is None`")
         if isinstance(other, Maybe):
             return Scalar(nodes.name(other.flag) if is_negated else nodes.negation(nodes.name(other.flag)))
         return Scalar.of(is_none(other) != is_negated)
+    if isinstance(a, OneOf):
+        return _for_each_option(code, a, lambda each: _test(code, op, each, b))
+    if isinstance(b, OneOf):
+        return _for_each_option(code, b, lambda each: _test(code, op, a, each))
     if isinstance(a, Scalar) and isinstance(b, Scalar):
         if {type(a.constant), type(b.constant)} <= {bool, int, float} and op not in (ast.Is, ast.IsNot):
             return Scalar.of(_RELATIONS[op](a.constant, b.constant))
-        return Scalar(nodes.compare(a.node, op, b.node))
+        return Scalar(nodes.compare(a.node, op, b.node), is_bool=True)
     if op not in (ast.Is, ast.IsNot):
         if is_array(a) or is_array(b):
             return elementwise(code, lambda x, y: nodes.compare(x, op, y), [a, b], BOOL)
@@ -237,6 +267,7 @@ def ufunc(name: str, inputs: int, code: Code, *given: Value, out: Value | None =
     gives_bool = (
         short in _TESTS.split() or short.startswith("logical_") or (is_bitwise and all(map(_is_bool, operands)))
     )
+    gives_bool |= short == "where" and all(map(_is_bool, operands[1:]))
     kind = BOOL if gives_bool else Kind.named(short) if short in np.sctypeDict else None
     compute = functools.partial(_on_elements, ast.Div) if short == "divide" else functools.partial(nodes.call, name)
     result = elementwise(code, compute, operands, kind, 1 if kind or short in _CHEAP.split() else CALL_COST)

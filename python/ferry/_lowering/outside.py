@@ -15,9 +15,20 @@ import numpy as np
 from ferry import _captures, _core
 from ferry._array import Array
 from ferry._lowering import nodes
-from ferry._lowering.values import Buffer, Found, Known, Partial, Records, Refusal, Scalar, Sequence, Value, View
-from ferry._lowering.wholes import ONE, Facts, Whole
-from ferry.errors import ArgumentError
+from ferry._lowering.values import (
+    Buffer,
+    Column,
+    Found,
+    Known,
+    Partial,
+    Records,
+    Refusal,
+    Scalar,
+    Sequence,
+    Value,
+    View,
+)
+from ferry._lowering.wholes import ONE, ZERO, Facts, Whole
 
 # A call's captured values, or None if the call needs another translation.
 Reader: TypeAlias = Callable[[tuple[Any, ...]], list[Any] | None]
@@ -55,6 +66,13 @@ def constant(value: Any) -> Value:
 def _is_a(value: object, module: str, name: str) -> bool:
     """A module that the program has not imported has made no objects."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def _unusable(found: Found, dtype: object) -> Refusal:
+    return Refusal(
+        f"'{found.name}' holds {dtype}, which compiled code does not have; convert it with astype to a bool, an "
+        "integer, float32, float64 or a complex number"
+    )
 
 
 class Outside:
@@ -136,6 +154,8 @@ class Outside:
             self.expect(found, "type({0}) is {1} and {0} == {2}", type(value), value)
             return constant(value)
         self.expect(found, "type({0}) is {1}", type(value))
+        if isinstance(value, np.timedelta64 | np.datetime64):
+            raise _unusable(found, value.dtype)
         if type(value) in _NUMBERS or isinstance(value, np.bool_ | np.number):
             return self.capture(found)
         if isinstance(value, _NUMBERS):
@@ -146,7 +166,9 @@ class Outside:
             if not _captures.is_numbered(value):
                 raise Refusal(f"'{found.name}' has an index of labels; pass its .to_numpy()")
             self.expect(found, "{1}({0})", _captures.is_numbered)
-            return self.value_of(self.step(found, "{0}.to_numpy()"))
+            view = self.value_of(self.step(found, "{0}.to_numpy()"))
+            assert isinstance(view, View)
+            return Column(view)
         if isinstance(value, tuple | list):
             if len(value) > (LONGEST_SEQUENCE if isinstance(value, list) else 4096) or found.name.count("[") > 8:
                 raise Refusal(f"'{found.name}' is a long {type(value).__name__}; pass np.array({found.name})")
@@ -179,6 +201,8 @@ class Outside:
             return Partial(self.value_of(self.step(found, "{0}.func")), given.parts(), keywords)
         if callable(value) and isinstance(getattr(value, "py_func", None), FunctionType):
             return self.value_of(self.step(found, "{0}.py_func"))
+        if _is_a(value, "numba.np.ufunc.dufunc", "DUFunc"):
+            return self.value_of(self.step(found, "{0}._dispatcher.py_func"))
         is_routine = callable(value) and hasattr(value, "__name__")
         if value is None or isinstance(value, enum.Enum) or is_library(value) or is_routine:
             # A built-in method is made anew each time that it is looked up.
@@ -193,7 +217,16 @@ class Outside:
             if value.ndim == 0:
                 items = [self.value_of(self.item(found, name)) for name in value.dtype.names]
                 return Sequence(items, dict, value.dtype.names)
-            return Records(value.dtype.names, functools.partial(self._field, found))
+            plain = (name for name in value.dtype.names if value.dtype[name].kind in "biufc")
+            return Records(value.dtype.names, functools.partial(self._field, found), next(plain, None))
+        if isinstance(value, np.ndarray) and (value.dtype.kind not in "biufc" or value.dtype.char in "egG"):
+            raise _unusable(found, value.dtype)
+        # A store to an array with no axes must reach it.
+        if type(value) in (np.ndarray, Array) and value.ndim == 0 and not getattr(value, "_is_scalar", False):
+            self.expect(found, "{0}.ndim == 0")
+            line = self.value_of(self.step(found, "{0}.reshape(1)"))
+            assert isinstance(line, View)
+            return line.remapped((), lambda index: [ZERO])
         if type(value) is not np.ndarray:
             return self.capture(self.step(found, "{1}({0})", _captures.for_core))
         if not _captures.is_usable_in_place(value):
@@ -210,10 +243,7 @@ class Outside:
     def capture(self, found: Found) -> Scalar | View:
         described = _core.describe_capture(found.value)
         if described is None:
-            raise ArgumentError(
-                f"compiled code cannot use the elements of '{found.name}'; convert it with astype to a number of 8 to "
-                "64 bits"
-            )
+            raise _unusable(found, getattr(found.value, "dtype", "such elements"))
         dtype, shape, strides, unit_axis = described
         slot = len(self.values)
         self.values.append(found.value)
@@ -225,7 +255,8 @@ class Outside:
             return Whole(f"@{slot}{field}")
 
         if not shape:
-            return Scalar(nodes.name(f"@{slot}"), whole("", 0, int(found.value)) if dtype == "int64" else None)
+            is_whole = dtype == "int64" or type(found.value) is bool
+            return Scalar(nodes.name(f"@{slot}"), whole("", 0, int(found.value)) if is_whole else None, dtype == "bool")
         return View(
             Buffer(f"@{slot}", frozenset({slot})),
             tuple(whole(f".size{k}", k, size) for k, size in enumerate(shape)),

@@ -2,16 +2,17 @@
 
 import ast
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from ferry._lowering import loops, nodes, random, statements
 from ferry._lowering.arrays import length_of
-from ferry._lowering.code import Needs
-from ferry._lowering.frames import Exit, Frame
+from ferry._lowering.code import Code, Needs
+from ferry._lowering.frames import Exit, Frame, settled
 from ferry._lowering.liveness import assigned_in, own_nodes, reads_in
 from ferry._lowering.reductions import Parts, launch_fold
-from ferry._lowering.values import Array, FixedList, Index, Refusal, Scalar, Span, Unusable, within
+from ferry._lowering.values import Array, FixedList, Index, Refusal, Scalar, Sequence, Span, Unusable, Value
 from ferry._lowering.wholes import ONE, ZERO, Whole
 from ferry.errors import TranslationError
 
@@ -28,13 +29,18 @@ def _fold_in(node: ast.stmt, name: str) -> str | None:
     """How a statement folds a value into the variable, which it reads only for that."""
     if isinstance(node, ast.If):
         return _extreme_in(node, name)
+    is_set = isinstance(node, ast.Assign) and [getattr(each, "id", None) for each in node.targets] == [name]
+    if is_set and type(flag := getattr(vars(node)["value"], "value", None)) is bool:
+        return str(flag)
     if reads_in(node).count(name) != 1:
         return None
     if isinstance(node, ast.AugAssign):
         return _OPERATORS.get(type(node.op)) if getattr(node.target, "id", None) == name else None
-    if not isinstance(node, ast.Assign) or [getattr(each, "id", None) for each in node.targets] != [name]:
+    if not is_set:
         return None
-    value = node.value
+    value = vars(node)["value"]
+    if isinstance(value, ast.BoolOp) and getattr(value.values[0], "id", None) == name:
+        return "and" if isinstance(value.op, ast.And) else "or"
     if isinstance(value, ast.Call) and name in (getattr(each, "id", None) for each in value.args):
         return _EXTREMES.get(getattr(value.func, "id", None) or getattr(value.func, "attr", ""))
     fold = _OPERATORS.get(type(getattr(value, "op", None)))
@@ -82,12 +88,19 @@ def _folds_of(body: list[ast.stmt], name: str) -> set[str | None]:
 
 
 def _folded(fold: str, a: ast.expr, b: ast.expr) -> ast.expr:
+    if fold in ("True", "False"):
+        flag = nodes.literal(fold == "True")
+        return ast.IfExp(nodes.compare(b, ast.Eq, flag), flag, a)
+    if fold in ("and", "or"):
+        return (nodes.both if fold == "and" else nodes.either)(a, b)
     return nodes.binary(a, _FOLDS[fold], b) if fold in _FOLDS else nodes.call(fold, a, b)
 
 
 def _leaves(body: list[ast.stmt], is_inner: bool = False) -> bool:
     for node in body:
         if isinstance(node, ast.Return) or (isinstance(node, ast.Break) and not is_inner):
+            return True
+        if isinstance(node, ast.With) and _leaves(node.body, is_inner):
             return True
         is_loop = isinstance(node, ast.For | ast.While)
         if isinstance(node, ast.If | ast.For | ast.While) and (
@@ -133,8 +146,6 @@ def _may_be_independent(frame: Frame, node: ast.For, changed: frozenset[str]) ->
     if frame.code.scope.offered_loops >= _MOST_SERIAL_LEVELS or node.orelse or _leaves(node.body):
         return False
     if changed & frame.liveness.at_head[node] or frame.file is None:
-        return False
-    if any(isinstance(part, FixedList) for value in frame.names.values() for part in within(value)):
         return False
     targets = [
         each.target if isinstance(each, ast.AugAssign) else each
@@ -228,8 +239,14 @@ def _offer_parallel(frame: Frame, node: ast.For, span: Span, changed: frozenset[
     folds = _reductions(frame, node, changed)
     private = changed - folds.keys()
     frame.names = {name: value for name, value in frame.names.items() if name not in private}
+    lists = {
+        name: value
+        for name, value in frame.names.items()
+        if isinstance(value, FixedList) and math.prod(value.lengths) <= 32
+    }
+    frame.names |= {name: _frozen(code, value) for name, value in lists.items()}
     old = {name: code.keep(nodes.name(frame.variable(name))) for name in folds}
-    start = {name: _identity(fold, old[name]) for name, fold in folds.items()}
+    start = {name: code.keep(_identity(fold, old[name])) for name, fold in folds.items()}
     body = _Outlined(frame, node, span, start, random.Seed(code))
 
     def combine(a: Parts, b: Parts) -> Parts:
@@ -248,17 +265,26 @@ def _offer_parallel(frame: Frame, node: ast.For, span: Span, changed: frozenset[
     in_order = functools.partial(loops.count, frame, node, Span(ZERO, count, ONE), body.iteration, [])
     statements.branch(frame, Scalar(has_run), take_total, in_order, frame.liveness.at_head[node] - private)
     code.scope.offered_loops = offered
+    frame.names |= lists
     for name in private:
         frame.names[name] = Unusable(
             f"'{name}' was last assigned inside a prange, where each iteration has its own; store it in an array"
         )
 
 
+def _frozen(code: Code, value: Value) -> Value:
+    """A list as a tuple, whose numbers can go to a kernel one by one."""
+    if not isinstance(value, FixedList):
+        return settled(code, value)
+    return Sequence([_frozen(code, each) for each in loops.unrolled(code, value)])
+
+
 def _identity(fold: str, old: ast.expr) -> ast.expr:
     """The value before the loop serves where folding it in again changes nothing."""
     if fold == "^":
         return nodes.binary(old, ast.BitXor, old)
-    return nodes.literal(int(fold == "*")) if fold in ("+", "*") else old
+    one = nodes.binary(old, ast.Pow, nodes.literal(0))  # of the variable's own type, in which the terms are folded
+    return one if fold == "*" else nodes.binary(one, ast.Sub, one) if fold == "+" else old
 
 
 def offer(frame: Frame, node: ast.For, span: Span) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ferry._lowering import calls, creation, expressions, indexing, loops, nodes, operators
-from ferry._lowering.arrays import CALL_COST, as_array, converted, elementwise, require_writable, unwrapped
+from ferry._lowering.arrays import CALL_COST, as_array, converted, elementwise, require_writable, stored, unwrapped
 from ferry._lowering.code import Code
 from ferry._lowering.frames import settled
 from ferry._lowering.outside import constant
@@ -18,6 +18,7 @@ from ferry._lowering.values import (
     NONE,
     Array,
     Builtin,
+    Column,
     FixedList,
     Generator,
     Index,
@@ -69,7 +70,7 @@ def _len(code: Code, value: Value, /) -> Value:
         return Scalar.of(value.shape[0])
     if isinstance(value, Sequence):
         return Scalar.of(len(value.items))
-    if not isinstance(value, FixedList | Records | Span):
+    if not isinstance(value, Column | FixedList | Records | Span):
         raise Refusal(f"{value.described} has no length; give len an array, a tuple or a list")
     return Scalar.of(_items(code, value).count)
 
@@ -137,6 +138,15 @@ def _ndindex(code: Code, *shape: Value) -> Value:
     return _ordered_product(code, [code.at_least_zero(code.whole_of(each, "a size")) for each in sizes])
 
 
+@lowers("numpy.ndenumerate")
+def _ndenumerate(code: Code, arr: Value) -> Value:
+    array = stored(code, arr)
+    indices = _ordered_product(code, list(array.shape))
+    return Items(
+        indices.count, lambda k: Sequence([at := indices.item(k), indexing.subscript(code, array, at)]), [array]
+    )
+
+
 @lowers("tuple")
 def _tuple(code: Code, iterable: Value = Sequence([]), /) -> Value:  # noqa: B008
     return Sequence(list(loops.unrolled(code, iterable)))
@@ -161,6 +171,33 @@ def _partial(code: Code, function: Value, /, *given: Value, **named: Value) -> V
 def _get(code: Code, whole: Value, key: Value, default: Value = NONE, /) -> Value:
     has_key = operators.compare(code, ast.In, key, whole)
     return expressions.subscript(code.frames[-1], whole, key) if getattr(has_key, "constant", None) else default
+
+
+@lowers("dict.keys")
+def _keys(code: Code, whole: Value, /) -> Value:
+    if isinstance(whole, Known) and whole.found is not None:
+        code.outside.expect(whole.found, "tuple({0}) == {1}", tuple(whole.value))
+    return Sequence([constant(each) for each in (whole.value if isinstance(whole, Known) else vars(whole)["fields"])])
+
+
+@lowers("dict.values")
+def _values(code: Code, whole: Value, /) -> Value:
+    return Sequence([expressions.subscript(code.frames[-1], whole, key) for key in _keys(code, whole).parts()])
+
+
+@lowers("dict.items")
+def _pairs(code: Code, whole: Value, /) -> Value:
+    return Sequence(
+        [Sequence(list(each)) for each in zip(_keys(code, whole).parts(), _values(code, whole).parts(), strict=True)]
+    )
+
+
+@lowers("dict._replace")
+def _replace(code: Code, whole: Value, /, **changes: Value) -> Value:
+    assert isinstance(whole, Sequence)
+    if unknown := changes.keys() - set(whole.fields):
+        raise Refusal(f"there is no field '{min(unknown)}'; use one of {', '.join(whole.fields)}")
+    return whole.with_items([changes.get(name, each) for name, each in zip(whole.fields, whole.items, strict=True)])
 
 
 def _extreme(
@@ -202,7 +239,9 @@ for _name in ("int", "float", "complex"):
 @lowers("bool")
 def _bool(code: Code, value: Value, /) -> Value:
     test = operators.truth(code, value)
-    return Scalar(nodes.call("bool", test.node)) if test.constant is None else Scalar.of(bool(test.constant))
+    return (
+        Scalar(nodes.call("bool", test.node), is_bool=True) if test.constant is None else Scalar.of(bool(test.constant))
+    )
 
 
 @lowers("abs", "operator.abs")

@@ -162,7 +162,11 @@ def reduced(
             code.require_non_negative(size - 1, f"an empty array has no {fold.name}; test its size first")
     if not kept:
         total = _whole_fold(code, fold, array)
-        return Lazy((ONE,) * len(inner), fold.result, lambda index: total) if keepdims and inner else Scalar(total)
+        return (
+            Lazy((ONE,) * len(inner), fold.result, lambda index: total)
+            if keepdims and inner
+            else Scalar(total, is_bool=fold.result.is_bool)
+        )
 
     def whole_index(outer: Index, own: Index) -> Index:
         places = dict(zip(kept, outer, strict=True)) | dict(zip(sorted(axes), own, strict=True))
@@ -237,7 +241,7 @@ def _reduction(
         return reduced(code, fold, _or_identity(code, chosen, fold), list(range(len(chosen.mask.shape))))
     array = as_array(code, a)
     axes = axes_of(code, axis, len(array.shape))
-    return reduced(code, fold_named(name, array.kind, dtype), array, axes, flag_of(keepdims, "keepdims"))
+    return reduced(code, fold_named(name, array.kind, dtype), array, axes, flag_of(code, keepdims, "keepdims"))
 
 
 def _along_first_axis(name: str, code: Code, array: Value, axis: Value | None = None) -> Value:

@@ -78,9 +78,11 @@ def integer_of(code: Code, value: Value, purpose: str) -> int:
     return known
 
 
-def flag_of(value: Value | None, purpose: str) -> bool:
+def flag_of(code: Code, value: Value | None, purpose: str) -> bool:
     if is_none(value):
         return False
+    if isinstance(value, Scalar) and value.constant is None and value.whole is not None:
+        return bool(integer_of(code, value, purpose))
     if not isinstance(value, Scalar) or value.constant is None:
         raise Refusal(f"{purpose} must be known before the code runs; write True or False")
     return bool(value.constant)
@@ -118,6 +120,8 @@ def kind_of(value: Value | None, default: Kind) -> Kind:
         return default
     if isinstance(value, Kind):
         return value
+    if isinstance(value, Known) and type(value.value).__module__.startswith("numba.core.types"):
+        value = Known(str(value.value))
     if isinstance(value, Known) and isinstance(value.value, str | type | np.dtype):
         try:
             dtype = np.dtype(value.value)

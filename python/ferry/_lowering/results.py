@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ferry import _core
+from ferry import _captures, _core
 from ferry._array import Array as FerryArray
 from ferry._dtypes import DTYPES
 from ferry._lowering import nodes
@@ -18,6 +18,7 @@ from ferry._lowering.values import (
     Kind,
     Known,
     Maybe,
+    OneOf,
     Refusal,
     Scalar,
     Selection,
@@ -33,7 +34,7 @@ class Given:
 
     items: Iterator[Any]
     captured: list[Any]
-    arguments: tuple[Any, ...] = ()
+    call: tuple[Any, ...] = ((), (), {})
     arrays: dict[object, Any] | None = None
 
 
@@ -52,8 +53,9 @@ def _number(given: Given) -> Any:
     return DTYPES[item[0]].type(item[1]) if type(item) is tuple else item
 
 
-def _array(given: Given, rank: int, is_read_only: bool) -> Any:
+def _array(given: Given, rank: int, is_read_only: bool, slot: int | None) -> Any:
     code, address, owner = next(given.items)
+    owner = owner if slot is None or owner is None else slot  # several arguments may start at one address
     offset, *sizes = (next(given.items) for _ in range(1 + 2 * rank))
     key = (code, address, offset, *sizes)
     given.arrays = given.arrays or {}
@@ -74,9 +76,11 @@ def _view(
 ) -> Any:
     if type(owner) is int:
         owner = given.captured[owner]
+        original = _captures.original_of(given.call, owner)
         if offset == 0 and _core.describe_capture(owner)[1:3] == (shape, strides):  # type: ignore[index]
-            wrappers = (each for each in given.arguments if type(each) is FerryArray and each._elements is owner)
-            return next(wrappers, FerryArray(owner)) if isinstance(owner, _core.Array) else owner
+            wrappers = (each for each in given.call[1] if type(each) is FerryArray and each._elements is owner)
+            return next(wrappers, FerryArray(owner)) if isinstance(owner, _core.Array) else original
+        is_read_only |= original is not owner  # a store to the call's own copy would be lost
         is_read_only |= not isinstance(owner, _core.Array) and memoryview(owner).readonly
     if isinstance(owner, _core.Array):
         return FerryArray(owner.restrided(shape, strides, offset))
@@ -111,7 +115,8 @@ def _give(code: Code, value: Value) -> Rebuild:
         ):
             code.emit(nodes.primitive("give", node))
         rank, is_read_only = len(value.shape), "read-only" in value.why_read_only
-        return lambda given: _array(given, rank, is_read_only)
+        slot = None if value.buffer.varies else next(iter(value.buffer.slots), None)
+        return lambda given: _array(given, rank, is_read_only, slot)
     if isinstance(value, FixedList):
         value = Sequence([value.item(nodes.literal(k)) for k in range(value.lengths[0])], list)
     if isinstance(value, Sequence):
@@ -126,6 +131,10 @@ def _give(code: Code, value: Value) -> Rebuild:
         with code.when(nodes.name(value.flag)):
             present = _give(code, value.value)
         return lambda given: present(given) if _number(given) else None
+    if isinstance(value, OneOf):
+        code.emit(nodes.primitive("give", nodes.name(value.variable)))
+        options = {code.number_of(each): _give(code, each) for each in value.options}
+        return lambda given: options[_number(given)](given)
     if isinstance(value, Kind):
         code.emit(nodes.primitive("give", value.node))
         return lambda given: _number(given).dtype

@@ -9,6 +9,8 @@ from ferry._lowering.registry import axes_of, axis_of, lowers, shape_of
 from ferry._lowering.values import Array, Index, Lazy, Refusal, Scalar, Sequence, Value, View, is_none
 from ferry._lowering.wholes import ONE, ZERO, Whole, product, row_major
 
+_MAY_BE_A_COPY = "this may be a copy of a strided view, where a store would be lost; call .copy() first"
+
 
 def read_only(array: Array, reason: str) -> Array:
     assert isinstance(array, View | Lazy)
@@ -141,17 +143,23 @@ def _reshape(code: Code, a: Value, *given: Value, shape: Value | None = None) ->
         return unwrapped(replace(view, shape=sizes, strides=strides, base=None))
     if not is_row_major(code, view):
         view = stored(code, converted(view, view.kind))
-        view.why_read_only = (
-            "this reshape of a strided view may be a copy, where a store would be lost; call .copy() first"
-        )
+        view.why_read_only = _MAY_BE_A_COPY
     return unwrapped(replace(view, shape=sizes, strides=row_major(sizes), base=None))
+
+
+def _as_copy(array: Array) -> Array:
+    """For a function that gives a view if the strides allow, which may be known only as the code runs."""
+    made = converted(array, array.kind)
+    if isinstance(array, View) and not all(each.is_captured for each in array.shape + array.strides):
+        made.why_read_only = _MAY_BE_A_COPY
+    return made
 
 
 @lowers("numpy.ravel", ".ravel")
 def _ravel(code: Code, a: Value) -> Value:
     array = as_array(code, a)
     if isinstance(array, View) and not is_row_major(code, array):
-        return _flatten(code, array)
+        array = _as_copy(array)
     return _reshape(code, array, Scalar.of(product(array.shape)))
 
 
@@ -164,4 +172,4 @@ def _flatten(code: Code, a: Value) -> Value:
 @lowers("numpy.ascontiguousarray")
 def _ascontiguousarray(code: Code, a: Value) -> Value:
     array = as_array(code, a)
-    return array if isinstance(array, View) and is_row_major(code, array) else converted(array, array.kind)
+    return array if isinstance(array, View) and is_row_major(code, array) else _as_copy(array)

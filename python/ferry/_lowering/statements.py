@@ -5,6 +5,9 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+
+from ferry import errors
 from ferry._lowering import calls, expressions, fusion, indexing, loops, nodes, operators
 from ferry._lowering.arrays import assign as assign_array
 from ferry._lowering.frames import Frame, settled
@@ -18,6 +21,7 @@ from ferry._lowering.values import (
     Scalar,
     Selection,
     Sequence,
+    Unusable,
     Value,
     View,
     node_of,
@@ -31,7 +35,7 @@ def block(frame: Frame, body: list[ast.stmt]) -> None:
     for k, node in enumerate(body):
         if not frame.is_reachable:
             return
-        held, frame.masks = len(code.held), {}
+        held, frame.masks, frame.statement = len(code.held), {}, node
         with expressions.at(frame, node):
             if isinstance(node, ast.Assign):
                 _assignment(frame, node.targets, node.value, body[k + 1 :])
@@ -95,7 +99,7 @@ def _store(frame: Frame, whole: Value, index: Value, value: Value, op: type[ast.
 
 def _place_steps(frame: Frame, target: ast.Subscript | ast.Attribute) -> list[Callable[[], Value]]:
     def whole() -> Value:
-        value = expressions.operand(frame, target.value)
+        value = expressions.not_none(frame.code, expressions.expression(frame, target.value))
         if isinstance(target, ast.Attribute) and not isinstance(value, Records):
             cure = (
                 "write `a = a.reshape(...)`" if target.attr == "shape" else "store into an array, or return the value"
@@ -151,6 +155,18 @@ def _in_place(frame: Frame, op: type[ast.operator], target: View, value: Value) 
         assign_array(frame.code, target, value, op)
 
 
+def _array_member(frame: Frame, target: ast.Subscript | ast.Attribute) -> View | None:
+    """The array that an object, a dict or a list holds there."""
+    code = frame.code
+    held, names = len(code.held), dict(frame.names)
+    with code.into():
+        holder = expressions.operand(frame, target.value)
+    del code.held[held:]
+    frame.names, frame.masks = names, {}
+    member = expressions.expression(frame, target) if isinstance(holder, Known | Sequence) else None
+    return member if isinstance(member, View) else None
+
+
 def _augmented(frame: Frame, node: ast.AugAssign) -> None:
     code, target, op = frame.code, node.target, type(node.op)
 
@@ -158,11 +174,13 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
         return expressions.operand(frame, node.value)
 
     if isinstance(target, ast.Name):
-        old, value = expressions.in_order(frame, [lambda: expressions.present(code, frame.look_up(target.id)), given])
+        old, value = expressions.in_order(frame, [lambda: expressions.not_none(code, frame.look_up(target.id)), given])
         if isinstance(old, View):
             return _in_place(frame, op, old, value)
         return frame.bind(target.id, operators.binary(code, op, old, value))
     assert isinstance(target, ast.Subscript | ast.Attribute)
+    if (member := _array_member(frame, target)) is not None:
+        return _in_place(frame, op, member, given())
     whole, index = expressions.in_order(frame, _place_steps(frame, target))
     statements, held, names = code.scope.statements, len(code.held), dict(frame.names)
     start, has_written = len(statements), code.watch()
@@ -182,12 +200,20 @@ def _return(frame: Frame, node: ast.Return) -> None:
     give_back(frame, expressions.expression(frame, node.value) if node.value else NONE)
 
 
+def _read_now(frame: Frame, value: Value) -> Value:
+    """The function's arrays may be gone by the time that its caller uses an element."""
+    if isinstance(value, Sequence):
+        return value.with_items([_read_now(frame, each) for each in value.items])
+    reads_memory = isinstance(value, Scalar) and any(isinstance(each, ast.Subscript) for each in ast.walk(value.node))
+    return settled(frame.code, value) if reads_memory else value
+
+
 def give_back(frame: Frame, value: Value) -> None:
     if frame.on_return is not None:
         frame.on_return(value)
         frame.is_reachable = False
     elif frame.nesting == 0 and not frame.returns.edges:
-        frame.result, frame.is_reachable = value, False
+        frame.result, frame.is_reachable = _read_now(frame, value), False
     else:
         frame.bind(RESULT, value)
         frame.jump(frame.returns)
@@ -208,12 +234,18 @@ def _fail(frame: Frame, exception: str, message: str) -> None:
 def _raise(frame: Frame, node: ast.Raise) -> None:
     raised = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
     message = _text_of(next(iter(node.exc.args), None)) if isinstance(node.exc, ast.Call) else ""
-    _fail(frame, raised.id if isinstance(raised, ast.Name) else getattr(raised, "attr", "RuntimeError"), message)
+    kind = expressions.expression(frame, raised) if raised is not None else Known(RuntimeError)
+    if not isinstance(kind, Known) or not isinstance(kind.value, type) or not issubclass(kind.value, Exception):
+        raise Refusal(f"this raises {kind.described}; name the class, as in `raise ValueError(...)`")
+    errors.note_raised(frame.code.file, frame.code.place.lineno, kind.value)
+    _fail(frame, kind.value.__name__, message)
 
 
 def _assert(frame: Frame, node: ast.Assert) -> None:
     test = expressions.condition(frame, node.test)
-    if not test.constant:
+    if test.constant is not None and not test.constant:
+        _fail(frame, "AssertionError", _text_of(node.msg))
+    elif test.constant is None:
         frame.code.emit(ast.Assert(test.node, nodes.literal(_text_of(node.msg))))
 
 
@@ -237,15 +269,28 @@ def _outer_names(frame: Frame, node: ast.Global | ast.Nonlocal) -> None:
 
 
 def _function(frame: Frame, node: ast.FunctionDef) -> None:
-    if node.decorator_list:
-        raise Refusal("an inner function is compiled with the code round it, and takes no decorator; remove this one")
+    for each in node.decorator_list:
+        decorator = expressions.expression(frame, each.func if isinstance(each, ast.Call) else each)
+        if getattr(getattr(decorator, "value", None), "__name__", "") not in ("jit", "njit"):
+            raise Refusal("an inner function is compiled with the code round it, and takes no decorator; remove it")
     frame.bind(node.name, calls.closure(frame, node))
 
 
 def _delete(frame: Frame, node: ast.Delete) -> None:
-    """An array is freed after its last use anyway."""
-    if not all(isinstance(each, ast.Name) for each in node.targets):
-        raise expressions.refuse_syntax(node)
+    for each in node.targets:
+        if not isinstance(each, ast.Name):
+            raise expressions.refuse_syntax(node)
+        frame.names[each.id] = Unusable(f"'{each.id}' has been deleted; assign it again first")
+
+
+def _with(frame: Frame, node: ast.With) -> None:
+    """Compiled code gives none of NumPy's warnings, so there are none to turn off."""
+    for each in node.items:
+        given = each.context_expr
+        opens = expressions.expression(frame, given.func) if isinstance(given, ast.Call) else None
+        if getattr(opens, "value", None) is not np.errstate or "raise" in ast.unparse(given):
+            raise expressions.refuse_syntax(node)
+    block(frame, node.body)
 
 
 def _unknown(frame: Frame, node: ast.stmt) -> None:
@@ -268,5 +313,6 @@ _BY_KIND: dict[type[ast.stmt], Callable[[Frame, Any], None]] = {
     ast.Pass: lambda frame, node: None,
     ast.Raise: _raise,
     ast.Return: _return,
+    ast.With: _with,
     ast.While: lambda frame, node: loops.loop(frame, node),
 }

@@ -1,7 +1,7 @@
 """What an expression is, as far as the lowering can tell without running it."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -34,14 +34,21 @@ class Scalar(Value):
 
     node: ast.expr
     whole: Whole | None = None  # the same, if it is known to be that integer
+    is_bool: bool = False  # if it is known to be
     described = "a number"
+
+    def at(self, node: ast.expr) -> "Scalar":
+        """The same number in other code."""
+        return replace(self, node=node)
 
     @staticmethod
     def of(given: Whole | complex) -> "Scalar":
         if isinstance(given, Whole):
             return Scalar(given.node(), given)
         is_small = type(given) is int and Whole(given).is_simple
-        return Scalar(nodes.literal(given), Whole(given) if is_small and isinstance(given, int) else None)
+        return Scalar(
+            nodes.literal(given), Whole(given) if is_small and isinstance(given, int) else None, type(given) is bool
+        )
 
     @property
     def constant(self) -> Any:
@@ -67,13 +74,18 @@ class Known(Value):
     value: Any
     found: Found | None = None
 
+    def is_the_same_as(self, other: "Known") -> bool:
+        a, b = self.value, other.value
+        return self.found is other.found and type(a) is type(b) and (a is b or a == b)
+
     @property
     def described(self) -> str:  # type: ignore[override]
         if self.value is None:
             return "None"
         if isinstance(self.value, str):
             return "a string"
-        return "a function" if callable(self.value) else f"a {type(self.value).__name__}"
+        name = "function" if callable(self.value) else type(self.value).__name__
+        return f"{'an' if name[0] in 'aeiouAEIO' else 'a'} {name}"
 
 
 NONE = Known(None)
@@ -259,6 +271,7 @@ class Records(Value):
 
     names: tuple[str, ...]
     field: Callable[[str], View]
+    plain_field: str | None  # one that has the array's own shape
     described = "a structured array"
 
 
@@ -290,7 +303,11 @@ class Items(Value):
 class Generator(Value):
     node: ast.GeneratorExp | ast.ListComp
     frame: "Frame"
+    source: Value  # of its first `for`, which Python evaluates at once
     described = "a generator"
+
+    def parts(self) -> list[Value]:
+        return [self.source]
 
 
 @dataclass(eq=False)
@@ -350,6 +367,26 @@ class Maybe(Value):
 
 
 @dataclass(eq=False)
+class OneOf(Value):
+    """An object that depends on the path taken. `variable` holds its number, which Code.number_of gives."""
+
+    variable: str
+    options: list[Known]
+
+    @property
+    def described(self) -> str:  # type: ignore[override]
+        return f"{self.options[0].described} that depends on the path taken"
+
+
+@dataclass(eq=False)
+class Column(Value):
+    """A column of pandas. Its methods are not NumPy's, so only its elements may be used."""
+
+    view: View
+    described = "a pandas column"
+
+
+@dataclass(eq=False)
 class Unusable(Value):
     """A variable that must not be read."""
 
@@ -360,6 +397,19 @@ def within(value: Value) -> Iterator[Value]:
     yield value
     for part in value.parts():
         yield from within(part)
+
+
+def buffers_in(values: Iterable[Value], seen: set[object]) -> Iterator[str]:
+    for part in (part for value in values for part in within(value)):
+        if isinstance(part, Array):
+            yield from (view.buffer.variable for view, _ in part.reads())
+        elif isinstance(part, Closure | Generator) and part.frame not in seen:
+            seen.add(part.frame)
+            yield from buffers_in(part.frame.names.values(), seen)
+
+
+def element_of(array: Array, node: ast.expr) -> Scalar:
+    return Scalar(node, is_bool=array.kind.is_bool)
 
 
 def node_of(value: Value) -> ast.expr:

@@ -100,8 +100,10 @@ value primitives::kind_of() {
   if (!given.is_number() && given.is != kind::buffer)
     in_.refuse(node_, "an array holds numbers, and this is {}; give it a number", describe(given));
   if (text(1) == "index" && !is_integer(given.number))
-    in_.refuse(node_, "an array of indices must hold integers, and this holds {}; use astype(int) or astype(bool)",
-               to_string(given.number));
+    in_.refuse(
+        node_,
+        "an array of indices must hold integers, and this holds {}; use astype(bool) for a mask, else astype(int)",
+        to_string(given.number));
   const type own = firm(by_rule(given.is_plain ? widened(given).number : given.number, text(1)));
   value made(prefix('(' + all_.spell(own) + ')', {"0"}), own);
   made.is_simple = true;
