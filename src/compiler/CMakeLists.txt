@@ -72,6 +72,7 @@ add_library(ferry_compiler STATIC
   schedule/prepare_nest.cpp
   stdlib/known_calls.cpp
   stdlib/memory_calls.cpp
+  stdlib/openmp_calls.cpp
   stdlib/x86_intrinsics.cpp)
 target_include_directories(ferry_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ferry_compiler PUBLIC ferry_module fmt::fmt PRIVATE nlohmann_json::nlohmann_json)

@@ -112,7 +112,7 @@ bool finish_loops(merged_program& program) {
         unchecked = nullptr;
       image = embed_loop(*outcome.loop, request, unchecked);
     } else if (image == nullptr) {
-      image = embed_refusal(*program.code, outcome.faults.front());
+      image = embed_refusal(*program.code, request, outcome.faults.front());
     }
     replacements.emplace_back(loop.image, image);
   }

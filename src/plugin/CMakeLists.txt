@@ -24,6 +24,7 @@ add_library(ferry_plugin MODULE
   openmp/match_folds.cpp
   openmp/offer_loops.cpp
   openmp/regions.cpp
+  openmp/unoffered_loops.cpp
   openmp/variables.cpp
   openmp/worksharing_loop.cpp
   pass_plugin.cpp)

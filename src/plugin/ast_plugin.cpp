@@ -14,6 +14,7 @@
 #include "plugin/describe_types.hpp"
 #include "plugin/inspect_body.hpp"
 #include "plugin/openmp/mark_loops.hpp"
+#include "plugin/openmp/unoffered_loops.hpp"
 #include "plugin/unit.hpp"
 
 namespace ferry::compiler {
@@ -60,6 +61,28 @@ loop_description describe_loop(clang::ASTContext& context, clang::QualType loop,
   return description;
 }
 
+std::vector<const clang::Decl*> instances_of_embed(clang::ASTContext& context) {
+  const auto* outer = look_up<clang::NamespaceDecl>(context, context.getTranslationUnitDecl(), "ferry");
+  const auto* inner = look_up<clang::NamespaceDecl>(context, outer, "detail");
+  const auto* embed = look_up<clang::FunctionTemplateDecl>(context, inner, "embed");
+  if (embed == nullptr) return {};
+  return {embed->spec_begin(), embed->spec_end()};
+}
+
+void fill_in_description(const clang::FunctionDecl& embed, const reach& reached) {
+  clang::ASTContext& context = embed.getASTContext();
+  const clang::TemplateArgumentList& types = *embed.getTemplateSpecializationArgs();
+  walk(embed.getBody(), [&](clang::Stmt& at) {
+    auto* marker = llvm::dyn_cast<clang::CallExpr>(&at);
+    if (marker == nullptr) return;
+    loop_description description = describe_loop(context, types[0].getAsType(), types[1].getAsType());
+    if (description.is_offered)
+      description.call_site =
+          place_in_source(context.getSourceManager(), reached.call_sites.lookup(embed.getCanonicalDecl()));
+    marker->setArg(0, string_argument(context, serialize(description), marker->getBeginLoc()));
+  });
+}
+
 /// It is in no scope, so only the code generator comes to know of it.
 clang::VarDecl* string_variable(clang::ASTContext& context, llvm::StringRef symbol, const std::string& text) {
   clang::Expr* literal = string_literal(context, text, {});
@@ -76,10 +99,14 @@ clang::VarDecl* string_variable(clang::ASTContext& context, llvm::StringRef symb
 /// Runs before code generation, which leaves template instances until the end of the translation unit.
 class loop_describer : public clang::ASTConsumer {
  public:
-  loop_describer(clang::CompilerInstance& compiler, bool offloads) : compiler_(compiler), offloads_(offloads) {}
+  loop_describer(clang::CompilerInstance& compiler, bool offloads)
+      : compiler_(compiler), offloads_(offloads), marks_(compiler.getPreprocessor()) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    for (const clang::Decl* each : group) file_.add_declaration(*each);
+    for (const clang::Decl* each : group) {
+      file_.add_declaration(*each);
+      if (offloads_) marks_.add_early(*each);
+    }
     return true;
   }
   void HandleTagDeclDefinition(clang::TagDecl* defined) override { file_.add_definition(*defined); }
@@ -87,37 +114,24 @@ class loop_describer : public clang::ASTConsumer {
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
-    describe_loops(context);
+    const std::vector<const clang::Decl*> embeds = instances_of_embed(context);
+    for (const clang::Decl* each : embeds) file_.add_root(*each);
     const reach reached = file_.find_reach(context);
+    for (const clang::Decl* each : embeds) fill_in_description(*llvm::cast<clang::FunctionDecl>(each), reached);
     loop_description file = file_.describe(context, reached);
     file.is_offered = offloads_;
-    if (offloads_) mark_loops(context, compiler_.getPreprocessor(), reached.openmp_loops);
+    if (offloads_) {
+      remark_on_unoffered(context, reached.openmp_loops, embeds);
+      marks_.add(context, reached.openmp_loops);
+    }
     clang::VarDecl* variable = string_variable(context, file_description, serialize(file));
     compiler_.getASTConsumer().HandleTopLevelDecl(clang::DeclGroupRef(variable));
   }
 
  private:
-  void describe_loops(clang::ASTContext& context) {
-    const auto* outer = look_up<clang::NamespaceDecl>(context, context.getTranslationUnitDecl(), "ferry");
-    const auto* inner = look_up<clang::NamespaceDecl>(context, outer, "detail");
-    const auto* embed = look_up<clang::FunctionTemplateDecl>(context, inner, "embed");
-    if (embed == nullptr) return;
-
-    for (const clang::FunctionDecl* instance : embed->specializations()) {
-      const clang::QualType loop = instance->getTemplateSpecializationArgs()->get(0).getAsType();
-      const clang::QualType body = instance->getTemplateSpecializationArgs()->get(1).getAsType();
-      file_.add_root(*instance);
-      walk(instance->getBody(), [&](clang::Stmt& at) {
-        auto* marker = llvm::dyn_cast<clang::CallExpr>(&at);
-        if (marker == nullptr) return;
-        const std::string description = serialize(describe_loop(context, loop, body));
-        marker->setArg(0, string_argument(context, description, marker->getBeginLoc()));
-      });
-    }
-  }
-
   clang::CompilerInstance& compiler_;
   bool offloads_;
+  loop_marks marks_;
   file_describer file_;
 };
 

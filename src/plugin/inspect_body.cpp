@@ -19,10 +19,11 @@ class reach_finder {
  public:
   explicit reach_finder(const clang::SourceManager& files) : files_(files) {}
 
-  reach run(llvm::ArrayRef<const clang::Decl*> roots) {
+  reach run(llvm::ArrayRef<const clang::Decl*> roots, llvm::ArrayRef<clang::Stmt*> statements) {
     for (const clang::Decl* root : roots) add(root);
+    for (clang::Stmt* each : statements) search(each);
     for (std::size_t k = 0; k < functions_.size(); ++k) enter(*functions_[k]);
-    reach found{{globals_.begin(), globals_.end()}, {}, openmp_loops_.takeVector()};
+    reach found{{globals_.begin(), globals_.end()}, {}, openmp_loops_.takeVector(), std::move(call_sites_)};
     llvm::copy_if(library_files_, std::back_inserter(found.library_files),
                   [&](const std::string& name) { return !users_files_.contains(name); });
     return found;
@@ -35,8 +36,9 @@ class reach_finder {
 
   void enter(const clang::FunctionDecl& function) {
     const clang::SourceLocation location = files_.getExpansionLoc(function.getBody()->getBeginLoc());
+    const bool is_library = files_.isInSystemHeader(location) || is_in_ferry(function);
+    outer_call_ = is_library ? std::optional(call_sites_.lookup(function.getCanonicalDecl())) : std::nullopt;
     if (const clang::PresumedLoc place = files_.getPresumedLoc(location); place.isValid()) {
-      const bool is_library = files_.isInSystemHeader(location) || is_in_ferry(function);
       (is_library ? library_files_ : users_files_).insert(llvm::sys::path::filename(place.getFilename()).str());
     }
     search(function.getBody());
@@ -61,6 +63,9 @@ class reach_finder {
 
   void visit(clang::Stmt& at) {
     if (const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(&at)) {
+      const clang::SourceLocation call = outer_call_.value_or(name->getBeginLoc());
+      if (call.isValid() && llvm::isa<clang::FunctionDecl>(name->getDecl()))
+        call_sites_.try_emplace(name->getDecl()->getCanonicalDecl(), call);
       add(name->getDecl());
       const auto* local = llvm::dyn_cast<clang::VarDecl>(name->getDecl());
       if (local != nullptr && name->isNonOdrUse() == clang::NOUR_Constant && folded_.insert(local).second) {
@@ -94,6 +99,8 @@ class reach_finder {
   llvm::SetVector<const clang::VarDecl*> globals_;
   llvm::SetVector<clang::OMPLoopDirective*, std::vector<clang::OMPLoopDirective*>> openmp_loops_;
   llvm::DenseSet<const clang::VarDecl*> folded_;
+  llvm::DenseMap<const clang::Decl*, clang::SourceLocation> call_sites_;
+  std::optional<clang::SourceLocation> outer_call_;  ///< while a library's function is searched
   std::set<std::string> library_files_;
   std::set<std::string> users_files_;
 };
@@ -148,8 +155,15 @@ void walk(clang::Stmt* start, llvm::function_ref<void(clang::Stmt&)> visit) {
   }
 }
 
-reach find_reach(clang::ASTContext& context, llvm::ArrayRef<const clang::Decl*> roots) {
-  return reach_finder(context.getSourceManager()).run(roots);
+reach find_reach(clang::ASTContext& context, llvm::ArrayRef<const clang::Decl*> roots,
+                 llvm::ArrayRef<clang::Stmt*> statements) {
+  return reach_finder(context.getSourceManager()).run(roots, statements);
+}
+
+expression_place place_in_source(const clang::SourceManager& files, clang::SourceLocation location) {
+  const clang::PresumedLoc place = files.getPresumedLoc(files.getExpansionLoc(location));
+  if (place.isInvalid()) return {};
+  return {place.getFilename(), place.getLine(), place.getColumn()};
 }
 
 bounds find_literal_bounds(const clang::CXXRecordDecl& closure) {

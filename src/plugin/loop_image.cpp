@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 #include <llvm/IR/Constants.h>
-#include <llvm/Support/WithColor.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "compiler/ir/refusal.hpp"
 #include "module/offered_words.hpp"
 #include "plugin/atomic_host_copy.hpp"
 #include "plugin/image_lists.hpp"
+#include "plugin/remarks.hpp"
 #include "plugin/unit.hpp"
 
 namespace ferry::compiler {
@@ -71,21 +72,18 @@ llvm::GlobalVariable* embed_placeholder(llvm::Module& host, llvm::Function* unch
   return add_image(host, add_text(host, ""), refer_to_link_step(host), unchecked);
 }
 
-llvm::GlobalVariable* embed_refusal(llvm::Module& host, const module::site& where, unsigned column,
-                                    std::string reason) {
+llvm::GlobalVariable* embed_refusal(llvm::Module& host, const expression_place& where, std::string reason) {
   reason = module::in_offered_words(std::move(reason));
-  // This is none of Clang's diagnostics, since a pass has only errors and warnings, which -Werror makes errors too.
-  const std::string line = where.line > 0 ? fmt::format("{}:{}", where.file, where.line) : "";
-  llvm::WithColor::remark(llvm::errs(), line.empty() ? line : fmt::format("{}:{}", line, column))
-      << "ferry: the loop stays on the host: " << reason << '\n';
+  remark(where, "the loop stays on the host: " + reason);
+  const auto& [file, line, column] = where;
   llvm::Constant* null = llvm::ConstantPointerNull::get(llvm::PointerType::getUnqual(host.getContext()));
-  return add_image(host, add_text(host, line.empty() ? reason : line + ": " + reason), null, nullptr);
+  return add_image(host, add_text(host, line == 0 ? reason : fmt::format("{}:{}: {}", file, line, reason)), null,
+                   nullptr);
 }
 
-llvm::GlobalVariable* embed_refusal(llvm::Module& host, const loop_fault& fault) {
-  if (fault.place == nullptr) return embed_refusal(host, {}, 0, fault.message);
-  return embed_refusal(host, {fault.place->getFilename().str(), static_cast<int>(fault.place->getLine())},
-                       fault.place->getColumn(), fault.message);
+llvm::GlobalVariable* embed_refusal(llvm::Module& host, const loop_request& request, const loop_fault& fault) {
+  return embed_refusal(host, fault.place != nullptr ? expression_at(*fault.place) : request.description.call_site,
+                       fault.message);
 }
 
 llvm::Function* unchecked_function_of(const llvm::GlobalVariable& image) {

@@ -19,8 +19,8 @@ llvm::GlobalVariable* embed_loop(compiled_loop loop, const loop_request& request
 llvm::GlobalVariable* embed_placeholder(llvm::Module& host, llvm::Function* unchecked);
 
 /// For an offered loop that no device can run. It also prints the reason, as a remark.
-llvm::GlobalVariable* embed_refusal(llvm::Module& host, const module::site& where, unsigned column, std::string reason);
-llvm::GlobalVariable* embed_refusal(llvm::Module& host, const loop_fault& fault);
+llvm::GlobalVariable* embed_refusal(llvm::Module& host, const expression_place& where, std::string reason);
+llvm::GlobalVariable* embed_refusal(llvm::Module& host, const loop_request& request, const loop_fault& fault);
 
 /// What the first two were given.
 llvm::Function* unchecked_function_of(const llvm::GlobalVariable& image);

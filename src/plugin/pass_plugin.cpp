@@ -84,7 +84,8 @@ void replace_marker(llvm::Value& marker, llvm::GlobalVariable* image) {
 /// Null for a loop whose refusal is an error.
 llvm::GlobalVariable* image_for(llvm::Module& host, const marked_loop& marked) {
   const auto& [loop, faults, needs_other_files, unseen_callee] = marked.outcome;
-  if (!faults.empty()) return marked.request.description.is_offered ? embed_refusal(host, faults.front()) : nullptr;
+  if (!faults.empty())
+    return marked.request.description.is_offered ? embed_refusal(host, marked.request, faults.front()) : nullptr;
   // On the host, an indirect call may go where the device's does not.
   const bool may_skip_checks = marked.request.on_host != nullptr && !(loop && loop->calls_indirectly);
   llvm::Function* unchecked = may_skip_checks ? copy_without_access_checks(*marked.request.on_host) : nullptr;

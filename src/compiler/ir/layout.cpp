@@ -10,7 +10,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(field, name, offset, type, flag)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(type, kind, size, holds_pointers, fields, element, count, shift, data_offset, extent,
                                    extent_offset, undefined)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(loop_description, types, root, globals, library_files, records, contraction,
-                                   literal_bounds, is_offered, partial_results)
+                                   literal_bounds, is_offered, call_site, partial_results)
 
 std::string serialize(const loop_description& description) {
   return nlohmann::json(description).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

@@ -67,6 +67,7 @@ struct loop_description {
   constant_bounds literal_bounds;
   /// The program has its own way to run the loop, so a refusal is no error. Of a file: it was built with --offload.
   bool is_offered = false;
+  expression_place call_site;  ///< of an offered algorithm, for a refusal that has no line of the user's
   /// Of an OpenMP loop, the bytes of the root that its reductions start from. The value begins with their like.
   std::array<std::int64_t, 2> partial_results{};
 

@@ -69,7 +69,7 @@ std::string why_not_openmp(llvm::StringRef name) {
     return "a device has no locks or critical sections; use `omp atomic`, or a reduction";
   if (name.starts_with("omp_get_thread") || name.starts_with("omp_get_num_threads"))
     return fmt::format("a device has none of OpenMP's threads; call {}() before the loop", name.str());
-  return "a device has none of OpenMP's threads, so only `atomic` and `simd` can stand inside the loop";
+  return "a device has none of OpenMP's threads, so only `atomic`, `simd` and plain regions can stand inside the loop";
 }
 
 std::optional<finding> check_call(const llvm::CallBase& call) {
@@ -112,7 +112,7 @@ std::optional<finding> check_call(const llvm::CallBase& call) {
                    "before the loop and capture it",
                    true};
   }
-  if (name.starts_with("omp_") || name.starts_with("__kmpc_") || name.starts_with("ferry_openmp_")) {
+  if (name.starts_with("omp_") || name.starts_with("__kmpc_")) {
     return finding{0, why_not_openmp(name), true};
   }
   if (name.starts_with("pthread_")) {

@@ -15,6 +15,7 @@
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/local_arrays.hpp"
 #include "compiler/ir/math_functions.hpp"
+#include "compiler/stdlib/openmp_calls.hpp"
 #include "compiler/stdlib/x86_intrinsics.hpp"
 
 namespace ferry::compiler {
@@ -148,6 +149,7 @@ llvm::Value* replacement(llvm::CallBase& call, llvm::StringRef name, llvm::Strin
 bool rewrite_known_calls(llvm::Function& function, llvm::StringRef name) {
   skip_thread_initialisers(function);
   bool changed = name_streams(function);
+  changed |= serialize_regions(function);
   for (llvm::BasicBlock& block : function) {
     for (llvm::Instruction& at : llvm::make_early_inc_range(block)) {
       auto* call = llvm::dyn_cast<llvm::CallInst>(&at);

@@ -4,7 +4,6 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/ExprOpenMP.h>
 #include <clang/AST/StmtCXX.h>
-#include <clang/Basic/SourceManager.h>
 #include <fmt/format.h>
 
 #include "plugin/ast_text.hpp"
@@ -14,11 +13,6 @@
 
 namespace ferry::compiler {
 namespace {
-
-bool shares_iterations(clang::OpenMPDirectiveKind kind) {
-  return clang::isOpenMPWorksharingDirective(kind) || clang::isOpenMPDistributeDirective(kind) ||
-         clang::isOpenMPGenericLoopDirective(kind);
-}
 
 /// Clang's own code round the loop carries out these clauses, whoever runs the iterations.
 bool allows_device(const clang::OMPClause& clause) {
@@ -37,12 +31,11 @@ bool allows_device(const clang::OMPClause& clause) {
 }
 
 directive read_clauses(const clang::OMPLoopDirective& loop, const clang::ASTContext& context) {
-  const clang::SourceManager& files = context.getSourceManager();
-  const clang::PresumedLoc place = files.getPresumedLoc(files.getExpansionLoc(loop.getBeginLoc()));
+  const auto [file, line, column] = place_in_source(context.getSourceManager(), loop.getBeginLoc());
   const clang::OpenMPDirectiveKind kind = loop.getDirectiveKind();
-  directive read{.file = place.getFilename(),
-                 .line = place.getLine(),
-                 .column = place.getColumn(),
+  directive read{.file = file,
+                 .line = line,
+                 .column = column,
                  .is_combined = clang::isOpenMPParallelDirective(kind) || clang::isOpenMPTeamsDirective(kind),
                  .starts_teams = clang::isOpenMPTeamsDirective(kind),
                  .has_reduction = loop.hasClausesOfKind<clang::OMPReductionClause>(),
@@ -140,7 +133,8 @@ std::int64_t number_in_macro(clang::Preprocessor& macros, llvm::StringRef name, 
 
 class loop_marker_maker {
  public:
-  loop_marker_maker(clang::ASTContext& context, clang::Preprocessor& macros) : context_(context) {
+  loop_marker_maker(clang::ASTContext& context, clang::Preprocessor& macros, llvm::DenseSet<const clang::Stmt*>& marked)
+      : context_(context), marked_(marked) {
     limits_.recursion_depth = number_in_macro(macros, "FERRY_RECURSION_DEPTH", 1, limits_.recursion_depth);
     limits_.scratch_bytes = number_in_macro(macros, "FERRY_SCRATCH_BYTES", 0, limits_.scratch_bytes);
     clang::FunctionProtoType::ExtProtoInfo details;
@@ -211,22 +205,43 @@ class loop_marker_maker {
   }
 
   clang::ASTContext& context_;
+  llvm::DenseSet<const clang::Stmt*>& marked_;
   module::loop_traits limits_;
   clang::FunctionDecl* marker_;
-  llvm::DenseSet<const clang::Stmt*> marked_;
 };
 
 }  // namespace
 
-void mark_loops(clang::ASTContext& context, clang::Preprocessor& macros,
-                llvm::ArrayRef<clang::OMPLoopDirective*> loops) {
+bool shares_iterations(const clang::OMPLoopDirective& loop) {
+  const clang::OpenMPDirectiveKind kind = loop.getDirectiveKind();
+  return clang::isOpenMPWorksharingDirective(kind) || clang::isOpenMPDistributeDirective(kind) ||
+         clang::isOpenMPGenericLoopDirective(kind);
+}
+
+void loop_marks::add(clang::ASTContext& context, llvm::ArrayRef<clang::OMPLoopDirective*> loops) {
   if (loops.empty()) return;
-  loop_marker_maker markers(context, macros);
+  loop_marker_maker markers(context, macros_, marked_);
   for (clang::OMPLoopDirective* loop : loops) {
-    if (shares_iterations(loop->getDirectiveKind()) &&
-        !loop->getInnermostCapturedStmt()->getCapturedDecl()->isDependentContext())
+    if (shares_iterations(*loop) && !loop->getInnermostCapturedStmt()->getCapturedDecl()->isDependentContext())
       markers.mark(*loop);
   }
+}
+
+void loop_marks::add_early(const clang::Decl& parsed) {
+  constexpr unsigned first_late_version = 50;
+  clang::ASTContext& context = parsed.getASTContext();
+  const unsigned version = context.getLangOpts().OpenMP;
+  if (version == 0 || version >= first_late_version || context.getDiagnostics().hasErrorOccurred()) return;
+  if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl, clang::ExportDecl>(parsed)) {
+    for (const clang::Decl* inner : llvm::cast<clang::DeclContext>(parsed).noload_decls()) add_early(*inner);
+  }
+  const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&parsed);
+  if (function == nullptr || !function->doesThisDeclarationHaveABody() || function->isTemplated()) return;
+  std::vector<clang::OMPLoopDirective*> loops;
+  walk(function->getBody(), [&](clang::Stmt& at) {
+    if (auto* loop = llvm::dyn_cast<clang::OMPLoopDirective>(&at)) loops.push_back(loop);
+  });
+  add(context, loops);
 }
 
 }  // namespace ferry::compiler

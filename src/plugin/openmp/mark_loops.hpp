@@ -6,9 +6,22 @@
 
 namespace ferry::compiler {
 
-/// Puts a marker into the body of each of these that shares its iterations among threads. Under OpenMP 5, Clang
-/// generates all code at the end of the file, so this may come after all templates are instantiated.
-void mark_loops(clang::ASTContext& context, clang::Preprocessor& macros,
-                llvm::ArrayRef<clang::OMPLoopDirective*> loops);
+bool shares_iterations(const clang::OMPLoopDirective& loop);
+
+/// Puts a marker into the body of each loop that shares its iterations among threads.
+class loop_marks {
+ public:
+  explicit loop_marks(clang::Preprocessor& macros) : macros_(macros) {}
+
+  /// From OpenMP 5 on, Clang generates all code at the end of the file, so this may come after all templates are
+  /// instantiated.
+  void add(clang::ASTContext& context, llvm::ArrayRef<clang::OMPLoopDirective*> loops);
+  /// Before that, it generates a function that other files can call as soon as the parser hands it over.
+  void add_early(const clang::Decl& parsed);
+
+ private:
+  clang::Preprocessor& macros_;
+  llvm::DenseSet<const clang::Stmt*> marked_;
+};
 
 }  // namespace ferry::compiler

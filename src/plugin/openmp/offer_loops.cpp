@@ -35,9 +35,7 @@ llvm::GlobalVariable* add_site(llvm::Module& host, const directive& pragma, llvm
 }
 
 llvm::GlobalVariable* refuse(llvm::Module& host, const directive& pragma) {
-  return add_site(host, pragma,
-                  embed_refusal(host, {pragma.file, static_cast<int>(pragma.line)}, pragma.column, pragma.objection),
-                  {});
+  return add_site(host, pragma, embed_refusal(host, {pragma.file, pragma.line, pragma.column}, pragma.objection), {});
 }
 
 /// Computes before the loop what the body computes anew at each iteration.

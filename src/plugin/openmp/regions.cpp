@@ -87,7 +87,7 @@ llvm::Function* with_team(llvm::Function& microtask) {
   parameters.insert(parameters.begin() + team_parameter, ir.getPtrTy());
   llvm::Function* outer = llvm::Function::createWithDefaultAttr(
       llvm::FunctionType::get(ir.getVoidTy(), parameters, false), llvm::GlobalValue::InternalLinkage, 0,
-      "ferry.openmp.team", microtask.getParent());
+      microtask.getName() + ".team", microtask.getParent());
   outer->setDoesNotThrow();
   ir.SetInsertPoint(llvm::BasicBlock::Create(ir.getContext(), "", outer));
   llvm::Value* level = nesting_level(ir);

@@ -284,9 +284,9 @@ void lock_across_a_loop() {
 
 void nested_loops() {
   numbers a(n);
-#pragma omp parallel for  // on host
+#pragma omp parallel for  // on device
   for (int row = 0; row < 10; ++row) {
-#pragma omp parallel for  // on host
+#pragma omp parallel for num_threads(2)
     for (int column = 0; column < 10; ++column) a[row * 10 + column] = row;
   }
 #pragma omp parallel for  // on device
@@ -297,6 +297,46 @@ void nested_loops() {
     a[row * 10] = sum;
   }
   EXPECT(is_table_of(a, [](int i) { return i % 10 == 0 ? i : i / 10; }));
+}
+
+int sum_and_last_below(long end) {
+  int sum = 0;
+  long last = 0;
+#pragma omp parallel
+  {
+#pragma omp for schedule(dynamic) reduction(+ : sum)
+    for (long k = 0; k < end; ++k) sum += static_cast<int>(k);
+#pragma omp for schedule(static, 2) lastprivate(last)
+    for (int k = 0; k <= end; ++k) last = k;
+#pragma omp single
+    sum += static_cast<int>(last);
+  }
+  return sum;
+}
+
+void regions_inside_a_body() {
+  numbers a(n);
+#pragma omp parallel for  // on device
+  for (int i = 0; i < n; ++i) a[i] = sum_and_last_below(i);
+  EXPECT(is_table_of(a, [](int i) { return i * (i + 1) / 2; }));
+
+  int total = 0;
+  int* cells = a.data();
+#pragma omp target teams distribute reduction(+ : total) map(cells[ : n])  // on device
+  for (int row = 0; row < 10; ++row) {
+#pragma omp parallel for reduction(+ : total)
+    for (int column = 0; column < 10; ++column) total += cells[row * 10 + column];
+  }
+  EXPECT(total == std::accumulate(a.begin(), a.end(), 0));
+
+#pragma omp parallel for  // on host
+  for (int i = 0; i < n; ++i) {
+#pragma omp parallel num_threads(1)
+    a[i] = omp_get_level();
+  }
+#pragma omp simd
+  for (int i = 1; i < n; ++i) a[i] += i;
+  EXPECT(is_table_of(a, [](int i) { return i + 2; }));
 }
 
 }  // namespace
@@ -317,5 +357,6 @@ int main(int count, char** /*arguments*/) {
   one_thread();
   lock_across_a_loop();
   nested_loops();
+  regions_inside_a_body();
   return failures;
 }
