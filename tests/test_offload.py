@@ -67,10 +67,13 @@ def test_openmp_loops(tmp_path, flags):
     assert re.search(
         rf"helpers.cpp:{line_of(SOURCES / 'helpers.cpp', 'getenv')}{stays}'getenv' has no visible", remarks
     )
+    assert re.findall(r"(\d+):\d+: remark: ferry: the loop is not offered: with `simd` alone", remarks) == [
+        str(line_of(source, "a[i] += i;") - 1)
+    ]
     assert "ferry::" not in remarks
 
 
-@pytest.mark.parametrize("flags", [["-O1"], ["-O2", "-flto"], ["-save-temps=obj"]], ids=" ".join)
+@pytest.mark.parametrize("flags", [["-O1"], ["-O2", "-flto"], ["-save-temps=obj"], ["-fopenmp-version=45"]], ids=" ".join)
 def test_openmp_in_c(tmp_path, flags):
     check_places(build(tmp_path, "-fopenmp", *flags, SOURCES / "arrays.c")[0], SOURCES / "arrays.c")
 
@@ -80,15 +83,20 @@ def test_openmp_on_each_back_end(tmp_path, device):
 
 
 def test_parallel_algorithms(tmp_path):
-    program, _ = build(tmp_path, "-Wno-deprecated-declarations", SOURCES / "policies.cpp")
-    check_places(program, SOURCES / "policies.cpp")
+    source = SOURCES / "policies.cpp"
+    program, remarks = build(tmp_path, "-Wno-deprecated-declarations", source)
+    check_places(program, source)
     run(program)
+    assert re.search(rf"policies.cpp:{line_of(source, 'ALL(names), names[0]')}:3: remark: ", remarks)
+    assert not re.search("(?m)^remark", remarks)
 
 
 def test_parallel_algorithms_in_cpp17(tmp_path):
     source = SOURCES / "policies.cpp"
     program, _ = build(tmp_path, "-std=c++17", "-Wno-deprecated-declarations", "-Wno-unused", source)
-    check_places(program, source, skipped=range(line_of(source, "#if __cplusplus"), line_of(source, "#endif")))
+    text = source.read_text()
+    parts = [[text.count("\n", 0, end) + 1 for end in each.span()] for each in re.finditer("(?s)#if .*?#endif", text)]
+    check_places(program, source, skipped=[line for part in parts for line in range(*part)])
 
 
 def test_without_the_flag_no_loop_is_offered(tmp_path):

@@ -6,7 +6,7 @@
 #include <ferry/algorithms/search.hpp>
 #include <ferry/algorithms/select.hpp>
 #include <ferry/algorithms/sort.hpp>
-#include <ferry/detail/policy_overloads.hpp>
+#include <ferry/detail/policy_loops.hpp>
 #include <span>
 
 namespace ferry::detail::policies {
@@ -66,6 +66,9 @@ It offer_for_place(const Call& call, std::int64_t count, It start, const WithFer
       call.where, count, [&] { return start + (std::to_address(with_ferry()) - std::to_address(start)); }, call);
 }
 
+/// Its loops are compiled, and a refusal of one is no error.
+using offered_job = job<offered<nothing>>;
+
 // Sorts.
 
 template <class Call, stored In, class Compare = std::less<>>
@@ -95,11 +98,60 @@ void inplace_merge(const Call& call, In first, In /*middle*/, In last, const Com
   policies::stable_sort(call, first, last, compare);
 }
 
+template <class T, class Compare>
+class job_with_spare_keys : public job<T, Compare> {
+ public:
+  using job<T, Compare>::job;
+
+  sequence spare_keys(std::int64_t count) {
+    return this->make_scratch({.element_size = sizeof(T), .alignment = alignof(T)}, count, false);
+  }
+};
+
+template <class In, class T, class Compare>
+T* copy_least(std::span<In> in, std::span<T> out, const Compare& compare) {
+  job_with_spare_keys<T, Compare> job("partial_sort_copy", in, out);
+  const std::int64_t count = std::ssize(in);
+  const auto from = job.read(in, count);
+  const sequence keys = job.spare_keys(count);
+  const cells<T> sorted(keys);
+  detail::each(job, count, [&](auto i) { sorted.put(i, from[i]); });
+  detail::sort_checked<T, nothing>(job, keys, {}, count, compare);
+  const std::int64_t kept = std::min(count, std::ssize(out));
+  const auto to = job.write(out, kept);
+  detail::each(job, kept, [&](auto i) { to.put(i, sorted[i]); });
+  job.finish();
+  return out.data() + kept;
+}
+
+template <class Call, stored In, stored_like<In> Out, class Compare = std::less<>>
+Out partial_sort_copy(const Call& call, In first, In last, Out out, Out end, const Compare& compare = {}) {
+  return policies::offer_for_place(call, out == end ? 0 : last - first, out, [&] {
+    return policies::copy_least(policies::span_of(first, last), policies::span_of(out, end), marked_test<In>(compare));
+  });
+}
+
 template <class Call, stored In, stored_like<In> Other, stored_like<In> Out, class Compare = std::less<>>
 Out merge(const Call& call, In first, In last, Other other, Other end, Out out, const Compare& compare = {}) {
   return policies::offer_for_place(call, (last - first) + (end - other), out, [&] {
     return ferry::merge(policies::span_of(first, last), policies::span_of(other, end), std::to_address(out),
                         marked_test<In>(compare));
+  });
+}
+
+template <class Call, stored In>
+In rotate(const Call& call, In first, In middle, In last) {
+  const std::int64_t count = last - first;
+  const std::int64_t shift = middle - first;
+  return policies::offer_for_place(call, shift == 0 || shift == count ? 0 : count, first, [&] {
+    auto all = policies::span_of(first, last);
+    offered_job job("rotate", all);
+    const auto from = job.read(all, count);
+    const auto to = job.write(all, count);
+    detail::each(job, count,
+                 [&](std::int64_t i) { to.put(i, from[i < count - shift ? i + shift : i + shift - count]); });
+    job.finish();
+    return all.data() + (count - shift);
   });
 }
 
@@ -151,6 +203,61 @@ Out exclusive_scan(const Call& call, In first, In last, Out out, const T& init, 
   return policies::offer_for_place(call, last - first, out, [&] {
     return ferry::exclusive_scan(policies::span_of(first, last), std::to_address(out), init, marked<In>(op));
   });
+}
+
+template <class In, class Function>
+using term_of = std::decay_t<std::invoke_result_t<Function&, reference_of<In>>>;
+
+template <class T, class In, class Out, class Function>
+concept scans_terms_as = scans_as<T, T*, Out> && can_fold<T, term_of<In, Function>>();
+
+/// The terms are stored first, since a scan may load each twice. `result(op, i, scanned)` gives each output.
+template <class T, detail::stored Stored, class Call, class In, class Out, class Op, class Function, class Result>
+Out scan_terms(const Call& call, In first, In last, Out out, const Op& op, const Function& function,
+               const Result& result) {
+  const std::int64_t count = policies::length(first, last);
+  return policies::offer_for_place(call, count, out, [&] {
+    auto start = std::to_address(out);
+    offered_job job("transform_scan", start);
+    const auto terms = job.scratch_cells<T>(count);
+    detail::each(job, count,
+                 [&, first](std::int64_t i) { terms.put(i, detail::call_own(function, *policies::after(first, i))); });
+    const auto to = job.write(start, count);
+    const offered<const Op&> joins{op};
+    detail::scan<scan_shape<nothing, T, nothing, Stored>>(
+        job, count, [&](std::int64_t i) { return scan_input{nothing(), terms[i], nothing()}; }, joins,
+        [&](std::int64_t i, const auto& scanned) { to.put(i, result(joins, i, scanned)); }, {.may_stream = true});
+    job.finish();
+    return start + count;
+  });
+}
+
+template <class Call, class In, class Out, class Op, class Function, class = input<In>>
+  requires scans_terms_as<term_of<In, Function>, In, Out, Function>
+Out transform_inclusive_scan(const Call& call, In first, In last, Out out, const Op& op, const Function& function) {
+  return scan_terms<term_of<In, Function>, detail::stored::after>(
+      call, first, last, out, op, function,
+      [](const auto& /*op*/, auto /*index*/, const auto& scanned) { return scanned.after; });
+}
+
+template <class Call, class In, class Out, class Op, class Function, scans_terms_as<In, Out, Function> T,
+          class = input<In>>
+Out transform_inclusive_scan(const Call& call, In first, In last, Out out, const Op& op, const Function& function,
+                             const T& init) {
+  return scan_terms<T, detail::stored::after>(call, first, last, out, op, function,
+                                              [init](const auto& joins, auto /*index*/, const auto& scanned) {
+                                                return detail::after_init(init, joins, scanned.after);
+                                              });
+}
+
+template <class Call, class In, class Out, class Op, class Function, scans_terms_as<In, Out, Function> T,
+          class = input<In>>
+Out transform_exclusive_scan(const Call& call, In first, In last, Out out, const T& init, const Op& op,
+                             const Function& function) {
+  return scan_terms<T, detail::stored::before_too>(call, first, last, out, op, function,
+                                                   [init](const auto& joins, auto i, const auto& scanned) {
+                                                     return detail::from_init(init, joins, i == 0, scanned.before);
+                                                   });
 }
 
 // Selections.
@@ -219,6 +326,40 @@ In partition(const Call& call, In first, In last, const Predicate& predicate) {
   return policies::stable_partition(call, first, last, predicate);
 }
 
+/// Returns how many passed.
+template <class In, class T, class Test>
+std::int64_t copy_apart(std::span<In> in, T* passed, T* failed, const Test& test) {
+  job<Test> job("partition_copy", in, passed, failed);
+  const std::int64_t count = std::ssize(in);
+  const auto from = job.read(in, count);
+  const auto copy = [&](const auto& passes) {
+    // Nothing past the last element of either output need be the program's.
+    const std::int64_t passing = detail::count_where(job, count, passes);
+    const auto to_passed = job.write(passed, passing);
+    const auto to_failed = job.write(failed, count - passing);
+    detail::scan<scan_shape<bool, nothing, T>>(
+        job, count, [&](std::int64_t i) { return scan_input{passes(i), nothing(), from[i]}; }, nothing(),
+        [&](std::int64_t i, const auto& scanned) {
+          scanned.flag ? to_passed.put(scanned.flags_before, scanned.payload)
+                       : to_failed.put(i - scanned.flags_before, scanned.payload);
+        });
+    job.finish();
+    return passing;
+  };
+  return detail::with_steady_answers(job, count, [&](std::int64_t i) { return test(from[i]); }, copy);
+}
+
+template <class Call, stored In, stored_like<In> Passed, stored_like<In> Failed, class Predicate>
+std::pair<Passed, Failed> partition_copy(const Call& call, In first, In last, Passed passed, Failed failed,
+                                         const Predicate& predicate) {
+  const auto with_ferry = [&] {
+    const std::int64_t passing = policies::copy_apart(policies::span_of(first, last), std::to_address(passed),
+                                                      std::to_address(failed), policies::as_test(predicate));
+    return std::pair(passed + passing, failed + (last - first - passing));
+  };
+  return detail::offer_call(call.where, last - first, with_ferry, call);
+}
+
 }  // namespace ferry::detail::policies
 
 #define FERRY_OVERLOAD_RANGE_MIDDLE(name)                                                 \
@@ -235,10 +376,9 @@ FERRY_OVERLOAD_RANGE_1(stable_sort)
 FERRY_OVERLOAD_RANGE_MIDDLE(partial_sort)
 FERRY_OVERLOAD_RANGE_MIDDLE(nth_element)
 FERRY_OVERLOAD_RANGE_MIDDLE(inplace_merge)
-FERRY_OVERLOAD(merge, (class In, class Other, class Out), (In first, In last, Other other, Other end, Out out),
-               (first, last, other, end, out))
-FERRY_OVERLOAD(merge, (class In, class Other, class Out, class A),
-               (In first, In last, Other other, Other end, Out out, A a), (first, last, other, end, out, a))
+FERRY_OVERLOAD_TWO_RANGES(partial_sort_copy)
+FERRY_OVERLOAD_TWO_RANGES_OUT(merge)
+FERRY_OVERLOAD(rotate, (class In), (In first, In middle, In last), (first, middle, last))
 
 FERRY_OVERLOAD_RANGE(min_element)
 FERRY_OVERLOAD_RANGE_1(min_element)
@@ -252,6 +392,9 @@ FERRY_OVERLOAD_RANGE_2(inclusive_scan)
 FERRY_OVERLOAD_RANGE_3(inclusive_scan)
 FERRY_OVERLOAD_RANGE_2(exclusive_scan)
 FERRY_OVERLOAD_RANGE_3(exclusive_scan)
+FERRY_OVERLOAD_RANGE_3(transform_inclusive_scan)
+FERRY_OVERLOAD_RANGE_4(transform_inclusive_scan)
+FERRY_OVERLOAD_RANGE_4(transform_exclusive_scan)
 
 FERRY_OVERLOAD_RANGE_2(copy_if)
 FERRY_OVERLOAD_RANGE_2(remove_copy_if)
@@ -265,6 +408,7 @@ FERRY_OVERLOAD_RANGE(unique)
 FERRY_OVERLOAD_RANGE_1(unique)
 FERRY_OVERLOAD_RANGE_1(stable_partition)
 FERRY_OVERLOAD_RANGE_1(partition)
+FERRY_OVERLOAD_RANGE_3(partition_copy)
 
 }  // namespace std
 // NOLINTEND(bugprone-std-namespace-modification,cert-dcl58-cpp,performance-unnecessary-value-param)

@@ -50,12 +50,15 @@ void each_index(const Call& call, std::int64_t count, const Body& body) {
   detail::offer_each<index_for<It>>(call.where, count, body, call);
 }
 
+struct least {
+  std::int64_t operator()(std::int64_t left, std::int64_t right) const { return right < left ? right : left; }
+};
+
 /// The first index at which `test` holds, or `count`. `as_written` gives it too.
 template <class It, class Test, class Written>
 std::int64_t first_index(call_place where, std::int64_t count, const Test& test, const Written& as_written) {
-  const auto least = [](std::int64_t left, std::int64_t right) { return right < left ? right : left; };
   return detail::offer_fold<index_for<It>>(
-      where, count, count, least, [test, count](auto i) { return test(i) ? std::int64_t{i} : count; }, as_written);
+      where, count, count, least(), [test, count](auto i) { return test(i) ? std::int64_t{i} : count; }, as_written);
 }
 
 template <class It, class Call, class Test>
@@ -173,6 +176,21 @@ Out fill_n(const Call& call, Out out, Size size, const T& value) {
 template <class Call, class Out, class T, class = output<Out>>
 void fill(const Call& call, Out first, Out last, const T& value) {
   policies::fill_n(call, first, policies::length(first, last), value);
+}
+
+/// A generator that changes itself, as a counter does, would start afresh in each copy. So it is left to the library.
+template <class Call, class Out, class Size, class Generator, class = output<Out>,
+          class = std::enable_if_t<std::is_invocable_v<const Generator&>>>
+Out generate_n(const Call& call, Out out, Size size, const Generator& generator) {
+  const auto count = std::max<std::int64_t>(static_cast<std::int64_t>(size), 0);
+  each_index<Out>(call, count, [out, &generator](auto i) { FERRY_AT(out, i) = detail::call_own(generator); });
+  return policies::after(out, count);
+}
+
+template <class Call, class Out, class Generator>
+auto generate(const Call& call, Out first, Out last, const Generator& generator)
+    -> decltype(void(policies::generate_n(call, first, 0, generator))) {
+  policies::generate_n(call, first, policies::length(first, last), generator);
 }
 
 template <class Call, class Out, class Predicate, class T, class = output<Out>>
@@ -392,7 +410,8 @@ In is_heap_until(const Call& call, In first, In last, const Compare& compare = {
 
 template <class Call, class In, class Compare = std::less<>, class = input<In>>
 bool is_heap(const Call& call, In first, In last, const Compare& compare = {}) {
-  return holds_for_all<In>(call, policies::length(first, last), policies::negated(policies::test_of_parent(first, compare)));
+  return holds_for_all<In>(call, policies::length(first, last),
+                           policies::negated(policies::test_of_parent(first, compare)));
 }
 
 template <class Call, class In, class Other, class Predicate = std::equal_to<>, class = input<In>, class = input<Other>>
@@ -405,16 +424,65 @@ In find_first_of(const Call& call, In first, In last, Other other, Other end, co
   });
 }
 
-template <class Call, class In, class Other, class Predicate = std::equal_to<>, class = input<In>, class = input<Other>>
-In search(const Call& call, In first, In last, Other other, Other end, const Predicate& predicate = {}) {
+/// Whether all of the other range stands at an index.
+template <class In, class Other, class Predicate>
+auto test_of_match(In first, In last, Other other, Other end, const Predicate& predicate) {
   const std::int64_t wanted = policies::length(other, end);
-  return policies::find_where(call, first, last, [=, last_start = policies::length(first, last) - wanted](auto i) {
+  return [=, last_start = policies::length(first, last) - wanted](auto i) {
     if (i > last_start) return false;
     for (std::int64_t k = 0; k < wanted; ++k) {
       if (!detail::call_own(predicate, FERRY_AT(first, i + k), FERRY_AT(other, k))) return false;
     }
     return true;
+  };
+}
+
+template <class Call, class In, class Other, class Predicate = std::equal_to<>, class = input<In>, class = input<Other>>
+In search(const Call& call, In first, In last, Other other, Other end, const Predicate& predicate = {}) {
+  return policies::find_where(call, first, last, policies::test_of_match(first, last, other, end, predicate));
+}
+
+template <class Call, class In, class Other, class Predicate = std::equal_to<>, class = input<In>, class = input<Other>>
+In find_end(const Call& call, In first, In last, Other other, Other end, const Predicate& predicate = {}) {
+  if (policies::length(other, end) == 0) return last;
+  const std::int64_t count = policies::length(first, last);
+  const auto mirrored = [count](std::int64_t i) { return i == count ? count : count - 1 - i; };
+  const auto test = [count, matches = policies::test_of_match(first, last, other, end, predicate)](auto i) {
+    return matches(count - 1 - i);
+  };
+  const auto as_written = [&] { return mirrored(policies::length(first, call())); };
+  return policies::after(first, mirrored(first_index<In>(call.where, count, test, as_written)));
+}
+
+template <class Call, class In, class Size, class T, class Predicate = std::equal_to<>, class = input<In>>
+In search_n(const Call& call, In first, In last, Size size, const T& value, const Predicate& predicate = {}) {
+  const auto wanted = static_cast<std::int64_t>(size);
+  if (wanted <= 0) return first;
+  const auto matches = [first, &predicate, own = policies::kept(value)](std::int64_t i) {
+    return static_cast<bool>(detail::call_own(predicate, FERRY_AT(first, i), own()));
+  };
+  return policies::find_where(call, first, last, [=, last_start = policies::length(first, last) - wanted](auto i) {
+    // Only the start of a run walks along it, which keeps the work linear.
+    if (i > last_start || (i > 0 && matches(i - 1))) return false;
+    for (std::int64_t k = 0; k < wanted; ++k) {
+      if (!matches(i + k)) return false;
+    }
+    return true;
   });
+}
+
+template <class Call, class In, class Other, class Compare = std::less<>, class = input<In>, class = input<Other>>
+bool lexicographical_compare(const Call& call, In first, In last, Other other, Other end, const Compare& compare = {}) {
+  // A difference is twice its index, plus one if it says no. So the least is the first, and the lengths come last.
+  const std::int64_t count = std::min(policies::length(first, last), policies::length(other, end));
+  const std::int64_t by_length = 2 * count + (count < policies::length(other, end) ? 0 : 1);
+  const auto difference = [by_length, is_less = policies::test_of(first, other, compare),
+                           is_greater = policies::test_of(other, first, compare)](auto i) {
+    if (is_less(i)) return 2 * std::int64_t{i};
+    return is_greater(i) ? 2 * std::int64_t{i} + 1 : by_length;
+  };
+  const auto as_written = [&] { return std::int64_t{call() ? 0 : 1}; };
+  return detail::offer_fold<index_for<In>>(call.where, count, by_length, least(), difference, as_written) % 2 == 0;
 }
 
 template <class Call, class In, class Other, class Predicate>
@@ -447,16 +515,18 @@ std::pair<In, Other> mismatch(const Call& call, In first, In last, Other other, 
 namespace std {
 
 FERRY_OVERLOAD_RANGE_1(for_each)
-FERRY_OVERLOAD(for_each_n, (class In, class Size, class A), (In first, Size size, A a), (first, size, a))
+FERRY_OVERLOAD_COUNTED_1(for_each_n)
 FERRY_OVERLOAD_RANGE_2(transform)
 FERRY_OVERLOAD_RANGE_3(transform)
 FERRY_OVERLOAD_RANGE_1(copy)
-FERRY_OVERLOAD(copy_n, (class In, class Size, class A), (In first, Size size, A a), (first, size, a))
+FERRY_OVERLOAD_COUNTED_1(copy_n)
 FERRY_OVERLOAD_RANGE_1(move)
 FERRY_OVERLOAD_RANGE_1(reverse_copy)
 FERRY_OVERLOAD(rotate_copy, (class In, class Out), (In first, In middle, In last, Out out), (first, middle, last, out))
 FERRY_OVERLOAD_RANGE_VALUE(fill)
-FERRY_OVERLOAD(fill_n, (class Out, class Size, class T), (Out out, Size size, const T& value), (out, size, value))
+FERRY_OVERLOAD_COUNTED_VALUE(fill_n)
+FERRY_OVERLOAD_RANGE_1(generate)
+FERRY_OVERLOAD_COUNTED_1(generate_n)
 FERRY_OVERLOAD(replace, (class In, class T), (In first, In last, const T& old, const T& value),
                (first, last, old, value))
 FERRY_OVERLOAD(replace_if, (class In, class A, class T), (In first, In last, A a, const T& value),
@@ -501,6 +571,12 @@ FERRY_OVERLOAD_RANGE(is_heap)
 FERRY_OVERLOAD_RANGE_1(is_heap)
 FERRY_OVERLOAD_TWO_RANGES(find_first_of)
 FERRY_OVERLOAD_TWO_RANGES(search)
+FERRY_OVERLOAD_TWO_RANGES(find_end)
+FERRY_OVERLOAD(search_n, (class In, class Size, class T), (In first, In last, Size size, const T& value),
+               (first, last, size, value))
+FERRY_OVERLOAD(search_n, (class In, class Size, class T, class A), (In first, In last, Size size, const T& value, A a),
+               (first, last, size, value, a))
+FERRY_OVERLOAD_TWO_RANGES(lexicographical_compare)
 FERRY_OVERLOAD_RANGE_1(mismatch)
 FERRY_OVERLOAD_RANGE_2(mismatch)
 FERRY_OVERLOAD_TWO_RANGES(mismatch)

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <execution>
 #include <list>
+#include <memory>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -138,9 +139,9 @@ void folds() {
   SAME(find_if_not, ALL(a), [](int x) { return x < 99; });     // on device
   SAME(adjacent_find, ALL(b));                                 // on device
   SAME(is_sorted_until, ALL(a));                               // on device
-  SAME(is_heap_until, b.begin() + 47, b.end());  // on device
+  SAME(is_heap_until, b.begin() + 47, b.end());                // on device
   SAME(find_first_of, ALL(a), b.begin() + 9, b.begin() + 12);  // on device
-  SAME(search, ALL(a), b.begin() + 30, b.begin() + 34);  // on device
+  SAME(search, ALL(a), b.begin() + 30, b.begin() + 34);        // on device
   SAME(mismatch, ALL(a), b.begin());                           // on device
 }
 
@@ -164,6 +165,60 @@ void scans_and_sorts() {
 #endif
 }
 
+/// The ranges of `a` and `b` have these lengths. They are empty, equal in part, and longer than each other.
+constexpr std::pair<int, int> lengths[] = {{0, 0}, {0, 3}, {3, 0}, {1, 1}, {2, 5}, {5, 2}, {90, 4}, {50, 50}, {61, 90}};
+#define A a.begin(), a.begin() + n
+#define B b.begin(), b.begin() + m
+
+struct seven {
+  int value = 7;
+};
+
+void searches_of_any_length(int n, int m) {
+  const auto is_as_odd = [](int x, int y) { return is_odd(x) == is_odd(y); };
+  SAME(find_end, A, B, is_as_odd);                              // on device
+  SAME(search_n, A, m, 1, [](int x, int y) { return x > y; });  // on device
+  SAME(lexicographical_compare, A, B);                          // on device
+  SAME(lexicographical_compare, B, A, by_threes);               // on device
+}
+
+void raw_memory_of_any_length(int n, int m) {
+  SAME(generate, A, [m] { return m; });         // on device
+  SAME(uninitialized_move, A, out.begin());     // on device
+  SAME(uninitialized_fill_n, a.begin(), n, m);  // on device
+  SAME(uninitialized_value_construct, A);       // on device
+  std::vector<seven> sevens(n + 1, {0});
+  std::uninitialized_default_construct(par, sevens.begin(), sevens.end() - 1);  // on device
+  EXPECT(std::count_if(ALL(sevens), [](seven each) { return each.value == 7; }) == n);
+}
+
+#if __cplusplus >= 202002L
+void scans_and_moves_of_any_length(int n, int m) {
+  const auto later = [](int x, int y) { return y != 0 ? y : x; };
+  SAME(transform_inclusive_scan, A, a.begin(), later, [](int x) { return x % 3; });  // on device
+  SAME(transform_inclusive_scan, A, out.begin(), std::plus<>(), is_odd, 5L);         // on device
+  SAME(transform_exclusive_scan, counter{0}, counter{n}, out.begin(), m, later,
+       [&](int i) { return a[i]; });                                                // on device
+  SAME(partition_copy, A, out.begin(), b.end() - n, [m](int x) { return x < m; });  // on device
+  SAME(rotate, a.begin(), a.begin() + std::min(m, n), a.begin() + n);               // on device
+  SAME(partial_sort_copy, A, B);                                                    // on device
+}
+
+/// Equal elements differ in their low bits, which shows the range and the place that each was taken from.
+void sets_of_any_length(int n, int m) {
+  const auto by_key = [](int x, int y) { return x / 256 < y / 256; };
+  numbers left(n);
+  numbers right(m);
+  for (int i = 0; i < n; ++i) left[i] = i * i / 300 * 256 + i;
+  for (int i = 0; i < m; ++i) right[i] = i / 3 * 256 + 128 + i;
+  SAME(set_union, ALL(left), ALL(right), out.begin(), by_key);                 // on device
+  SAME(set_intersection, ALL(left), ALL(right), out.begin(), by_key);          // on device
+  SAME(set_difference, ALL(left), ALL(right), out.begin(), by_key);            // on device
+  SAME(set_symmetric_difference, ALL(left), ALL(right), out.begin(), by_key);  // on device
+  SAME(includes, ALL(left), ALL(right), by_key);                               // on device
+}
+#endif
+
 void for_the_host() {
   const auto by_name = [](int x, int y) { return std::getenv("NO_SUCH_VARIABLE") == nullptr && x > y; };
   SAME(stable_sort, ALL(a), by_name);
@@ -171,6 +226,7 @@ void for_the_host() {
   std::vector<std::string> names(9);
   std::for_each(par, ALL(names), [](std::string& each) { each.assign(40, 'x'); });  // on host
   EXPECT(names[8].size() == 40);
+  std::fill(par, ALL(names), names[0] + 'y');  // on host
   std::list<int> linked{1, 2, 3};
   EXPECT(std::reduce(par, ALL(linked)) == 6);
   std::vector<bool> bits(9);
@@ -184,6 +240,14 @@ int main() {
   loops();
   folds();
   scans_and_sorts();
+  for (const auto& [n, m] : lengths) {
+    searches_of_any_length(n, m);
+    raw_memory_of_any_length(n, m);
+#if __cplusplus >= 202002L
+    scans_and_moves_of_any_length(n, m);
+    sets_of_any_length(n, m);
+#endif
+  }
   for_the_host();
   return failures;
 }
