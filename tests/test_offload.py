@@ -73,7 +73,9 @@ def test_openmp_loops(tmp_path, flags):
     assert "ferry::" not in remarks
 
 
-@pytest.mark.parametrize("flags", [["-O1"], ["-O2", "-flto"], ["-save-temps=obj"], ["-fopenmp-version=45"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "flags", [["-O1"], ["-O2", "-flto"], ["-save-temps=obj"], ["-fopenmp-version=45"]], ids=" ".join
+)
 def test_openmp_in_c(tmp_path, flags):
     check_places(build(tmp_path, "-fopenmp", *flags, SOURCES / "arrays.c")[0], SOURCES / "arrays.c")
 
@@ -115,10 +117,17 @@ def test_a_bodys_limits_can_be_set(tmp_path):
 
 
 def test_auto_opens_a_gpu_only_when_it_may_pay(heat):
-    small = run(heat, "20", FERRY_TRACE=1, LD_DEBUG="files", **fake("gpu")).stderr
+    small = run(heat, "20", FERRY_TRACE=1, LD_DEBUG="files", OMP_NUM_THREADS=1, **fake("gpu")).stderr
     assert "too short to pay for opening a GPU" in small
     assert "libpocl" not in small
     assert re.search(r"opencl:0 launch", run(heat, "1200", FERRY_TRACE=1, **fake("gpu")).stderr)
+
+
+@pytest.mark.skipif(any(map(os.path.exists, ["/dev/nvidiactl", "/dev/dri", "/dev/dxg"])), reason="there is a GPU")
+def test_auto_loads_no_driver_for_a_short_program_without_a_gpu(heat):
+    said = run(heat, "400", FERRY_TRACE=1, LD_DEBUG="files", OMP_NUM_THREADS=1).stderr
+    assert "the system shows no GPU" in said
+    assert "libpocl" not in said
 
 
 def test_a_missing_device_is_an_error(heat):

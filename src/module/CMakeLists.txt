@@ -6,8 +6,8 @@ ferry_embed(ferry_dialect opencl_prelude dialect/opencl.cl)
 
 function(add_module_library name)
   add_library(${name} STATIC
-    compile_request.cpp dump.cpp expression.cpp hash.cpp hooks.cpp linear_bounds.cpp module.cpp nest.cpp
-    prelude.cpp signature.cpp validate.cpp)
+    compile_request.cpp dump.cpp expression.cpp hash.cpp hooks.cpp linear_bounds.cpp module.cpp most_steps.cpp
+    nest.cpp prelude.cpp signature.cpp validate.cpp)
   target_link_libraries(${name} PUBLIC ferry_internal ${ARGN} PRIVATE ferry_dialect fmt::fmt nlohmann_json::nlohmann_json)
 endfunction()
 

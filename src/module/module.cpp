@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include <set>
+#include "module/most_steps.hpp"
 #include "module/shared_json.hpp"
 #include "module/validate.hpp"
 
@@ -143,6 +144,7 @@ std::vector<int> scalars_in_accesses(const module& code) {
 std::string serialize(const module& code) {
   json out = code;
   out["format"] = format_version;
+  out[most_steps_key] = most_steps_of(code);
   return out.dump(-1, ' ', false, json::error_handler_t::replace);  // a path need not be UTF-8
 }
 

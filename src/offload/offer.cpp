@@ -1,5 +1,6 @@
 #include "offload/offer.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
@@ -8,12 +9,14 @@
 #include <optional>
 
 #include "loops/loops.hpp"
+#include "module/most_steps.hpp"
 #include "module/offered_words.hpp"
 #include "runtime/devices/device.hpp"
 #include "runtime/devices/registry.hpp"
 #include "runtime/launch/host_call.hpp"
 #include "runtime/launch/placement.hpp"
 #include "runtime/launch/workload.hpp"
+#include "support/os/gpu_files.hpp"
 #include "support/os/process.hpp"
 #include "support/trace.hpp"
 
@@ -23,6 +26,8 @@ namespace {
 /// A shorter call would gain nothing on a GPU, however often it came.
 constexpr double shortest_gainful_call = 50e-6;
 constexpr double seconds_worth_opening = 20e-3;
+/// Loading a CPU's driver only to find no GPU takes tens of milliseconds, which is under a tenth of this.
+constexpr double seconds_worth_looking_in_vain = 0.5;
 constexpr std::string_view too_little_work = "the loops so far are too short to pay for opening a GPU";
 
 std::atomic<double> gainful_seconds = 0;
@@ -35,7 +40,17 @@ struct host_run {
 };
 thread_local host_run present_run;
 
-bool is_gpu_wanted() { return gainful_seconds.load(std::memory_order_relaxed) >= seconds_worth_opening; }
+bool is_gpu_likely() {
+  static const bool is_likely = runtime::has_gpu_files();
+  return is_likely;
+}
+
+bool is_gpu_wanted() {
+  return gainful_seconds.load(std::memory_order_relaxed) >=
+         (is_gpu_likely() ? seconds_worth_opening : seconds_worth_looking_in_vain);
+}
+
+bool is_device_settled() { return is_gpu_wanted() || runtime::named_device(nullptr) != nullptr; }
 
 }  // namespace
 
@@ -56,17 +71,38 @@ bool offer_history::is_wanted(const char* refusal) {
   if (named != nullptr && named->is_host()) return decline("the host was asked for");
   if (named == nullptr && is_gpu_wanted() && runtime::automatic_device().is_host()) return decline("there is no GPU");
   const std::uint64_t call = calls_.fetch_add(1, std::memory_order_relaxed);
-  if (named == nullptr && !is_gpu_wanted() && call < next_estimate_) return decline(too_little_work);
+  if (named == nullptr && !is_gpu_wanted()) {
+    // Estimates can be many times too high, so only measured time counts here.
+    if (!is_gpu_likely()) return decline("the system shows no GPU");
+    if (call < next_estimate_) return decline(too_little_work);
+  }
   return call >= end_of_pause_;
 }
 
-bool offer_history::may_use_device(const std::function<double()>& seconds) {
-  if (is_gpu_wanted() || runtime::named_device(nullptr) != nullptr) return true;
+bool offer_history::is_long_enough(double seconds) {
   // The calls in between are measured, which costs less.
   next_estimate_ = 2 * calls_;
-  const double estimate = seconds();
-  if (estimate < shortest_gainful_call || gainful_seconds + estimate < seconds_worth_opening)
-    return decline(too_little_work);
+  return (seconds >= shortest_gainful_call && gainful_seconds + seconds >= seconds_worth_opening) ||
+         decline(too_little_work);
+}
+
+bool offer_history::is_worth_estimating(const detail::embedded_module& image, std::uint64_t iterations) {
+  if (is_device_settled()) return true;
+  const auto steps = static_cast<double>(module::most_steps_in(image.module));
+  if (steps > 0) return is_long_enough(runtime::likely_seconds_on_host(steps * static_cast<double>(iterations)));
+  // A program may have scores of short loops with inner ones, as for its halos. Past the first few, they are only
+  // timed.
+  constexpr std::uint64_t few_iterations = 4096;
+  constexpr int most_parsed = 12;
+  static std::atomic<int> parsed = 0;
+  if (iterations >= few_iterations || is_parsed_) return true;
+  is_parsed_ = parsed < most_parsed && parsed++ < most_parsed;
+  return is_parsed_ || is_long_enough(0);
+}
+
+bool offer_history::may_use_device(const std::function<double()>& seconds) {
+  if (is_device_settled()) return true;
+  if (!is_long_enough(seconds())) return false;
   gainful_seconds = seconds_worth_opening;
   return !runtime::automatic_device().is_host() || decline("there is no GPU");
 }
@@ -122,11 +158,20 @@ void offer_history::begin_host_run() const {
   if (present_run.of != this) present_run = {this, runtime::seconds_now(), runtime::trace_event()};
 }
 
-void offer_history::end_host_run() const {
+double offer_history::without_stalls(double seconds) {
+  constexpr std::uint64_t most_calls_between = 8;
+  const std::uint64_t call = calls_;
+  const double seconds_before = last_long_seconds_.exchange(seconds);
+  const bool is_repeated = call - last_long_call_.exchange(call) <= most_calls_between;
+  if (call <= 1 || seconds >= seconds_worth_opening) return seconds;
+  return is_repeated ? std::min(seconds, seconds_before) : 0;
+}
+
+void offer_history::end_host_run() {
   if (present_run.of != this) return;
   present_run.of = nullptr;
   const double seconds = runtime::seconds_now() - present_run.start;
-  if (seconds >= shortest_gainful_call && !is_gpu_wanted()) gainful_seconds += seconds;
+  if (seconds >= shortest_gainful_call && !is_gpu_wanted()) gainful_seconds += without_stalls(seconds);
   if (present_run.timer) present_run.timer->finish();
   if (present_run.event) present_run.event->finish("host", "run", runtime::label_of(where_), 1, "call");
 }

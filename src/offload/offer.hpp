@@ -25,6 +25,8 @@ class offer_history {
 
   /// Whether this call should be offered. It takes some nanoseconds. `refusal` is the compiler's, or null.
   bool is_wanted(const char* refusal);
+  /// Whether an estimate of this call is worth the time that parsing its module takes.
+  bool is_worth_estimating(const detail::embedded_module& image, std::uint64_t iterations);
   /// Whether a device is open, or should be. `seconds` estimates this call's time on the host.
   bool may_use_device(const std::function<double()>& seconds);
 
@@ -36,7 +38,7 @@ class offer_history {
 
   /// These time the program's own run, on the thread that offered it. The first does nothing if that has begun.
   void begin_host_run() const;
-  void end_host_run() const;
+  void end_host_run();
 
   /// Says why this call stays on the host, and returns false.
   bool decline(std::string_view reason) const;
@@ -46,11 +48,18 @@ class offer_history {
  private:
   explicit offer_history(const std::source_location& where) : where_(where) {}
 
+  bool is_long_enough(double seconds);
+  /// What counts of a long call. On a busy machine a short one may seem long, but seldom twice within a few calls.
+  double without_stalls(double seconds);
+
   const std::source_location where_;
   std::atomic<std::uint64_t> calls_ = 0;
   std::atomic<std::uint64_t> next_estimate_ = 0;  ///< This and the next are numbers of calls.
   std::atomic<std::uint64_t> end_of_pause_ = 0;
   std::atomic<std::uint64_t> pause_ = 1;
+  std::atomic<std::uint64_t> last_long_call_ = 0;
+  std::atomic<double> last_long_seconds_ = 0;
+  std::atomic<bool> is_parsed_ = false;
 };
 
 /// For a device that is missing or has failed. The program was written with no handler for that.

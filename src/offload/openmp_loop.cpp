@@ -104,6 +104,7 @@ bool is_wanted(openmp::loop_site& site) { return history_of(site).is_wanted(deta
 void run_arrivals(std::span<arrival* const> team, bool is_combined) {
   const loop_offer& first = *team.front()->offer;
   openmp::loop_site& site = *first.site;
+  if (!history_of(site).is_worth_estimating(*site.image, first.all.last - first.all.first + 1)) return;
   const openmp::loop_layout& layout = site.layout;
   const private_writes writes =
       private_writes_of(runtime::loaded_module::of(*site.image, history_of(site).where()).code(), layout);

@@ -64,7 +64,7 @@ bool offer_loop(call_place where, embedded_module* image, const void* root, std:
   offer_history& history = history_at(where);
   const loop_call call{.root = root, .image = image, .box = {.count = {count, 1, 1}}, .where = history.where()};
   return run_either(history, as_written, [&] {
-    return history.is_wanted(refusal_in(*image)) &&
+    return history.is_wanted(refusal_in(*image)) && history.is_worth_estimating(*image, count) &&
            history.run_on_a_device(call, runtime::promise::independent, result);
   });
 }

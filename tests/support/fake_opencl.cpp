@@ -43,6 +43,11 @@ extern "C" int clock_gettime(clockid_t clock, timespec* now) {
   return 0;
 }
 
+/// The kernel has a file for a GPU.
+extern "C" int access(const char* path, int mode) noexcept {
+  return fakes("gpu") && std::strcmp(path, "/dev/dri") == 0 ? 0 : faccessat(AT_FDCWD, path, mode, 0);
+}
+
 /// How a program says what its own work takes on the made-up clock.
 extern "C" void fake_time_passes(std::int64_t spent) { nanoseconds += spent; }
 

@@ -1,5 +1,6 @@
 #include "module/module.hpp"
 
+#include "module/most_steps.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -12,6 +13,20 @@ TEST(Module, APathThatIsNotUtf8IsStillWritten) {
   const ferry::module::module read = parse(serialize(code));
   EXPECT_EQ(read.hooks.functions, code.hooks.functions);
   EXPECT_THAT(read.sites.at(0).file, testing::EndsWith(".cpp"));
+}
+
+TEST(Module, ItsMostStepsAreReadWithoutParsing) {
+  using ferry::module::operation;
+  const auto steps_with = [](ferry::module::node last_trip) {
+    const ferry::module::access trips{.nodes = {last_trip, {operation::counter, 64, 0, {0, -1, -1}}}, .offset = 1};
+    ferry::module::module code{.hooks = {.functions = R"("most_steps":1)"}};
+    code.steps = 5;
+    code.hooks.loops = {{.steps = 2, .trips = trips}, {.parent = 0, .steps = 3, .trips = trips}};
+    return ferry::module::most_steps_in(serialize(code));
+  };
+  EXPECT_EQ(steps_with({operation::constant, 32, 9}), 5 + 10 * 2 + 100 * 3);
+  EXPECT_EQ(steps_with({operation::constant, 32, -1}), 0);
+  EXPECT_EQ(steps_with({operation::scalar}), 0);
 }
 
 TEST(Module, AnyOtherFormatSaysToRebuild) {

@@ -47,11 +47,16 @@ double likely_seconds_on_host(const detail::loop_call& call) {
   // A loop whose trips come from data is bounded only by the type of its counter.
   constexpr double loosest_bound = 1 << 30;
   constexpr double usual_trips = 16;
-  constexpr double steps_a_second = 2e9;
   loaded_module& loaded = loaded_module::of(call);
   std::vector<double> trips = loaded.trips()(binding(loaded.code(), call), call.box);
   std::ranges::replace_if(trips, [](double each) { return each >= loosest_bound; }, usual_trips);
-  return steps_of(loaded.code(), call.box, trips) / (steps_a_second * host_device().info().compute_units);
+  return likely_seconds_on_host(steps_of(loaded.code(), call.box, trips));
+}
+
+double likely_seconds_on_host(double steps) {
+  // Steps are counted generously and on every branch, so a core does several in a cycle.
+  constexpr double steps_a_second = 1e10;
+  return steps / (steps_a_second * host_device().info().compute_units);
 }
 
 data_costs::data_costs(const bound_call& loop, const device_state& gpu, bool returns_value)

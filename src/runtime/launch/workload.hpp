@@ -13,6 +13,7 @@ namespace ferry::runtime {
 
 /// A rough guess, which needs no device.
 double likely_seconds_on_host(const detail::loop_call& call);
+double likely_seconds_on_host(double steps);
 
 class data_costs {
  public:
