@@ -63,8 +63,11 @@ def test_ferry_target_stops_under_another_compiler(tmp_path):
 def test_the_library_exports_only_public_names():
     symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", BUILD / "lib" / "libferry.so").stdout
     others = [name for name in symbols.split() if not re.match("_Z(Z|T[ISV])?NK?[RO]?5ferry|FERRY_", name)]
-    # The plugin writes calls of these two into programs.
-    assert others == ["ferry_register_loops@@FERRY_1", "ferry_unregister_loops@@FERRY_1"]
+    # The plugin writes calls of these into programs.
+    openmp = [f"openmp_{name}" for name in ("end", "is_wanted", "join", "offer", "offer_in_team")]
+    assert sorted(others) == sorted(
+        f"ferry_{name}@@FERRY_1" for name in [*openmp, "register_loops", "unregister_loops"]
+    )
     assert re.findall(r"_ZNK?5ferry(?:7runtime|6source|6module|10algorithms)\S*", symbols) == []
 
 
