@@ -101,6 +101,11 @@ def test_parallel_algorithms_in_cpp17(tmp_path):
     check_places(program, source, skipped=[line for part in parts for line in range(*part)])
 
 
+def test_a_programs_macros_may_have_names_that_ferry_uses(tmp_path):
+    (tmp_path / "app.cpp").write_text("#define Out 2\n#include <execution>\nstatic_assert(Out + B == 3);\n")
+    run(FERRY, "c++", "--offload", "-DB", "-fsyntax-only", tmp_path / "app.cpp")
+
+
 def test_without_the_flag_no_loop_is_offered(tmp_path):
     run(FERRY, "cc", "-fopenmp", HEAT, "-o", tmp_path / "app", "-lm")
     assert run(tmp_path / "app", "40", FERRY_TRACE=1, **COPYING).stderr == ""

@@ -16,6 +16,7 @@ add_library(ferry_plugin MODULE
   describe_file.cpp
   describe_types.cpp
   embed_unit.cpp
+  hide_macros.cpp
   inspect_body.cpp
   openmp/closure.cpp
   openmp/directive.cpp

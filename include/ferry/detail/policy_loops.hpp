@@ -33,7 +33,7 @@ using index_for = std::conditional_t<std::is_integral_v<reference_of<It>> && siz
                                      int, std::int64_t>;
 
 template <class It, class Index>
-It after(It start, Index count) {
+It after(It start, Index count) {  // NOLINT(performance-unnecessary-value-param): its `+` need not be const
   return start + static_cast<distance_of<It>>(count);
 }
 
