@@ -96,7 +96,7 @@ bool offer_history::is_worth_estimating(const detail::embedded_module& image, st
   constexpr int most_parsed = 12;
   static std::atomic<int> parsed = 0;
   if (iterations >= few_iterations || is_parsed_) return true;
-  is_parsed_ = parsed < most_parsed && parsed++ < most_parsed;
+  is_parsed_ = parsed++ < most_parsed;
   return is_parsed_ || is_long_enough(0);
 }
 
