@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t least_staying_bytes = 64 << 10;
 /// A function whose arrays are all smaller may well never need the drivers.
 constexpr std::size_t least_bytes_to_look_for_a_gpu = 1 << 20;
+/// NumPy wraps a bytearray several times faster than a bare address.
+constexpr std::size_t most_bytes_to_copy = 4 << 10;
 constexpr std::size_t huge_page = 2 << 20;
 
 }  // namespace
@@ -158,6 +160,8 @@ nb::tuple native_memory::hand_over(dtype type, void* address, bool as_ferry_arra
       return own->storage != nullptr ? nd::array(nd::operand(own->storage, type, own->count))
                                      : nd::array::from_host(address, type, nd::row_major({own->count}), *likely_);
     }));
+  } else if (own->capacity <= most_bytes_to_copy) {
+    owner = nb::bytearray(address, own->capacity);
   } else {
     if (own->storage != nullptr) {
       result = std::malloc(own->capacity);

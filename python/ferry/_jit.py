@@ -8,8 +8,6 @@ from typing import Any, Generic, ParamSpec, SupportsIndex, TypeVar, overload
 
 from ferry import _core, _plans
 from ferry._devices import DeviceLike, optional_device
-from ferry._lowering.programs import lower_function
-from ferry._lowering.results import Given
 from ferry.errors import ArgumentError
 
 Parameters = ParamSpec("Parameters")
@@ -21,14 +19,16 @@ _ACCEPTED = ("boundscheck", "cache", "error_model", "inline", "nogil", "nopython
 
 class _Plan(_plans.Plan):
     def __init__(self, fastmath: bool, call: tuple[Any, ...], may_overlap: bool) -> None:
-        made, self._returns, library = lower_function(call, may_overlap)
+        from ferry._lowering.programs import lower_function  # late, since decorating should cost nothing
+
+        made, self._result_of, library = lower_function(call, may_overlap)
         super().__init__(made)
         self._native = _core.Native(made.signature, made.values, made.functions[0], library, fastmath)
         self._gives_ferry_arrays = any(isinstance(each, _core.Array) for each in made.values)
 
     def run(self, call: tuple[Any, ...], values: list[Any], device: _core.Device | None) -> tuple[Any] | None:
         items = self._native.run(values, device, self._gives_ferry_arrays)
-        return None if items is None else (self._returns[items[-1]](Given(iter(items), values, call)),)
+        return None if items is None else (self._result_of(items, values, call),)
 
 
 class Compiled(Generic[Parameters, Result]):

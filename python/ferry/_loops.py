@@ -9,12 +9,13 @@ import numpy as np
 
 from ferry import _core, _plans
 from ferry._devices import DeviceLike, optional_device
-from ferry._lowering.programs import lower_loop
 from ferry.errors import ArgumentError, OutOfRangeError
 
 
 class _Plan(_plans.Plan):
     def __init__(self, call: tuple[Any, ...], may_overlap: bool, fastmath: bool) -> None:
+        from ferry._lowering.programs import lower_loop  # late, since a program of arrays alone never needs it
+
         made = lower_loop(call, may_overlap)
         body, combine, init = made.functions
         super().__init__(made)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ferry import _captures, _core
-from ferry._lowering.programs import Program
 from ferry._translation.source import error_at
 from ferry.errors import ArgumentError, BuildError, TranslationError
+
+if TYPE_CHECKING:
+    from ferry._lowering.programs import Program
 
 _MOST_PLANS = 64
 # The runtime speaks of C++.
@@ -22,7 +24,7 @@ _CURES = {
 class Plan:
     """One translation. It holds none of a call's arrays."""
 
-    def __init__(self, lowered: Program) -> None:
+    def __init__(self, lowered: "Program") -> None:
         self.read = lowered.read
         self.assumes_arrays_apart = bool(lowered.signature.apart)
 

@@ -114,6 +114,8 @@ class Frame:
     def look_up(self, name: str) -> Value:
         if name not in self.own:
             return self.outer(name)
+        if name not in self.names and self.nesting == 0:
+            raise Refusal(f"'{name}' has no value here; assign it first")
         # A number may come round from a loop's later statement. If it has not, the translator's check raises.
         value = self.names.get(name) or Scalar(nodes.name(self.variable(name)))
         if isinstance(value, Unusable):

@@ -45,6 +45,7 @@ _RELATIONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     **{ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not},
 }
 _BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor)
+_CONNECTIVES = dict(zip(("logical_and", "logical_or", "logical_xor"), _BITWISE, strict=True))
 _TESTS = "equal not_equal less less_equal greater greater_equal isnan isinf isfinite signbit bool"
 _CHEAP = "add subtract multiply negative positive absolute minimum maximum where real imag conjugate square sign clip"
 
@@ -257,6 +258,11 @@ def compare(code: Code, op: type[ast.cmpop], a: Value, b: Value) -> Value:
     raise Refusal(f"{a.described} cannot be compared with {b.described} here; compare numbers")
 
 
+def _connected(op: type[ast.operator], a: ast.expr, b: ast.expr) -> ast.expr:
+    """With no branch, which data would make hard to predict."""
+    return nodes.binary(BOOL.cast(a), op, BOOL.cast(b))
+
+
 def ufunc(name: str, inputs: int, code: Code, *given: Value, out: Value | None = None) -> Value:
     """One of NumPy's functions that the translator has for single numbers."""
     operands, outputs = list(given[:inputs]), [each for each in (*given[inputs:], out) if not is_none(each)]
@@ -270,6 +276,8 @@ def ufunc(name: str, inputs: int, code: Code, *given: Value, out: Value | None =
     gives_bool |= short == "where" and all(map(_is_bool, operands[1:]))
     kind = BOOL if gives_bool else Kind.named(short) if short in np.sctypeDict else None
     compute = functools.partial(_on_elements, ast.Div) if short == "divide" else functools.partial(nodes.call, name)
+    if short in _CONNECTIVES:
+        compute = functools.partial(_connected, _CONNECTIVES[short])
     result = elementwise(code, compute, operands, kind, 1 if kind or short in _CHEAP.split() else CALL_COST)
     if not outputs or outputs[0] is None:
         return result

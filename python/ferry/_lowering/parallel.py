@@ -246,7 +246,10 @@ def _offer_parallel(frame: Frame, node: ast.For, span: Span, changed: frozenset[
     }
     frame.names |= {name: _frozen(code, value) for name, value in lists.items()}
     old = {name: code.keep(nodes.name(frame.variable(name))) for name in folds}
-    start = {name: code.keep(_identity(fold, old[name])) for name, fold in folds.items()}
+    start = {
+        name: code.keep(_identity(fold, old[name], getattr(frame.names[name], "is_bool", False)))
+        for name, fold in folds.items()
+    }
     body = _Outlined(frame, node, span, start, random.Seed(code))
 
     def combine(a: Parts, b: Parts) -> Parts:
@@ -279,10 +282,12 @@ def _frozen(code: Code, value: Value) -> Value:
     return Sequence([_frozen(code, each) for each in loops.unrolled(code, value)])
 
 
-def _identity(fold: str, old: ast.expr) -> ast.expr:
+def _identity(fold: str, old: ast.expr, is_bool: bool) -> ast.expr:
     """The value before the loop serves where folding it in again changes nothing."""
-    if fold == "^":
+    if fold == "^" or (fold == "+" and is_bool):
         return nodes.binary(old, ast.BitXor, old)
+    if is_bool:
+        return old
     one = nodes.binary(old, ast.Pow, nodes.literal(0))  # of the variable's own type, in which the terms are folded
     return one if fold == "*" else nodes.binary(one, ast.Sub, one) if fold == "+" else old
 

@@ -5,7 +5,7 @@ import contextlib
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from ferry._lowering import array_library, calls, nodes, number_library, python_functions, random, shapes  # noqa: F401
 from ferry._lowering.code import Code, Lowered, Scope
@@ -16,6 +16,8 @@ from ferry._lowering.results import Given, Rebuild, give
 from ferry._lowering.values import NONE, Found, Maybe, Refusal, Scalar, Sequence, Unusable, Value, is_none, node_of
 from ferry._lowering.wholes import ZERO, Whole
 from ferry.errors import ArgumentError
+
+ResultOf: TypeAlias = Callable[[list[Any], list[Any], tuple[Any, ...]], Any]
 
 # These spread the indices of a loop with several dimensions over the numbers of streams.
 _STREAM_FACTORS = (1, 0x9E3779B97F4A7C15, 0xD1B54A32D192ED03)
@@ -146,11 +148,11 @@ def _stream_number(index: list[Whole]) -> ast.expr:
 
 def lower_function(
     call: tuple[Any, ...], may_overlap: bool
-) -> tuple[Program, list[Rebuild], Callable[[int, list[Any]], bool]]:
+) -> tuple[Program, ResultOf, Callable[[int, list[Any]], bool]]:
     """The call is (function, arguments, keywords, a dict).
 
-    It also gives a way to rebuild what each `return` hands over before its number, and the function that calls
-    libraries.
+    It also gives the function that rebuilds the result from what the code has handed over, and the one that calls
+    libraries for the code.
     """
     with _lowering(call, may_overlap) as code:
         outside = code.outside
@@ -169,5 +171,8 @@ def lower_function(
             with random.stream(code, random.Seed(code), ZERO.node()):
                 calls.enter(code, function, given, keywords, on_return)
 
+        def result_of(items: list[Any], captured: list[Any], later_call: tuple[Any, ...]) -> Any:
+            return returns[items[-1]](Given(iter(items), captured, later_call))
+
         lowered, library = code.function("function", [], write, Scope(True, True))[0], code.library_calls
-        return _program(code, [lowered]), returns, lambda site, items: library[site](Given(iter(items), []))
+        return _program(code, [lowered]), result_of, lambda site, items: library[site](Given(iter(items), []))

@@ -250,8 +250,12 @@ def _along_first_axis(name: str, code: Code, array: Value, axis: Value | None = 
 
 def _or_identity(code: Code, chosen: Selection, fold: Fold) -> Array:
     def element(index: Index) -> ast.expr:
-        result = code.fresh()
         assert fold.identity is not None
+        if isinstance(chosen.array, View):
+            # A load cannot fail, and a choice with no branch can be vectorised.
+            loaded = code.keep(fold.kind.cast(chosen.array.element(index)))
+            return ast.IfExp(chosen.mask.element(index), loaded, fold.identity)
+        result = code.fresh()
         code.emit(nodes.assign(result, fold.identity))
         with code.when(chosen.mask.element(index)):
             code.emit(nodes.assign(result, fold.kind.cast(chosen.array.element(index))))

@@ -1,5 +1,6 @@
 """Hands values from a native function to the interpreter."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -56,7 +57,7 @@ def _number(given: Given) -> Any:
 def _array(given: Given, rank: int, is_read_only: bool, slot: int | None) -> Any:
     code, address, owner = next(given.items)
     owner = owner if slot is None or owner is None else slot  # several arguments may start at one address
-    offset, *sizes = (next(given.items) for _ in range(1 + 2 * rank))
+    offset, *sizes = map(int, itertools.islice(given.items, 1 + 2 * rank))
     key = (code, address, offset, *sizes)
     given.arrays = given.arrays or {}
     if key not in given.arrays:
@@ -74,6 +75,12 @@ def _view(
     strides: list[int],
     is_read_only: bool,
 ) -> Any:
+    size = dtype.itemsize
+    if type(owner) is bytearray:
+        made = np.ndarray(shape, dtype, owner, 0 if 0 in shape else offset * size, [each * size for each in strides])
+        if is_read_only:
+            made.flags.writeable = False
+        return made
     if type(owner) is int:
         owner = given.captured[owner]
         original = _captures.original_of(given.call, owner)
@@ -87,9 +94,9 @@ def _view(
     interface = {
         "version": 3,
         "typestr": dtype.str,
-        "data": (address + offset * dtype.itemsize, is_read_only),
+        "data": (address + offset * size, is_read_only),
         "shape": tuple(shape),
-        "strides": tuple(stride * dtype.itemsize for stride in strides),
+        "strides": tuple(stride * size for stride in strides),
     }
     return np.asarray(_Memory(owner, interface))
 
