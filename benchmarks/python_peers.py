@@ -1,4 +1,4 @@
-"""Python loops, arrays and `ocl` beside Ferry's C++, Numba and CuPy. Usage: python_peers.py [DEVICE...]
+"""Python loops, functions, arrays and `ocl` beside Ferry's C++, Numba and CuPy. Usage: python_peers.py [DEVICE...]
 
 Numba is needed, and for a GPU CuPy and benchmark_python_peer too.
 """
@@ -179,7 +179,59 @@ def on_cpu() -> None:
         compare(f"{function.__name__} (Numba)", ours, theirs, runs=3)
 
 
+def relax(grid: Any, other: Any, steps: int) -> float:
+    for _ in range(steps):
+        other[1:-1, 1:-1] = 0.25 * (grid[:-2, 1:-1] + grid[2:, 1:-1] + grid[1:-1, :-2] + grid[1:-1, 2:])
+        grid, other = other, grid
+    return float(grid.sum())
+
+
+def substitute(lower: Any, b: Any) -> float:
+    x = b.copy()
+    for i in range(len(b)):
+        x[i] = (b[i] - (lower[i, :i] * x[:i]).sum() / len(b)) / (1 + lower[i, i])
+    return float(x.sum())
+
+
+def scaled_gap(x: float, y: float) -> float:
+    return 2 * x - y
+
+
+def whole_functions(is_gpu: bool) -> None:
+    """The peer is the same source: under CuPy on a GPU, and else under Numba."""
+    draw = np.random.default_rng(1).random
+    side = 4000 if is_gpu else 1000
+    cases: list[Any] = [
+        (relax, [draw((side, side)), draw((side, side)), 50]),
+        (substitute, [draw((2000, 2000)), draw(2000)]),
+    ]
+    for function, given in cases:
+
+        def copied(convert: Callable[[Any], Any], given: list[Any] = given) -> list[Any]:
+            return [convert(each) if isinstance(each, np.ndarray) else each for each in given]
+
+        ours = functools.partial(ferry.jit(function), *copied(ferry.asarray if is_gpu else np.copy))
+        if is_gpu:
+            peers = {"CuPy": functools.partial(function, *copied(importlib.import_module("cupy").asarray))}
+        else:
+            njit = importlib.import_module("numba").njit
+            forms = {"Numba": njit(function), "parallel Numba": njit(function, parallel=True)}
+            peers = {name: functools.partial(form, *copied(np.copy)) for name, form in forms.items()}
+        result = ours()
+        for name, peer in peers.items():
+            require_close(result, peer())
+            compare(f"jit: {function.__name__} ({name})", ours, peer, runs=3)
+    if not is_gpu:
+        small, theirs = ferry.jit(scaled_gap), importlib.import_module("numba").njit(scaled_gap)
+        compare(
+            "1,000 small calls (Numba)",
+            lambda: [small(1.0, 2.0) for _ in range(1000)],
+            lambda: [theirs(1.0, 2.0) for _ in range(1000)],
+        )
+
+
 if __name__ == "__main__":
     for name in sys.argv[1:] or ["host"]:
         with ferry.device_scope(name) as chosen:
             on_gpu() if chosen.is_gpu else on_cpu()
+            whole_functions(chosen.is_gpu)

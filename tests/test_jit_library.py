@@ -10,6 +10,7 @@ import ferry
 
 HEAD = "import cmath, math, operator\nimport numpy as np\n"
 PARAMETERS = "m, c, v, s, k, z, x, n"
+COMPLEX_FUNCTIONS = "exp log log2 log10 sqrt sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh"
 
 EXPRESSIONS = {
     "reductions": """
@@ -30,8 +31,9 @@ EXPRESSIONS = {
         m.T; c.transpose(1, 2, 0); np.swapaxes(c, 0, 2); np.moveaxis(c, 0, -1); np.flip(m); np.flip(c, 1); np.fliplr(m)
         c.reshape(-1, 2); m.T.reshape(2, -1); m.T.ravel(); (m + 1).flatten(); np.expand_dims(v, 1); m[:1].squeeze()
         np.broadcast_to(v, (2, 4)); np.concatenate((m, k), 1); np.stack((v, v + 1), 1); np.hstack((v, x)); np.roll(v, n)
-        np.vstack([m, v]); np.column_stack((v, v)); np.append(m, 1); np.roll(m, -1, 1); np.repeat(m, 2, 0); np.tile(v, 2)
-        np.repeat(v, n); np.tile(k, (2, 1, 2)); np.diff(m, axis=0); np.take(m, k % 3, 0); m.diagonal(1); m.flat[n]""",
+        np.vstack([m, v]); np.column_stack((v, v)); np.append(m, 1); np.roll(m, -1, 1); np.repeat(m, 2, 0)
+        np.tile(v, 2); np.repeat(v, n); np.tile(k, (2, 1, 2)); np.diff(m, axis=0); np.take(m, k % 3, 0); m.diagonal(1)
+        m.flat[n]""",
     "indexing": """
         m[1]; m[:, -1]; m[::-1, 1::2]; m[n:]; m[-n:n]; v[n:0:-1]; v[:: n - 6]; v[100:]; c[..., 1]; c[0, None, :, 1:]
         m[k % 3]; m[[0, 2], [1, -1]]; c[:, [0, 2], 1]; c[[0, 1], :, [1, 2]]; c[1, :, [1, 2]]; m[m > 1]; m[v[:3] > 1]
@@ -48,7 +50,8 @@ EXPRESSIONS = {
         np.outer(v, k); np.cross(m[:, :3], v[1:]); np.linalg.norm(m); np.linalg.norm(z); np.linalg.norm(k, axis=1)
         np.linalg.norm(v, 1); np.linalg.norm(m, np.inf, 0); np.convolve(v, m[0, :2]); np.convolve(v[:3], v, "same")""",
     "order": """
-        np.sort(m); np.sort(k, 0); np.sort(np.log(m - 1), None); np.argsort(m, 0); np.argsort(k.ravel() % 3, kind="stable")
+        np.sort(m); np.sort(k, 0); np.sort(np.log(m - 1), None); np.argsort(m, 0)
+        np.argsort(k.ravel() % 3, kind="stable")
         np.searchsorted(np.sort(v), m); np.searchsorted((1, 2, 2, 5), k, side="right"); np.interp(m, np.sort(v), v)
         np.interp(x, [0, 4], [1, 2]); np.bincount(k.ravel()); np.bincount(k[0], v, 12); np.histogram(c, n)[0]
         np.histogram(m, 3, (0, 2), weights=m)[0]; np.histogram(m, [0, 0.7, 0.8, 3])[0]; np.histogram(c)[1]""",
@@ -61,10 +64,7 @@ EXPRESSIONS = {
         math.isqrt(10**18 - n); math.modf(-x); math.ldexp(x, n); math.isclose(x, 2.25); k[0, :1].item(); float("1e3")
         isinstance(n, int); isinstance(x, (int, np.floating)); isinstance(m, np.ndarray); n in (1, 5); m.shape[::-1]
         sum(map(abs, z)); sum(i * j for i, j in np.ndindex(m.shape)); np.finfo(s.dtype).eps; np.iinfo(np.int8).max""",
-    "complex": "; ".join(
-        f"np.{name}(z); np.{name}(z.astype(np.complex64))"
-        for name in "exp log log2 log10 sqrt sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh".split()
-    )
+    "complex": "; ".join(f"np.{name}(z); np.{name}(z.astype(np.complex64))" for name in COMPLEX_FUNCTIONS.split())
     + "; z ** 5; z ** x; z ** -n; 2 ** z; cmath.sqrt(-x); cmath.log(z[0], 2); cmath.polar(z[1]); cmath.rect(x, n)",
 }
 

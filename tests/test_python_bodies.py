@@ -11,7 +11,7 @@ import types
 
 import numpy as np
 import pytest
-from conftest import run
+from conftest import load, run
 
 import ferry
 
@@ -154,3 +154,13 @@ def test_under_ipythons_timers():
     ]
     script = f"import IPython\nfor cell in {cells}: IPython.InteractiveShell.instance().run_cell(cell).raise_error()"
     assert [line for line in run(sys.executable, "-c", script).stdout.splitlines() if line.isdigit()] == ["3", "8"]
+
+
+def test_large_bodies(tmp_path):
+    chain = "".join(f"def f{k + 1}(x): return f{k}(x) + 1\n" for k in range(150))
+    doubling = "".join(f"def g{k + 1}(x): return g{k}(g{k}(x))\n" for k in range(40))
+    text = f"def f0(x): return {' + '.join(['x'] * 400)}\n{chain}def g0(x): return x\n{doubling}"
+    module = load(tmp_path / "app.py", text)
+    assert ferry.parallel_reduce(0, 3, 0, max, module.f150) == module.f150(2)
+    with pytest.raises(ferry.TranslationError, match="over 20000 calls"):
+        ferry.parallel_for(3, module.g40)

@@ -1,6 +1,8 @@
 import re
 import sys
 
+import nbclient
+import nbformat
 from conftest import ROOT, in_node, run
 
 
@@ -31,3 +33,12 @@ def test_page(tmp_path):
     script = re.search(r"<script>(.*)</script>", (tmp_path / "factors.html").read_text(), re.DOTALL)[1]
     browser = 'var part = {value: "360", addEventListener() {}}, document = {querySelector: () => part};'
     assert in_node(browser + script, [("() => part.textContent", [])]) == ["2 * 2 * 2 * 3 * 3 * 5"]
+
+
+def test_the_notebook_in_a_jupyter_kernel(tmp_path, monkeypatch):
+    for name in ("JUPYTER_RUNTIME_DIR", "IPYTHONDIR", "MPLCONFIGDIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+    notebook = nbformat.read(ROOT / "examples" / "python" / "whole_functions.ipynb", 4)
+    nbclient.NotebookClient(notebook, timeout=200).execute()
+    outputs = [each for cell in notebook.cells for each in cell.get("outputs", [])]
+    assert sum("image/png" in each.get("data", {}) for each in outputs) == 2

@@ -42,7 +42,9 @@ from ferry._translation.trees import FunctionNode
 
 Keywords = dict[str, Value]
 
-DEEPEST_CALLS = 40
+DEEPEST_CALLS = 200
+MOST_CALLS = 20_000  # each is inlined
+_MOST_RECURSIVE_FORMS = 10
 # These take the items of a comprehension one by one, so it need not have a known length.
 _CONSUMERS = ("sum", "min", "max", "any", "all", "numpy.array", "math.fsum", "math.prod")
 _FROM_THE_INTERPRETER = "call it outside the function, and pass its result"
@@ -175,6 +177,8 @@ def inline(
         return _recurse(code, definition, bound)
     if len(code.frames) == DEEPEST_CALLS:
         raise Refusal(f"calls are nested over {DEEPEST_CALLS} deep here; write a loop")
+    if next(code.calls) > MOST_CALLS:
+        raise Refusal(f"the helpers here make over {MOST_CALLS} calls, each of which is compiled apart; use a loop")
     code.frames.append(frame)
     try:
         with code.into() as inlined:
@@ -222,7 +226,7 @@ def _recurse(code: Code, definition: Definition, bound: Keywords) -> Value:
         raise Refusal("a recursive function takes only numbers and arrays; pass a tuple's items one by one")
     forms = [_form_of(each) for each in bound.values()]
     callee = next((node for key, node in code.recursive if key == (definition.identity, forms, places)), None)
-    if callee is None and not code.scope.may_allocate and len(code.recursive) > DEEPEST_CALLS // 4:
+    if callee is None and not code.scope.may_allocate and len(code.recursive) > _MOST_RECURSIVE_FORMS:
         raise Refusal("a recursion must hand on its arrays as they are; pass the whole array, and the ends as numbers")
     if callee is None:
         callee = nodes.name(f"&{len(code.functions)}")

@@ -105,6 +105,7 @@ class Code:
         self._writes: list[int] = []  # for each store of the user's, when its target came into being
         self.file = ""
         self.place: ast.stmt | ast.expr = ast.Pass(lineno=1, col_offset=0)
+        self.calls = itertools.count(1)
         self._numbers = itertools.count()
         self._steady: set[str] = set()
 

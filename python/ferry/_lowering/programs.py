@@ -3,6 +3,9 @@
 import ast
 import contextlib
 import inspect
+import os
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -31,6 +34,29 @@ class Program:
     functions: list[Lowered | None]
 
 
+_one_at_a_time = threading.RLock()
+
+
+@contextlib.contextmanager
+def _deep_stack() -> Iterator[None]:
+    """Each level of an expression or of calls takes some ten of the interpreter's frames, whose limit threads share."""
+    with _one_at_a_time:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + 8000)
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
+
+
+def _forget_other_threads() -> None:
+    global _one_at_a_time
+    _one_at_a_time = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_forget_other_threads)
+
+
 @contextlib.contextmanager
 def _lowering(call: tuple[Any, ...], may_overlap: bool) -> Iterator[Code]:
     code = Code(call, may_overlap)
@@ -42,7 +68,8 @@ def _lowering(call: tuple[Any, ...], may_overlap: bool) -> Iterator[Code]:
         )
     code.frames.append(Frame(code, None, (), lambda name: NONE, Liveness([])))
     try:
-        yield code
+        with _deep_stack():
+            yield code
     except Refusal as refusal:
         raise ArgumentError(f"{code.file}:{code.place.lineno}: {refusal}") from None
     except RecursionError:
