@@ -29,6 +29,7 @@ add_library(ferry_transpile STATIC
   syntax.cpp
   text.cpp
   typed/demands.cpp
+  typed/expressions.cpp
   typed/flow.cpp
   typed/joins.cpp
   typed/operations.cpp

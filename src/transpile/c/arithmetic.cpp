@@ -11,14 +11,11 @@
 #include "transpile/c/mixed.hpp"
 #include "transpile/c/sequencing.hpp"
 #include "transpile/names.hpp"
-#include "transpile/typed/operations.hpp"
 
 namespace ferry::transpile::c {
 namespace {
 
 constexpr interval counts{0, std::numeric_limits<std::int64_t>::max()};
-
-bool wraps_alike(std::string_view op) { return op == "Add" || op == "Sub" || op == "Mult"; }
 
 dtype in_c(const value& given) {
   return given.is_c_int || (given.type.is_whole() && given.type.number < dtype::int32) ? dtype::int32
@@ -27,48 +24,35 @@ dtype in_c(const value& given) {
 
 value on_numbers(function& in, std::string_view op, const value& a, const value& b, const syntax& at, context wanted) {
   const bool are_plain = a.type.is_plain_whole() && b.type.is_plain_whole();
-  const bool gives_real = (op == "Div" && !wanted.integer) || (op == "Pow" && are_plain && range_of(b.type).high < 0);
+  const bool is_real = gives_real(op, a.type, b.type, wanted.integer);
   if (a.type.is == kind::large || b.type.is == kind::large) {
-    if (are_plain && !gives_real) return on_integers(in, op == "Div" ? "FloorDiv" : op, a, b, at, wanted);
+    if (are_plain && !is_real) return on_integers(in, op == "Div" ? "FloorDiv" : op, a, b, at, wanted);
     const auto usable = [&](const value& each, const value& other) {
       if (each.type.is != kind::large) return each;
-      return other.type.is_whole() && !gives_real ? as_long(in, each, at) : as_real(in, each, at);
+      return other.type.is_whole() && !is_real ? as_long(in, each, at) : as_real(in, each, at);
     };
     return on_numbers(in, op, usable(a, b), usable(b, a), at, wanted);
   }
-  type common = promote(a.type, b.type);
-  const bool mixes_signs =
-      common.number == dtype::uint64 && (is_signed_integer(a.type.number) || is_signed_integer(b.type.number));
-  if (mixes_signs && !a.type.is_plain && !b.type.is_plain) common = firm(dtype::float64);
+  type common = common_type(op, a.type, b.type);
   const bool is_bitwise = op.starts_with("Bit") || op.ends_with("Shift");
   if (is_bitwise && !common.is_whole())
     in.refuse(at, "`{}` takes integers, and this has {}; use int()", symbol_of(op), describe(common));
-  if (a.type.is_bool() && b.type.is_bool()) {
-    const type both = truth_of(a.type, b.type);
-    if (op.starts_with("Bit")) return {infix(a, symbol_of(op), b), both};
-    if (!both.is_plain && (op == "Add" || op == "Mult")) return {infix(a, op == "Add" ? "|" : "&", b), both};
-  }
+  if (const std::optional<type> both = logical_type(op, a.type, b.type))
+    return {infix(a, op == "Add" ? "|" : op == "Mult" ? "&" : symbol_of(op), b), *both};
   const bool stays_in_int = wanted.may_wrap && common.is_whole() && in_c(a) == dtype::int32 && in_c(b) == dtype::int32;
   if (stays_in_int) common.number = dtype::int32;
-  common.is_ratio = wraps_alike(op) && common.is_real() && (a.type.is_ratio || a.type.is_whole()) &&
-                    (b.type.is_ratio || b.type.is_whole());
+
   // NumPy's integers wrap, and a wrapped plain one has the same low bits.
   const bool must_fit =
       op != "Div" && op != "Pow" && (size_of(common.number) < 8 || in.own.tree.demand_of(at).is_exact());
-  value made = are_plain && !stays_in_int && !gives_real && op != "Div" ? on_integers(in, op, a, b, at, wanted)
+  value made = are_plain && !stays_in_int && !is_real && op != "Div" ? on_integers(in, op, a, b, at, wanted)
                : must_fit && common.is_whole()
                    ? in_common_type(in, op, fitting(in, a, common, at), fitting(in, b, common, at), common, at, wanted)
                    : in_common_type(in, op, a, b, common, at, wanted);
   if (const std::optional<double> known = made.type.is_plain ? known_result(op, a.type, b.type) : std::nullopt)
     made.type.constant = *known;
-  // Nothing is rounded then, and only a product of integers could tell, by the sign of a zero.
-  const std::optional<dtype> form = shared_form(a, b);
-  const bool has_signed_zero =
-      op == "Mult" && made.type.is_whole() && std::min(range_of(a.type).low, range_of(b.type).low) < 0;
-  if (form && made.type.is_plain && fits_exactly(made.type, *form) && !has_signed_zero &&
-      (wraps_alike(op) || made.type.known_real() != nullptr)) {
+  if (const std::optional<dtype> form = shared_form(a, b); form && is_exact_in(*form, op, a.type, b.type, made.type))
     made.also_as = {*form, in_type(in, a, symbol_of(op), b, firm(*form))};
-  }
   return made;
 }
 
@@ -90,8 +74,7 @@ value divide(function& in, std::string_view op, const value& a, value b, const t
     if (is_unsigned) b = cast(in, b, plain(dtype::uint64));
   }
   if (op == "Div" && !wanted.integer) {
-    type ratio = common.is_plain ? plain(dtype::float64) : firm(dtype::float64);
-    ratio.is_ratio = true;
+    const type ratio = ratio_type(common);
     if (in.all.is_checked && common.is_plain && !are_exact) {
       std::vector<std::string> steps;
       const value x = kept(in, a, steps);
@@ -147,8 +130,7 @@ value power(function& in, const value& a, const value& b, const type& common, co
   }
   if (common.is_complex()) return with_helper(in, "py_complex_pow", {cast(in, a, common), cast(in, b, common)}, common);
   if (squares) return with_helper(in, "py_square", {a}, common);
-  if (!common.is_whole() || range_of(b.type).high < 0) {
-    const type real = common.is_real() ? common : plain(dtype::float64);
+  if (const type real = power_type(common, b.type); real.is_real()) {
     return {call_of(in.all.math("pow", real.number), {cast(in, a, real), cast(in, b, real)}), real};
   }
   return with_helper(
@@ -172,18 +154,14 @@ value on_others(function& in, std::string_view op, const value& a, const value& 
   }
   if (op == "Pow" || op == "FloorDiv")
     in.refuse(at, "an operand's type is not known here; declare it first, as in `x = new_int(...)`");
-  const type result = a.type.is == kind::named   ? a.type
-                      : b.type.is == kind::named ? b.type
-                      : a.type.is_real()         ? bare(a.type)
-                      : b.type.is_real()         ? bare(b.type)
-                                                 : foreign();
+  const type result = opaque_type(a.type, b.type);
   // OpenCL refuses a scalar that is wider than the vector's lanes.
   const std::string_view lane = lane_type_of(result.spelling);
-  const auto narrowed = [&](const value& each) {
+  const auto as_lane = [&](const value& each) {
     return each.type.is_number() && !lane.empty() ? cast(in, each, type_from_string(in.source, at, lane, in.all.target))
                                                   : each;
   };
-  return {infix(narrowed(a), symbol_of(op), narrowed(b)), result};
+  return {infix(as_lane(a), symbol_of(op), as_lane(b)), result};
 }
 
 }  // namespace
@@ -226,7 +204,7 @@ value in_type(function& in, const value& a, std::string_view symbol, const value
   const auto lowered = [&](const value& each) {
     const bool is_spelled_anew = each.constant && wide.is_real() && !each.type.is_whole();
     const bool is_real_factor = wide.is_complex() && !each.type.is_complex();
-    if (is_real_factor) return cast(in, each, firm(wide.number == dtype::complex64 ? dtype::float32 : dtype::float64));
+    if (is_real_factor) return cast(in, each, part_type(firm(wide.number)));
     const bool is_at_hand = each.also_as && each.also_as->first == wide.number;
     return in_c(each) > wide.number || is_spelled_anew || is_at_hand ? cast(in, each, wide) : each;
   };
@@ -278,10 +256,7 @@ value unary(function& in, std::string_view op, value given, const syntax& at, co
   if (inverts && given.type.is_bool() && !given.type.is_plain) return {prefix("!", given), given.type};
   const double* real = given.type.known_real();
   if (op == "USub" && real != nullptr && given.constant) return real_constant(in, -*real, given.type);
-  type result = given.type.is_whole() && !(wanted.may_wrap && in_c(given) == dtype::int32)
-                    ? promote(given.type, given.type)
-                    : bare(given.type);
-  if (op == "USub" && real != nullptr) result.constant = -*real;
+  type result = unary_type(op, given.type, wanted.may_wrap && in_c(given) == dtype::int32);
   if (op == "UAdd") return given.type.is_whole() ? cast(in, given, result) : given;
   if (given.type.is_plain_whole() && (given.is_fixed || size_of(result.number) == 8)) {
     const integer_outcome exact = on_plain_integers("Sub", integer(inverts ? -1 : 0).type, given.type);

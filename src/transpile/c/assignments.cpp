@@ -111,14 +111,8 @@ bool update_extreme(function& in, const syntax& target, const syntax& call) {
   const value element = expression(in, target);
   value rival = expression(in, given[1 - own]);
   const type& stored = element.type;
-  const auto keeps_order = [&](const type& each) {
-    return each.is_real() || each.is_plain_whole() ||
-           (each.is_whole() && (stored.is_real() || fits_exactly(each, stored.number)));
-  };
-  if (effects != in.effects || !element.owner.starts_with('#') || stored.is_bool() || stored.is_complex() ||
-      !std::ranges::all_of(alternatives_of(rival.type), keeps_order)) {
-    return false;
-  }
+
+  if (effects != in.effects || !element.owner.starts_with('#') || !converts_in_order(rival.type, stored)) return false;
   if (stored.is_whole() && !fits_exactly(rival.type, stored.number)) {
     // A rival that loses to every element need not fit.
     const interval limits = limits_of(stored.number);

@@ -61,7 +61,7 @@ value print(function& in, const syntax& node) {
 std::optional<value> python_builtin(function& in, std::string_view name, const std::vector<value>& given,
                                     const syntax& at) {
   const value& x = given.front();
-  const type whole = x.type.is_whole() && x.type.number == dtype::uint64 ? plain(dtype::uint64) : plain(dtype::int64);
+  const type whole = whole_type(x.type);
   if ((name == "min" || name == "max") && given.size() > 1) return extreme(in, name, given, at);
   if (given.size() == 2) {
     if (name == "pow") return binary(in, "Pow", x, given[1], at);
@@ -90,14 +90,14 @@ std::optional<value> python_builtin(function& in, std::string_view name, const s
   if (name == "ord") return cast(in, convert(in, x, plain(dtype::uint8), at), plain(dtype::int64));
   if (name == "round" && x.type.is_number()) return of_one_number(in, name, x, false, at);
   if (name == "abs" && x.type.is_whole()) {
-    const interval range = range_of(x.type);
-    if (range.low >= 0) return x.type.is_bool() && x.type.is_plain ? cast(in, x, whole) : x;
+    if (range_of(x.type).low >= 0) return x.type.is_bool() && x.type.is_plain ? cast(in, x, whole) : x;
     if (!x.type.is_plain) return with_helper(in, "py_abs", given, x.type);
-    const wide most = std::min(range.magnitude(), limits_of(dtype::int64).high);
+    const type result = magnitude_type(x.type);
+    const wide most = range_of(result).high;
     return with_helper(in, "py_abs",
                        {within(in, x, {-most, most}, at, "OverflowError",
                                "the magnitude of -2**63 does not fit 64 bits; use a float")},
-                       plain_integer({0, most}));
+                       result);
   }
   if (name == "abs" && x.type.is_real()) return value(call_of(in.all.math("fabs", x.type.number), {x}), bare(x.type));
   if (name == "abs" && x.type.is_complex()) {
@@ -113,7 +113,7 @@ std::optional<value> python_builtin(function& in, std::string_view name, const s
     if (in.all.is_checked)
       steps.push_back(
           call_of("FERRY_NONZERO", {in.add_check(at, "TypeError", "None has no length"), prefix("(long)", text)}).code);
-    return after(steps, cast(in, {call_of("strlen", {text}), foreign()}, plain_integer({0, out_of_reach / 2})));
+    return after(steps, cast(in, {call_of("strlen", {text}), foreign()}, plain_integer({0, longest})));
   }
   if (name == "len") {
     std::optional<value> length = required_length(in, x, at);

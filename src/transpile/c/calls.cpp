@@ -26,18 +26,6 @@ bool returns_value(const syntax& function) {
   return found;
 }
 
-/// A function is translated for each set of these, so they say little of the values. A loop's are all inlined anyway.
-type as_parameter(const type& given, bool keeps_ranges) {
-  if (given.is == kind::list) return given;
-  const auto without_constants = [](const auto& self, type each) -> type {
-    if (each.is != kind::large) each.constant.reset();
-    each.choices.clear();
-    for (type& part : each.parts) part = self(self, part);
-    return each;
-  };
-  return keeps_ranges ? coarse(without_constants(without_constants, widened(given))) : bare(widened(given));
-}
-
 /// One function cannot test another's parameter.
 demand across_a_call(const demand& wanted) {
   return std::ranges::all_of(wanted.masks, &demand::mask::is_slot) ? wanted : demand();
@@ -58,9 +46,10 @@ std::optional<value> pseudo_function(function& in, const syntax& node) {
     expect_arguments(1);
     const value inner = expression(in, given[0]);
     const bool is_known = name == "ADDR" ? inner.type.is != kind::foreign : inner.type.is == kind::pointer;
-    value made(prefix(name == "ADDR" ? "&" : "*", inner), !is_known        ? foreign()
-                                                          : name == "ADDR" ? pointer_to(bare(inner.type))
-                                                                           : as_element(in, inner.type.parts[0]));
+    value made(prefix(name == "ADDR" ? "&" : "*", inner), !is_known ? foreign()
+                                                          : name == "ADDR"
+                                                              ? pointer_to(bare(inner.type))
+                                                              : element_type(inner.type.parts[0], in.is_loop()));
     if (name == "ADDR" && given[0].is("Subscript")) {
       const type whole = expression(in, given[0]["value"]).type;
       if (whole.is == kind::pointer) made.type = whole;
@@ -150,11 +139,13 @@ value call_function(function& in, const definition& callee, const syntax& node) 
   std::vector<value> given = arguments_for(in, callee, node, types);
   std::vector<std::string> steps;
   keep_order(in, given, steps);
+  // A loop's functions are all inlined, so more instances of them cost little.
+  const bool keeps_ranges = in.is_loop() && !in.all.is_native;
   for (std::size_t k = types.size(); k < given.size(); ++k) {
     if (given[k].type.is == kind::foreign)
       in.refuse(node, "the type of argument {} is not known; wrap it, as in new_int(...)", k + 1);
     types.push_back(given[k].parts.empty() || given[k].type.is != kind::list
-                        ? as_parameter(given[k].type, in.is_loop() && !in.all.is_native)
+                        ? parameter_type(given[k].type, keeps_ranges)
                         : bare(given[k].type));
   }
   instance& called =

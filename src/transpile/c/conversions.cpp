@@ -29,17 +29,15 @@ std::optional<double> known_real(const value& given) {
 
 value integer(std::int64_t given) {
   const bool is_lowest = given == std::numeric_limits<std::int64_t>::min();
-  value made =
-      simple(is_lowest ? "(-9223372036854775807 - 1)" : std::to_string(given), plain_integer({given, given}), given);
+  value made = simple(is_lowest ? "(-9223372036854775807 - 1)" : std::to_string(given), literal_type(given), given);
   made.is_c_int = std::abs(static_cast<double>(given)) <= std::numeric_limits<int>::max();
   return made;
 }
 
 value real_constant(function& in, double given, const type& as) {
-  type wanted = bare(as);
+  const type wanted = real_literal_type(given, as);
   const bool is_single = wanted.number == dtype::float32;
-  const double rounded = is_single ? static_cast<float>(given) : given;
-  if (wanted.is_plain && !std::isnan(rounded)) wanted.constant = rounded;
+  const double rounded = rounded_to(wanted.number, given);
   if (std::isfinite(rounded)) {
     const std::string text = is_single ? fmt::format("{}", static_cast<float>(given)) : "";
     return simple(!is_single ? real_text(given) : text + (text.find_first_of(".e") == std::string::npos ? ".0f" : "f"),
@@ -59,19 +57,19 @@ value real_constant(function& in, double given, const type& as) {
 value constant(function& in, const literal& given, const syntax& at) {
   if (const auto* whole = std::get_if<std::int64_t>(&given)) return integer(*whole);
   if (const auto* large = std::get_if<std::uint64_t>(&given))
-    return simple(fmt::format("{}UL", *large), plain_integer({*large, *large}), given);
+    return simple(fmt::format("{}UL", *large), literal_type(given), given);
   if (const auto* large = std::get_if<large_integer>(&given))
-    return simple(fmt::format("{}UL", large->low), {.is = kind::large, .is_plain = true, .constant = given}, given);
+    return simple(fmt::format("{}UL", large->low), literal_type(given), given);
   if (const auto* real = std::get_if<double>(&given)) return real_constant(in, *real, plain(dtype::float64));
   if (const auto* truth = std::get_if<bool>(&given))
-    return simple(*truth ? "1" : "0", plain(dtype::boolean), std::int64_t{*truth});
+    return simple(*truth ? "1" : "0", literal_type(given), std::int64_t{*truth});
   if (const auto* other = std::get_if<unsupported>(&given))
     in.refuse(at, "{} has no type for {}; use a number", in.target_name(), other->description);
   if (const auto* z = std::get_if<imaginary>(&given)) {
     if (!in.is_loop()) in.refuse(at, "{} has no complex numbers here; compute the two parts apart", in.target_name());
     const type part = plain(dtype::float64);
     return {call_of("__builtin_complex", {real_constant(in, z->real, part), real_constant(in, z->imag, part)}),
-            plain(dtype::complex128)};
+            literal_type(given)};
   }
   if (const auto* text = std::get_if<std::string>(&given)) {
     if (in.is_loop()) in.refuse(at, "a loop's body has no strings; use a number");
@@ -86,12 +84,11 @@ value constant(function& in, const literal& given, const syntax& at) {
 
 value cast(function& in, const value& given, const type& wanted) {
   value made = given;
-  made.type = wanted;
-  made.type.qualifiers.clear();
-  const bool keeps_value = given.type.is_whole() && wanted.is_whole() && fits_exactly(given.type, wanted.number);
-  if (keeps_value && wanted.is_plain && !wanted.is_bool() && !wanted.range) made.type.range = range_of(given.type);
-  made.is_fixed &= keeps_value;
-  if (!keeps_value) made.slot.reset();
+  made.type = cast_type(given.type, wanted);
+  if (!keeps_value(given.type, wanted)) {
+    made.is_fixed = false;
+    made.slot.reset();
+  }
   const std::string spelling = in.all.spell(made.type);
   if (const auto real = known_real(given); real && wanted.is_real()) return real_constant(in, *real, made.type);
   if (!given.is_c_int && given.type.is != kind::foreign && in.all.spell(given.type) == spelling) return made;
@@ -195,8 +192,7 @@ fragment assignable(function& in, const value& given, const type& wanted, const 
 
 value within(function& in, const value& given, const interval& range, const syntax& at, std::string exception,
              std::string message) {
-  const interval own = range_of(given.type);
-  if (range.holds(own)) return given;
+  if (range.holds(range_of(given.type))) return given;
   if (!in.all.is_checked && given.constant) in.refuse(at, "{}", message);
   if (!in.all.is_checked) return low_bits(in, given);
   std::vector<std::string> steps;
@@ -205,8 +201,7 @@ value within(function& in, const value& given, const interval& range, const synt
   steps.push_back(
       call_of("FERRY_REQUIRE", {in.add_check(at, std::move(exception), std::move(message)), fails, fails}).code);
   value made = checked(steps, low_bits(in, held));
-  const interval left{std::max(own.low, range.low), std::min(own.high, range.high)};
-  if (made.type.is_plain && left.low <= left.high) made.type.range = left;
+  if (given.type.is != kind::large) made.type = narrowed(made.type, range);
   made.has_effects = given.has_effects;
   return made;
 }
@@ -258,24 +253,13 @@ value sequence_of(function& in, std::vector<value> parts, kind is, const syntax&
   value whole({}, {.is = is});
   for (const value& part : parts) {
     whole.has_effects |= part.has_effects;
-    const std::optional<type> both =
-        is == kind::list && !whole.type.parts.empty() ? join(whole.type.parts[0], part.type) : part.type;
-    if (!both)
+    if (!append(whole.type, part.type))
       in.refuse(at, "this holds {} and {}; in {}, give all its elements one type", describe(whole.type.parts[0]),
                 describe(part.type), in.target_name());
-    if (is == kind::list) whole.type.parts.clear();
-    whole.type.parts.emplace_back(*both).qualifiers.clear();
   }
-  if (is == kind::list) whole.type.length = std::ssize(parts);
   if (is == kind::list && in.all.rule != mixing::always) whole.type = collapsed(whole.type);
   whole.parts = std::move(parts);
   return whole;
-}
-
-type as_element(function& in, type stored) {
-  stored.qualifiers.clear();
-  stored.is_plain |= stored.is_whole() && !in.is_loop();
-  return in.is_loop() ? stored : bare(stored);  // C may write a list through a pointer
 }
 
 }  // namespace ferry::transpile::c

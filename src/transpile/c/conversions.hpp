@@ -26,6 +26,5 @@ value as_stored(function& in, const value& given, const type& element, const syn
 value as_real(function& in, const value& large, const syntax& at);
 std::vector<value> parts_of(function& in, const value& whole, std::vector<std::string>& steps);
 value sequence_of(function& in, std::vector<value> parts, kind is, const syntax& at);
-type as_element(function& in, type stored);
 
 }  // namespace ferry::transpile::c

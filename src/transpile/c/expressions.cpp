@@ -112,20 +112,19 @@ value plain_expression(function& in, const syntax& node, context wanted) {
 value slot_value(const unit& all, std::size_t number, std::string_view field) {
   const slot& held = all.slots[number];
   const auto member = [&](std::string_view name) { return fragment{fmt::format("ferry->slot{}.{}", number, name)}; };
-  value made(member(field), plain(dtype::int64));
+  value made(member(field), slot_type(held, field));
   made.is_simple = true;
-  if (field.starts_with("size")) made.type.range = {0, held.is_small ? small_limit : limits_of(dtype::int64).high};
+
   if (!field.empty()) return made;
   if (held.is_array) {
     static_cast<fragment&>(made) = infix(member("data"), "+", member("offset"));
-    made.type = buffer_of(held.type);
+
     made.type.slots = {number};
     return made;
   }
   const bool is_float = held.is_plain && is_real(held.type);
   made.code = member(is_float ? "real" : "value").code;
-  made.type = held.is_plain ? plain(held.type) : firm(held.type);
-  if (held.is_small) made.type.range = {-small_limit, small_limit};
+
   if (is_float) made.also_as = {dtype::float32, member("single")};  // so that the device may need no fp64
   if (made.type.is_whole()) made.slot = number;
   return made;
@@ -184,9 +183,7 @@ value from_outside(function& in, const outside& found, const syntax& at) {
 }
 
 value complex_part(const value& z, std::string_view member) {
-  value part(prefix(fmt::format("__{}__ ", member), z), z.type);
-  part.type.number = z.type.number == dtype::complex64 ? dtype::float32 : dtype::float64;
-  return part;
+  return {prefix(fmt::format("__{}__ ", member), z), part_type(z.type)};
 }
 
 value repeated_list(function& in, const syntax& node) {

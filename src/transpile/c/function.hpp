@@ -1,6 +1,8 @@
 // The state of one instance while a round translates it. The headers beside this one have the jobs that work on it.
 #pragma once
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "transpile/c/declarations.hpp"

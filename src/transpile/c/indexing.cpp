@@ -16,7 +16,7 @@ std::optional<value> length_of(const value& whole) {
   if (its.is == kind::list) return integer(its.length);
   if (its.is == kind::tuple) return integer(std::ssize(its.parts));
   if (whole.length.empty()) return std::nullopt;
-  value length({whole.length}, plain_integer({-1, out_of_reach / 2}));
+  value length({whole.length}, plain_integer({-1, longest}));
   length.is_simple = true;
   return length;
 }
@@ -86,7 +86,7 @@ value element(function& in, const value& whole, const value& index, const syntax
   const std::string of = whole.owner.empty() ? describe(its) : fmt::format("'{}'", shown(whole.owner));
   const value place = length && !is_inside ? checked_index(in, index, *length, of, at) : index;
   value made({fmt::format("{}[{}]", whole.at(binding::primary), place.as_argument())},
-             its.is_opaque() ? foreign() : as_element(in, its.parts[0]));
+             its.is_opaque() ? foreign() : element_type(its.parts[0], in.is_loop()));
   made.owner = whole.owner;
   made.has_effects = whole.has_effects || index.has_effects;
   return made;

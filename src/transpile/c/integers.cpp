@@ -11,8 +11,6 @@
 #include "transpile/c/logic.hpp"
 #include "transpile/c/sequencing.hpp"
 #include "transpile/names.hpp"
-#include "transpile/typed/joins.hpp"
-#include "transpile/typed/operations.hpp"
 
 namespace ferry::transpile::c {
 namespace {
@@ -32,22 +30,6 @@ struct overflow_test {
   fragment fails;
   fragment doubt;  ///< true at least where it fails
 };
-
-/// The longs `x` for which `x op other`, or `other op x`, is a long too.
-interval safe_operands(std::string_view op, const interval& other, bool is_left) {
-  const interval all = limits_of(dtype::int64);
-  interval safe{all.low - other.low, all.high - other.high};
-  if (op == "Sub") safe = {all.low + other.high, all.high + other.low};
-  if (op == "Sub" && !is_left) safe = {other.high - all.high, other.low - all.low};
-  if (op == "Mult") {
-    const wide most = std::max<wide>(other.magnitude(), 1);
-    safe = {(other.low < 0 ? -all.high : all.low) / most, (other.high > 0 ? all.high
-                                                           : most == 1    ? all.high
-                                                                          : -all.low) /
-                                                              most};
-  }
-  return {std::max(safe.low, all.low), std::min(safe.high, all.high)};
-}
 
 /// The operands are simple. `doubt` is what a probe can decide from ranges, so it has no branches and no bit tricks.
 overflow_test test_of(function& in, std::string_view op, const value& a, const value& b, const value& wrapped) {
@@ -175,14 +157,8 @@ std::optional<demand::mask> mask_named(function& in, const value& mask, const sy
 
 /// What is left of the other operand of `&` or `%`.
 demand kept_by(function& in, std::string_view op, const value& mask, const syntax& node) {
-  const std::vector<type> all = alternatives_of(mask.type);
-  if (!std::ranges::all_of(all, [](const type& each) { return each.is_whole() || each.is == kind::large; })) return {};
-  const interval range = mask.type.is == kind::mixed ? range_of(collapsed(mask.type)) : range_of(mask.type);
-  if (op == "BitAnd" && range.low >= 0) return {std::min(bit_width(range.high), demand::all)};
-  if (op == "Mod" && range.is_single()) {
-    const bool is_power = range.low > 0 && (range.low & (range.low - 1)) == 0;
-    return is_power ? demand{std::min(bit_width(range.low - 1), demand::all)} : demand();
-  }
+  if (!holds_integers(mask.type)) return {};
+  if (const std::optional<int> bits = bits_kept_by(op, mask.type)) return {std::min(*bits, demand::all)};
   const auto* base = std::get_if<std::int64_t>(&node["left"]["value"].value);
   if (op == "Mod" && base != nullptr && node["op"].is(*base == 1 ? "LShift" : *base == 2 ? "Pow" : "")) return {64};
   // `x & (m - 1)` is `x % m`, where that is harmless.
@@ -245,9 +221,7 @@ value as_long(function& in, const value& given, const syntax& at) {
 }
 
 value truncated(function& in, const value& real, const syntax& at) {
-  // No double lies between this and 2^63.
-  constexpr wide largest_double = (wide{1} << 63) - 1024;
-  const type result = plain_integer({-largest_double, largest_double});
+  const type result = truncated_type();
   if (const double* known = real.type.known_real(); known != nullptr && real.constant && std::abs(*known) < 0x1p63)
     return integer(static_cast<std::int64_t>(*known));
   if (!in.all.is_checked) return cast(in, real, result);

@@ -190,9 +190,7 @@ value comparison(function& in, const syntax& node) {
 }
 
 value choose(function& in, const value& test, const value& if_true, const value& if_false, const syntax& at) {
-  const std::optional<type> both = if_true.type.is == kind::foreign    ? bare(collapsed(if_false.type))
-                                   : if_false.type.is == kind::foreign ? bare(collapsed(if_true.type))
-                                                                       : join(if_true.type, if_false.type, in.all.rule);
+  const std::optional<type> both = choice_type(if_true.type, if_false.type, in.all.rule);
   if (!both || both->is == kind::list) {
     in.refuse(at, "this chooses between {} and {}; use an `if` statement, and work on each in its own branch",
               describe(if_true.type), describe(if_false.type));

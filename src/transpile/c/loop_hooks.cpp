@@ -29,40 +29,6 @@ std::string declare_root(unit& all) {
   return text + "} ferry_root;\n";
 }
 
-/// A total is as wide as Python's numbers, unless `init` is one of NumPy's. It wraps only if some value is NumPy's.
-std::optional<type> total_of(const type& a, const type& b) {
-  if (a.is == kind::mixed) {
-    std::optional<type> all = b;
-    // A difference of unsigned values is far more often negative than above 2^63.
-    const bool is_difference = std::ranges::any_of(a.parts, [](const type& each) {
-      return each.is_plain_whole() && range_of(each) == interval{limits_of(dtype::int64).low, -1};
-    });
-    const auto counted = [&](const type& each) {
-      return is_difference && each.is_plain_whole() ? plain(dtype::int64) : each;
-    };
-    if (a == b) all = counted(a.parts.front());
-    for (const type& each : a.parts) all = all ? total_of(counted(each), *all) : all;
-    return all;
-  }
-  if (b.is == kind::mixed) return total_of(b, a);
-  if (a.is_numeric() && b.is_numeric()) {
-    const type left = widened(collapsed(a));
-    const type right = widened(collapsed(b));
-    type both =
-        left.is_bool() && right.is_bool() ? firm(dtype::boolean) : promote(firm(left.number), firm(right.number));
-    both.is_plain = left.is_plain_whole() && right.is_plain_whole();
-    return both;
-  }
-  if (a.is != kind::tuple || b.is != kind::tuple || a.parts.size() != b.parts.size()) return std::nullopt;
-  type both = a;
-  for (std::size_t k = 0; k < a.parts.size(); ++k) {
-    const std::optional<type> part = total_of(a.parts[k], b.parts[k]);
-    if (!part) return std::nullopt;
-    both.parts[k] = *part;
-  }
-  return both;
-}
-
 /// Whether it only adds its two parameters.
 bool is_sum(const definition& combine) {
   const syntax& first = combine.tree["body"];
@@ -90,7 +56,7 @@ std::pair<std::size_t, std::size_t> measure(const type& given) {
 /// Makes `total` hold what the function gives too.
 void widen_total(unit& all, type& total, const instance& source, const char* what) {
   const type given = source.result.value_or(type());
-  const std::optional<type> both = total_of(given, total.is == kind::nothing ? given : total);
+  const std::optional<type> both = total_type(given, total.is == kind::nothing ? given : total);
   if (!both) {
     throw translation_error(
         *source.source, source.source->tree,
@@ -177,7 +143,7 @@ std::string reduction_hooks(unit& all, const loop_functions& functions, instance
 
 type c::total_of_body(const instance& body) {
   const type given = body.result.value_or(type());
-  const std::optional<type> total = total_of(given, given);
+  const std::optional<type> total = total_type(given, given);
   if (!total) throw translation_error(*body.source, body.source->tree, "a reduction must be of numbers; use an array");
   return *total;
 }
@@ -226,7 +192,7 @@ loop_translation to_loop(const loop_functions& functions, const std::vector<slot
   std::string hooks;
   type total;
   all.settle([&] {
-    const type index = functions.has_small_indices ? plain_integer({-small_limit, small_limit}) : plain(dtype::int64);
+    const type index = index_type(functions.has_small_indices);
     const std::vector<std::string> names{"i", "j", "k"};
     const auto indices = fmt::format("{}", fmt::join(names.begin(), names.begin() + functions.rank, ", "));
     std::vector parameters(functions.rank, index);

@@ -11,7 +11,6 @@
 #include "transpile/c/sequencing.hpp"
 #include "transpile/c/statements.hpp"
 #include "transpile/c/variables.hpp"
-#include "transpile/typed/operations.hpp"
 
 namespace ferry::transpile::c {
 namespace {

@@ -57,9 +57,7 @@ std::string name_in_c(std::string_view name) {
 
 /// For NumPy's choices, which convert.
 std::vector<value> in_one_type(function& in, const value& a, const value& b, const syntax& at) {
-  type both = a.type.is_bool() && b.type.is_bool() ? truth_of(a.type, b.type) : promote(a.type, b.type);
-  if (both.is_whole() && !(fits_exactly(a.type, both.number) && fits_exactly(b.type, both.number)))
-    both = bare(collapsed(join(a.type, b.type).value_or(both)));
+  const type both = selection_type(a.type, b.type);
   return {convert(in, a, both, at), convert(in, b, both, at)};
 }
 
@@ -89,7 +87,7 @@ std::optional<value> of_two_numbers(function& in, std::string_view name, const v
   if (name == "minimum" || name == "maximum") return bound_by(in, fmt::format("py_{}", name), x, y, at);
   if (name == "log")
     return binary(in, "Div", math_call(in, "log", {x}, false, at), math_call(in, "log", {y}, false, at), at);
-  if (const type real = promote(promote(plain(dtype::float64), x.type), y.type); name == "logaddexp" && real.is_real())
+  if (const type real = floating_type({x.type, y.type}); name == "logaddexp" && real.is_real())
     return with_helper(in, "py_logaddexp", {x, y}, real);
   if (!is_among(name_in_c(name), of_two_reals)) return std::nullopt;
   return math_call(in, name_in_c(name), {x, y}, is_numpy, at);
@@ -98,8 +96,9 @@ std::optional<value> of_two_numbers(function& in, std::string_view name, const v
 }  // namespace
 
 value math_call(function& in, std::string_view name, const std::vector<value>& given, bool is_numpy, const syntax& at) {
-  type common = plain(dtype::float64);
-  for (const value& each : given) common = promote(common, each.type);
+  std::vector<type> types(given.size());
+  std::ranges::transform(given, types.begin(), &value::type);
+  const type common = floating_type(types);
   if (common.is_complex()) in.refuse(at, "{} takes no complex number here; compute the two parts apart", name);
   const auto call_in = [&](const type& real) {
     std::vector<fragment> arguments;
@@ -124,12 +123,7 @@ value extreme(function& in, std::string_view name, const std::vector<value>& giv
     if (!both.is_numeric() || collapsed(both).is_complex())
       in.refuse(at, "{} and {} have no order here; give real numbers", describe(best.type), describe(next.type));
     if (both.is_number() && best.type.is_number() && next.type.is_number()) {
-      type result = widened(both);
-      if (both.is_plain_whole() && !both.is_bool()) {
-        const auto pick = [&](wide a, wide b) { return name == "min" ? std::min(a, b) : std::max(a, b); };
-        result.range = {pick(range_of(best.type).low, range_of(next.type).low),
-                        pick(range_of(best.type).high, range_of(next.type).high)};
-      }
+      const type result = extreme_type(name == "min", best.type, next.type, both);
       best = with_helper(in, fmt::format("py_{}", name), {best, next}, result);
       continue;
     }
@@ -186,7 +180,7 @@ std::optional<value> of_one_number(function& in, std::string_view name, const va
   for (int k = 0; k <= static_cast<int>(in.is_loop() ? dtype::complex128 : dtype::float64); ++k) {
     if (name != to_string(static_cast<dtype>(k))) continue;
     // NumPy wraps its own integers, and refuses one of Python's that does not fit.
-    const type wanted = as_element(in, firm(static_cast<dtype>(k)));
+    const type wanted = element_type(firm(static_cast<dtype>(k)), in.is_loop());
     return convert(in, x.type.is_plain ? fitting(in, x, wanted, at) : x, wanted, at);
   }
   if (x.type.is_complex() && is_among(name_in_c(name), of_one_complex))

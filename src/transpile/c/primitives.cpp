@@ -12,26 +12,8 @@
 #include "transpile/c/sequencing.hpp"
 #include "transpile/c/variables.hpp"
 #include "transpile/names.hpp"
-#include "transpile/typed/operations.hpp"
 
 namespace ferry::transpile::c {
-namespace {
-
-/// In the order in which NumPy's "same_kind" rule lets them widen.
-int class_of(dtype number) {
-  if (number == dtype::boolean) return 0;
-  return is_complex(number) ? 4 : is_real(number) ? 3 : is_signed_integer(number) ? 2 : 1;
-}
-
-dtype by_rule(dtype number, std::string_view rule) {
-  const bool is_whole = number < dtype::float32;
-  if (rule == "floating" && is_whole) return dtype::float64;
-  if (rule == "summed" && is_whole) return class_of(number) == 1 ? dtype::uint64 : dtype::int64;
-  if (rule == "widest" && !is_whole) return is_real(number) ? dtype::float64 : dtype::complex128;
-  return number;
-}
-
-}  // namespace
 
 value primitives::translate() {
   static const std::map<std::string_view, value (primitives::*)()> by_name{
@@ -69,8 +51,7 @@ value primitives::unchecked() {
   keep_order(in_, operands, steps);
   const std::string& op = node_["op"].kind;
   value made = in_type(in_, operands[0], symbol_of(op), operands[1], plain(dtype::int64));
-  const integer_outcome exact = on_plain_integers(op == "Div" ? "FloorDiv" : op, operands[0].type, operands[1].type);
-  if (exact.result.number == dtype::int64) made.type = exact.result;
+  made.type = unchecked_type(op, operands[0].type, operands[1].type);
   return after(steps, made);
 }
 
@@ -83,7 +64,7 @@ value primitives::checked_index() {
   const value at = whole_number(in_, given_[0], "an index");
   const value size = argument(1);
   value made = c::checked_index(in_, at, size, text(2), node_);
-  if (!made.constant) made.type = plain_integer({0, std::max<wide>(range_of(size.type).high - 1, 0)});
+  if (!made.constant) made.type = inside_type(size.type);
   made.has_effects = at.has_effects;
   return made;
 }
@@ -104,7 +85,7 @@ value primitives::kind_of() {
         node_,
         "an array of indices must hold integers, and this holds {}; use astype(bool) for a mask, else astype(int)",
         to_string(given.number));
-  const type own = firm(by_rule(given.is_plain ? widened(given).number : given.number, text(1)));
+  const type own = firm(array_dtype(given, text(1)));
   value made(prefix('(' + all_.spell(own) + ')', {"0"}), own);
   made.is_simple = true;
   return made;
@@ -156,7 +137,7 @@ value primitives::squared_size() {
 value primitives::fits_in_place() {
   const dtype target = argument(0).type.number;
   const dtype result = argument(1).type.number;
-  if (class_of(result) > class_of(target)) {
+  if (!casts_same_kind(result, target)) {
     in_.refuse(node_, "the result is {}, which an array of {} cannot hold; write `a = a + b`, or use astype",
                to_string(result), to_string(target));
   }
@@ -250,8 +231,7 @@ value primitives::launch() {
     site.functions.has_small_indices &= range_of(count.type).high <= small_limit;
     steps.push_back(fmt::format("{}[{}] = {}", words, k, count.as_argument()));
   }
-  parameters.assign(
-      rank, site.functions.has_small_indices ? plain_integer({-small_limit, small_limit}) : plain(dtype::int64));
+  parameters.assign(rank, index_type(site.functions.has_small_indices));
   for (std::size_t k = 0; k < site.functions.further; ++k) {
     const syntax& name = given_[6 + rank + k];
     const value given = as_one_type(in_, read(in_, name, true), name);

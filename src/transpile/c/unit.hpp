@@ -7,7 +7,8 @@
 #include <set>
 
 #include "transpile/text.hpp"
-#include "transpile/typed/tree.hpp"
+#include "transpile/typed/expressions.hpp"
+#include "transpile/typed/operations.hpp"
 
 namespace ferry::transpile::c {
 

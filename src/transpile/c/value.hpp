@@ -1,8 +1,6 @@
 // What an expression is lowered to.
 #pragma once
 
-#include <algorithm>
-
 #include "transpile/c/unit.hpp"
 
 namespace ferry::transpile::c {
@@ -32,11 +30,5 @@ struct context {
   bool integer = false;   ///< so `/` on integers truncates
   bool may_wrap = false;  ///< only 32 bits are kept, so sums and products need no more
 };
-
-/// Whether it is an integer, whichever type it turns out to have.
-inline bool holds_integers(const type& given) {
-  return std::ranges::all_of(alternatives_of(given),
-                             [](const type& each) { return each.is_whole() || each.is == kind::large; });
-}
 
 }  // namespace ferry::transpile::c

@@ -8,19 +8,6 @@
 #include "transpile/names.hpp"
 
 namespace ferry::transpile::c {
-namespace {
-
-int depth_of(const type& given) {
-  int deepest = 0;
-  for (const type& part : given.parts) deepest = std::max(deepest, depth_of(part));
-  return given.is == kind::mixed ? 1 : deepest + 1;
-}
-
-bool holds_foreign(const type& given) {
-  return given.is == kind::foreign || (given.is != kind::pointer && std::ranges::any_of(given.parts, holds_foreign));
-}
-
-}  // namespace
 
 value place_of(function& in, const std::string& name, const type& stored) {
   const std::string declared = in.all.declare(stored, "");

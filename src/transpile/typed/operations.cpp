@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "transpile/typed/joins.hpp"
+
 namespace ferry::transpile::typed {
 namespace {
 
@@ -92,6 +94,21 @@ integer_outcome on_plain_integers(std::string_view op, const type& a, const type
   return {plain_integer(fitting), fitting != exact, is_unsigned && exact.low < 0};
 }
 
+interval safe_operands(std::string_view op, const interval& other, bool is_left) {
+  const interval all = limits_of(dtype::int64);
+  interval safe{all.low - other.low, all.high - other.high};
+  if (op == "Sub") safe = {all.low + other.high, all.high + other.low};
+  if (op == "Sub" && !is_left) safe = {other.high - all.high, other.low - all.low};
+  if (op == "Mult") {
+    const wide most = std::max<wide>(other.magnitude(), 1);
+    safe = {(other.low < 0 ? -all.high : all.low) / most, (other.high > 0 ? all.high
+                                                           : most == 1    ? all.high
+                                                                          : -all.low) /
+                                                              most};
+  }
+  return {std::max(safe.low, all.low), std::min(safe.high, all.high)};
+}
+
 std::optional<double> known_result(std::string_view op, const type& a, const type& b) {
   const auto known = [](const type& each) {
     if (each.is_whole() && each.is_plain && range_of(each).is_single()) return static_cast<double>(range_of(each).low);
@@ -111,6 +128,67 @@ type counter_type(const type& first, const type& stop, const type& step) {
   if (range_of(step).low < 0 && range_of(step).high > 0)
     all = {std::min(all.low, range_of(first).low), std::max(all.high, range_of(first).high)};
   return plain_integer(all.low <= all.high ? all : range_of(first));
+}
+
+bool gives_real(std::string_view op, const type& a, const type& b, bool truncates) {
+  return (op == "Div" && !truncates) ||
+         (op == "Pow" && a.is_plain_whole() && b.is_plain_whole() && range_of(b).high < 0);
+}
+
+type common_type(std::string_view op, const type& a, const type& b) {
+  type common = promote(a, b);
+  const bool mixes_signs =
+      common.number == dtype::uint64 && (is_signed_integer(a.number) || is_signed_integer(b.number));
+  if (mixes_signs && !a.is_plain && !b.is_plain) common = firm(dtype::float64);
+  common.is_ratio = wraps_alike(op) && common.is_real() && (a.is_ratio || a.is_whole()) && (b.is_ratio || b.is_whole());
+  return common;
+}
+
+std::optional<type> logical_type(std::string_view op, const type& a, const type& b) {
+  if (!a.is_bool() || !b.is_bool()) return std::nullopt;
+  const type both = truth_of(a, b);
+  return op.starts_with("Bit") || (!both.is_plain && (op == "Add" || op == "Mult")) ? std::optional(both)
+                                                                                    : std::nullopt;
+}
+
+type ratio_type(const type& common) {
+  return {.is = kind::number, .number = dtype::float64, .is_plain = common.is_plain, .is_ratio = true};
+}
+
+type power_type(const type& common, const type& exponent) {
+  return common.is_whole() && range_of(exponent).high < 0 ? plain(dtype::float64) : common;
+}
+
+type unary_type(std::string_view op, const type& given, bool stays_narrow) {
+  type result = given.is_whole() && !stays_narrow ? promote(given, given) : bare(given);
+  if (const double* real = given.known_real(); real != nullptr && op == "USub") result.constant = -*real;
+  return result;
+}
+
+type unchecked_type(std::string_view op, const type& a, const type& b) {
+  const type exact = on_plain_integers(op == "Div" ? "FloorDiv" : op, a, b).result;
+  return exact.number == dtype::int64 ? exact : plain(dtype::int64);
+}
+
+type opaque_type(const type& a, const type& b) {
+  if (a.is == kind::named) return a;
+  if (b.is == kind::named) return b;
+  return a.is_real() ? bare(a) : b.is_real() ? bare(b) : foreign();
+}
+
+bool is_exact_in(dtype real, std::string_view op, const type& a, const type& b, const type& result) {
+  // Nothing is rounded then, and only a product of integers could tell, by the sign of a zero.
+  const bool has_signed_zero = op == "Mult" && result.is_whole() && std::min(range_of(a).low, range_of(b).low) < 0;
+  return result.is_plain && fits_exactly(result, real) && !has_signed_zero &&
+         (wraps_alike(op) || result.known_real() != nullptr);
+}
+
+std::optional<int> bits_kept_by(std::string_view op, const type& mask) {
+  const interval range = mask.is == kind::mixed ? range_of(collapsed(mask)) : range_of(mask);
+  if (op == "BitAnd" && range.low >= 0) return bit_width(range.high);
+  if (op != "Mod" || !range.is_single()) return std::nullopt;
+  const bool is_power = range.low > 0 && (range.low & (range.low - 1)) == 0;
+  return is_power ? bit_width(range.low - 1) : most_bits;
 }
 
 }  // namespace ferry::transpile::typed

@@ -105,6 +105,21 @@ type plain_integer(const interval& range) {
   return made;
 }
 
+bool holds_integers(const type& given) {
+  return given.is == kind::mixed ? std::ranges::all_of(given.parts, holds_integers)
+                                 : given.is_whole() || given.is == kind::large;
+}
+
+bool holds_foreign(const type& given) {
+  return given.is == kind::foreign || (given.is != kind::pointer && std::ranges::any_of(given.parts, holds_foreign));
+}
+
+int depth_of(const type& given) {
+  int deepest = 0;
+  for (const type& part : given.parts) deepest = std::max(deepest, depth_of(part));
+  return given.is == kind::mixed ? 1 : deepest + 1;
+}
+
 literal as_literal(wide number) {
   if (limits_of(dtype::int64).holds(number)) return static_cast<std::int64_t>(number);
   return static_cast<std::uint64_t>(number);

@@ -93,6 +93,16 @@ inline type truth_of(const type& a, const type& b) {
 /// `[global:|local:][const:]{ptr_}base`. Nothing if the base is not made of words.
 std::optional<type> parse_type(std::string_view text);
 
+/// Whether it is an integer, whichever type it turns out to have.
+bool holds_integers(const type& given);
+/// Whether it is foreign, or has a foreign element.
+bool holds_foreign(const type& given);
+/// How deeply its tuples, lists and pointers nest. A number has 1.
+int depth_of(const type& given);
+
+inline double rounded_to(dtype real, double given) {
+  return real == dtype::float32 ? static_cast<float>(given) : given;
+}
 /// It fits 64 bits.
 literal as_literal(wide number);
 interval limits_of(dtype whole);
