@@ -19,6 +19,7 @@ STACKS = [
     "module compiler frontend/clang frontend/translate frontend/opencl_c frontend/cpp frontend/llvm_ir frontend",
     "module support/os heap",
     "transpile",
+    "transpile/typed transpile/code transpile/c",
 ]
 LAYERS = {layer for stack in STACKS for layer in stack.split()}
 

@@ -20,6 +20,8 @@ add_library(ferry_transpile STATIC
   c/statements.cpp
   c/unit.cpp
   c/variables.cpp
+  code/printer.cpp
+  code/tree.cpp
   javascript/expressions.cpp
   javascript/kinds.cpp
   javascript/operators.cpp
@@ -37,6 +39,6 @@ add_library(ferry_transpile STATIC
   typed/types.cpp)
 target_link_libraries(ferry_transpile PUBLIC ferry_internal PRIVATE fmt::fmt)
 target_precompile_headers(ferry_transpile PRIVATE <algorithm> <functional> <map> <memory> <set> <variant> <fmt/format.h>)
-ferry_embed(ferry_transpile c_helpers c/helpers.c.in)
-ferry_embed(ferry_transpile c_checks c/checks.c.in)
+ferry_embed(ferry_transpile c_helpers code/helpers.c.in)
+ferry_embed(ferry_transpile c_checks code/checks.c.in)
 ferry_embed(ferry_transpile javascript_helpers javascript/helpers.js)

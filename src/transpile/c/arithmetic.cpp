@@ -69,18 +69,17 @@ value divide(function& in, std::string_view op, const value& a, value b, const t
   // A kernel goes on after a failure, with values that may be outside their ranges.
   if (in.all.is_checked && (range_of(b.type).holds(0) || (in.all.target == target::opencl && !b.constant))) {
     const bool is_unsigned = b.type.number == dtype::uint64;
-    b = {call_of("FERRY_NONZERO", {in.add_check(at, "ZeroDivisionError", "an integer is divided by zero"), b}),
+    b = {call_of(intrinsic::nonzero, {in.add_check(at, "ZeroDivisionError", "an integer is divided by zero"), b}),
          plain(dtype::int64)};
     if (is_unsigned) b = cast(in, b, plain(dtype::uint64));
   }
   if (op == "Div" && !wanted.integer) {
     const type ratio = ratio_type(common);
     if (in.all.is_checked && common.is_plain && !are_exact) {
-      std::vector<std::string> steps;
+      std::vector<expr> steps;
       const value x = kept(in, a, steps);
       const value y = kept(in, b, steps);
-      return checked(steps,
-                     {call_of(in.all.helper("py_ratio", dtype::int64), {x, high_word(x), y, high_word(y)}), ratio});
+      return checked(steps, {call_helper("py_ratio", dtype::int64, {x, high_word(x), y, high_word(y)}), ratio});
     }
     return in_type(in, a, "/", b, ratio);
   }
@@ -100,7 +99,7 @@ value divide(function& in, std::string_view op, const value& a, value b, const t
 }
 
 value whole_power(function& in, const value& base, std::int64_t exponent, const type& common) {
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const value x = kept(in, cast(in, base, common), steps);
   value result = x;
   const auto count = static_cast<std::uint64_t>(std::abs(exponent));
@@ -118,7 +117,7 @@ value power(function& in, const value& a, const value& b, const type& common, co
   const std::int64_t* known = b.known_integer();
   const bool squares = known != nullptr && *known == 2;
   if (squares && (a.is_simple || common.is_complex())) {
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value held = kept(in, a, steps);
     return after(steps, cast(in, in_type(in, held, "*", held, common), common));
   }
@@ -131,7 +130,7 @@ value power(function& in, const value& a, const value& b, const type& common, co
   if (common.is_complex()) return with_helper(in, "py_complex_pow", {cast(in, a, common), cast(in, b, common)}, common);
   if (squares) return with_helper(in, "py_square", {a}, common);
   if (const type real = power_type(common, b.type); real.is_real()) {
-    return {call_of(in.all.math("pow", real.number), {cast(in, a, real), cast(in, b, real)}), real};
+    return {call_math("pow", real.number, {cast(in, a, real), cast(in, b, real)}), real};
   }
   return with_helper(
       in, "py_power",
@@ -184,7 +183,7 @@ value binary(function& in, std::string_view op, value a, value b, const syntax& 
                          !on_plain_integers(op, a.type, b.type).may_overflow;
   if (known && ((a.constant && b.constant) || !could_run)) return *known;
   std::vector<value> operands{std::move(a), std::move(b)};
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   keep_order(in, operands, steps);
   value made = for_each_type(in, operands, at, [&](const std::vector<value>& each) {
     const bool are_numbers = each[0].type.is_numeric() && each[1].type.is_numeric();
@@ -220,10 +219,10 @@ value in_type(function& in, const value& a, std::string_view symbol, const value
 
 value with_helper(function& in, std::string_view helper, const std::vector<value>& operands, const type& result) {
   const dtype number = result.is_whole() && result.number != dtype::uint64 ? dtype::int64 : result.number;
-  std::vector<fragment> arguments;
+  std::vector<expr> arguments;
   arguments.reserve(operands.size());
   for (const value& each : operands) arguments.push_back(each.type.is_real() ? cast(in, each, firm(number)) : each);
-  return cast(in, {call_of(in.all.helper(helper, number), arguments), firm(number)}, result);
+  return cast(in, {call_helper(helper, number, arguments), firm(number)}, result);
 }
 
 /// Integers wrap here.
@@ -255,7 +254,7 @@ value unary(function& in, std::string_view op, value given, const syntax& at, co
   }
   if (inverts && given.type.is_bool() && !given.type.is_plain) return {prefix("!", given), given.type};
   const double* real = given.type.known_real();
-  if (op == "USub" && real != nullptr && given.constant) return real_constant(in, -*real, given.type);
+  if (op == "USub" && real != nullptr && given.constant) return real_constant(-*real, given.type);
   type result = unary_type(op, given.type, wanted.may_wrap && in_c(given) == dtype::int32);
   if (op == "UAdd") return given.type.is_whole() ? cast(in, given, result) : given;
   if (given.type.is_plain_whole() && (given.is_fixed || size_of(result.number) == 8)) {

@@ -41,20 +41,42 @@ void note_cut(function& in, const syntax& given, const type& its_type, const syn
   in.own.tree.cut(given, cuts && holds_integers(its_type) ? demand{64} : demand());
 }
 
+void note_bound(function& in, const std::string& name) {
+  if (const expr flag = flag_of(in, name); !flag.empty()) in.evaluate(assigning(flag, int_literal(1)));
+}
+
+/// Whether a store to the name may change what the expression gives.
+bool may_read(const function& in, const expr& given, const std::string& name) {
+  return in.own.tree.is_pinned(name) || contains(given, [&](const expr_node& each) {
+           return each.is == expr_kind::verbatim ||
+                  (each.is == expr_kind::local && std::get<std::string>(each.value) == name);
+         });
+}
+
+/// `x = x + y` as `x += y`, where the user wrote that.
+expr as_written(const function& in, const expr& store) {
+  const std::string& op = (*in.statement)["op"].kind;
+  const expr& place = store.node().operands[0];
+  const expr_node& result = store.node().operands[1].node();
+  const bool updates = wraps_alike(op) && result.is == expr_kind::binary && result.text == symbol_of(op) &&
+                       are_same(result.operands[0], place, in.all.target) &&
+                       !contains(place, [](const expr_node& each) { return each.is == expr_kind::intrinsic; });
+  return updates ? assigning(place, result.operands[1], result.text + '=') : store;
+}
+
 void store(function& in, const value& place, const value& given, const syntax& at) {
   if (place.type.is == kind::list) {
     if (given.parts.empty() || std::ssize(given.parts) != place.type.length) {
       in.refuse(at, "in {} a list has one name and one length; write its elements out", in.target_name());
     }
-    std::vector<std::string> no_steps;
+    std::vector<expr> no_steps;
     const std::vector<value> places = parts_of(in, place, no_steps);
     const bool repeats = std::ranges::all_of(
-        given.parts, [&](const value& each) { return each.constant && each.code == given.parts[0].code; });
+        given.parts, [&](const value& each) { return each.constant && are_same(each, given.parts[0], in.all.target); });
     if (repeats && places.size() > 4) {
-      const std::string k = in.temporary(plain(dtype::int64), "k").code;
-      in.out.line(fmt::format("for ({0} = 0; {0} < {1}; ++{0}) {2}[{0}] = {3};", k, places.size(), place.code,
-                              assignable(in, given.parts[0], places[0].type, at).as_argument()));
-      return;
+      const value k = in.temporary(plain(dtype::int64), "k");
+      const expr each = assigning(element_of(place, k), assignable(in, given.parts[0], places[0].type, at));
+      return in.emit({stmt_kind::fill, {k, int_literal(std::ssize(places)), each}});
     }
     const value held = given.parts.size() > 1 ? kept_now(in, given) : given;
     for (std::size_t k = 0; k < places.size(); ++k)
@@ -64,7 +86,7 @@ void store(function& in, const value& place, const value& given, const syntax& a
   if (place.type.is == kind::nothing) return;
   if (given.type.is == kind::pointer || given.type.is == kind::list)
     in.note_write(given);  // it may be written by its new name
-  for (const std::string& step : storing(in, place, given, at)) in.out.line(step + ';');
+  for (const expr& step : storing(in, place, given, at)) in.evaluate(as_written(in, step));
 }
 
 void store_in(function& in, const value& place, const value& given, const syntax& target) {
@@ -86,11 +108,11 @@ void store_in(function& in, const value& place, const value& given, const syntax
         target);
 }
 
-void declaration(function& in, const syntax& target, const type& declared, const syntax& initial) {
+void declare_and_assign(function& in, const syntax& target, const type& declared, const syntax& initial) {
   declare(in, target, declared);
   if (!initial) {
     bind(in, target, declared);
-    if (const std::string flag = flag_of(in, target.id()); !flag.empty()) in.out.line(flag + " = 1;");
+    note_bound(in, target.id());
     return;
   }
   const value given = expression(in, initial, context_of(in, target));
@@ -129,30 +151,24 @@ void update(function& in, const syntax& node, const value& place, const value& o
   const syntax& target = node["target"];
   const std::string& op = node["op"].kind;
   const value result = binary(in, op, place, operand, node, wanted);
-  const std::size_t start = in.out.text.size();
+
   if (target.is("Name")) {
     assign(in, target, result);
   } else {
     widen_list(in, target, result.type);
     store_in(in, place, result, target);
   }
-  const std::string spelled_out = fmt::format("{0} = {0} {1} ", place.code, symbol_of(op));
-  const std::size_t found = in.out.text.find(spelled_out, start);
-  if (found != std::string::npos && is_among(op, "Add Sub Mult") &&
-      result.binds == infix(place, symbol_of(op), place).binds && place.code.find("FERRY_") == std::string::npos) {
-    in.out.text.replace(found, spelled_out.size(), fmt::format("{} {}= ", place.code, symbol_of(op)));
-  }
 }
 
 }  // namespace
 
-std::vector<std::string> storing(function& in, const value& place, const value& given, const syntax& at) {
-  std::vector steps{fmt::format("{} = {}", place.code, assignable(in, given, place.type, at).as_argument())};
+std::vector<expr> storing(function& in, const value& place, const value& given, const syntax& at) {
+  std::vector steps{assigning(place, assignable(in, given, place.type, at))};
   if (!place.length.empty()) {
     const std::optional<value> length = length_of(given);
     const bool counts_alike = length && given.type.parts[0].is_number() == place.type.parts[0].is_number() &&
                               given.type.parts[0].number == place.type.parts[0].number;
-    steps.push_back(fmt::format("{} = {}", place.length, counts_alike ? length->code : "-1"));
+    steps.push_back(assigning(place.length, counts_alike ? expr(*length) : int_literal(-1)));
   }
   return steps;
 }
@@ -170,17 +186,15 @@ void assign(function& in, const syntax& target, const value& given) {
         in.own.tree.declared(name) != nullptr && place.type.is_whole() && place.type.number != dtype::int64;
     store(in, place, is_cut ? low_bits(in, given) : given, target);
     if ((given.is_fixed || given.slot) && in.own.tree.declared(name) == nullptr) in.invariants[target.number] = given;
-    if (const std::string flag = flag_of(in, name); !flag.empty()) in.out.line(flag + " = 1;");
+    note_bound(in, name);
     return;
   }
   if (target.is("Tuple") || target.is("List")) {
     const std::vector<syntax>& targets = target.list("elts");
-    std::vector<std::string> no_steps;
+    std::vector<expr> no_steps;
     const bool is_sequence = given.type.is == kind::tuple || given.type.is == kind::list;
     const bool are_new = std::ranges::all_of(targets, [&](const syntax& each) {
-      const auto is_read = [&](const value& part) {
-        return part.code.find(c_name(each.id(), false)) != std::string::npos || !part.parts.empty();
-      };
+      const auto is_read = [&](const value& part) { return may_read(in, part, each.id()) || !part.parts.empty(); };
       return each.is("Name") && !given.parts.empty() && std::ranges::none_of(given.parts, is_read);
     });
     const std::vector<value> parts =
@@ -205,7 +219,7 @@ void assignment(function& in, const syntax& node) {
     const std::optional<type> declared =
         node["target"].is("Name") ? annotated_type(in.source, node["annotation"], in.all.target) : std::nullopt;
     if (declared) {
-      declaration(in, node["target"], *declared, given);
+      declare_and_assign(in, node["target"], *declared, given);
     } else if (given) {
       assign(in, node["target"], expression(in, given));
     }
@@ -215,7 +229,7 @@ void assignment(function& in, const syntax& node) {
   const std::string& maker = given["func"].id();
   const bool declares = !in.is_loop() && maker.starts_with("new_") && targets.size() == 1 && targets[0].is("Name");
   if (declares && given.list("args").empty()) {
-    declaration(in, targets[0], type_from_string(in.source, given, maker.substr(4), in.all.target), {});
+    declare_and_assign(in, targets[0], type_from_string(in.source, given, maker.substr(4), in.all.target), {});
     return;
   }
   if (targets.size() == 1 && update_extreme(in, targets[0], given)) return;
@@ -244,14 +258,14 @@ void augmented_assignment(function& in, const syntax& node) {
       is_one_type && operand.also_as && operand.also_as->first == promote(place.type, operand.type).number
           ? kept_now(in, cast(in, operand, firm(operand.also_as->first)))
           : kept_now(in, operand);
-  const std::vector<typed_case> cases = cases_of(in, {held}, node);
-  for (const typed_case& each : cases) {
-    if (&each != &cases.front())
-      in.out.reopen(&each == &cases.back() ? "else" : fmt::format("else if ({})", each.condition.code));
-    if (&each == &cases.front() && !is_one_type) in.out.open(fmt::format("if ({})", each.condition.code));
-    update(in, node, place, each.operands[0], wanted);
+  if (is_one_type) return update(in, node, place, held, wanted);
+  stmt made{stmt_kind::branch};
+  for (const typed_case& each : cases_of(in, {held}, node)) {
+    made.operands.push_back(each.condition);
+    made.bodies.push_back(in.nested([&] { update(in, node, place, each.operands[0], wanted); }));
   }
-  if (!is_one_type) in.out.close();
+  made.operands.pop_back();
+  in.emit(std::move(made));
 }
 
 }  // namespace ferry::transpile::c

@@ -19,15 +19,14 @@ namespace {
 
 value print_numbers(function& in, const std::vector<value>& given, const syntax& at) {
   std::vector<std::string> conversions;
-  std::vector<fragment> arguments(1);
+  std::vector<expr> arguments(1);
   for (const value& each : given) {
     if (each.type.is_text() || each.type.is_bool()) {
       conversions.emplace_back("%s");
-      arguments.push_back(
-          {each.type.is_text() ? each.code : fmt::format(R"(({} ? "True" : "False"))", each.at(binding::primary))});
+      arguments.push_back(each.type.is_text() ? expr(each) : choice(each, literal_of("True"), literal_of("False")));
     } else if (each.type.is_whole()) {
       conversions.emplace_back(each.type.number == dtype::uint64 ? "%lu" : "%ld");
-      arguments.push_back({"(long)" + each.at(binding::primary)});
+      arguments.push_back(cast_to(firm(dtype::int64), each));
     } else if (each.type.is_real()) {
       conversions.emplace_back(each.type.number == dtype::float32 ? "%.7g" : "%.15g");
       arguments.push_back(each);
@@ -35,8 +34,8 @@ value print_numbers(function& in, const std::vector<value>& given, const syntax&
       in.refuse(at, "a loop cannot print {}; print real numbers and strings", describe(each.type));
     }
   }
-  arguments.front() = {c_string(fmt::format("{}\n", fmt::join(conversions, " ")))};
-  value made(call_of("__builtin_printf", arguments), type());
+  arguments.front() = literal_of(fmt::format("{}\n", fmt::join(conversions, " ")));
+  value made(call_of(intrinsic::print, arguments), type());
   made.has_effects = true;
   return made;
 }
@@ -46,11 +45,11 @@ value print(function& in, const syntax& node) {
   std::vector<value> given;
   for (const syntax& each : node.list("args")) {
     const auto* text = each.is("Constant") ? std::get_if<std::string>(&each["value"].value) : nullptr;
-    given.push_back(text != nullptr ? value({c_string(*text)}, pointer_to({.spelling = "char"}))
+    given.push_back(text != nullptr ? value(literal_of(*text), pointer_to({.spelling = "char"}))
                                     : expression(in, each));
     given.back().is_simple |= text != nullptr;
   }
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   keep_order(in, given, steps);
   in.note_effects();
   return after(steps, for_each_type(in, given, node, [&](const auto& each) { return print_numbers(in, each, node); }));
@@ -67,11 +66,11 @@ std::optional<value> python_builtin(function& in, std::string_view name, const s
     if (name == "pow") return binary(in, "Pow", x, given[1], at);
     if (name == "complex" && in.is_loop()) {
       const type part = plain(dtype::float64);
-      return value(call_of("__builtin_complex", {convert(in, x, part, at), convert(in, given[1], part, at)}),
+      return value(call_of(intrinsic::complex, {convert(in, x, part, at), convert(in, given[1], part, at)}),
                    plain(dtype::complex128));
     }
     if (name != "divmod") return std::nullopt;
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value a = kept(in, x, steps);
     const value b = kept(in, given[1], steps);
     const value both =
@@ -99,21 +98,20 @@ std::optional<value> python_builtin(function& in, std::string_view name, const s
                                "the magnitude of -2**63 does not fit 64 bits; use a float")},
                        result);
   }
-  if (name == "abs" && x.type.is_real()) return value(call_of(in.all.math("fabs", x.type.number), {x}), bare(x.type));
+  if (name == "abs" && x.type.is_real()) return value(call_math("fabs", x.type.number, {x}), bare(x.type));
   if (name == "abs" && x.type.is_complex()) {
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value z = kept(in, x, steps);
     return after(steps,
                  math_call(in, "hypot", {complex_part(z, "real"), complex_part(z, "imag")}, !z.type.is_plain, at));
   }
   if (name == "len" && x.type.is_text() && in.all.target == target::c99) {
-    in.all.include("string.h");
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value text = kept(in, x, steps);
     if (in.all.is_checked)
-      steps.push_back(
-          call_of("FERRY_NONZERO", {in.add_check(at, "TypeError", "None has no length"), prefix("(long)", text)}).code);
-    return after(steps, cast(in, {call_of("strlen", {text}), foreign()}, plain_integer({0, longest})));
+      steps.push_back(call_of(intrinsic::nonzero, {in.add_check(at, "TypeError", "None has no length"),
+                                                   cast_to(firm(dtype::int64), text)}));
+    return after(steps, cast(in, {call_of(external("strlen"), {text}), foreign()}, plain_integer({0, longest})));
   }
   if (name == "len") {
     std::optional<value> length = required_length(in, x, at);
@@ -122,7 +120,7 @@ std::optional<value> python_builtin(function& in, std::string_view name, const s
     return length;
   }
   if (!is_among(name, "min max sum") || (x.type.is != kind::tuple && x.type.is != kind::list)) return std::nullopt;
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const std::vector<value> parts = parts_of(in, x, steps);
   if (name != "sum") return after(steps, extreme(in, name, parts, at));
   value total = integer(0);
@@ -140,13 +138,13 @@ value call_builtin(function& in, std::string_view name, const syntax& node) {
     return constant(in, std::stod(text), node);
   std::vector<value> given;
   for (const syntax& each : node.list("args")) given.push_back(expression(in, each));
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   keep_order(in, given, steps);
   const std::size_t dot = name.find('.');
   const bool are_numbers = std::ranges::all_of(given, [](const value& each) { return each.type.is_numeric(); });
   if (std::ranges::any_of(given, [](const value& each) { return each.type.is_opaque(); }) && name != "int" &&
       name != "float") {
-    return call_foreign(in, {std::string(name.substr(dot + 1))}, node);
+    return call_foreign(in, external(std::string(name.substr(dot + 1))), node);
   }
   const auto apply = [&](const std::vector<value>& each) {
     std::optional<value> made;

@@ -38,7 +38,7 @@ std::optional<value> pseudo_function(function& in, const syntax& node) {
     if (given.size() != count) in.refuse(node, "{} was given {} arguments; give it {}", name, given.size(), count);
   };
   if (is_among(name, work_item_functions)) {
-    value index = call_foreign(in, {name}, node);
+    value index = call_foreign(in, external(name), node);
     index.has_effects = false;
     return cast(in, index, plain_integer({0, wide{1} << 48}));
   }
@@ -66,6 +66,7 @@ std::optional<value> pseudo_function(function& in, const syntax& node) {
                                                     : given[0]["value"].text();
   type wanted = type_from_string(in.source, node, spelled.starts_with("prt_") ? "ptr_" + spelled.substr(4) : spelled,
                                  in.all.target);
+  in.all.print.note_declared(wanted.is == kind::pointer ? wanted.parts[0] : wanted);
   value inner = expression(in, given.back(),
                            {wanted.is_whole() && !wanted.is_bool(), wanted.is_whole() && size_of(wanted.number) <= 4});
   const bool cuts =
@@ -82,7 +83,7 @@ std::optional<value> pseudo_function(function& in, const syntax& node) {
                                               : cast(in, inner, wanted);
   if (wanted.is != kind::named) return convert(in, inner, wanted, node);
   const std::string_view lane = lane_type_of(wanted.spelling);
-  std::vector<fragment> parts;
+  std::vector<expr> parts;
   parts.reserve(inner.parts.size());
   for (const value& each : inner.parts) {
     const value part = as_one_type(in, each, node);
@@ -90,9 +91,7 @@ std::optional<value> pseudo_function(function& in, const syntax& node) {
                         ? part
                         : cast(in, part, type_from_string(in.source, node, lane, in.all.target)));
   }
-  return value({fmt::format(fmt::runtime(lane.empty() ? "({}){{{}}}" : "({})({})"), wanted.spelling, listed(parts)),
-                binding::unary},
-               wanted);
+  return value(compound_of(wanted, parts), wanted);
 }
 
 /// By parameter; null for one that takes its default.
@@ -137,10 +136,10 @@ std::vector<value> arguments_for(function& in, const definition& callee, const s
 value call_function(function& in, const definition& callee, const syntax& node) {
   std::vector<type> types = callee.is_exported ? declared_parameters(callee, in.all.target) : std::vector<type>();
   std::vector<value> given = arguments_for(in, callee, node, types);
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   keep_order(in, given, steps);
   // A loop's functions are all inlined, so more instances of them cost little.
-  const bool keeps_ranges = in.is_loop() && !in.all.is_native;
+  const bool keeps_ranges = in.is_loop() && !in.is_native();
   for (std::size_t k = types.size(); k < given.size(); ++k) {
     if (given[k].type.is == kind::foreign)
       in.refuse(node, "the type of argument {} is not known; wrap it, as in new_int(...)", k + 1);
@@ -151,13 +150,13 @@ value call_function(function& in, const definition& callee, const syntax& node) 
   instance& called =
       in.all.instantiate(callee, types, callee.is_exported ? demand() : across_a_call(in.own.tree.demand_of(node)));
   if (called.is_in_progress) {
-    if (in.all.target != target::c99 && !in.all.is_native)
+    if (in.all.target != target::c99 && !in.is_native())
       in.refuse(node, "{} cannot recurse; write a loop", in.target_name());
-    if (!std::exchange(called.is_recursive, true)) in.all.note_change();
+    if (!std::exchange(called.lowered.is_recursive, true)) in.all.note_change();
   }
   const std::vector<const syntax*> parameters = parameters_of(callee.tree);
   const std::vector<const syntax*> nodes = argument_nodes(in, callee, node);
-  std::vector<fragment> arguments;
+  std::vector<expr> arguments;
   for (std::size_t k = 0; k < given.size(); ++k) {
     if (nodes[k] != nullptr) {
       const bool is_whole = holds_integers(given[k].type) && holds_integers(types[k]);
@@ -170,11 +169,11 @@ value call_function(function& in, const definition& callee, const syntax& node) 
     if (types[k].is == kind::pointer && in.all.is_checked)
       arguments.push_back(length_of(given[k]).value_or(integer(-1)));
   }
-  if (!in.all.context(false).empty()) arguments.push_back({std::string(in.all.context(false))});
+
   if (called.has_effects) in.note_effects();
   // Until a recursive function's result is known, it counts as the least of numbers.
   value made(
-      call_of(called.symbol, arguments),
+      call_own(called.lowered.symbol, arguments),
       called.result.value_or(called.is_in_progress && returns_value(callee.tree) ? plain(dtype::boolean) : type()));
   made.has_effects = called.has_effects || std::ranges::any_of(given, &value::has_effects);
   return after(steps, std::move(made));
@@ -197,11 +196,12 @@ value call(function& in, const syntax& node) {
     const value given = expression(in, callee);
     in.refuse(callee, "{} cannot be called; call a Python function by its name", describe(given.type));
   }
-  return call_foreign(in, found.is == outside::form::verbatim ? fragment{found.text} : expression(in, callee), node);
+  return call_foreign(in, found.is == outside::form::verbatim ? external(found.text) : expression(in, callee), node);
 }
 
-value call_foreign(function& in, const fragment& callee, const syntax& node) {
-  const std::string& name = callee.code;
+value call_foreign(function& in, const expr& callee, const syntax& node) {
+  const bool is_named = callee.is(expr_kind::external) || callee.is(expr_kind::verbatim);
+  const std::string name = is_named ? callee.node().text : "";
   if (header_of(name) == "math.h" && !name.starts_with("is") &&
       !is_among(name, "frexp ldexp modf remquo scalbn ilogb lrint lround nan signbit")) {
     std::vector<value> given;
@@ -214,12 +214,12 @@ value call_foreign(function& in, const fragment& callee, const syntax& node) {
               std::ranges::any_of(given, [](const value& each) { return each.type.number == dtype::float32; }),
           node);
   }
-  in.all.include(header_of(name));
+
   if (header_of(name) != "math.h") in.all.note_library_call();
   const bool waits = name.ends_with("barrier") || name.find("_group_") != std::string::npos;
   if (waits && !is_among(name, work_item_functions) && !std::exchange(in.all.waits_for_group, true))
     in.all.note_change();
-  std::vector<fragment> arguments;
+  std::vector<expr> arguments;
   type result = foreign();
   for (const syntax& each : node.list("args")) {
     value given = expression(in, each);
@@ -234,7 +234,7 @@ value call_foreign(function& in, const fragment& callee, const syntax& node) {
     if (header_of(name) == "math.h" && given.type.is == kind::named) result = given.type;
     arguments.push_back(given);
   }
-  value made(call_of(callee.at(binding::primary), arguments), result);
+  value made(call_of(callee, arguments), result);
   if (!is_among(name, work_item_functions)) in.note_effects();
   made.has_effects = true;
   return made;

@@ -6,6 +6,6 @@
 namespace ferry::transpile::c {
 
 value call(function& in, const syntax& node);
-value call_foreign(function& in, const fragment& callee, const syntax& node);
+value call_foreign(function& in, const expr& callee, const syntax& node);
 
 }  // namespace ferry::transpile::c

@@ -1,7 +1,6 @@
 #include "transpile/c/conversions.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include "transpile/c/integers.hpp"
 #include "transpile/c/logic.hpp"
@@ -11,9 +10,8 @@
 namespace ferry::transpile::c {
 namespace {
 
-value simple(std::string code, type its_type, literal known) {
-  const binding binds = code.starts_with('-') ? binding::unary : binding::primary;
-  value made({std::move(code), binds}, std::move(its_type));
+value simple(expr tree, type its_type, literal known) {
+  value made(std::move(tree), std::move(its_type));
   made.constant = std::move(known);
   made.is_simple = made.is_fixed = true;
   return made;
@@ -28,58 +26,41 @@ std::optional<double> known_real(const value& given) {
 }  // namespace
 
 value integer(std::int64_t given) {
-  const bool is_lowest = given == std::numeric_limits<std::int64_t>::min();
-  value made = simple(is_lowest ? "(-9223372036854775807 - 1)" : std::to_string(given), literal_type(given), given);
-  made.is_c_int = std::abs(static_cast<double>(given)) <= std::numeric_limits<int>::max();
+  value made = simple(int_literal(given), literal_type(given), given);
+  made.is_c_int = made.node().of.number == dtype::int32;
   return made;
 }
 
-value real_constant(function& in, double given, const type& as) {
+value real_constant(double given, const type& as) {
   const type wanted = real_literal_type(given, as);
-  const bool is_single = wanted.number == dtype::float32;
   const double rounded = rounded_to(wanted.number, given);
-  if (std::isfinite(rounded)) {
-    const std::string text = is_single ? fmt::format("{}", static_cast<float>(given)) : "";
-    return simple(!is_single ? real_text(given) : text + (text.find_first_of(".e") == std::string::npos ? ".0f" : "f"),
-                  wanted, rounded);
-  }
-  in.all.include("math.h");
-  const char* name = std::isnan(given) ? (in.is_loop() ? "__builtin_nanf(\"\")" : "NAN")
-                     : in.is_loop()    ? "__builtin_inff()"
-                                       : "INFINITY";
-  value made =
-      simple(fmt::format("{}{}{}", rounded < 0 ? "-" : "", is_single ? "" : '(' + in.all.spell(wanted) + ')', name),
-             wanted, rounded);
-  made.binds = binding::unary;
-  return made;
+  return simple(literal_of(rounded, firm(wanted.number)), wanted, rounded);
 }
 
 value constant(function& in, const literal& given, const syntax& at) {
   if (const auto* whole = std::get_if<std::int64_t>(&given)) return integer(*whole);
-  if (const auto* large = std::get_if<std::uint64_t>(&given))
-    return simple(fmt::format("{}UL", *large), literal_type(given), given);
+  if (std::holds_alternative<std::uint64_t>(given)) return simple(literal_of(given), literal_type(given), given);
   if (const auto* large = std::get_if<large_integer>(&given))
-    return simple(fmt::format("{}UL", large->low), literal_type(given), given);
-  if (const auto* real = std::get_if<double>(&given)) return real_constant(in, *real, plain(dtype::float64));
+    return simple(literal_of(large->low), literal_type(given), given);
+  if (const auto* real = std::get_if<double>(&given)) return real_constant(*real, plain(dtype::float64));
   if (const auto* truth = std::get_if<bool>(&given))
-    return simple(*truth ? "1" : "0", literal_type(given), std::int64_t{*truth});
+    return simple(int_literal(*truth), literal_type(given), std::int64_t{*truth});
   if (const auto* other = std::get_if<unsupported>(&given))
     in.refuse(at, "{} has no type for {}; use a number", in.target_name(), other->description);
   if (const auto* z = std::get_if<imaginary>(&given)) {
     if (!in.is_loop()) in.refuse(at, "{} has no complex numbers here; compute the two parts apart", in.target_name());
     const type part = plain(dtype::float64);
-    return {call_of("__builtin_complex", {real_constant(in, z->real, part), real_constant(in, z->imag, part)}),
+    return {call_of(intrinsic::complex, {real_constant(z->real, part), real_constant(z->imag, part)}),
             literal_type(given)};
   }
-  if (const auto* text = std::get_if<std::string>(&given)) {
+  if (std::holds_alternative<std::string>(given)) {
     if (in.is_loop()) in.refuse(at, "a loop's body has no strings; use a number");
-    return simple(c_string(*text),
+    return simple(literal_of(given),
                   type_from_string(in.source, at, in.all.target == target::opencl ? "constant:ptr_char" : "ptr_char",
                                    in.all.target),
                   given);
   }
-  in.all.include("stddef.h");
-  return simple(in.all.target == target::c99 ? "NULL" : "0", {}, given);
+  return simple(literal_of(given), {}, given);
 }
 
 value cast(function& in, const value& given, const type& wanted) {
@@ -89,22 +70,22 @@ value cast(function& in, const value& given, const type& wanted) {
     made.is_fixed = false;
     made.slot.reset();
   }
-  const std::string spelling = in.all.spell(made.type);
-  if (const auto real = known_real(given); real && wanted.is_real()) return real_constant(in, *real, made.type);
-  if (!given.is_c_int && given.type.is != kind::foreign && in.all.spell(given.type) == spelling) return made;
+  const auto is_stored_as = [&](const type& other) { return are_stored_alike(made.type, other, in.all.target); };
+  if (const auto real = known_real(given); real && wanted.is_real()) return real_constant(*real, made.type);
+  if (!given.is_c_int && given.type.is != kind::foreign && is_stored_as(given.type)) return made;
   made.is_c_int = false;
   made.also_as.reset();
   const std::int64_t* whole = given.known_integer();
   if (whole != nullptr && wanted.is_whole() && wanted.number == dtype::int64) {
-    made.code = given.is_c_int ? given.code + 'L' : given.code;
+    if (given.is_c_int) made.replace(literal_of(*whole, firm(dtype::int64)));
     return made;
   }
-  if (whole != nullptr && given.is_c_int && spelling == "int") return made;
+  if (whole != nullptr && given.is_c_int && is_stored_as(firm(dtype::int32))) return made;
   const bool is_at_hand = given.also_as && wanted.is_number() && given.also_as->first == wanted.number;
-  static_cast<fragment&>(made) = is_at_hand ? given.also_as->second : prefix('(' + spelling + ')', given);
+  made.replace(is_at_hand ? given.also_as->second : cast_to(made.type, given));
   made.constant.reset();
   made.is_simple = false;
-  made.length.clear();
+  made.length = {};
   return made;
 }
 
@@ -116,25 +97,26 @@ value convert(function& in, const value& given, const type& wanted, const syntax
   if (had.is == kind::large && wanted.is_number() && !wanted.is_bool())
     return cast(in, wanted.is_whole() ? as_long(in, given, at) : as_real(in, given, at), wanted);
   if (wanted.is == kind::tuple && had.is == kind::tuple && wanted.parts.size() == had.parts.size()) {
-    if (given.parts.empty() && (had == wanted || (collapsed(had) == had && in.all.spell(had) == in.all.spell(wanted))))
+    if (given.parts.empty() &&
+        (had == wanted || (collapsed(had) == had && are_stored_alike(had, wanted, in.all.target))))
       return given;
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     std::vector<value> parts = parts_of(in, given, steps);
     keep_order(in, parts, steps);
-    std::vector<fragment> members;
+    std::vector<expr> members;
     members.reserve(parts.size());
     for (std::size_t k = 0; k < parts.size(); ++k) members.push_back(convert(in, parts[k], wanted.parts[k], at));
-    return after(steps, {{fmt::format("({}){{{}}}", in.all.spell(wanted), listed(members)), binding::unary}, wanted});
+    return after(steps, {compound_of(wanted, members), wanted});
   }
   if (!given.parts.empty() && (wanted.is == kind::list || wanted.is == kind::pointer)) {
-    std::vector<fragment> elements;
+    std::vector<expr> elements;
     elements.reserve(given.parts.size());
     for (const value& part : given.parts)
       elements.push_back(
           convert(in, in.is_loop() || wanted.is == kind::pointer ? part : exactly(in, part, wanted.parts[0], at),
                   wanted.parts[0], at));
-    value made({fmt::format("({}[]){{{}}}", in.all.spell(wanted.parts[0]), listed(elements)), binding::unary}, wanted);
-    made.length = std::to_string(elements.size());
+    value made(array_of(wanted.parts[0], elements), wanted);
+    made.length = int_literal(std::ssize(elements));
     return made;
   }
   const auto* text = given.constant ? std::get_if<std::string>(&*given.constant) : nullptr;
@@ -156,7 +138,7 @@ value exactly(function& in, const value& given, const type& wanted, const syntax
                          [&](const auto& each) { return convert(in, exactly(in, each[0], wanted, at), wanted, at); });
   if (given.type.is == kind::tuple && wanted.is == kind::tuple && given.type.parts.size() == wanted.parts.size() &&
       !collapses_exactly(join(given.type, wanted).value_or(wanted))) {
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     std::vector<value> parts = parts_of(in, given, steps);
     for (std::size_t k = 0; k < parts.size(); ++k) parts[k] = exactly(in, parts[k], wanted.parts[k], at);
     return after(steps, sequence_of(in, std::move(parts), kind::tuple, at));
@@ -171,7 +153,7 @@ value exactly(function& in, const value& given, const type& wanted, const syntax
 value as_total(function& in, const value& given, const type& total) {
   if (total.is_whole()) return convert(in, exactly(in, given, total, in.source.tree), total, in.source.tree);
   if (total.is != kind::tuple || given.type.is != kind::tuple) return convert(in, given, total, in.source.tree);
-  std::vector<std::string> no_steps;
+  std::vector<expr> no_steps;
   std::vector<value> parts = parts_of(in, given, no_steps);
   for (std::size_t k = 0; k < parts.size(); ++k) parts[k] = as_total(in, parts[k], total.parts[k]);
   return convert(in, sequence_of(in, std::move(parts), kind::tuple, in.source.tree), total, in.source.tree);
@@ -183,7 +165,7 @@ value as_real(function& in, const value& large, const syntax& at) {
       large, std::isinf(nearest) ? cast(in, overflowed(in, at), plain(dtype::float64)) : constant(in, nearest, at));
 }
 
-fragment assignable(function& in, const value& given, const type& wanted, const syntax& at) {
+expr assignable(function& in, const value& given, const type& wanted, const syntax& at) {
   const bool keeps_kind =
       wanted.is_whole() ? given.type.is_whole() : given.type.is_whole() || given.type.number <= wanted.number;
   const bool is_implicit = wanted.is_number() && !wanted.is_bool() && given.type.is_number() && keeps_kind;
@@ -195,11 +177,11 @@ value within(function& in, const value& given, const interval& range, const synt
   if (range.holds(range_of(given.type))) return given;
   if (!in.all.is_checked && given.constant) in.refuse(at, "{}", message);
   if (!in.all.is_checked) return low_bits(in, given);
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const value held = kept(in, given, steps);
-  const fragment fails = is_outside(in, held, range);
+  const expr fails = is_outside(in, held, range);
   steps.push_back(
-      call_of("FERRY_REQUIRE", {in.add_check(at, std::move(exception), std::move(message)), fails, fails}).code);
+      call_of(intrinsic::require, {in.add_check(at, std::move(exception), std::move(message)), fails, fails}));
   value made = checked(steps, low_bits(in, held));
   if (given.type.is != kind::large) made.type = narrowed(made.type, range);
   made.has_effects = given.has_effects;
@@ -233,15 +215,14 @@ value as_stored(function& in, const value& given, const type& element, const syn
   });
 }
 
-std::vector<value> parts_of(function& in, const value& whole, std::vector<std::string>& steps) {
+std::vector<value> parts_of(function& in, const value& whole, std::vector<expr>& steps) {
   if (!whole.parts.empty()) return whole.parts;
   const value held = kept(in, whole, steps);
   const bool is_list = whole.type.is == kind::list;
   std::vector<value> parts;
   for (std::int64_t k = 0; k < (is_list ? whole.type.length : std::ssize(whole.type.parts)); ++k) {
-    const std::string member = is_list ? fmt::format("[{}]", k) : fmt::format("._{}", k);
-    parts.emplace_back(fragment{held.at(binding::primary) + member}, whole.type.parts[is_list ? 0 : k]).is_simple =
-        true;
+    const expr part = is_list ? element_of(held, int_literal(k)) : member_of(held, fmt::format("_{}", k));
+    parts.emplace_back(part, whole.type.parts[is_list ? 0 : k]).is_simple = true;
   }
   return parts;
 }

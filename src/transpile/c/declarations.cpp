@@ -9,7 +9,7 @@ namespace {
 
 /// A declared number holds one of Python's, except that OpenCL keeps to floats.
 type as_declared(type given, target chosen) {
-  given.is_plain = given.is_number() && chosen != target::loop && !(chosen == target::opencl && given.is_real());
+  given.is_plain = given.is_number() && !is_like_loop(chosen) && !(chosen == target::opencl && given.is_real());
   return given;
 }
 
@@ -37,7 +37,7 @@ type type_from_string(const definition& source, const syntax& at, std::string_vi
 }
 
 std::optional<type> annotated_type(const definition& source, const syntax& annotation, target chosen) {
-  if (chosen == target::loop || !annotation) return std::nullopt;
+  if (is_like_loop(chosen) || !annotation) return std::nullopt;
   if (annotation.is("Constant")) {
     const std::string& text = annotation["value"].text();
     return text.empty() ? type() : type_from_string(source, annotation, text, chosen);

@@ -26,8 +26,7 @@ value name(function& in, const syntax& node) {
   if (in.is_loop() || (found.is != form::absent && found.is != form::unusable && found.is != form::builtin))
     return from_outside(in, found, node);
   const bool is_pi_or_the_like = node.id().starts_with("M_");
-  if (is_pi_or_the_like) in.all.include("math.h");
-  value made({node.id()}, is_pi_or_the_like ? plain(dtype::float64) : foreign());
+  value made(external(node.id()), is_pi_or_the_like ? plain(dtype::float64) : foreign());
   made.is_simple = true;
   return made;
 }
@@ -46,7 +45,7 @@ value attribute(function& in, const syntax& node) {
   if (!points && !whole.type.is_opaque())
     in.refuse(node, "{} has no attribute '{}' in {}; compute it outside the function", describe(whole.type), member,
               in.target_name());
-  value made({whole.at(binding::primary) + (points ? "->" : ".") + member}, foreign());
+  value made(member_of(whole, member, points), foreign());
   made.owner = whole.owner;
   const std::string_view lane = lane_type_of(whole.type.spelling);
   if (!lane.empty() && (member.size() == 1 || (member.size() == 2 && member[0] == 's')))
@@ -94,10 +93,11 @@ value plain_expression(function& in, const syntax& node, context wanted) {
   if (node.is("NamedExpr")) {
     const value given = expression(in, node["value"]);
     const value place = bind(in, node["target"], given.type);
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value held = place.type.is == kind::mixed ? kept(in, given, steps) : given;
-    for (std::string& step : storing(in, place, held, node)) steps.push_back(std::move(step));
-    if (const std::string flag = flag_of(in, node["target"].id()); !flag.empty()) steps.push_back(flag + " = 1");
+    for (expr& step : storing(in, place, held, node)) steps.push_back(std::move(step));
+    if (const expr flag = flag_of(in, node["target"].id()); !flag.empty())
+      steps.push_back(assigning(flag, int_literal(1)));
     return after(steps, place.type.is == kind::mixed ? held : place);
   }
   if (node.is("ListComp")) return comprehension(in, node);
@@ -111,19 +111,19 @@ value plain_expression(function& in, const syntax& node, context wanted) {
 
 value slot_value(const unit& all, std::size_t number, std::string_view field) {
   const slot& held = all.slots[number];
-  const auto member = [&](std::string_view name) { return fragment{fmt::format("ferry->slot{}.{}", number, name)}; };
+  const auto member = [&](std::string_view name) { return slot_field(number, name); };
   value made(member(field), slot_type(held, field));
   made.is_simple = true;
 
   if (!field.empty()) return made;
   if (held.is_array) {
-    static_cast<fragment&>(made) = infix(member("data"), "+", member("offset"));
+    made.replace(infix(member("data"), "+", member("offset")));
 
     made.type.slots = {number};
     return made;
   }
   const bool is_float = held.is_plain && is_real(held.type);
-  made.code = member(is_float ? "real" : "value").code;
+  made.replace(member(is_float ? "real" : "value"));
 
   if (is_float) made.also_as = {dtype::float32, member("single")};  // so that the device may need no fp64
   if (made.type.is_whole()) made.slot = number;
@@ -133,8 +133,9 @@ value slot_value(const unit& all, std::size_t number, std::string_view field) {
 value expression(function& in, const syntax& node, context wanted) {
   value made = plain_expression(in, node, wanted);
   if (!in.source.rewrite || !made.parts.empty()) return made;
-  if (std::string code = in.source.rewrite(node, made.code); code != made.code) {
-    made.code = std::move(code);
+  const std::string usual = in.all.print.expression(made).code;
+  if (std::string text = in.source.rewrite(node, usual); text != usual) {
+    made.replace(verbatim(std::move(text), made));
     made.constant.reset();
     made.also_as.reset();
     made.is_fixed = false;
@@ -164,7 +165,7 @@ value from_outside(function& in, const outside& found, const syntax& at) {
   const std::string written = fmt::format("{}", fmt::join(path_of(at), "."));
   switch (found.is) {
     case form::constant: return constant(in, found.value, at);
-    case form::verbatim: in.all.note_library_call(); return {{found.text, binding::comma}, foreign()};
+    case form::verbatim: in.all.note_library_call(); return {verbatim(found.text), foreign()};
     case form::tuple: {
       std::vector<value> parts;
       parts.reserve(found.parts.size());
@@ -183,11 +184,11 @@ value from_outside(function& in, const outside& found, const syntax& at) {
 }
 
 value complex_part(const value& z, std::string_view member) {
-  return {prefix(fmt::format("__{}__ ", member), z), part_type(z.type)};
+  return {call_of(intrinsic::part, {z}, member), part_type(z.type)};
 }
 
 value repeated_list(function& in, const syntax& node) {
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   value once = expression(in, node["left"]);
   if (once.has_effects) once = kept(in, once, steps);
   const std::int64_t times = list_length(in, node["right"]);

@@ -11,37 +11,47 @@
 namespace ferry::transpile::c {
 namespace {
 
-std::string parameter_list(function& in) {
+std::vector<declaration> parameter_list(function& in) {
   const std::vector<const syntax*> parameters = parameters_of(in.source.tree);
-  std::vector<fragment> list;
+  std::vector<declaration> list;
   for (std::size_t k = 0; k < parameters.size(); ++k) {
     const std::string& name = (*parameters[k])["arg"].text();
     const type& given = in.own.parameters[k];
     if (given.is == kind::pointer && in.all.is_checked)
-      in.lengths[name] = add_unique(in.symbols, c_name(name, false) + "_length");
+      in.lengths[name] = local(add_unique(in.symbols, c_name(name, false) + "_length"), name);
     const value place = place_of(in, name, in.own.tree.stored(name, parameters[k]->number).value_or(given));
-    value passed({place.code}, given);
+    value passed(place, given);
     passed.is_simple = true;
-    if (in.all.spell(place.type) != in.all.spell(given)) passed.code = add_unique(in.symbols, place.code + "_given");
-    if (const fragment held = given.is == kind::list ? passed : assignable(in, passed, place.type, *parameters[k]);
-        held.code != place.code)
-      in.out.line(fmt::format("{} = {};", place.code, held.as_argument()));
-    in.parameter_symbols.push_back(passed.code);
-    list.push_back(
-        {given.is == kind::list
-             ? in.all.declare(given, passed.code)
-             : fmt::format("{} {}", given.is == kind::nothing ? "void*" : in.all.spell(given), passed.code)});
+    if (!are_stored_alike(place.type, given, in.all.target))
+      passed.replace(local(add_unique(in.symbols, place.node().text + "_given")));
+    if (const expr held = given.is == kind::list ? passed : assignable(in, passed, place.type, *parameters[k]);
+        !are_same(held, place, in.all.target))
+      in.evaluate(assigning(place, held));
+    in.parameters.push_back(passed);
+    list.push_back({given.is == kind::nothing ? pointer_to({}) : given, passed.node().text});
     if (given.is != kind::pointer || !in.all.is_checked) continue;
-    list.push_back({"long " + in.lengths[name]});
-    if (is_kernel(in.source)) in.out.line(fmt::format("{} /= sizeof *{};", in.lengths[name], passed.code));
+    list.push_back({firm(dtype::int64), in.lengths[name].node().text});
+    if (is_kernel(in.source)) in.evaluate(assigning(in.lengths[name], prefix("sizeof ", prefix("*", passed)), "/="));
   }
-  if (!in.all.context(true).empty()) list.push_back({std::string(in.all.context(true))});
-  return list.empty() ? "void" : listed(list);
+  return list;
+}
+
+std::vector<declaration> locals_of(const function& in) {
+  std::vector<declaration> all;
+  for (const variable& each : in.variables) {
+    const std::string& symbol = each.place.node().text;
+    const auto has_symbol = [&](const expr& parameter) { return parameter.node().text == symbol; };
+    if (each.type.is == kind::nothing || std::ranges::any_of(in.parameters, has_symbol)) continue;
+    const bool has_zero = each.type.is_number() || each.type.is == kind::pointer || each.type.is == kind::buffer;
+    all.push_back({each.type, symbol, each.may_be_unset && has_zero ? int_literal(0) : expr()});
+  }
+  all.insert(all.end(), in.temporaries.begin(), in.temporaries.end());
+  return all;
 }
 
 }  // namespace
 
-void translate(function& in) {
+void lower_function(function& in) {
   const syntax& tree = in.source.tree;
   if (tree.is("AsyncFunctionDef")) in.refuse_syntax(tree);
   for (const char* field : {"vararg", "kwarg"}) {
@@ -53,12 +63,13 @@ void translate(function& in) {
     in.own.result = declared;
     in.own.has_declared_result = true;
   }
-  const std::string parameters = parameter_list(in);
+  procedure& made = in.own.lowered;
+  made.parameters = parameter_list(in);
   if (in.source.rewrite) in.all.note_library_call();
-  if (in.own.is_recursive && in.all.is_checked) in.out.line("FERRY_CHECK_STACK();");
-  if (in.own.is_recursive) poll(in);
+  if (made.is_recursive && in.all.is_checked) in.evaluate(call_of(intrinsic::check_stack));
+  if (made.is_recursive) poll(in);
   if (tree.is("Lambda")) {
-    if (in.all.is_checked) in.out.directive = line_directive(in, tree["body"]);
+    in.statement = &tree["body"];
     return_value(in, tree["body"], tree["body"]);
   } else {
     block(in, tree.list("body"));
@@ -73,27 +84,13 @@ void translate(function& in) {
   if (result.is != kind::nothing && !tree.is("Lambda") && falls_through(tree.list("body"))) {
     if (in.all.is_checked)
       fail(in, tree, "TypeError", fmt::format("{} ended without a value; add a `return`", in.source.name));
-    in.out.line(fmt::format("return ({}){{0}};", in.all.spell(result)));
+    in.emit({stmt_kind::leave_function, {compound_of(result, {int_literal(0)})}});
   }
-
-  block_writer start;
-  for (const variable& each : in.variables) {
-    if (std::ranges::count(in.parameter_symbols, each.symbol) > 0 || each.type.is == kind::nothing) continue;
-    const char* zero =
-        each.type.is_number() || each.type.is == kind::pointer || each.type.is == kind::buffer ? " = 0" : "";
-    start.line(in.all.declare(each.type, each.symbol) + (each.may_be_unset ? zero : "") + ';');
-  }
-  for (const std::string& each : in.temporaries) start.line(each);
-  std::string prefix = in.source.prefix == "kernel" ? "__kernel" : in.source.prefix;
-  if (!in.source.is_exported) prefix = "static";
-  in.own.head = fmt::format("{}{}{} {}({})", prefix, prefix.empty() || prefix.ends_with(' ') ? "" : " ",
-                            in.all.spell(result), in.own.symbol, parameters);
-  in.own.body = fmt::format("{}{} {{\n{}{}}}", in.all.is_checked ? line_directive(in, tree) + '\n' : "", in.own.head,
-                            start.text, in.out.text);
-}
-
-std::string line_directive(function& in, const syntax& at) {
-  return fmt::format("#line {} {}", std::max(at.line, 1), c_string(place(in.source, at).file));
+  made.source = &in.source;
+  made.is_kernel = is_kernel(in.source);
+  made.result = result;
+  made.locals = locals_of(in);
+  made.body = std::move(in.out);
 }
 
 }  // namespace ferry::transpile::c

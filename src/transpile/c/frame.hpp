@@ -5,7 +5,7 @@
 
 namespace ferry::transpile::c {
 
-void translate(function& in);
-std::string line_directive(function& in, const syntax& at);
+/// Fills the instance's `lowered`.
+void lower_function(function& in);
 
 }  // namespace ferry::transpile::c

@@ -11,21 +11,39 @@ void function::refuse_syntax(const syntax& at) const {
 }
 
 const char* function::target_name() const {
-  if (all.is_native) return "a compiled function";
+  if (is_native()) return "a compiled function";
   return is_loop() ? "a loop's body" : all.target == target::opencl ? "OpenCL C" : "C99";
 }
 
+expr function::add_local(declaration wanted, const std::string& serves) {
+  wanted.symbol = add_unique(symbols, wanted.symbol);
+  return local(temporaries.emplace_back(std::move(wanted)).symbol, serves);
+}
+
 value function::temporary(const type& wanted, const std::string& name) {
-  value made({add_unique(symbols, name)}, wanted);
+  value made({}, wanted);
   made.type.qualifiers.clear();
+  made.replace(add_local({made.type, name}));
   made.is_simple = true;
-  temporaries.push_back(fmt::format("{} {};", all.spell(made.type), made.code));
   return made;
 }
 
-fragment function::add_check(const syntax& at, std::string exception, std::string message) {
+void function::emit(stmt made) {
+  made.from = statement;
+  out.push_back(std::move(made));
+}
+
+std::vector<stmt> function::nested(const std::function<void()>& lower) {
+  std::vector<stmt> outer = std::exchange(out, {});
+  ++depth;
+  lower();
+  --depth;
+  return std::exchange(out, std::move(outer));
+}
+
+expr function::add_check(const syntax& at, std::string exception, std::string message) {
   all.checks.push_back({{source, at}, std::move(exception), std::move(message)});
-  return {std::to_string(all.checks.size() - 1)};
+  return int_literal(std::ssize(all.checks) - 1);
 }
 
 void function::note_write(const value& place) {

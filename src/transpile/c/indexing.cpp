@@ -1,6 +1,5 @@
 #include "transpile/c/indexing.hpp"
 
-#include <algorithm>
 #include <limits>
 
 #include "transpile/c/arithmetic.hpp"
@@ -10,13 +9,22 @@
 #include "transpile/c/sequencing.hpp"
 
 namespace ferry::transpile::c {
+namespace {
+
+bool has_steps(const value& given) {
+  return given.has_effects || contains(given, [](const expr_node& each) {
+           return each.is == expr_kind::assignment || each.which == intrinsic::require;
+         });
+}
+
+}  // namespace
 
 std::optional<value> length_of(const value& whole) {
   const type& its = whole.type;
   if (its.is == kind::list) return integer(its.length);
   if (its.is == kind::tuple) return integer(std::ssize(its.parts));
   if (whole.length.empty()) return std::nullopt;
-  value length({whole.length}, plain_integer({-1, longest}));
+  value length(whole.length, plain_integer({-1, longest}));
   length.is_simple = true;
   return length;
 }
@@ -37,16 +45,16 @@ value checked_index(function& in, const value& index, const value& length, const
     return integer(*known < 0 ? *known + *size : *known);
   }
   if (!in.all.is_checked) return with_helper(in, "py_wrap", {index, length}, plain(dtype::int64));
-  const fragment number = in.add_check(at, "IndexError", fmt::format("an index is outside {}", of));
+  const expr number = in.add_check(at, "IndexError", fmt::format("an index is outside {}", of));
   // In a loop the last element is found at once, so that the check can be proved needless.
   if (known != nullptr && *known == -1 && in.is_loop())
-    return {call_of("FERRY_INDEX", {number, infix(length, "-", {"1"}), length}), plain(dtype::int64)};
-  return {call_of("FERRY_INDEX", {number, index, length}), plain(dtype::int64)};
+    return {call_of(intrinsic::index, {number, infix(length, "-", int_literal(1)), length}), plain(dtype::int64)};
+  return {call_of(intrinsic::index, {number, index, length}), plain(dtype::int64)};
 }
 
 value element(function& in, const value& whole, const value& index, const syntax& at, bool is_inside) {
   const type& its = whole.type;
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   if (its.is == kind::tuple || !whole.parts.empty()) {
     std::vector<value> parts = parts_of(in, whole, steps);
     if (index.known_integer() != nullptr) {
@@ -70,7 +78,7 @@ value element(function& in, const value& whole, const value& index, const syntax
   }
   const std::optional<value> length = length_of(whole);
   if (its.is == kind::buffer) {
-    value made({fmt::format("{}[{}]", whole.at(binding::primary), index.as_argument())}, firm(its.number));
+    value made(element_of(whole, index), firm(its.number));
     made.owner = "#";
     made.arrays = its.slots;
     made.has_effects = whole.has_effects || index.has_effects;
@@ -85,8 +93,7 @@ value element(function& in, const value& whole, const value& index, const syntax
   }
   const std::string of = whole.owner.empty() ? describe(its) : fmt::format("'{}'", shown(whole.owner));
   const value place = length && !is_inside ? checked_index(in, index, *length, of, at) : index;
-  value made({fmt::format("{}[{}]", whole.at(binding::primary), place.as_argument())},
-             its.is_opaque() ? foreign() : element_type(its.parts[0], in.is_loop()));
+  value made(element_of(whole, place), its.is_opaque() ? foreign() : element_type(its.parts[0], in.is_loop()));
   made.owner = whole.owner;
   made.has_effects = whole.has_effects || index.has_effects;
   return made;
@@ -97,15 +104,13 @@ value subscript(function& in, const syntax& node, bool is_used_twice) {
   value whole =
       node["value"].is("Subscript") ? subscript(in, node["value"], is_used_twice) : expression(in, node["value"]);
   const auto apply = [&](const value& index) {
-    const bool has_steps = index.has_effects || index.code.find("FERRY_REQUIRE") != std::string::npos ||
-                           index.code.find(" = ") != std::string::npos;
-    whole =
-        element(in, whole, is_used_twice && has_steps ? kept_now(in, index) : index, node, in.inside.contains(&node));
+    whole = element(in, whole, is_used_twice && has_steps(index) ? kept_now(in, index) : index, node,
+                    in.inside.contains(&node));
   };
   if (within.is("Tuple")) {
     for (const syntax& each : within.list("elts")) apply(whole_number(in, each, "an index"));
   } else if (const value all = within.is("Name") ? expression(in, within) : value(); all.type.is == kind::tuple) {
-    std::vector<std::string> no_steps;
+    std::vector<expr> no_steps;
     for (const value& each : parts_of(in, kept_now(in, all), no_steps))
       apply(convert(in, each, plain(dtype::int64), node));
   } else {

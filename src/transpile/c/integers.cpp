@@ -27,8 +27,8 @@ std::optional<literal> only_value(const type& given) {
 bool is_unsigned(const value& given) { return given.type.number == dtype::uint64; }
 
 struct overflow_test {
-  fragment fails;
-  fragment doubt;  ///< true at least where it fails
+  expr fails;
+  expr doubt;  ///< true at least where it fails
 };
 
 /// The operands are simple. `doubt` is what a probe can decide from ranges, so it has no branches and no bit tricks.
@@ -43,8 +43,8 @@ overflow_test test_of(function& in, std::string_view op, const value& a, const v
     return infix(is_outside(in, a, bits(a_bits)), "|", is_outside(in, b, bits(b_bits)));
   };
   if (op == "FloorDiv") {
-    const fragment is_lowest = is_outside(in, a, bits(63));
-    return {infix(is_lowest, "&", infix(b, "==", {"-1"})), is_lowest};
+    const expr is_lowest = is_outside(in, a, bits(63));
+    return {infix(is_lowest, "&", infix(b, "==", int_literal(-1))), is_lowest};
   }
   if (op == "LShift") {
     const int width = bit_width(left.magnitude());
@@ -55,59 +55,59 @@ overflow_test test_of(function& in, std::string_view op, const value& a, const v
                        : infix(is_outside(in, a, bits(63 - count)), "|", is_outside(in, b, {0, count}))};
   }
   if (op == "Pow") {
-    fragment doubt{"1"};
+    expr doubt = int_literal(1);
     if (right.high < 63) doubt = is_outside(in, a, bits(63 / static_cast<int>(right.high)));
     if (const int width = bit_width(left.magnitude()); width < 8) doubt = is_outside(in, b, {0, 63 / width});
     const value is_negative = compare(in, "Lt", a, integer(0), in.source.tree);
-    return {
-        call_of(in.all.helper("py_power_overflows", dtype::int64), {a, is_negative, b, integer(is_unsigned(wrapped))}),
-        doubt};
+    return {call_helper("py_power_overflows", dtype::int64, {a, is_negative, b, integer(is_unsigned(wrapped))}), doubt};
   }
   if (are_longs) {
     const bool tests_left = left.magnitude() >= right.magnitude();
     const interval& other = tests_left ? right : left;
-    const fragment is_unsafe = is_outside(in, tests_left ? a : b, safe_operands(op, other, tests_left));
+    const expr is_unsafe = is_outside(in, tests_left ? a : b, safe_operands(op, other, tests_left));
     if (other.is_single()) return {is_unsafe, is_unsafe};
-    const fragment fails = call_of(op == "Add"   ? "FERRY_ADD_OVERFLOWS"
-                                   : op == "Sub" ? "FERRY_SUB_OVERFLOWS"
-                                                 : "FERRY_MUL_OVERFLOWS",
-                                   {cast(in, a, plain(dtype::int64)), cast(in, b, plain(dtype::int64))});
+    const expr fails = call_of(op == "Add"   ? intrinsic::add_overflows
+                               : op == "Sub" ? intrinsic::sub_overflows
+                                             : intrinsic::mul_overflows,
+                               {cast(in, a, plain(dtype::int64)), cast(in, b, plain(dtype::int64))});
     if (op != "Mult") return {fails, other.magnitude() <= out_of_reach ? is_unsafe : exceed(62, 62)};
     if (other.magnitude() < wide{1} << 16) return {fails, is_unsafe};
     return {fails, infix(infix(exceed(31, 32), "&", exceed(47, 16)), "&", exceed(16, 47))};
   }
-  const fragment x = cast(in, low_bits(in, a), plain(dtype::uint64));
-  const fragment y = cast(in, low_bits(in, b), plain(dtype::uint64));
+  const expr x = cast(in, low_bits(in, a), plain(dtype::uint64));
+  const expr y = cast(in, low_bits(in, b), plain(dtype::uint64));
   if (op == "Mult") {
-    return {call_of(in.all.helper("py_product_overflows", dtype::int64),
-                    {x, high_word(a), y, high_word(b), integer(is_unsigned(wrapped))}),
-            {"1"}};
+    return {call_helper("py_product_overflows", dtype::int64,
+                        {x, high_word(a), y, high_word(b), integer(is_unsigned(wrapped))}),
+            int_literal(1)};
   }
-  fragment high = infix(high_word(a), symbol_of(op), high_word(b));
+  expr high = infix(high_word(a), symbol_of(op), high_word(b));
   if (op == "Add") high = infix(high, "+", infix(infix(x, "+", y), "<", x));
   if (op == "Sub") high = infix(high, "-", infix(x, "<", y));
-  return {infix(high, "!=", is_unsigned(wrapped) ? fragment{"0"} : infix(wrapped, ">>", {"63"})), {"1"}};
+  return {infix(high, "!=", is_unsigned(wrapped) ? int_literal(0) : infix(wrapped, ">>", int_literal(63))),
+          int_literal(1)};
 }
 
 /// True where a mask that only the run knows turns out to keep the high bits.
-fragment masks_fail(function& in, const demand& wanted) {
-  fragment any{"0"};
+expr masks_fail(function& in, const demand& wanted) {
+  expr any = int_literal(0);
   for (const demand::mask& each : wanted.masks) {
-    const fragment mask{each.is_slot ? fmt::format("ferry->slot{}.value", each.which)
-                                     : in.parameter_symbols[each.which]};
-    any = infix(any, "|", infix(mask, each.is_modulus ? "<=" : "<", {"0"}));
-    if (each.is_modulus) any = infix(any, "|", infix(infix(mask, "&", infix(mask, "-", {"1UL"})), "!=", {"0"}));
+    const expr mask = each.is_slot ? slot_field(each.which, "value") : in.parameters[each.which];
+    any = infix(any, "|", infix(mask, each.is_modulus ? "<=" : "<", int_literal(0)));
+    if (each.is_modulus)
+      any = infix(any, "|",
+                  infix(infix(mask, "&", infix(mask, "-", literal_of(std::uint64_t{1}))), "!=", int_literal(0)));
   }
   return any;
 }
 
-std::string require(function& in, const syntax& at, const overflow_test& test) {
-  return call_of("FERRY_REQUIRE", {in.add_check(at, "OverflowError", overflow_message), test.doubt, test.fails}).code;
+expr require(function& in, const syntax& at, const overflow_test& test) {
+  return call_of(intrinsic::require, {in.add_check(at, "OverflowError", overflow_message), test.doubt, test.fails});
 }
 
 value with_large_operand(function& in, std::string_view op, const value& a, const value& b, const syntax& at) {
   const large_integer* divisor = b.type.large();
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const value x = kept(in, a, steps);
   kept(in, b, steps);
   if (divisor == nullptr || divisor->high < 0 || a.type.is == kind::large || (op != "Mod" && op != "FloorDiv"))
@@ -123,10 +123,10 @@ value divided_by_unsigned(function& in, std::string_view op, const value& a, con
   const type word = plain(dtype::uint64);
   const interval own = range_of(a.type);
   const wide most = std::max(own.high, ~own.low);
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const value x = kept(in, a, steps);
   const value y = kept(in, b, steps);
-  const fragment sign = high_word(x);
+  const expr sign = high_word(x);
   const value of_m = on_integers(in, op, value(infix(x, "^", sign), plain_integer({0, most})), y, at, {});
   const value flipped(infix(cast(in, of_m, word), "^", sign), word);
   value made = after(steps, op == "Mod" ? value(infix(flipped, "+", infix(y, "&", sign)), word)
@@ -137,10 +137,10 @@ value divided_by_unsigned(function& in, std::string_view op, const value& a, con
 
 /// The result is an unsigned long, or else a negative long. All three values are simple.
 value of_either_sign(function& in, std::string_view op, const value& a, const value& b, const value& wrapped,
-                     std::vector<std::string>& steps, const syntax& at) {
+                     std::vector<expr>& steps, const syntax& at) {
   const value negative = cast(in, wrapped, plain_integer({limits_of(dtype::int64).low, -1}));
   const value is_no_word = kept(in, value(test_of(in, op, a, b, wrapped).fails, plain(dtype::boolean)), steps);
-  steps.push_back(require(in, at, {infix(is_no_word, "&", test_of(in, op, a, b, negative).fails), {"1"}}));
+  steps.push_back(require(in, at, {infix(is_no_word, "&", test_of(in, op, a, b, negative).fails), int_literal(1)}));
   const type both = join(negative.type, wrapped.type).value_or(wrapped.type);
   return {choice(is_no_word, convert(in, negative, both, at), convert(in, wrapped, both, at)), both};
 }
@@ -190,25 +190,27 @@ value low_bits(function& in, const value& given) {
   return instead_of(given, constant(in, as_literal(large->low), in.source.tree));
 }
 
-fragment is_outside(function& in, const value& given, const interval& range) {
+expr is_outside(function& in, const value& given, const interval& range) {
   const interval own = range_of(given.type);
   const auto bound = [&](wide number) { return constant(in, as_literal(number), in.source.tree); };
-  if (range.low > own.high || range.high < own.low) return {"1"};
-  fragment below = own.low < range.low ? infix(given, "<", bound(range.low)) : fragment{"0"};
+  if (range.low > own.high || range.high < own.low) return int_literal(1);
+  expr below = own.low < range.low ? infix(given, "<", bound(range.low)) : int_literal(0);
   if (own.high <= range.high) return below;
-  const fragment above = infix(given, ">", bound(range.high));
+  const expr above = infix(given, ">", bound(range.high));
   return own.low < range.low ? infix(below, "|", above) : above;
 }
 
 /// The bits above the low 64, as a long.
-fragment high_word(const value& given) {
+expr high_word(const value& given) {
   if (const large_integer* large = given.type.large()) return integer(large->high);
-  return range_of(given.type).low >= 0 ? fragment{"0"} : prefix("-", prefix("(long)", infix(given, "<", {"0"})));
+  return range_of(given.type).low >= 0 ? int_literal(0)
+                                       : prefix("-", cast_to(firm(dtype::int64), infix(given, "<", int_literal(0))));
 }
 
 value overflowed(function& in, const syntax& at) {
   if (!in.all.is_checked) in.refuse(at, "{}", overflow_message);
-  return checked({require(in, at, {{"1"}, {"1"}})}, value({"0L"}, plain_integer({0, 0})));
+  return checked({require(in, at, {int_literal(1), int_literal(1)})},
+                 value(literal_of(std::int64_t{0}, firm(dtype::int64)), plain_integer({0, 0})));
 }
 
 value as_long(function& in, const value& given, const syntax& at) {
@@ -225,21 +227,20 @@ value truncated(function& in, const value& real, const syntax& at) {
   if (const double* known = real.type.known_real(); known != nullptr && real.constant && std::abs(*known) < 0x1p63)
     return integer(static_cast<std::int64_t>(*known));
   if (!in.all.is_checked) return cast(in, real, result);
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const value x = kept(in, real, steps);
-  const fragment fits =
-      infix(call_of(in.all.math("fabs", x.type.number), {x}), "<", real_constant(in, 0x1p63, bare(x.type)));
-  const fragment is_nan =
-      call_of("FERRY_REQUIRE",
-              {in.add_check(at, "ValueError", "NaN is no integer; test for it first"), {"1"}, infix(x, "!=", x)});
-  const fragment is_large = call_of(
-      "FERRY_REQUIRE", {in.add_check(at, "OverflowError",
-                                     "a float does not fit an integer of 64 bits; keep it a float, as np.floor does"),
-                        {"1"},
-                        {"1"}});
-  steps.push_back(choice(fits, {"(void)0"}, {is_nan.code + ", " + is_large.code, binding::comma}).at(binding::primary));
+  const expr fits = infix(call_math("fabs", x.type.number, {x}), "<", real_constant(0x1p63, bare(x.type)));
+  const expr is_nan = call_of(
+      intrinsic::require,
+      {in.add_check(at, "ValueError", "NaN is no integer; test for it first"), int_literal(1), infix(x, "!=", x)});
+  const expr is_large =
+      call_of(intrinsic::require,
+              {in.add_check(at, "OverflowError",
+                            "a float does not fit an integer of 64 bits; keep it a float, as np.floor does"),
+               int_literal(1), int_literal(1)});
+  steps.push_back(choice(fits, cast_to({}, int_literal(0)), in_order({is_nan}, is_large)));
   // A kernel and a probe go on after a failure, and C leaves the conversion undefined then.
-  value made = checked(steps, cast(in, value(choice(fits, x, {"0"}), bare(x.type)), result));
+  value made = checked(steps, cast(in, value(choice(fits, x, int_literal(0)), bare(x.type)), result));
   made.has_effects = real.has_effects;
   return made;
 }
@@ -252,7 +253,7 @@ value on_integers(function& in, std::string_view op, value a, value b, const syn
     const bool has_low_bits =
         is_among(op, "Add Sub Mult BitAnd BitOr BitXor") || (is_among(op, "LShift Pow") && b.type.is != kind::large);
     if (has_low_bits && !needed.is_exact() && !has_high_words) {
-      std::vector<std::string> steps;
+      std::vector<expr> steps;
       if (in.all.is_checked && !needed.lets_wrap())
         steps.push_back(require(in, at, {masks_fail(in, needed), masks_fail(in, needed)}));
       value made = on_integers(in, op, low_bits(in, a), low_bits(in, b), at, {.may_wrap = true});
@@ -269,7 +270,7 @@ value on_integers(function& in, std::string_view op, value a, value b, const syn
   auto [result, may_overflow, loses_negatives] = on_plain_integers(op, a.type, b.type);
   const bool is_tested = may_overflow && in.all.is_checked && !needed.lets_wrap();
   if (may_overflow && !needed.is_exact()) result = bare(result);
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const bool has_effects = a.has_effects || b.has_effects;
   if (is_tested) {
     a = kept(in, a, steps);

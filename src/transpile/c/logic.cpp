@@ -11,14 +11,14 @@
 namespace ferry::transpile::c {
 namespace {
 
-value as_bool(fragment code, bool has_effects) {
+value as_bool(expr code, bool has_effects) {
   value made(std::move(code), plain(dtype::boolean));
   made.has_effects = has_effects;
   return made;
 }
 
 value joined(const value& a, std::string_view symbol, const value& b) {
-  if (a.code.empty()) return b;
+  if (a.empty()) return b;
   value both(infix(a, symbol, b), truth_of(a.type, b.type));
   both.has_effects = a.has_effects || b.has_effects;
   return both;
@@ -41,23 +41,25 @@ value compare_numbers(function& in, std::string_view op, const value& a, const v
       return as_bool(in_type(in, a, symbol_of(op), b, promote(a.type, b.type)), has_effects);
     }
     const dtype number = whole.type.number == dtype::uint64 ? dtype::uint64 : dtype::int64;
-    const fragment excess = call_of(in.all.helper("py_excess", number), {whole, real});
-    return as_bool(is_left ? infix(excess, symbol_of(op), {"0"}) : infix({"0"}, symbol_of(op), excess), has_effects);
+    const expr excess = call_helper("py_excess", number, {whole, real});
+    return as_bool(
+        is_left ? infix(excess, symbol_of(op), int_literal(0)) : infix(int_literal(0), symbol_of(op), excess),
+        has_effects);
   }
   const type common = promote(plain(a.type.number), plain(b.type.number));
   const auto may_be_negative = [](const value& each) {
     return is_signed_integer(each.type.number) && range_of(each.type).low < 0;
   };
   if (common.number == dtype::uint64 && (may_be_negative(a) || may_be_negative(b))) {
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value left = kept(in, a, steps);
     const value right = kept(in, b, steps);
     const bool is_left = may_be_negative(a);
     const bool if_negative = op.starts_with(is_left ? "Lt" : "Gt") || op.find("Not") != std::string_view::npos;
-    return after(
-        steps, as_bool(infix(infix(is_left ? left : right, if_negative ? "<" : ">=", {"0"}), if_negative ? "||" : "&&",
-                             infix(cast(in, left, common), symbol_of(op), cast(in, right, common))),
-                       false));
+    return after(steps, as_bool(infix(infix(is_left ? left : right, if_negative ? "<" : ">=", int_literal(0)),
+                                      if_negative ? "||" : "&&",
+                                      infix(cast(in, left, common), symbol_of(op), cast(in, right, common))),
+                                false));
   }
   const auto is_unsigned = [](const value& each) { return each.type.number == dtype::uint32 && !each.is_c_int; };
   const bool c_agrees = is_unsigned(a) == is_unsigned(b);
@@ -81,7 +83,7 @@ value compare_large(function& in, std::string_view op, const value& a, const val
     return compare_numbers(in, op, is_left ? rounded : a, is_left ? b : rounded, at);
   // Only at the nearest double does the rounding tell.
   const std::optional<literal> there = in.source.compute(op, is_left ? exact : nearest, is_left ? nearest : exact);
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const value x = kept(in, other, steps);
   return after(steps, as_bool(choice(infix(x, "==", constant(in, nearest, at)),
                                      instead_of(large, constant(in, there.value_or(false), at)),
@@ -90,14 +92,13 @@ value compare_large(function& in, std::string_view op, const value& a, const val
 }
 
 value compare_texts(function& in, std::string_view op, const value& a, const value& b) {
-  in.all.include("string.h");
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const value left = kept(in, a, steps);
   const value right = kept(in, b, steps);
-  fragment order = call_of("strcmp", {left, right});
+  expr order = call_of(external("strcmp"), {left, right});
   // Python may pass None for a string.
   if (in.all.is_checked) order = choice(infix(left, "&&", right), order, infix(left, "!=", right));
-  return after(steps, as_bool(infix(order, symbol_of(op), {"0"}), false));
+  return after(steps, as_bool(infix(order, symbol_of(op), int_literal(0)), false));
 }
 
 }  // namespace
@@ -108,12 +109,12 @@ value truth(function& in, const value& given, const syntax& at) {
   if (given.type.is == kind::mixed) return as_bool(compare(in, "NotEq", given, integer(0), at), given.has_effects);
   if (given.type.is == kind::tuple || given.type.is == kind::list) return constant(in, true, at);
   if (given.type.is_text()) {
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value text = kept(in, given, steps);
-    const fragment has_letters = infix(prefix("*", text), "!=", {"0"});
+    const expr has_letters = infix(prefix("*", text), "!=", int_literal(0));
     return after(steps, as_bool(text.constant ? has_letters : infix(text, "&&", has_letters), false));
   }
-  return as_bool(infix(given, "!=", {"0"}), given.has_effects);
+  return as_bool(infix(given, "!=", int_literal(0)), given.has_effects);
 }
 
 value condition(function& in, const syntax& node) {
@@ -128,7 +129,7 @@ value condition(function& in, const syntax& node) {
 }
 
 value compare(function& in, std::string_view op, const value& a, const value& b, const syntax& at) {
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const bool is_equality = op == "Eq" || op == "NotEq";
   if (op == "In" || op == "NotIn") {
     if (b.type.is != kind::tuple && b.type.is != kind::list)
@@ -180,7 +181,7 @@ value comparison(function& in, const syntax& node) {
   value left = expression(in, node["left"]);
   for (std::size_t k = 0; k < others.size(); ++k) {
     std::vector<value> pair{left, expression(in, others[k])};
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     keep_order(in, pair, steps);
     if (k + 1 < others.size()) pair[1] = kept(in, pair[1], steps);
     all = joined(all, "&&", after(steps, compare(in, node.list("ops")[k].kind, pair[0], pair[1], node)));
@@ -213,7 +214,7 @@ value either(function& in, const syntax& node, context wanted) {
       so_far = &each == &node["values"] ? next : joined(so_far, symbol_of(node["op"].kind), next);
       continue;
     }
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value held = kept(in, so_far, steps);
     so_far = after(steps, choose(in, truth(in, held, node), is_or ? held : next, is_or ? next : held, node));
   }

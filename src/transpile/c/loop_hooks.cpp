@@ -11,12 +11,13 @@ namespace {
 using namespace c;
 
 std::string declare_root(unit& all) {
-  std::string text = fmt::format(
-      "typedef struct ferry_root {{\n    {};\n",
-      all.is_native ? "struct ferry_calls* calls; char* stack_end; void* caller; long unused" : "FERRY_PROBE_SLOT");
+  std::string text =
+      fmt::format("typedef struct ferry_root {{\n    {};\n",
+                  all.target == target::native ? "struct ferry_calls* calls; char* stack_end; void* caller; long unused"
+                                               : "FERRY_PROBE_SLOT");
   for (std::size_t k = 0; k < all.slots.size(); ++k) {
     const slot& held = all.slots[k];
-    const std::string element = all.spell(firm(held.type));
+    const std::string element = all.print.spell(firm(held.type));
     std::string members = held.is_plain && is_real(held.type)
                               ? "double real; float single;"
                               : fmt::format("union {{ {} value; long words[2]; }};", element);
@@ -74,21 +75,23 @@ std::vector<bool> written_slots(const unit& all) {
 
 /// A block that stores what a call gives, as the type of a reduction's values.
 std::string assigned_as(unit& all, const type& total, const std::string& to, instance& from, const std::string& call) {
-  value result({"result"}, from.result.value_or(type()));
+  value result(local("result"), from.result.value_or(type()));
   result.is_simple = true;
   function converting(all, from);
   const value converted = as_total(converting, result, total);
-  return fmt::format("{{ const __auto_type result = {}; {}{} = {}; }}", call, fmt::join(converting.temporaries, " "),
-                     to, converted.as_argument());
+  std::string locals;
+  for (const declaration& each : converting.temporaries) locals += all.print.declare(each) + "; ";
+  return fmt::format("{{ const __auto_type result = {}; {}{} = {}; }}", call, locals, to,
+                     all.print.expression(converted).as_argument());
 }
 
 /// As arguments, each with a comma after it. Their types are added to `parameters`.
-std::string last_slots(const unit& all, std::size_t count, std::vector<type>& parameters) {
+std::string last_slots(unit& all, std::size_t count, std::vector<type>& parameters) {
   std::string arguments;
   for (std::size_t k = all.slots.size() - count; k < all.slots.size(); ++k) {
     const value passed = slot_value(all, k);
     parameters.push_back(passed.type);
-    arguments += passed.code + ", ";
+    arguments += all.print.expression(passed).code + ", ";
   }
   return arguments;
 }
@@ -110,8 +113,8 @@ std::string reduction_hooks(unit& all, const loop_functions& functions, instance
   const auto assigned = [&](const char* to, instance& from, const std::string& call) {
     return assigned_as(all, total, to, from, call);
   };
-  std::string load = assigned("*to", body, fmt::format("{}({}ferry)", body.symbol, arguments));
-  std::string first = init == nullptr ? "" : assigned("first", *init, init->symbol + "(ferry)");
+  std::string load = assigned("*to", body, fmt::format("{}({}ferry)", body.lowered.symbol, arguments));
+  std::string first = init == nullptr ? "" : assigned("first", *init, init->lowered.symbol + "(ferry)");
   std::function<std::string(const char*, const char*, const char*)> combined;
   if (total == plain(dtype::int64) && is_sum(*functions.combine)) {
     // No order of adding overflows while each term is under its share of 2^62. The probe then drops the check, and
@@ -128,14 +131,14 @@ std::string reduction_hooks(unit& all, const loop_functions& functions, instance
     instance& combine = all.instantiate(*functions.combine, {total, total});
     widen(combine, "`op`");
     combined = [&](const char* to, const char* a, const char* b) {
-      return assigned(to, combine, fmt::format("{}({}, {}, ferry)", combine.symbol, a, b));
+      return assigned(to, combine, fmt::format("{}({}, {}, ferry)", combine.lowered.symbol, a, b));
     };
   }
   return fmt::format(
       "extern \"C\" void ferry_load(const ferry_root* ferry, long {4}, {0}* to) {{ {1} }}\n"
       "extern \"C\" void ferry_combine(const ferry_root* ferry, {0}* left, const {0}* right) {{ {2} }}\n"
       "extern \"C\" void ferry_finish(const ferry_root* ferry, {0}* total) {{ {0} first; {3} }}\n",
-      all.spell(total), load, combined("*left", "*left", "*right"),
+      all.print.spell(total), load, combined("*left", "*left", "*right"),
       init == nullptr ? "" : first + combined("*total", "first", "*total"), replaced(indices, ", ", ", long "));
 }
 
@@ -151,38 +154,36 @@ type c::total_of_body(const instance& body) {
 std::size_t c::size_of_total(const type& total) { return measure(total).first; }
 
 native_translation to_native(const definition& function, const std::vector<slot>& slots, bool is_fast) {
-  unit all(target::loop, true, slots);
-  all.is_native = true;
+  unit all(target::native, true, slots);
   std::string symbol;
-  all.settle([&] { symbol = all.instantiate(function, {}).symbol; });
+  all.settle([&] { symbol = all.instantiate(function, {}).lowered.symbol; });
   for (launch_site& each : all.sites) each.functions.is_fast = is_fast;
   return finish_native(all, fmt::format("FERRY_ENTRY(ferry_run, {}(ferry);)\n", symbol), is_fast);
 }
 
 native_translation to_native_part(const launch_site& site, const std::vector<slot>& slots) {
-  unit all(target::loop, true, slots);
-  all.is_native = true;
+  unit all(target::native, true, slots);
   std::string entries;
   type total;
   all.settle([&] {
     std::vector<type> parameters;
     const std::string arguments = last_slots(all, 2 + site.further.size(), parameters);
     instance& part = all.instantiate(*site.part, parameters);
-    std::string run = fmt::format("{}({}ferry)", part.symbol, arguments);
+    std::string run = fmt::format("{}({}ferry)", part.lowered.symbol, arguments);
     entries.clear();
     if (site.functions.combine != nullptr && part.result) {
       total = total_of_body(part);
       instance& combine = all.instantiate(*site.functions.combine, {total, total});
-      const std::string place = fmt::format("*({}*)ferry->calls->total", all.spell(total));
-      const std::string call =
-          fmt::format("{}({}, *({}*)ferry->calls->operand, ferry)", combine.symbol, place, all.spell(total));
+      const std::string place = fmt::format("*({}*)ferry->calls->total", all.print.spell(total));
+      const std::string call = fmt::format("{}({}, *({}*)ferry->calls->operand, ferry)", combine.lowered.symbol, place,
+                                           all.print.spell(total));
       entries = fmt::format("FERRY_ENTRY(ferry_combine, {})\n", assigned_as(all, total, place, combine, call));
       run = assigned_as(all, total, place, part, run);
     }
     entries += fmt::format("FERRY_ENTRY(ferry_run, {};)\n", run);
   });
   native_translation made = finish_native(all, entries, site.functions.is_fast);
-  made.total = all.describe_passed(total);
+  made.total = all.print.describe_passed(total);
   return made;
 }
 
@@ -203,7 +204,7 @@ loop_translation to_loop(const loop_functions& functions, const std::vector<slot
           functions.combine != nullptr
               ? reduction_hooks(all, functions, body, indices, arguments, total)
               : fmt::format("extern \"C\" void ferry_iterate(const ferry_root* ferry, long {}) {{ {}({}ferry); }}\n",
-                            replaced(indices, ", ", ", long "), body.symbol, arguments);
+                            replaced(indices, ", ", ", long "), body.lowered.symbol, arguments);
     } catch (const translation_error& error) {
       all.note_error(error);
     }
@@ -213,7 +214,7 @@ loop_translation to_loop(const loop_functions& functions, const std::vector<slot
                         .checks = all.checks,
                         .rooms = {all.rooms.begin(), all.rooms.end()},
                         .is_written = written_slots(all),
-                        .result = all.describe_passed(total)};
+                        .result = all.print.describe_passed(total)};
   if (functions.combine != nullptr) std::tie(made.result_size, made.result_alignment) = measure(total);
   return made;
 }

@@ -32,7 +32,7 @@ int degree_of(const syntax& node, const std::string& counter, const std::vector<
 struct range {
   value first, stop, step;
 };
-using index_tests = std::vector<std::pair<const syntax*, std::string>>;
+using index_tests = std::vector<std::pair<const syntax*, expr>>;
 
 range bounds_of(function& in, const syntax& node, const syntax& loop) {
   const std::vector<syntax>& given = node.list("args");
@@ -42,7 +42,7 @@ range bounds_of(function& in, const syntax& node, const syntax& loop) {
   for (const syntax& each : given) {
     const value bound = whole_number(in, each, "a bound of range");
     const int degree = degree_of(each, "", changed);
-    bounds.push_back(degree == 0 && bound.binds != binding::comma ? bound : kept_now(in, bound, true));
+    bounds.push_back(degree == 0 && !bound.is(expr_kind::sequence) ? bound : kept_now(in, bound, true));
     if (bounds.back().type.number == dtype::uint32 || bounds.back().type.number == dtype::uint64)
       bounds.back() = cast(in, bounds.back(), plain(dtype::int64));
   }
@@ -52,7 +52,7 @@ range bounds_of(function& in, const syntax& node, const syntax& loop) {
   constexpr const char* zero_step = "the step of range is zero; give it another";
   if (step != nullptr && *step == 0) in.refuse(given[2], zero_step);
   if (step == nullptr && in.all.is_checked) {
-    bounds[2] = kept_now(in, {call_of("FERRY_NONZERO", {in.add_check(given[2], "ValueError", zero_step), bounds[2]}),
+    bounds[2] = kept_now(in, {call_of(intrinsic::nonzero, {in.add_check(given[2], "ValueError", zero_step), bounds[2]}),
                               plain_integer(range_of(bounds[2].type))});
   }
   return {bounds[0], bounds[1], bounds[2]};
@@ -61,31 +61,32 @@ range bounds_of(function& in, const syntax& node, const syntax& loop) {
 void count(function& in, const syntax& node, const range& over, const value& counter,
            const std::function<void()>& start_of_body) {
   const std::int64_t* step = over.step.known_integer();
-  const fragment below = infix(counter, "<", over.stop);
-  const fragment above = infix(counter, ">", over.stop);
-  const fragment goes_on = step == nullptr ? choice(infix(over.step, ">", {"0"}), below, above)
-                           : *step > 0     ? below
-                                           : above;
+  const expr below = infix(counter, "<", over.stop);
+  const expr above = infix(counter, ">", over.stop);
+  const expr goes_on = step == nullptr ? choice(infix(over.step, ">", int_literal(0)), below, above)
+                       : *step > 0     ? below
+                                       : above;
   // After an overflow a work-item's bound may be anything.
   const wide reach = std::max(range_of(over.first.type).magnitude(), range_of(over.stop.type).magnitude());
   const bool may_be_made_up =
       in.all.is_checked && in.all.target == target::opencl && !in.all.waits_for_group && reach > wide{1} << 61;
-  const fragment first =
-      may_be_made_up ? choice({"*ferry", binding::unary}, over.stop, over.first) : fragment(over.first);
+  const expr first = may_be_made_up ? choice(call_of(intrinsic::has_failed), over.stop, over.first) : expr(over.first);
   // Only a long step can carry the counter from below its stop to beyond 64 bits.
   const bool is_long = in.all.is_checked && range_of(over.step.type).magnitude() > small_step;
-  const std::string next =
-      is_long ? "= " + binary(in, "Add", counter, over.step, node).as_argument() : "+= " + over.step.as_argument();
-  if (node["is_simd"] && in.all.is_native) {
-    const value sum = node["sum"] ? read(in, node["sum"]) : value();
-    if (!node["sum"]) in.out.line("FERRY_INDEPENDENT");
-    if (sum.type.is_real()) in.out.line(fmt::format("FERRY_SUM({})", sum.code));
+  const expr next =
+      is_long ? assigning(counter, binary(in, "Add", counter, over.step, node)) : assigning(counter, over.step, "+=");
+  if (node["is_simd"]) {
+    const value sum = node["sum"] ? read(in, node["sum"], true) : value();
+    if (!node["sum"]) in.emit({stmt_kind::simd});
+    if (sum.type.is_real()) in.emit({stmt_kind::simd, {sum}});
   }
-  in.out.open(fmt::format("for ({0} = {1}; {2}; {0} {3})", counter.code, first.as_argument(), goes_on.code, next));
-  poll(in);
-  start_of_body();
-  block(in, node.list("body"));
-  in.out.close();
+  stmt made{stmt_kind::for_loop, {assigning(counter, first), goes_on, next}};
+  made.bodies.push_back(in.nested([&] {
+    poll(in);
+    start_of_body();
+    block(in, node.list("body"));
+  }));
+  in.emit(std::move(made));
 }
 
 /// An index that is linear in the counter is inside throughout if it is at both ends.
@@ -106,15 +107,15 @@ index_tests tests_before(function& in, const syntax& node, const range& over, co
                              ? degree_of(each["slice"], name, changed)
                              : -1;
       if (degree != 0 && degree != 1) return true;
-      std::vector<std::string> ends;
+      std::vector<expr> ends;
       for (const value& end : {over.first, binary(in, "Sub", over.stop, integer(*step > 0 ? 1 : -1), node)}) {
         in.substitutes[name] = cast(in, end, plain(dtype::int64));
         const value index = whole_number(in, each["slice"], "an index");
         ends.push_back(
-            fmt::format("(unsigned long){} < (unsigned long){}", index.at(binding::primary), in.lengths[indexed]));
+            infix(cast_to(firm(dtype::uint64), index), "<", cast_to(firm(dtype::uint64), in.lengths[indexed])));
       }
       in.substitutes.clear();
-      tests.emplace_back(&each, fmt::format("{}", fmt::join(ends, " && ")));
+      for (const expr& end : ends) tests.emplace_back(&each, end);
       return true;
     });
   }
@@ -159,47 +160,54 @@ void for_loop(function& in, const syntax& node) {
   const auto tests = is_range ? tests_before(in, node, span, counter) : index_tests();
   if (tests.empty()) return count(in, node, span, counter, start_of_body);
 
-  std::set<std::string> distinct;
+  std::vector<expr> distinct;
+  expr all;
   for (const auto& [subscript, test] : tests) {
     in.inside.insert(subscript);
-    distinct.insert(test);
+    if (std::ranges::any_of(distinct, [&](const expr& each) { return are_same(each, test, in.all.target); })) continue;
+    distinct.push_back(test);
+    all = all.empty() ? test : infix(all, "&&", test);
   }
-  in.out.open(fmt::format("if ({})", fmt::join(distinct, " && ")));
-  count(in, node, span, counter, start_of_body);
+  stmt made{stmt_kind::branch, {all}};
+  const auto add_version = [&] {
+    made.bodies.push_back(in.nested([&] { count(in, node, span, counter, start_of_body); }));
+  };
+  add_version();
   in.inside.clear();
-  in.out.reopen("else");
-  count(in, node, span, counter, start_of_body);
-  in.out.close();
+  add_version();
+  in.emit(std::move(made));
 }
 
 }  // namespace
 
 /// Ctrl-C jumps out of code that only computes. Code that calls a library might then hold its locks, so it asks.
 void poll(function& in) {
-  if (in.all.is_checked && in.all.target == target::c99 && in.all.calls_libraries) in.out.line("FERRY_POLL();");
+  if (in.all.is_checked && in.all.target == target::c99 && in.all.calls_libraries)
+    in.evaluate(call_of(intrinsic::poll));
 }
 
 void loop(function& in, const syntax& node) {
   const bool needs_flag = node["orelse"] && breaks_out_of(node);
-  const std::string flag = needs_flag ? in.temporary(plain(dtype::boolean), "broke").code : "";
-  if (needs_flag) in.out.line(flag + " = 0;");
+  const expr flag = needs_flag ? in.temporary(plain(dtype::boolean), "broke") : expr();
+  if (needs_flag) in.evaluate(assigning(flag, int_literal(0)));
   in.break_flags.push_back(flag);
   if (node.is("For")) {
     for_loop(in, node);
   } else {
-    fragment test = condition(in, node["test"]);
+    expr test = condition(in, node["test"]);
     // After a failed check a work-item has made-up values, on which the loop may never end.
     if (in.all.is_checked && in.all.target == target::opencl && !in.all.waits_for_group)
-      test = infix({"!*ferry", binding::unary}, "&&", test);
-    in.out.open(fmt::format("while ({})", test.as_argument()));
-    poll(in);
-    block(in, node.list("body"));
-    in.out.close();
+      test = infix(prefix("!", call_of(intrinsic::has_failed)), "&&", test);
+    stmt made{stmt_kind::while_loop, {test}};
+    made.bodies.push_back(in.nested([&] {
+      poll(in);
+      block(in, node.list("body"));
+    }));
+    in.emit(std::move(made));
   }
   in.break_flags.pop_back();
-  if (needs_flag) in.out.open(fmt::format("if (!{})", flag));
-  block(in, node.list("orelse"));
-  if (needs_flag) in.out.close();
+  if (!needs_flag) return block(in, node.list("orelse"));
+  in.emit({stmt_kind::branch, {prefix("!", flag)}, {body_of(in, node.list("orelse"))}});
 }
 
 }  // namespace ferry::transpile::c

@@ -10,10 +10,10 @@ namespace ferry::transpile::c {
 namespace {
 
 /// The last condition is not needed.
-fragment first_true(const std::vector<fragment>& conditions, const std::vector<fragment>& results) {
-  fragment chain = results.back();
+expr first_true(const function& in, const std::vector<expr>& conditions, const std::vector<expr>& results) {
+  expr chain = results.back();
   for (std::size_t k = results.size() - 1; k-- > 0;) {
-    if (results[k].code != results.back().code) chain = choice(conditions[k], results[k], chain);
+    if (!are_same(results[k], results.back(), in.all.target)) chain = choice(conditions[k], results[k], chain);
   }
   return chain;
 }
@@ -29,14 +29,14 @@ bool is_laid_out_alike(const type& from, const type& to) {
 }
 
 /// The tag, the shared value and the word.
-std::vector<fragment> members_for(function& in, const value& given, const type& mixed, const syntax& at) {
+std::vector<expr> members_for(function& in, const value& given, const type& mixed, const syntax& at) {
   const type* own = alternative_for(mixed, given.type);
   if (own == nullptr)
     in.refuse(at, "this is {}, unlike what it is stored among; convert it, or use another variable",
               describe(given.type));
   const mixed_layout layout(mixed);
-  std::vector<fragment> members{integer(tag_of(*own)), {"0"}};
-  if (layout.has_word) members.push_back({"0"});
+  std::vector<expr> members{integer(tag_of(*own)), int_literal(0)};
+  if (layout.has_word) members.push_back(int_literal(0));
   if (given.type.is == kind::large) {
     members[0] = instead_of(given, integer(tag_of(*own)));
   } else if (layout.is_apart(*own)) {
@@ -53,17 +53,16 @@ value alternative(function& in, const value& held, const type& which) {
   const mixed_layout layout(held.type);
   const type* own = alternative_for(held.type, which);
   const bool is_apart = layout.is_apart(own == nullptr ? which : *own);
-  value member({held.at(binding::primary) + (is_apart ? ".word" : ".value")},
-               firm(is_apart ? dtype::int64 : layout.shared));
+  value member(member_of(held, is_apart ? "word" : "value"), firm(is_apart ? dtype::int64 : layout.shared));
   if (member.type.is_complex() && !which.is_complex()) member = complex_part(member, "real");
   value made = which.is == kind::large ? constant(in, *which.large(), in.source.tree) : cast(in, member, which);
   if (which.is_real() && member.type.number == dtype::float32) {
     for (const double known : values_of(which)) {
       if (static_cast<float>(known) == known) continue;
-      const value whole = real_constant(in, known, which);
-      made = value(which.constant ? fragment(whole)
-                                  : choice(infix(member, "==", real_constant(in, known, member.type)), whole, made),
-                   which);
+      const value whole = real_constant(known, which);
+      made = value(
+          which.constant ? expr(whole) : choice(infix(member, "==", real_constant(known, member.type)), whole, made),
+          which);
     }
   }
   made.constant.reset();
@@ -81,8 +80,7 @@ value as_mixed(function& in, const value& given, const type& wanted, const synta
   }
   if (given.type.is == kind::mixed)
     return for_each_type(in, {given}, at, [](const auto& each) { return each[0]; }, wanted);
-  value made(prefix('(' + in.all.spell(wanted) + ')', {'{' + listed(members_for(in, given, wanted, at)) + '}'}),
-             wanted);
+  value made(compound_of(wanted, members_for(in, given, wanted, at)), wanted);
   made.has_effects = given.has_effects;
   return made;
 }
@@ -99,8 +97,8 @@ std::vector<typed_case> cases_of(function& in, const std::vector<value>& operand
     std::vector<typed_case> finer;
     for (const typed_case& each : cases) {
       for (const type& which : held.type.parts) {
-        const fragment has_tag = infix({held.at(binding::primary) + ".tag"}, "==", integer(tag_of(which)));
-        finer.push_back({each.condition.code.empty() ? has_tag : infix(each.condition, "&&", has_tag), each.operands});
+        const expr has_tag = infix(member_of(held, "tag"), "==", integer(tag_of(which)));
+        finer.push_back({each.condition.empty() ? has_tag : infix(each.condition, "&&", has_tag), each.operands});
         finer.back().operands[k] = alternative(in, held, which);
       }
     }
@@ -117,10 +115,10 @@ value for_each_type(function& in, std::vector<value> operands, const syntax& at,
   if (std::ranges::none_of(operands, [](const value& each) { return each.type.is == kind::mixed; }))
     return apply(operands);
   bool has_effects = std::ranges::any_of(operands, &value::has_effects);
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   keep_order(in, operands, steps);
   for (value& each : operands) each = kept(in, each, steps);
-  std::vector<fragment> conditions;
+  std::vector<expr> conditions;
   std::vector<value> results;
   std::optional<type> all;
   for (const typed_case& each : cases_of(in, operands, at)) {
@@ -131,21 +129,21 @@ value for_each_type(function& in, std::vector<value> operands, const syntax& at,
     if (!all) in.refuse(at, "this may give {} or another type; convert its operands first", describe(result.type));
   }
   const type result = wanted.value_or(all.value_or(type()));
-  std::vector<fragment> codes;
+  std::vector<expr> codes;
   if (result.is == kind::mixed &&
       std::ranges::none_of(results, [](const value& each) { return each.type.is == kind::mixed; })) {
-    std::vector<std::vector<fragment>> columns;
+    std::vector<std::vector<expr>> columns;
     for (const value& each : results) {
-      const std::vector<fragment> members = members_for(in, each, result, at);
+      const std::vector<expr> members = members_for(in, each, result, at);
       columns.resize(members.size());
       for (std::size_t k = 0; k < members.size(); ++k) columns[k].push_back(members[k]);
     }
-    for (const std::vector<fragment>& column : columns) codes.push_back(first_true(conditions, column));
-    codes = {prefix('(' + in.all.spell(result) + ')', {'{' + listed(codes) + '}'})};
+    for (const std::vector<expr>& column : columns) codes.push_back(first_true(in, conditions, column));
+    codes = {compound_of(result, codes)};
   } else {
     for (const value& each : results) codes.push_back(convert(in, each, result, at));
   }
-  value made = checked(steps, {first_true(conditions, codes), result});
+  value made = checked(steps, {first_true(in, conditions, codes), result});
   made.has_effects = has_effects;
   return made;
 }

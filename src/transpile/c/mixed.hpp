@@ -9,7 +9,7 @@ namespace ferry::transpile::c {
 using operation = std::function<value(const std::vector<value>&)>;
 
 struct typed_case {
-  fragment condition;
+  expr condition;
   std::vector<value> operands;
 };
 

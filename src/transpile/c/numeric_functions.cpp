@@ -101,10 +101,10 @@ value math_call(function& in, std::string_view name, const std::vector<value>& g
   const type common = floating_type(types);
   if (common.is_complex()) in.refuse(at, "{} takes no complex number here; compute the two parts apart", name);
   const auto call_in = [&](const type& real) {
-    std::vector<fragment> arguments;
+    std::vector<expr> arguments;
     arguments.reserve(given.size());
     for (const value& each : given) arguments.push_back(cast(in, each, real));
-    return value(call_of(in.all.math(name, real.number), arguments), real);
+    return value(call_math(name, real.number, arguments), real);
   };
   if (is_numpy) return call_in(firm(common.number == dtype::float32 ? dtype::float32 : dtype::float64));
   // Python's own give a double, which costs a device much. Where that is narrowed at once, a float will do.
@@ -127,7 +127,7 @@ value extreme(function& in, std::string_view name, const std::vector<value>& giv
       best = with_helper(in, fmt::format("py_{}", name), {best, next}, result);
       continue;
     }
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value a = kept(in, best, steps);
     const value b = kept(in, next, steps);
     best = checked(steps, choose(in, compare(in, name == "min" ? "Lt" : "Gt", b, a, at), b, a, at));
@@ -164,7 +164,7 @@ std::optional<value> of_one_number(function& in, std::string_view name, const va
   if (name == "conj" || name == "conjugate") return x.type.is_complex() ? value(prefix("~", x), x.type) : x;
   if (name == "sign" && !x.type.is_complex()) return with_helper(in, "py_sign", {x}, bare(x.type));
   if (is_among(name, "isnan isinf isfinite") && x.type.is_complex()) {
-    std::vector<std::string> steps;
+    std::vector<expr> steps;
     const value z = kept(in, x, steps);
     const auto test = [&](const char* part) {
       return of_one_number(in, name, complex_part(z, part), is_numpy, at).value_or(z);
@@ -172,9 +172,8 @@ std::optional<value> of_one_number(function& in, std::string_view name, const va
     return after(steps, value(infix(test("real"), name == "isfinite" ? "&&" : "||", test("imag")), verdict));
   }
   if (is_among(name, "isnan isinf isfinite signbit") && !x.type.is_complex()) {
-    in.all.include("math.h");
     const value real = x.type.is_real() ? x : cast(in, x, plain(dtype::float32));
-    const fragment test = call_of(fmt::format("{}{}", in.is_loop() ? "__builtin_" : "", name), {real});
+    const expr test = call_of(intrinsic::classify, {real}, name);
     return value(truth(in, {test, foreign()}, at), verdict);
   }
   for (int k = 0; k <= static_cast<int>(in.is_loop() ? dtype::complex128 : dtype::float64); ++k) {

@@ -14,6 +14,15 @@
 #include "transpile/names.hpp"
 
 namespace ferry::transpile::c {
+namespace {
+
+expr ask(std::string_view call, std::vector<expr> arguments) {
+  return call_of(intrinsic::ask, std::move(arguments), call);
+}
+
+expr number_of(dtype number) { return int_literal(static_cast<int>(number)); }
+
+}  // namespace
 
 value primitives::translate() {
   static const std::map<std::string_view, value (primitives::*)()> by_name{
@@ -39,7 +48,7 @@ value primitives::translate() {
   return (this->*by_name.at(node_["name"].text()))();
 }
 
-value primitives::with_effects(fragment code, type result) {
+value primitives::with_effects(expr code, type result) {
   value made(std::move(code), std::move(result));
   made.has_effects = true;
   return made;
@@ -47,7 +56,7 @@ value primitives::with_effects(fragment code, type result) {
 
 value primitives::unchecked() {
   std::vector operands{expression(in_, node_["left"]), expression(in_, node_["right"])};
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   keep_order(in_, operands, steps);
   const std::string& op = node_["op"].kind;
   value made = in_type(in_, operands[0], symbol_of(op), operands[1], plain(dtype::int64));
@@ -70,8 +79,8 @@ value primitives::checked_index() {
 }
 
 value primitives::require() {
-  const fragment fails = prefix("!", condition(in_, given_[0]));
-  return with_effects(call_of("FERRY_REQUIRE", {in_.add_check(node_, text(1), text(2)), fails, fails}));
+  const expr fails = prefix("!", condition(in_, given_[0]));
+  return with_effects(call_of(intrinsic::require, {in_.add_check(node_, text(1), text(2)), fails, fails}));
 }
 
 value primitives::kind_of() {
@@ -86,7 +95,7 @@ value primitives::kind_of() {
         "an array of indices must hold integers, and this holds {}; use astype(bool) for a mask, else astype(int)",
         to_string(given.number));
   const type own = firm(array_dtype(given, text(1)));
-  value made(prefix('(' + all_.spell(own) + ')', {"0"}), own);
+  value made(cast_to(own, int_literal(0)), own);
   made.is_simple = true;
   return made;
 }
@@ -127,7 +136,7 @@ value primitives::as_plain() {
 }
 
 value primitives::squared_size() {
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   const value x = kept(in_, as_one_type(in_, argument(0), node_), steps);
   const auto square = [&](const value& each) { return binary(in_, "Mult", each, each, node_); };
   if (!x.type.is_complex()) return checked(steps, square(x));
@@ -141,11 +150,12 @@ value primitives::fits_in_place() {
     in_.refuse(node_, "the result is {}, which an array of {} cannot hold; write `a = a + b`, or use astype",
                to_string(result), to_string(target));
   }
-  return {{"(void)0"}, {}};
+  return {cast_to({}, int_literal(0)), {}};
 }
 
 value primitives::are_one_buffer() {
-  return {infix(prefix("(void*)", argument(0)), "==", prefix("(void*)", argument(1))), plain(dtype::boolean)};
+  return {infix(cast_to(pointer_to({}), argument(0)), "==", cast_to(pointer_to({}), argument(1))),
+          plain(dtype::boolean)};
 }
 
 value primitives::atomic() {
@@ -157,10 +167,10 @@ value primitives::atomic() {
                needs_integers ? "integers" : "integers or floats");
   }
   in_.note_write(place);
-  std::vector<fragment> arguments{prefix("&", place)};
+  std::vector<expr> arguments{prefix("&", place)};
   for (std::size_t k = 2; k < given_.size(); ++k)
     arguments.push_back(convert(in_, fitting(in_, argument(k), place.type, node_), place.type, node_));
-  return with_effects(call_of("ferry_atomic_" + name, arguments), place.type);
+  return with_effects(call_of(intrinsic::atomic, arguments, name), place.type);
 }
 
 /// One that a loop carries may get its type from this very allocation, in a later round.
@@ -175,39 +185,36 @@ std::vector<value> primitives::kept_buffers() {
 value primitives::allocate() {
   const type buffer = buffer_of(argument(0).type.number);
   const value count = argument(1);
-  if (!all_.is_native) return allocate_locally(buffer, count);
-  std::vector<fragment> kept{{"0"}};
+  if (!in_.is_native()) return allocate_locally(buffer, count);
+  std::vector<expr> kept{int_literal(0)};
   std::ranges::copy(kept_buffers(), std::back_inserter(kept));
   const value made = in_.temporary(buffer, "made");
-  return after({fmt::format("FERRY_ASK(allocate, (void**)&{}, {}, {}, ((void*[]){{{}}}), {})", made.code,
-                            static_cast<int>(buffer.number), count.as_argument(), listed(kept), kept.size())},
+  const type address = pointer_to({});
+  return after({ask("allocate", {cast_to(pointer_to(address), prefix("&", made)), number_of(buffer.number), count,
+                                 array_of(address, kept), int_literal(std::ssize(kept))})},
                made);
 }
 
 /// It has one more array than there are buffers to keep, so one of them is free.
 value primitives::allocate_locally(const type& buffer, const value& count) {
-  std::vector<std::string> steps;
-  std::string room =
-      count.known_integer() != nullptr ? std::to_string(std::max<std::int64_t>(*count.known_integer(), 1)) : "";
+  std::vector<expr> steps;
+  expr room =
+      count.known_integer() != nullptr ? int_literal(std::max<std::int64_t>(*count.known_integer(), 1)) : expr();
   if (room.empty()) {
-    const fragment check = in_.add_check(node_, "MemoryError",
-                                         "an array is too large for one iteration to keep; make one before the loop, "
-                                         "with a row for each iteration");
-    room = fmt::format("FERRY_ROOM_{}", check.code);
+    const expr check = in_.add_check(node_, "MemoryError",
+                                     "an array is too large for one iteration to keep; make one before the loop, "
+                                     "with a row for each iteration");
+    room = call_of(intrinsic::room, {check});
     all_.rooms.insert(all_.checks.size() - 1);
-    steps.push_back(call_of("FERRY_NEED_ROOM", {check, count, {room}}).code);
+    steps.push_back(call_of(intrinsic::need_room, {check, count, room}));
   }
-  const auto declare = [&] {
-    const std::string name = add_unique(in_.symbols, "room");
-    in_.temporaries.push_back(fmt::format("{} {}[{}];", all_.spell(firm(buffer.number)), name, room));
-    return fragment{name};
-  };
+  const auto declare = [&] { return in_.add_local({.of = firm(buffer.number), .symbol = "room", .count = room}); };
   std::vector<value> kept = kept_buffers();
   std::erase_if(kept, [&](const value& each) { return each.type.number != buffer.number; });
-  fragment chosen = declare();
+  expr chosen = declare();
   for (std::size_t k = 0; k < kept.size(); ++k) {
-    const fragment other = declare();
-    fragment is_free{"1"};
+    const expr other = declare();
+    expr is_free = int_literal(1);
     for (const value& each : kept) is_free = infix(is_free, "&&", infix(other, "!=", each));
     chosen = choice(is_free, other, chosen);
   }
@@ -221,15 +228,16 @@ value primitives::launch() {
                                  .combine = look_up(in_, given_[1]).function,
                                  .further = given_.size() - 6 - rank},
                    .part = look_up(in_, given_[4]).function};
-  const std::string words = add_unique(in_.symbols, "words");
-  in_.temporaries.push_back(fmt::format("long {}[{}];", words, rank + 2 * site.functions.further));
-  std::vector<std::string> steps;
+  const auto word_count = static_cast<std::int64_t>(rank + 2 * site.functions.further);
+  const expr words = in_.add_local({.of = firm(dtype::int64), .symbol = "words", .count = int_literal(word_count)});
+  const auto word = [&](std::size_t k) { return element_of(words, int_literal(static_cast<std::int64_t>(k))); };
+  std::vector<expr> steps;
   std::vector<type> parameters;
   site.functions.has_small_indices = true;
   for (std::size_t k = 0; k < rank; ++k) {
     const value count = argument(6 + k);
     site.functions.has_small_indices &= range_of(count.type).high <= small_limit;
-    steps.push_back(fmt::format("{}[{}] = {}", words, k, count.as_argument()));
+    steps.push_back(assigning(word(k), count));
   }
   parameters.assign(rank, index_type(site.functions.has_small_indices));
   for (std::size_t k = 0; k < site.functions.further; ++k) {
@@ -243,7 +251,7 @@ value primitives::launch() {
                           interval{-small_limit, small_limit}.holds(range_of(given.type));
     site.further.push_back(
         {std::string(shown(name.id())), passed.number, passed.is == kind::buffer, passed.is_plain, is_small});
-    steps.push_back(fmt::format("*({}*)&{}[{}] = {}", all_.spell(passed), words, rank + 2 * k, given.as_argument()));
+    steps.push_back(assigning(prefix("*", cast_to(pointer_to(passed), prefix("&", word(rank + 2 * k)))), given));
     if (is_small) passed.range = {-small_limit, small_limit};
     parameters.push_back(passed);
   }
@@ -252,17 +260,15 @@ value primitives::launch() {
       reduces ? in_.temporary(total_of_body(all_.instantiate(*site.functions.body, parameters)), "total") : value();
   const value has_run = in_.temporary(firm(dtype::int32), "has_run");
   const value work = in_.temporary(plain(dtype::float64), "work");
-  steps.push_back(fmt::format("FERRY_ASK(launch, {}, {}, {}, {}, {}, &{})", all_.sites.size(), work.code,
-                              argument(3).code, words, reduces ? '&' + total.code : "0", has_run.code));
+  steps.push_back(ask("launch", {int_literal(std::ssize(all_.sites)), work, argument(3), words,
+                                 reduces ? prefix("&", total) : int_literal(0), prefix("&", has_run)}));
   if (reduces) {
-    site.total = all_.describe_passed(total.type);
+    site.total = all_.print.describe_passed(total.type);
     site.total_size = size_of_total(total.type);
   }
   all_.sites.push_back(std::move(site));
-  const value verdict = with_effects({fmt::format("({} = {}) >= ferry->calls->least_work && ({}, {})", work.code,
-                                                  argument(2).as_argument(), fmt::join(steps, ", "), has_run.code),
-                                      binding::both},
-                                     plain(dtype::boolean));
+  const expr is_worth_it = infix(assigning(work, argument(2)), ">=", call_of(intrinsic::least_work));
+  const value verdict = with_effects(infix(is_worth_it, "&&", in_order(steps, has_run)), plain(dtype::boolean));
   return reduces ? sequence_of(in_, {verdict, total}, kind::tuple, node_) : verdict;
 }
 
@@ -273,21 +279,24 @@ value primitives::give() {
     if (!own.is_number() && own.is != kind::buffer)
       in_.refuse(node_, "this returns {} whose parts are not known; return numbers or arrays", describe(own));
     const int form = own.is == kind::buffer ? buffer_address : own.is_plain ? plain_number : numpy_number;
-    return with_effects({fmt::format("FERRY_ASK(give, {}, {}, (&({}){{{}}}))", static_cast<int>(own.number), form,
-                                     all_.spell(own), given.as_argument())});
+    return with_effects(
+        ask("give", {number_of(own.number), int_literal(form), prefix("&", compound_of(own, {given}))}));
   });
 }
 
 value primitives::call_library() {
   const value has_run = in_.temporary(firm(dtype::int32), "has_run");
-  return after({fmt::format("FERRY_ASK(call_library, {}, &{})", argument(0).code, has_run.code)}, has_run);
+  return after({ask("call_library", {argument(0), prefix("&", has_run)})}, has_run);
 }
 
 value primitives::poll() {
   // A recursion's count must outlast its calls.
   if (in_.symbols.insert("ferry_ticks").second)
-    in_.temporaries.push_back(fmt::format("{}long ferry_ticks = FERRY_TICKS;", in_.own.is_recursive ? "static " : ""));
-  return with_effects(call_of("FERRY_TICK", {{"ferry_ticks"}, argument(0)}));
+    in_.temporaries.push_back({.of = firm(dtype::int64),
+                               .symbol = "ferry_ticks",
+                               .initial = call_of(intrinsic::all_ticks),
+                               .is_static = in_.own.lowered.is_recursive});
+  return with_effects(call_of(intrinsic::tick, {local("ferry_ticks"), argument(0)}));
 }
 
 }  // namespace ferry::transpile::c

@@ -60,7 +60,7 @@ class primitives {
 
   value argument(std::size_t k) { return expression(in_, given_[k]); }
   const std::string& text(std::size_t k) const { return given_[k]["value"].text(); }
-  static value with_effects(fragment code, type result = {});
+  static value with_effects(expr code, type result = {});
 
   function& in_;
   unit& all_;

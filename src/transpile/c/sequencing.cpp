@@ -4,7 +4,7 @@
 
 namespace ferry::transpile::c {
 
-value kept(function& in, const value& given, std::vector<std::string>& steps, bool even_if_simple) {
+value kept(function& in, const value& given, std::vector<expr>& steps, bool even_if_simple) {
   if (!given.parts.empty()) {
     value whole = given;
     for (value& part : whole.parts) part = kept(in, part, steps, even_if_simple);
@@ -16,45 +16,43 @@ value kept(function& in, const value& given, std::vector<std::string>& steps, bo
   if (given.constant || has_no_storage || (given.is_simple && !even_if_simple)) return given;
   value held = in.temporary(given.type);
   if (!given.length.empty()) {
-    held.length = in.temporary(plain(dtype::int64), "length").code;
-    steps.push_back(fmt::format("{} = {}", held.length, given.length));
+    held.length = in.temporary(plain(dtype::int64), "length");
+    steps.push_back(assigning(held.length, given.length));
   }
   held.owner = given.owner;
   held.is_fixed = given.is_fixed;
-  steps.push_back(fmt::format("{} = {}", held.code, given.as_argument()));
+  steps.push_back(assigning(held, given));
   return held;
 }
 
 value kept_now(function& in, const value& given, bool even_if_simple) {
-  std::vector<std::string> steps;
+  std::vector<expr> steps;
   value held = kept(in, given, steps, even_if_simple);
-  for (const std::string& step : steps) in.out.line(step + ';');
+  for (const expr& step : steps) in.evaluate(step);
   return held;
 }
 
-void keep_order(function& in, std::vector<value>& operands, std::vector<std::string>& steps) {
+void keep_order(function& in, std::vector<value>& operands, std::vector<expr>& steps) {
   if (std::ranges::none_of(operands, &value::has_effects)) return;
   if (std::ranges::count_if(operands, [](const value& each) { return !each.constant; }) < 2) return;
   for (value& each : operands) each = kept(in, each, steps, each.type.is_number());
 }
 
-value after(const std::vector<std::string>& steps, value last) {
+value after(const std::vector<expr>& steps, value last) {
   if (!last.parts.empty()) last.parts.front().has_effects |= !steps.empty();
   last.has_effects |= !steps.empty();
   return checked(steps, std::move(last));
 }
 
-value checked(const std::vector<std::string>& steps, value last) {
+value checked(const std::vector<expr>& steps, value last) {
   if (steps.empty()) return last;
-  const auto put_after = [&](fragment& code) {
-    code = {fmt::format("{}, {}", fmt::join(steps, ", "), code.as_argument()), binding::comma};
-  };
+
   if (!last.parts.empty()) {
     last.parts.front() = checked(steps, last.parts.front());
   } else {
-    put_after(last);
+    last.replace(in_order(steps, last));
   }
-  if (last.also_as) put_after(last.also_as->second);
+  if (last.also_as) last.also_as->second = in_order(steps, last.also_as->second);
   last.constant.reset();
   last.is_simple = last.is_fixed = false;
   return last;
@@ -63,7 +61,7 @@ value checked(const std::vector<std::string>& steps, value last) {
 value instead_of(const value& given, value known) {
   if (given.is_simple) return known;
   known.has_effects |= given.has_effects;
-  return checked({prefix("(void)", given).code}, std::move(known));
+  return checked({cast_to({}, given)}, std::move(known));
 }
 
 }  // namespace ferry::transpile::c

@@ -3,36 +3,42 @@
 #include "transpile/c/assignments.hpp"
 #include "transpile/c/conversions.hpp"
 #include "transpile/c/expressions.hpp"
-#include "transpile/c/frame.hpp"
+
 #include "transpile/c/logic.hpp"
 #include "transpile/c/loops.hpp"
 #include "transpile/c/sequencing.hpp"
-#include "transpile/names.hpp"
 
 namespace ferry::transpile::c {
 namespace {
 
 void branch(function& in, const syntax& node) {
   // The branches are translated even if the test cannot be yet, since they may give its variables their types.
-  const auto test_of = [&](const syntax& each) -> std::string {
+  const auto test_of = [&](const syntax& each) -> expr {
     try {
-      return fmt::format("if ({})", condition(in, each["test"]).as_argument());
+      return condition(in, each["test"]);
     } catch (const translation_error& error) {
       in.all.note_error(error);
-      return "";
+      return {};
     }
   };
-  in.out.open(test_of(node));
+  stmt made{stmt_kind::branch};
   const syntax* last = &node;
-  block(in, last->list("body"));
-  while (last->list("orelse").size() == 1 && (*last)["orelse"].is("If")) {
-    last = &(*last)["orelse"];
-    in.out.reopen("else " + test_of(*last));
-    block(in, last->list("body"));
+  for (;; last = &(*last)["orelse"]) {
+    made.operands.push_back(test_of(*last));
+    made.bodies.push_back(body_of(in, last->list("body")));
+    if (last->list("orelse").size() != 1 || !(*last)["orelse"].is("If")) break;
   }
-  if ((*last)["orelse"]) in.out.reopen("else");
-  block(in, last->list("orelse"));
-  in.out.close();
+  if ((*last)["orelse"]) made.bodies.push_back(body_of(in, last->list("orelse")));
+  in.emit(std::move(made));
+}
+
+/// Passes the statements from `start` on through the function's hook.
+void rewrite(function& in, const syntax& node, std::size_t start) {
+  if (!in.source.rewrite || start >= in.out.size()) return;
+  std::string text = in.all.print.statements(in.source, std::span(in.out).subspan(start), in.depth);
+  text.pop_back();
+  in.out.resize(start);
+  in.emit({.is = stmt_kind::verbatim, .text = in.source.rewrite(node, text)});
 }
 
 void statement(function& in, const syntax& node) {
@@ -40,12 +46,8 @@ void statement(function& in, const syntax& node) {
   if (node.is("Assign"))
     walk(node["value"], [&](const syntax& each) { return !(in.is_update |= are_alike(each, node["targets"])); });
   if (node.is("Assign") || node.is("AnnAssign")) return assignment(in, node);
-  if (node["is_reordered"] && !in.all.is_native) {
-    in.out.open("");
-    in.out.line(R"c(_Pragma("clang fp reassociate(on)"))c");
-    augmented_assignment(in, node);
-    return in.out.close();
-  }
+  if (node["is_reordered"])
+    return in.emit({stmt_kind::reordered, {}, {in.nested([&] { augmented_assignment(in, node); })}});
   if (node.is("AugAssign")) return augmented_assignment(in, node);
   if (node.is("If")) return branch(in, node);
   if (node.is("For") || node.is("While")) return loop(in, node);
@@ -53,22 +55,23 @@ void statement(function& in, const syntax& node) {
   if (node.is("Pass") || (node.is("Expr") && node["value"].is("Constant"))) return;
   if (node.is("Block")) {
     block(in, node.list("body"));
-    return in.out.line(node["label"].text() + ":;");
+    return in.emit({.is = stmt_kind::label, .text = node["label"].text()});
   }
-  if (node.is("Leave")) return in.out.line(fmt::format("goto {};", node["label"].text()));
-  if (node.is("Continue")) return in.out.line("continue;");
+  if (node.is("Leave")) return in.emit({.is = stmt_kind::jump, .text = node["label"].text()});
+  if (node.is("Continue")) return in.emit({stmt_kind::next_trip});
   if (node.is("Break")) {
-    if (!in.break_flags.back().empty()) in.out.line(in.break_flags.back() + " = 1;");
-    return in.out.line("break;");
+    if (!in.break_flags.back().empty()) in.evaluate(assigning(in.break_flags.back(), int_literal(1)));
+    return in.emit({stmt_kind::leave_loop});
   }
   if (node.is("Expr")) {
     const value given = expression(in, node["value"]);
-    return given.parts.empty() ? in.out.line(given.code + ';') : void(kept_now(in, given));
+    return given.parts.empty() ? in.evaluate(given) : void(kept_now(in, given));
   }
   if (node.is("Assert")) {
-    in.out.open(fmt::format("if ({})", prefix("!", condition(in, node["test"])).code));
-    fail(in, node, "AssertionError", node["msg"]["value"].text());
-    return in.out.close();
+    const expr fails = prefix("!", condition(in, node["test"]));
+    return in.emit({stmt_kind::branch, {fails}, {in.nested([&] {
+                      fail(in, node, "AssertionError", node["msg"]["value"].text());
+                    })}});
   }
   if (!node.is("Raise")) in.refuse_syntax(node);
   const syntax& raised = node["exc"];
@@ -79,39 +82,45 @@ void statement(function& in, const syntax& node) {
 }  // namespace
 
 void block(function& in, const std::vector<syntax>& statements) {
-  const std::string outer = in.out.directive;
+  const syntax* outer = in.statement;
   for (const syntax& each : statements) {
-    const int depth = in.out.depth;
+    const int depth = in.depth;
     const std::size_t loops = in.break_flags.size();
-    if (in.all.is_checked) in.out.directive = line_directive(in, each);
+    const std::size_t start = in.out.size();
+    in.statement = &each;
     try {
-      in.out.statement(in.source, each, [&] { statement(in, each); });
+      statement(in, each);
+      rewrite(in, each, start);
     } catch (const translation_error& error) {
-      in.all.note_error(error);  // a later round may know more
-      in.out.depth = depth;
+      in.all.note_error(error);  // a later round may know more, and this one's tree is never used
+      in.depth = depth;
       in.break_flags.resize(loops);
       in.substitutes.clear();
       in.assumes_fit = false;
     }
   }
-  in.out.directive = outer;
+  in.statement = outer;
+}
+
+std::vector<stmt> body_of(function& in, const std::vector<syntax>& statements) {
+  return in.nested([&] { block(in, statements); });
 }
 
 void fail(function& in, const syntax& at, std::string exception, std::string message) {
   if (in.all.is_checked)
-    return in.out.line(call_of("FERRY_FAIL", {in.add_check(at, std::move(exception), std::move(message))}).code + ';');
+    return in.evaluate(call_of(intrinsic::fail, {in.add_check(at, std::move(exception), std::move(message))}));
   if (in.all.target == target::opencl) in.refuse(at, "stand-alone OpenCL C cannot raise; store a status in a buffer");
-  in.all.include("stdlib.h");
-  in.out.line("abort();");
+  in.evaluate(call_of(external("abort"), {}));
 }
 
 void return_value(function& in, const syntax& given, const syntax& at) {
   const bool is_declared_whole = in.own.has_declared_result && in.own.result && in.own.result->is_whole();
   const value made = given ? expression(in, given, {is_declared_whole}) : value();
   if (made.type.is == kind::nothing) {
-    if (given && !made.constant) in.out.line(made.code + ';');
+    if (given && !made.constant) in.evaluate(made);
     if (in.bare_return == nullptr) in.bare_return = &at;
-    return in.out.line(in.own.result && in.own.result->is == kind::pointer ? "return 0;" : "return;");
+    const bool gives_null = in.own.result && in.own.result->is == kind::pointer;
+    return in.emit({stmt_kind::leave_function, gives_null ? std::vector{int_literal(0)} : std::vector<expr>()});
   }
   if (!in.own.has_declared_result && !(made.type.is == kind::foreign && in.own.result)) {
     if (made.type.is == kind::foreign)
@@ -130,8 +139,7 @@ void return_value(function& in, const syntax& given, const syntax& at) {
   if (made.type.is == kind::pointer) in.note_write(made);
   const type result = in.own.result.value_or(type());
   const bool may_lose = in.source.is_exported && (!in.own.has_declared_result || result.number == dtype::int64);
-  in.out.line(fmt::format("return {};",
-                          assignable(in, may_lose ? exactly(in, made, result, at) : made, result, at).as_argument()));
+  in.emit({stmt_kind::leave_function, {assignable(in, may_lose ? exactly(in, made, result, at) : made, result, at)}});
 }
 
 }  // namespace ferry::transpile::c

@@ -5,17 +5,20 @@
 
 namespace ferry::transpile::c {
 
-struct value : fragment {
+/// An expression's tree, its type, and what else is known of it.
+struct value : expr {
   value() = default;
-  value(fragment text, c::type its_type) : fragment(std::move(text)), type(std::move(its_type)) {}
+  value(expr tree, c::type its_type) : expr(std::move(tree)), type(std::move(its_type)) {}
+  /// Changes the tree alone.
+  void replace(expr tree) { static_cast<expr&>(*this) = std::move(tree); }
   const std::int64_t* known_integer() const { return constant ? std::get_if<std::int64_t>(&*constant) : nullptr; }
 
   c::type type;
   std::optional<literal> constant;
-  /// Cheaper code for the same number as another type. A conversion to that type uses it.
-  std::optional<std::pair<dtype, fragment>> also_as;
-  std::vector<value> parts;         ///< of a tuple or list that is written out, which then has no code
-  std::string length;               ///< of a pointer's elements, if that is known
+  /// A cheaper tree for the same number as another type. A conversion to that type uses it.
+  std::optional<std::pair<dtype, expr>> also_as;
+  std::vector<value> parts;         ///< of a tuple or list that is written out, which then has no tree
+  expr length;                      ///< of a pointer's elements, if that is known
   std::string owner;                ///< the variable that a pointer, or its element, came from; `#` for a buffer
   std::set<std::size_t> arrays;     ///< the captured ones that a buffer's element may lie in
   std::optional<std::size_t> slot;  ///< that it was read from, if it is a captured number

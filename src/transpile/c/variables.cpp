@@ -10,34 +10,29 @@
 namespace ferry::transpile::c {
 
 value place_of(function& in, const std::string& name, const type& stored) {
-  const std::string declared = in.all.declare(stored, "");
   auto known = std::ranges::find_if(in.variables, [&](const variable& each) {
-    return each.name == name && in.all.declare(each.type, "") == declared;
+    return each.name == name && are_declared_alike(each.type, stored, in.all.target);
   });
   if (known == in.variables.end())
-    known = in.variables.insert(known, {name, add_unique(in.symbols, c_name(name, false)), stored,
-                                        in.out.depth > 1 || in.own.tree.variables().may_be_unbound.contains(name)});
-  value made({known->symbol}, stored);
+    known = in.variables.insert(known, {name, local(add_unique(in.symbols, c_name(name, false)), name), stored,
+                                        in.depth > 1 || in.own.tree.variables().may_be_unbound.contains(name)});
+  value made(known->place, stored);
   made.type.qualifiers.clear();
   made.is_simple = true;
   if (stored.is == kind::pointer || stored.is == kind::list) made.owner = name;
-  if (stored.is == kind::pointer && !stored.is_text() && in.all.is_checked && !in.lengths.contains(name)) {
-    in.lengths[name] = add_unique(in.symbols, made.code + "_length");
-    in.temporaries.push_back(fmt::format("long {} = -1;", in.lengths[name]));
-  }
+  if (stored.is == kind::pointer && !stored.is_text() && in.all.is_checked && !in.lengths.contains(name))
+    in.lengths[name] = in.add_local({firm(dtype::int64), made.node().text + "_length", int_literal(-1)}, name);
   if (stored.is == kind::pointer && in.lengths.contains(name)) made.length = in.lengths[name];
   return made;
 }
 
-/// It is set by each assignment. Empty if no read needs it.
-std::string flag_of(function& in, const std::string& name) {
+expr flag_of(function& in, const std::string& name) {
   const bool is_generated = name.find("#g") != std::string::npos;
-  if (!in.all.is_checked || is_generated || !in.own.tree.variables().may_be_unbound.contains(name)) return "";
-  std::string& flag = in.bound_flags[name];
-  if (flag.empty()) {
-    flag = add_unique(in.symbols, c_name(name, false) + "_is_set");
-    in.temporaries.push_back(fmt::format("int {} = {:d};", flag, in.is_parameter(name)));
-  }
+  if (!in.all.is_checked || is_generated || !in.own.tree.variables().may_be_unbound.contains(name)) return {};
+  expr& flag = in.bound_flags[name];
+  if (flag.empty())
+    flag =
+        in.add_local({firm(dtype::int32), c_name(name, false) + "_is_set", int_literal(in.is_parameter(name))}, name);
   return flag;
 }
 
@@ -57,10 +52,10 @@ value read(function& in, const syntax& node, bool may_be_unset) {
     made.slot = given->second.slot;
   }
   if (!flows.may_be_unbound || may_be_unset || flag_of(in, name).empty()) return made;
-  const fragment check = in.add_check(node, "UnboundLocalError",
-                                      fmt::format("'{}' has no value here; assign it on every path", shown(name)));
-  const fragment is_unset = prefix("!", {flag_of(in, name)});
-  return checked({call_of("FERRY_REQUIRE", {check, is_unset, is_unset}).code}, made);
+  const expr check = in.add_check(node, "UnboundLocalError",
+                                  fmt::format("'{}' has no value here; assign it on every path", shown(name)));
+  const expr is_unset = prefix("!", flag_of(in, name));
+  return checked({call_of(intrinsic::require, {check, is_unset, is_unset})}, made);
 }
 
 value bind(function& in, const syntax& target, const type& given) {

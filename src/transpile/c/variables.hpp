@@ -7,7 +7,8 @@
 namespace ferry::transpile::c {
 
 value place_of(function& in, const std::string& name, const type& stored);
-std::string flag_of(function& in, const std::string& name);
+/// It is set by each assignment. Empty if no read needs it.
+expr flag_of(function& in, const std::string& name);
 value read(function& in, const syntax& node, bool may_be_unset = false);
 /// Tells the tree what a Name is assigned, and gives its place.
 value bind(function& in, const syntax& target, const type& given);

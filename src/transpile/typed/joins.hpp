@@ -25,6 +25,7 @@ int tag_of(const type& alternative);
 /// all of them, as `total + x` does for `0.0` and a float32, needs no test.
 struct mixed_layout {
   explicit mixed_layout(const type& mixed);
+  friend bool operator==(const mixed_layout&, const mixed_layout&) = default;
 
   /// Integers that `shared` would round have a word of their own.
   bool is_apart(const type& alternative) const {

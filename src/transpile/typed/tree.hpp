@@ -28,6 +28,7 @@ class tree {
   tree(const syntax& function, const std::vector<type>& parameters, std::set<std::string> pinned, mixing rule);
 
   const flow& variables() const { return flow_; }
+  bool is_pinned(const std::string& name) const { return pinned_.contains(name); }
   /// Whether anything was learnt since the last call.
   bool take_change() { return std::exchange(has_changed_, false); }
 
