@@ -116,7 +116,13 @@ def test_data_stays_until_the_function_returns(backend):
 
 
 def test_products_on_a_device(backend):
-    agrees(lambda a, b: (a @ b, a @ b[:, 0]), (random(40, 50), random(50, 30)))
+    def products(a, b):
+        return (2 * a) @ b[::-1] + 1, a @ b[:, 0]
+
+    agrees(products, (random(40, 50), random(50, 30)), (random(300, 250), random(250, 280)))
+    a, b = random(300, 250), random(250, 280)
+    got = ferry.jit(products)(ferry.asarray(a), ferry.asarray(b))
+    assert_same(tuple(map(np.asarray, got)), products(a, b))
 
 
 def test_a_temporary_that_is_used_once_is_fused():
@@ -148,7 +154,7 @@ def test_a_later_call_may_break_what_the_first_suggested():
         return a[k], a[k:].sum(), (a + b)[::k], a.reshape(-1)[:k]
 
     calls = [(random(4, 3), random(4, 3), 1), (random(4, 3), random(1, 3), -2), (random(3, 4).T, random(4, 1), 3)]
-    agrees(pick, *calls, (random(4, 3, dtype=np.int8), random(3), 1))
+    agrees(pick, *calls, (random(4, 3, dtype=np.int8), random(3), 1), (random(9, 3), random(3), np.int64(-4)))
     with pytest.raises(IndexError, match=r"test_jit.py:\d+: .*axis 0 of 'a'"):
         ferry.jit(pick)(random(4, 3), random(4, 3), 4)
     with pytest.raises(ValueError, match="broadcast"):
@@ -341,6 +347,42 @@ class Vector(NamedTuple):
     def scaled(self, factor):
         return Vector(self.x * factor, self.y * factor)
 
+    def __add__(self, other):
+        return Vector(self.x + other.x, self.y + other.y)
+
+    def __lt__(self, other):
+        return self.y < other.y
+
+
+def test_containers_keep_their_own_meanings():
+    def uses(a, rows, v):
+        return a[rows], a[tuple(rows)], rows, v + Vector(1.0), v > Vector(9.0, 0.0), {"a": 1} == {"b": 1}
+
+    agrees(uses, (random(3, 2), [0, 1], Vector(1.0, 2.0)))
+
+
+def test_only_the_real_max_is_a_fold():
+    def maximum(x, y):
+        return x + y
+
+    @ferry.jit
+    def total(a):
+        s = 0.0
+        for i in ferry.prange(len(a)):
+            s = maximum(s, a[i])
+        return s
+
+    with pytest.raises(ferry.TranslationError, match="'s' goes from one iteration"):
+        total(random(3))
+
+
+def test_a_function_soon_stops_compiling_for_the_signs_of_its_numbers():
+    def picks(a, i, j, k):
+        return a[i:j].sum() + a[j:k].sum() + a[i] + a[k]
+
+    calls = [(np.arange(9), *map(int, each)) for each in np.random.default_rng(0).integers(-9, 9, (200, 3))]
+    assert counted(lambda: agrees(picks, *calls)).builds <= 8
+
 
 @dataclasses.dataclass
 class Model:
@@ -441,6 +483,7 @@ def test_a_second_process_compiles_nothing():
         ("found = []; found.append(a[0])", "found.append", "make an array with np.empty"),
         ("b = a.astype(int); b += 0.5", "b += 0.5", "use astype"),
         ("b = a if a[0] else a[None]; return b", "a if a[0] else a[None]", "axes on one path"),
+        ("last[0] = 1", "last[0]", "store into an array"),
         ("return 1 if a > 0 else 0", "a > 0", r"\.any\(\)"),
         ("np.broadcast_to(a, (2, 3))[0] = 1", "np.broadcast_to(a, (2, 3))[0]", "read-only"),
         ("for i in prange(3): a[i] = last = last + 1", "for i in prange(3): a[i] = last = last + 1", "use range"),
@@ -449,7 +492,7 @@ def test_a_second_process_compiles_nothing():
 def test_a_refusal_has_a_caret_and_a_cure(tmp_path, lines, marked, cure):
     text = f"import numpy as np\nfrom ferry import prange\ndef f(a, last=0):\n    {lines}\n"
     with pytest.raises(ferry.TranslationError, match=f"app é.py:4: .*{cure}") as refused:
-        ferry.jit(load(tmp_path / "app é.py", text).f)(np.ones(3))
+        ferry.jit(load(tmp_path / "app é.py", text).f)(np.ones(3), [0] if "last[" in lines else 0)
     _, line, carets = str(refused.value).splitlines()
     assert line[carets.index("^") : len(carets)] == marked
 

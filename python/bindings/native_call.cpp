@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include <chrono>
+#include <thread>
 
 #include "backends/host/host_threads.hpp"
 #include "native_function.hpp"
@@ -84,6 +85,14 @@ class native_run : public native_calls {
     detail::index_box box;
     std::vector<std::uint64_t> root;
     void* total;
+  };
+
+  /// What the parts of one loop share.
+  struct team {
+    std::optional<std::uint32_t> interrupts_at_start;
+    std::thread::id caller = std::this_thread::get_id();
+    std::atomic<bool> has_failed = false;
+    std::exception_ptr failure;
   };
 
   template <auto Method, class... Argument>
@@ -177,18 +186,22 @@ class native_run : public native_calls {
       return root;
     };
     runtime::listen_for_interrupts();
-    const std::optional<std::uint32_t> interrupts = runtime::interruptible_call::count_at_start();
-    runtime::trace_event event;
+    team shared{runtime::interruptible_call::count_at_start()};
+    const runtime::trace_event event;
     runtime::run_on_threads(parts, [&](std::uint64_t from, std::uint64_t to) {
       native_memory own;
       native_run part(function_, own);
-      part.interrupts_at_start_ = interrupts;
-      if (words == 0) return part.run(code, code.run, root_for(from, to));
-      for (std::uint64_t k = from; k < to; ++k) {
-        part.total = &partials[k * words];
-        part.run(code, code.run, root_for(k, k + 1));
+      part.team_ = &shared;
+      try {
+        for (std::uint64_t k = from; k < to && !shared.has_failed; k = words == 0 ? to : k + 1) {
+          part.total = partials.data() + k * words;
+          part.run(code, code.run, root_for(k, words == 0 ? to : k + 1));
+        }
+      } catch (...) {
+        if (!shared.has_failed.exchange(true)) shared.failure = std::current_exception();
       }
     });
+    if (shared.failure) std::rethrow_exception(shared.failure);
     event.finish("host", "run", {"ferry.jit"}, loop.box.size(), "iteration");
     if (words == 0) return;
     native_run fold(function_, memory_);
@@ -207,22 +220,23 @@ class native_run : public native_calls {
                       is_buffer ? *static_cast<void* const*>(value) : nullptr});
   }
 
-  /// The library runs on the host, so an accelerator gets the function's own loops instead.
+  /// With an accelerator, the library gets the memory as each buffer's owner, and borrows what it needs from that.
   void ask_library(int number, int* has_run) {
-    *has_run = 0;
-    if (memory_.accelerator() != nullptr) return taken_.clear();
+    const bool has_accelerator = memory_.accelerator() != nullptr;
     const nb::gil_scoped_acquire locked;
-    const auto lend = [](dtype, void* address) {
-      return nb::make_tuple(std::bit_cast<std::uintptr_t>(address), nb::none());
+    const nb::object owner = has_accelerator ? nb::cast(&memory_, nb::rv_policy::reference) : nb::none();
+    const auto lend = [&](dtype, void* address) {
+      return nb::make_tuple(std::bit_cast<std::uintptr_t>(address), owner);
     };
     *has_run = nb::cast<bool>(function_.library(number, take_given(lend))) ? 1 : 0;
   }
 
   void look_for_ctrl_c() {
-    // Only the main thread can ask the interpreter.
-    if (interrupts_at_start_) {
-      if (runtime::interrupt_count() > *interrupts_at_start_) throw kernel_error("the loop was stopped by Ctrl-C");
-      return;
+    if (team_ != nullptr) {
+      // The caller may be waiting for the others by now, and only its thread can ask the interpreter.
+      if (team_->has_failed || runtime::interrupt_count() > team_->interrupts_at_start.value_or(~0U))
+        throw kernel_error("the loop was stopped by Ctrl-C");
+      if (std::this_thread::get_id() != team_->caller) return;
     }
     const auto now = std::chrono::steady_clock::now();
     if (next_look_ == decltype(now)()) next_look_ = now + std::chrono::milliseconds(50);
@@ -243,7 +257,7 @@ class native_run : public native_calls {
   std::vector<std::uint64_t> root_;
   std::vector<given_value> taken_;
   std::exception_ptr thrown_;
-  std::optional<std::uint32_t> interrupts_at_start_;  ///< of a part
+  const team* team_ = nullptr;  ///< of a part
   std::chrono::steady_clock::time_point next_look_;
 };
 
@@ -270,6 +284,19 @@ nb::object call(native_function& function, const nb::list& values, std::optional
 }  // namespace
 
 void bind_native(nb::module_& core) {
+  nb::class_<native_memory>(core, "NativeMemory")
+      .def(
+          "borrow",
+          [](native_memory& own, int type, std::uintptr_t address) {
+            return own.borrow(static_cast<dtype>(type), std::bit_cast<const void*>(address));
+          },
+          without_gil())
+      .def(
+          "store",
+          [](native_memory& own, std::uintptr_t address, const nd::array& elements) {
+            own.store(std::bit_cast<void*>(address), elements);
+          },
+          without_gil());
   nb::class_<native_function>(core, "Native")
       .def(nb::init<nb::handle, const nb::list&, nb::handle, nb::handle, bool>())
       .def("run", call, nb::arg(), nb::arg().none(), nb::arg());

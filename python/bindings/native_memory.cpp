@@ -99,7 +99,7 @@ void native_memory::make_room(allocation& wanted) {
     wanted.storage = detail::create_storage(*accelerator(), wanted.count, size_of(wanted.type), nullptr);
     wanted.owner = {wanted.storage,
                     [](void* own) { detail::destroy_storage(static_cast<detail::storage_header*>(own)); }};
-    detail::grant_host_access(*wanted.storage, detail::may_write);
+    static_cast<runtime::storage*>(wanted.storage)->lend_pointer(true, {"ferry.jit"});
     wanted.address = wanted.storage->host_data;
     return;
   }
@@ -136,6 +136,23 @@ void native_memory::add_array(std::vector<std::uint64_t>& root, dtype type, cons
   if (storage != nullptr) begin = std::bit_cast<std::uintptr_t>(storage->host_data);
   root.insert(root.end(), {begin, (end - begin) / size_of(type), std::bit_cast<std::uint64_t>(storage),
                            (start - begin) / size_of(type)});
+}
+
+std::pair<nd::array, std::int64_t> native_memory::borrow(dtype type, const void* address) {
+  std::vector<std::uint64_t> words;
+  add_array(words, type, address);
+  const auto count = static_cast<std::int64_t>(words[1]);
+  auto* storage = std::bit_cast<detail::storage_header*>(words[2]);
+  return {storage != nullptr ? nd::array(nd::operand(storage, type, count))
+                             : nd::array::from_host(std::bit_cast<const void*>(words[0]), type, nd::row_major({count}),
+                                                    *accelerator()),
+          static_cast<std::int64_t>(words[3])};
+}
+
+void native_memory::store(void* address, const nd::array& elements) {
+  const allocation& own = *std::ranges::find(allocations_, address, &allocation::address);
+  own.storage != nullptr ? detail::assign_storage(*own.storage, own.type, elements.reshape({own.count}))
+                         : elements.to_host(address);
 }
 
 nb::tuple native_memory::hand_over(dtype type, void* address, bool as_ferry_array) {

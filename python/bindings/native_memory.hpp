@@ -28,7 +28,13 @@ class native_memory {
   void* allocate(dtype type, std::int64_t count, std::span<void* const> kept);
   /// Appends the words of the array whose first element is there to a loop's root.
   void add_array(std::vector<std::uint64_t>& root, dtype type, const void* address) const;
-  /// (address, owner) for Python. The owner is an argument's slot, a bytearray, a capsule or a Ferry array. It needs the GIL.
+  /// For the array library: all the elements round that address, and its place among them. They are not copied if they
+  /// are in a storage.
+  std::pair<nd::array, std::int64_t> borrow(dtype type, const void* address);
+  /// Fills an array that `allocate` gave.
+  void store(void* address, const nd::array& elements);
+  /// (address, owner) for Python. The owner is an argument's slot, a bytearray, a capsule or a Ferry array. It needs
+  /// the GIL.
   nb::tuple hand_over(dtype type, void* address, bool as_ferry_array);
 
  private:

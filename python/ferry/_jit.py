@@ -18,10 +18,10 @@ _ACCEPTED = ("boundscheck", "cache", "error_model", "inline", "nogil", "nopython
 
 
 class _Plan(_plans.Plan):
-    def __init__(self, fastmath: bool, call: tuple[Any, ...], may_overlap: bool) -> None:
+    def __init__(self, fastmath: bool, call: tuple[Any, ...], caution: _plans.Caution) -> None:
         from ferry._lowering.programs import lower_function  # late, since decorating should cost nothing
 
-        made, self._result_of, library = lower_function(call, may_overlap)
+        made, self._result_of, library = lower_function(call, caution)
         super().__init__(made)
         self._native = _core.Native(made.signature, made.values, made.functions[0], library, fastmath)
         self._gives_ferry_arrays = any(isinstance(each, _core.Array) for each in made.values)

@@ -13,10 +13,10 @@ from ferry.errors import ArgumentError, OutOfRangeError
 
 
 class _Plan(_plans.Plan):
-    def __init__(self, call: tuple[Any, ...], may_overlap: bool, fastmath: bool) -> None:
+    def __init__(self, call: tuple[Any, ...], caution: _plans.Caution, fastmath: bool) -> None:
         from ferry._lowering.programs import lower_loop  # late, since a program of arrays alone never needs it
 
-        made = lower_loop(call, may_overlap)
+        made = lower_loop(call, caution)
         body, combine, init = made.functions
         super().__init__(made)
         self.loop = _core.Loop(made.signature, made.values, body, call[2], call[3], combine, init, fastmath)
@@ -39,7 +39,7 @@ def _run(call: tuple[Any, ...], device: DeviceLike, fastmath: bool) -> tuple[_co
     if (plans := _bodies.get(key)) is None:
         for oldest in list(_bodies)[:-_MOST_BODIES]:
             _bodies.pop(oldest, None)
-        plans = _bodies[key] = _plans.Plans(lambda call, may_overlap: _Plan(call, may_overlap, bool(fastmath)))
+        plans = _bodies[key] = _plans.Plans(lambda call, caution: _Plan(call, caution, bool(fastmath)))
     result: tuple[_core.Loop, bytes] = plans.run(call, optional_device(device))
     return result
 

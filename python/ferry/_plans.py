@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ferry import _captures, _core
 from ferry._translation.source import error_at
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ferry._lowering.programs import Program
 
 _MOST_PLANS = 64
+_PLANS_BEFORE_CAUTION = 6
 # The runtime speaks of C++.
 _CURES = {
     "ferry::parallel_reduce": "ferry.parallel_reduce",
@@ -19,6 +20,13 @@ _CURES = {
     "declare it inside the body": "make it inside the loop",
     "a slice of a vector": "a row of an array",
 }
+
+
+class Caution(NamedTuple):
+    """What a translation must not assume, since calls have broken it."""
+
+    arrays_may_overlap: bool
+    numbers_may_vary: bool
 
 
 class Plan:
@@ -34,8 +42,7 @@ class Plan:
 
 
 class Plans:
-    def __init__(self, make: Callable[[tuple[Any, ...], bool], Plan]) -> None:
-        """`make` takes a call, and whether its arrays may overlap."""
+    def __init__(self, make: Callable[[tuple[Any, ...], Caution], Plan]) -> None:
         self._make = make
         self._plans: list[Plan] = []
 
@@ -57,7 +64,7 @@ class Plans:
 
     def _run_anew(self, call: tuple[Any, ...], device: _core.Device | None) -> Any:
         for may_overlap in (False, True):
-            plan = self._make(call, may_overlap)
+            plan = self._make(call, Caution(may_overlap, len(self._plans) >= _PLANS_BEFORE_CAUTION))
             # One that allows overlaps fits more calls and is slower, so it is tried last.
             others = self._plans[: _MOST_PLANS - 1]
             self._plans = [*others, plan] if may_overlap else [plan, *others]

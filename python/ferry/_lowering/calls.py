@@ -16,7 +16,7 @@ from ferry._lowering.arrays import as_array, converted, unwrapped
 from ferry._lowering.code import Code, Scope
 from ferry._lowering.frames import Frame, settled
 from ferry._lowering.liveness import Liveness, assigned_in, own_nodes
-from ferry._lowering.outside import constant, is_known_by_name
+from ferry._lowering.outside import constant, is_known_by_name, own_method, require_plain_container
 from ferry._lowering.registry import DEFINITIONS, LOWERINGS, name_of
 from ferry._lowering.values import (
     NONE,
@@ -263,10 +263,10 @@ def _define_recursive(code: Code, definition: Definition, bound: Keywords, share
 
 def _construct(code: Code, kind: Known, given: list[Value], keywords: Keywords) -> Value:
     """A named tuple or a dataclass."""
-    if hasattr(kind.value, "__post_init__"):
-        raise Refusal(
-            f"{kind.value.__name__} has a __post_init__, which is not compiled; make the object before the call"
-        )
+    require_plain_container(kind.value, "__new__", "__init__", "__post_init__")
+    fields = dataclasses.fields(kind.value) if dataclasses.is_dataclass(kind.value) else ()
+    if any(each.default_factory is not dataclasses.MISSING or not each.init for each in fields):
+        raise Refusal(f"{kind.value.__name__} computes some of its fields; make the object before the call")
     try:
         bound = inspect.signature(kind.value).bind(*given, **keywords)
     except TypeError as wrong:
@@ -334,6 +334,17 @@ def call(code: Code, callee: Value, given: list[Value], keywords: Keywords) -> V
         own = code.outside.value_of(code.outside.step(callee.found, "type({0}).__call__"))
         return call(code, own, [callee, *given], keywords)
     return _builtin(code, name_of(function), function, given, keywords)
+
+
+def special_method(code: Code, name: str, owner: Value, *others: Value) -> Value | None:
+    """What an operator gives for an object of the user's class, if that defines it."""
+    if isinstance(owner, Sequence) and owner.found_type is not None and own_method(owner.type, name):
+        kind = owner.found_type
+    elif isinstance(owner, Known) and owner.found is not None and own_method(type(owner.value), name):
+        kind = code.outside.step(owner.found, "type({0})")
+    else:
+        return None
+    return call(code, code.outside.value_of(code.outside.attribute(kind, name)), [owner, *others], {})
 
 
 def enter(

@@ -14,6 +14,7 @@ from ferry._lowering import nodes
 from ferry._lowering.outside import Outside
 from ferry._lowering.values import Buffer, Index, Kind, Known, Refusal, Scalar, Value, View, buffers_in
 from ferry._lowering.wholes import ONE, ZERO, Facts, Whole, product, row_major
+from ferry._plans import Caution
 from ferry._translation.source import Source, error_at
 from ferry._translation.trees import FunctionNode
 from ferry._translation.world import Form, Meaning
@@ -89,9 +90,9 @@ def _dropped(result: object) -> None:
 
 
 class Code:
-    def __init__(self, call: tuple[Any, ...], may_overlap: bool) -> None:
-        self.facts = Facts()
-        self.outside = Outside(call, self.facts, may_overlap)
+    def __init__(self, call: tuple[Any, ...], caution: Caution) -> None:
+        self.facts = Facts(not caution.numbers_may_vary)
+        self.outside = Outside(call, self.facts, caution.arrays_may_overlap)
         self.scope = Scope(False, False)
         self.functions: list[Lowered] = []
         self.frames: list[Frame] = []
@@ -181,9 +182,11 @@ class Code:
     def is_steady(self, variable: str) -> bool:
         return variable.startswith("@") or variable in self._steady
 
-    def whole(self, node: ast.expr, low: Whole | None = None, high: Whole | None = None) -> Whole:
+    def whole(
+        self, node: ast.expr, low: Whole | None = None, high: Whole | None = None, purpose: str = "a size"
+    ) -> Whole:
         variable = self.steady("n")
-        self.emit(nodes.assign(variable, node))
+        self.emit(nodes.assign(variable, nodes.primitive("index", node, purpose)))
         return self.facts.bound(variable, low, high)
 
     def whole_of(self, value: Value, purpose: str) -> Whole:
@@ -193,7 +196,7 @@ class Code:
         # A polynomial is computed with no check for overflow.
         if known is not None and (known.is_plain_variable or self.facts.proves(known + 2**47, -known + 2**47)):
             return known
-        return self.whole(nodes.primitive("index", value.node, purpose))
+        return self.whole(value.node, purpose=purpose)
 
     def require(self, test: ast.expr, exception: str, message: str) -> None:
         self.emit(nodes.primitive("require", test, exception, message))

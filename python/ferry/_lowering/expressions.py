@@ -303,7 +303,7 @@ def subscript(frame: Frame, whole: Value, index: Value) -> Value:
     if isinstance(whole, Array | Selection | Records):
         return indexing.subscript(code, whole, index)
     if isinstance(whole, Sequence):
-        return _item(frame, whole, index)
+        return calls.special_method(code, "__getitem__", whole, index) or _item(frame, whole, index)
     if isinstance(whole, FixedList) and isinstance(index, Slice):
         return _item(frame, Sequence(loops.unrolled(code, whole), list), index)
     if isinstance(whole, FixedList):

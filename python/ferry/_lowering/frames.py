@@ -79,7 +79,7 @@ def _lengths_of(value: Value) -> tuple[int, ...] | None:
     """Of a number, which has none, or of a list that the translator can keep."""
     if isinstance(value, Scalar | FixedList):
         return getattr(value, "lengths", ())
-    if not isinstance(value, Sequence) or value.type is not list or not value.items:
+    if not isinstance(value, Sequence) or value.type is not list or value.is_outside or not value.items:
         return None
     first, *others = map(_lengths_of, value.items)
     return None if first is None or any(each != first for each in others) else (len(value.items), *first)
@@ -217,7 +217,7 @@ class Join:
             return a if (whole, is_bool) == (a.whole, a.is_bool) else Scalar(a.node, whole, is_bool)
         if isinstance(a, View) and isinstance(b, View) and len(a.shape) == len(b.shape):
             return self._views(variable, a, b, False)
-        if isinstance(a, Sequence) and isinstance(b, Sequence) and (len(a.items), a.fields) == (len(b.items), b.fields):
+        if isinstance(a, Sequence) and isinstance(b, Sequence) and _form(a) == _form(b):
             return self._sequence(variable, a, b.items)
         if _are_the_same(a, b):
             return a
@@ -322,6 +322,10 @@ class Join:
                 variable = next(iter(place.variables), "")
                 if variable in self._own and place.is_plain_variable and place != whole and variable not in moves:
                     moves[variable] = whole.node()
+
+
+def _form(given: Sequence) -> object:
+    return given.type, given.fields, len(given.items)
 
 
 def _are_the_same(a: Value, b: Value) -> bool:

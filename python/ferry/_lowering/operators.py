@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ferry._lowering import nodes
+from ferry._lowering import calls, nodes
 from ferry._lowering.arrays import BOOL, CALL_COST, as_array, assign, elementwise
 from ferry._lowering.code import Code
 from ferry._lowering.frames import settled
@@ -44,6 +44,12 @@ _RELATIONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le},
     **{ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not},
 }
+OPERATOR_NAMES: dict[type[Any], str] = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
+    **{ast.Pow: "pow", ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor", ast.LShift: "lshift"},
+    **{ast.RShift: "rshift", ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
+    **{ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert", ast.Not: "not_", ast.MatMult: "matmul"},
+}
 _BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor)
 _CONNECTIVES = dict(zip(("logical_and", "logical_or", "logical_xor"), _BITWISE, strict=True))
 _TESTS = "equal not_equal less less_equal greater greater_equal isnan isinf isfinite signbit bool"
@@ -64,6 +70,8 @@ def _is_bool(value: Value) -> bool:
 def truth(code: Code, value: Value) -> Scalar:
     if isinstance(value, Scalar):
         return value
+    if isinstance(value, Sequence) and (own := calls.special_method(code, "__bool__", value)) is not None:
+        return truth(code, own)
     if isinstance(value, View) and not value.shape:
         return Scalar(value.element([]))
     if isinstance(value, OneOf):
@@ -107,6 +115,9 @@ def _starts_negative(node: ast.expr) -> bool:
 
 
 def binary(code: Code, op: type[ast.operator], a: Value, b: Value) -> Value:
+    name = OPERATOR_NAMES[op].rstrip("_")
+    if own := calls.special_method(code, f"__{name}__", a, b) or calls.special_method(code, f"__r{name}__", b, a):
+        return own
     if op is ast.MatMult:
         return matmul(code, a, b)
     if isinstance(a, Scalar) and isinstance(b, Scalar):
@@ -158,6 +169,8 @@ def unary(code: Code, op: type[ast.unaryop], a: Value) -> Value:
         return (
             Scalar(nodes.negation(test.node), is_bool=True) if test.constant is None else Scalar.of(not test.constant)
         )
+    if own := calls.special_method(code, f"__{OPERATOR_NAMES[op]}__", a):
+        return own
     if isinstance(a, Scalar):
         if op is ast.USub and type(a.constant) is float:
             return Scalar.of(-a.constant)
@@ -186,6 +199,13 @@ def _steady(code: Code, value: Value) -> Value:
 
 def _compare_sequences(code: Code, op: type[ast.cmpop], a: Sequence, b: Sequence) -> Scalar:
     """The first pair that differs decides."""
+    kinds = [tuple if issubclass(each.type, tuple) else each.type for each in (a, b)]
+    if kinds[0] is not kinds[1] or (a.type is dict and set(a.fields) != set(b.fields)):
+        if op not in (ast.Eq, ast.NotEq):
+            raise Refusal(f"{a.described} and {b.described} have no order; compare two of one kind")
+        return Scalar.of(op is ast.NotEq)
+    if a.type is dict:
+        b = a.with_items([b.items[b.fields.index(key)] for key in a.fields])
     pairs = [(_steady(code, x), _steady(code, y)) for x, y in zip(a.items, b.items, strict=False)]
     made = Scalar.of(_RELATIONS[op](len(a.items), len(b.items)))
     if op in (ast.Eq, ast.NotEq):
@@ -222,10 +242,26 @@ def _static(value: Value) -> Any:
     return value.value if isinstance(value, Known) else value
 
 
+def _own_comparison(code: Code, op: type[ast.cmpop], a: Value, b: Value) -> Value | None:
+    if op not in OPERATOR_NAMES:
+        return None
+    name = OPERATOR_NAMES[op]
+    mirrored = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}.get(name, name)
+    own = calls.special_method(code, f"__{name}__", a, b)
+    # Two tuples can always be compared, so Python never asks the right one.
+    if own is None and not all(isinstance(each, Sequence) and issubclass(each.type, tuple) for each in (a, b)):
+        own = calls.special_method(code, f"__{mirrored}__", b, a)
+    if own is None and op is ast.NotEq and (equal := _own_comparison(code, ast.Eq, a, b)):
+        return unary(code, ast.Not, equal)
+    return own
+
+
 def compare(code: Code, op: type[ast.cmpop], a: Value, b: Value) -> Value:
     if op in (ast.In, ast.NotIn):
         found = _contains(code, a, b)
         return found if op is ast.In else unary(code, ast.Not, found)
+    if own := _own_comparison(code, op, a, b):
+        return own
     is_equality, is_negated = op in (ast.Eq, ast.NotEq, ast.Is, ast.IsNot), op in (ast.NotEq, ast.IsNot)
     if is_equality and (is_none(a) or is_none(b)):
         other = b if is_none(a) else a

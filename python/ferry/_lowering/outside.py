@@ -3,6 +3,7 @@
 import array
 import enum
 import functools
+import inspect
 import math
 import sys
 from collections.abc import Callable
@@ -61,6 +62,20 @@ def constant(value: Any) -> Value:
     if isinstance(value, _NUMBERS):
         return Scalar.of(value.value if isinstance(value, enum.Enum) else value)
     return Sequence([constant(each) for each in value]) if type(value) is tuple else Known(value)
+
+
+def own_method(kind: type, name: str) -> FunctionType | None:
+    """One that the user wrote, and not one that a dataclass or a named tuple was given."""
+    method = inspect.getattr_static(kind, name, None)
+    method = getattr(method, "__func__", method)
+    is_written = isinstance(method, FunctionType) and inspect.unwrap(method).__code__.co_filename != "<string>"
+    return method if is_written and not is_known_by_name(method) and method.__module__ != "collections" else None
+
+
+def require_plain_container(kind: type, *others: str) -> None:
+    for name in ("__iter__", "__len__", "__contains__", "__getattr__", *others):
+        if own_method(kind, name):
+            raise Refusal(f"{kind.__name__} has its own {name}, which is not compiled; use a plain tuple or dataclass")
 
 
 def _is_a(value: object, module: str, name: str) -> bool:
@@ -174,9 +189,10 @@ class Outside:
                 raise Refusal(f"'{found.name}' is a long {type(value).__name__}; pass np.array({found.name})")
             self.expect(found, "len({0}) == {1}", len(value))
             items = [self.value_of(self.item(found, k)) for k in range(len(value))]
+            require_plain_container(type(value))
             if hasattr(value, "_fields"):
                 return Sequence(items, type(value), value._fields, self.step(found, "type({0})"))
-            return Sequence(items)
+            return Sequence(items, list, is_outside=True) if isinstance(value, list) else Sequence(items)
         if isinstance(value, str | np.dtype | range | slice):
             self.expect(found, "{0} == {1}", value)
             return Known(value)
@@ -256,7 +272,10 @@ class Outside:
 
         if not shape:
             is_whole = dtype == "int64" or type(found.value) is bool
-            return Scalar(nodes.name(f"@{slot}"), whole("", 0, int(found.value)) if is_whole else None, dtype == "bool")
+            field = "" if type(found.value) is int else ".value"  # which is the same as a plain integer
+            return Scalar(
+                nodes.name(f"@{slot}"), whole(field, 0, int(found.value)) if is_whole else None, dtype == "bool"
+            )
         return View(
             Buffer(f"@{slot}", frozenset({slot})),
             tuple(whole(f".size{k}", k, size) for k, size in enumerate(shape)),

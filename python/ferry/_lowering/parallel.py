@@ -6,13 +6,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ferry._lowering import loops, nodes, random, statements
+from ferry._lowering import expressions, loops, nodes, random, statements
 from ferry._lowering.arrays import length_of
 from ferry._lowering.code import Code, Needs
 from ferry._lowering.frames import Exit, Frame, settled
 from ferry._lowering.liveness import assigned_in, own_nodes, reads_in
 from ferry._lowering.reductions import Parts, launch_fold
-from ferry._lowering.values import Array, FixedList, Index, Refusal, Scalar, Sequence, Span, Unusable, Value
+from ferry._lowering.registry import name_of
+from ferry._lowering.values import Array, FixedList, Index, Known, Refusal, Scalar, Sequence, Span, Unusable, Value
 from ferry._lowering.wholes import ONE, ZERO, Whole
 from ferry.errors import TranslationError
 
@@ -20,12 +21,12 @@ _OPERATORS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "+", ast.Mult: "*", ast.Div: "*", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"}
 }
 _FOLDS: dict[str, type[ast.operator]] = {"+": ast.Add, "*": ast.Mult, "&": ast.BitAnd, "|": ast.BitOr, "^": ast.BitXor}
-_EXTREMES = {"min": "min", "max": "max", "minimum": "numpy.minimum", "maximum": "numpy.maximum"}
+_EXTREMES = ("min", "max", "numpy.minimum", "numpy.maximum")
 # Each level that is offered is lowered once more, so a deep nest offers only its outer ones.
 _MOST_SERIAL_LEVELS = 3
 
 
-def _fold_in(node: ast.stmt, name: str) -> str | None:
+def _fold_in(frame: Frame, node: ast.stmt, name: str) -> str | None:
     """How a statement folds a value into the variable, which it reads only for that."""
     if isinstance(node, ast.If):
         return _extreme_in(node, name)
@@ -42,7 +43,9 @@ def _fold_in(node: ast.stmt, name: str) -> str | None:
     if isinstance(value, ast.BoolOp) and getattr(value.values[0], "id", None) == name:
         return "and" if isinstance(value.op, ast.And) else "or"
     if isinstance(value, ast.Call) and name in (getattr(each, "id", None) for each in value.args):
-        return _EXTREMES.get(getattr(value.func, "id", None) or getattr(value.func, "attr", ""))
+        callee = expressions.expression(frame, value.func) if getattr(value.func, "id", None) not in frame.own else None
+        is_known = isinstance(callee, Known) and callee.found is None and not value.keywords and len(value.args) > 1
+        return extreme if is_known and (extreme := name_of(vars(callee)["value"])) in _EXTREMES else None
     fold = _OPERATORS.get(type(getattr(value, "op", None)))
     while isinstance(value, ast.BinOp) and _OPERATORS.get(type(value.op)) == fold:
         if getattr(value.right, "id", None) == name:
@@ -71,17 +74,17 @@ def _extreme_in(node: ast.If, name: str) -> str | None:
     return "max" if isinstance(test.ops[0], ast.Gt | ast.GtE) == (sides == wanted) else "min"
 
 
-def _folds_of(body: list[ast.stmt], name: str) -> set[str | None]:
+def _folds_of(frame: Frame, body: list[ast.stmt], name: str) -> set[str | None]:
     """None stands for any other use."""
     found: set[str | None] = set()
     for node in body:
         if name not in reads_in(node) and name not in assigned_in([node]):
             continue
-        fold = _fold_in(node, name)
+        fold = _fold_in(frame, node, name)
         if fold is None and isinstance(node, ast.If | ast.For | ast.While):
             heads = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr)]
             is_in_head = any(name in reads_in(each) for each in heads) or name in assigned_in(heads)
-            found |= _folds_of(node.body + node.orelse, name) | ({None} if is_in_head else set())
+            found |= _folds_of(frame, node.body + node.orelse, name) | ({None} if is_in_head else set())
         else:
             found.add(fold)
     return found
@@ -130,7 +133,7 @@ def _reductions(frame: Frame, node: ast.For, changed: frozenset[str]) -> dict[st
         before = frame.names.get(name)
         if before is None or isinstance(before, Unusable):
             continue
-        fold, *others = _folds_of(node.body, name) or {None}
+        fold, *others = _folds_of(frame, node.body, name) or {None}
         if fold is not None and not others and isinstance(before, Scalar) and name not in frame.liveness.always:
             folds[name] = fold
         elif name in (each for statement in node.body for each in reads_in(statement)):
@@ -209,7 +212,8 @@ class _Outlined:
 
 
 def _shows_order(node: ast.AST) -> bool:
-    return getattr(node, "id", "") == "print" or nodes.is_primitive(node, "atomic")
+    is_output = isinstance(node, ast.Raise | ast.Assert) or getattr(node, "id", "") == "print"
+    return is_output or nodes.is_primitive(node, "atomic")
 
 
 def _offer_serial(frame: Frame, node: ast.For, span: Span) -> bool:

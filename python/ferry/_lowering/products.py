@@ -1,29 +1,42 @@
 """Products of vectors and matrices."""
 
 import ast
+import functools
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ferry._dtypes import DTYPES
 from ferry._lowering import nodes
 from ferry._lowering.arrays import BOOL, as_array, common_shape, elementwise, fill, is_costly, stored, stretched
 from ferry._lowering.code import Code
 from ferry._lowering.reductions import fold_named, reduced
 from ferry._lowering.registry import lowers
-from ferry._lowering.results import give
+from ferry._lowering.results import Given, Rebuild, give
 from ferry._lowering.values import Array, Index, Kind, Lazy, Refusal, Scalar, Sequence, Value, View, scattered
 from ferry._lowering.wholes import Whole, product
 
 # Below so many products, a call into the interpreter costs more than BLAS saves.
 _LEAST_FOR_BLAS = 1 << 15
+# An operand that is NumPy's is copied for a device's BLAS, which only a large product of matrices repays.
+_LEAST_FOR_A_DEVICES_BLAS = 1 << 24
 
 
-def _multiply(a: NDArray[Any], b: NDArray[Any], out: NDArray[Any]) -> bool:
-    if out.dtype.kind not in "fc":
+def _multiply(operands: Rebuild, result: Rebuild, has_matrices: bool, items: list[Any]) -> bool:
+    """The items are the number of products, the result's buffer, and then all three arrays."""
+    work, (code, address, memory), *arrays = items
+    given = Given(iter(arrays), [])
+    if DTYPES[code].kind not in "fc":
         return False
-    with np.errstate(all="ignore"):
-        np.matmul(a, b, out=out)
+    if memory is None:
+        a, b = operands(given)
+        with np.errstate(all="ignore"):
+            np.matmul(a, b, out=result(given))
+        return True
+    if not has_matrices or work < _LEAST_FOR_A_DEVICES_BLAS:
+        return False
+    a, b = operands(given)
+    memory.store(address, (a @ b).astype(DTYPES[code])._elements)
     return True
 
 
@@ -43,7 +56,7 @@ def _by_loops(
     return reduced(code, fold_named("any" if kind.is_bool else "sum", kind, kind), terms, [k], out=out)
 
 
-@lowers("numpy.matmul", "operator.matmul")
+@lowers("numpy.matmul")
 def matmul(code: Code, left: Value, right: Value) -> Value:
     a, b = as_array(code, left), as_array(code, right)
     if not a.shape or not b.shape:
@@ -70,8 +83,10 @@ def matmul(code: Code, left: Value, right: Value) -> Value:
     code.emit(nodes.assign(has_run, nodes.literal(False)))
     with code.when(nodes.compare(work.node(), ast.GtE, nodes.literal(_LEAST_FOR_BLAS))):
         wide = [stretched(code, each, batch + each.shape[-2:]) if len(each.shape) > 2 else each for each in (a, b)]
-        rebuild = give(code, Sequence([*wide, made]))
-        code.library_calls.append(lambda given: _multiply(*rebuild(given)))
+        for each in (work.node(), nodes.name(made.buffer.variable)):
+            code.emit(nodes.primitive("give", each))
+        rebuilds = give(code, Sequence(list(wide))), give(code, made)
+        code.library_calls.append(functools.partial(_multiply, *rebuilds, min(len(a.shape), len(b.shape)) > 1))
         code.emit(nodes.assign(has_run, nodes.primitive("call_library", len(code.library_calls) - 1)))
     with code.when(nodes.negation(nodes.name(has_run))):
         result = as_array(code, _by_loops(code, a, b, batch, kind, made))

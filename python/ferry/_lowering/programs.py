@@ -18,6 +18,7 @@ from ferry._lowering.outside import Reader, Signature
 from ferry._lowering.results import Given, Rebuild, give
 from ferry._lowering.values import NONE, Found, Maybe, Refusal, Scalar, Sequence, Unusable, Value, is_none, node_of
 from ferry._lowering.wholes import ZERO, Whole
+from ferry._plans import Caution
 from ferry.errors import ArgumentError
 
 ResultOf: TypeAlias = Callable[[list[Any], list[Any], tuple[Any, ...]], Any]
@@ -58,8 +59,8 @@ os.register_at_fork(after_in_child=_forget_other_threads)
 
 
 @contextlib.contextmanager
-def _lowering(call: tuple[Any, ...], may_overlap: bool) -> Iterator[Code]:
-    code = Code(call, may_overlap)
+def _lowering(call: tuple[Any, ...], caution: Caution) -> Iterator[Code]:
+    code = Code(call, caution)
     function = inspect.unwrap(call[0])
     if hasattr(function, "__code__"):
         code.file, code.place = (
@@ -122,12 +123,12 @@ def _as_total(code: Code, value: Value) -> ast.expr | None:
     return None if is_none(value) else node_of(value)
 
 
-def lower_loop(call: tuple[Any, ...], may_overlap: bool) -> Program:
+def lower_loop(call: tuple[Any, ...], caution: Caution) -> Program:
     """The call is (body, further, first, counts, op, init, a dict).
 
     A for-each has no op, and `init` holds one value or none.
     """
-    with _lowering(call, may_overlap) as code:
+    with _lowering(call, caution) as code:
         outside, rank = code.outside, len(call[3])
         body, further = _arguments(code, rank)
         counts = outside.item(outside.call, 3)
@@ -174,14 +175,14 @@ def _stream_number(index: list[Whole]) -> ast.expr:
 
 
 def lower_function(
-    call: tuple[Any, ...], may_overlap: bool
+    call: tuple[Any, ...], caution: Caution
 ) -> tuple[Program, ResultOf, Callable[[int, list[Any]], bool]]:
     """The call is (function, arguments, keywords, a dict).
 
     It also gives the function that rebuilds the result from what the code has handed over, and the one that calls
     libraries for the code.
     """
-    with _lowering(call, may_overlap) as code:
+    with _lowering(call, caution) as code:
         outside = code.outside
         function, given = _arguments(code, 0)
         named = outside.item(outside.call, 2)
@@ -202,4 +203,4 @@ def lower_function(
             return returns[items[-1]](Given(iter(items), captured, later_call))
 
         lowered, library = code.function("function", [], write, Scope(True, True))[0], code.library_calls
-        return _program(code, [lowered]), result_of, lambda site, items: library[site](Given(iter(items), []))
+        return _program(code, [lowered]), result_of, lambda site, items: library[site](items)

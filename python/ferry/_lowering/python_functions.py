@@ -246,7 +246,7 @@ def _bool(code: Code, value: Value, /) -> Value:
 
 @lowers("abs", "operator.abs")
 def _abs(code: Code, x: Value, /) -> Value:
-    return elementwise(code, lambda each: nodes.call("abs", each), [x])
+    return calls.special_method(code, "__abs__", x) or elementwise(code, lambda each: nodes.call("abs", each), [x])
 
 
 @lowers("round")
@@ -292,14 +292,6 @@ def _isinstance(code: Code, value: Value, classes: Value, /) -> Value:
     return Scalar(nodes.primitive("has_type", value.node, " ".join(names)))
 
 
-_OPERATOR_NAMES: dict[type[Any], str] = {
-    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
-    **{ast.Pow: "pow", ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor", ast.LShift: "lshift"},
-    **{ast.RShift: "rshift", ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
-    **{ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert", ast.Not: "not_"},
-}
-
-
 def _operator(op: Any) -> Callable[..., Value]:
     if issubclass(op, ast.unaryop):
         return lambda code, a, /: operators.unary(code, op, a)
@@ -307,7 +299,7 @@ def _operator(op: Any) -> Callable[..., Value]:
     return lambda code, a, b, /: apply(code, op, a, b)
 
 
-LOWERINGS.update({f"operator.{name}": _operator(op) for op, name in _OPERATOR_NAMES.items()})
+LOWERINGS.update({f"operator.{name}": _operator(op) for op, name in operators.OPERATOR_NAMES.items()})
 LOWERINGS["pow"] = LOWERINGS["operator.pow"]
 
 

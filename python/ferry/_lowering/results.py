@@ -56,7 +56,7 @@ def _number(given: Given) -> Any:
 
 def _array(given: Given, rank: int, is_read_only: bool, slot: int | None) -> Any:
     code, address, owner = next(given.items)
-    owner = owner if slot is None or owner is None else slot  # several arguments may start at one address
+    owner = slot if slot is not None and type(owner) is int else owner  # several arguments may start at one address
     offset, *sizes = map(int, itertools.islice(given.items, 1 + 2 * rank))
     key = (code, address, offset, *sizes)
     given.arrays = given.arrays or {}
@@ -81,6 +81,9 @@ def _view(
         if is_read_only:
             made.flags.writeable = False
         return made
+    if type(owner) is _core.NativeMemory:
+        owner, shift = owner.borrow(DTYPES.index(dtype), address)
+        offset += shift
     if type(owner) is int:
         owner = given.captured[owner]
         original = _captures.original_of(given.call, owner)

@@ -103,6 +103,7 @@ class Sequence(Value):
     type: "type[Any]" = tuple
     fields: tuple[Any, ...] = ()
     found_type: Found | None = None  # for its methods
+    is_outside: bool = False  # a list of the caller's, which a store to a copy would miss
 
     @property
     def described(self) -> str:  # type: ignore[override]

@@ -104,7 +104,9 @@ def dot(a: Iterable[Whole], b: Iterable[Whole]) -> Whole:
 class Facts:
     """Proves inequalities. What a proof takes from this call's values, later calls must also satisfy."""
 
-    def __init__(self) -> None:
+    def __init__(self, trusts_numbers: bool) -> None:
+        """Without `trusts_numbers`, proofs use only the sizes and strides of arrays."""
+        self._trusts_numbers = trusts_numbers
         self.captured: dict[str, int] = {}
         self.non_negative: dict[Whole, None] = {}
         self._bounds: dict[str, tuple[int, Whole | None, Whole | None]] = {}
@@ -135,7 +137,8 @@ class Facts:
         if not given.is_captured:
             return None
         value = self.value_of(given)
-        self.are_equal(given, value)
+        if given.constant is None:
+            self.non_negative.update(dict.fromkeys((given - value, -(given - value))))
         return value
 
     def highest(self, given: Whole, inner: Iterable[str]) -> Whole | None:
@@ -168,7 +171,8 @@ class Facts:
                 return False
             given = slope * end + rest
         if any(times < 0 or not all(".size" in each for each in f) for f, times in given.terms.items()):
-            if not given.is_simple or self.value_of(given) < 0:
+            is_trusted = self._trusts_numbers or all(".size" in each or ".stride" in each for each in given.variables)
+            if not is_trusted or not given.is_simple or self.value_of(given) < 0:
                 return False
             needed.append(given)
         return True

@@ -19,10 +19,11 @@ std::uint64_t protection_changes() noexcept { return changes_of_protection; }
 
 void block::watch(bool can_protect) {
   if (is_watched_) return;
-  give_to_host(pages_, !can_protect, {"ferry::vector"});
+  if (!can_protect) give_to_host(pages_, true, {"ferry::vector"});
   is_watched_ = true;
   is_protected_ = can_protect;
-  set_protection(on_devices(), protection::read_only);
+  set_protection(on_devices().without(stale_), protection::read_only);
+  set_protection(range_set(stale_), protection::closed);
 }
 
 bool block::may_keep() const {

@@ -200,7 +200,9 @@ void storage::lend_pointer(bool writes, const label& what) {
   {
     const runtime_scope scope;
     const std::scoped_lock lock(*block_);
-    if (block_->is_watched() && block_->may_keep() && !is_exposed_ && !is_in_place_on(home_.state())) {
+    const bool may_wait = has_own_pages_ && !is_exposed_ && !is_in_place_on(home_.state());
+    if (may_wait) watch_pointers();
+    if (may_wait && block_->is_watched() && block_->may_keep()) {
       has_lent_for_writing_ |= writes;
       return;
     }

@@ -57,7 +57,7 @@ class storage : public detail::storage_header {
 
   /// For a loop on the host if `for_loop`. Otherwise it is for references, which the program may keep.
   void grant(detail::host_access wanted, const label& what, bool for_loop);
-  /// For a pointer that the host may never follow. From the second time on, this leaves the fetching to faults.
+  /// For a pointer that the host may never follow. Where it can, this leaves the fetching to faults.
   void lend_pointer(bool writes, const label& what);
   /// Grants access to a loop that works on the host's copy. While the result lives, no other thread's call leaves a
   /// page on a device, where it would miss this loop's writes.
