@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include <ferry/nd/array.hpp>
+#include <ferry/nd/axes.hpp>
 
 namespace ferry::nd {
 
@@ -12,6 +12,8 @@ namespace ferry::nd {
 array gather(operand x, std::vector<operand> indices, int first_axis = 0);
 /// Writes where gather() reads. Of equal indices, the last wins.
 void scatter(array& to, std::vector<operand> indices, operand values, int first_axis = 0);
+/// Folds each value, cast to the type of `to`, into the element that gather() reads, also where indices repeat.
+void scatter_reduce(fold how, array& to, std::vector<operand> indices, operand values, int first_axis = 0);
 /// `indices` has the rank of x, and chooses along the axis only.
 array take_along(operand x, operand indices, int axis);
 
