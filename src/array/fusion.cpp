@@ -160,6 +160,7 @@ element fusion::compute(const node& x) {
     case node_kind::places: return place_in(x.places);
     case node_kind::constant: return parameter(x.value);
     case node_kind::gathered: return load(x.memory->get(), x.type, given[0].real);
+    case node_kind::unknown: throw argument_error("this needs the value of an element before the kernel runs");
     case node_kind::cast: return as(x.type, given[0]);
     case node_kind::chosen: return choose(given[0].real, given[1], given[2]);
     default: return given.size() == 1 ? symbolic::compute(x.op, given[0]) : symbolic::compute(x.op, given[0], given[1]);

@@ -54,6 +54,11 @@ node_ptr places_node(const layout& places, const device& home) {
       {.kind = node_kind::places, .type = dtype::int64, .shape = places.shape, .home = home, .places = places}));
 }
 
+node_ptr unknown_node(dtype type, shape sizes, const device& home) {
+  return made_from(
+      {.kind = node_kind::unknown, .type = type, .shape = std::move(sizes), .home = home, .has_unknowns = true});
+}
+
 node_ptr stored_node(std::shared_ptr<runtime::kept_contents> memory, dtype type, layout places) {
   const node_ptr made =
       made_from({.kind = node_kind::stored, .type = type, .shape = places.shape, .home = memory->get().home()});
@@ -90,9 +95,10 @@ node_ptr pending_node(std::string_view function, node_kind kind, dtype type, std
   for (const node_ptr& operand : operands) {
     if (operand->at_most.steps > most_steps_to_repeat && operand->size() < made->size()) store({operand});
     made->is_fleeting |= operand->is_fleeting;
+    made->has_unknowns |= operand->has_unknowns;
   }
   made->operands = std::move(operands);
-  fit_into_one_kernel(*made);
+  if (!made->has_unknowns) fit_into_one_kernel(*made);
   return made;
 }
 

@@ -23,6 +23,7 @@ enum class node_kind : std::uint8_t {
   computed,  ///< `op`
   cast,
   chosen,
+  unknown,  ///< one element of a formula, which is read by a translator and never computed
 };
 
 /// What a kernel spends on an expression.
@@ -43,7 +44,8 @@ struct node {
   scalar value = false;
   expense at_most;  ///< which counts twice what is used twice
   bool is_column_major = false;
-  bool is_fleeting = false;  ///< it reads memory that may change without notice, so it must not be kept
+  bool is_fleeting = false;   ///< it reads memory that may change without notice, so it must not be kept
+  bool has_unknowns = false;  ///< so no part of it may be stored, however large it grows
 
   /// Not for a plain number.
   const ferry::device& device() const { return *home; }  // NOLINT(bugprone-unchecked-optional-access)
@@ -57,6 +59,7 @@ struct node {
 
 node_ptr constant_node(const scalar& value, shape sizes = {}, std::optional<device> home = {});
 node_ptr places_node(const layout& places, const device& home);
+node_ptr unknown_node(dtype type, shape sizes, const device& home);
 node_ptr stored_node(std::shared_ptr<runtime::kept_contents> memory, dtype type, layout places);
 /// The storage as it is now. `owner` keeps it alive.
 node_ptr snapshot_node(runtime::storage& memory, dtype type, layout places, std::shared_ptr<void> owner);

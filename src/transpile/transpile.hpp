@@ -23,11 +23,12 @@ struct outside {
     constant,  ///< `value`
     builtin,   ///< `text`, as in "abs", "math.sqrt" or "numpy.float32"
     function,
-    captured,  ///< by a loop, in `slot`; `text` may name a size or a stride of that
-    tuple,     ///< of `parts`; also a list
-    dict,      ///< keys and values take turns in `parts`
-    verbatim,  ///< `text` is code
-    unusable,  ///< `text` says what it is
+    overloaded,  ///< `overload` gives the function for the types of the numbers that it is called with
+    captured,    ///< by a loop, in `slot`; `text` may name a size or a stride of that
+    tuple,       ///< of `parts`; also a list
+    dict,        ///< keys and values take turns in `parts`
+    verbatim,    ///< `text` is code
+    unusable,    ///< `text` says what it is
   };
 
   form is = form::absent;
@@ -36,6 +37,7 @@ struct outside {
   const definition* function = nullptr;
   std::size_t slot = 0;
   std::vector<outside> parts;
+  std::function<const definition&(const std::vector<dtype>& arguments)> overload;
 };
 
 struct definition {

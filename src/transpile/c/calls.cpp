@@ -179,6 +179,33 @@ value call_function(function& in, const definition& callee, const syntax& node) 
   return after(steps, std::move(made));
 }
 
+/// Another language's operator, whose rules are not NumPy's. A mixed argument gives a call for each of its types.
+value call_overloaded(function& in, const outside& callee, const syntax& node) {
+  std::vector<value> given;
+  for (const syntax& each : node.list("args")) {
+    given.push_back(expression(in, each));
+    if (!given.back().type.is_numeric()) in.refuse(each, "this gives {}; give a number", describe(given.back().type));
+  }
+  std::vector<expr> steps;
+  keep_order(in, given, steps);
+  const auto call_one = [&](const std::vector<value>& each) {
+    std::vector<dtype> numbers;
+    std::vector<type> types;
+    std::vector<expr> arguments;
+    for (const value& one : each) {
+      numbers.push_back(one.type.number);
+      types.push_back(firm(one.type.number));
+      arguments.push_back(cast(in, one, types.back()));
+    }
+    const instance& called = in.all.instantiate(callee.overload(numbers), types);
+    if (called.has_effects) in.note_effects();
+    value made(call_own(called.lowered.symbol, arguments), called.result.value_or(type()));
+    made.has_effects = called.has_effects || std::ranges::any_of(each, &value::has_effects);
+    return made;
+  };
+  return after(steps, for_each_type(in, given, node, call_one));
+}
+
 }  // namespace
 
 value call(function& in, const syntax& node) {
@@ -188,6 +215,7 @@ value call(function& in, const syntax& node) {
   }
   const outside found = look_up(in, callee);
   if (found.is == outside::form::function) return call_function(in, *found.function, node);
+  if (found.is == outside::form::overloaded) return call_overloaded(in, found, node);
   if (!node.list("keywords").empty())
     in.refuse(node["keywords"], "this function takes no keywords in {}; pass its arguments by position",
               in.target_name());

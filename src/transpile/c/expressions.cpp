@@ -176,6 +176,7 @@ value from_outside(function& in, const outside& found, const syntax& at) {
     case form::absent: in.refuse(at, "'{}' is not defined; define it before the loop runs", written);
     case form::builtin:
     case form::function:
+    case form::overloaded:
       in.refuse(at, "'{}' is a function, which {} can only call; call it by that name", written, in.target_name());
     default:
       in.refuse(at, "'{}' is {}, which {} cannot use; use a number, a tuple or an array", written, found.text,
