@@ -13,6 +13,7 @@ nanobind_add_module(ferry_python NB_SUPPRESS_WARNINGS
   bindings/native_call.cpp
   bindings/native_function.cpp
   bindings/native_memory.cpp
+  bindings/numerics.cpp
   bindings/programs.cpp
   bindings/residents.cpp
   bindings/translation.cpp

@@ -34,6 +34,7 @@ void bind_arrays(nb::module_& core);
 void bind_dlpack(nb::module_& core);
 void bind_loops(nb::module_& core);
 void bind_native(nb::module_& core);
+void bind_numerics(nb::module_& core);
 void bind_programs(nb::module_& core);
 void bind_residents(nb::module_& core);
 void bind_translation(nb::module_& core);

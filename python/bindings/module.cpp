@@ -96,6 +96,7 @@ NB_MODULE(_core, core) {  // NOLINT(performance-unnecessary-value-param)
   bind_dlpack(core);
   bind_loops(core);
   bind_native(core);
+  bind_numerics(core);
   bind_programs(core);
   bind_residents(core);
   bind_translation(core);

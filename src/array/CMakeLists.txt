@@ -12,6 +12,21 @@ add_library(ferry_array OBJECT
   layout.cpp
   matmul.cpp
   node.cpp
+  numerics/convolution.cpp
+  numerics/curves.cpp
+  numerics/einsum.cpp
+  numerics/filter.cpp
+  numerics/histogram.cpp
+  numerics/matrices.cpp
+  numerics/moments.cpp
+  numerics/norms.cpp
+  numerics/padding.cpp
+  numerics/parts.cpp
+  numerics/quantiles.cpp
+  numerics/random.cpp
+  numerics/scatter_fold.cpp
+  numerics/sets.cpp
+  numerics/subscripts.cpp
   real_math.cpp
   reduce.cpp
   saturating_folds.cpp

@@ -1,3 +1,5 @@
+#include "array/indexing.hpp"
+
 #include <ferry/detail/job.hpp>
 #include <ferry/nd/axes.hpp>
 #include <ferry/nd/indexing.hpp>
@@ -28,7 +30,8 @@ array checked_indices(operand given, int axis, std::int64_t size, const device& 
   return where(wide < 0, wide + size, wide);
 }
 
-/// Where the chosen elements of a layout lie.
+}  // namespace
+
 array chosen_places(const layout& all, std::vector<operand> indices, int first_axis, const device& home) {
   const auto first = static_cast<std::size_t>(checked_axis("index", first_axis, all.shape));
   const std::size_t end = first + indices.size();
@@ -54,8 +57,6 @@ array chosen_places(const layout& all, std::vector<operand> indices, int first_a
   }
   return places;
 }
-
-}  // namespace
 
 array gather(operand x, std::vector<operand> indices, int first_axis) {
   const auto lock = lock_graph();

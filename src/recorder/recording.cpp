@@ -37,6 +37,7 @@ struct recording::state {
   std::vector<buffer> buffers;
   int terms = 0;
   std::vector<hook_kind> hooks;
+  std::vector<std::string> needs;
   int rank = 1;
   int indices = 0;    ///< of the present hook
   unsigned cost = 0;  ///< of the first hook
@@ -98,6 +99,13 @@ int buffer_for(const memory_range& memory, tape_action access, term index, std::
   return number;
 }
 
+/// The dialect's name for atomics on this type, which the module then needs.
+std::string atomic_kind(dtype type) {
+  std::string kind = fmt::format("{}{}", is_real(type) ? 'f' : 'u', 8 * size_of(type));
+  if (std::ranges::count(current->needs, "atomics_" + kind) == 0) current->needs.push_back("atomics_" + kind);
+  return kind;
+}
+
 term noted(tape_action kind, term made, std::int64_t value) {
   current->tape.add({kind, made, value});
   return made;
@@ -135,18 +143,19 @@ module::module describe(const recording::state& code, std::size_t parameters, co
   if (!std::ranges::equal(code.hooks, module::hooks_of(traits.kind)))
     throw std::logic_error("the recorded hooks are not those of the loop's kind");
   constexpr std::int64_t word = sizeof(std::uint64_t);
-  module::module made{.hooks = {.functions = code.text.text(), .has_back_edges = code.has_back_edges},
-                      .kind = traits.kind,
-                      .scan = traits.scan,
-                      .sort = traits.sort,
-                      .rank = code.rank,
-                      .value_size = traits.value_size,
-                      .value_alignment = static_cast<int>(traits.value_alignment),
-                      .commutes = traits.commutes,
-                      .is_light = code.cost <= most_light_cost,
-                      .fp64_site = code.uses_double ? 0 : module::none,
-                      .sources = {{.size = std::ssize(code.words) * word}},
-                      .sites = {{}}};
+  module::module made{
+      .hooks = {.functions = code.text.text(), .needs = code.needs, .has_back_edges = code.has_back_edges},
+      .kind = traits.kind,
+      .scan = traits.scan,
+      .sort = traits.sort,
+      .rank = code.rank,
+      .value_size = traits.value_size,
+      .value_alignment = static_cast<int>(traits.value_alignment),
+      .commutes = traits.commutes,
+      .is_light = code.cost <= most_light_cost,
+      .fp64_site = code.uses_double ? 0 : module::none,
+      .sources = {{.size = std::ssize(code.words) * word}},
+      .sites = {{}}};
   std::int64_t offset = word;
   for (; made.scalars.size() < parameters; offset += word) made.scalars.push_back({.source = 0, .offset = offset});
   std::vector<bool> is_vector;
@@ -300,6 +309,21 @@ void store(const memory_range& to, term index, term value) {
 void add_one(const memory_range& to, term index) {
   current->write("  ferry_atomic_add_u32(&FERRY_AT(ferry_u32, {}, t{} * 4, 0), 1u);\n",
                  buffer_for(to, tape_action::update, index, 4), index.number);
+}
+
+void add(const memory_range& to, term index, term value) {
+  const std::size_t size = size_of(value.type);
+  current->write("  ferry_atomic_{}add_{}(&FERRY_AT({}, {}, t{} * {}, 0), ({})t{});\n", is_real(value.type) ? "f" : "",
+                 atomic_kind(value.type), memory_type(value.type), buffer_for(to, tape_action::update, index, size),
+                 index.number, size, is_real(value.type) ? c_type(value.type) : unsigned_type(value.type),
+                 value.number);
+}
+
+term compare_exchange(const memory_range& to, term index, term expected, term value) {
+  const std::size_t size = size_of(value.type);
+  return define(value.type, "ferry_atomic_cmpxchg_{}(&FERRY_AT({}, {}, t{} * {}, 0), t{}, t{})",
+                atomic_kind(value.type), memory_type(value.type), buffer_for(to, tape_action::update, index, size),
+                index.number, size, expected.number, value.number);
 }
 
 void assign(term variable, term value) {

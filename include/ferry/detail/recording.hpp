@@ -80,6 +80,10 @@ term load(const memory_range& from, dtype type, term index);
 void store(const memory_range& to, term index, term value);
 /// Atomically, to a uint32.
 void add_one(const memory_range& to, term index);
+/// Atomically, to an integer or a real of 32 or 64 bits.
+void add(const memory_range& to, term index, term value);
+/// Atomically, on a uint32 or a uint64. It gives what was there.
+term compare_exchange(const memory_range& to, term index, term expected, term value);
 
 /// Only to what `compute` gave.
 void assign(term variable, term value);

@@ -26,8 +26,9 @@ struct filtered {
   array state;  ///< from which a later call goes on
 };
 
-/// The y of a[0] y[n] + a[1] y[n-1] + ... = b[0] x[n] + b[1] x[n-1] + ..., along the axis, in transposed direct form II.
-/// A state has x's shape, but along the axis one element fewer than the longer of a and b. Integers count as doubles.
+/// The y of a[0] y[n] + a[1] y[n-1] + ... = b[0] x[n] + b[1] x[n-1] + ..., along the axis, in transposed direct form
+/// II. A state has x's shape, but along the axis one element fewer than the longer of a and b. Integers count as
+/// doubles.
 filtered filter(operand b, operand a, operand x, int axis = -1, std::optional<operand> state = {});
 
 /// What interpolate() gives outside the points: the value that is named here, or else that of the nearest end.

@@ -19,7 +19,8 @@ array nan_scan(fold how, operand x, int axis);
 array mean(operand x, const std::vector<int>& axes, bool keep_axes = false, nans rule = nans::propagate);
 /// The weights broadcast to x.
 array weighted_mean(operand x, operand weights, const std::vector<int>& axes, bool keep_axes = false);
-/// The sum of the squared distances from the mean, over the count less `correction`, or over zero if that is negative.
+/// The sum of the squared distances from the mean, over the count less `correction`. Unless that is positive, it
+/// divides by zero; or gives NaN, if NaNs are skipped.
 array variance(operand x, const std::vector<int>& axes, double correction = 0, bool keep_axes = false,
                nans rule = nans::propagate);
 
@@ -30,7 +31,8 @@ array covariance(operand x, double correction = 1, std::optional<operand> freque
 /// Pearson's coefficients, of the rows likewise.
 array correlation_coefficients(operand x);
 
-/// The first nine are Hyndman and Fan's, in their order, so Octave's method k is the value k - 1. The names are NumPy's.
+/// The first nine are Hyndman and Fan's, in their order, so Octave's method k is the value k - 1. The names are
+/// NumPy's.
 enum class quantile_method : std::uint8_t {
   inverted_cdf,
   averaged_inverted_cdf,

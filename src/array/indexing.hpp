@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include <ferry/nd/array.hpp>
+
+namespace ferry::nd {
+
+/// Where the chosen elements of a layout lie. It waits for the device, to check the indices.
+array chosen_places(const layout& all, std::vector<operand> indices, int first_axis, const device& home);
+
+}  // namespace ferry::nd
