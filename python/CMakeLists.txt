@@ -16,6 +16,7 @@ nanobind_add_module(ferry_python NB_SUPPRESS_WARNINGS
   bindings/numerics.cpp
   bindings/programs.cpp
   bindings/residents.cpp
+  bindings/subscripts.cpp
   bindings/translation.cpp
   bindings/values.cpp)
 set_target_properties(ferry_python PROPERTIES OUTPUT_NAME _core)

@@ -4,6 +4,7 @@
 
 #include "array/strides.hpp"
 #include "runtime/memory/storage.hpp"
+#include "subscripts.hpp"
 #include "values.hpp"
 
 namespace ferry::python {
@@ -32,6 +33,18 @@ void assign(array& to, nb::handle value) {
   released([&] { to.assign(given.get()); });
 }
 
+/// Assigns a result that the caller has no more use for, which then names `to`. If the result stayed alive, the elements
+/// that it reads would be copied before they are overwritten.
+void absorb(array& to, array& result) { to.assign(std::exchange(result, to.alias())); }
+
+nb::object shape_as_tuple(const array& x) {
+  nb::object sizes = nb::steal(PyTuple_New(x.rank()));
+  if (!sizes.is_valid()) throw nb::python_error();
+  for (int axis = 0; axis < x.rank(); ++axis)
+    PyTuple_SET_ITEM(sizes.ptr(), axis, nb::int_(x.shape()[axis]).release().ptr());
+  return sizes;
+}
+
 /// An int of over 64 bits has become a float, which would round the integers that it meets.
 nd::operand operand_beside(const array_or_number& other, nd::operation op, const array_or_number& given) {
   using enum nd::operation;
@@ -54,10 +67,15 @@ std::pair<std::uintptr_t, bool> place_for_writing(const array& x) {
 void bind_class(nb::module_& core) {
   nb::class_<array>(core, "Array")
       .def_prop_ro("type", [](const array& x) { return static_cast<int>(x.type()); })
-      .def_prop_ro("shape", [](const array& x) { return nb::tuple(nb::cast(x.shape())); })
+      .def_prop_ro("shape", shape_as_tuple)
+      .def_prop_ro("ndim", &array::rank)
+      .def_prop_ro("size", &array::size)
       .def_prop_ro("strides", [](const array& x) { return x.layout().strides; })
       .def_prop_ro("device", &array::device)
+      .def("view", basic_view, nb::arg().none())
+      .def("read", basic_read, nb::arg().none())
       .def("slice", &array::slice)
+      .def("transpose", &array::transpose)
       .def("at", &array::at)
       .def("flip", &array::flip)
       .def("permute", &array::permute)
@@ -70,14 +88,7 @@ void bind_class(nb::module_& core) {
       .def("place_for_writing", place_for_writing, without_gil())
       .def("shares_elements_with", &array::shares_elements_with)
       .def("assign", assign)
-      .def("update",
-           [](array& to, int op, nb::handle value) {
-             const array_or_number given(value);
-             released([&] {
-               array result = nd::apply(static_cast<nd::operation>(op), to, given.get());
-               to.assign(std::move(result));
-             });
-           })
+      .def("absorb", absorb, without_gil())
       .def(
           "copy", [](const array& x) { return x; }, without_gil())
       .def(

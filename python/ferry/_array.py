@@ -1,56 +1,49 @@
-"""The array of the Python array API standard, over the lazy core."""
+"""The array, over the lazy core: its attributes, subscripts and operators."""
 
 import functools
-import math
-import sys
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ferry import _core, _numpy_functions, _subscripts
+import ferry
+from ferry import _core, _subscripts
 from ferry._devices import DeviceLike, device
-from ferry._dtypes import DTYPES, DType, code_of
+from ferry._dtypes import CODES, DTYPES, DType, code_of
 from ferry._masks import require_unmasked
+from ferry._methods import NumPyMethods
+from ferry._protocols import Protocols
 from ferry.errors import ArgumentError
 
 ArrayLike: TypeAlias = "Array | complex | NDArray[Any] | np.generic | Sequence[Any]"
 
-API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
 PLAIN_NUMBERS = (bool, int, float, complex)
-DLPACK_CPU, DLPACK_CUDA = 1, 2
-# The method of x that answers NumPy's function of (numpy_array, x).
-REFLECTED = {
-    "add": "__radd__",
-    "subtract": "__rsub__",
-    "multiply": "__rmul__",
-    "divide": "__rtruediv__",
-    "floor_divide": "__rfloordiv__",
-    "remainder": "__rmod__",
-    "power": "__rpow__",
-    "matmul": "__rmatmul__",
-    "bitwise_and": "__rand__",
-    "bitwise_or": "__ror__",
-    "bitwise_xor": "__rxor__",
-    "left_shift": "__rlshift__",
-    "right_shift": "__rrshift__",
-    "equal": "__eq__",
-    "not_equal": "__ne__",
-    "less": "__gt__",
-    "less_equal": "__ge__",
-    "greater": "__lt__",
-    "greater_equal": "__le__",
-}
+FLOAT64, COMPLEX128 = code_of(float), code_of(complex)
+
+
+def first_array_in(values: Any) -> "Array | None":
+    """Looks into lists and tuples, at any depth."""
+    if not any(issubclass(kind, Array | list | tuple) for kind in set(map(type, values))):
+        return None
+    found = (first_array_in(each) if isinstance(each, list | tuple) else each for each in values)
+    return next((each for each in found if isinstance(each, Array)), None)
 
 
 def elements_of(value: Any, home: DeviceLike = None, dtype: DTypeLike | None = None) -> _core.Array:
-    """Anything but a Ferry array is copied to `home`."""
+    """Anything but a Ferry array is copied to `home`. A list that holds Ferry arrays is stacked where they are."""
     if isinstance(value, Array):
         return value._elements
+    if dtype is None and isinstance(value, np.generic) and value.dtype in CODES:
+        return _core.full((), value.item(), CODES[value.dtype], device(home))
+    if isinstance(value, list | tuple) and (inner := first_array_in(value)) is not None:
+        parts = (ferry.asarray(each, dtype, device=home or inner.device) for each in value)
+        return ferry.stack(list(parts))._elements
     require_unmasked(value)
     host = np.asarray(value, dtype)
-    host = np.require(host, host.dtype.newbyteorder("="), "A")
+    if not (host.dtype.isnative and host.flags.aligned):
+        host = host.astype(host.dtype.newbyteorder("="))
     code = code_of(host.dtype)
     return _core.from_host(host, code, device(home)) if host.ndim else _core.full((), host.item(), code, device(home))
 
@@ -58,18 +51,27 @@ def elements_of(value: Any, home: DeviceLike = None, dtype: DTypeLike | None = N
 def operand_of(value: Any, other: Any) -> "_core.Operand":
     if type(value) is Array:
         return value._elements
-    return (
-        value
-        if type(value) in PLAIN_NUMBERS
-        else elements_of(value, other.device if isinstance(other, Array) else None)
-    )
+    if type(value) in PLAIN_NUMBERS:
+        return value  # type: ignore[no-any-return]
+    return elements_of(value, other._elements.device if isinstance(other, Array) else None)
 
 
-def _is_operand(value: object) -> bool:
+def as_array(value: Any, home: DeviceLike = None) -> "Array":
+    """A Ferry array is left as it is, also one that stands for a scalar."""
+    return value if isinstance(value, Array) else Array(elements_of(value, home))
+
+
+def as_arrays(*values: Any) -> list["Array"]:
+    """Host data goes to the device of the first Ferry array among the values."""
+    home = next((each.device for each in values if isinstance(each, Array)), None)
+    return [as_array(each, home) for each in values]
+
+
+def is_operand(value: object) -> bool:
     """As beside a NumPy array, a subclass with rules of its own, such as a masked array, answers for itself."""
     if isinstance(value, np.ndarray):
         return value.__array_priority__ <= 0
-    return isinstance(value, (Array, *PLAIN_NUMBERS, np.generic, list, tuple))
+    return isinstance(value, (Array, *PLAIN_NUMBERS, np.generic, list, tuple, range))
 
 
 def check_exponent(base: "_core.Operand", exponent: "_core.Operand") -> None:
@@ -95,8 +97,9 @@ def combiner(name: str) -> Callable[["_core.Operand", "_core.Operand"], _core.Ar
     return power if name == "pow" else combine
 
 
-def _for_numpy(value: Any) -> Any:
-    return np.asarray(value) if isinstance(value, Array) else value
+def check_cast(function: str, result: DType, target: DType, casting: Any = "same_kind") -> None:
+    if not np.can_cast(result, target, casting):
+        raise ArgumentError(f"{function}: the result is {result}, which an array of {target} cannot hold; use astype")
 
 
 def _unary(name: str) -> Callable[["Array"], "Array"]:
@@ -107,46 +110,35 @@ def _unary(name: str) -> Callable[["Array"], "Array"]:
 def _binary(name: str, is_reflected: bool = False) -> Callable[["Array", ArrayLike], "Array"]:
     combine = combiner(name)
 
-    def apply(self: "Array", other: ArrayLike) -> Any:
-        if type(other) is not Array and not _is_operand(other):
-            return NotImplemented
-        if is_reflected:
-            return Array(combine(operand_of(other, self), self._elements), True)
-        return Array(combine(self._elements, operand_of(other, self)), True)
+    def apply(self: "Array", other: Any) -> Any:
+        if type(other) is Array:
+            other = other._elements
+        elif type(other) not in PLAIN_NUMBERS:
+            if not is_operand(other):
+                return NotImplemented
+            other = elements_of(other, self._elements.device)
+        return Array(combine(other, self._elements) if is_reflected else combine(self._elements, other), True)
 
     return apply
 
 
 def _in_place(name: str) -> Callable[["Array", ArrayLike], "Array"]:
-    operation, combine = _core.operation(name), combiner(name)
+    combine = combiner(name)
 
     def apply(self: "Array", other: ArrayLike) -> Any:
-        if self._is_scalar:
+        own = self._elements
+        if self._is_result and not own.ndim:
             return NotImplemented  # so Python binds the name to a new result
-        value = operand_of(other, self)
-        result = DTYPES[combine(self._elements, value).type]
-        if not np.can_cast(result, self.dtype, "same_kind"):
-            raise ArgumentError(
-                f"{name}: the result is {result}, which an array of {self.dtype} cannot hold; use astype"
-            )
-        self._elements.update(operation, value)
+        result = combine(own, operand_of(other, self))
+        if result.type != own.type:
+            check_cast(name, DTYPES[result.type], self.dtype)
+        self._absorb(result)
         return self
 
     return apply
 
 
-def _fold(name: str) -> Callable[..., "Array"]:
-    """NumPy's functions call these too, with `out` and `dtype` even where they are None."""
-
-    def apply(self: "Array", axis: Any = None, **options: Any) -> "Array":
-        given = {"correction" if key == "ddof" else key: value for key, value in options.items() if value is not None}
-        result: Array = getattr(sys.modules["ferry"], name)(self, axis=axis, **given)
-        return result
-
-    return apply
-
-
-class Array:
+class Array(NumPyMethods, Protocols):
     """Elements on a device. Element-wise work is put off until a result is needed, and then runs as one kernel."""
 
     __slots__ = ("__weakref__", "_elements", "_is_result")
@@ -158,171 +150,102 @@ class Array:
     @property
     def _is_scalar(self) -> bool:
         """A result with no axes stands for one of NumPy's scalars, which no other name or view can change."""
-        return self._is_result and not self._elements.shape
+        return self._is_result and not self._elements.ndim
 
     @property
     def _is_by_columns(self) -> bool:
-        return self.ndim > 1 and self._elements.strides[0] == 1 and self.shape[0] > 1
+        return self.ndim > 1 and self._viewed().strides[0] == 1 and self.shape[0] > 1
 
     def _viewed(self) -> _core.Array:
-        return self._elements.copy() if self._is_scalar else self._elements
+        """What to take a view of. `_like` wraps that view."""
+        return self._elements.copy() if self._is_result and not self._elements.ndim else self._elements
+
+    def _like(self, view: _core.Array) -> "Array":
+        return Array(view, self._is_result and not self._elements.ndim)
+
+    def _absorb(self, result: _core.Array) -> None:
+        """Assigns a result that no one else holds."""
+        self._elements.absorb(result)
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements, as one of NumPy's dtypes."""
         return DTYPES[self._elements.type]
 
     @property
     def device(self) -> _core.Device:
+        """Where the elements are."""
         return self._elements.device
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The size of each axis. Assigning to it reshapes the array, if that needs no copy."""
         return self._elements.shape
+
+    @shape.setter
+    def shape(self, sizes: Any) -> None:
+        made = self.reshape(sizes)._elements
+        if not made.shares_elements_with(self._elements):
+            raise AttributeError(f"this array cannot take the shape {sizes} in place; use reshape")
+        self._elements, self._is_result = made, False
 
     @property
     def ndim(self) -> int:
-        return len(self.shape)
+        """The number of axes."""
+        return self._elements.ndim
 
     @property
     def size(self) -> int:
-        return math.prod(self.shape)
+        """The number of elements."""
+        return self._elements.size
 
     @property
     def T(self) -> "Array":
-        return Array(self._viewed().permute(range(self.ndim)[::-1]), self._is_result)
+        """A view with the axes reversed."""
+        return self._like(self._viewed().transpose())
 
     @property
     def mT(self) -> "Array":
-        return Array(self._elements.permute([*range(self.ndim - 2), -1, -2]))
+        """A view with the last two axes swapped."""
+        return self._like(self._viewed().permute([*range(self.ndim - 2), -1, -2]))
 
-    def to_device(self, target: DeviceLike, /, *, stream: object = None) -> "Array":
-        return Array(self._elements.to_device(device(target)), self._is_result)
-
-    def astype(self, dtype: DTypeLike) -> "Array":
-        return Array(self._elements.cast(code_of(dtype)), self._is_result)
-
-    def reshape(self, *shape: Any) -> "Array":
-        sizes = [*shape[0]] if len(shape) == 1 and np.iterable(shape[0]) else shape
-        return Array(self._viewed().reshape(sizes), self._is_scalar)
-
-    def copy(self) -> "Array":
-        """In row-major order, as NumPy's, so that any reshape of it is a view."""
-        made = _core.full(self.shape, 0, self._elements.type, self.device)
-        made.assign(self._elements)
-        return Array(made, self._is_result)
-
-    def item(self) -> Any:
-        return self._elements.item()
-
-    def tolist(self) -> Any:
-        return np.asarray(self).tolist()
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False:
-            raise ArgumentError("NumPy gets a copy of a Ferry array; to share the host's memory, use numpy.from_dlpack")
-        by_columns = self._is_by_columns
-        source = self.T if by_columns else self
-        host = np.empty(source.shape, self.dtype)
-        source._elements.read_into(host)
-        return np.asarray(host.T if by_columns else host, dtype)
-
-    def __array_ufunc__(self, function: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        """`numpy_array + x` is a Ferry array. All else, such as `numpy_array += x`, is NumPy's work on a copy of x."""
-        is_reflected = function.__name__ in REFLECTED and inputs[0] is not self and _is_operand(inputs[0])
-        if method == "__call__" and not options and is_reflected:
-            return getattr(self, REFLECTED[function.__name__])(inputs[0])
-        written = inputs[:1] if method == "at" else options.get("out", ())
-        if any(isinstance(each, Array) for each in written):
-            raise ArgumentError(f"NumPy's {function.__name__} cannot write to a Ferry array; assign to x[...]")
-        options = {name: _for_numpy(value) for name, value in options.items()}
-        return getattr(function, method)(*map(_for_numpy, inputs), **options)
-
-    def __array_function__(
-        self, function: Callable[..., Any], types: Sequence[type], arguments: tuple[Any, ...], options: dict[str, Any]
-    ) -> Any:
-        if not all(kind is Array or kind.__array_function__ is np.ndarray.__array_function__ for kind in types):  # type: ignore[attr-defined]
-            return _numpy_functions.pass_on(function, arguments, options)
-        return _numpy_functions.call(function, arguments, options)
-
-    def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
-        if api_version is not None and api_version not in API_VERSIONS:
-            raise ArgumentError(
-                f"Ferry does not follow version {api_version} of the standard; ask for {API_VERSIONS[-1]}"
-            )
-        return sys.modules["ferry"]
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        backend, _, number = self.device.id.partition(":")
-        return (DLPACK_CUDA, int(number)) if backend == "cuda" else (DLPACK_CPU, 0)
-
-    def __dlpack__(
-        self,
-        /,
-        *,
-        stream: object = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        """Queued work is finished first, so any stream may use the memory. OpenCL's goes as a read-only copy."""
-        kind, number = self.__dlpack_device__() if dl_device is None else map(int, dl_device)
-        if kind not in (DLPACK_CPU, DLPACK_CUDA):
-            raise BufferError(f"Ferry cannot export to DLPack's device type {kind}; ask for the CPU")
-        target = device("host" if kind == DLPACK_CPU else f"cuda:{number}")
-        if copy is False and target != self.device:
-            raise BufferError(f"an array on {self.device} reaches {target} only as a copy; allow one")
-        if not copy and target != self.device and kind == DLPACK_CPU == self.__dlpack_device__()[0]:
-            # The consumer takes this for the array's own memory, so it must not write to it.
-            if max_version is None or max_version[0] < 1:
-                raise BufferError(f"an array on {self.device} cannot share its memory; export its to_device('host')")
-            host = np.asarray(self)
-            host.flags.writeable = False
-            return host.__dlpack__(max_version=max_version)
-        shared = self.to_device(target) if copy or target != self.device else self
-        return _core.share(shared._elements, kind, number).__dlpack__(max_version=max_version)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        made = sys.modules["ferry"].asarray, (np.asarray(self),)
-        return (*made, (None, {"_is_result": True})) if self._is_scalar else made
+    def item(self, *index: Any) -> Any:
+        """One element as a Python number: the only one, or that at a flat index or at an index for each axis."""
+        if not index:
+            return self._elements.item()
+        key = index[0] if len(index) == 1 else index
+        return (self[key] if isinstance(key, tuple) else self.flat[key]).item()
 
     def __copy__(self) -> "Array":
         return Array(self._elements.copy(), self._is_result)
 
-    def __pos__(self) -> "Array":
-        return Array(self._elements.copy(), True)
-
     def __deepcopy__(self, memo: object) -> "Array":
         return self.__copy__()
 
-    def __repr__(self) -> str:
-        try:
-            values = np.array2string(np.asarray(self), separator=", ", prefix="ferry.asarray(")
-        except Exception as failure:  # debuggers and multiprocessing call repr while they report another error
-            return f"<ferry.Array of {self.dtype} with the shape {self.shape} on {self.device}, unreadable: {failure}>"
-        return f"ferry.asarray({values}, dtype=ferry.{self.dtype}, device='{self.device}')"
-
-    def __str__(self) -> str:
-        return str(np.asarray(self))
-
-    def __format__(self, style: str) -> str:
-        return format(self.item(), style) if style else str(self)
-
     def __bool__(self) -> bool:
-        return bool(self.item())
+        return bool(self._elements.item())
 
     def __int__(self) -> int:
-        return int(self.item())
+        return int(self._elements.item())
 
     def __float__(self) -> float:
-        return float(self.item())
+        return float(self._elements.item())
 
     def __complex__(self) -> complex:
-        return complex(self.item())
+        return complex(self._elements.item())
 
     def __index__(self) -> int:
         if self.ndim or self.dtype.kind not in "iu":
             raise TypeError(f"an array of {self.dtype} with the shape {self.shape} is no index; use one integer")
         return int(self)
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self.item()) if digits is None else ferry.round(self, digits)
+
+    def __hash__(self) -> int:
+        if not self._is_scalar:
+            raise TypeError("an array can change, so it has no hash; use its item() or tolist()")
+        return hash(self.item())
 
     def __len__(self) -> int:
         if not self.ndim:
@@ -332,36 +255,55 @@ class Array:
     def __iter__(self) -> Iterator["Array"]:
         return (self[index] for index in range(len(self)))
 
+    def __contains__(self, value: ArrayLike) -> bool:
+        return is_operand(value) and bool(ferry.any(self == value))
+
+    def _index_part(self, part: Any) -> Any:
+        if part is None or part is Ellipsis or isinstance(part, slice):
+            return part
+        if isinstance(part, Array) and part._is_scalar and part.dtype.kind in "iu":
+            return operator.index(part)  # as one of NumPy's scalars, it gives a view
+        if isinstance(part, Array | np.ndarray | list | tuple | range | bool | np.bool_):
+            is_empty = isinstance(part, list | tuple | range) and not part
+            return elements_of(part, self.device, int if is_empty else None)
+        return _subscripts.as_integer(part)
+
     def _index_parts(self, key: Any) -> list[Any]:
-        parts = key if isinstance(key, tuple) else (key,)
-        is_array = (Array, np.ndarray, list, tuple, bool, np.bool_)
-        return [
-            elements_of(part, self.device, int if isinstance(part, list) and not part else None)
-            if isinstance(part, is_array)
-            else part
-            for part in parts
-        ]
+        return [self._index_part(part) for part in (key if isinstance(key, tuple) else (key,))]
 
     def __getitem__(self, key: Any) -> "Array":
-        parts = self._index_parts(key)
-        return Array(_subscripts.read(self._viewed(), parts), not any(part is Ellipsis for part in parts))
+        source = self._viewed()
+        found = source.read(key)
+        if found is None:
+            found = _subscripts.read(source, self._index_parts(key))
+        if found.ndim:
+            return Array(found)
+        return Array(found, not any(part is Ellipsis for part in (key if isinstance(key, tuple) else (key,))))
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
-        _subscripts.write(self._elements, self._index_parts(key), self._assigned(value))
+        view = self._elements.view(key)
+        if view is None:
+            _subscripts.write(self._elements, self._index_parts(key), self._assigned(value))
+        else:
+            view.assign(_subscripts.trimmed(self._assigned(value), view.ndim))
 
     def _assigned(self, value: ArrayLike) -> "_core.Operand":
         """Python's own numbers must fit the dtype, as in NumPy. Only arrays are cast whatever they hold."""
+        if type(value) is Array:
+            return value._elements
+        if type(value) is float and self._elements.type in (FLOAT64, COMPLEX128):
+            return value
         if not isinstance(value, (*PLAIN_NUMBERS, list, tuple)):
             return operand_of(value, self)
         require_unmasked(value)
         try:
-            host = np.asarray(value, self.dtype)
+            return elements_of(value, self.device, self.dtype)
         except (OverflowError, TypeError, ValueError) as failure:
             raise ArgumentError(f"the value does not fit {self.dtype} ({failure}); convert it first") from None
-        return elements_of(host, self.device)
 
     def __matmul__(self, other: ArrayLike) -> "Array":
-        return Array(_core.matmul(self._elements, elements_of(other, self.device)), True)
+        right = other._elements if type(other) is Array else elements_of(other, self.device)
+        return Array(_core.matmul(self._elements, right), True)
 
     def __rmatmul__(self, other: ArrayLike) -> "Array":
         return Array(_core.matmul(elements_of(other, self.device), self._elements), True)
@@ -376,9 +318,14 @@ class Array:
         self[...] = product
         return self
 
-    sum, prod, min, max = _fold("sum"), _fold("prod"), _fold("min"), _fold("max")
-    mean, var, std = _fold("mean"), _fold("var"), _fold("std")
-    any, all, argmin, argmax = _fold("any"), _fold("all"), _fold("argmin"), _fold("argmax")
+    def __pos__(self) -> "Array":
+        return Array(self._elements.copy(), True)
+
+    def __divmod__(self, other: ArrayLike) -> tuple["Array", "Array"]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: ArrayLike) -> tuple["Array", "Array"]:
+        return self.__rfloordiv__(other), self.__rmod__(other)
 
     __neg__, __abs__, __invert__ = _unary("negative"), _unary("abs"), _unary("bit_not")
     __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]

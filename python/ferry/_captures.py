@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ferry._array import Array
 from ferry._masks import require_unmasked
+from ferry._views import Part
 from ferry.errors import ArgumentError
 
 
@@ -41,6 +42,12 @@ def copy_for_call(call: tuple[Any, ...], array: NDArray[Any]) -> NDArray[Any]:
     return made
 
 
+def part_for_call(call: tuple[Any, ...], part: Part) -> Array:
+    """The real or imaginary parts of a complex array go as a copy too."""
+    made: Array = call[-1].setdefault(id(part), [part, Array(part._elements), Array(part._elements)])[1]
+    return made
+
+
 def _copies(call: tuple[Any, ...]) -> list[tuple[NDArray[Any], ...]]:
     return [each for each in call[-1].values() if isinstance(each, tuple)]
 
@@ -51,6 +58,11 @@ def original_of(call: tuple[Any, ...], captured: object) -> object:
 
 def write_back(call: tuple[Any, ...]) -> None:
     """Stores the elements of each copy that have changed."""
+    for part, new, before in (
+        each for each in call[-1].values() if isinstance(each, list) and isinstance(each[0], Part)
+    ):
+        if (differs := (new != before) & ((new == new) | (before == before))).any():
+            part[differs] = new[differs]
     copies = _copies(call)
     changes = [
         (array, copy, copy.view(f"V{copy.itemsize}") != old.view(f"V{old.itemsize}")) for array, copy, old in copies

@@ -1,41 +1,94 @@
-"""The standard's functions that make arrays."""
+"""Functions that make arrays from other data, or fill them with one value."""
 
-import math
-import operator
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ferry import _core, _devices
-from ferry._array import DLPACK_CPU, DLPACK_CUDA, Array, ArrayLike, elements_of
+from ferry._arguments import Shape, Type, as_shape, wants_columns
+from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, elements_of
 from ferry._devices import DeviceLike
-from ferry._dtypes import code_of, result_type
-from ferry._elementwise import floor, where
+from ferry._dtypes import code_of
 from ferry._masks import require_unmasked
+from ferry._protocols import DLPACK_CPU, DLPACK_CUDA
 from ferry.errors import ArgumentError
 
-Shape: TypeAlias = int | Sequence[int]
-Type: TypeAlias = DTypeLike | None
+__all__ = [
+    "array", "asanyarray", "asarray", "ascontiguousarray", "asfortranarray", "astype", "copy", "empty", "empty_like",
+    "evaluate", "from_dlpack", "fromiter", "full", "full_like", "ndarray", "ones", "ones_like", "zeros", "zeros_like",
+]  # fmt: skip
 
 
-def as_shape(shape: Any) -> list[int]:
-    return [operator.index(size) for size in (shape if np.iterable(shape) else (shape,))]
+def _dense_copy(x: Array, by_columns: bool) -> Array:
+    source = x._elements.transpose() if by_columns else x._elements
+    made = _core.full(source.shape, 0, source.type, source.device)
+    made.assign(source)
+    return Array(made.transpose() if by_columns else made)
 
 
-def asarray(obj: ArrayLike, /, *, dtype: Type = None, device: DeviceLike = None, copy: bool | None = None) -> Array:
-    """Host data is copied, to `device` or the default one."""
-    if isinstance(obj, Array):
-        made = obj if dtype is None or obj.dtype == dtype else obj.astype(dtype)
-        made = made if device is None or obj.device == _devices.device(device) else made.to_device(device)
-        if copy is False and made is not obj:
-            raise ArgumentError("asarray: another dtype or device needs a copy; allow one")
-        # A scalar becomes an array, which can be changed in place.
-        return Array(made._elements.copy()) if (copy and made is obj) or (made._is_scalar and copy is None) else made
-    if copy is False or hasattr(obj, "__cuda_array_interface__"):
-        return asarray(from_dlpack(obj, device=device, copy=copy), dtype=dtype, copy=copy)
-    return Array(elements_of(obj, device, dtype))
+def asarray(
+    obj: ArrayLike,
+    /,
+    dtype: Type = None,
+    order: str | None = None,
+    *,
+    device: DeviceLike = None,
+    copy: bool | None = None,
+) -> Array:
+    """A Ferry array is itself, if it has the dtype, the order and the device. Host data is copied to the device."""
+    if not isinstance(obj, Array):
+        if copy is False or hasattr(obj, "__cuda_array_interface__"):
+            return asarray(from_dlpack(obj, device=device, copy=copy), dtype, order, copy=copy)
+        made = Array(elements_of(obj, device, dtype))
+        return made if order is None else asarray(made, order=order)
+    made = obj if dtype is None or obj.dtype == dtype else obj.astype(dtype)
+    made = made if device is None or obj.device == _devices.device(device) else made.to_device(device)
+    if order is not None:
+        by_columns = wants_columns("asarray", order, obj)
+        if order.upper() in "CF" and not made.flags["F" if by_columns else "C"]:
+            made = _dense_copy(made, by_columns)
+        elif order.upper() in "CF" and copy and made is obj:
+            return _dense_copy(made, by_columns)
+    if copy is False and made is not obj:
+        raise ArgumentError("asarray: another dtype, order or device needs a copy; allow one")
+    # A scalar becomes an array, which can be changed in place.
+    return Array(made._elements.copy()) if (copy and made is obj) or (made._is_scalar and copy is None) else made
+
+
+asanyarray = asarray
+
+
+def array(
+    object: ArrayLike,
+    dtype: Type = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+    device: DeviceLike = None,
+) -> Array:
+    """As `asarray`, but a copy by default, with at least `ndmin` axes."""
+    made = asarray(object, dtype, order, device=device, copy=copy)
+    return made if made.ndim >= ndmin else made[(None,) * (ndmin - made.ndim)]
+
+
+def ascontiguousarray(a: ArrayLike, dtype: Type = None) -> Array:
+    """In row-major order, with at least one axis. It is a copy only if need be."""
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+def asfortranarray(a: ArrayLike, dtype: Type = None) -> Array:
+    """In column-major order, with at least one axis. It is a copy only if need be."""
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+def copy(a: ArrayLike, order: str = "K", subok: bool = False) -> Array:
+    """An independent array. It costs nothing until one of the two is written."""
+    x = as_array(a)
+    return _dense_copy(x, wants_columns("copy", order, x))
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
@@ -62,121 +115,97 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
 
 
 def astype(x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike = None) -> Array:
+    """The elements as another type, or on another device. Without `copy`, it is x if neither changes."""
     made = asarray(x, dtype=dtype, device=device, copy=copy or None)
     return Array(made._elements, True) if isinstance(x, Array) and x._is_scalar else made
 
 
-def full(shape: Shape, fill_value: complex, *, dtype: Type = None, device: DeviceLike = None) -> Array:
-    require_unmasked(fill_value)
-    value = np.asarray(fill_value, dtype)
-    return Array(_core.full(as_shape(shape), value.item(), code_of(value.dtype), _devices.device(device)))
-
-
-def zeros(shape: Shape, *, dtype: Type = None, device: DeviceLike = None) -> Array:
-    return full(shape, 0.0, dtype=dtype, device=device)
-
-
-def ones(shape: Shape, *, dtype: Type = None, device: DeviceLike = None) -> Array:
-    return full(shape, 1.0, dtype=dtype, device=device)
-
-
-def full_like(x: Array, /, fill_value: complex, *, dtype: Type = None, device: DeviceLike = None) -> Array:
-    like = asarray(x)
-    shape = like.shape[::-1] if like._is_by_columns else like.shape
-    made = full(shape, fill_value, dtype=like.dtype if dtype is None else dtype, device=device or like.device)
-    return made.T if like._is_by_columns else made
-
-
-def zeros_like(x: Array, /, *, dtype: Type = None, device: DeviceLike = None) -> Array:
-    return full_like(x, 0, dtype=dtype, device=device)
-
-
-def ones_like(x: Array, /, *, dtype: Type = None, device: DeviceLike = None) -> Array:
-    return full_like(x, 1, dtype=dtype, device=device)
-
-
-empty, empty_like = zeros, zeros_like
-
-
-def iota(count: int, device: DeviceLike) -> Array:
-    return Array(_core.iota((count,), _devices.device(device)))
-
-
-def _plain(number: Any) -> Any:
-    """As a Python number, since the difference of two of NumPy's may wrap."""
-    require_unmasked(number)
-    return number.item() if isinstance(number, Array | np.ndarray | np.generic) else number
-
-
-def _is_real(dtype: Type) -> bool:
-    return np.dtype(dtype).kind == "f"
-
-
-def arange(
-    start: float, /, stop: float | None = None, step: float = 1, *, dtype: Type = None, device: DeviceLike = None
+def full(
+    shape: Shape, fill_value: ArrayLike, dtype: Type = None, order: str = "C", *, device: DeviceLike = None
 ) -> Array:
-    if stop is None:
-        start, stop = 0, start
-    if step == 0:
-        raise ArgumentError("arange: the step is zero; give it another")
-    start, stop, step = map(_plain, (start, stop, step))
-    are_whole = all(isinstance(each, int) for each in (start, stop, step))
-    count = max(int(-((start - stop) // step)) if are_whole else math.ceil((stop - start) / step), 0)
-    if are_whole:
-        return asarray(iota(count, device) * int(step) + int(start), dtype=dtype)
-    # NumPy rounds the first two elements, and continues with their difference.
-    first, second = np.asarray([start, start + step], dtype if _is_real(dtype) else float)
-    if first.dtype == np.float32:
-        return iota(count, device).astype(np.float32) * float(second - first) + float(first)
-    return asarray(iota(count, device) * float(second - first) + float(first), dtype=dtype)
+    """Filled with a number, or with an array that broadcasts to the shape."""
+    sizes, by_columns = as_shape(shape), wants_columns("full", order)
+    if type(fill_value) in PLAIN_NUMBERS:
+        value = np.asarray(fill_value, dtype)
+        made = _core.full(
+            sizes[::-1] if by_columns else sizes, value.item(), code_of(value.dtype), _devices.device(device)
+        )
+        return Array(made.transpose() if by_columns else made)
+    values = asarray(fill_value, dtype, device=device)
+    return _dense_copy(Array(values._elements.broadcast_to(sizes)), by_columns)
 
 
-def linspace(
-    start: complex, stop: complex, /, num: int, *, dtype: Type = None, device: DeviceLike = None, endpoint: bool = True
+def zeros(shape: Shape, dtype: Type = None, order: str = "C", *, device: DeviceLike = None) -> Array:
+    """Filled with zeros, which are float64 by default."""
+    return full(shape, 0.0, dtype, order, device=device)
+
+
+def ones(shape: Shape, dtype: Type = None, order: str = "C", *, device: DeviceLike = None) -> Array:
+    """Filled with ones, which are float64 by default."""
+    return full(shape, 1.0, dtype, order, device=device)
+
+
+def empty(shape: Shape, dtype: Type = None, order: str = "C", *, device: DeviceLike = None) -> Array:
+    """An array to be filled. It holds zeros."""
+    return full(shape, 0.0, dtype, order, device=device)
+
+
+def full_like(
+    a: ArrayLike,
+    fill_value: ArrayLike,
+    dtype: Type = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
+    *,
+    device: DeviceLike = None,
 ) -> Array:
-    working = result_type(start, stop, 1.0)
-    if np.dtype(dtype) == np.float32 and not _devices.device(device).has_fp64:
-        working = np.dtype(np.float32)
-    first, last = np.asarray([_plain(start), _plain(stop)], working)
-    places, steps = iota(num, device), max(num - endpoint, 1)
-    step = (last - first) / steps
-    counted = places.astype(np.finfo(working).dtype)
-    values = (counted * step if step else counted / steps * (last - first)) + first
-    if endpoint and num > 1:
-        values = where(places == num - 1, last, values)
-    return asarray(floor(values) if np.dtype(dtype).kind in "iu" else values, dtype=dtype)
+    """As `full`, with the shape, dtype, order and device of `a` unless others are named."""
+    like = as_array(a, device)
+    order = "F" if wants_columns("full_like", order, like) else "C"
+    sizes = like.shape if shape is None else shape
+    return full(sizes, fill_value, like.dtype if dtype is None else dtype, order, device=device or like.device)
 
 
-def _above_diagonal(rows: int, columns: int, device: DeviceLike) -> Array:
-    return iota(columns, device) - iota(rows, device)[:, None]
+def _filled_like(name: str, value: int) -> Callable[..., Array]:
+    def make(
+        a: ArrayLike,
+        dtype: Type = None,
+        order: str = "K",
+        subok: bool = True,
+        shape: Shape | None = None,
+        *,
+        device: DeviceLike = None,
+    ) -> Array:
+        return full_like(a, value, dtype, order, subok, shape, device=device)
+
+    make.__name__ = make.__qualname__ = f"{name}_like"
+    make.__doc__ = f"As `{name}`, with the shape, dtype, order and device of `a` unless others are named."
+    return make
 
 
-def eye(
-    n_rows: int, n_cols: int | None = None, /, *, k: int = 0, dtype: Type = None, device: DeviceLike = None
-) -> Array:
-    return (_above_diagonal(n_rows, n_rows if n_cols is None else n_cols, device) == k).astype(np.dtype(dtype))
+zeros_like = _filled_like("zeros", 0)
+ones_like = _filled_like("ones", 1)
+empty_like = _filled_like("empty", 0)
 
 
-def tril(x: Array, /, *, k: int = 0) -> Array:
-    return where(_above_diagonal(x.shape[-2], x.shape[-1], x.device) <= k, x, False)
+class _EveryArray(type):
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, Array)
 
 
-def triu(x: Array, /, *, k: int = 0) -> Array:
-    return where(_above_diagonal(x.shape[-2], x.shape[-1], x.device) >= k, x, False)
+class ndarray(Array, metaclass=_EveryArray):
+    """NumPy's name for `Array`, for `isinstance` and annotations. Calling it is calling `empty`."""
+
+    __slots__ = ()
+
+    def __new__(cls, shape: Shape, dtype: Type = None, *, order: str | None = None) -> Any:
+        return empty(shape, dtype, order or "C")
 
 
-def meshgrid(*arrays: Array, indexing: str = "xy") -> list[Array]:
-    if indexing not in ("xy", "ij"):
-        raise ArgumentError(f"meshgrid: '{indexing}' is no indexing; give 'xy' or 'ij'")
-    axes = list(range(len(arrays)))
-    if indexing == "xy":
-        axes[:2] = axes[1::-1]
-    shape = [arrays[number].size for number in axes]
-    lines = (
-        x.reshape([-1 if each == axis else 1 for each in range(len(axes))])
-        for x, axis in zip(arrays, axes, strict=True)
-    )
-    return [Array(line._elements.broadcast_to(shape).copy()) for line in lines]
+def fromiter(iter: Any, dtype: DTypeLike, count: int = -1, *, device: DeviceLike = None) -> Array:
+    """The numbers that an iterable gives, or the first `count` of them."""
+    return asarray(np.fromiter(iter, dtype, count), device=device)
 
 
 def evaluate(*arrays: Array) -> None:

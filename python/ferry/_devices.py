@@ -1,3 +1,4 @@
+import copyreg
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
@@ -23,6 +24,9 @@ def device(selector: DeviceLike = None) -> Device:
     if selector is None:
         return Device()
     return selector if isinstance(selector, Device) else Device(selector)
+
+
+copyreg.pickle(Device, lambda own: (device, ("auto" if own.is_automatic else own.id,)))
 
 
 def optional_device(selector: DeviceLike) -> Device | None:
@@ -51,6 +55,7 @@ def synchronize(device: DeviceLike = None) -> None:
 
 
 def stats() -> Statistics:
+    """What the process has moved, launched and built so far."""
     return Statistics(*_core.stats())
 
 
@@ -62,6 +67,7 @@ class Guards(NamedTuple):
 
 
 def guards() -> Guards:
+    """The guards that are in force."""
     return Guards(*_core.guards())
 
 

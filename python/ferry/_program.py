@@ -16,6 +16,7 @@ from ferry._devices import DeviceLike, optional_device
 from ferry._dtypes import CODES
 from ferry._masks import require_unmasked
 from ferry._overlaps import require_apart
+from ferry._views import Part
 from ferry.errors import ArgumentError
 
 Sizes: TypeAlias = int | Sequence[int]
@@ -101,6 +102,8 @@ class Kernel:
                 continue
             if isinstance(used, np.ndarray) and isinstance(given, np.ndarray | Array):
                 given[...] = used
+            elif isinstance(used, _core.Array) and isinstance(given, Part):
+                given[...] = Array(used)
 
 
 class Program:

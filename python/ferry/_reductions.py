@@ -1,120 +1,135 @@
-"""The standard's statistics, and its other folds along axes."""
+"""Sums, extremes and running totals along axes. `where` leaves elements out, and `initial` joins each result."""
 
-import builtins
-import math
-
-import numpy as np
+from collections.abc import Callable
+from typing import Any
 
 from ferry import _core
-from ferry._array import Array, ArrayLike, elements_of
-from ferry._creation import Type, asarray, full
-from ferry._elementwise import conj, not_equal, real, sqrt
-from ferry._manipulation import Axes, Fold, axes_of, concat, part_along
+from ferry._arguments import Axes, Out, Type, axes_of, axis_of, delivered
+from ferry._array import Array, ArrayLike, as_array
+from ferry._creation import full
+from ferry._elementwise import isnan, subtract
+from ferry._folds import Fold, reduced, scanned
+from ferry._joining import concatenate
 from ferry.errors import ArgumentError
 
+__all__ = [
+    "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "cumprod", "cumsum", "cumulative_prod",
+    "cumulative_sum", "max", "min", "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmin", "nanprod",
+    "nansum", "prod", "ptp", "sum",
+]  # fmt: skip
 
-def _reduce(how: Fold, x: ArrayLike, axis: Axes, keepdims: bool) -> Array:
-    given = Array(elements_of(x))
-    return Array(_core.reduce(how, given._elements, axes_of(given, axis), keepdims), True)
-
-
-def _as_total(x: ArrayLike, dtype: Type) -> Array:
-    given = Array(elements_of(x))
-    if dtype is None and given.dtype.kind in "biu":
-        dtype = np.uint64 if given.dtype.kind == "u" else np.int64
-    return given if dtype is None else given.astype(dtype)
+Function = Callable[..., Array]
 
 
-def sum(x: ArrayLike, /, *, axis: Axes = None, dtype: Type = None, keepdims: bool = False) -> Array:
-    return _reduce(Fold.SUM, _as_total(x, dtype), axis, keepdims)
+def named(function: Function, name: str, doc: str) -> Function:
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return function
 
 
-def prod(x: ArrayLike, /, *, axis: Axes = None, dtype: Type = None, keepdims: bool = False) -> Array:
-    return _reduce(Fold.PRODUCT, _as_total(x, dtype), axis, keepdims)
+def _total(name: str, how: Fold, doc: str) -> Function:
+    skips_nans = name.startswith("nan")
+
+    def apply(
+        a: ArrayLike,
+        axis: Axes = None,
+        dtype: Type = None,
+        out: Out = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> Array:
+        return reduced(name, how, a, axis, dtype, out, keepdims, initial, where, skips_nans)
+
+    return named(apply, name, doc)
 
 
-def min(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    return _reduce(Fold.MIN, x, axis, keepdims)
+def _extreme(name: str, how: Fold, doc: str) -> Function:
+    def apply(
+        a: ArrayLike, axis: Axes = None, out: Out = None, keepdims: bool = False, initial: Any = None, where: Any = True
+    ) -> Array:
+        return reduced(name, how, a, axis, None, out, keepdims, initial, where)
+
+    return named(apply, name, doc)
 
 
-def max(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    return _reduce(Fold.MAX, x, axis, keepdims)
+def _place(name: str, how: Fold, doc: str) -> Function:
+    def apply(a: ArrayLike, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> Array:
+        x = as_array(a)
+        axes = axes_of(x, axis)
+        places = Array(_core.arg_reduce(how, x._elements, axes, bool(keepdims)), True)
+        if how in (Fold.FMIN, Fold.FMAX) and x.dtype.kind == "f" and any(all(isnan(x), axes)):
+            raise ArgumentError(f"{name}: a line holds only NaNs; replace them first, as nan_to_num does")
+        return delivered(name, places, out)
+
+    return named(apply, name, doc)
 
 
-def any(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    return _reduce(Fold.ANY, x, axis, keepdims)
+def _running(name: str, how: Fold, doc: str) -> Function:
+    def apply(a: ArrayLike, axis: int | None = None, dtype: Type = None, out: Out = None) -> Array:
+        return scanned(name, how, a, axis, dtype, out, name.startswith("nan"))
+
+    return named(apply, name, doc)
 
 
-def all(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    return _reduce(Fold.ALL, x, axis, keepdims)
+def _cumulative(name: str, how: Fold, doc: str) -> Function:
+    def apply(
+        x: ArrayLike, /, *, axis: int | None = None, dtype: Type = None, out: Out = None, include_initial: bool = False
+    ) -> Array:
+        given = as_array(x)
+        if axis is None and given.ndim > 1:
+            raise ArgumentError(f"{name}: a running total of the shape {given.shape} needs an axis; name one")
+        result = scanned(name, how, given, axis, dtype, None)
+        if include_initial:
+            sizes = [1 if each == axis_of(result, axis or 0) else size for each, size in enumerate(result.shape)]
+            result = concatenate(
+                [full(sizes, how == Fold.PRODUCT, result.dtype, device=result.device), result], axis or 0
+            )
+        return delivered(name, result, out, "unsafe")
+
+    return named(apply, name, doc)
 
 
-def count_nonzero(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    return sum(asarray(x, dtype=bool), axis=axis, keepdims=keepdims)
+sum = _total("sum", Fold.SUM, "The sum along the axes, or else of all. Integers are summed in 64 bits.")
+prod = _total("prod", Fold.PRODUCT, "The product along the axes, or else of all. Integers are multiplied in 64 bits.")
+nansum = _total("nansum", Fold.SUM, "As `sum`, with NaNs left out.")
+nanprod = _total("nanprod", Fold.PRODUCT, "As `prod`, with NaNs left out.")
+min = amin = _extreme("min", Fold.MIN, "The smallest element along the axes, or else of all. A NaN wins.")
+max = amax = _extreme("max", Fold.MAX, "The largest element along the axes, or else of all. A NaN wins.")
+nanmin = _extreme("nanmin", Fold.FMIN, "As `min`, with NaNs left out.")
+nanmax = _extreme("nanmax", Fold.FMAX, "As `max`, with NaNs left out.")
+argmin = _place("argmin", Fold.MIN, "The index of the first smallest element along the axis, or else among all.")
+argmax = _place("argmax", Fold.MAX, "The index of the first largest element along the axis, or else among all.")
+nanargmin = _place("nanargmin", Fold.FMIN, "As `argmin`, with NaNs left out.")
+nanargmax = _place("nanargmax", Fold.FMAX, "As `argmax`, with NaNs left out.")
+cumsum = _running("cumsum", Fold.SUM, "The running sums along the axis, or else of all the elements in a row.")
+cumprod = _running(
+    "cumprod", Fold.PRODUCT, "The running products along the axis, or else of all the elements in a row."
+)
+nancumsum = _running("nancumsum", Fold.SUM, "As `cumsum`, with NaNs as zeros.")
+nancumprod = _running("nancumprod", Fold.PRODUCT, "As `cumprod`, with NaNs as ones.")
+cumulative_sum = _cumulative("cumulative_sum", Fold.SUM, "The running sums. `include_initial` puts a zero first.")
+cumulative_prod = _cumulative(
+    "cumulative_prod", Fold.PRODUCT, "The running products. `include_initial` puts a one first."
+)
 
 
-def argmin(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
-    given = asarray(x)
-    return Array(_core.arg_reduce(Fold.MIN, given._elements, axes_of(given, axis), keepdims), True)
+def any(a: ArrayLike, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: Any = True) -> Array:
+    """Whether some element along the axes is not zero."""
+    return reduced("any", Fold.ANY, a, axis, None, out, keepdims, None, where)
 
 
-def argmax(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
-    given = asarray(x)
-    return Array(_core.arg_reduce(Fold.MAX, given._elements, axes_of(given, axis), keepdims), True)
+def all(a: ArrayLike, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: Any = True) -> Array:
+    """Whether no element along the axes is zero."""
+    return reduced("all", Fold.ALL, a, axis, None, out, keepdims, None, where)
 
 
-def _count(x: Array, axis: Axes) -> int:
-    return math.prod(x.shape[each] for each in axes_of(x, axis))
+def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """How many elements along the axes are not zero."""
+    return sum(as_array(a).astype(bool), axis, keepdims=keepdims)
 
 
-def mean(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    given = asarray(x)
-    return sum(given, axis=axis, dtype=np.result_type(given.dtype, 1.0), keepdims=keepdims) / _count(given, axis)
-
-
-def var(x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Array:
-    given = asarray(x)
-    deviation = given - mean(given, axis=axis, keepdims=True)
-    squares = sum(real(deviation * conj(deviation)), axis=axis, keepdims=keepdims)
-    return squares / builtins.max(_count(given, axis) - correction, 0)
-
-
-def std(x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Array:
-    return sqrt(var(x, axis=axis, correction=correction, keepdims=keepdims))
-
-
-def _scan(how: Fold, x: Array, axis: int | None, include_initial: bool) -> Array:
-    if axis is None and x.ndim > 1:
-        raise ArgumentError(f"a running total of the shape {x.shape} needs an axis; name one")
-    axis = axis or 0
-    result = Array(_core.scan(how, (x if x.ndim else x.reshape(1))._elements, axis))
-    if not include_initial:
-        return result
-    shape = list(result.shape)
-    shape[axis] = 1
-    return concat([full(shape, int(how == Fold.PRODUCT), dtype=x.dtype, device=x.device), result], axis=axis)
-
-
-def cumulative_sum(
-    x: ArrayLike, /, *, axis: int | None = None, dtype: Type = None, include_initial: bool = False
-) -> Array:
-    return _scan(Fold.SUM, _as_total(x, dtype), axis, include_initial)
-
-
-def cumulative_prod(
-    x: ArrayLike, /, *, axis: int | None = None, dtype: Type = None, include_initial: bool = False
-) -> Array:
-    return _scan(Fold.PRODUCT, _as_total(x, dtype), axis, include_initial)
-
-
-def diff(
-    x: Array, /, *, axis: int = -1, n: int = 1, prepend: Array | None = None, append: Array | None = None
-) -> Array:
-    if n < 0:
-        raise ArgumentError(f"diff: there is no difference of the order {n}; give zero or more")
-    if prepend is not None or append is not None:
-        x = concat([part for part in (prepend, x, append) if part is not None], axis=axis)
-    for _ in range(n):
-        later, earlier = part_along(x, axis, 1, None), part_along(x, axis, None, -1)
-        x = not_equal(later, earlier) if x.dtype == bool else later - earlier
-    return x
+def ptp(a: ArrayLike, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
+    """The largest element less the smallest, along the axes."""
+    x = as_array(a)
+    return subtract(max(x, axis, keepdims=keepdims), min(x, axis, keepdims=keepdims), out)

@@ -1,88 +1,100 @@
-"""The standard's sorts, searches and sets. Every sort is stable, and puts NaNs last."""
+"""Sorts and searches. Every sort is stable, and puts NaNs last."""
 
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any
 
 from ferry import _core
-from ferry._array import Array, ArrayLike, elements_of
-from ferry._creation import asarray, full, zeros
+from ferry._arguments import along, as_shape, choice_of
+from ferry._array import Array, ArrayLike, as_array, as_arrays
+from ferry._creation import copy
 from ferry._elementwise import imag, real
-from ferry._manipulation import concat
-from ferry._reductions import cumulative_sum, diff
+from ferry._indexing import take_along_axis
 from ferry.errors import ArgumentError
 
-
-class UniqueAll(NamedTuple):
-    values: Array
-    indices: Array
-    inverse_indices: Array
-    counts: Array
+__all__ = ["argpartition", "argsort", "lexsort", "partition", "searchsorted", "sort"]
 
 
-class UniqueCounts(NamedTuple):
-    values: Array
-    counts: Array
+def _check(function: str, kind: str | None, order: None) -> None:
+    if kind is not None:
+        choice_of(function, kind, ("quicksort", "mergesort", "heapsort", "stable", "introselect"))
+    if order is not None:
+        raise ArgumentError(f"{function}: Ferry's arrays have no fields; leave out `order`, or use lexsort")
 
 
-class UniqueInverse(NamedTuple):
-    values: Array
-    inverse_indices: Array
+def _order_by(keys: list[Array], axis: int, descending: bool = False) -> Array:
+    """The last key decides first. A complex one counts as its real part, and then its imaginary part."""
+    first, *others = (part for key in keys for part in ((imag(key), real(key)) if key.dtype.kind == "c" else (key,)))
+    places = Array(_core.arg_sort(first._elements, axis, descending)[1])
+    for key in others:
+        moves = _core.arg_sort(take_along_axis(key, places, axis)._elements, axis, descending)[1]
+        places = take_along_axis(places, Array(moves), axis)
+    return places.copy()
 
 
-def sort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
-    given = asarray(x)
-    ordered = Array(_core.sort(given._elements, axis, descending))
-    return ordered.T.copy().T if given._is_by_columns else ordered.copy()  # in the order of x, as NumPy's is
+def sort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = True,
+    descending: bool = False,
+) -> Array:
+    """A sorted copy. Complex numbers go by their real parts, and then by their imaginary ones."""
+    _check("sort", kind, order)
+    x, axis = along(as_array(a), axis)
+    if x.dtype.kind == "c":
+        ordered = take_along_axis(x, _order_by([x], axis, descending), axis)
+    else:
+        ordered = Array(_core.sort(x._elements, axis, descending))
+    return copy(ordered, "F" if x._is_by_columns else "C")  # in the order of x, as NumPy's is
 
 
-def argsort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
-    return Array(_core.arg_sort(elements_of(x), axis, descending)[1]).copy()
+def argsort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = True,
+    descending: bool = False,
+) -> Array:
+    """The indices that sort each line along the axis."""
+    _check("argsort", kind, order)
+    x = as_array(a)
+    x, axis = along(x, axis if x.ndim else None)
+    return _order_by([x], axis, descending)
 
 
-def searchsorted(x1: Array, x2: ArrayLike, /, *, side: str = "left", sorter: Array | None = None) -> Array:
-    if side not in ("left", "right"):
-        raise ArgumentError(f"searchsorted: '{side}' is no side; give 'left' or 'right'")
-    ordered = x1 if sorter is None else x1[sorter]
-    return Array(_core.search_sorted(ordered._elements, elements_of(x2, x1.device), side == "right"), True)
+def lexsort(keys: Any, axis: int = -1) -> Array:
+    """The indices that sort by the last key, then by the one before it, and so on."""
+    given = as_arrays(*keys)
+    if len({key.shape for key in given}) != 1:
+        raise ArgumentError("lexsort: there are no keys, or they differ in shape; give some of one shape")
+    return _order_by(given, axis)
 
 
-def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
-    given = elements_of(x)
-    if not given.shape:
-        raise ArgumentError("nonzero: the array has no axes; reshape it to one")
-    return tuple(map(Array, _core.nonzero(given)))
+def _for_partition(function: str, a: ArrayLike, kth: Any, axis: int | None) -> tuple[Array, int]:
+    x, axis = along(as_array(a), axis)
+    if x.size and not all(-x.shape[axis] <= each < x.shape[axis] for each in as_shape(kth)):
+        raise ArgumentError(
+            f"{function}: {kth} is outside axis {axis}, whose size is {x.shape[axis]}; name a place in it"
+        )
+    return x, axis
 
 
-def _runs(x: ArrayLike) -> tuple[Array, Array, Array]:
-    """The elements in order, where each came from, and whether it is the first of its value."""
-    flat = asarray(x).reshape(-1)
-    order = argsort(imag(flat) if flat.dtype.kind == "c" else flat)
-    if flat.dtype.kind == "c":
-        order = order[argsort(real(flat)[order])]
-    ordered = flat[order]
-    return ordered, order, concat([full(min(flat.size, 1), True, device=flat.device), ordered[1:] != ordered[:-1]])
+def partition(a: ArrayLike, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None) -> Array:
+    """A copy with element `kth` where a sort puts it, and none larger before it. Ferry sorts the whole line."""
+    return sort(*_for_partition("partition", a, kth, axis), kind, order)
 
 
-def unique_values(x: ArrayLike, /) -> Array:
-    ordered, _, is_first = _runs(x)
-    return ordered[is_first]
+def argpartition(a: ArrayLike, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None) -> Array:
+    """The indices that `partition` each line."""
+    return argsort(*_for_partition("argpartition", a, kth, axis), kind, order)
 
 
-def unique_all(x: ArrayLike, /) -> UniqueAll:
-    ordered, order, is_first = _runs(x)
-    (starts,) = nonzero(is_first)
-    inverse = zeros(order.size, dtype=np.int64, device=order.device)
-    inverse[order] = cumulative_sum(is_first) - 1
-    counts = diff(starts, append=full(1, order.size, device=order.device))
-    return UniqueAll(ordered[starts], order[starts], inverse.reshape(asarray(x).shape), counts)
-
-
-def unique_counts(x: ArrayLike, /) -> UniqueCounts:
-    values, _, _, counts = unique_all(x)
-    return UniqueCounts(values, counts)
-
-
-def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
-    values, _, inverse, _ = unique_all(x)
-    return UniqueInverse(values, inverse)
+def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: "ArrayLike | None" = None) -> Array:
+    """For each value, the first place in a sorted vector where it could go; or the last, from the "right"."""
+    from_right = bool(choice_of("searchsorted", side, ("left", "right")))
+    table, values = as_arrays(a, v)
+    ordered = table if sorter is None else table[sorter]
+    return Array(_core.search_sorted(ordered._elements, values._elements, from_right), True)

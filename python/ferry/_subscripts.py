@@ -1,4 +1,4 @@
-"""NumPy's rules for `x[...]`, as the core's views, gathers and scatters."""
+"""NumPy's rules for an `x[...]` that holds arrays, as the core's gathers and scatters. The bindings do the rest."""
 
 import operator
 from typing import Any
@@ -12,86 +12,81 @@ BOOL, INT64 = code_of(bool), code_of("int64")
 
 def _axes_used(part: Any) -> int:
     if isinstance(part, _core.Array) and part.type == BOOL:
-        return len(part.shape)
+        return part.ndim
     return 0 if part is None or part is Ellipsis else 1
 
 
-def _with_new_axis(x: _core.Array, axis: int) -> _core.Array:
-    return x.reshape((*x.shape[:axis], 1, *x.shape[axis:]))
+def _view(x: _core.Array, parts: list[Any]) -> _core.Array:
+    view = x.view(tuple(parts))
+    assert view is not None
+    return view
 
 
-def _resolve(x: _core.Array, parts: list[Any]) -> tuple[_core.Array, list[_core.Array], int]:
+def resolve(x: _core.Array, parts: list[Any]) -> tuple[_core.Array, list[_core.Array], int]:
     """A view, the arrays that index consecutive axes of it, and the first of those axes."""
-    spare = len(x.shape) - sum(map(_axes_used, parts))
-    if spare < 0 or sum(part is Ellipsis for part in parts) > 1:
-        raise OutOfRangeError(f"there are too many indices for the shape {x.shape}; give at most one for each axis")
-    has_arrays = any(isinstance(part, _core.Array) for part in parts)
-    indices: dict[int, _core.Array] = {}
+    if not any(isinstance(part, _core.Array) for part in parts):
+        return _view(x, parts), [], 0
+    spare = x.ndim - sum(map(_axes_used, parts))
+    basic: list[Any] = []
+    chosen: dict[int, _core.Array] = {}  # by the first of the view's axes that each indexes
     positions = []
     axis = 0
     for position, part in enumerate(parts):
-        if part is Ellipsis:
-            axis += spare
-        elif part is None:
-            x, axis = _with_new_axis(x, axis), axis + 1
-        elif isinstance(part, slice):
-            chosen = range(x.shape[axis])[part]
-            x, axis = x.slice(axis, chosen.start, len(chosen), chosen.step if len(chosen) > 1 else 1), axis + 1
-        elif not has_arrays:
-            x = x.at(axis, _as_integer(part))
-        else:
-            if not isinstance(part, _core.Array):
-                part = _core.full((), _as_integer(part), INT64, x.device)
-            if part.type == BOOL and not part.shape:
-                x, part = _with_new_axis(x, axis), part.reshape((1,))
-            if part.type == BOOL and part.shape != x.shape[axis : axis + len(part.shape)]:
-                raise OutOfRangeError(
-                    f"the mask {part.shape} does not fit the shape {x.shape} from axis {axis}; match them"
-                )
-            positions.append(position)
-            for index in _core.nonzero(part) if part.type == BOOL else [part]:
-                indices[axis], axis = index, axis + 1
-    if positions and positions[-1] - positions[0] >= len(positions):
-        # Indices that are not side by side put their shape first.
-        return (
-            x.permute([*indices, *(each for each in range(len(x.shape)) if each not in indices)]),
-            [*indices.values()],
-            0,
+        if part is None or part is Ellipsis or isinstance(part, slice):
+            basic.append(part)
+            axis += spare if part is Ellipsis else 1
+            continue
+        # A mask with no axes chooses from a new one.
+        spanned = [slice(None)] * _axes_used(part) or [None]
+        chosen[axis] = part if isinstance(part, _core.Array) else _core.full((), part, INT64, x.device)
+        positions.append(position)
+        basic += spanned
+        axis += len(spanned)
+    view = _view(x, basic)
+    indices: dict[int, _core.Array] = {}
+    for axis, part in chosen.items():
+        if part.type == BOOL and part.shape != view.shape[axis : axis + part.ndim]:
+            raise OutOfRangeError(
+                f"the mask {part.shape} does not fit the shape {view.shape} from axis {axis}; match them"
+            )
+        indices.update(
+            enumerate(_core.nonzero(part.reshape(part.shape or (1,))) if part.type == BOOL else [part], axis)
         )
-    return x, [*indices.values()], min(indices, default=0)
+    if positions[-1] - positions[0] >= len(positions):
+        # Indices that are not side by side put their shape first.
+        others = (each for each in range(view.ndim) if each not in indices)
+        return view.permute([*indices, *others]), [*indices.values()], 0
+    return view, [*indices.values()], min(indices)
 
 
-def _as_integer(part: Any) -> int:
+def as_integer(part: Any) -> int:
     if not hasattr(part, "__index__") or abs(operator.index(part)) >= 2**63:
         raise OutOfRangeError(f"{part!r} is no index; use an integer, a slice, or an array of integers or bools")
-    return operator.index(part)
+    return int(operator.index(part))
 
 
 def read(x: _core.Array, parts: list[Any]) -> _core.Array:
-    view, indices, axis = _resolve(x, parts)
-    if indices:
-        return _core.gather(view, indices, axis)
-    if view.shape or any(part is Ellipsis for part in parts):
-        return view
-    return _core.concatenate([view.reshape((1,))], 0).reshape(())  # one element is a value, so that swaps work
+    found = x.read(tuple(parts))
+    return _core.gather(*resolve(x, parts)) if found is None else found
 
 
 def write(x: _core.Array, parts: list[Any], value: "_core.Operand") -> None:
-    is_single = not isinstance(value, _core.Array) or not value.shape
+    is_single = not isinstance(value, _core.Array) or not value.ndim
     if is_single and len(parts) == 1 and getattr(parts[0], "type", None) == BOOL and parts[0].shape == x.shape:
-        x.assign(_core.where(parts[0], _as_array(value, x), x))
+        x.absorb(_core.where(parts[0], _as_array(value, x), x))
         return
-    view, indices, axis = _resolve(x, parts)
-    while (
-        isinstance(value, _core.Array)
-        and len(value.shape) > (0 if indices else len(view.shape))
-        and value.shape[0] == 1
-    ):
-        value = value.at(0, 0)
+    view, indices, axis = resolve(x, parts)
     if indices:
-        _core.scatter(view, indices, _as_array(value, x), axis)
+        _core.scatter(view, indices, _as_array(trimmed(value, 0), x), axis)
     else:
-        view.assign(value)
+        view.assign(trimmed(value, view.ndim))
+
+
+def trimmed(value: "_core.Operand", rank: int) -> "_core.Operand":
+    """An assigned value may have extra leading axes of size 1."""
+    while isinstance(value, _core.Array) and value.ndim > rank and value.shape[0] == 1:
+        value = value.at(0, 0)
+    return value
 
 
 def _as_array(value: "_core.Operand", like: _core.Array) -> _core.Array:

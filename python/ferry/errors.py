@@ -7,7 +7,7 @@ from typing import Any
 
 
 class Error(RuntimeError):
-    pass
+    """The base of Ferry's exceptions."""
 
 
 class BuildError(Error):
@@ -43,6 +43,10 @@ class OutOfMemoryError(Error, MemoryError):
 
 class KernelError(Error):
     """Translated code failed as it ran. What it may write is unspecified."""
+
+
+class DownloadWarning(UserWarning):
+    """One of NumPy's functions worked on a copy of a Ferry array in the host's memory. Each warns once."""
 
 
 _raised: dict[str, type[Exception]] = {}

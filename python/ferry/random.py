@@ -1,50 +1,71 @@
-"""Random arrays from Philox: the same stream on every device, and the same as C++'s."""
+"""Random arrays from Philox, with the names and the parameters of numpy.random.
 
-import math
-import secrets
+A seed gives the same numbers on every device, up to rounding. They are not the numbers that NumPy gives for it.
+"""
+
+import operator
+import os
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ferry import _core, _devices
 from ferry._array import Array
-from ferry._creation import Shape, as_shape
 from ferry._devices import DeviceLike
-from ferry.errors import ArgumentError
+from ferry._generator import Generator, Size
+from ferry._philox import philox
 
-__all__ = ["philox"]
+__all__ = [
+    "Generator", "beta", "binomial", "chisquare", "choice", "default_rng", "exponential", "gamma", "lognormal",
+    "multivariate_normal", "normal", "permutation", "philox", "poisson", "rand", "randint", "randn", "random",
+    "random_sample", "seed", "shuffle", "standard_exponential", "standard_normal", "uniform",
+]  # fmt: skip
 
 
-class philox:
-    """One of 2^64 streams for each seed. Without a seed, the system gives one."""
+def default_rng(seed: Any = None, *, device: DeviceLike = None) -> Generator:
+    """A generator whose arrays are on that device. The seed may also be several integers, or a `philox`."""
+    if isinstance(seed, Generator):
+        return seed
+    if isinstance(seed, philox):
+        return Generator(seed, device)
+    if seed is None or (isinstance(seed, int | np.integer) and seed < 2**64):
+        return Generator(philox(None if seed is None else operator.index(seed)), device)
+    mixed = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
+    return Generator(philox(*mixed.generate_state(2, np.uint64).tolist()), device)
 
-    def __init__(self, seed: int | None = None, stream: int = 0) -> None:
-        seed = secrets.randbits(64) if seed is None else seed
-        if not (0 <= seed < 2**64 and 0 <= stream < 2**64):
-            raise ArgumentError(f"philox: {seed} and {stream} are not both from 0 to 2^64 - 1; give two that are")
-        self._stream = _core.Philox(seed, stream)
 
-    def _draw(self, is_normal: bool, shape: Shape, dtype: DTypeLike, device: DeviceLike) -> Array:
-        sizes = as_shape(shape)
-        if np.dtype(dtype) not in (np.float32, np.float64) or min(sizes, default=0) < 0:
-            raise ArgumentError(f"philox draws float32 or float64, in sizes of zero or more; not {dtype} in {shape}")
-        count, is_double = math.prod(sizes), np.dtype(dtype) == np.float64
-        return Array(self._stream.draw(is_normal, is_double, count, _devices.device(device)).reshape(sizes))
+_shared = default_rng()
+_is_seeded = False
 
-    def uniform(
-        self, shape: Shape, *, low: float = 0, high: float = 1, dtype: DTypeLike = np.float64, device: DeviceLike = None
-    ) -> Array:
-        drawn = self._draw(False, shape, dtype, device)
-        return drawn if (low, high) == (0, 1) else drawn * (high - low) + low
 
-    def normal(
-        self,
-        shape: Shape,
-        *,
-        mean: float = 0,
-        deviation: float = 1,
-        dtype: DTypeLike = np.float64,
-        device: DeviceLike = None,
-    ) -> Array:
-        drawn = self._draw(True, shape, dtype, device)
-        return drawn if (mean, deviation) == (0, 1) else drawn * deviation + mean
+def seed(seed: Any = None) -> None:
+    """Starts this module's functions anew, from the seed or else from the system's."""
+    global _is_seeded
+    _shared._stream, _is_seeded = default_rng(seed)._stream, seed is not None
+
+
+# Workers that were given no seed should not all draw the same numbers.
+os.register_at_fork(after_in_child=lambda: None if _is_seeded else seed())
+
+
+def rand(*shape: int) -> Array:
+    """Uniform in [0, 1), with the sizes given one by one."""
+    return _shared.random(shape)
+
+
+def randn(*shape: int) -> Array:
+    """Standard normal, with the sizes given one by one."""
+    return _shared.standard_normal(shape)
+
+
+def randint(low: int, high: int | None = None, size: Size = None, dtype: DTypeLike = np.int64) -> Array:
+    """Integers in [low, high), or in [0, low) with one bound."""
+    return _shared.integers(low, high, size, dtype)
+
+
+random = random_sample = _shared.random
+standard_normal, standard_exponential = _shared.standard_normal, _shared.standard_exponential
+uniform, normal, lognormal, exponential = _shared.uniform, _shared.normal, _shared.lognormal, _shared.exponential
+gamma, chisquare, beta, binomial = _shared.gamma, _shared.chisquare, _shared.beta, _shared.binomial
+poisson, multivariate_normal = _shared.poisson, _shared.multivariate_normal
+permutation, shuffle, choice = _shared.permutation, _shared.shuffle, _shared.choice

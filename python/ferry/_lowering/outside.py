@@ -30,6 +30,7 @@ from ferry._lowering.values import (
     View,
 )
 from ferry._lowering.wholes import ONE, ZERO, Facts, Whole
+from ferry._views import Part
 
 # A call's captured values, or None if the call needs another translation.
 Reader: TypeAlias = Callable[[tuple[Any, ...]], list[Any] | None]
@@ -227,6 +228,8 @@ class Outside:
         return Known(value, found)
 
     def _array(self, found: Found) -> Value:
+        if isinstance(found.value, Part):
+            found = self.step(found, "{1}(call, {0})", _captures.part_for_call)
         value = found.value
         if isinstance(value, np.ndarray | np.void) and value.dtype.names:
             self.expect(found, "{0}.dtype == {1} and {0}.ndim == {2}", value.dtype, value.ndim)

@@ -12,6 +12,7 @@ import numpy as np
 from ferry._lowering.code import Code
 from ferry._lowering.values import Kind, Known, Refusal, Scalar, Sequence, Value, is_none
 from ferry._lowering.wholes import Whole
+from ferry._ufunc import ufunc
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,8 +57,8 @@ def name_of(function: Any) -> str:
         return known
     name, module = getattr(function, "__name__", type(function).__name__), getattr(function, "__module__", None) or ""
     owner = getattr(function, "__self__", None)
-    if isinstance(owner, np.ufunc):
-        return f"numpy.{owner.__name__}.{name}"
+    if isinstance(owner, np.ufunc | ufunc):
+        return f"{name_of(owner)}.{name}" if isinstance(owner, ufunc) else f"numpy.{owner.__name__}.{name}"
     if isinstance(owner, random.Random):
         return f"random.{name}" if getattr(random, name, None) == function else f"Random.{name}"
     if isinstance(owner, np.random.RandomState):
