@@ -142,7 +142,8 @@ def test_work_along_axes(backend):
 )
 def test_the_standards_other_functions(backend, expression):
     a = sample((3, 4))
-    expect_same(eval(expression, vars(ferry) | {"a": ferry.asarray(a)}), eval(expression, vars(np) | {"a": a}))
+    x = ferry.asarray(a)  # first, since this loads the names
+    expect_same(eval(expression, vars(ferry) | {"a": x}), eval(expression, vars(np) | {"a": a}))
 
 
 def test_chains_fuse(backend):
@@ -203,17 +204,19 @@ def test_bad_input_changes_nothing(backend):
     assert x.tolist() == [0, 1, 2]
 
 
-def test_numpy_arrays_meet_ferry_arrays():
+def test_numpy_arrays_meet_ferry_arrays(monkeypatch):
+    monkeypatch.setattr(ferry._numpy_functions, "_warned", set())
     whole, values = np.zeros(4), np.arange(2.0)
     x, part = ferry.asarray(values), whole[1:3]
-    part += x
+    with pytest.warns(ferry.DownloadWarning, match="numpy.add.*writes to a NumPy array"):
+        part += x
     assert whole.tolist() == [0, 0, 1, 0]
     for got, wanted in [(part - x * 3, part - values * 3), (np.float64(0.5) < x, values > 0.5)]:
         assert isinstance(got, ferry.Array)
         expect_same(got, wanted)
     expect_same(np.hypot(x, part), np.hypot(values, part))
-    with pytest.raises(ferry.ArgumentError, match="cannot write"):
-        np.add(part, 1, out=x)
+    assert np.add(part, 1, out=x) is x
+    expect_same(x, part + 1)
 
 
 def test_folds_are_methods_too():

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import ferry
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::ferry.DownloadWarning")
 INPUTS = {
     "g": np.arange(6.0).reshape(2, 3),
     "s": np.float32([0.1, 2, 3]),
@@ -42,6 +42,7 @@ def outcome(xp, program):
         "v = np.reshape(g.T, -1, order='F'), np.unstack(g)[1], np.flip(g), np.squeeze(g[:1]); g += 1; *v",
         "np.reshape(g.T, -1)[0] = 9; np.ravel(g[:, 0])[0] = 9; np.ravel(g[:0]), np.unstack(s), np.diag(g)",
         "np.fill_diagonal(g, 9); np.copyto(s, g[0], casting='same_kind'); np.put(u, [0], [3]); np.median(g)",
+        "np.cumsum(s, out=s); np.einsum('ij->ji', g)[0] = 5; np.real(g)[1, 1] = 6; g",
         "a = g.T.copy(), xp.sort(g, axis=0), xp.zeros_like(g.T).T; for x in a: x.reshape(-1)[0] = 9; *a",
         # Scalars, and arrays with no axes
         "a = [g.min(), g[0, 1], s @ s, -g.sum(), copy.copy(s[0]), u[1].astype(int)]; for b in a: b += 1; *a",
@@ -84,10 +85,9 @@ def test_what_numpy_refuses_is_refused(statement):
         outcome(ferry, f"{statement}; g")
 
 
-@pytest.mark.parametrize("statement", ["np.cumsum(s, out=s)", "np.einsum('ij->ji', g)[0] = 5", "np.real(g)[0] = 5"])
-def test_a_write_that_cannot_arrive_raises(statement):
+def test_a_write_that_cannot_arrive_raises():
     with pytest.raises(ValueError, match="read-only"):
-        outcome(ferry, f"{statement}; g")
+        outcome(ferry, "np.real_if_close(g)[0] = 5; g")
 
 
 def test_masks_are_kept_or_refused():

@@ -32,8 +32,8 @@ from ferry.errors import (
 
 __all__ = [
     "ArgumentError", "Array", "BuildError", "Device", "DeviceError", "DownloadWarning", "Error", "Guards", "Kernel",
-    "KernelError", "OutOfMemoryError", "OutOfRangeError", "Program", "TranslationError", "__all__", "analyze",
-    "atomic_add", "atomic_and", "atomic_compare_exchange", "atomic_exchange", "atomic_max", "atomic_min", "atomic_or",
-    "atomic_sub", "atomic_xor", "device", "device_scope", "devices", "grid", "guards", "jit", "local_memory",
-    "parallel_for", "parallel_reduce", "prange", "resident", "set_guards", "stats", "synchronize",
+    "KernelError", "OutOfMemoryError", "OutOfRangeError", "Program", "TranslationError", "analyze", "atomic_add",
+    "atomic_and", "atomic_compare_exchange", "atomic_exchange", "atomic_max", "atomic_min", "atomic_or", "atomic_sub",
+    "atomic_xor", "device", "device_scope", "devices", "grid", "guards", "jit", "local_memory", "parallel_for",
+    "parallel_reduce", "prange", "resident", "set_guards", "stats", "synchronize",
 ]  # fmt: skip
