@@ -24,11 +24,12 @@ class Form(enum.IntEnum):
     CONSTANT = 1
     BUILTIN = 2
     FUNCTION = 3
-    CAPTURED = 4
-    TUPLE = 5
-    DICT = 6
-    VERBATIM = 7
-    UNUSABLE = 8
+    OVERLOADED = 4
+    CAPTURED = 5
+    TUPLE = 6
+    DICT = 7
+    VERBATIM = 8
+    UNUSABLE = 9
 
 
 Meaning: TypeAlias = tuple[Form, object]
