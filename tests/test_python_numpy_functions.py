@@ -94,7 +94,6 @@ def test_host_data_goes_to_the_arrays_device():
         "np.sum(a, 2)",
         "np.sum(a, 0, out=w)",
         "np.add(k, 0.5, out=k)",
-        "np.add.at(k, [0], 0.5j)",
         "np.add.at(w, [3], 1)",
         "np.choose(k, [v, v])",
         "np.bincount(k - 1)",

@@ -33,8 +33,8 @@ void assign(array& to, nb::handle value) {
   released([&] { to.assign(given.get()); });
 }
 
-/// Assigns a result that the caller has no more use for, which then names `to`. If the result stayed alive, the elements
-/// that it reads would be copied before they are overwritten.
+/// Assigns a result that the caller has no more use for, which then names `to`. If the result stayed alive, the
+/// elements that it reads would be copied before they are overwritten.
 void absorb(array& to, array& result) { to.assign(std::exchange(result, to.alias())); }
 
 nb::object shape_as_tuple(const array& x) {

@@ -43,7 +43,7 @@ struct scope {
 };
 
 void bind_devices(nb::module_& core) {
-  nb::class_<device>(core, "Device")
+  nb::class_<device>(core, "Device", "Where arrays lie and kernels run. `ferry.device` selects one.")
       .def(nb::init<>(), without_gil())
       .def(nb::init<std::string_view>(), without_gil())
       .def_prop_ro("id", &device::id)

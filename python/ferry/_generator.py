@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 import ferry
+from ferry import _draws
 from ferry._arguments import Out, Shape, as_shape, delivered
 from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, first_array_in
 from ferry._devices import DeviceLike
@@ -19,23 +20,6 @@ Size = Shape | None
 def _require(function: str, holds: Any, problem: str) -> None:
     if not (holds if isinstance(holds, bool) else holds.all()):
         raise ArgumentError(f"{function}: {problem}")
-
-
-# These draws take an open number of tries, so they are loops over the distributions that compiled code has.
-def _gamma(i: int, source: Any, out: Any, shape: Any) -> None:
-    out[i] = source.gamma(shape[i]) if shape[i] > 0 else 0.0
-
-
-def _beta(i: int, source: Any, out: Any, a: Any, b: Any) -> None:
-    out[i] = source.beta(a[i], b[i])
-
-
-def _binomial(i: int, source: Any, out: Any, n: Any, p: Any) -> None:
-    out[i] = source.binomial(n[i], p[i])
-
-
-def _poisson(i: int, source: Any, out: Any, lam: Any) -> None:
-    out[i] = source.poisson(lam[i])
 
 
 class Generator:
@@ -105,7 +89,7 @@ class Generator:
         """Gamma, with the mean `shape * scale`."""
         sizes, home, shape, scale = self._prepared(size, shape, scale)
         _require("gamma", (shape >= 0) & (scale >= 0), "a shape or a scale is negative; give zero or more")
-        return self._looped(_gamma, float, sizes, home, shape * 1.0) * scale  # type: ignore[no-any-return]
+        return self._looped(_draws.gamma, float, sizes, home, shape * 1.0) * scale  # type: ignore[no-any-return]
 
     def chisquare(self, df: Any, size: Size = None) -> Array:
         """Chi-square, with `df` degrees of freedom."""
@@ -117,19 +101,19 @@ class Generator:
         """Beta, with the mean a / (a + b)."""
         shape, home, a, b = self._prepared(size, a, b)
         _require("beta", (a > 0) & (b > 0), "a parameter is not positive; give more than zero")
-        return self._looped(_beta, float, shape, home, a * 1.0, b * 1.0)
+        return self._looped(_draws.beta, float, shape, home, a * 1.0, b * 1.0)
 
     def binomial(self, n: Any, p: Any, size: Size = None) -> Array:
         """The successes in n trials, each with the probability p."""
         shape, home, n, p = self._prepared(size, n, p)
         _require("binomial", (n >= 0) & (p >= 0) & (p <= 1), "it needs n >= 0, and p from 0 to 1; give those")
-        return self._looped(_binomial, np.int64, shape, home, as_array(n, home).astype(np.int64), p * 1.0)
+        return self._looped(_draws.binomial, np.int64, shape, home, as_array(n, home).astype(np.int64), p * 1.0)
 
     def poisson(self, lam: Any = 1.0, size: Size = None) -> Array:
         """Poisson, with the mean `lam`."""
         shape, home, lam = self._prepared(size, lam)
         _require("poisson", (lam >= 0) & (lam < 2.0**62), "a mean is negative or too large; give one from 0 to 2^62")
-        return self._looped(_poisson, np.int64, shape, home, lam * 1.0)
+        return self._looped(_draws.poisson, np.int64, shape, home, lam * 1.0)
 
     def multivariate_normal(self, mean: ArrayLike, cov: ArrayLike, size: Size = None) -> Array:
         """Normal vectors with that mean and covariance, along a last axis after those of `size`."""

@@ -82,7 +82,7 @@ def histogramdd(
     is_matrix = getattr(sample, "ndim", 0) == 2
     points = as_array(sample).T if is_matrix else as_array(sample)
     points = points[None] if points.ndim == 1 else points
-    all_bins = bins if np.iterable(bins) else [bins] * len(points)
+    all_bins = list(bins) if np.iterable(bins) else [bins] * len(points)
     ranges = [None] * len(points) if range is None else range
     if points.ndim != 2 or not len(points) == len(all_bins) == len(ranges):
         raise ArgumentError(f"histogramdd: the points have {len(points)} coordinates; give bins and a range for each")
@@ -110,7 +110,7 @@ def histogram2d(
     weights: "ArrayLike | None" = None,
 ) -> tuple[Array, Array, Array]:
     """The counts of the points (x, y), and the edges along each axis."""
-    are_shared_edges = np.iterable(bins) and len(bins) > 2
+    are_shared_edges = hasattr(bins, "__len__") and getattr(bins, "ndim", 1) and len(bins) > 2
     counts, edges = histogramdd(as_arrays(x, y), [bins, bins] if are_shared_edges else bins, range, density, weights)
     return counts, edges[0], edges[1]
 

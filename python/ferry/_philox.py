@@ -56,7 +56,7 @@ class philox:
     ) -> Array:
         """Integers in [low, high), each equally likely."""
         kind, low, high = np.dtype(dtype), operator.index(low), operator.index(high)
-        least, most = (np.iinfo(kind).min, np.iinfo(kind).max) if kind.kind in "iu" else (0, 1)
+        least, most = (np.iinfo(kind.name).min, np.iinfo(kind.name).max) if kind.kind in "iu" else (0, 1)
         if kind.kind not in "biu" or not least <= low < high <= most + 1:
             raise ArgumentError(f"integers: [{low}, {high}) is empty, or no range of {kind} integers; give one that is")
         home = _devices.device(device)

@@ -178,7 +178,7 @@ def isclose(a: ArrayLike, b: ArrayLike, rtol: Any = 1e-5, atol: Any = 1e-8, equa
     if type(a) in PLAIN_NUMBERS:
         x = x.astype(result_type(y, a, 1.0))
     y = y.astype(result_type(x, b, 1.0) if type(b) in PLAIN_NUMBERS else result_type(y, 1.0))
-    close = ((abs(x - y) <= abs(y) * rtol + atol) & isfinite(y)) | (x == y)
+    close: Array = ((abs(x - y) <= abs(y) * rtol + atol) & isfinite(y)) | (x == y)
     return close | (isnan(x) & isnan(y)) if equal_nan else close
 
 

@@ -84,6 +84,8 @@ def _for_core(value: Any) -> object:
 
 
 class Kernel:
+    """One kernel of a `Program`. Call it with its size or its `grid`, and then its arguments."""
+
     def __init__(self, source: _core.KernelSource, name: str) -> None:
         self._kernel = _core.Kernel(source, name)
         self.name = name

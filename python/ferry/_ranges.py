@@ -238,7 +238,7 @@ def ix_(*args: ArrayLike) -> tuple[Array, ...]:
 def line_of(part: slice) -> Array:
     """What a slice stands for in `mgrid` and `r_`. An imaginary step is a count, which includes the stop."""
     if isinstance(part.step, complex | np.complexfloating):
-        line: Array = linspace(part.start or 0, part.stop, int(abs(part.step)))
+        line: Array = linspace(part.start or 0, part.stop, int(abs(complex(part.step))))
         return line
     return arange(part.start or 0, part.stop, part.step)
 

@@ -37,7 +37,7 @@ def resolve(x: _core.Array, parts: list[Any]) -> tuple[_core.Array, list[_core.A
             axis += spare if part is Ellipsis else 1
             continue
         # A mask with no axes chooses from a new one.
-        spanned = [slice(None)] * _axes_used(part) or [None]
+        spanned: list[Any] = [slice(None)] * _axes_used(part) or [None]
         chosen[axis] = part if isinstance(part, _core.Array) else _core.full((), part, INT64, x.device)
         positions.append(position)
         basic += spanned

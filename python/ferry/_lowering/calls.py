@@ -17,7 +17,7 @@ from ferry._lowering.code import Code, Scope
 from ferry._lowering.frames import Frame, settled
 from ferry._lowering.liveness import Liveness, assigned_in, own_nodes
 from ferry._lowering.outside import constant, is_known_by_name, own_method, require_plain_container
-from ferry._lowering.registry import DEFINITIONS, LOWERINGS, name_of
+from ferry._lowering.registry import DEFINITIONS, LOWERINGS, as_numpys, name_of
 from ferry._lowering.values import (
     NONE,
     Array,
@@ -39,6 +39,7 @@ from ferry._lowering.values import (
 from ferry._lowering.wholes import ONE
 from ferry._translation import trees
 from ferry._translation.trees import FunctionNode
+from ferry._ufunc import ufunc
 
 Keywords = dict[str, Value]
 
@@ -278,6 +279,7 @@ def _construct(code: Code, kind: Known, given: list[Value], keywords: Keywords) 
 
 
 def _builtin(code: Code, name: str, function: Any, given: list[Value], keywords: Keywords) -> Value:
+    function = as_numpys(function)
     owner = getattr(function, "__self__", None)
     if isinstance(owner, np.ufunc) and function.__name__ == "outer":
         name, given = "ufunc.outer", [Known(owner), *given]
@@ -290,7 +292,9 @@ def _builtin(code: Code, name: str, function: Any, given: list[Value], keywords:
         return inline(code, definition, bound)
     lowering = LOWERINGS.get(name)
     is_number_type = isinstance(function, type) and issubclass(function, np.number | np.bool_)
-    if lowering is None and (is_number_type or (isinstance(function, np.ufunc) and function.signature is None)):
+    if lowering is None and (
+        is_number_type or (isinstance(function, np.ufunc | ufunc) and getattr(function, "signature", None) is None)
+    ):
         lowering = functools.partial(operators.ufunc, name, getattr(function, "nin", 1))
     if lowering is None and name.startswith("math."):
         return Scalar(nodes.call(name, *map(node_of, given)))

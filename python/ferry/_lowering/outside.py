@@ -316,4 +316,5 @@ class Outside:
 
 def is_known_by_name(value: object) -> bool:
     """Whether it is a function or a class that the lowering knows by its name, and not by its source."""
-    return str(getattr(value, "__module__", "")).partition(".")[0] in _LIBRARIES
+    module = str(getattr(value, "__module__", ""))
+    return module.partition(".")[0] in _LIBRARIES and module != "ferry._draws"

@@ -51,14 +51,24 @@ def _names_by_identity() -> dict[int, str]:
     }
 
 
+def as_numpys(function: Any) -> Any:
+    """One of Ferry's ufuncs, or a method of one, is compiled as NumPy's of that name."""
+    if isinstance(owner := getattr(function, "__self__", None), ufunc):
+        return getattr(as_numpys(owner), function.__name__, function)
+    return getattr(np, function.__name__, function) if isinstance(function, ufunc) else function
+
+
 def name_of(function: Any) -> str:
     """As its users call it."""
+    function = as_numpys(function)
     if known := _names_by_identity().get(id(function)):
         return known
     name, module = getattr(function, "__name__", type(function).__name__), getattr(function, "__module__", None) or ""
     owner = getattr(function, "__self__", None)
-    if isinstance(owner, np.ufunc | ufunc):
-        return f"{name_of(owner)}.{name}" if isinstance(owner, ufunc) else f"numpy.{owner.__name__}.{name}"
+    if isinstance(owner, np.ufunc):
+        return f"numpy.{owner.__name__}.{name}"
+    if isinstance(function, ufunc) and not hasattr(np, name):
+        return f"numpy.{name}"
     if isinstance(owner, random.Random):
         return f"random.{name}" if getattr(random, name, None) == function else f"Random.{name}"
     if isinstance(owner, np.random.RandomState):
