@@ -100,18 +100,22 @@ array search_sorted(operand sorted, operand values, bool from_right) {
   fusion kernel(table->device(), wanted->shape, {wanted.get()}, {result->places});
   kernel.begin_each(result->places);
   const symbol value = kernel.read(*wanted).real;
-  const auto precedes = [](symbol a, symbol b) { return a < b || (is_nan(b) && !is_nan(a)); };
+  const auto precedes = [](symbol a, symbol b) { return (!(a >= b)) & (!is_nan(a)); };
   const symbol low = mutable_copy(literal(0, dtype::int64));
-  const symbol high = parameter(table->size());
-  repeat_while([&] { return low < high; },
+  const auto goes_after = [&](symbol index) {
+    const symbol place = index * parameter(table->places.strides[0]) + parameter(table->places.offset);
+    const symbol met = as(type, load(table->memory->get(), table->type, place).real);
+    return as(dtype::int64, from_right ? !precedes(value, met) : precedes(met, value));
+  };
+  // Every value takes as many steps, and no step branches on the data.
+  const symbol length = mutable_copy(parameter(table->size()));
+  repeat_while([&] { return length > 1; },
                [&] {
-                 const symbol middle = (low + high) >> 1;
-                 const symbol place = middle * parameter(table->places.strides[0]) + parameter(table->places.offset);
-                 const symbol met = as(type, load(table->memory->get(), table->type, place).real);
-                 const symbol goes_after = from_right ? !precedes(value, met) : precedes(met, value);
-                 set(low, choose(goes_after, middle + 1, low));
-                 set(high, choose(goes_after, high, middle));
+                 const symbol half = length >> 1;
+                 set(low, low + (half & -goes_after(low + half - 1)));
+                 set(length, length - half);
                });
+  set(low, low + goes_after(low));
   kernel.write(*result, low);
   kernel.launch_each();
   return to_array(result);

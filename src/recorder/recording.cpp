@@ -319,6 +319,11 @@ void add(const memory_range& to, term index, term value) {
                  value.number);
 }
 
+term load_atomically(const memory_range& from, dtype type, term index) {
+  return define(type, "FERRY_ATOMIC_LOAD({}, &FERRY_AT({}, {}, t{} * {}, 0))", atomic_kind(type), memory_type(type),
+                buffer_for(from, tape_action::update, index, size_of(type)), index.number, size_of(type));
+}
+
 term compare_exchange(const memory_range& to, term index, term expected, term value) {
   const std::size_t size = size_of(value.type);
   return define(value.type, "ferry_atomic_cmpxchg_{}(&FERRY_AT({}, {}, t{} * {}, 0), t{}, t{})",

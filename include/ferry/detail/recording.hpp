@@ -82,7 +82,8 @@ void store(const memory_range& to, term index, term value);
 void add_one(const memory_range& to, term index);
 /// Atomically, to an integer or a real of 32 or 64 bits.
 void add(const memory_range& to, term index, term value);
-/// Atomically, on a uint32 or a uint64. It gives what was there.
+/// Atomically, on a uint32 or a uint64. Both give what was there.
+term load_atomically(const memory_range& from, dtype type, term index);
 term compare_exchange(const memory_range& to, term index, term expected, term value);
 
 /// Only to what `compute` gave.

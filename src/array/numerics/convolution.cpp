@@ -23,54 +23,98 @@ output_span span_for(convolution_part part, std::int64_t length, std::int64_t ta
   refuse("convolve", "there is no part {}; give one of convolution_part", static_cast<int>(part));
 }
 
-/// Each work-item sums one result, in a loop for each axis that has several taps. The loops' ends leave out the
-/// padding, so their bodies test nothing.
+/// Sums each result in a loop for each axis that has several taps. The loops' ends leave out the padding, so their
+/// bodies test nothing. A work-item has one result; on a CPU it has a block of neighbours, which share vector
+/// registers.
 class convolver {
  public:
-  convolver(const node& x, const node& taps) : x_(x), taps_(taps) {}
-
-  void run(const node& result, const shape& firsts) {
-    const std::vector<std::int64_t> none(x_.shape.size());
-    layout lines{result.shape, x_.places.strides, x_.places.offset};
-    std::vector<layout> positions;
-    for (const int axis : all_axes(x_.shape)) {
-      if (taps_.shape[axis] == 1) continue;
-      axes_.push_back(axis);
-      lines.strides[axis] = 0;
-      positions.emplace_back(result.shape, none, firsts[axis]).strides[axis] = 1;
+  /// The result is row-major, and starts at `firsts` in the full convolution.
+  convolver(const node& x, const node& taps, const node& result, shape firsts)
+      : x_(x), taps_(taps), result_(result), firsts_(std::move(firsts)) {
+    constexpr std::int64_t block = 8;
+    const bool is_long = !x.shape.empty() && x.shape.back() >= taps.shape.back() + 2 * block;
+    if (is_long && x.places.strides.back() == 1 && !x.device().is_gpu()) block_ = block;
+    for (const int axis : all_axes(x.shape)) {
+      if (taps.shape[axis] > 1 || (block_ > 1 && axis + 1 == std::ssize(x.shape))) axes_.push_back(axis);
     }
-    std::vector<layout> used = positions;
-    used.insert(used.end(), {lines, result.places});
-    fusion kernel(result.device(), result.shape, {}, std::move(used));
-    kernel.begin_each(result.places);
-    for (const layout& each : positions) positions_.push_back(kernel.place_in(each));
-    kernel.write(result, sum_from(0, kernel.place_in(lines), parameter(taps_.places.offset), result.type));
+  }
+
+  void run() {
+    layout items = result_.places;
+    if (block_ > 1) {
+      items.shape.back() = (items.shape.back() + block_ - 1) / block_;
+      items.strides.back() = block_;
+    }
+    layout lines{items.shape, x_.places.strides, x_.places.offset};
+    std::vector<layout> used;
+    for (const int axis : axes_) {
+      lines.strides[axis] = 0;
+      used.emplace_back(items.shape, shape(items.shape.size()), firsts_[axis]).strides[axis] =
+          axis == axes_.back() ? block_ : 1;
+    }
+    used.insert(used.end(), {lines, items});
+    fusion kernel(result_.device(), items.shape, {}, used);
+    kernel.begin_each(items);
+    for (std::size_t k = 0; k < axes_.size(); ++k) positions_.push_back(kernel.place_in(used[k]));
+    line_ = kernel.place_in(lines);
+    const symbol place = kernel.place_in(items);
+    block_ > 1 ? write_block(place) : write_sums(place, 1);
     kernel.launch_each();
   }
 
  private:
-  element sum_from(std::size_t level, symbol in_x, symbol in_taps, dtype type) const {
+  /// Near an end, the results of a block have different taps, and so go one by one.
+  void write_block(symbol place) {
+    const symbol first = positions_.back();
+    const symbol left = parameter(firsts_.back() + result_.shape.back()) - first;
+    const symbol size = literal(static_cast<double>(block_), dtype::int64);
+    const symbol is_inside =
+        first >= parameter(taps_.shape.back() - 1) && first + size <= parameter(x_.shape.back()) && left >= size;
+    when(is_inside, [&] { write_sums(place, block_); });
+    when(!is_inside, [&] {
+      for_range(literal(0, dtype::int64), compute(operation::minimum, left, size), [&](symbol k) {
+        positions_.back() = first + k;
+        write_sums(place + k, 1);
+      });
+    });
+  }
+
+  void write_sums(symbol place, std::int64_t count) const {
+    const element zero = as(result_.type, element(literal(0, dtype::int32)));
+    std::vector<element> sums;
+    sums.reserve(count);
+    while (std::ssize(sums) < count) sums.push_back(mutable_element(zero));
+    add_terms(sums, 0, line_, parameter(taps_.places.offset));
+    for (std::size_t k = 0; k < sums.size(); ++k) store(result_.memory->get(), place + static_cast<double>(k), sums[k]);
+  }
+
+  void add_terms(const std::vector<element>& sums, std::size_t level, symbol in_x, symbol in_taps) const {
     if (level == axes_.size()) {
-      const element value = load(x_.memory->get(), x_.type, in_x);
-      return compute(operation::multiply, value, load(taps_.memory->get(), taps_.type, in_taps));
+      const element tap = load(taps_.memory->get(), taps_.type, in_taps);
+      for (std::size_t k = 0; k < sums.size(); ++k) {
+        const element value = load(x_.memory->get(), x_.type, in_x + static_cast<double>(k));
+        set_element(sums[k], compute(operation::add, sums[k], compute(operation::multiply, value, tap)));
+      }
+      return;
     }
     const int axis = axes_[level];
     const symbol position = positions_[level];
-    const element sum = mutable_element(parameter(scalar(0).to(type)));
-    const symbol first =
-        compute(operation::maximum, position - parameter(taps_.shape[axis] - 1), literal(0, dtype::int64));
-    for_range(first, compute(operation::minimum, position + 1, parameter(x_.shape[axis])), [&](symbol k) {
-      const symbol next_in_x = in_x + times_stride(k, x_.places.strides[axis]);
-      const symbol next_in_taps = in_taps + times_stride(position - k, taps_.places.strides[axis]);
-      set_element(sum, compute(operation::add, sum, sum_from(level + 1, next_in_x, next_in_taps, type)));
-    });
-    return sum;
+    const symbol first = position - parameter(taps_.shape[axis] - 1);
+    for_range(compute(operation::maximum, first, literal(0, dtype::int64)),
+              compute(operation::minimum, position + 1, parameter(x_.shape[axis])), [&](symbol k) {
+                const symbol next_in_x = in_x + times_stride(k, x_.places.strides[axis]);
+                add_terms(sums, level + 1, next_in_x, in_taps + times_stride(position - k, taps_.places.strides[axis]));
+              });
   }
 
   const node& x_;
   const node& taps_;
-  std::vector<int> axes_;
+  const node& result_;
+  shape firsts_;
+  std::int64_t block_ = 1;
+  std::vector<int> axes_;          ///< that have a loop
   std::vector<symbol> positions_;  ///< in the full convolution, along each of those axes
+  symbol line_;                    ///< the place in x, along the other axes
 };
 
 array reversed_throughout(const array& x) {
@@ -106,6 +150,7 @@ array convolve(operand x, operand taps, convolution_part part) {
   const array values = as_factor(std::move(x));
   const array weights = with_rank(as_factor(std::move(taps)), values.rank());
   check_same_device("convolve", values, weights);
+  if (is_column_major(values.layout())) return convolve(values.transpose(), weights.transpose(), part).transpose();
   shape firsts;
   shape sizes;
   for (const int axis : all_axes(values.shape())) {
@@ -121,9 +166,8 @@ array convolve(operand x, operand taps, convolution_part part) {
     return convolve_by_windows(values, weights, sizes);
   const node_ptr source = stored(operand(values).take());
   const node_ptr factors = stored(operand(weights).take());
-  const node_ptr result =
-      fresh_node(type, source->is_column_major ? column_major(sizes) : row_major(sizes), values.device());
-  convolver(*source, *factors).run(*result, firsts);
+  const node_ptr result = fresh_node(type, row_major(sizes), values.device());
+  convolver(*source, *factors, *result, std::move(firsts)).run();
   return to_array(result);
 }
 

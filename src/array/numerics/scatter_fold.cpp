@@ -92,7 +92,7 @@ class scattering {
   void swap_atomically(symbol place, symbol value) const {
     const dtype word = size_of(value.type()) == 8 ? dtype::uint64 : dtype::uint32;
     const auto seen_as = [](dtype type, symbol x) -> symbol { return record::compute("reinterpret", type, {x.code}); };
-    const symbol expected = mutable_copy(load(memory(), word, place).real);
+    const symbol expected = mutable_copy(record::load_atomically(memory_of(memory()), word, place.code));
     const symbol goes_on = mutable_copy(literal(1, dtype::boolean));
     repeat_while([&] { return goes_on; },
                  [&] {
