@@ -5,6 +5,7 @@ from ferry._constants import *
 from ferry._creation import *
 from ferry._dtypes import *
 from ferry._elementwise import *
+from ferry._files import *
 from ferry._histograms import *
 from ferry._indexing import *
 from ferry._joining import *

@@ -88,7 +88,7 @@ def _on_copies(function: Function, name: str, reason: str, arguments: tuple[Any,
         if not isinstance(value, ferry.Array):
             return value
         host = np.asarray(value)
-        host.flags.writeable = is_written
+        host.flags.writeable = is_written and not value._is_scalar
         if is_written:
             outputs[id(host)] = host, value
         return host

@@ -7,7 +7,7 @@ import numpy as np
 
 from ferry import _core
 from ferry._arguments import Axes, axes_of, axis_of, choice_of
-from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, as_arrays, check_cast, operand_of
+from ferry._array import Array, ArrayLike, as_array, as_arrays, check_cast, operand_of
 from ferry._creation import empty_like
 from ferry._dtypes import result_type
 from ferry._elementwise import abs, conj, not_equal
@@ -158,5 +158,4 @@ def interp(
 def polyval(p: ArrayLike, x: ArrayLike) -> Array:
     """The polynomial with the coefficients p, from the highest power, at x."""
     coefficients, points = as_arrays(p, x)
-    at: Any = x if type(x) in PLAIN_NUMBERS else points._elements
-    return Array(_core.evaluate_polynomial(coefficients._elements, at), True)
+    return Array(_core.evaluate_polynomial(coefficients._elements, points._elements), True)
