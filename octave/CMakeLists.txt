@@ -31,6 +31,7 @@ target_precompile_headers(ferry_octave PRIVATE src/octave_api.hpp)
 set_source_files_properties(src/module.cpp PROPERTIES COMPILE_OPTIONS -std=c++17 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(ferry_octave PRIVATE ferry_private ferry_internal OpenCL::OpenCL ${CMAKE_DL_LIBS})
 target_link_options(ferry_octave PRIVATE LINKER:-z,nodelete)
+add_subdirectory(src/arrayfun)
 
 file(STRINGS ${OpenCL_INCLUDE_DIR}/CL/cl.h constants REGEX "^#define CL_[A-Za-z0-9_]+ +[-(0-9C]")
 list(TRANSFORM constants REPLACE "^#define ([A-Za-z0-9_]+).*" "{\"\\1\", static_cast<double>(\\1)},")
@@ -42,6 +43,7 @@ set(methods
   all any as_index atan2 complex cosd cummax cummin cumprod cumsum diff dot find findfirst findlast hypot logical max
   mean meansq meshgrid min mod ndgrid norm prod rem repmat sind sort std sum sumsq var)
 set(gathering_methods fprintf isequal isequaln mat2str num2str printf sprintf)
+list(APPEND methods arrayfun)
 foreach(class double single int8 int16 int32 int64 uint8 uint16 uint32 uint64)
   configure_file(templates/ocl_class.m.in ${package}/inst/ocl_${class}.m @ONLY)
   file(REMOVE_RECURSE ${package}/inst/@ocl_${class})  # a method that left the lists must not stay in the package

@@ -13,12 +13,12 @@ SOURCE = Path(__file__).resolve().parent.parent / "src"
 # Each stack is listed from the bottom up. A folder may include from itself and from those before it in its stack.
 STACKS = [
     "module support backends runtime/devices runtime/memory runtime/kernels runtime/dependences runtime/nests "
-    "runtime/call runtime/transfers runtime/launch recorder loops algorithms offload array mpi program cli",
+    "runtime/call runtime/transfers runtime/launch recorder loops algorithms offload array mpi program translated cli",
     "module compiler/ir compiler/stdlib compiler/flatten compiler/lower compiler/analysis compiler/emit "
     "compiler/schedule compiler plugin link",
     "module compiler frontend/clang frontend/translate frontend/opencl_c frontend/cpp frontend/llvm_ir frontend",
     "module support/os heap",
-    "transpile",
+    "transpile translated",
     "transpile/typed transpile/code transpile/c",
 ]
 LAYERS = {layer for stack in STACKS for layer in stack.split()}

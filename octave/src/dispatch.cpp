@@ -37,6 +37,7 @@ function_table install(octave::type_info& types) {
   for (const auto add :
        {add_constructors, add_context_functions, add_elementwise_functions, add_program_functions, add_reductions})
     add(all);
+  add_arrayfun(all);
   return all;
 }
 

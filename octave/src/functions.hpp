@@ -25,6 +25,7 @@ struct call {
 
 using function_table = std::map<std::string, std::function<octave_value_list(const call&)>>;
 
+void add_arrayfun(function_table& all);
 void add_constructors(function_table& all);
 void add_context_functions(function_table& all);
 void add_elementwise_functions(function_table& all);

@@ -1,12 +1,10 @@
 #include "captures.hpp"
 
-#include <cstring>
-
 #include <fmt/format.h>
 
 #include "array/strides.hpp"
 #include "definitions.hpp"
-#include "program/generated_loop.hpp"
+#include "translated/loop.hpp"
 
 namespace ferry::python {
 namespace {
@@ -18,9 +16,7 @@ void add_array(std::vector<std::uint64_t>& root, const capture& given) {
     root.insert(root.end(), {given.bytes().first, static_cast<std::uint64_t>(used.end - used.begin), 0,
                              static_cast<std::uint64_t>(-used.begin)});
   } else {
-    root.insert(root.end(),
-                {std::bit_cast<std::uint64_t>(given.stored.storage->host_data), 0,
-                 std::bit_cast<std::uint64_t>(given.stored.storage), static_cast<std::uint64_t>(places.offset)});
+    translated::add_stored(root, given.stored);
   }
   root.insert(root.end(), places.shape.begin(), places.shape.end());
   root.insert(root.end(), given.places.strides.begin(), given.places.strides.end());
@@ -139,16 +135,8 @@ std::vector<std::uint64_t> signature::root_of(const captures& given) const {
   root.reserve(source::generated_loop::probe_words + 8 * given.size());
   root.resize(source::generated_loop::probe_words);
   for (const capture& each : given)
-    each.kind.is_array ? add_array(root, each) : add_number(root, each.kind, each.number.data());
+    each.kind.is_array ? add_array(root, each) : translated::add_number(root, each.kind, each.number.data());
   return root;
-}
-
-void add_number(std::vector<std::uint64_t>& root, const transpile::slot& kind, const void* bytes) {
-  root.resize(root.size() + kind.words());
-  std::uint64_t* words = &root[root.size() - kind.words()];
-  std::memcpy(words, bytes, size_of(kind.type));
-  if (kind.is_plain && is_real(kind.type))
-    words[1] = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(words[0])));
 }
 
 }  // namespace ferry::python

@@ -56,7 +56,4 @@ class signature {
   std::vector<std::pair<std::size_t, std::size_t>> apart_;
 };
 
-/// Appends a number's words to a root.
-void add_number(std::vector<std::uint64_t>& root, const transpile::slot& kind, const void* bytes);
-
 }  // namespace ferry::python

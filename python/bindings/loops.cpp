@@ -68,15 +68,8 @@ nb::object describe_capture(nb::handle value) {
 
 std::unique_ptr<source::generated_loop> compile_loop(transpile::loop_translation made,
                                                      const std::vector<transpile::slot>& slots, bool has_other_way) {
-  module::loop_root root{.words = source::generated_loop::probe_words,
-                         .value_size = static_cast<std::int64_t>(made.result_size),
-                         .value_alignment = static_cast<int>(made.result_alignment)};
-  for (const transpile::slot& each : slots) {
-    if (each.is_array) root.arrays.push_back({each.name, root.words, static_cast<std::int64_t>(size_of(each.type))});
-    root.words += static_cast<std::int64_t>(each.words());
-  }
-  return std::make_unique<source::generated_loop>(
-      std::move(made.text), root, source::generated_loop::checks{describe(made.checks), made.rooms, has_other_way});
+  std::vector<std::string> failures = describe(made.checks);
+  return translated::compile(std::move(made), slots, std::move(failures), has_other_way);
 }
 
 void bind_loops(nb::module_& core) {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "definitions.hpp"
-#include "program/generated_loop.hpp"
+#include "translated/loop.hpp"
 
 namespace ferry::python {
 

@@ -133,7 +133,7 @@ class native_run : public native_calls {
     loop.root = root_;
     for (words += rank; const transpile::slot& each : site.described.further) {
       each.is_array ? memory_.add_array(loop.root, each.type, std::bit_cast<const void*>(*words))
-                    : add_number(loop.root, each, words);
+                    : translated::add_number(loop.root, each, words);
       words += 2;
     }
     const native_code* part = nullptr;
