@@ -66,7 +66,7 @@ def select(condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], defau
 
 
 def clip(
-    a: ArrayLike, a_min: Any = None, a_max: Any = None, out: Out = None, *, min: Any = None, max: Any = None
+    a: ArrayLike, min: Any = None, max: Any = None, out: Out = None, *, a_min: Any = None, a_max: Any = None
 ) -> Array:
     """The elements, raised to the lower bound and then lowered to the upper one. None is no bound."""
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
