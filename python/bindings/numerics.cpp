@@ -155,7 +155,7 @@ void bind_signals(nb::module_& core) {
           nd::outside_values outside{.extrapolates = extrapolates};
           if (low) outside.below = low->get();
           if (high) outside.above = high->get();
-          return nd::interpolate(x, points, values, std::move(outside));
+          return nd::interpolate(x, points, values, outside);
         });
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());

@@ -120,7 +120,7 @@ array flat_nonzero(operand x) {
   record::write_argument(1, 0, kernel.read(*flags).real.code);
   record::begin_hook(detail::hook_kind::combine);
   record::begin_hook(detail::hook_kind::store);
-  when(record::read_argument(1, 0, dtype::boolean), [&] {
+  when(symbol(record::read_argument(1, 0, dtype::boolean)), [&] {
     const symbol place = record::argument(5);
     store(result->memory->get(), place, symbol(record::argument(0)));
   });

@@ -40,7 +40,7 @@ struct outside_values {
 
 /// Linearly, between `values` that are known at ascending `points`. The values' last axis runs along the points, and
 /// the shape of x takes its place. Integers count as doubles.
-array interpolate(operand x, operand points, operand values, outside_values outside = {});
+array interpolate(operand x, operand points, operand values, const outside_values& outside = {});
 
 /// By Horner's rule. The coefficients have one axis, with the highest power first.
 array evaluate_polynomial(operand coefficients, operand x);

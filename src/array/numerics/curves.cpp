@@ -5,7 +5,7 @@
 
 namespace ferry::nd {
 
-array interpolate(operand x, operand points, operand values, outside_values outside) {
+array interpolate(operand x, operand points, operand values, const outside_values& outside) {
   check_one_axis("interpolate", "points", points.shape());
   check_not_complex("interpolate", promote(x.type(), points.type()));
   const std::int64_t count = points.shape()[0];
@@ -34,7 +34,7 @@ array interpolate(operand x, operand points, operand values, outside_values outs
   // An infinite value makes a NaN of the line that starts from it, but not of the one that ends there.
   const array line =
       where(isnan(from_left), where(y0 == y1 && !isnan(wanted), y0, slope * (wanted - x1) + y1), from_left);
-  const array result = where(wanted == x1, y1, where(wanted == x0, y0, line));
+  array result = where(wanted == x1, y1, where(wanted == x0, y0, line));
   if (outside.extrapolates && count > 1) return result;
   // Outside, the segment is the first or the last.
   return where(wanted < x0, outside.below.value_or(y0), where(wanted > x1, outside.above.value_or(y1), result));
@@ -43,9 +43,10 @@ array interpolate(operand x, operand points, operand values, outside_values outs
 array evaluate_polynomial(operand coefficients, operand x) {
   check_one_axis("evaluate_polynomial", "coefficients", coefficients.shape());
   const array factors(std::move(coefficients));
-  const array sample = full({}, scalar(0).to(factors.type()), factors.device()) * x;
+  const operand argument = std::move(x);
+  const array sample = full({}, scalar(0).to(factors.type()), factors.device()) * argument;
   array result = full(sample.shape(), scalar(0).to(sample.type()), sample.device());
-  for (std::int64_t k = 0; k < factors.size(); ++k) result = (k == 0 ? result : result * x) + factors.at(0, k);
+  for (std::int64_t k = 0; k < factors.size(); ++k) result = (k == 0 ? result : result * argument) + factors.at(0, k);
   return result;
 }
 

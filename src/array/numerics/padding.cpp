@@ -17,7 +17,7 @@ array padding_source(padding how, const array& index, std::int64_t size) {
 }  // namespace
 
 array pad(operand x, const shape& before, const shape& after, padding how, operand value) {
-  const array inner(std::move(x));
+  array inner(std::move(x));
   if (std::ssize(before) != inner.rank() || std::ssize(after) != inner.rank()) {
     refuse("pad", "the widths {} and {} do not go with the shape {}; give two for each axis", to_string(before),
            to_string(after), to_string(inner.shape()));
