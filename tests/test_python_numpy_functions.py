@@ -141,7 +141,7 @@ def test_what_ferry_lacks_runs_on_copies_and_warns_once(monkeypatch):
 def test_every_public_name_has_a_docstring():
     modules = [ferry, *(each for each in map(ferry.__getattr__, ferry.__all__) if hasattr(each, "__all__"))]
     found = {f"{module.__name__}.{name}": getattr(module, name) for module in modules for name in module.__all__}
-    for kind in (ferry.Array, ferry.random.Generator, ferry.random.philox, type(ferry.add)):
+    for kind in (ferry.Array, ferry.random.RandomState, ferry.random.philox, type(ferry.add)):
         members = {name: getattr(kind, name) for name in dir(kind) if not name.startswith("_")}
         found |= {f"{kind.__name__}.{name}": member for name, member in members.items()}
     is_ours = {name: value is not getattr(np, name.rpartition(".")[2], ...) for name, value in found.items()}
@@ -190,6 +190,8 @@ def test_compiled_code_takes_ferrys_names_and_the_parts_of_complex_arrays():
         "exponential(2, size)",
         "integers(-3, 4, size, np.int8, True)",
         "gamma(2.5, 2, size)",
+        "beta(2, [1, 5], size)",
+        "binomial([4, 900], 0.3, size)",
         "poisson([3, 80], size)",
         "choice([1, 5, 7], size, p=[0.2, 0, 0.8])",
         "multivariate_normal([1, 2], [[2, 1], [1, 3]], size[0])",
@@ -216,7 +218,9 @@ def test_samples_and_seeds():
         assert sorted(x.tolist()) == list(range(50)) != x.tolist()
         assert sorted(ferry.random.choice(4, 2, False, [0.5, 0, 0, 0.5]).tolist()) == [0, 3]
         ferry.random.seed(3)
-        assert ferry.random.permutation(50).tolist() == x.tolist()
+        assert (
+            ferry.random.permutation(50).tolist() == ferry.random.RandomState(3).permutation(50).tolist() == x.tolist()
+        )
         assert (ferry.random.rand(2, 3).shape, ferry.random.randn().shape) == ((2, 3), ())
         for call in ("randint(3, 3)", "randint(300, dtype='u1')", "normal(0, -1)", "choice(2, 3, False)", "rand(-1)"):
             with pytest.raises(ferry.ArgumentError):

@@ -16,9 +16,9 @@ from ferry._generator import Generator, Size
 from ferry._philox import philox
 
 __all__ = [
-    "Generator", "beta", "binomial", "chisquare", "choice", "default_rng", "exponential", "gamma", "lognormal",
-    "multivariate_normal", "normal", "permutation", "philox", "poisson", "rand", "randint", "randn", "random",
-    "random_sample", "seed", "shuffle", "standard_exponential", "standard_normal", "uniform",
+    "Generator", "RandomState", "beta", "binomial", "chisquare", "choice", "default_rng", "exponential", "gamma",
+    "lognormal", "multivariate_normal", "normal", "permutation", "philox", "poisson", "rand", "randint", "randn",
+    "random", "random_sample", "seed", "shuffle", "standard_exponential", "standard_normal", "uniform",
 ]  # fmt: skip
 
 
@@ -34,35 +34,37 @@ def default_rng(seed: Any = None, *, device: DeviceLike = None) -> Generator:
     return Generator(philox(*mixed.generate_state(2, np.uint64).tolist()), device)
 
 
-_shared = default_rng()
-_is_seeded = False
+class RandomState(Generator):
+    """A generator that also has NumPy's older names. The functions of this module are the methods of one."""
+
+    def __init__(self, seed: Any = None, *, device: DeviceLike = None) -> None:
+        super().__init__(default_rng(seed)._stream, device)
+        self._is_seeded = seed is not None
+
+    def seed(self, seed: Any = None) -> None:
+        """Starts anew, from the seed or else from the system's."""
+        self._stream, self._is_seeded = default_rng(seed)._stream, seed is not None
+
+    def rand(self, *shape: int) -> Array:
+        """Uniform in [0, 1), with the sizes given one by one."""
+        return self.random(shape)
+
+    def randn(self, *shape: int) -> Array:
+        """Standard normal, with the sizes given one by one."""
+        return self.standard_normal(shape)
+
+    def randint(self, low: int, high: int | None = None, size: Size = None, dtype: DTypeLike = np.int64) -> Array:
+        """Integers in [low, high), or in [0, low) with one bound."""
+        return self.integers(low, high, size, dtype)
+
+    random_sample = Generator.random
 
 
-def seed(seed: Any = None) -> None:
-    """Starts this module's functions anew, from the seed or else from the system's."""
-    global _is_seeded
-    _shared._stream, _is_seeded = default_rng(seed)._stream, seed is not None
-
-
+_shared = RandomState()
 # Workers that were given no seed should not all draw the same numbers.
-os.register_at_fork(after_in_child=lambda: None if _is_seeded else seed())
+os.register_at_fork(after_in_child=lambda: None if _shared._is_seeded else _shared.seed())
 
-
-def rand(*shape: int) -> Array:
-    """Uniform in [0, 1), with the sizes given one by one."""
-    return _shared.random(shape)
-
-
-def randn(*shape: int) -> Array:
-    """Standard normal, with the sizes given one by one."""
-    return _shared.standard_normal(shape)
-
-
-def randint(low: int, high: int | None = None, size: Size = None, dtype: DTypeLike = np.int64) -> Array:
-    """Integers in [low, high), or in [0, low) with one bound."""
-    return _shared.integers(low, high, size, dtype)
-
-
+seed, rand, randn, randint = _shared.seed, _shared.rand, _shared.randn, _shared.randint
 random = random_sample = _shared.random
 standard_normal, standard_exponential = _shared.standard_normal, _shared.standard_exponential
 uniform, normal, lognormal, exponential = _shared.uniform, _shared.normal, _shared.lognormal, _shared.exponential
