@@ -24,6 +24,36 @@ function small_steps (x)
   gather (x);
 endfunction
 
+function count = escape_time (c, most)
+  z = c;
+  count = 0;
+  while (count < most && real (z)^2 + imag (z)^2 <= 4)
+    z = z * z + c;
+    count++;
+  endwhile
+endfunction
+
+function compare_mandelbrot (n, most)
+  in_cpp = ocl_program (strjoin ({
+    "kernel void escape_time (global double* counts, global const double* xs, global const double* ys, long n, double most) {"
+    "  const long k = get_global_id (0);"
+    "  const double a = xs[k / n], b = ys[k % n];"
+    "  double x = a, y = b, count = 0;"
+    "  for (; count < most && x * x + y * y <= 4; ++count) {"
+    "    const double next = x * x - y * y + a;"
+    "    y = x * y + y * x + b;"
+    "    x = next;"
+    "  }"
+    "  counts[k] = count;"
+    "}"}, "\n"), "-cl-std=CLC++");
+  [X, Y] = deal (gpuArray (linspace (-2, 1, n)), gpuArray (linspace (-1.5, 1.5, n)'));
+  ours = @() arrayfun (@(x, y) escape_time (complex (x, y), most), X, Y);
+  theirs = @() in_cpp ("escape_time", n * n, {[n, n]}, X, Y, n, most);
+  ## The C++ may fuse products and sums, which moves a few points at the set's edge.
+  assert (mean (gather (ours ())(:) != gather (theirs ())(:)) < 0.01);
+  report ("arrayfun of Mandelbrot (C++ kernel)", median_time (@() gather (ours ()(1))), median_time (@() gather (theirs ()(1))));
+endfunction
+
 pkg load ocl;
 [a, b, c] = deal (rand (2^24, 1), rand (2^24, 1), rand (2^24, 1));
 [A, B, C] = deal (gpuArray (a), gpuArray (b), gpuArray (c));
@@ -40,3 +70,5 @@ in_python = strjoin ({
   "print(1000 * statistics.median(timeit.repeat(steps, number=1, repeat=11)[1:]))"}, "\n");
 [~, printed] = system (sprintf ("'%s' -c '%s'", argv (){1}, in_python));
 report ("1,000 small operations (Python)", median_time (@() small_steps (gpuArray (ones (256, 1)))), str2double (printed));
+
+compare_mandelbrot (2048, 500);

@@ -139,6 +139,22 @@ def test_a_chain_that_saturates_is_one_kernel(octave):
     assert (done.stdout.split(), done.stderr.count(" launch")) == (["17", "254"], 1)
 
 
+def test_arrayfun_agrees_with_the_hosts(octave):
+    assert octave("check_arrayfun (true)", "host").stdout == ""
+
+
+def test_arrayfun_on_a_device(octave, device):
+    assert octave("check_arrayfun (false)", device, FERRY_ZERO_COPY=0).stdout == ""
+
+
+def test_arrayfun_is_one_kernel_for_all_sizes_and_captured_values(octave, tmp_path):
+    (code,) = re.findall(r"(?s)```octave\n(.*?)```", (ROOT / "docs" / "octave-arrayfun.md").read_text())
+    code += "for n = 2:4, arrayfun (@escape, gpuArray (1:n), (1:n)', n); end;"
+    code += "for n = 2:4, A = gpuArray (1:n); arrayfun (@(k) A(k) * n, A); end"
+    done = octave(code, "host", FERRY_TRACE=1, FERRY_DUMP=tmp_path)
+    assert (done.stderr.count(" launch"), len(list(tmp_path.glob("*.c")))) == (7, 2)
+
+
 def test_the_host_serves_unless_a_device_was_asked_for(octave, tmp_path):
     code = "try, disp (gather (sum (oclArray ([2, 4, 6])))); catch failure, disp (failure.message); end"
     assert octave(code, "auto").stdout == "12\n"

@@ -101,6 +101,20 @@ meaning lowering::describe(const std::string& name, std::vector<meaning> argumen
   return on_host(name, arguments, is_literal, outputs);
 }
 
+meaning lowering::polynomial(const meaning& coefficients, const meaning& x) {
+  if (!coefficients.is_known() || !coefficients.known->value.dims().isvector() || coefficients.known->value.numel() < 2)
+    at_.refuse("polyval needs a vector of coefficients that is known before the kernel runs");
+  const std::string once = temporary();
+  const auto coefficient = [&](octave_idx_type k) { return element(coefficients, {known(k, true)}, "the polynomial"); };
+  meaning sum = coefficient(1);
+  for (octave_idx_type k = 2; k <= coefficients.known->value.numel(); ++k) {
+    const syntax factor =
+        k == 2 ? make::node("NamedExpr", "target", make::target(once), "value", number(x)) : make::name(once);
+    sum = builtin("plus", {builtin("times", {sum, computed(factor)}, 1), coefficient(k)}, 1);
+  }
+  return sum;
+}
+
 meaning lowering::failure(const std::vector<meaning>& arguments) {
   if (arguments.empty() || !arguments[0].is_text()) at_.refuse("a kernel's error takes a string");
   std::string identifier = plain_error;
@@ -196,8 +210,8 @@ std::optional<meaning> lowering::about_the_call(const std::string& name, const s
     const std::string variable = literal_at(0).string_value();
     const std::vector<std::string>& parameters = self_->source->parameters;
     const auto position = std::ranges::find(parameters, variable) - parameters.begin();
-    if (position < argument_count_ || !variables_.contains(variable))
-      return known(position < argument_count_ ? 1.0 : 0.0, true);
+    const bool is_given = position < argument_count_ || self_->source->defaults.contains(variable);
+    if (is_given || !variables_.contains(variable)) return known(is_given ? 1.0 : 0.0, true);
   }
   if (name == "narginchk" && count == 2 && outputs == 0) {
     if (argument_count_ < literal_at(0).double_value()) return raising_text("narginchk: not enough input arguments");
@@ -229,6 +243,7 @@ std::optional<meaning> lowering::about_the_call(const std::string& name, const s
   if (outputs > 1) return std::nullopt;
   if (is_among(name, "merge ifelse") && count == 3)
     return computed(make::choice(number(truth(arguments[0])), number(arguments[1]), number(arguments[2])));
+  if (name == "polyval" && count == 2) return polynomial(arguments[0], arguments[1]);
   if (is_among(name, "rand randn randi")) return random_number(name, arguments);
   return std::nullopt;
 }

@@ -29,7 +29,7 @@ meaning lowering::call_source(const closure& callee, const std::vector<meaning>&
   if (std::ranges::count(kernel_.callers, source.name, &parsed_function::name) > most_repeats)
     at_.refuse(fmt::format("{} calls itself, where a kernel needs a loop", source.name));
   if (source.has_variable_lists)
-    at_.refuse(is_library ? "a kernel has no " + source.name : source.name + " has varargin or varargout");
+    at_.refuse(is_library ? "a kernel has no " + source.name : "a kernel has no varargin or varargout");
   if (arguments.size() > source.parameters.size())
     ::error("%s: function called with too many inputs", source.name.c_str());
   if (!source.is_anonymous && outputs > std::ssize(source.outputs))
@@ -85,11 +85,12 @@ syntax lowering::write_function(const closure& callee, std::vector<std::string> 
   }
   if (source.is_anonymous) {
     const meaning result = expression(source.body, output_count_);
-    if (output_count_ > 0) emit(make::give(number(result)));
+    if (output_count_ > 0) emit(make::give(output(result)));
     if (output_count_ == 0) discard(result);
   } else if (block(source.body)) {
     leave_function();
-  } else if (output_count_ > 0 && !has_returned_) {
+  }
+  if (!source.is_anonymous && output_count_ > 0 && !has_returned_) {
     // It always fails, but its caller needs a type.
     const syntax zero = number(known(0.0, true));
     emit(make::give(output_count_ == 1 ? zero : make::node("Tuple", "elts", statements(output_count_, zero))));

@@ -13,11 +13,6 @@ void add_used_names(const parsed& root, std::set<std::string>& names) {
   for (const parsed& each : root.parts) add_used_names(each, names);
 }
 
-bool is_colon(const meaning& given) {
-  return given.is_known() &&
-         (given.known->value.is_magic_colon() || (given.is_text() && given.known->value.string_value() == ":"));
-}
-
 /// The last of `count` subscripts runs through all dimensions that are left.
 meaning extent_of(const meaning& whole, int position, int count) {
   if (!whole.is_known()) return known(1.0, true);
@@ -32,6 +27,11 @@ syntax lowering::number(const meaning& given) {
   if (!given.is_number() && !(given.is_text() && given.known->value.numel() == 1))
     at_.refuse(fmt::format("this gives {}, where a kernel needs a single number", given.describe()));
   return code_of(all_, given);
+}
+
+syntax lowering::output(const meaning& given) {
+  if (given.is_text()) at_.refuse("it gives a string, and an OCL matrix holds numbers");
+  return number(given);
 }
 
 meaning lowering::truth(const meaning& given) {

@@ -94,13 +94,7 @@ std::vector<dtype> buffer_types(std::vector<dtype> of_output) {
   return of_output;
 }
 
-/// Octave keeps the class of the first element, unless a later one cannot be converted to that.
-dtype class_for_both(dtype so_far, dtype next) {
-  if (so_far == dtype::boolean && (is_complex(next) || next == dtype::float32)) so_far = usual_real();
-  if (!is_complex(next)) return so_far;
-  return is_integer(so_far) ? next : nd::promote(so_far, dtype::complex64);
-}
-
+/// As in Octave, the first element decides the class.
 nd::array in_one_class(const std::vector<nd::array>& buffers) {
   if (buffers.size() == 1) return buffers.front();
   const nd::array& which = buffers.back();

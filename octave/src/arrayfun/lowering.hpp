@@ -37,6 +37,7 @@ class lowering {
   meaning builtin(const std::string& name, const std::vector<meaning>& arguments, int outputs);
   std::optional<meaning> about_the_call(const std::string& name, const std::vector<meaning>& arguments, int outputs);
   meaning random_number(const std::string& name, std::vector<meaning> arguments);
+  meaning polynomial(const meaning& coefficients, const meaning& x);
   meaning failure(const std::vector<meaning>& arguments);
   meaning describe(const std::string& name, std::vector<meaning> arguments, int outputs);
   meaning on_host(const std::string& name, const std::vector<meaning>& arguments, bool is_literal, int outputs = 1);
@@ -52,6 +53,8 @@ class lowering {
   meaning part(const parsed& node);
   meaning lambda(const parsed& node);
   meaning short_circuit(const parsed& node);
+  /// What a function gives back.
+  syntax output(const meaning& given);
   /// A literal, or else code for a bool.
   meaning truth(const meaning& given);
 
@@ -62,12 +65,14 @@ class lowering {
   /// The statements of a branch or a loop.
   statements nested(const std::function<void()>& lower);
   void assignment(const parsed& node);
+  void masked_assignment(const parsed& target, const parsed& given);
   void assign(const std::string& name, const meaning& given);
   /// Notes that the variable holds a number from now on, and gives it as a target.
   syntax bind_number(const parsed& target);
   void check_rebinding(const std::string& name, bool is_number);
   bool branches(const std::vector<parsed>& parts, std::size_t first, const std::function<meaning(const parsed&)>& test);
   meaning matches(const meaning& given, const parsed& label);
+  meaning matches(const meaning& given, const meaning& wanted);
   void loop(const parsed& node);
   void for_loop(const parsed& node);
   void expect_assignments(const parsed& loop);

@@ -9,6 +9,11 @@ namespace ferry::ocl::arrayfun {
 
 bool holds_numbers(const octave_value& value) { return is_ocl(value) || value.isnumeric() || value.islogical(); }
 
+bool is_colon(const meaning& given) {
+  return given.is_known() &&
+         (given.known->value.is_magic_colon() || (given.is_text() && given.known->value.string_value() == ":"));
+}
+
 bool meaning::is_number() const {
   return is == form::number || (is_known() && holds_numbers(known->value) && known->value.numel() == 1);
 }

@@ -52,6 +52,7 @@ inline meaning computed(syntax code) { return {.code = std::move(code)}; }
 meaning known(const octave_value& value, bool is_literal);
 meaning part_of(const meaning& whole, const std::string& key, const octave_value& value);
 bool holds_numbers(const octave_value& value);
+bool is_colon(const meaning& given);
 
 /// The same, with each piece of code in it replaced. That is how a meaning gets into another function.
 meaning with_code(const meaning& given, const std::function<syntax(const syntax&)>& replace);

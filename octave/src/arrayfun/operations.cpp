@@ -188,6 +188,17 @@ class operation_writer {
     if (name_ == "#truth") return truth(number(0));
     if (name_ == "#first") return number(0);
     if (name_ == "#place") return place();
+    if (name_ == "#selects") {
+      if (given_[0].islogical()) return number(0);
+      code_.require(number(0) == 1, "a kernel's variables are single numbers, so an assignment cannot grow one");
+      return single_number(true);
+    }
+    if (name_ == "#assigned") {
+      const dtype type = class_for_both(number(0).type(), number(1).type());
+      if (type == dtype::boolean && !given_[1].islogical())
+        code_.require(number(1) == 0 || number(1) == 1, "a logical variable is assigned a value other than 0 or 1");
+      return convert(number(1), type);
+    }
     if (name_.starts_with("#rand")) {
       const dtype type = given_[3].string_value() == "single" ? dtype::float32 : usual_real();
       return draw(name_ == "#randn", type, number(0), number(1), number(2));
@@ -217,9 +228,9 @@ needs needs_of(const std::string& function) {
                "isempty isscalar isvector isrow iscolumn ismatrix issquare size_equal ischar iscell isstruct isfield "
                "is_function_handle issparse strcmp strcmpi lower upper class"))
     return needs::facts;
-  if (is_among(
-          function,
-          "nargin nargout isargout exist narginchk print_usage error assert feval deal merge ifelse rand randn randi"))
+  if (is_among(function,
+               "nargin nargout isargout exist narginchk print_usage error assert feval deal merge ifelse polyval rand "
+               "randn randi"))
     return needs::call;
   return is_among(function, "colon horzcat vertcat sum prod mean dot linspace") ? needs::whole : needs::unknown;
 }
@@ -236,16 +247,29 @@ syntax write_operation(const std::string& name, const std::vector<operand>& oper
   }
   // The branch that has it may never be taken with these types.
   formula code(types);
-  code.require(single_number(false), failure);
-  return code.finish(single_number(name == "#truth"        ? nd::scalar(false)
-                                   : name.starts_with('#') ? nd::scalar(std::int64_t{0})
-                                                           : nd::scalar(0).to(usual_real())));
+  std::vector<std::string> classes;
+  classes.reserve(types.size());
+  for (const dtype each : types) classes.push_back(sample_of(each).class_name());
+  code.require(single_number(false),
+               name.starts_with('#')
+                   ? failure
+                   : fmt::format("a kernel has no {} of {} ({}); convert the operands, or gather the matrices", name,
+                                 fmt::join(classes, " and "), failure));
+  return code.finish(single_number(is_among(name, "#truth #selects") ? nd::scalar(false)
+                                   : name.starts_with('#')           ? nd::scalar(std::int64_t{0})
+                                                                     : nd::scalar(0).to(usual_real())));
 }
 
 dtype element_type(const octave_value& value) {
   const dtype type = value_type_of(value);
   if (usual_real() == dtype::float64) return type;
   return type == dtype::float64 ? dtype::float32 : type == dtype::complex128 ? dtype::complex64 : type;
+}
+
+dtype class_for_both(dtype so_far, dtype next) {
+  if (so_far == dtype::boolean && (is_complex(next) || next == dtype::float32)) so_far = usual_real();
+  if (!is_complex(next)) return so_far;
+  return is_integer(so_far) ? next : nd::promote(so_far, dtype::complex64);
 }
 
 array stored_form(const octave_value& matrix) {

@@ -30,6 +30,8 @@ needs needs_of(const std::string& function);
 ///
 ///   #truth (x)                                   what `if` makes of x
 ///   #first (x, y)                                x
+///   #selects (index)                             whether an assignment to that element of a scalar takes place
+///   #assigned (x, y)                             x after that assignment of y
 ///   #place (name, indices..., sizes...)          where an element lies, from zero
 ///   #trips (base, step, limit)                   how many values a range has
 ///   #trip (base, step, limit, k)                 one of them, from zero
@@ -38,6 +40,8 @@ syntax write_operation(const std::string& name, const std::vector<operand>& oper
 
 /// As a kernel holds it.
 dtype element_type(const octave_value& value);
+/// A matrix keeps its class when an element is assigned, unless the value cannot be converted to that.
+dtype class_for_both(dtype so_far, dtype next);
 /// The elements of a matrix, in the type that a kernel loads them in.
 nd::array stored_form(const octave_value& matrix);
 /// A value of that type on the host.

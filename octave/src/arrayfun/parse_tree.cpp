@@ -31,6 +31,7 @@ class tree_copier final : public octave::tree_walker {
     into_.body = copy(body);
     std::string names;
     for (const std::string& each : into_.parameters) names += (names.empty() ? "" : ", ") + each;
+    if (into_.has_variable_lists) names += names.empty() ? "varargin" : ", varargin";
     into_.name = "@(" + names + ") " + body->str_print_code();
   }
 

@@ -15,6 +15,9 @@ void add_assigned_names(const parsed& root, std::set<std::string>& names) {
   for (const parsed& each : root.parts) add_assigned_names(each, names);
 }
 
+/// The mark keeps a name such as `class` from being a keyword of C++, and messages leave it out.
+std::string in_tree(const std::string& variable) { return variable + "#v"; }
+
 meaning either_of(const meaning& a, const meaning& b) {
   if (a.is_literal()) return a.known->value.is_true() ? a : b;
   if (b.is_literal()) return b.known->value.is_true() ? b : a;
@@ -68,8 +71,8 @@ syntax lowering::bind_number(const parsed& target) {
   if (target.is != construct::name) at_.refuse("a kernel assigns only to whole variables, not to elements or fields");
   if (target.text == "~") return make::target(temporary());
   check_rebinding(target.text, true);
-  variables_[target.text] = computed(make::name(target.text));
-  return make::target(target.text);
+  variables_[target.text] = computed(make::name(in_tree(target.text)));
+  return make::target(in_tree(target.text));
 }
 
 void lowering::assign(const std::string& name, const meaning& given) {
@@ -81,8 +84,23 @@ void lowering::assign(const std::string& name, const meaning& given) {
   variables_[name] = held(given);
 }
 
+/// Code that also serves matrices has `y(x < 0) = -x(x < 0)`, whose right side is empty unless the mask holds.
+void lowering::masked_assignment(const parsed& target, const parsed& given) {
+  const parsed& variable = target.parts[0];
+  const auto found = variables_.find(variable.text);
+  if (variable.is != construct::name || target.parts.size() != 2 || found == variables_.end() ||
+      !found->second.is_number())
+    at_.refuse("a kernel's variables are single numbers, so it cannot assign to an element of a matrix");
+  const meaning old = expression(variable);
+  const meaning index = subscripts(target, old).front();
+  const syntax is_selected = operation("#selects", {is_colon(index) ? known(true, true) : index});
+  statements body = nested([&] { assign(variable.text, computed(operation("#assigned", {old, expression(given)}))); });
+  emit(make::branch(is_selected, std::move(body)));
+}
+
 void lowering::assignment(const parsed& node) {
   const int count = static_cast<int>(node.parts.size()) - 1;
+  if (count == 1 && node.parts[0].is == construct::index) return masked_assignment(node.parts[0], node.parts[1]);
   const meaning given = expression(node.parts.back(), count);
   const parsed& first = node.parts.front();
   if (count == 1 && first.is == construct::name && first.text != "~") return assign(first.text, given);
@@ -107,12 +125,20 @@ bool lowering::branches(const std::vector<parsed>& parts, std::size_t first,
 }
 
 meaning lowering::matches(const meaning& given, const parsed& label) {
+  if (label.is != construct::cell) return matches(given, expression(label));
   meaning found = known(false, true);
-  if (label.is == construct::cell) {
-    for (const parsed& each : label.parts) found = either_of(found, matches(given, each));
+  for (const parsed& each : label.parts) found = either_of(found, matches(given, each));
+  return found;
+}
+
+meaning lowering::matches(const meaning& given, const meaning& wanted) {
+  meaning found = known(false, true);
+  if (wanted.is_known() && wanted.known->value.iscell()) {
+    const Cell labels = wanted.known->value.cell_value();
+    for (octave_idx_type k = 0; k < labels.numel(); ++k)
+      found = either_of(found, matches(given, known(labels(k), wanted.is_literal())));
     return found;
   }
-  const meaning wanted = expression(label);
   if (given.is == meaning::form::class_name) return wanted.is_text() ? builtin("strcmp", {given, wanted}, 1) : found;
   for (const meaning* each : {&given, &wanted}) {
     if (!each->is_number() && (!each->is_known() || each->known->value.iscell()))
@@ -163,7 +189,7 @@ void lowering::expect_assignments(const parsed& loop) {
   std::set<std::string> assigned;
   add_assigned_names(loop, assigned);
   for (const std::string& name : assigned) {
-    if (variables_.emplace(name, computed(make::name(name))).second) expected_.insert(name);
+    if (variables_.emplace(name, computed(make::name(in_tree(name)))).second) expected_.insert(name);
   }
 }
 
@@ -197,7 +223,7 @@ void lowering::leave_function() {
   for (int k = 0; k < output_count_; ++k) {
     const std::string& name = self_->source->outputs[k];
     if (!variables_.contains(name)) return emit(make::raise(own_failure, fmt::format("'{}' undefined", name)));
-    results.push_back(number(variable_or_call(name, 1)));
+    results.push_back(output(variable_or_call(name, 1)));
   }
   has_returned_ = true;
   if (results.empty()) return emit(make::node("Return"));
