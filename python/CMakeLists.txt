@@ -8,6 +8,7 @@ nanobind_add_module(ferry_python NB_SUPPRESS_WARNINGS
   bindings/captures.cpp
   bindings/definitions.cpp
   bindings/dlpack.cpp
+  bindings/linalg.cpp
   bindings/loops.cpp
   bindings/module.cpp
   bindings/native_call.cpp

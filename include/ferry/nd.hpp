@@ -4,8 +4,10 @@
 #include <ferry/nd/array.hpp>
 #include <ferry/nd/axes.hpp>
 #include <ferry/nd/elementwise.hpp>
+#include <ferry/nd/fft.hpp>
 #include <ferry/nd/histogram.hpp>
 #include <ferry/nd/indexing.hpp>
+#include <ferry/nd/linalg.hpp>
 #include <ferry/nd/matrices.hpp>
 #include <ferry/nd/norms.hpp>
 #include <ferry/nd/padding.hpp>

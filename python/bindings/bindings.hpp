@@ -32,6 +32,7 @@ auto released(const Work& work) {
 
 void bind_arrays(nb::module_& core);
 void bind_dlpack(nb::module_& core);
+void bind_linalg(nb::module_& core);
 void bind_loops(nb::module_& core);
 void bind_native(nb::module_& core);
 void bind_numerics(nb::module_& core);

@@ -3,6 +3,7 @@
 #include <ferry/stats.hpp>
 
 #include <ferry/guards.hpp>
+#include <ferry/nd/linalg.hpp>
 #include "bindings.hpp"
 #include "values.hpp"
 
@@ -23,6 +24,8 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
     raise("BuildError", failed, to_python(failed.log()));
   } catch (const index_error& failed) {
     raise("OutOfRangeError", failed);
+  } catch (const nd::linalg_error& failed) {
+    raise("LinAlgError", failed);
   } catch (const argument_error& failed) {
     raise("ArgumentError", failed);
   } catch (const out_of_memory& failed) {
@@ -94,6 +97,7 @@ NB_MODULE(_core, core) {  // NOLINT(performance-unnecessary-value-param)
   bind_devices(core);
   bind_arrays(core);
   bind_dlpack(core);
+  bind_linalg(core);
   bind_loops(core);
   bind_native(core);
   bind_numerics(core);

@@ -9,6 +9,8 @@ __version__ = "0.2.0"
 __array_api_version__ = "2024.12"
 
 if _typing.TYPE_CHECKING:
+    from ferry import fft as fft
+    from ferry import linalg as linalg
     from ferry import random as random
     from ferry._namespace import *  # noqa: F403
 else:
@@ -16,7 +18,7 @@ else:
     def _load() -> None:
         """The functions of arrays are loaded when one is first asked for, since a program of loops needs none."""
         namespace = _importlib.import_module("ferry._namespace")
-        for module in ("random",):
+        for module in ("fft", "linalg", "random"):
             _importlib.import_module(f"ferry.{module}")
         globals().update({name: value for name, value in vars(namespace).items() if not name.startswith("_")})
         globals()["__array_namespace_info__"] = _importlib.import_module("ferry._inspection").NamespaceInfo

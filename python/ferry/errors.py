@@ -5,6 +5,8 @@ import functools
 import re
 from typing import Any
 
+import numpy as np
+
 
 class Error(RuntimeError):
     """The base of Ferry's exceptions."""
@@ -31,6 +33,10 @@ class ArgumentError(Error, ValueError, TypeError):
 
 class OutOfRangeError(ArgumentError, IndexError):
     """An index or an axis was outside its array."""
+
+
+class LinAlgError(ArgumentError, np.linalg.LinAlgError):
+    """A matrix has the wrong shape, or is singular or not positive definite, or an iteration did not converge."""
 
 
 class DeviceError(Error):

@@ -1,9 +1,10 @@
 find_path(CLBLAST_INCLUDE_DIR clblast_c.h REQUIRED)
+find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
+find_path(VKFFT_INCLUDE_DIR vkFFT.h REQUIRED)
 
 add_library(ferry_array OBJECT
   array.cpp
   assign.cpp
-  blas.cpp
   complex_math.cpp
   elementwise.cpp
   folds.cpp
@@ -36,6 +37,21 @@ add_library(ferry_array OBJECT
   sort.cpp
   variable.cpp
   views.cpp)
-target_link_libraries(ferry_array PUBLIC ferry_algorithms ferry_runtime)
-target_include_directories(ferry_array SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR})
+target_sources(ferry_array PRIVATE
+  fft/cufft.cpp
+  fft/fft.cpp
+  fft/kissfft.cpp
+  fft/vkfft.cpp
+  libraries/blas.cpp
+  libraries/cuda_libraries.cpp
+  libraries/library_call.cpp
+  linalg/cusolver.cpp
+  linalg/factorisations.cpp
+  linalg/lapack.cpp
+  linalg/solutions.cpp
+  linalg/stacks.cpp)
+# VkFFT only prints kernels, and its 30,000 lines take long to optimise.
+set_source_files_properties(fft/vkfft.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(ferry_array PUBLIC ferry_algorithms ferry_runtime PRIVATE OpenCL::OpenCL)
+target_include_directories(ferry_array SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR} ${VKFFT_INCLUDE_DIR})
 target_compile_definitions(ferry_array PRIVATE CL_TARGET_OPENCL_VERSION=120)

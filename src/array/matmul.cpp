@@ -3,8 +3,9 @@
 
 #include <ferry/nd/axes.hpp>
 
-#include "array/blas.hpp"
 #include "array/checks.hpp"
+#include "array/libraries/blas.hpp"
+#include "array/libraries/library_call.hpp"
 #include "array/node.hpp"
 #include "array/strides.hpp"
 
@@ -34,11 +35,8 @@ class matrix_stack {
     if (!runs_along(1) && !runs_along(2)) stored_ = copy_of(stored_, row_major(stored_->shape));
   }
 
-  runtime::storage& memory() const { return stored_->memory->get(); }
-
-  void place() {
-    handle_ = memory().place_on(stored_->device().state(), {"a matrix"}, [] { return false; });
-  }
+  void read_in(library_call& call) { handle_ = call.read(stored_); }
+  void overwrite_in(library_call& call) { handle_ = call.overwrite(stored_); }
 
   blas_matrix at(const shape& stack, std::int64_t number) const {
     const layout& places = stored_->places;
@@ -46,7 +44,7 @@ class matrix_stack {
     std::int64_t offset = places.offset;
     for (std::size_t axis = stack.size(); axis-- > 0; number /= stack[axis])
       offset += number % stack[axis] * wide.strides[axis];
-    return {handle_, offset, places.strides.end()[runs_along(1) ? -2 : -1], !runs_along(1)};
+    return {handle_, offset, static_cast<int>(places.strides.end()[runs_along(1) ? -2 : -1]), !runs_along(1)};
   }
 
  private:
@@ -67,14 +65,16 @@ array with_blas(const array& left, const array& right, const shape& stack, blas_
   matrix_stack a(operand(left).take());
   matrix_stack b(operand(right).take());
   matrix_stack c(result);
-  for (matrix_stack* each : {&a, &b, &c}) each->place();
+  library_call call(device);
+  a.read_in(call);
+  b.read_in(call);
+  c.overwrite_in(call);
   for (std::int64_t k = 0; k < count_of(stack); ++k) {
     work.a = a.at(stack, k);
     work.b = b.at(stack, k);
     work.c = c.at(stack, k);
     queue_product(device, work);
   }
-  for (const matrix_stack* each : {&a, &b, &c}) each->memory().note_use(device, each == &c);
   return to_array(result);
 }
 
@@ -97,7 +97,7 @@ array matmul(operand a, operand b) {
   const std::int64_t columns = right.shape().back();
   const shape stack = checked_broadcast("matmul", leading(left.shape()), leading(right.shape()));
   const array product = suits_blas(left, rows, columns, depth)
-                            ? with_blas(left, right, stack, {type, rows, columns, depth})
+                            ? with_blas(left, right, stack, {type, static_cast<int>(rows), static_cast<int>(columns), static_cast<int>(depth)})
                             : reduce(fold::sum,
                                      left.reshape(joined(left.shape(), {1})) *
                                          right.reshape(joined(leading(right.shape()), {1, depth, columns})),

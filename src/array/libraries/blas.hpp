@@ -12,14 +12,14 @@ namespace ferry::nd {
 struct blas_matrix {
   runtime::memory_handle memory;
   std::int64_t offset;
-  std::int64_t row_stride;
+  int row_stride;
   bool is_transposed;
 };
 
-/// c = a b. Every count but the offsets fits an int.
+/// c = a b.
 struct blas_product {
   dtype type;
-  std::int64_t rows, columns, depth;
+  int rows, columns, depth;
   blas_matrix a, b, c;
 };
 

@@ -1,17 +1,17 @@
-#include "array/blas.hpp"
+#include "array/libraries/blas.hpp"
 
 #include <clblast_c.h>
 #include <dlfcn.h>
 
 #include <array>
-#include <map>
-#include <mutex>
 #include <string>
 
 #include <fmt/core.h>
 
 #include <ferry/error.hpp>
 #include <ferry/nd/scalar.hpp>
+#include "array/libraries/cuda_libraries.hpp"
+#include "array/libraries/library_call.hpp"
 #include "support/os/allocations.hpp"
 
 namespace ferry::nd {
@@ -28,12 +28,6 @@ void* open_first(std::initializer_list<const char*> names, const char* needed) {
 }
 
 void* library_for(language speaks) {
-  if (speaks == language::cuda) {
-    static void* const cublas = open_first(
-        {"libcublas.so", "libcublas.so.13", "libcublas.so.12", "libcublas.so.11", "/usr/local/cuda/lib64/libcublas.so"},
-        "cublasCreate_v2");
-    return cublas;
-  }
   if (speaks == language::opencl) {
     static void* const clblast = open_first({"libclblast.so.1"}, "CLBlastSgemm");
     return clblast;
@@ -47,18 +41,14 @@ Function* find(language speaks, const std::string& name) {
   return reinterpret_cast<Function*>(dlsym(library_for(speaks), name.c_str()));
 }
 
-char letter_for(dtype type, const char* letters) {
-  return letters[static_cast<int>(type) - static_cast<int>(dtype::float32)];
-}
-
 void* address_of(const blas_matrix& matrix, dtype type) {
   return static_cast<std::byte*>(matrix.memory) + matrix.offset * size_of(type);
 }
 
-void check(int status, const char* library, const runtime::device_state& device) {
+void check(int status, const runtime::device_state& device) {
   if (status == 0) return;
   throw device_error(
-      fmt::format("matmul: {} failed on {} with status {}; free some memory there, or use another device", library,
+      fmt::format("matmul: CLBlast failed on {} with status {}; free some memory there, or use another device",
                   device.id(), status));
 }
 
@@ -70,7 +60,7 @@ CLBlastTranspose transposition(const blas_matrix& matrix) {
 template <class Factor>
 void with_cblas(const blas_product& work, Factor one, Factor zero) {
   using gemm = void(int, int, int, int, int, int, Factor, const void*, int, const void*, int, Factor, void*, int);
-  find<gemm>(language::host, fmt::format("cblas_{}gemm", letter_for(work.type, "sdcz")))(
+  find<gemm>(language::host, fmt::format("cblas_{}gemm", letter_for(work.type)))(
       CLBlastLayoutRowMajor, transposition(work.a), transposition(work.b), work.rows, work.columns, work.depth, one,
       address_of(work.a, work.type), work.a.row_stride, address_of(work.b, work.type), work.b.row_stride, zero,
       address_of(work.c, work.type), work.c.row_stride);
@@ -84,36 +74,23 @@ void with_clblast(runtime::device_state& device, const blas_product& work, Facto
             CLBlastLayoutRowMajor, transposition(work.a), transposition(work.b), work.rows, work.columns, work.depth,
             one, memory(work.a), work.a.offset, work.a.row_stride, memory(work.b), work.b.offset, work.b.row_stride,
             Factor(), memory(work.c), work.c.offset, work.c.row_stride, &queue, nullptr),
-        "CLBlast", device);
-}
-
-void* cublas_handle(runtime::device_state& device) {
-  static std::mutex mutex;
-  static auto& handles = *new std::map<const runtime::device_state*, void*>;
-  const std::scoped_lock lock(mutex);
-  void*& handle = handles[&device];
-  if (handle != nullptr) return handle;
-  void* made = nullptr;
-  check(find<int(void**)>(language::cuda, "cublasCreate_v2")(&made), "cuBLAS", device);
-  check(find<int(void*, void*)>(language::cuda, "cublasSetStream_v2")(made, device.driver().native_queue()), "cuBLAS",
         device);
-  return handle = made;
 }
 
 /// cuBLAS is column-major, so it is given the product's transpose.
 void with_cublas(runtime::device_state& device, const blas_product& work, const void* one, const void* zero) {
-  using gemm =
-      int(void*, int, int, int, int, int, const void*, const void*, int, const void*, int, const void*, void*, int);
-  check(find<gemm>(language::cuda, fmt::format("cublas{}gemm_v2", letter_for(work.type, "SDCZ")))(
-            cublas_handle(device), work.b.is_transposed ? 1 : 0, work.a.is_transposed ? 1 : 0, work.columns, work.rows,
-            work.depth, one, address_of(work.b, work.type), work.b.row_stride, address_of(work.a, work.type),
-            work.a.row_stride, zero, address_of(work.c, work.type), work.c.row_stride),
-        "cuBLAS", device);
+  cublas().call(fmt::format("cublas{}gemm_v2", letter_for(work.type, "SDCZ")), cublas_handle(device),
+                work.b.is_transposed ? 1 : 0, work.a.is_transposed ? 1 : 0, work.columns, work.rows, work.depth, one,
+                address_of(work.b, work.type), work.b.row_stride, address_of(work.a, work.type), work.a.row_stride, zero,
+                address_of(work.c, work.type), work.c.row_stride);
 }
 
 }  // namespace
 
-bool has_blas(const runtime::device_state& device) { return library_for(device.info().speaks) != nullptr; }
+bool has_blas(const runtime::device_state& device) {
+  const language speaks = device.info().speaks;
+  return speaks == language::cuda ? has_cublas() : library_for(speaks) != nullptr;
+}
 
 void queue_product(runtime::device_state& device, const blas_product& work) {
   const runtime::library_scope scope;
