@@ -9,6 +9,7 @@ add_library(ferry_array OBJECT
   elementwise.cpp
   folds.cpp
   fusion.cpp
+  graph_lock.cpp
   indexing.cpp
   layout.cpp
   matmul.cpp

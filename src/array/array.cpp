@@ -127,6 +127,7 @@ void evaluate(const std::vector<const array*>& arrays) {
 
 stored_elements array::in_memory(bool will_write) const {
   const auto lock = lock_graph();
+  enter_graph(variable_->graph);
   if (will_write || variable_->has_own_storage()) {
     runtime::storage& own = variable_->own_storage();
     if (will_write) own.before_write();

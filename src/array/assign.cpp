@@ -52,7 +52,7 @@ void store_together(const std::vector<node_ptr>& some) {
     for (std::size_t k = 0; k < some.size(); ++k) store(results[k]->memory->get(), place, kernel.read(*some[k]));
     kernel.launch_each();
   }
-  for (std::size_t k = 0; k < some.size(); ++k) *some[k] = std::move(*results[k]);
+  for (std::size_t k = 0; k < some.size(); ++k) some[k]->become(std::move(*results[k]));
 }
 
 }  // namespace
@@ -76,6 +76,22 @@ void store(std::vector<node_ptr> all) {
       some.push_back(each);
     }
     store_together(some);
+  }
+}
+
+void keep_if_recomputed(const node_ptr& x) {
+  if (!x->was_computed || x->is_fleeting) return;
+  std::int64_t elements_read = 0;
+  for_each_node({x.get()}, [&](const node& each) {
+    if (each.kind != node_kind::stored) return;
+    const reach places(each.places);
+    elements_read += std::min(each.size(), places.end - places.begin);
+  });
+  const bool is_cheap = x->at_most.steps <= most_steps_to_repeat;
+  if (is_cheap && (elements_read < x->size() || (x->kind == node_kind::cast && x->at_most.steps == 2))) return;
+  try {
+    store({x});
+  } catch (const out_of_memory&) {  // NOLINT(bugprone-empty-catch): it can still be computed again
   }
 }
 

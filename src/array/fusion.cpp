@@ -14,6 +14,18 @@ int long_axes(const shape& sizes) {
   return static_cast<int>(std::ranges::count_if(sizes, [](std::int64_t size) { return size > 1; }));
 }
 
+/// Only the outermost nodes that were computed before are kept. Their own parts go with them.
+void keep_recomputed_parts(const std::vector<const node*>& roots) {
+  std::vector<node_ptr> outermost;
+  for_each_node(roots, [&](const node& each) {
+    if (each.was_computed) return;
+    for (const node_ptr& operand : each.operands) {
+      if (operand->was_computed) outermost.push_back(operand);
+    }
+  });
+  for (const node_ptr& each : outermost) keep_if_recomputed(each);
+}
+
 }  // namespace
 
 expense own_expense(const node& one) {
@@ -64,7 +76,9 @@ void store(runtime::storage& to, symbol place, const element& value) {
 
 fusion::fusion(const device& home, shape sizes, const std::vector<const node*>& roots, std::vector<layout> written)
     : home_(home.state()), sizes_(std::move(sizes)), layouts_(std::move(written)) {
+  keep_recomputed_parts(roots);
   for_each_node(roots, [&](const node& each) {
+    each.was_computed = !each.operands.empty();
     if (each.memory != nullptr) inputs_.push_back(each.memory);
     if (each.kind == node_kind::stored || each.kind == node_kind::places)
       layouts_.push_back(stretched(each.places, sizes_));

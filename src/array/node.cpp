@@ -9,7 +9,10 @@
 namespace ferry::nd {
 namespace {
 
-node_ptr made_from(node description) { return std::make_shared<node>(std::move(description)); }
+node_ptr made_from(node description) {
+  if (description.home) description.graph = present_graph();
+  return std::make_shared<node>(std::move(description));
+}
 
 node_ptr counted(node_ptr leaf) {
   leaf->at_most = own_expense(*leaf);
@@ -38,20 +41,30 @@ void fit_into_one_kernel(node& made) {
 
 }  // namespace
 
-std::unique_lock<std::recursive_mutex> lock_graph() {
-  static auto& mutex = *new std::recursive_mutex;
-  return std::unique_lock(mutex);
+std::shared_ptr<node> operand::take() {
+  enter_graph(contents_->graph);
+  return std::move(contents_);
+}
+
+void node::become(node&& stored) {
+  kind = node_kind::stored;
+  operands = {};
+  memory = std::move(stored.memory);
+  places = std::move(stored.places);
+  at_most = stored.at_most;
+  is_column_major = stored.is_column_major;
+  is_fleeting = was_computed = false;
 }
 
 node_ptr constant_node(const scalar& value, shape sizes, std::optional<device> home) {
   count_of(sizes);
   return counted(made_from(
-      {.kind = node_kind::constant, .type = value.type(), .shape = std::move(sizes), .home = home, .value = value}));
+      {.type = value.type(), .shape = std::move(sizes), .home = home, .kind = node_kind::constant, .value = value}));
 }
 
 node_ptr places_node(const layout& places, const device& home) {
   return counted(made_from(
-      {.kind = node_kind::places, .type = dtype::int64, .shape = places.shape, .home = home, .places = places}));
+      {.type = dtype::int64, .shape = places.shape, .home = home, .kind = node_kind::places, .places = places}));
 }
 
 node_ptr unknown_node(dtype type, shape sizes, const device& home) {
@@ -61,7 +74,7 @@ node_ptr unknown_node(dtype type, shape sizes, const device& home) {
 
 node_ptr stored_node(std::shared_ptr<runtime::kept_contents> memory, dtype type, layout places) {
   const node_ptr made =
-      made_from({.kind = node_kind::stored, .type = type, .shape = places.shape, .home = memory->get().home()});
+      made_from({.type = type, .shape = places.shape, .home = memory->get().home(), .kind = node_kind::stored});
   made->is_column_major = places.shape.size() > 1 && is_column_major(places);
   made->memory = std::move(memory);
   made->places = std::move(places);
@@ -86,12 +99,11 @@ node_ptr fresh_node(dtype type, layout dense, const device& home) {
 }
 
 node_ptr pending_node(std::string_view function, node_kind kind, dtype type, std::vector<node_ptr> operands) {
-  node_ptr made = made_from({.kind = kind, .type = type, .home = common_home(function, operands)});
-  if (!made->home) made->home = device();
+  const std::optional<device> home = common_home(function, operands);
+  node_ptr made = made_from({.type = type, .home = home ? *home : device(), .kind = kind});
   for (const node_ptr& operand : operands) made->shape = checked_broadcast(function, made->shape, operand->shape);
   const auto leading = std::ranges::find(operands, made->shape, &node::shape);
   made->is_column_major = leading != operands.end() && (*leading)->is_column_major;
-  constexpr int most_steps_to_repeat = 6;
   for (const node_ptr& operand : operands) {
     if (operand->at_most.steps > most_steps_to_repeat && operand->size() < made->size()) store({operand});
     made->is_fleeting |= operand->is_fleeting;

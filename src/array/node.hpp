@@ -2,13 +2,13 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include <ferry/nd/elementwise.hpp>
 
+#include "array/graph_lock.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace ferry::nd {
@@ -32,11 +32,16 @@ struct expense {
   int words = 0;  ///< of parameters
 };
 
+/// An expression of no more is computed again rather than stored, where it is much larger than what it reads.
+inline constexpr int most_steps_to_repeat = 6;
+
 struct node {
-  node_kind kind;
   dtype type;
   nd::shape shape;
   std::optional<ferry::device> home;  ///< a plain number has none
+  graph_ptr graph;  ///< nor has it one of these
+  // The members above never change, and may be read without a lock.
+  node_kind kind;
   std::vector<node_ptr> operands;
   operation op{};
   std::shared_ptr<runtime::kept_contents> memory;
@@ -45,6 +50,7 @@ struct node {
   expense at_most;  ///< which counts twice what is used twice
   bool is_column_major = false;
   bool is_fleeting = false;   ///< it reads memory that may change without notice, so it must not be kept
+  mutable bool was_computed = false;  ///< by some kernel, which did not store it
   bool has_unknowns = false;  ///< so no part of it may be stored, however large it grows
 
   /// Not for a plain number.
@@ -52,10 +58,9 @@ struct node {
   std::int64_t size() const { return count_of(shape); }
   /// The order in which it is best stored.
   layout dense_layout() const { return is_column_major ? column_major(shape) : row_major(shape); }
+  /// Takes the place of a pending node, for all that hold it.
+  void become(node&& stored);
 };
-
-/// Held while nodes and variables are read or changed, since arrays that look apart may share them.
-[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_graph();
 
 node_ptr constant_node(const scalar& value, shape sizes = {}, std::optional<device> home = {});
 node_ptr places_node(const layout& places, const device& home);
@@ -81,6 +86,8 @@ inline array to_array(node_ptr x) { return array(operand(std::move(x))); }
 
 /// Makes the nodes stored, with as few kernels as can be.
 void store(std::vector<node_ptr> all);
+/// Stores it if a kernel is about to compute it a second time, unless that costs less than the memory's traffic.
+void keep_if_recomputed(const node_ptr& x);
 inline node_ptr stored(node_ptr x) {
   if (x->kind != node_kind::stored) store({x});
   return x;

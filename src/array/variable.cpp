@@ -7,6 +7,7 @@ namespace ferry::nd {
 variable::variable(node_ptr contents)
     : type(contents->type),
       home(contents->device()),
+      graph(contents->graph),
       whole(contents->dense_layout()),
       shared_(contents->is_fleeting ? copy_of(contents, whole) : std::move(contents)) {}
 
@@ -14,6 +15,7 @@ variable::variable(std::unique_ptr<runtime::storage> borrowed, dtype element_typ
                    std::shared_ptr<void> lender)
     : type(element_type),
       home(borrowed->home()),
+      graph(present_graph()),
       whole(std::move(places)),
       lender_(std::move(lender)),
       own_(std::move(borrowed)) {}
@@ -26,8 +28,12 @@ void variable::store_whole() {
 }
 
 node_ptr variable::read(const layout& view) {
+  enter_graph(graph);
   if (own_ != nullptr) return snapshot_node(*own_, type, view, shared_from_this());
-  if (is_whole(view)) return shared_;
+  if (is_whole(view)) {
+    keep_if_recomputed(shared_);
+    return shared_;
+  }
   if (shared_->kind == node_kind::constant) return constant_node(shared_->value, view.shape, home);
   store_whole();
   layout places = view;
@@ -36,6 +42,7 @@ node_ptr variable::read(const layout& view) {
 }
 
 runtime::storage& variable::own_storage() {
+  enter_graph(graph);
   if (own_ != nullptr) return *own_;
   store_whole();
   const bool is_alone = shared_.use_count() == 1 && shared_->memory.use_count() == 1;
@@ -46,6 +53,7 @@ runtime::storage& variable::own_storage() {
 }
 
 void variable::write(const layout& view, node_ptr value) {
+  enter_graph(graph);
   // Others may hold the address of a storage, or be about to write to it, so a storage is never replaced.
   if (own_ == nullptr && is_whole(view) && value->shape == whole.shape && value->home && !value->is_fleeting) {
     shared_ = std::move(value);

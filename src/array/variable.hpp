@@ -5,7 +5,7 @@
 namespace ferry::nd {
 
 /// The elements that an array and its views share. They are a node, which others may share too, until they are
-/// written in part; from then on they are a storage of the variable's own.
+/// written in part; from then on they are a storage of the variable's own. Its methods need a graph_lock.
 struct variable : std::enable_shared_from_this<variable> {
   explicit variable(node_ptr contents);
   variable(std::unique_ptr<runtime::storage> borrowed, dtype element_type, layout places, std::shared_ptr<void> lender);
@@ -21,6 +21,7 @@ struct variable : std::enable_shared_from_this<variable> {
 
   const dtype type;
   const device home;
+  const graph_ptr graph;
   const layout whole;  ///< to which the views' strides and offsets refer
 
  private:

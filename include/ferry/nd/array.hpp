@@ -31,7 +31,7 @@ class operand {
 
   dtype type() const noexcept;
   const nd::shape& shape() const noexcept;
-  std::shared_ptr<node> take() noexcept { return std::move(contents_); }
+  std::shared_ptr<node> take();
 
  private:
   std::shared_ptr<node> contents_;
