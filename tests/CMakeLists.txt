@@ -109,6 +109,9 @@ function(add_run name)
   if(NOT environment MATCHES POCL_WORK_GROUP_SPECIALIZATION)
     list(APPEND environment POCL_WORK_GROUP_SPECIALIZATION=0) # or PoCL compiles a kernel again for each size of group
   endif()
+  if(NOT environment MATCHES FERRY_INTERPRET)
+    list(APPEND environment FERRY_INTERPRET=0) # or most tests of arrays, which are small, would build no kernel
+  endif()
   # The limit is for hangs. scripts/setup puts NVRTC in .venv where there is no toolkit.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" DEPENDS "${run_AFTER}" TIMEOUT 2400
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_append:${PROJECT_SOURCE_DIR}/.venv/nvrtc/nvidia/cu13/lib)
@@ -144,6 +147,11 @@ endforeach()
 foreach(device host opencl cuda)
   add_suite_run(${device}_checked O2 ONLY Atomics.*:Captures.*:Check.*:Launch.*:OpenclC.*:Printf.*:Resident.*:Rows.*:SureOverrun.*
     EXCEPT *.Large* ENVIRONMENT FERRY_DEVICE=${device} FERRY_CHECK=1 COST 50)
+endforeach()
+
+foreach(device host opencl)
+  add_suite_run(${device}_interpreted O2 ONLY ARRAYS EXCEPT *.Large*
+    ENVIRONMENT FERRY_DEVICE=${device} FERRY_INTERPRET=1 AFTER opencl_and_nvrtc)
 endforeach()
 
 # PoCL as users have it, on a sample of each shape of kernel.

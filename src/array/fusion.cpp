@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <limits>
 
+#include <ferry/detail/job.hpp>
+
 #include "array/strides.hpp"
 
 namespace ferry::nd {
@@ -183,6 +185,14 @@ element fusion::compute(const node& x) {
 
 void fusion::write(const node& stored, const element& value) {
   store(stored.memory->get(), place_in(stored.places), value);
+}
+
+void fusion::launch(const detail::loop_traits& traits) {
+  if (code_.interpret(home_, box_, traits)) return;
+  const detail::loop_call call = code_.finish(&home_, box_, traits);
+  if (traits.kind == detail::loop_kind::for_each) detail::run_for_each(call);
+  if (traits.kind == detail::loop_kind::reduction) detail::reduce_on_device(call, nullptr);
+  if (traits.kind == detail::loop_kind::scan) detail::run_scan(call, {});
 }
 
 void fusion::release(const runtime::storage& memory) {

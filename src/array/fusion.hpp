@@ -51,8 +51,9 @@ class fusion {
 
   /// So that writing to it does not copy it for the sake of this kernel, which reads each element before it writes it.
   void release(const runtime::storage& memory);
-  void launch_each() { detail::run_for_each(finish({})); }
-  detail::loop_call finish(const detail::loop_traits& traits) { return code_.finish(&home_, box_, traits); }
+  void launch_each() { launch({}); }
+  /// For a reduction or a scan, whose last hook stores the results.
+  void launch(const detail::loop_traits& traits);
   void set_count(std::int64_t count) { box_.count[0] = count; }
 
  private:

@@ -1,6 +1,5 @@
 #include "array/indexing.hpp"
 
-#include <ferry/detail/job.hpp>
 #include <ferry/nd/axes.hpp>
 #include <ferry/nd/indexing.hpp>
 
@@ -125,7 +124,7 @@ array flat_nonzero(operand x) {
     store(result->memory->get(), place, symbol(record::argument(0)));
   });
   kernel.set_count(flags->size());
-  detail::run_scan(kernel.finish({.kind = detail::loop_kind::scan, .scan = {.has_flags = true}}), {});
+  kernel.launch({.kind = detail::loop_kind::scan, .scan = {.has_flags = true}});
   return to_array(result);
 }
 

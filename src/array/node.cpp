@@ -69,7 +69,7 @@ node_ptr places_node(const layout& places, const device& home) {
 
 node_ptr unknown_node(dtype type, shape sizes, const device& home) {
   return made_from(
-      {.kind = node_kind::unknown, .type = type, .shape = std::move(sizes), .home = home, .has_unknowns = true});
+      {.type = type, .shape = std::move(sizes), .home = home, .kind = node_kind::unknown, .has_unknowns = true});
 }
 
 node_ptr stored_node(std::shared_ptr<runtime::kept_contents> memory, dtype type, layout places) {

@@ -33,7 +33,7 @@ fold_nodes fold_all(const folder& folding, const fold_nodes& input) {
                                    .value_size = static_cast<std::int64_t>(folding.bytes()),
                                    .value_alignment = static_cast<std::int64_t>(folding.alignment()),
                                    .commutes = true};
-  detail::reduce_on_device(kernel.finish(traits), nullptr);
+  kernel.launch(traits);
   return result;
 }
 

@@ -1,5 +1,3 @@
-#include <ferry/detail/job.hpp>
-
 #include "array/checks.hpp"
 #include "array/folds.hpp"
 #include "array/strides.hpp"
@@ -46,7 +44,7 @@ void scan_segments(const folder& folding, fusion& kernel, const fold_nodes& inpu
                                        .alignment = static_cast<std::int64_t>(folding.alignment()),
                                        .has_flags = is_segmented};
   kernel.set_count(x.size());
-  detail::run_scan(kernel.finish({.kind = detail::loop_kind::scan, .scan = settings}), {});
+  kernel.launch({.kind = detail::loop_kind::scan, .scan = settings});
 }
 
 fold_nodes scan_along(fold how, operand given, bool with_places, int axis) {

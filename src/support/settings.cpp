@@ -83,6 +83,7 @@ settings read_settings() {
   read.report = read_destination("FERRY_REPORT", ".html");
   read.zero_copy = read_switch("FERRY_ZERO_COPY", true);
   read.lazy = read_switch("FERRY_LAZY", true);
+  read.interprets = read_switch("FERRY_INTERPRET", true);
   if (const std::string wanted = variable("FERRY_SCHEDULE"); !wanted.empty() && wanted != "best") {
     if (wanted != "plain" && wanted != "each") reject("FERRY_SCHEDULE", wanted, "best, plain or each");
     read.schedule = wanted == "plain" ? settings::scheduling::plain : settings::scheduling::each;

@@ -16,6 +16,7 @@ struct settings {
   std::string report;  ///< empty, "1", or the path of a page
   bool zero_copy = true;
   bool lazy = true;
+  bool interprets = true;
   scheduling schedule = scheduling::best;
   bool check = false;  ///< this and the timeout only start off ferry::guards()
   double timeout = 0;

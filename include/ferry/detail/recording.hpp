@@ -33,6 +33,9 @@ class recording {
   recording& operator=(const recording&) = delete;
   ~recording();
 
+  /// Runs the code without a kernel, where that is the quicker way. False, with nothing done, if it is to be finished.
+  bool interpret(const device& target, const index_box& box, const loop_traits& traits = {});
+
   /// The call lasts as long as this. A null target is this thread's default.
   loop_call finish(const device* target, const index_box& box, const loop_traits& traits = {});
 

@@ -1,52 +1,63 @@
-#include "recorder/access_tape.hpp"
+#include "recorder/accesses.hpp"
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace ferry::recorder {
 namespace {
 
 using module::none;
 using module::operation;
-using action = access_tape::action;
+
+/// Tells C's operators and `convert` apart.
+constexpr int code_of(std::string_view symbol) {
+  return symbol == "convert" ? 'c' : symbol.size() > 2 ? 0 : symbol.front() + 256 * (symbol.size() > 1 ? symbol.back() : 0);
+}
 
 /// Plays a tape, and keeps the expression of each term that follows from indices and scalars alone.
 class tape_reader {
  public:
-  tape_reader(module::module& code, const module::loop_traits& traits, int terms, const std::vector<bool>& is_vector)
-      : code_(code), traits_(traits), is_vector_(is_vector), node_of_(terms, none), is_variable_(terms) {}
+  tape_reader(const tape& steps, module::module& code, const module::loop_traits& traits,
+              const std::vector<bool>& is_vector)
+      : steps_(steps), code_(code), traits_(traits), is_vector_(is_vector), is_variable_(steps.size()) {}
 
-  void play(const std::vector<access_tape::step>& steps) {
-    for (const access_tape::step& each : steps) {
-      if (each.what == action::assign) is_variable_[each.subject.number] = true;
+  void play() {
+    for (const step& each : steps_) {
+      if (each.what == action::assign) is_variable_[each.operands[0]] = true;
     }
-    for (const access_tape::step& each : steps) play(each);
+    for (const step& each : steps_) {
+      const int node = play(each);
+      node_of_.push_back(is_variable_[node_of_.size()] ? none : node);
+    }
   }
 
  private:
-  void play(const access_tape::step& now) {
+  /// Only an int64 or a bool goes into the expression of an offset or of its condition. Any other term gives `none`.
+  int play(const step& now) {
+    const bool is_wide = now.type == dtype::int64;
     switch (now.what) {
-      case action::hook:
+      case action::begin_hook:
         runs_for_each_index_ = module::runs_for_each_index(static_cast<module::hook_kind>(now.value), traits_);
+        indices_ = indices_of(now);
         break;
-      case action::index: return define(now.subject, intern({operation::index, 64, now.value}));
-      case action::scalar: return define(now.subject, intern({operation::scalar, 64, now.value}));
-      case action::constant:
-        return define(now.subject,
-                      now.subject.type == dtype::boolean ? constant(now.value != 0 ? -1 : 0, 1) : constant(now.value));
-      case action::compute: return define(now.subject, computed(now));
-      case action::assign: break;
+      case action::argument: return now.value < indices_ ? intern({operation::index, 64, now.value}) : none;
+      case action::parameter: return is_wide ? intern({operation::scalar, 64, now.value}) : none;
+      case action::literal:
+        if (now.type == dtype::boolean) return constant(now.value != 0 ? -1 : 0, 1);
+        // An int is the type of a plain 0 or 1 in an index, and keeps its value when it is widened.
+        return is_wide || (now.type == dtype::int32 && std::in_range<std::int32_t>(now.value)) ? constant(now.value) : none;
+      case action::compute: return is_wide || now.type == dtype::boolean ? computed(now) : none;
       case action::load:
       case action::store:
-      case action::update: return add_access(now);
-      case action::begin_if: return conditions_.push_back(known(now.subject.number, 1));
-      case action::begin_loop: return conditions_.push_back(none);
-      case action::end_block: return conditions_.pop_back();
+      case action::add:
+      case action::compare_exchange: add_access(now); break;
+      case action::begin_if: conditions_.push_back(known(now.operands[0], 1)); break;
+      case action::begin_loop: conditions_.push_back(none); break;
+      case action::end_block: conditions_.pop_back(); break;
+      default: break;
     }
-  }
-
-  void define(detail::term made, int node) {
-    if (!is_variable_[made.number]) node_of_[made.number] = node;
+    return none;
   }
 
   int known(int term, int width) const {
@@ -66,12 +77,11 @@ class tape_reader {
   int negated(int condition) { return binary(operation::bit_xor, 1, condition, constant(-1, 1)); }
   int opposite(int number) { return binary(operation::multiply, 64, number, constant(-1)); }
 
-  int computed(const access_tape::step& now) {
+  int computed(const step& now) {
     const auto number = [&](int k) { return known(now.operands[k], 64); };
     const auto truth = [&](int k) { return known(now.operands[k], 1); };
-    constexpr auto code_of = access_tape::code_of;
-    if (now.subject.type == dtype::boolean) {
-      switch (now.value) {
+    if (now.type == dtype::boolean) {
+      switch (code_of(now.operation())) {
         case code_of("convert"): return truth(0);
         case code_of("!"): return negated(truth(0));
         case code_of("&&"): return binary(operation::bit_and, 1, truth(0), truth(1));
@@ -85,7 +95,7 @@ class tape_reader {
         default: return none;
       }
     }
-    switch (now.value) {
+    switch (code_of(now.operation())) {
       case code_of("convert"):
         return truth(0) == none ? number(0) : intern({operation::zero_extend, 64, 0, {truth(0), none, none}});
       case code_of("+"):
@@ -110,19 +120,20 @@ class tape_reader {
                   binary(operation::add, 64, bytes, constant(-size)));
   }
 
-  void add_access(const access_tape::step& now) {
-    module::buffer& buffer = code_.buffers[now.operands[0]];
-    int offset = binary(operation::multiply, 64, known(now.subject.number, 64), constant(now.value));
+  void add_access(const step& now) {
+    module::buffer& buffer = code_.buffers[now.value];
+    const auto size = static_cast<std::int64_t>(size_of(now.type));
+    int offset = binary(operation::multiply, 64, known(now.operands[0], 64), constant(size));
     // To bound a curved offset takes a search, which a vector would not repay: it is on the device already.
-    if (offset != none && is_vector_[now.operands[0]] && !module::is_linear(nodes_, offset)) offset = none;
+    if (offset != none && is_vector_[now.value] && !module::is_linear(nodes_, offset)) offset = none;
     module::access made{.name = code_.sources[buffer.source].name,
                         .reads = now.what != action::store,
                         .writes = now.what != action::load,
-                        .size = now.value,
-                        .element_size = now.value};
+                        .size = size,
+                        .element_size = size};
     int condition = none;
     if (offset == none) {
-      offset = anywhere_in(buffer, now.value);
+      offset = anywhere_in(buffer, size);
     } else {
       made.condition_is_complete = runs_for_each_index_ && std::ranges::count(conditions_, none) == 0;
       for (const int each : conditions_) {
@@ -145,6 +156,7 @@ class tape_reader {
     return copies[root] = static_cast<int>(own.size()) - 1;
   }
 
+  const tape& steps_;
   module::module& code_;
   const module::loop_traits& traits_;
   const std::vector<bool>& is_vector_;
@@ -154,13 +166,14 @@ class tape_reader {
   std::vector<bool> is_variable_;
   std::vector<int> conditions_;  ///< of the open blocks; `none` for one that depends on data
   bool runs_for_each_index_ = false;
+  int indices_ = 0;  ///< of the present hook
 };
 
 }  // namespace
 
-void access_tape::list_accesses(module::module& code, const module::loop_traits& traits, int terms,
-                                const std::vector<bool>& is_vector) const {
-  tape_reader(code, traits, terms, is_vector).play(steps_);
+void list_accesses(const tape& steps, module::module& code, const module::loop_traits& traits,
+                   const std::vector<bool>& is_vector) {
+  tape_reader(steps, code, traits, is_vector).play();
 }
 
 }  // namespace ferry::recorder
