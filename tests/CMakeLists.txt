@@ -150,7 +150,7 @@ foreach(device host opencl cuda)
 endforeach()
 
 foreach(device host opencl)
-  add_suite_run(${device}_interpreted O2 ONLY ARRAYS EXCEPT *.Large*
+  add_suite_run(${device}_interpreted O2 ONLY Axes.*:Elementwise.*:Expression.*:Indexing.*:Sums.*:Views.* EXCEPT *.Large*
     ENVIRONMENT FERRY_DEVICE=${device} FERRY_INTERPRET=1 AFTER opencl_and_nvrtc)
 endforeach()
 

@@ -38,6 +38,9 @@ constexpr dtype part_type(dtype type) noexcept {
   return type == dtype::complex64 ? dtype::float32 : type == dtype::complex128 ? dtype::float64 : type;
 }
 
+/// Bools and integers count as doubles.
+constexpr dtype inexact_type(dtype type) noexcept { return type < dtype::float32 ? dtype::float64 : type; }
+
 /// The type in which two arrays meet, by NumPy's rules.
 dtype promote(dtype a, dtype b) noexcept;
 

@@ -49,7 +49,4 @@ inline char letter_for(dtype type, const char* letters = "sdcz") {
   return letters[static_cast<int>(type) - static_cast<int>(dtype::float32)];
 }
 
-/// Libraries take only reals and complex numbers.
-inline dtype inexact_type(dtype type) { return type < dtype::float32 ? dtype::float64 : type; }
-
 }  // namespace ferry::nd

@@ -13,8 +13,6 @@
 
 namespace ferry::nd {
 
-/// Bools and integers count as doubles.
-constexpr dtype inexact_type(dtype type) { return type < dtype::float32 ? dtype::float64 : type; }
 array as_inexact(operand x);
 /// The square of the magnitude, without a root.
 array squared_magnitude(const array& x);
