@@ -478,7 +478,7 @@ def test_a_second_process_compiles_nothing():
 @pytest.mark.parametrize(
     ("lines", "marked", "cure"),
     [
-        ("return np.linalg.eig(a)", "np.linalg.eig(a)", "numpy.linalg.eig is not compiled; call it outside"),
+        ("return np.linalg.tensorinv(a)", "np.linalg.tensorinv(a)", "numpy.linalg.tensorinv is not compiled; call it outside"),
         ("return a.sum(where=a > 0)", "a.sum(where=a > 0)", "only for the parameters"),
         ("found = []; found.append(a[0])", "found.append", "make an array with np.empty"),
         ("b = a.astype(int); b += 0.5", "b += 0.5", "use astype"),
@@ -506,3 +506,26 @@ def test_options():
     with pytest.raises(ferry.ArgumentError, match="no signature"):
         ferry.jit("float64(float64)")
     assert ferry.prange(1, 7, 2) == range(1, 7, 2)
+
+
+def test_linalg_and_fft_go_to_the_library(backend):
+    def smooth(a, b):
+        x = np.linalg.solve(a + a.T, b)
+        for _ in range(2):
+            x = np.fft.irfft(np.fft.rfft(x) * np.linalg.det(a), len(x))
+        return x, np.linalg.lstsq(a[:, :2], x)[1]
+
+    a, b = np.random.default_rng(0).random((6, 6)), np.arange(6.0)
+    compiled = ferry.jit(smooth, device=backend)
+    for given in ((a, b), (ferry.asarray(a), ferry.asarray(b))):
+        for got, wanted in zip(compiled(*given), smooth(a, b), strict=True):
+            np.testing.assert_allclose(np.asarray(got), wanted, 1e-10, 1e-14)
+    with pytest.raises(np.linalg.LinAlgError, match="ingular"):
+        compiled(np.ones((6, 6)), b)
+
+
+def test_a_result_that_its_dtype_cannot_hold_is_an_error():
+    with pytest.raises(ValueError, match="give it a complex matrix"):
+        ferry.jit(lambda a: np.linalg.eigvals(a), device="host")(np.array([[0.0, 1], [-1, 0]]))
+    with pytest.raises(ValueError, match="give it a matrix of floats"):
+        ferry.jit(lambda a: np.linalg.matrix_power(a, -1), device="host")(np.array([[2, 1], [1, 3]]))

@@ -49,6 +49,14 @@ EXPRESSIONS = {
         m @ v; v[:3] @ m; m @ m.T; k @ k.T; c @ m.T; np.dot(v, v); m.dot(x); np.vdot(z, z); np.inner(m, m); s @ s
         np.outer(v, k); np.cross(m[:, :3], v[1:]); np.linalg.norm(m); np.linalg.norm(z); np.linalg.norm(k, axis=1)
         np.linalg.norm(v, 1); np.linalg.norm(m, np.inf, 0); np.convolve(v, m[0, :2]); np.convolve(v[:3], v, "same")""",
+    "libraries": """
+        np.linalg.solve(m @ m.T, v[:3]); np.linalg.solve(c[..., 1:], k); np.linalg.inv(k[:, 1:]); np.linalg.pinv(m)
+        np.linalg.det(np.diag(s)); np.linalg.slogdet(c[..., 1:]).logabsdet; np.linalg.cholesky(m @ m.T, upper=True)
+        np.linalg.qr(m).R; np.linalg.qr(m.T, "complete")[0]; np.linalg.svd(m)[2]; np.linalg.svd(c, False).Vh
+        np.linalg.svd(k, compute_uv=False); np.linalg.eigh(m @ m.T)[1]; np.linalg.eigvals(z.reshape(2, 3)[:, 1:])
+        np.linalg.lstsq(m.T, v)[1]; np.linalg.lstsq(m, k, rcond=None)[1]; np.linalg.lstsq(m, k)[0]; np.linalg.norm(m, 2)
+        np.linalg.matrix_rank(m); np.linalg.matrix_power(k[:, 1:], n); np.fft.fft(s); np.fft.ifft(k, n, 0)
+        np.fft.rfft(v, n); np.fft.irfft(z); np.fft.rfftn(c); np.fft.ifft2(c, norm="ortho"); np.fft.fftfreq(n, x)""",
     "order": """
         np.sort(m); np.sort(k, 0); np.sort(np.log(m - 1), None); np.argsort(m, 0)
         np.argsort(k.ravel() % 3, kind="stable")

@@ -12,7 +12,7 @@ from ferry import _core
 from ferry._array import Array, ArrayLike, elements_of
 from ferry._devices import DeviceLike
 from ferry._devices import device as find_device
-from ferry._manipulation import roll
+from ferry._joining import roll
 from ferry.errors import ArgumentError, OutOfRangeError
 
 __all__ = [

@@ -10,7 +10,8 @@ from numpy.typing import DTypeLike
 
 from ferry import _core
 from ferry._array import Array, ArrayLike, elements_of
-from ferry._products import matmul, matrix_transpose, tensordot, vecdot
+from ferry._manipulation import matrix_transpose
+from ferry._products import matmul, tensordot, vecdot
 from ferry._reductions import sum as total
 from ferry.errors import ArgumentError, LinAlgError
 

@@ -490,8 +490,10 @@ def _length(x: Any, axis: Any, keepdims: bool) -> Any:
 
 
 def _norm_by_order(x: Any, order: Any, axis: Any, keepdims: bool) -> Any:
-    if (axis is None and np.ndim(x) > 1) or isinstance(axis, tuple):
-        refuse("of a matrix's norms only Frobenius's is compiled; leave out `ord`, or give one axis")
+    if isinstance(axis, tuple) or (axis is None and np.ndim(x) > 1 and (keepdims or np.ndim(x) > 2)):
+        refuse("this form of a matrix's norm is not compiled; call np.linalg.matrix_norm on the last two axes")
+    if axis is None and np.ndim(x) == 2:
+        return np.linalg.matrix_norm(x, ord=order)
     sizes = abs(np.asarray(x) * 1.0)
     if order == np.inf:
         return np.max(sizes, axis, keepdims=keepdims)
@@ -500,6 +502,16 @@ def _norm_by_order(x: Any, order: Any, axis: Any, keepdims: bool) -> Any:
     if order == 0:
         return np.sum(sizes != 0, axis, sizes.dtype, keepdims=keepdims)
     return np.sum(sizes ** float(order), axis, keepdims=keepdims) ** (1 / float(order))
+
+
+@defines("numpy.fft.fftfreq")
+def _fftfreq(n: int, d: float = 1.0) -> Any:
+    return ((np.arange(n) + n // 2) % n - n // 2) * (1.0 / (n * d))
+
+
+@defines("numpy.fft.rfftfreq")
+def _rfftfreq(n: int, d: float = 1.0) -> Any:
+    return np.arange(n // 2 + 1) * (1.0 / (n * d))
 
 
 @defines("numpy.polyval")

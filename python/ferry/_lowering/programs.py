@@ -10,7 +10,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from ferry._lowering import array_library, calls, nodes, number_library, python_functions, random, shapes  # noqa: F401
+from ferry._lowering import (  # noqa: F401
+    array_library,
+    calls,
+    library_calls,
+    nodes,
+    number_library,
+    python_functions,
+    random,
+    shapes,
+)
 from ferry._lowering.code import Code, Lowered, Scope
 from ferry._lowering.frames import Frame
 from ferry._lowering.liveness import Liveness

@@ -76,6 +76,8 @@ def name_of(function: Any) -> str:
     package = module.partition(".")[0]
     if package in ("ferry", "numba") and (name == "prange" or name.startswith("atomic_")):
         return f"ferry.{name}"
+    if module in ("ferry.linalg", "ferry.fft"):
+        return f"numpy.{module.partition('.')[2]}.{name}"
     if package == "ferry" and (hasattr(np, name) or name == "astype"):
         return name_of(getattr(np, name))
     return f"{'.'.join(each for each in module.split('.')[:2] if not each.startswith('_'))}.{name}".lstrip(".")

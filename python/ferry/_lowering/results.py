@@ -104,14 +104,14 @@ def _view(
     return np.asarray(_Memory(owner, interface))
 
 
-def _in_memory(code: Code, value: Value) -> Value:
+def in_memory(code: Code, value: Value) -> Value:
     if isinstance(value, Sequence):
-        return value.with_items([_in_memory(code, each) for each in value.items])
+        return value.with_items([in_memory(code, each) for each in value.items])
     return stored(code, value) if isinstance(value, Array | Selection) else value
 
 
 def give(code: Code, value: Value) -> Rebuild:
-    return _give(code, _in_memory(code, value))
+    return _give(code, in_memory(code, value))
 
 
 def _give(code: Code, value: Value) -> Rebuild:

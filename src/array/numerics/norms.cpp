@@ -2,6 +2,7 @@
 #include <limits>
 
 #include <ferry/nd/linalg.hpp>
+#include <ferry/nd/linalg.hpp>
 #include <ferry/nd/norms.hpp>
 
 #include "array/numerics/parts.hpp"
@@ -59,8 +60,7 @@ array matrix_norm(operand x, matrix_norm_kind kind) {
   }
   // LAPACK takes only finite matrices. The norm of any other is NaN if it has one, and else infinite.
   const array largest = vector_norm(values, std::numeric_limits<double>::infinity(), {-2, -1});
-  refuse("norm", "this build has no singular values; ask for another norm");  // TODO: singular_values
-  const array singular = where(isfinite(values), values, 0);
+  const array singular = singular_values(where(isfinite(values), values, 0));
   if (kind == smallest_singular_value) {
     return where(isfinite(largest), extreme_magnitude(false, singular, {-1}, false),
                  std::numeric_limits<double>::quiet_NaN());
