@@ -478,7 +478,11 @@ def test_a_second_process_compiles_nothing():
 @pytest.mark.parametrize(
     ("lines", "marked", "cure"),
     [
-        ("return np.linalg.tensorinv(a)", "np.linalg.tensorinv(a)", "numpy.linalg.tensorinv is not compiled; call it outside"),
+        (
+            "return np.linalg.tensorinv(a)",
+            "np.linalg.tensorinv(a)",
+            "numpy.linalg.tensorinv is not compiled; call it outside",
+        ),
         ("return a.sum(where=a > 0)", "a.sum(where=a > 0)", "only for the parameters"),
         ("found = []; found.append(a[0])", "found.append", "make an array with np.empty"),
         ("b = a.astype(int); b += 0.5", "b += 0.5", "use astype"),

@@ -159,7 +159,9 @@ def test_axes_lengths_and_norms_of_transforms(norm):
     real, spectrum = drawn((4, 5, 6), np.float64), drawn((4, 5, 6), np.complex128)
     for name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"):
         for n, axis in ((None, -1), (3, 0), (8, 1), (1, 2)):
-            expect_as_numpy(name, real if name in ("rfft", "ihfft") else spectrum, module="fft", n=n, axis=axis, norm=norm)
+            expect_as_numpy(
+                name, real if name in ("rfft", "ihfft") else spectrum, module="fft", n=n, axis=axis, norm=norm
+            )
     for name in ("fftn", "ifftn", "rfftn", "irfftn"):
         for s, axes in ((None, None), ((7, 3), (2, 0))):
             expect_as_numpy(name, real if name == "rfftn" else spectrum, module="fft", s=s, axes=axes, norm=norm)

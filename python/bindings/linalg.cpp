@@ -65,7 +65,8 @@ void bind_linalg(nb::module_& core) {
   define("fft", [](const array& x, axes along, bool is_backward, const nd::shape& lengths) {
     return nd::fft(x, along, is_backward ? nd::direction::backward : nd::direction::forward, lengths);
   });
-  define("real_fft", [](const array& x, axes along, const nd::shape& lengths) { return nd::real_fft(x, along, lengths); });
+  define("real_fft",
+         [](const array& x, axes along, const nd::shape& lengths) { return nd::real_fft(x, along, lengths); });
   define("inverse_real_fft",
          [](const array& x, axes along, const nd::shape& lengths) { return nd::inverse_real_fft(x, along, lengths); });
 }

@@ -104,7 +104,9 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> tuple[Array
     """The shortest x that brings `a @ x` closest to b, the sums of squared residuals, a's rank and singular values."""
     a, b = _together(a, b)
     if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
-        raise LinAlgError(f"lstsq: the shapes are {a.shape} and {b.shape}; give a matrix, and a row of b for each of its")
+        raise LinAlgError(
+            f"lstsq: the shapes are {a.shape} and {b.shape}; give a matrix, and a row of b for each of its"
+        )
     sides = b[:, None] if b.ndim == 1 else b
     epsilon = min(_epsilon(a), _epsilon(b))
     cutoff = epsilon * max(a.shape) if rcond is None else rcond if 0 < rcond < 1 else epsilon / 2

@@ -9,8 +9,8 @@ namespace ferry::nd {
 struct graph;
 using graph_ptr = std::shared_ptr<graph>;
 
-/// Held while nodes and variables are read or changed. It starts with no graph, and takes in each that its thread enters.
-/// Locks nest, and the outermost lets go.
+/// Held while nodes and variables are read or changed. It starts with no graph, and takes in each that its thread
+/// enters. Locks nest, and the outermost lets go.
 class graph_lock {
  public:
   graph_lock() noexcept;

@@ -39,7 +39,7 @@ struct node {
   dtype type;
   nd::shape shape;
   std::optional<ferry::device> home;  ///< a plain number has none
-  graph_ptr graph;  ///< nor has it one of these
+  graph_ptr graph;                    ///< nor has it one of these
   // The members above never change, and may be read without a lock.
   node_kind kind;
   std::vector<node_ptr> operands;
@@ -49,9 +49,9 @@ struct node {
   scalar value = false;
   expense at_most;  ///< which counts twice what is used twice
   bool is_column_major = false;
-  bool is_fleeting = false;   ///< it reads memory that may change without notice, so it must not be kept
+  bool is_fleeting = false;           ///< it reads memory that may change without notice, so it must not be kept
   mutable bool was_computed = false;  ///< by some kernel, which did not store it
-  bool has_unknowns = false;  ///< so no part of it may be stored, however large it grows
+  bool has_unknowns = false;          ///< so no part of it may be stored, however large it grows
 
   /// Not for a plain number.
   const ferry::device& device() const { return *home; }  // NOLINT(bugprone-unchecked-optional-access)

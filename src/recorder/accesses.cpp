@@ -12,7 +12,9 @@ using module::operation;
 
 /// Tells C's operators and `convert` apart.
 constexpr int code_of(std::string_view symbol) {
-  return symbol == "convert" ? 'c' : symbol.size() > 2 ? 0 : symbol.front() + 256 * (symbol.size() > 1 ? symbol.back() : 0);
+  return symbol == "convert" ? 'c'
+         : symbol.size() > 2 ? 0
+                             : symbol.front() + 256 * (symbol.size() > 1 ? symbol.back() : 0);
 }
 
 /// Plays a tape, and keeps the expression of each term that follows from indices and scalars alone.
@@ -46,11 +48,13 @@ class tape_reader {
       case action::literal:
         if (now.type == dtype::boolean) return constant(now.value != 0 ? -1 : 0, 1);
         // An int is the type of a plain 0 or 1 in an index, and keeps its value when it is widened.
-        return is_wide || (now.type == dtype::int32 && std::in_range<std::int32_t>(now.value)) ? constant(now.value) : none;
+        return is_wide || (now.type == dtype::int32 && std::in_range<std::int32_t>(now.value)) ? constant(now.value)
+                                                                                               : none;
       case action::compute: return is_wide || now.type == dtype::boolean ? computed(now) : none;
       case action::load:
       case action::store:
       case action::add:
+      case action::load_atomically:
       case action::compare_exchange: add_access(now); break;
       case action::begin_if: conditions_.push_back(known(now.operands[0], 1)); break;
       case action::begin_loop: conditions_.push_back(none); break;

@@ -27,7 +27,7 @@ bool is_light(const tape& steps) {
 std::vector<std::string> dialect_parts_for(const tape& steps) {
   std::vector<std::string> parts;
   for (const step& each : steps) {
-    if (each.what != action::add && each.what != action::compare_exchange) continue;
+    if (!each.is_atomic()) continue;
     const std::string part = "atomics_" + atomic_kind(each.type);
     if (std::ranges::count(parts, part) == 0) parts.push_back(part);
   }
@@ -46,18 +46,19 @@ module::module describe(const tape& steps, std::size_t parameters, const std::ve
     throw std::logic_error("the recorded hooks are not those of the loop's kind");
   constexpr std::int64_t word = sizeof(std::uint64_t);
   const bool has_back_edges = std::ranges::count(steps, action::leave_loop_unless, &step::what) > 0;
-  module::module made{.hooks = {.functions = text_of(steps), .needs = dialect_parts_for(steps), .has_back_edges = has_back_edges},
-                      .kind = traits.kind,
-                      .scan = traits.scan,
-                      .sort = traits.sort,
-                      .rank = steps.front().operands[0],
-                      .value_size = traits.value_size,
-                      .value_alignment = static_cast<int>(traits.value_alignment),
-                      .commutes = traits.commutes,
-                      .is_light = is_light(steps),
-                      .fp64_site = std::ranges::count(steps, dtype::float64, &step::type) > 0 ? 0 : module::none,
-                      .sources = {{}},
-                      .sites = {{}}};
+  module::module made{
+      .hooks = {.functions = text_of(steps), .needs = dialect_parts_for(steps), .has_back_edges = has_back_edges},
+      .kind = traits.kind,
+      .scan = traits.scan,
+      .sort = traits.sort,
+      .rank = steps.front().operands[0],
+      .value_size = traits.value_size,
+      .value_alignment = static_cast<int>(traits.value_alignment),
+      .commutes = traits.commutes,
+      .is_light = is_light(steps),
+      .fp64_site = std::ranges::count(steps, dtype::float64, &step::type) > 0 ? 0 : module::none,
+      .sources = {{}},
+      .sites = {{}}};
   std::int64_t offset = word;
   for (; made.scalars.size() < parameters; offset += word) made.scalars.push_back({.source = 0, .offset = offset});
   std::vector<bool> is_vector;

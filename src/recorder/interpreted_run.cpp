@@ -44,7 +44,8 @@ bool interpreted_code::is_cheaper(const runtime::device_state& device, std::uint
     return work <= (device.is_host() ? 1024 : 4096);
   // A step of one work-item takes about half a nanosecond.
   const double budget = device.is_host() ? 1e7 : 1e8;
-  return static_cast<double>(spent_.load(std::memory_order_relaxed)) + work * static_cast<double>(code_.length()) <= budget;
+  return static_cast<double>(spent_.load(std::memory_order_relaxed)) + work * static_cast<double>(code_.length()) <=
+         budget;
 }
 
 bool interpreted_code::run_if_cheaper(runtime::device_state& device, const detail::index_box& box,
@@ -56,7 +57,8 @@ bool interpreted_code::run_if_cheaper(runtime::device_state& device, const detai
   std::vector<runtime::block_hold> holds;
   std::vector<std::byte*> addresses;
   for (const recorded_buffer& each : buffers) {
-    if (runtime::block_hold held = storage_of(each).hold_for_loop(each.is_written, what)) holds.push_back(std::move(held));
+    if (runtime::block_hold held = storage_of(each).hold_for_loop(each.is_written, what))
+      holds.push_back(std::move(held));
     addresses.push_back(static_cast<std::byte*>(storage_of(each).host_data));
   }
   spent_ += code_.run({box, parameters, addresses});

@@ -14,8 +14,9 @@ namespace ferry::recorder {
 bool may_interpret(runtime::device_state& device, const detail::index_box& box,
                    std::span<const recorded_buffer> buffers);
 
-/// A tape is interpreted until that has cost about as much as to load its kernel from the cache. No result may depend on
-/// when that is. So a tape whose kernel could round differently is interpreted for the smallest arrays, and only for those.
+/// A tape is interpreted until that has cost about as much as to load its kernel from the cache. No result may depend
+/// on when that is. So a tape whose kernel could round differently is interpreted for the smallest arrays, and only for
+/// those.
 class interpreted_code {
  public:
   interpreted_code(const tape& steps, const detail::loop_traits& traits) : code_(steps, traits) {}
@@ -25,7 +26,8 @@ class interpreted_code {
                       std::span<const std::uint64_t> parameters, std::span<const recorded_buffer> buffers);
 
  private:
-  bool is_cheaper(const runtime::device_state& device, std::uint64_t items, std::span<const recorded_buffer> buffers) const;
+  bool is_cheaper(const runtime::device_state& device, std::uint64_t items,
+                  std::span<const recorded_buffer> buffers) const;
 
   const interpreter code_;
   std::atomic<std::uint64_t> spent_ = 0;

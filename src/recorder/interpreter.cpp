@@ -214,18 +214,19 @@ class interpreter::batch_runner {
       case action::write_argument: return store_lanes(term(a), now.type, active, in_argument(b, now.value));
       case action::parameter: return std::fill(own, own + count_, narrowed(now.type, call_.parameters[now.value]));
       case action::literal: return std::fill(own, own + count_, narrowed(now.type, now.value));
+      case action::load_atomically:
       case action::load: return load_lanes(own, now.type, active, in_buffer());
       case action::store: return store_lanes(term(b), now.type, active, in_buffer());
       case action::add:
-        return for_each_lane(active, [&, place = in_buffer()](int k) { add_to(place(k), now.type, term(now.operands[1])[k]); });
+        return for_each_lane(active,
+                             [&, place = in_buffer()](int k) { add_to(place(k), now.type, term(now.operands[1])[k]); });
       case action::compare_exchange:
         return for_each_lane(active, [&, place = in_buffer()](int k) {
           own[k] = 0;
           std::memcpy(&own[k], place(k), size_of(now.type));
           if (own[k] == term(now.operands[1])[k]) std::memcpy(place(k), &term(now.operands[2])[k], size_of(now.type));
         });
-      case action::assign:
-        return for_each_lane(active, [to = term(a), from = term(b)](int k) { to[k] = from[k]; });
+      case action::assign: return for_each_lane(active, [to = term(a), from = term(b)](int k) { to[k] = from[k]; });
       default: return;
     }
   }

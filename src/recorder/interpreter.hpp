@@ -17,7 +17,8 @@ struct interpreted_call {
   std::span<std::byte* const> buffers;
 };
 
-/// A tape that is ready to run. Like a GPU, it takes each step for a batch of work-items, and masks those that are idle.
+/// A tape that is ready to run. Like a GPU, it takes each step for a batch of work-items, and masks those that are
+/// idle.
 class interpreter {
  public:
   interpreter(tape steps, const detail::loop_traits& traits);

@@ -176,7 +176,8 @@ lane_function function_for(const step& computation, const tape& steps) {
     return !is_real(first) && steps[computation.operands[1]].type == result && last == result ? choose_lanes : nullptr;
   if (first != last) return nullptr;
   if (result == dtype::boolean) {
-    if (const lane_function test = with_wide_type(first, [&]<class T>(T) { return test_function<T>(name); })) return test;
+    if (const lane_function test = with_wide_type(first, [&]<class T>(T) { return test_function<T>(name); }))
+      return test;
   }
   if (first != result) return nullptr;
   return with_type(result, [&]<class T>(T) {

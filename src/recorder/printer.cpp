@@ -61,7 +61,8 @@ std::string computation_text(const step& now, dtype given) {
   if (now.is_call())
     return now.arity() == 1 ? fmt::format("{}(t{})", operation, a) : fmt::format("{}(t{}, t{})", operation, a, b);
   if (now.arity() == 1)
-    return fmt::format("{}({})t{}", operation, is_real(given) || operation == "!" ? c_type(given) : unsigned_type(given), a);
+    return fmt::format("{}({})t{}", operation,
+                       is_real(given) || operation == "!" ? c_type(given) : unsigned_type(given), a);
   return fmt::format(fmt::runtime(is_real(given) ? "t{0} {2} t{1}" : form_for_integers(operation, given)), a, b,
                      operation, unsigned_type(given), 8 * size_of(given));
 }
@@ -101,14 +102,18 @@ std::string step_text(const tape& steps, std::size_t number) {
       return define(is_real(now.type) ? real_from_bits(now.type, word) : word);
     }
     case action::literal:
-      return define(is_real(now.type) ? real_from_bits(now.type, fmt::format("{:#x}ul", static_cast<std::uint64_t>(now.value)))
-                                      : fmt::format("{}l", now.value));
+      return define(is_real(now.type)
+                        ? real_from_bits(now.type, fmt::format("{:#x}ul", static_cast<std::uint64_t>(now.value)))
+                        : fmt::format("{}l", now.value));
     case action::compute: return define(computation_text(now, steps[a].type));
     case action::load: return define(element_text(now));
     case action::store: return fmt::format("  {} = t{};\n", element_text(now), now.operands[1]);
     case action::add:
-      return fmt::format("  ferry_atomic_{}add_{}(&{}, ({})t{});\n", is_real(now.type) ? "f" : "", atomic_kind(now.type),
-                         element_text(now), is_real(now.type) ? c_type(now.type) : unsigned_type(now.type), now.operands[1]);
+      return fmt::format("  ferry_atomic_{}add_{}(&{}, ({})t{});\n", is_real(now.type) ? "f" : "",
+                         atomic_kind(now.type), element_text(now),
+                         is_real(now.type) ? c_type(now.type) : unsigned_type(now.type), now.operands[1]);
+    case action::load_atomically:
+      return define(fmt::format("FERRY_ATOMIC_LOAD({}, &{})", atomic_kind(now.type), element_text(now)));
     case action::compare_exchange:
       return define(fmt::format("ferry_atomic_cmpxchg_{}(&{}, t{}, t{})", atomic_kind(now.type), element_text(now),
                                 now.operands[1], now.operands[2]));
@@ -124,7 +129,8 @@ std::string step_text(const tape& steps, std::size_t number) {
 }  // namespace
 
 int indices_of(const step& begin_hook) {
-  return module::signature_of(static_cast<detail::hook_kind>(begin_hook.value)).takes_indices ? begin_hook.operands[0] : 0;
+  return module::signature_of(static_cast<detail::hook_kind>(begin_hook.value)).takes_indices ? begin_hook.operands[0]
+                                                                                              : 0;
 }
 
 std::string atomic_kind(dtype type) { return fmt::format("{}{}", is_real(type) ? 'f' : 'u', 8 * size_of(type)); }

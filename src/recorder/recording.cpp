@@ -104,7 +104,8 @@ bool recording::interpret(const device& target, const index_box& box, const loop
   known_code& known = own_->look_up(traits);
   {
     const std::scoped_lock lock(known.mutex);
-    if (known.interpreted == nullptr) known.interpreted = std::make_unique<recorder::interpreted_code>(own_->steps, traits);
+    if (known.interpreted == nullptr)
+      known.interpreted = std::make_unique<recorder::interpreted_code>(own_->steps, traits);
   }
   return known.interpreted->run_if_cheaper(target.state(), box, std::span(own_->words).subspan(1), own_->buffers);
 }
@@ -181,15 +182,17 @@ void add(const memory_range& to, term index, term value) {
 }
 
 term load_atomically(const memory_range& from, dtype type, term index) {
-  return define(type, "FERRY_ATOMIC_LOAD({}, &FERRY_AT({}, {}, t{} * {}, 0))", atomic_kind(type), memory_type(type),
-                buffer_for(from, tape_action::update, index, size_of(type)), index.number, size_of(type));
+  return append({action::load_atomically, type, {}, {index.number, none, none}, buffer_for(from, true)});
 }
 
 term compare_exchange(const memory_range& to, term index, term expected, term value) {
-  return append({action::compare_exchange, value.type, {}, {index.number, expected.number, value.number}, buffer_for(to, true)});
+  return append(
+      {action::compare_exchange, value.type, {}, {index.number, expected.number, value.number}, buffer_for(to, true)});
 }
 
-void assign(term variable, term value) { append({.what = action::assign, .operands = {variable.number, value.number, none}}); }
+void assign(term variable, term value) {
+  append({.what = action::assign, .operands = {variable.number, value.number, none}});
+}
 void begin_if(term condition) { append({.what = action::begin_if, .operands = {condition.number, none, none}}); }
 void begin_loop() { append({action::begin_loop}); }
 

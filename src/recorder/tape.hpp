@@ -24,9 +24,10 @@ enum class action : std::uint8_t {
   compute,
   load,   ///< from element operand 0 of buffer `value`
   store,  ///< operand 1, to the same
-  add,  ///< operand 1, to the same
+  add,    ///< operand 1, to the same
+  load_atomically,
   compare_exchange,  ///< operand 1 for operand 2, in the same
-  assign,  ///< operand 1 to operand 0
+  assign,            ///< operand 1 to operand 0
   begin_if,
   begin_loop,
   leave_loop_unless,
@@ -45,6 +46,7 @@ struct step {
 
   std::string_view operation() const { return name.data(); }
   int arity() const { return static_cast<int>(std::ranges::find(operands, none) - operands.begin()); }
+  bool is_atomic() const { return what >= action::add && what <= action::compare_exchange; }
   /// A function of <math.h>.
   bool is_call() const {
     return what == action::compute && name[0] >= 'a' && name[0] <= 'z' && operation() != "convert" &&

@@ -52,7 +52,9 @@ def _answer(name: str, count: int, operands: Rebuild, results: Rebuild, items: l
 
 def _called(code: Code, name: str, given: list[Value], keywords: dict[str, Value], results: Results) -> list[Value]:
     if not code.has_cheap_memory:
-        raise Refusal(f"{name} cannot run in a kernel; call it outside the parallel loop, on a stack of all the operands")
+        raise Refusal(
+            f"{name} cannot run in a kernel; call it outside the parallel loop, on a stack of all the operands"
+        )
     made = [code.allocate(shape or (ONE,), kind) for shape, kind in results]
     # Whatever is stored must come before the first value that is handed over.
     operands = in_memory(code, Sequence([Sequence(given), Sequence([*keywords.values()], dict, tuple(keywords))]))
@@ -62,7 +64,8 @@ def _called(code: Code, name: str, given: list[Value], keywords: dict[str, Value
     code.library_calls.append(functools.partial(_answer, name, len(made), *rebuilds))
     code.emit(nodes.assign(code.fresh("has_run"), nodes.primitive("call_library", len(code.library_calls) - 1)))
     return [
-        each if shape else Scalar(code.keep(each.element([ZERO]))) for each, (shape, _) in zip(made, results, strict=True)
+        each if shape else Scalar(code.keep(each.element([ZERO])))
+        for each, (shape, _) in zip(made, results, strict=True)
     ]
 
 
@@ -248,7 +251,12 @@ def _register_transforms(name: str) -> None:
         return _transformed(code, name, a, [axis_of(code, axis or -1, len(a.shape))], n)
 
     def along_many(
-        usual: int | None, code: Code, a: Array, s: Value | None = None, axes: Value | None = None, norm: Value | None = None
+        usual: int | None,
+        code: Code,
+        a: Array,
+        s: Value | None = None,
+        axes: Value | None = None,
+        norm: Value | None = None,
     ) -> Results:
         along = axes_of(code, axes, len(a.shape))
         if axes is None and usual is not None:

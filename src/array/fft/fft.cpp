@@ -138,7 +138,8 @@ array fft(operand x, const std::vector<int>& axes, direction way, const shape& l
 }
 
 array real_fft(operand x, const std::vector<int>& axes, const shape& lengths) {
-  if (is_complex(x.type())) refuse("fft", "a transform of reals was given {}; use the complex one", to_string(x.type()));
+  if (is_complex(x.type()))
+    refuse("fft", "a transform of reals was given {}; use the complex one", to_string(x.type()));
   std::vector<int> along = checked_real_axes(axes, x.shape());
   const shape wanted = checked_lengths(x.shape(), along, lengths);
   const array given = cut_or_padded(array(std::move(x)), along, wanted);

@@ -38,7 +38,8 @@ class on_kissfft : public fft_plan {
 
   void run(library_call& /*call*/, runtime::memory_handle from, runtime::memory_handle to) override {
     const auto run_some = [&](std::uint64_t first, std::uint64_t end) {
-      problem_.type == dtype::complex64 ? run_lines<float>(from, to, first, end) : run_lines<double>(from, to, first, end);
+      problem_.type == dtype::complex64 ? run_lines<float>(from, to, first, end)
+                                        : run_lines<double>(from, to, first, end);
     };
     constexpr std::size_t least_bytes_for_threads = 1 << 16;
     if (problem_.count == 1 || problem_.bytes() < least_bytes_for_threads) return run_some(0, problem_.count);
@@ -51,7 +52,8 @@ class on_kissfft : public fft_plan {
     fft_line filter(padded_);
     // The square is kept modulo the period, so that the angle stays exact.
     for (std::size_t k = 0, square = 0; k < length_; square = (square + 2 * k + 1) % (2 * length_), ++k) {
-      chirp_.push_back(std::polar(1.0, sign * std::numbers::pi * static_cast<double>(square) / static_cast<double>(length_)));
+      chirp_.push_back(
+          std::polar(1.0, sign * std::numbers::pi * static_cast<double>(square) / static_cast<double>(length_)));
       filter[k] = filter[(padded_ - k) % padded_] = std::conj(chirp_[k]) / static_cast<double>(padded_);
     }
     filter_spectrum_.resize(padded_);

@@ -68,8 +68,9 @@ class on_vkfft : public fft_plan {
  private:
   void check(VkFFTResult status) const {
     if (status == VKFFT_SUCCESS) return;
-    throw device_error(fmt::format("fft: VkFFT failed on {} with status {}; free some memory there, or use another device",
-                                   device_.id(), static_cast<int>(status)));
+    throw device_error(
+        fmt::format("fft: VkFFT failed on {} with status {}; free some memory there, or use another device",
+                    device_.id(), static_cast<int>(status)));
   }
 
   runtime::device_state& device_;

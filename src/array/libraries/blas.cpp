@@ -81,8 +81,8 @@ void with_clblast(runtime::device_state& device, const blas_product& work, Facto
 void with_cublas(runtime::device_state& device, const blas_product& work, const void* one, const void* zero) {
   cublas().call(fmt::format("cublas{}gemm_v2", letter_for(work.type, "SDCZ")), cublas_handle(device),
                 work.b.is_transposed ? 1 : 0, work.a.is_transposed ? 1 : 0, work.columns, work.rows, work.depth, one,
-                address_of(work.b, work.type), work.b.row_stride, address_of(work.a, work.type), work.a.row_stride, zero,
-                address_of(work.c, work.type), work.c.row_stride);
+                address_of(work.b, work.type), work.b.row_stride, address_of(work.a, work.type), work.a.row_stride,
+                zero, address_of(work.c, work.type), work.c.row_stride);
 }
 
 }  // namespace

@@ -9,7 +9,8 @@
 namespace ferry::nd {
 
 /// Puts the storages of stored nodes where a library on `device` finds them, which need not be their home. When it
-/// ends, it notes which of them the library wrote. Every kernel that makes an input must be queued before its first use.
+/// ends, it notes which of them the library wrote. Every kernel that makes an input must be queued before its first
+/// use.
 class library_call {
  public:
   explicit library_call(runtime::device_state& device) : device_(device) {}

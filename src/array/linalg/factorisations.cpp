@@ -32,7 +32,8 @@ array rows_from_pivots(const array& pivots, const stack_shape& sizes) {
   for (std::int64_t k = 0; k < count_of(sizes.leading); ++k) {
     const auto order = rows.begin() + k * sizes.rows;
     std::iota(order, order + sizes.rows, 0);
-    for (std::int64_t row = 0; row < sizes.least(); ++row) std::swap(order[row], order[swaps[k * sizes.least() + row] - 1]);
+    for (std::int64_t row = 0; row < sizes.least(); ++row)
+      std::swap(order[row], order[swaps[k * sizes.least() + row] - 1]);
   }
   return array::from_host(rows, sizes.with({sizes.rows}), pivots.device());
 }

@@ -25,7 +25,8 @@ runtime::device_state& device_of_solver(const device& home, bool on_host) {
 
 void require_countable(std::string_view function, std::int64_t rows, std::int64_t columns) {
   if (count_of({rows, columns}) <= std::numeric_limits<int>::max()) return;
-  refuse(function, "it would need a matrix of {} by {}, and the limit is 2^31 elements; use a smaller one", rows, columns);
+  refuse(function, "it would need a matrix of {} by {}, and the limit is 2^31 elements; use a smaller one", rows,
+         columns);
 }
 
 stack_shape::stack_shape(std::string_view function, const shape& sizes) {
@@ -60,7 +61,8 @@ node_ptr fresh_vectors(dtype type, const shape& sizes, const device& home) {
 }
 
 solver_call::solver_call(const device& home, bool on_host)
-    : call_(device_of_solver(home, on_host)), solver_(call_.device().is_host() ? lapack_solver() : cuda_solver(call_)) {}
+    : call_(device_of_solver(home, on_host)),
+      solver_(call_.device().is_host() ? lapack_solver() : cuda_solver(call_)) {}
 
 dense_stack solver_call::stack_at(const node& x, int rank, void* data) {
   const std::int64_t rows = x.shape.end()[-rank];
@@ -72,7 +74,8 @@ void check_status(std::string_view function, const array& status, std::string_vi
   const std::vector<std::int32_t> codes = status.to_host<std::int32_t>();
   const auto failed = std::ranges::find_if(codes, [](std::int32_t code) { return code != 0; });
   if (failed == codes.end()) return;
-  const std::string which = status.rank() == 0 ? "the matrix" : fmt::format("matrix {} of the stack", failed - codes.begin());
+  const std::string which =
+      status.rank() == 0 ? "the matrix" : fmt::format("matrix {} of the stack", failed - codes.begin());
   refuse<linalg_error>(function, "{} {}; {}", which, problem, cure);
 }
 

@@ -2,7 +2,6 @@
 #include <limits>
 
 #include <ferry/nd/linalg.hpp>
-#include <ferry/nd/linalg.hpp>
 #include <ferry/nd/norms.hpp>
 
 #include "array/numerics/parts.hpp"
