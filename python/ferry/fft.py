@@ -16,9 +16,9 @@ from ferry._joining import roll
 from ferry.errors import ArgumentError, OutOfRangeError
 
 __all__ = [
-    *("fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifft2", "ifftn", "ifftshift", "ihfft", "irfft"),
-    *("irfft2", "irfftn", "rfft", "rfft2", "rfftfreq", "rfftn"),
-]
+    "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifft2", "ifftn", "ifftshift", "ihfft", "irfft",
+    "irfft2", "irfftn", "rfft", "rfft2", "rfftfreq", "rfftn",
+]  # fmt: skip
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 Numbers: TypeAlias = Sequence[int] | None
