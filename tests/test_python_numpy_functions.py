@@ -1,16 +1,21 @@
 """NumPy's functions, by NumPy's names and by Ferry's, against NumPy itself."""
 
+import ast
 import pickle
 import re
+import sys
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import run
 
 import ferry
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "error::ferry.DownloadWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::RuntimeWarning", "ignore::DeprecationWarning", "error::ferry.DownloadWarning"
+)
 TEXT = (Path(__file__).parent / "numpy_calls.txt").read_text()
 TOPICS = {name: lines.splitlines() for name, lines in re.findall(r"(?m)^\[(\w+)\]\n((?:.+\n)+)", TEXT)}
 SHAPES = {"a": (3, 4), "b": (3, 4), "t": (2, 3, 4), "q": (3, 3), "v": (6,), "w": (3,)}
@@ -60,23 +65,50 @@ def compare(statements, values, is_strided=False):
         expect_same(outcome(statements, values, ferry, ferry, is_strided), wanted, statements)
 
 
+def programs(topic):
+    """A line that is only a tuple gives one for each of its parts."""
+    for line in TOPICS[topic]:
+        is_tuple = "; " not in line and isinstance(tree := ast.parse(line, mode="eval").body, ast.Tuple)
+        yield from map(ast.unparse, tree.elts) if is_tuple else [line]
+
+
+def numpy_takes(statements, values):
+    try:
+        outcome(statements, values, np, np)
+    except (ValueError, TypeError, IndexError, ZeroDivisionError):
+        return False
+    return True
+
+
 @pytest.mark.parametrize("topic", TOPICS)
 def test_functions_agree_with_numpy(topic):
     with ferry.device_scope("host"):
-        for statements in TOPICS[topic]:
-            compare(statements, inputs(float), is_strided=topic in ("views", "joins", "products"))
+        for statements in programs(topic):
+            compare(statements, inputs(float))
 
 
-@pytest.mark.parametrize(
-    "statements",
-    [
-        "np.vdot(a, b), np.var(a, 0), np.cov(a), np.correlate(w, v, 'same'), np.round(a / 3, 1), np.unique(a)",
-        "e = a[:0]; e.sum(0), e.cumsum(), np.sort(e), np.unique(e), np.hstack([e, e]), e.T @ e, np.tile(e, 2), e.real",
-    ],
-)
-def test_complex_and_empty_inputs(statements):
+@pytest.mark.parametrize("topic", TOPICS)
+def test_strided_complex_inputs(topic):
+    values, compared = inputs(complex), 0
     with ferry.device_scope("host"):
-        compare(statements, inputs(complex))
+        for statements in (each for each in programs(topic) if numpy_takes(each, values)):
+            try:
+                compare(statements, values, is_strided=True)
+                compared += 1
+            except (ferry.ArgumentError, ferry.DownloadWarning) as refusal:
+                assert re.search("complex128( has no order)?; (use the real part|give float)", str(refusal)), statements
+    assert compared
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_empty_inputs(topic):
+    values = {name: each if name in "qw" else each[:0] for name, each in inputs(float).items()}
+    # An empty array's strides mean nothing, and NumPy's sums of no weights are integers.
+    taken = [each for each in programs(topic) if numpy_takes(each, values) and not re.search(r"strides|t\(k, v", each)]
+    assert taken
+    with ferry.device_scope("host"):
+        for statements in taken:
+            compare(statements, values)
 
 
 def test_host_data_goes_to_the_arrays_device():
@@ -155,6 +187,11 @@ def test_printing_shows_what_numpy_shows(shape):
     x = ferry.asarray(values, device="host")
     assert str(x) == str(values)
     assert np.array2string(values, separator=", ", prefix="ferry.asarray(") in repr(x)
+
+
+def test_printing_fetches_only_what_it_shows():
+    code = "import ferry; repr(ferry.arange(10**6)); print(ferry.stats().bytes_to_host)"
+    assert 0 < int(run(sys.executable, "-c", code, FERRY_DEVICE="opencl", FERRY_ZERO_COPY=0).stdout) < 1000
 
 
 def test_pickles_keep_their_device():
