@@ -75,7 +75,11 @@ target_sources(suite_objects_O2 PRIVATE
   arrays/axes_test.cpp
   arrays/elementwise_test.cpp
   arrays/expression_test.cpp
+  arrays/matrices_test.cpp
+  arrays/signal_test.cpp
+  arrays/statistics_test.cpp
   arrays/sums_test.cpp
+  arrays/tallies_test.cpp
   arrays/views_test.cpp
   guards/overruns_test.cpp
   guards/timeout_test.cpp

@@ -58,4 +58,16 @@ ferry::nd::array array_of(const std::vector<T>& values) {
   return ferry::nd::array::from_host(values, {std::ssize(values)});
 }
 
+/// For functions that only put together what other tests run on every back end. The host builds each kernel once.
+class on_host : public testing::Test {
+  ferry::device_scope scope_{ferry::device("host")};
+};
+
+inline std::vector<double> doubles(const ferry::nd::array& x) { return x.to_host<double>(); }
+inline std::vector<std::int64_t> longs(const ferry::nd::array& x) { return x.to_host<std::int64_t>(); }
+
+inline auto are_near(const std::vector<double>& wanted) {
+  return testing::Pointwise(testing::NanSensitiveDoubleNear(1e-12), wanted);
+}
+
 }  // namespace serial
