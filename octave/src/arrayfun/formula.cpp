@@ -23,6 +23,7 @@ std::optional<array> complex_by_parts(op which, const array& z) {
     case op::trunc:
     case op::rint:
     case op::round: return nd::complex(nd::apply(which, x), nd::apply(which, y));
+    case op::square: return z * z;
     case op::sign: return nd::where(z == 0, z, z / nd::abs(z));
     case op::expm1: {
       const array near_zero = nd::expm1(x) * nd::cos(y) - 2 * nd::square(nd::sin(y / 2));
@@ -45,6 +46,11 @@ std::optional<array> rewritten(op which, const array& x) {
 }
 
 std::optional<array> rewritten(op which, const array& a, const array& b) {
+  // As OCL matrices multiply. C's operator would test each product for NaNs.
+  if (which == op::multiply && is_complex(a.type()) && is_complex(b.type())) {
+    return nd::complex(nd::real(a) * nd::real(b) - nd::imag(a) * nd::imag(b),
+                       nd::real(a) * nd::imag(b) + nd::imag(a) * nd::real(b));
+  }
   if (which == op::fmin) return nd::where(b < a || nd::isnan(a), b, a);
   if (which == op::fmax) return nd::where(b > a || nd::isnan(a), b, a);
   if (which == op::quotient)

@@ -95,10 +95,14 @@ class operation_writer {
       narrowed[k] = wrap(nd::complex(nd::real(z), nd::imag(z) + 0));  // a real has no negative zero there
       are_real = are_real && nd::imag(z) == 0;
     }
-    if (is_among(name_, "lt le gt ge min max"))
+    if (is_among(name_, "lt le gt ge min max rdivide ldivide"))
       return nd::where(are_real, through_matrices(reals), through_matrices(given_));
-    if (is_among(name_, "power sqrt log log2 log10 log1p angle arg acos asin acosh atanh"))
-      return through_matrices(narrowed);
+    if (name_ == "power" && (is_ocl(given_[1]) || !(given_[1].isreal() && given_[1].double_value() == 2))) {
+      const array exponent = as_array(reals[1]);
+      const array stays_real = are_real && (as_array(reals[0]) >= 0 || exponent == nd::floor(exponent));
+      return nd::where(stays_real, through_matrices(reals), through_matrices(narrowed));
+    }
+    if (is_among(name_, "sqrt log log2 log10 log1p angle arg acos asin acosh atanh")) return through_matrices(narrowed);
     if (!is_among(name_,
                   "mod rem sind cosd atan2 cbrt gamma gammaln lgamma erf erfc signbit bitand bitor bitshift bitxor "
                   "complex") &&
@@ -143,9 +147,9 @@ class operation_writer {
     if (name_ == "isreal") return is_complex(x.type()) ? nd::imag(x) == 0 : single_number(true);
     if (name_ == "iscomplex") return is_complex(x.type()) ? nd::imag(x) != 0 : single_number(false);
     if (name_ != "eps") return std::nullopt;
-    if (!is_real(x.type())) throw argument_error("eps: X must be of a floating point type");
+    if (x.type() < dtype::float32) throw argument_error("eps: X must be of a floating point type");
     // The largest number has no finite one above it.
-    const array size = nd::abs(x);
+    const array size = nd::abs(real_part(x, name_));
     const array above = nd::nextafter(size, std::numeric_limits<double>::infinity());
     return nd::where(nd::isinf(above), size - nd::nextafter(size, 0), above - size) + (size - size);
   }
