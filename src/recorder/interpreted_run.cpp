@@ -63,7 +63,7 @@ bool interpreted_code::run_if_cheaper(runtime::device_state& device, const detai
   }
   spent_ += code_.run({box, parameters, addresses});
   for (const recorded_buffer& each : buffers) storage_of(each).note_use(runtime::host_device(), each.is_written);
-  ++runtime::totals().launches;
+  if (!device.is_host()) ++runtime::totals().launches;
   event.finish(device.id(), "interpret", what, box.size(), "iterations");
   return true;
 }

@@ -129,6 +129,24 @@ TEST(Views, LargeNumbersOfThreadsShareAPendingArray) {
     each = std::jthread([&] { EXPECT_THAT((shared * 2).to_host<int>(), ElementsAre(12, 16, 20)); });
 }
 
+TEST(Views, LargeNumbersOfThreadsJoinTheirArrays) {
+  std::vector<nd::array> all;
+  all.reserve(12);
+  for (int k = 0; k < 12; ++k) all.push_back(array_of<int>({k, 1}) * 2);
+  std::vector<std::jthread> threads;
+  threads.reserve(6);
+  for (int seed = 0; seed < 6; ++seed) {
+    threads.emplace_back([&, seed] {
+      std::mt19937 random(seed);
+      for (int round = 0; round < 40; ++round) {
+        const int a = static_cast<int>(random() % all.size());
+        const int b = static_cast<int>(random() % all.size());
+        EXPECT_THAT((all[a] + all[b] + array_of<int>({round, 0})).to_host<int>(), ElementsAre(2 * (a + b) + round, 4));
+      }
+    });
+  }
+}
+
 TEST(Indexing, GatherAndScatter) {
   table<int> host({3, 4, 2}, 0, 999);
   nd::array a = host.on_device();
