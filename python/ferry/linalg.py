@@ -21,7 +21,7 @@ __all__ = [
     "pinv", "qr", "slogdet", "solve", "svd", "svdvals", "tensordot", "trace", "vecdot", "vector_norm",
 ]  # fmt: skip
 
-Order = float | Literal["fro", "nuc"]
+Order = float | Literal["fro", "f", "nuc"]
 # In the order of nd::matrix_norm_kind.
 MATRIX_NORMS = ("fro", "nuc", 1, -1, math.inf, -math.inf, 2, -2)
 
@@ -151,11 +151,11 @@ def matrix_rank(
         raise ArgumentError("matrix_rank: both tol and rtol are given; give one")
     (a,) = _together(A)
     if a.ndim < 2:
-        return (a != 0).any().astype(np.int64)
+        return total((a != 0).any())
     values = svdvals(_whole(a, hermitian))
     factor = tol if tol is not None else rtol if rtol is not None else _epsilon(a) * max(a.shape[-2:])
     limit = _together(values, factor)[1][..., None]
-    return (values > (values[..., :1] * limit if tol is None else limit)).sum(axis=-1)
+    return total(values > (values[..., :1] * limit if tol is None else limit), axis=-1)
 
 
 def lu(a: ArrayLike, *, p_indices: bool = False) -> LUResult:
