@@ -128,7 +128,7 @@ class Generator:
         is_valid = (values >= -1e-6 * abs(values).max(initial=0)).all() & ferry.allclose(matrix, matrix.T)
         _require("multivariate_normal", is_valid, "the covariance is not symmetric and semidefinite; give one that is")
         drawn = self._standard(True, [*as_shape(() if size is None else size), centre.size], float, None, centre.device)
-        return drawn * ferry.sqrt(ferry.maximum(values, 0)) @ vectors.T + centre  # type: ignore[no-any-return]
+        return drawn * ferry.sqrt(ferry.maximum(values, 0)) @ vectors.T + centre
 
     def integers(
         self, low: int, high: int | None = None, size: Size = None, dtype: DTypeLike = np.int64, endpoint: bool = False

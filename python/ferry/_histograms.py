@@ -110,7 +110,7 @@ def histogram2d(
     weights: "ArrayLike | None" = None,
 ) -> tuple[Array, Array, Array]:
     """The counts of the points (x, y), and the edges along each axis."""
-    are_shared_edges = hasattr(bins, "__len__") and getattr(bins, "ndim", 1) and len(bins) > 2
+    are_shared_edges = np.iterable(bins) and operator.length_hint(bins) > 2
     counts, edges = histogramdd(as_arrays(x, y), [bins, bins] if are_shared_edges else bins, range, density, weights)
     return counts, edges[0], edges[1]
 
