@@ -116,7 +116,10 @@ class native_run : public native_calls {
 
   bool is_worth_launching(launch_site& site, double work, needs wanted) const {
     if (is_required(wanted)) return true;
-    if (site.pause > 0 && site.pause-- > 0) return false;
+    if (site.pause > 0) {
+      --site.pause;
+      return false;
+    }
     // A reduction must not change its bits from one call to the next, so it never waits.
     if (memory_.is_device_named() || wanted == needs::threads || wanted == needs::test) return true;
     return (site.work_so_far += work) >= (wanted == needs::proof ? work_that_earns_a_proof : work_that_earns_threads);

@@ -21,8 +21,8 @@ native_code::native_code(const transpile::native_translation& made)
           runtime::load_or_build(runtime::host_device(), made.text, {}, {"ferry.jit"})->binary())),
       failures(describe(made.checks)) {
   if (library == nullptr) throw build_error("what the C compiler made cannot be loaded", dlerror());
-  run = std::bit_cast<entry>(dlsym(library.get(), "ferry_run"));
-  combine = std::bit_cast<entry>(dlsym(library.get(), "ferry_combine"));
+  run = reinterpret_cast<entry>(dlsym(library.get(), "ferry_run"));
+  combine = reinterpret_cast<entry>(dlsym(library.get(), "ferry_combine"));
 }
 
 native_function::native_function(nb::handle assumed, const nb::list& values, nb::handle source, nb::handle library,

@@ -42,7 +42,7 @@ const device* native_memory::accelerator() {
 }
 
 void native_memory::keep_arguments_there() {
-  if (keep_ != nullptr || likely_->state().is_zero_copy()) return;
+  if (keep_ != nullptr || accelerator()->state().is_zero_copy()) return;
   std::vector<std::pair<std::uintptr_t, std::uintptr_t>> ranges;
   for (const capture& each : *given_) {
     // The gaps of a view may be another thread's, and read-only pages cannot be given back as they were.

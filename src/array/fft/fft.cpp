@@ -53,7 +53,8 @@ class plan_cache {
     std::size_t bytes = 0;
     std::erase_if(kept_, [&](const entry& each) {
       bytes += each.problem.bytes();
-      return ++count > most_plans || (count > least_plans && bytes > most_bytes);
+      ++count;
+      return count > most_plans || (count > least_plans && bytes > most_bytes);
     });
   }
 
