@@ -453,7 +453,7 @@ def test_a_call_keeps_no_argument_alive():
     assert held < 4 << 20
 
 
-def test_ctrl_c_stops_it():
+def test_ctrl_c_stops_it(request):
     @ferry.jit
     def spin(flag):
         while True:
@@ -464,6 +464,9 @@ def test_ctrl_c_stops_it():
             pass
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A job in the background starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     flag = np.zeros(1)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):

@@ -42,10 +42,12 @@ bool interpreted_code::is_cheaper(const runtime::device_state& device, std::uint
   const auto work = static_cast<double>(items) * static_cast<double>(code_.has_loops() ? longest_walk(buffers) : 1);
   if (code_.rounds_by_grouping() || (code_.rounds_by_library() && !device.is_host()))
     return work <= (device.is_host() ? 1024 : 4096);
-  // A step of one work-item takes about half a nanosecond.
-  const double budget = device.is_host() ? 1e7 : 1e8;
-  return static_cast<double>(spent_.load(std::memory_order_relaxed)) + work * static_cast<double>(code_.length()) <=
-         budget;
+  // Both are counted in steps of one work-item, which take about half a nanosecond.
+  const double cost_of_launch = device.is_host() ? 4e3 : 4e4;
+  const double cost_of_loading = device.is_host() ? 1e7 : 1e8;
+  const double cost = work * static_cast<double>(code_.length());
+  return cost <= cost_of_launch ||
+         static_cast<double>(spent_.load(std::memory_order_relaxed)) + cost <= cost_of_loading;
 }
 
 bool interpreted_code::run_if_cheaper(runtime::device_state& device, const detail::index_box& box,
