@@ -70,8 +70,8 @@ octave_value_list apply_to_elements(const call& given) {
   if (nd::count_of(sizes) == 0)
     return octave_value_list(outputs, wrap(nd::full(sizes, nd::scalar(0).to(usual_real()), context_device())));
   octave_value_list results;
-  for (nd::array& each : run_kernel(*function, asked.inputs, sizes, outputs))
-    results.append(each.type() == dtype::boolean ? wrap_truth(each, usual_real()) : wrap(std::move(each)));
+  for (const nd::array& each : run_kernel(*function, asked.inputs, sizes, outputs))
+    results.append(each.type() == dtype::boolean ? wrap_truth(each, usual_real()) : wrap(each.alias()));
   return results;
 }
 

@@ -177,7 +177,7 @@ meaning lowering::random_number(const std::string& name, std::vector<meaning> ar
   }
   draws_ = true;
   const syntax stream = make::name(stream_variable);
-  const meaning drawn = computed(
+  meaning drawn = computed(
       operation(name == "randn" ? "#randn" : "#rand",
                 {computed(make::name(kernel_.seed)), computed(make::element(stream, make::literal(std::int64_t{0}))),
                  computed(make::call(all_.add_function(name, next_draw()), {stream})),

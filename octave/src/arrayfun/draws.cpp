@@ -40,7 +40,7 @@ nd::array open_uniform(dtype type, const bits& high, const bits& low) {
 }  // namespace
 
 nd::array draw(bool is_normal, dtype type, const nd::array& seed, const nd::array& stream, const nd::array& count) {
-  const auto words = detail::philox_block(bits{seed}, bits{stream}, bits{count});
+  const auto words = detail::philox_block<const bits&>(bits{seed}, bits{stream}, bits{count});
   nd::array uniform = open_uniform(type, words[0], words[1]);
   if (!is_normal) return uniform;
   return nd::sqrt(-2 * nd::log(uniform)) * nd::cos(2 * std::numbers::pi * open_uniform(type, words[2], words[3]));

@@ -41,7 +41,7 @@ meaning lowering::truth(const meaning& given) {
 
 meaning lowering::short_circuit(const parsed& node) {
   const bool is_and = node.is == construct::both;
-  const meaning left = truth(expression(node.parts[0]));
+  meaning left = truth(expression(node.parts[0]));
   if (left.is_literal() && left.known->value.is_true() != is_and) return left;
   ++depth_;
   meaning right = truth(expression(node.parts[1]));

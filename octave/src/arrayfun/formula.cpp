@@ -104,6 +104,7 @@ syntax formula::read(const nd::node_ptr& x) {
 
 syntax formula::compute(const nd::node& x) {
   std::vector<array> arrays;
+  arrays.reserve(x.operands.size());
   for (const nd::node_ptr& each : x.operands) arrays.emplace_back(nd::operand(nd::with_home(nd::operand(each))));
   if (x.kind == nd::node_kind::computed) {
     const std::optional<array> other =

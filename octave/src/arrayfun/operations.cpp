@@ -208,6 +208,7 @@ class operation_writer {
       return draw(name_ == "#randn", type, number(0), number(1), number(2));
     }
     std::vector<array> range;
+    range.reserve(3);
     for (std::size_t k = 0; k < 3; ++k) range.push_back(is_complex(number(k).type()) ? nd::real(number(k)) : number(k));
     return name_ == "#trips" ? count_trips(code_, range) : value_at_trip(range, number(3));
   }

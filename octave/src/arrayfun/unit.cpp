@@ -1,5 +1,8 @@
 #include "unit.hpp"
 
+#include <array>
+#include <bit>
+
 #include <fmt/format.h>
 
 #include "translated/loop.hpp"
@@ -16,7 +19,8 @@ void number_nodes(syntax& root, int& count) {
 
 template <class Plain>
 void append_bytes(std::string& key, const Plain& value) {
-  key.append(static_cast<const char*>(static_cast<const void*>(&value)), sizeof value);
+  const auto bytes = std::bit_cast<std::array<char, sizeof value>>(value);
+  key.append(bytes.data(), bytes.size());
 }
 
 void append_text(std::string& key, const std::string& text) {
