@@ -230,8 +230,33 @@ def whole_functions(is_gpu: bool) -> None:
         )
 
 
+def library_calls(is_gpu: bool) -> None:
+    """The peer is CuPy on a GPU, and else NumPy."""
+    peer = importlib.import_module("cupy" if is_gpu else "numpy")
+    wait = peer.cuda.Device().synchronize if is_gpu else lambda: None
+    draw = np.random.default_rng(1).random
+    side = 4096 if is_gpu else 512
+    cases = [
+        ("linalg", "solve", [draw((2 * side, 2 * side)), draw((2 * side, 8))]),
+        ("linalg", "solve", [draw((16 * side, 8, 8)) + 8 * np.eye(8), draw((16 * side, 8, 1))]),
+        ("linalg", "svd", [draw((side // 2, side // 2))]),
+        ("fft", "fft", [draw(4 * side * side) + 0j]),
+        ("fft", "fft2", [draw((2 * side, 2 * side)) + 0j]),
+        ("fft", "rfft", [draw((2 * side, 2 * side))]),
+    ]
+    for module, name, given in cases:
+        ours, theirs = (
+            functools.partial(getattr(getattr(each, module), name), *map(each.asarray, given)) for each in (ferry, peer)
+        )
+        # Only the singular values are unique.
+        mine, other = (work()[1] if name == "svd" else work() for work in (ours, theirs))
+        require_close(np.asarray(mine), other.get() if is_gpu else other)
+        compare(f"{name} of {given[0].shape} ({peer.__name__})", ours, theirs, wait, runs=2)
+
+
 if __name__ == "__main__":
     for name in sys.argv[1:] or ["host"]:
         with ferry.device_scope(name) as chosen:
             on_gpu() if chosen.is_gpu else on_cpu()
             whole_functions(chosen.is_gpu)
+            library_calls(chosen.is_gpu)
