@@ -13,6 +13,8 @@ from typing import Any, TypeAlias
 from ferry._lowering import (  # noqa: F401
     array_library,
     calls,
+    intrinsics,
+    iterables,
     library_calls,
     nodes,
     number_library,
