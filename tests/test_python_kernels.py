@@ -42,7 +42,6 @@ def test_small_operations_build_nothing_until_they_are_hot(selector):
 
 def test_the_interpreter_gives_the_bits_of_the_kernel():
     text = """
-        import hashlib
         reals = np.array([0, -0.0, 1, -1, 0.3, -2.5, 7, 1e-40, 3e38, np.inf, -np.inf, np.nan])
         wholes = np.array([0, 1, -1, 2, -7, 8, 31, 64, 127, -128, 2**31, -(2**63)])
         for values, names in (
@@ -54,7 +53,7 @@ def test_the_interpreter_gives_the_bits_of_the_kernel():
                 results = [getattr(ferry, name)(a, b) for name in names.split()] + [a.astype("f4"), a.astype(bool)]
                 ferry.evaluate(*results)
                 for each in map(np.asarray, results):
-                    print(dtype, hashlib.md5(np.where(each != each, 0, each).tobytes() + (each != each).tobytes()).hexdigest())
+                    print(dtype, each.tolist())
         print(ferry.stats().builds > 0)"""
     interpreted, compiled = (output_of(text, FERRY_DEVICE="host", FERRY_INTERPRET=on).splitlines() for on in "10")
     assert interpreted[:-1] == compiled[:-1]
