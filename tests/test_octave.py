@@ -37,13 +37,25 @@ def octave(installed):
 
 
 def test_every_function_of_every_class(octave):
-    shapes = "{[2, 3], [1, 3], [2, 1, 2], [1, 1], [0, 0], [0, 3]}"
+    def check(kind):
+        # Interpreted, every shape is cheap. One shape is enough to build each function's kernels for the class.
+        shapes = "{[2, 3], [1, 3], [2, 1, 2], [1, 1], [0, 0], [0, 3]}"
+        interpreted = octave(f'check_functions ("{kind}", {shapes})', "host")
+        compiled = octave(f'check_functions ("{kind}", {{[2, 3]}}, 1:2)', "host", FERRY_INTERPRET=0)
+        return interpreted.stdout + compiled.stdout
+
     with ThreadPoolExecutor(2) as pool:
-        assert not any(pool.map(lambda kind: octave(f'check_functions ("{kind}", {shapes})', "host").stdout, CLASSES))
+        assert not any(pool.map(check, CLASSES))
 
 
 def test_every_function_on_a_device(octave, device):
-    assert octave('check_functions ("single", {[2, 3], [0, 3]})', device, FERRY_ZERO_COPY=0).stdout == ""
+    code = 'check_functions ("single", {[2, 3], [0, 3]}, 1:3)'
+    assert octave(code, device, FERRY_ZERO_COPY=0, FERRY_INTERPRET=0).stdout == ""
+
+
+@pytest.mark.parametrize("check", ["check_linear_algebra", "check_signals", "check_statistics", "check_gpu_array"])
+def test_what_programs_for_gpu_arrays_use(octave, check):
+    assert octave(check, "host").stdout == ""
 
 
 @pytest.mark.parametrize("check", ["check_indexing", "check_rules"])
@@ -59,7 +71,7 @@ def test_integers_and_masks_have_the_hosts_values(octave):
 
 
 def test_integers_and_masks_on_a_device(octave, device):
-    assert octave("check_classes (121:135)", device, FERRY_ZERO_COPY=0).stdout == ""
+    assert octave("check_classes (121:135)", device, FERRY_ZERO_COPY=0, FERRY_INTERPRET=0).stdout == ""
 
 
 def test_integers_and_masks_on_a_device_without_doubles(octave):
@@ -129,13 +141,13 @@ def test_contexts(octave):
 def test_a_chain_is_one_kernel(octave):
     code = "[a, b, c] = deal (gpuArray ([3, 5]), gpuArray ([4, 12]), gpuArray (1:2));"
     code += "disp (gather (sqrt (a.^2 + b.^2) .* c + 1))"
-    done = octave(code, FERRY_TRACE=1)
+    done = octave(code, FERRY_TRACE=1, FERRY_INTERPRET=0)
     assert (done.stdout.split(), done.stderr.count(" launch")) == (["6", "27"], 1)
 
 
 def test_a_chain_that_saturates_is_one_kernel(octave):
     code = "[a, b] = deal (ocl_uint8 ([30, 250]), ocl_uint8 ([4, 120])); disp (gather (0.3 * a + b * 2 - (a > 99)))"
-    done = octave(code, FERRY_TRACE=1)
+    done = octave(code, FERRY_TRACE=1, FERRY_INTERPRET=0)
     assert (done.stdout.split(), done.stderr.count(" launch")) == (["17", "254"], 1)
 
 

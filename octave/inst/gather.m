@@ -1,9 +1,10 @@
 ## X = gather (A)
+## [X, Y, ...] = gather (A, B, ...)
 ##
-## Copy the OCL matrix A to the host, in the same class. Any other value is returned as it is.
+## Copy each OCL matrix to the host, in the same class. Any other value is returned as it is.
 ##
 ## See also: oclArray.
 
-function X = gather (varargin)
-  X = __ocl__ ("gather", varargin{:});
+function varargout = gather (varargin)
+  [varargout{1:max (nargout, 1)}] = __ocl__ ("gather", varargin{:});
 endfunction

@@ -1,8 +1,11 @@
 // Functions that make OCL matrices, and fetch them.
+#include <octave/unwind-prot.h>
+
 #include <cmath>
 
 #include "context.hpp"
 #include "functions.hpp"
+#include "host.hpp"
 #include "ocl_matrix.hpp"
 
 namespace ferry::ocl {
@@ -21,28 +24,18 @@ octave_value to_class(const call& given) {
   return wrap(elements_as(type, given[0]));
 }
 
-octave_value to_host(const call& given) {
-  given.expect(1, 1);
-  return is_ocl(given[0]) ? dynamic_cast<const ocl_matrix&>(given[0].get_rep()).on_host() : given[0];
-}
-
-/// From `n`, `m, n, ...` or `[m, n, ...]`, in the arguments from `first` to `end`.
-dim_vector sizes_in(const call& given, int first, int end) {
-  std::vector<double> all;
-  for (int k = first; k < end; ++k) {
-    const NDArray part = given[k].xarray_value("%s: sizes must be numbers", given.name.c_str());
-    all.insert(all.end(), part.data(), part.data() + part.numel());
+octave_value_list to_host(const call& given) {
+  given.expect(1, std::max(given.count(), 1));
+  if (given.results > given.count())
+    ::error("%s: %d results were asked of %d arguments; give one for each", given.name.c_str(), given.results,
+            given.count());
+  const octave_value_list wanted = given.arguments.slice(0, std::max(given.results, 1));
+  std::vector<const nd::array*> together;
+  for (int k = 0; k < wanted.length(); ++k) {
+    if (is_ocl(wanted(k))) together.push_back(&elements_in(wanted(k).get_rep()));
   }
-  if (all.empty()) ::error("%s: no size was given; see `help %s`", given.name.c_str(), given.name.c_str());
-  if (all.size() == 1) all.push_back(all[0]);
-  nd::shape sizes;
-  for (const double size : all) {
-    if (size != std::floor(size) || size > 0x1p62)
-      ::error("%s: sizes must be whole numbers, unlike %g", given.name.c_str(), size);
-    sizes.insert(sizes.begin(), static_cast<std::int64_t>(std::max(size, 0.0)));
-  }
-  nd::count_of(sizes);
-  return to_dims(sizes);
+  if (together.size() > 1) nd::evaluate(together);  // so that they share a kernel
+  return gathered(wanted);
 }
 
 octave_value filled(const call& given) {
@@ -52,7 +45,7 @@ octave_value filled(const call& given) {
   const device& home = context_device();
   if (given.name != "ocl_eye") return wrap_stored(nd::full(sizes, nd::scalar(given.name == "ocl_ones").to(type), home));
   if (sizes.size() > 2) ::error("ocl_eye: an identity matrix has two dimensions; give two sizes");
-  return wrap_stored(nd::cast(nd::iota({sizes[0], 1}, home) == nd::iota({sizes[1]}, home), type));
+  return wrap_stored(identity(to_dims(sizes), type));
 }
 
 octave_value spaced(const call& given) {
@@ -108,7 +101,30 @@ octave_value_list grids(const call& given) {
   return all;
 }
 
+octave_value_list joined(const call& given) {
+  const octave::unwind_protect_var<bool> restores(ocl_matrix::is_joining, true);
+  return through_own_code(given);
+}
+
 }  // namespace
+
+dim_vector sizes_in(const call& given, int first, int end) {
+  std::vector<double> all;
+  for (int k = first; k < end; ++k) {
+    const NDArray part = given[k].xarray_value("%s: sizes must be numbers", given.name.c_str());
+    all.insert(all.end(), part.data(), part.data() + part.numel());
+  }
+  if (all.empty()) ::error("%s: no size was given; see `help %s`", given.name.c_str(), given.name.c_str());
+  if (all.size() == 1) all.push_back(all[0]);
+  nd::shape sizes;
+  for (const double size : all) {
+    if (size != std::floor(size) || size > 0x1p62)
+      ::error("%s: sizes must be whole numbers, unlike %g", given.name.c_str(), size);
+    sizes.insert(sizes.begin(), static_cast<std::int64_t>(std::max(size, 0.0)));
+  }
+  nd::count_of(sizes);
+  return to_dims(sizes);
+}
 
 void add_constructors(function_table& all) {
   all["oclArray"] = all["gpuArray"] = to_device;
@@ -117,6 +133,7 @@ void add_constructors(function_table& all) {
     all["ocl_" + class_of(static_cast<dtype>(k))] = to_class;
   all["ocl_ones"] = all["ocl_zeros"] = all["ocl_eye"] = filled;
   all["ocl_linspace"] = all["ocl_logspace"] = spaced;
+  all["cat"] = all["horzcat"] = all["vertcat"] = joined;
   all["repmat"] = repeated;
   all["ndgrid"] = all["meshgrid"] = grids;
   all["as_index"] = [](const call& given) {

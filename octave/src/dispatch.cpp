@@ -22,6 +22,24 @@ int call::dimension(int position, const octave_value& of) const {
   return static_cast<int>(std::min<double>(given - 1, of.ndims()));
 }
 
+std::optional<int> call::valid_dimension(int position, const octave_value& of) const {
+  if (position >= count()) return of.dims().first_non_singleton();
+  const std::int64_t given = whole_number(position).value_or(0);
+  return given >= 1 && given <= of.ndims() ? std::optional(static_cast<int>(given - 1)) : std::nullopt;
+}
+
+std::optional<std::int64_t> call::whole_number(int position) const {
+  if (position >= count() || !is_full_matrix(arguments(position))) return std::nullopt;
+  if (arguments(position).numel() != 1 || arguments(position).iscomplex()) return std::nullopt;
+  const double given = arguments(position).double_value();
+  if (given != std::floor(given) || std::abs(given) > 0x1p53) return std::nullopt;
+  return static_cast<std::int64_t>(given);
+}
+
+std::string call::word(int position) const {
+  return position < count() && arguments(position).is_string() ? arguments(position).string_value() : "";
+}
+
 along::along(const nd::array& elements, int dimension)
     : x(dimension < elements.rank() ? elements.alias()
                                     : elements.reshape(to_shape(to_dims(elements.shape()).redim(dimension + 1)))),
@@ -35,7 +53,9 @@ function_table install(octave::type_info& types) {
   register_program_type(types);
   function_table all;
   for (const auto add :
-       {add_constructors, add_context_functions, add_elementwise_functions, add_program_functions, add_reductions})
+       {add_bit_functions, add_constructors, add_context_functions, add_device_functions, add_elementwise_functions,
+        add_fourier_transforms, add_host_functions, add_linear_algebra, add_matrix_functions, add_program_functions,
+        add_random_functions, add_reductions, add_set_functions, add_signal_functions, add_statistics})
     add(all);
   add_arrayfun(all);
   return all;

@@ -5,6 +5,7 @@
 
 #include "array/saturation.hpp"
 #include "functions.hpp"
+#include "host.hpp"
 #include "operators.hpp"
 
 namespace ferry::ocl {
@@ -57,6 +58,18 @@ octave_value to_mask(const call& given) {
   return wrap_truth(x != 0, x.type());
 }
 
+octave_value_list choose(const call& given) {
+  if (given.count() == 3 && given[0].numel() == 1) return given[given[0].is_true() ? 1 : 2];
+  const auto fits = [&](int k) {
+    return is_full_matrix(given[k]) && !given[k].islogical() &&
+           (given[k].numel() == 1 || given[k].dims() == given[0].dims());
+  };
+  if (given.count() != 3 || !is_full_matrix(given[0]) || !fits(1) || !fits(2) ||
+      class_of(type_of(given[1])) != class_of(type_of(given[2])))
+    return through_host(given);
+  return wrap(nd::where(elements_of(given[0]) != 0, elements_of(given[1]), elements_of(given[2])));
+}
+
 }  // namespace
 
 octave_value apply_mapper(const char* name, const octave_value& given) {
@@ -65,7 +78,11 @@ octave_value apply_mapper(const char* name, const octave_value& given) {
                                                                     {"signum", "sign"},  {"xsignbit", "signbit"}};
   const auto other = renamed.find(name);
   const std::optional<operation> op = nd::find_operation(other == renamed.end() ? name : other->second);
-  if (!op) ::error("ocl: %s is not defined for OCL matrices; gather the matrix first", name);
+  const bool takes_only_reals = op == operation::cbrt || op == operation::erf || op == operation::erfc ||
+                                op == operation::tgamma || op == operation::lgamma || op == operation::signbit;
+  if (!op || (takes_only_reals && given.iscomplex()))
+    return through_host({op == operation::signbit ? "signbit" : name, ovl(given), 1})(0);
+  if (op == operation::rint && given.isinteger()) return given;
   const array x = numbers_of(given);
   if (op == operation::abs && given.isinteger()) return wrap(nd::saturating(*op, x));
   array result = nd::apply(*op, x);
@@ -81,6 +98,7 @@ octave_value apply_mapper(const char* name, const octave_value& given) {
 void add_elementwise_functions(function_table& all) {
   all["sind"] = all["cosd"] = [](const call& given) {
     given.expect(1, 1);
+    if (given[0].iscomplex()) return through_host(given)(0);
     return sine_of_degrees(given.name == "sind" ? given[0] : binary(octave_value::op_add, given[0], 90.0));
   };
   all["mod"] = all["rem"] = [](const call& given) {
@@ -88,6 +106,7 @@ void add_elementwise_functions(function_table& all) {
     return remainder(given.name, given[0], given[1]);
   };
   all["logical"] = to_mask;
+  all["merge"] = all["ifelse"] = choose;
   all["atan2"] = on_reals<nd::operation::atan2>;
   all["hypot"] = on_reals<nd::operation::hypot>;
   all["complex"] = [](const call& given) {

@@ -17,6 +17,12 @@ struct call {
   bool has(int position) const { return position < count() && !arguments(position).isempty(); }
   /// From zero. Without the argument, the first dimension of `of` that is not 1.
   int dimension(int position, const octave_value& of) const;
+  /// The same, but none where that raises, or is past the last dimension.
+  std::optional<int> valid_dimension(int position, const octave_value& of) const;
+  /// None unless the argument is one whole number.
+  std::optional<std::int64_t> whole_number(int position) const;
+  /// Empty unless the argument is text.
+  std::string word(int position) const;
 
   std::string name;
   octave_value_list arguments;
@@ -26,17 +32,31 @@ struct call {
 using function_table = std::map<std::string, std::function<octave_value_list(const call&)>>;
 
 void add_arrayfun(function_table& all);
+void add_bit_functions(function_table& all);
 void add_constructors(function_table& all);
 void add_context_functions(function_table& all);
+void add_device_functions(function_table& all);
 void add_elementwise_functions(function_table& all);
+void add_fourier_transforms(function_table& all);
+void add_host_functions(function_table& all);
+void add_linear_algebra(function_table& all);
+void add_matrix_functions(function_table& all);
 void add_program_functions(function_table& all);
+void add_random_functions(function_table& all);
 void add_reductions(function_table& all);
+void add_set_functions(function_table& all);
+void add_signal_functions(function_table& all);
+void add_statistics(function_table& all);
+
+/// From `n`, `m, n, ...` or `[m, n, ...]`, in the arguments from `first` to `end`.
+dim_vector sizes_in(const call& given, int first, int end);
 
 void register_program_type(octave::type_info& types);
 
 /// A matrix with at least so many dimensions, and the axis that stands for one of them.
 struct along {
   along(const nd::array& elements, int dimension);
+  std::int64_t length() const { return x.shape().end()[axis]; }
 
   nd::array x;
   int axis;

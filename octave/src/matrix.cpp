@@ -90,6 +90,25 @@ nd::array floats_of(const octave_value& value) {
   return value.isinteger() ? nd::cast(elements_of(value), usual_real()) : numbers_of(value);
 }
 
+dtype float_type_of(std::initializer_list<octave_value> values) {
+  bool is_single = false;
+  bool has_parts = false;
+  for (const octave_value& each : values) {
+    is_single |= nd::part_type(value_type_of(each)) == dtype::float32;
+    has_parts |= each.iscomplex();
+  }
+  const dtype real = is_single ? dtype::float32 : usual_real();
+  return has_parts ? nd::promote(real, dtype::complex64) : real;
+}
+
+nd::array matrix_of(const octave_value& value, dtype type) { return elements_as(type, value).transpose(); }
+
+nd::array identity(const dim_vector& dims, dtype type) {
+  return nd::cast(nd::iota({dims(1), 1}, context_device()) == nd::iota({dims(0)}, context_device()), type);
+}
+
+bool holds_everywhere(const nd::array& truth) { return nd::reduce(nd::fold::all, truth).item().as<bool>(); }
+
 octave_value host_as(dtype type, const octave_value& host) {
   if (is_complex(type_of(host)) && !is_complex(type))
     ::error("ocl: a complex value cannot become %s; take its real part", class_of(type).c_str());
@@ -135,6 +154,12 @@ nd::array elements_as(dtype type, const octave_value& value) {
 }
 
 octave_value wrap_truth(const nd::array& truth, dtype like) { return wrap(nd::cast(truth, nd::part_type(like)), true); }
+
+octave_value wrap_matrix(const nd::array& matrix) { return wrap(matrix.transpose()); }
+
+octave_value wrap_places(const nd::array& places) {
+  return wrap(nd::cast(places + 1, places.device().has_fp64() ? dtype::float64 : dtype::int64));
+}
 
 octave_value wrap_stored(nd::array elements) {
   elements.evaluate();

@@ -23,6 +23,11 @@ inline bool is_ocl(const octave_value& value) { return is_ocl(value.get_rep()); 
 inline octave_value shared(const octave_base_value& value) {
   return octave_value(const_cast<octave_base_value*>(&value), true);
 }
+/// Whether it holds numbers or truths, is not sparse, and has elements.
+inline bool is_full_matrix(const octave_value& value) {
+  return (value.isnumeric() || value.islogical()) && !value.issparse() && !value.isempty();
+}
+inline bool is_vector(const octave_value& value) { return value.dims().isvector(); }
 /// Raises if its context was destroyed.
 const nd::array& elements_in(const octave_base_value& matrix);
 /// The type that Octave's doubles get: float32 on a device that has none.
@@ -37,6 +42,13 @@ nd::array elements_of(const octave_value& value);
 nd::array numbers_of(const octave_value& value);
 /// Integers too become doubles.
 nd::array floats_of(const octave_value& value);
+/// The type in which a function of floats computes: single if any is, and complex if any is.
+dtype float_type_of(std::initializer_list<octave_value> values);
+/// With the rows first, as the core's linear algebra has a matrix.
+nd::array matrix_of(const octave_value& value, dtype type);
+nd::array identity(const dim_vector& dims, dtype type);
+/// Whether no element is zero. It waits for the device.
+bool holds_everywhere(const nd::array& truth);
 
 /// As a matrix of that type, with Octave's rounding and saturation.
 octave_value host_as(dtype type, const octave_value& host);
@@ -55,6 +67,10 @@ nd::array elements_as(dtype type, const octave_value& value);
 octave_value wrap(nd::array elements, bool is_logical = false);
 /// Zeros and ones, in the class of `like`.
 octave_value wrap_truth(const nd::array& truth, dtype like);
+/// Undoes matrix_of().
+octave_value wrap_matrix(const nd::array& matrix);
+/// Counted from one, in doubles as on the host.
+octave_value wrap_places(const nd::array& places);
 /// Raises at once if the device has no room.
 octave_value wrap_stored(nd::array elements);
 

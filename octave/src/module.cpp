@@ -3,6 +3,7 @@
 #include <octave/interpreter.h>
 #include <octave/parse.h>
 
+#include "builtins.hpp"
 #include "dispatch.hpp"
 
 octave_value_list ferry::ocl::call_octave(const std::string& name, const octave_value_list& arguments, int results) {
@@ -12,5 +13,6 @@ octave_value_list ferry::ocl::call_octave(const std::string& name, const octave_
 DEFMETHOD_DLD(__ocl__, interpreter, given, results,
               "__ocl__ (NAME, ...)\n\nInternal to the ocl package; see `help oclArray`.") {
   interpreter.mlock();  // Octave cannot forget a type, so its code must stay
+  ferry::ocl::extend_builtins(interpreter);
   return ferry::ocl::dispatch(interpreter.get_type_info(), given, results);
 }

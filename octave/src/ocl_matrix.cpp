@@ -62,6 +62,38 @@ void ocl_matrix::store_all() {
   }
 }
 
+void ocl_matrix::evaluate_all() {
+  std::vector<const nd::array*> all;
+  for (const ocl_matrix* each : live()) {
+    if (each->elements_) all.push_back(&*each->elements_);
+  }
+  nd::evaluate(all);
+}
+
+std::size_t ocl_matrix::bytes_of_all() {
+  std::size_t bytes = 0;
+  for (const ocl_matrix* each : live()) bytes += each->elements_ ? each->byte_size() : 0;
+  return bytes;
+}
+
+octave_base_value* ocl_matrix::empty_clone() const {
+  return guarded(
+      [&] { return new ocl_matrix(type_, nd::full({0, 0}, nd::scalar(0).to(type_), context_device()), is_logical_); });
+}
+
+bool ocl_matrix::is_instance_of(const std::string& name) const {
+  return name == "gpuArray" || name == (is_logical_ ? "logical" : class_of(type_));
+}
+
+octave_base_value::type_conv_info ocl_matrix::numeric_conversion_function() const {
+  const auto fetch = [](const octave_base_value& matrix) {
+    return dynamic_cast<const ocl_matrix&>(matrix).on_host().get_rep().clone();
+  };
+  // Told the type to expect, Octave leaves the class of the host matrix alone.
+  const NDArray sample(dim_vector(2, 1), 0);
+  return {fetch, (is_logical_ ? octave_value(boolNDArray(sample.dims())) : host_as(type_, sample)).type_id()};
+}
+
 const nd::array& ocl_matrix::elements() const {
   if (!elements_) ::error("ocl: this matrix belongs to a context that was destroyed; make it again");
   return *elements_;

@@ -17,13 +17,21 @@ class ocl_matrix final : public octave_base_value {
   ocl_matrix& operator=(const ocl_matrix&) = delete;
   ~ocl_matrix() override;
 
+  /// Set while Octave's own concatenation runs, which would hand an object back to its method.
+  static inline bool is_joining = false;
+
   static void register_types(octave::type_info& types);
   static const std::vector<int>& type_ids();
   /// Makes every matrix raise on use, and frees its memory.
   static void drop_all();
   /// Leaves no pending work, and no shared memory but that of whole matrices and their contiguous parts.
   static void store_all();
+  /// Queues the pending work of every matrix.
+  static void evaluate_all();
+  static std::size_t bytes_of_all();
 
+  /// False once its context was destroyed.
+  bool has_elements() const { return elements_.has_value(); }
   const nd::array& elements() const;
   /// For a change in place. Octave has seen to it that no other variable has this value.
   nd::array& elements_to_change();
@@ -33,12 +41,18 @@ class ocl_matrix final : public octave_base_value {
   std::string type_name() const override;
   std::string class_name() const override { return "ocl_" + class_of(type_); }
   octave_base_value* clone() const override { return new ocl_matrix(*this); }
-  octave_base_value* empty_clone() const override { return new ocl_matrix(type_, std::nullopt, false); }
+  octave_base_value* empty_clone() const override;
+  bool is_instance_of(const std::string& name) const override;
 
   dim_vector dims() const override { return dims_; }
   std::size_t byte_size() const override { return dims_.numel() * size_of(type_); }
   bool is_defined() const override { return true; }
   bool is_constant() const override { return true; }
+  /// Only for an object does Octave look for the method `colon`, which `1:n` needs.
+  bool isobject() const override { return dims_.numel() == 1 && !is_joining; }
+  bool is_matrix_type() const override { return true; }
+  bool isnumeric() const override { return !is_logical_; }
+  bool isreal() const override { return !is_complex(type_); }
   bool iscomplex() const override { return is_complex(type_); }
   bool isfloat() const override { return !is_logical_ && !is_integer(type_); }
   bool isinteger() const override { return !is_logical_ && is_integer(type_); }
@@ -63,6 +77,10 @@ class ocl_matrix final : public octave_base_value {
 
   // These download.
   octave_value on_host() const;
+  /// Octave asks for it where an OCL matrix is assigned into a host one.
+  type_conv_info numeric_conversion_function() const override;
+  /// `switch` asks for it.
+  octave_value all(int dimension) const override { return on_host().all(dimension); }
   bool is_true() const override { return on_host().is_true(); }
   octave::idx_vector index_vector(bool integers) const override { return on_host().index_vector(integers); }
   double double_value(bool forces) const override { return on_host().double_value(forces); }

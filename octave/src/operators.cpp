@@ -3,8 +3,11 @@
 #include <cmath>
 #include <utility>
 
+#include <ferry/nd/linalg.hpp>
 #include "array/saturation.hpp"
+#include "host.hpp"
 #include "ocl_matrix.hpp"
+#include "solving.hpp"
 
 namespace ferry::ocl {
 namespace {
@@ -69,15 +72,21 @@ value product(const value& left, const value& right) {
   return wrap(convert(nd::matmul(elements_as(working, right), elements_as(working, left)), type));
 }
 
+/// The host has no product of integer matrices, and so no power either.
+value integer_power(const value& base, std::int64_t count) {
+  if (count == 1) return base;
+  const value half = integer_power(base, count / 2);
+  return count % 2 == 0 ? product(half, half) : product(product(half, half), base);
+}
+
 value matrix_power(const value& base, const value& exponent) {
-  const double count = exponent.numel() == 1 && !exponent.iscomplex() ? exponent.double_value() : -1;
-  if (base.ndims() > 2 || base.rows() != base.columns() || count < 1 || count != std::floor(count) ||
-      std::isinf(count)) {
-    ::error("ocl: ^ raises only a square matrix to a positive whole power; use .^, or gather the matrix");
-  }
-  if (count == 1) return base.islogical() ? wrap(numbers_of(base)) : base;
-  const value half = matrix_power(base, std::floor(count / 2));
-  return std::fmod(count, 2) == 0 ? product(half, half) : product(product(half, half), base);
+  const call given{"mpower", ovl(base, exponent), 1};
+  const std::optional<std::int64_t> count = given.whole_number(1);
+  const bool is_square = is_full_matrix(base) && base.ndims() == 2 && base.rows() == base.columns();
+  if (!is_square || !count || (base.isinteger() && *count < 1)) return through_host(given)(0);
+  if (base.isinteger()) return integer_power(base, *count);
+  const value factor = *count < 0 ? inverse({"inv", ovl(base), 1})(0) : base;
+  return wrap(nd::matrix_power(elements_as(float_type_of({base, exponent}), factor), std::abs(*count)));
 }
 
 template <int Op>
@@ -189,11 +198,8 @@ value binary(value::binary_op op, const value& left, const value& right) {
     case value::op_mul:
       return left.numel() == 1 || right.numel() == 1 ? binary(value::op_el_mul, left, right) : product(left, right);
     case value::op_pow: return are_scalars ? binary(value::op_el_pow, left, right) : matrix_power(left, right);
-    case value::op_div:
-    case value::op_ldiv:
-      if ((op == value::op_div ? right : left).numel() != 1)
-        ::error("ocl: %s solves no systems on a device; gather the matrices first", function);
-      return binary(op == value::op_div ? value::op_el_div : value::op_el_ldiv, left, right);
+    case value::op_div: return right.numel() == 1 ? binary(value::op_el_div, left, right) : divide_right(left, right);
+    case value::op_ldiv: return left.numel() == 1 ? binary(value::op_el_ldiv, left, right) : divide_left(left, right);
     case value::op_eq: return mask(compare, operation::equal);
     case value::op_ne: return mask(compare, operation::not_equal);
     case value::op_lt: return mask(compare, operation::less);

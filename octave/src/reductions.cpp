@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "array/saturation.hpp"
-#include "dispatch.hpp"
 #include "functions.hpp"
+#include "host.hpp"
 #include "indexing.hpp"
 #include "operators.hpp"
 
@@ -15,7 +15,6 @@ using nd::array;
 using nd::fold;
 
 array reduced(fold how, const along& line) { return nd::reduce(how, line.x, {line.axis}, true); }
-std::int64_t length_of(const along& line) { return line.x.shape().end()[line.axis]; }
 array squared_size(const array& x) {
   return is_complex(x.type()) ? nd::square(nd::real(x)) + nd::square(nd::imag(x)) : nd::square(x);
 }
@@ -75,7 +74,7 @@ octave_value total(const call& whole) {
                                1);
   const array result = as_floats(reduced(how, line));
   if (!name.starts_with("mean")) return wrap(result);
-  return wrap(convert(result / length_of(line), given.is_native && given[0].isinteger() ? type : result.type()));
+  return wrap(convert(result / line.length(), given.is_native && given[0].isinteger() ? type : result.type()));
 }
 
 octave_value quantified(const call& given) {
@@ -85,18 +84,6 @@ octave_value quantified(const call& given) {
   const bool is_any = given.name == "any";
   const along line = to_reduce(given, is_any && given[0].isfloat() ? x != 0 && !nd::isnan(x) : x, 1);
   return wrap_truth(reduced(is_any ? fold::any : fold::all, line), x.type());
-}
-
-octave_value deviation(const call& given) {
-  given.expect(1, 3);
-  const double option = given.has(1) ? given[1].double_value() : 0;
-  if ((option != 0 && option != 1) || (given.has(1) && given[1].numel() != 1))
-    ::error("%s: the option must be 0 or 1; gather the matrix for weights", given.name.c_str());
-  along line = to_reduce(given, floats_of(given[0]), 2);
-  const std::int64_t count = length_of(line);
-  line.x = squared_size(line.x - reduced(fold::sum, line) / count);
-  const array variance = reduced(fold::sum, line) / (option == 0 && count > 1 ? count - 1 : count);
-  return wrap(given.name == "std" ? nd::sqrt(variance) : variance);
 }
 
 octave_value running_total(const call& whole) {
@@ -152,7 +139,7 @@ octave_value_list extreme(const call& given) {
   }
   if (!is_running && given.has(1)) ::error("%s: with a dimension, the second argument must be []", given.name.c_str());
   const along line(elements_of(given[0]), given.dimension(is_running ? 1 : 2, given[0]));
-  if (length_of(line) == 0) return ovl(given[0], wrap(nd::cast(line.x, dtype::int64)));
+  if (line.length() == 0) return ovl(given[0], wrap(nd::cast(line.x, dtype::int64)));
   const bool by_size = given[0].iscomplex();
   if (given.results < 2 && !by_size)
     return wrap(is_running ? nd::scan(how, line.x, line.axis) : reduced(how, line), given[0].islogical());
@@ -166,16 +153,11 @@ octave_value_list extreme(const call& given) {
 octave_value nonzero_end(const call& given) {
   given.expect(1, 2);
   const along line(elements_of(given[0]) != 0, given.dimension(1, given[0]));
-  if (length_of(line) == 0) return wrap(nd::cast(reduced(fold::any, line), dtype::int64));
+  if (line.length() == 0) return wrap(nd::cast(reduced(fold::any, line), dtype::int64));
   const bool is_first = given.name == "findfirst";
   const auto [found, places] =
       nd::arg_reduce(fold::max, is_first ? line.x.alias() : line.x.flip(line.axis), {line.axis}, true);
-  return wrap(nd::where(found, is_first ? places + 1 : length_of(line) - places, 0));
-}
-
-/// Counted from one, in doubles as on the host.
-octave_value wrap_places(const array& places) {
-  return wrap(nd::cast(places + 1, places.device().has_fp64() ? dtype::float64 : dtype::int64));
+  return wrap(nd::where(found, is_first ? places + 1 : line.length() - places, 0));
 }
 
 octave_value_list sorted(const call& given) {
@@ -190,7 +172,7 @@ octave_value_list sorted(const call& given) {
   const array x = turned(line.x);
   if (given.results < 2 && !given[0].iscomplex()) return wrap(turned(nd::sort(x, line.axis)), given[0].islogical());
   const array order = order_of(x, line.axis);
-  const array places = mode == "descend" ? length_of(line) - 1 - turned(order) : order;
+  const array places = mode == "descend" ? line.length() - 1 - turned(order) : order;
   return ovl(wrap(nd::take_along(line.x, places, line.axis), given[0].islogical()), wrap_places(places));
 }
 
@@ -226,7 +208,7 @@ octave_value differences(const call& given) {
   for (std::int64_t done = 0; static_cast<double>(done) < order && !x.isempty(); ++done) {
     if (!given.has(2) && x.numel() == 1) return wrap(resized(numbers_of(x), dim_vector(0, 0)));
     const along line(numbers_of(x), given.dimension(2, x));
-    const std::int64_t count = std::max<std::int64_t>(length_of(line) - 1, 0);
+    const std::int64_t count = std::max<std::int64_t>(line.length() - 1, 0);
     const array later = line.x.slice(line.axis, 1, count);
     const array earlier = line.x.slice(line.axis, 0, count);
     x = wrap(x.isinteger() ? nd::saturating(nd::operation::subtract, later, earlier) : later - earlier);
@@ -246,45 +228,10 @@ octave_value dot(const call& given) {
   return wrap(reduced(fold::sum, {products, given.dimension(2, operand(0))}));
 }
 
-octave_value norm(const call& given) {
-  given.expect(1, 2);
-  if (given[0].ndims() > 2 || given[0].isinteger()) ::error("norm: X must be a vector or a matrix of floats");
-  const std::string named = given.count() > 1 && given[1].is_string() ? given[1].string_value() : "";
-  const double infinity = std::numeric_limits<double>::infinity();
-  const double p = named == "inf" || named == "Inf"     ? infinity
-                   : named == "-inf" || named == "-Inf" ? -infinity
-                   : named == "fro" || given.count() == 1
-                       ? 2
-                       : given[1].xdouble_value("norm: P must be a number, \"inf\" or \"fro\"");
-  const array x = numbers_of(given[0]);
-  const array sizes = nd::abs(x);
-  const bool is_vector = given[0].dims().isvector() || named == "fro";
-  if (!is_vector && (p == 1 || p == infinity))
-    return wrap(nd::reduce(fold::max, nd::reduce(fold::sum, sizes, {p == 1 ? 1 : 0})));
-  if (!is_vector && p != 2) ::error(R"(norm: a matrix has the norms 1, 2, Inf and "fro" here; gather it for another)");
-  if (std::isinf(p)) return wrap(nd::reduce(p > 0 ? fold::max : fold::min, sizes));
-  if (p == 0 || p == 1) return wrap(nd::reduce(fold::sum, p == 1 ? sizes : nd::cast(sizes != 0, sizes.type())));
-  // Scaled, so that the powers do not overflow.
-  const array largest = nd::reduce(fold::max, sizes);
-  const array scale = nd::where(largest > 0 && nd::isfinite(largest), largest, 1);
-  if (is_vector) return wrap(scale * nd::pow(nd::reduce(fold::sum, nd::pow(sizes / scale, p)), 1 / p));
-  const array tall = (x.shape()[0] > x.shape()[1] ? x.transpose() : x.alias()) / scale;
-  const octave_value gram = download(nd::matmul(tall, nd::conj(tall.transpose())));
-  return wrap(scale * std::sqrt(call_octave("norm", gram, 1)(0).double_value()));
-}
-
 /// An empty matrix has nothing to compute, and each of these functions has rules of its own for the result's size.
 auto unless_empty(function_table::mapped_type usual) {
   return [usual = std::move(usual)](const call& given) {
-    if (given.count() == 0 || !given[0].isempty()) return usual(given);
-    octave_value_list all = given.arguments;
-    for (int k = 0; k < all.length(); ++k) all(k) = call_octave("gather", all(k), 1)(0);
-    all = call_octave(given.name, all, given.results);
-    for (int k = 0; k < all.length(); ++k) {
-      const dtype type = type_of(all(k));
-      all(k) = wrap(upload(type == dtype::float64 ? usual_real() : type, all(k)), all(k).islogical());
-    }
-    return all;
+    return given.count() > 0 && given[0].isempty() ? through_host(given) : usual(given);
   };
 }
 
@@ -294,16 +241,13 @@ void add_reductions(function_table& all) {
   for (const char* name : {"sum", "sumsq", "prod", "mean", "meansq"}) all[name] = total;
   all["any"] = all["all"] = quantified;
   for (const char* name : {"min", "max", "cummin", "cummax"}) all[name] = extreme;
-  all["std"] = all["var"] = deviation;
   all["cumsum"] = all["cumprod"] = running_total;
   all["findfirst"] = all["findlast"] = nonzero_end;
   all["sort"] = sorted;
   all["find"] = find;
   all["diff"] = differences;
   all["dot"] = dot;
-  all["norm"] = norm;
-  for (const char* name : {"diff", "dot", "find", "mean", "meansq", "norm", "std", "var"})
-    all[name] = unless_empty(all[name]);
+  for (const char* name : {"diff", "dot", "find", "mean", "meansq"}) all[name] = unless_empty(all[name]);
 }
 
 }  // namespace ferry::ocl

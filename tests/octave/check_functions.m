@@ -1,5 +1,5 @@
-## Every function and dimension argument, for one class.
-function check_functions (kind, shapes)
+## Every function, for one class, and along each of the DIMENSIONS. Zero stands for none given.
+function check_functions (kind, shapes, dimensions = 0:4)
   is_complex = any (strfind (kind, "_complex"));
   is_float = ! any (strfind (kind, "int"));
 
@@ -23,16 +23,11 @@ function check_functions (kind, shapes)
 
   for dims = shapes
     x = sample (kind, dims{1});
-    for name = strsplit (mappers)
-      scale = merge (is_float && ! strcmp (name{1}, "acosh"), merge (name{1}(end) == "d", 45, 0.3), 1);
-      expect_as_host (str2func (name{1}), 1, x * scale);
-    endfor
-    for name = strsplit (pairs)
-      expect_as_host (str2func (name{1}), 1, x, sample (kind, dims{1}, 2));
-    endfor
+    expect_each_as_host (strsplit (mappers), @(name, y) feval (name, y * scale_for (name, is_float)), x);
+    expect_each_as_host (strsplit (pairs), @feval, x, sample (kind, dims{1}, 2));
 
-    for dim = {{}, {1}, {2}, {3}, {4}}
-      along = dim{1};
+    for dim = dimensions
+      along = num2cell (dim(dim > 0));
       for name = strsplit ("sum prod cumsum cumprod any all")
         expect_as_host (@(y) feval (name{1}, y, along{:}), 1, x);
       endfor
@@ -74,4 +69,17 @@ function check_functions (kind, shapes)
   expect_as_host (@ndgrid, 3, sample (kind, [1, 2]), sample (kind, [3, 1]), sample (kind, [1, 2]));
   expect_as_host (@ndgrid, 1, sample (kind, [1, 2]));
   expect_as_host (@meshgrid, 2, sample (kind, [1, 2]), sample (kind, [1, 3]));
+endfunction
+
+function scale = scale_for (name, is_float)
+  scale = merge (is_float && ! strcmp (name, "acosh"), merge (name(end) == "d", 45, 0.3), 1);
+endfunction
+
+## As results of one call, element-wise functions share kernels, and most of a test's time goes to building those.
+function expect_each_as_host (names, apply, varargin)
+  try
+    expect_as_host (@(varargin) deal (cellfun (@(name) apply (name, varargin{:}), names, "UniformOutput", false){:}), numel (names), varargin{:});
+  catch failure
+    error ("%s: %s", names{str2double (regexp (failure.message, 'result (\d+)', "tokens", "once"))}, failure.message);
+  end_try_catch
 endfunction

@@ -1,7 +1,7 @@
 ## Where OCL matrices differ from the host's, and how the two mix.
 function check_rules ()
   A = ocl_int8 ([100, -7, 7]);
-  assert ({class(A), typeinfo(A), isnumeric(A), isreal(A), isinteger(A)}, {"ocl_int8", "ocl int8 matrix", false, false, true});
+  assert ({class(A), typeinfo(A), isnumeric(A), isreal(A), isinteger(A)}, {"ocl_int8", "ocl int8 matrix", true, true, true});
   assert (typeinfo (ocl_single (1i)), "ocl float complex matrix");
   assert (gather (A + A), int8 ([127, -14, 14]));
   assert (gather (A / 2.4), int8 ([42, -3, 3]));
@@ -35,11 +35,9 @@ function check_rules ()
   expect_as_host (@(y) [mod(y, 7); rem(y, -7); mod(y, Inf)], 1, [1e17 + 16, -8, 2 ^ 53 + 2]);
   expect_error (@() logical (gpuArray ([1, NaN])), "NaN to logical");
   expect_error (@() mean (A, "g"), "no option");
-  expect_error (@() var (A, [1, 2, 3]), "weights");
-  expect_error (@() var (A, 0, [1, 2]), "one number");
+  expect_error (@() sum (A, [1, 2]), "one number");
   expect_error (@() A + ocl_int16 (1:3), "do not mix");
   expect_error (@() A + [A, A], "op1 is 1x3, op2 is 1x6");
-  expect_error (@() marks \ marks, "gather");
 
   assert (gather (ocl_eye ([2, 3], "uint8") + ocl_ones (2, 3, "uint8")), uint8 (eye (2, 3) + 1));
   assert (size (ocl_zeros (2, 0, 3)), [2, 0, 3]);
