@@ -236,7 +236,7 @@ def library_calls(is_gpu: bool) -> None:
     wait = peer.cuda.Device().synchronize if is_gpu else lambda: None
     draw = np.random.default_rng(1).random
     side = 4096 if is_gpu else 512
-    cases = [
+    cases: list[tuple[str, str, list[Any]]] = [
         ("linalg", "solve", [draw((2 * side, 2 * side)), draw((2 * side, 8))]),
         ("linalg", "solve", [draw((16 * side, 8, 8)) + 8 * np.eye(8), draw((16 * side, 8, 1))]),
         ("linalg", "svd", [draw((side // 2, side // 2))]),

@@ -24,6 +24,44 @@ def test_a_loop_that_tests_each_step_builds_few_kernels():
     assert 0 < int(output_of(text, FERRY_DEVICE="host", FERRY_INTERPRET="0")) <= 6
 
 
+@pytest.mark.parametrize("result", ["total", "total.sum()"])
+def test_an_expression_still_fits_a_kernel_once_its_parts_are_stored(result):
+    text = f"""
+        def parts_and_total(x):
+            parts = [x]
+            for _ in range(59):
+                parts.append(-parts[-1])
+            total = sum(parts[1:], parts[0]) + x
+            return parts, total
+        a = np.arange(24.0).reshape(2, 3, 4)
+        parts, total = parts_and_total(ferry.asarray(a))
+        for part in parts:
+            ferry.evaluate(part)
+        got = np.asarray({result})
+        _, total = parts_and_total(a)
+        print(np.array_equal(got, {result}))"""
+    assert output_of(text, FERRY_DEVICE="opencl", FERRY_INTERPRET="0").split() == ["True"]
+
+
+@pytest.mark.parametrize("step", ["u[1:-1] += 1", "u = u + 1; ferry.evaluate(u)", "u[5, 5] += 1"])
+def test_small_results_do_not_keep_large_arrays(step):
+    text = f"""
+        import resource
+        def history(u):
+            kept = []
+            for _ in range(50):
+                {step}
+                kept += [u[5].copy(), u[5, 5], u[5, ::50] * 2, u[[5, 6], 5]]
+            return kept
+        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+        wanted, before = history(np.ones((2000, 1000))), peak()
+        got = history(ferry.ones((2000, 1000)))
+        print(peak() - before, all(np.array_equal(np.asarray(a), b) for a, b in zip(got, wanted)))"""
+    megabytes, is_right = output_of(text, FERRY_DEVICE="host").split()
+    assert is_right == "True"
+    assert int(megabytes) < 200  # an array for each step would take 800
+
+
 @pytest.mark.parametrize("selector", ["host", "opencl"])
 def test_small_operations_build_nothing_until_they_are_hot(selector):
     text = """

@@ -91,6 +91,34 @@ def test_least_squares_and_rank(dtype):
         assert rank == wanted[2] == ferry.linalg.matrix_rank(ferry.asarray(a))
 
 
+def test_a_very_tall_matrix(dtype):
+    a = drawn((2, 1100, 3), dtype)
+    u, values, vh = map(np.asarray, ferry.linalg.svd(ferry.asarray(a), full_matrices=False))
+    expect_close((values, u * values[:, None] @ vh), (np.linalg.svdvals(a), a))
+    expect_close(adjoint(u) @ u, np.stack([np.eye(3, dtype=dtype)] * 2))
+    expect_as_numpy("svdvals", adjoint(a))
+
+
+def test_a_fit_of_many_singles_keeps_its_rank(backend):
+    x = np.linspace(0, 100, 10**6, dtype="f")
+    a, b = np.stack([x, np.ones_like(x)], 1), 2 * x + 50
+    fit, _, rank, values = ferry.linalg.lstsq(ferry.asarray(a), ferry.asarray(b))
+    wanted = np.linalg.lstsq(a, b)
+    expect_close((fit, values), (wanted[0], wanted[3]))
+    assert rank == 2
+
+
+@pytest.mark.parametrize(
+    "work",
+    [np.linalg.inv, np.fft.fft2, np.fft.irfft2, lambda a: np.fft.ifft(a, axis=0), lambda a: np.linalg.qr(a).Q * 2],
+)
+def test_a_write_through_ravel_reaches_a_result(backend, work):
+    a = drawn((4, 4), np.float64)
+    got, wanted = work(ferry.asarray(a)), work(a)
+    got.ravel()[1] = wanted.ravel()[1] = 9
+    expect_close(got, wanted)
+
+
 def test_general_eigenvalues(dtype):
     for a in (drawn((2, 5, 5), dtype), np.triu(drawn((5, 5), dtype))):
         values, vectors = map(np.asarray, ferry.linalg.eig(ferry.asarray(a)))

@@ -65,9 +65,6 @@ octave_value_list svd(const call& given, const array& a) {
              wrap_matrix(adjoint(vh)));
 }
 
-/// As on the host, a result without imaginary parts is real.
-array narrowed(const array& x) { return is_complex(x.type()) && holds_everywhere(nd::imag(x) == 0) ? nd::real(x) : x; }
-
 octave_value_list eig(const call& given, const array& a) {
   const std::string form = given.count() > 1 ? given.word(1) : given.results < 2 ? "vector" : "matrix";
   if (given.count() > 2 || (form != "vector" && form != "matrix") || given.results > 2 || !is_square(a))

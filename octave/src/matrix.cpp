@@ -109,6 +109,15 @@ nd::array identity(const dim_vector& dims, dtype type) {
 
 bool holds_everywhere(const nd::array& truth) { return nd::reduce(nd::fold::all, truth).item().as<bool>(); }
 
+nd::array narrowed(const nd::array& elements) {
+  return is_complex(elements.type()) && holds_everywhere(nd::imag(elements) == 0) ? nd::real(elements)
+                                                                                  : elements.alias();
+}
+
+octave_value narrowed(const octave_value& value) {
+  return is_ocl(value) && value.iscomplex() ? wrap(narrowed(elements_of(value))) : value;
+}
+
 octave_value host_as(dtype type, const octave_value& host) {
   if (is_complex(type_of(host)) && !is_complex(type))
     ::error("ocl: a complex value cannot become %s; take its real part", class_of(type).c_str());

@@ -49,6 +49,9 @@ nd::array matrix_of(const octave_value& value, dtype type);
 nd::array identity(const dim_vector& dims, dtype type);
 /// Whether no element is zero. It waits for the device.
 bool holds_everywhere(const nd::array& truth);
+/// On the host a result without imaginary parts is real, and so is ordered by value. These wait if it is complex.
+nd::array narrowed(const nd::array& elements);
+octave_value narrowed(const octave_value& value);
 
 /// As a matrix of that type, with Octave's rounding and saturation.
 octave_value host_as(dtype type, const octave_value& host);

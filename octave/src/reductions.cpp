@@ -58,6 +58,9 @@ struct summing_call : call {
 array as_floats(const array& x) { return is_integer(x.type()) ? nd::cast(x, usual_real()) : x; }
 
 octave_value total(const call& whole) {
+  for (int k = 1; whole.name == "mean" && k < whole.count(); ++k) {
+    if (whole[k].is_string() && (whole.word(k) == "g" || whole.word(k) == "h")) return through_host(whole)(0);
+  }
   const summing_call given(whole);
   const std::string& name = given.name;
   const fold how = name == "prod" ? fold::product : fold::sum;
@@ -135,19 +138,19 @@ octave_value_list extreme(const call& given) {
   if (!is_running && given.count() == 2) {
     if (given.results > 1)
       ::error("%s: 2 output arguments are not supported for two matrix arguments", given.name.c_str());
-    return extreme_of_two(given, how);
+    return extreme_of_two({given.name, ovl(narrowed(given[0]), narrowed(given[1])), given.results}, how);
   }
   if (!is_running && given.has(1)) ::error("%s: with a dimension, the second argument must be []", given.name.c_str());
-  const along line(elements_of(given[0]), given.dimension(is_running ? 1 : 2, given[0]));
-  if (line.length() == 0) return ovl(given[0], wrap(nd::cast(line.x, dtype::int64)));
-  const bool by_size = given[0].iscomplex();
+  const along line(narrowed(elements_of(given[0])), given.dimension(is_running ? 1 : 2, given[0]));
+  if (line.length() == 0) return ovl(given[0], wrap_places(nd::full(line.x.shape(), 0, line.x.device())));
+  const bool by_size = is_complex(line.x.type());
   if (given.results < 2 && !by_size)
     return wrap(is_running ? nd::scan(how, line.x, line.axis) : reduced(how, line), given[0].islogical());
   const array keys = by_size ? ranks_of(line, how) : line.x;
   const auto [values, places] =
       is_running ? nd::arg_scan(how, keys, line.axis) : nd::arg_reduce(how, keys, {line.axis}, true);
   return ovl(wrap(by_size ? nd::take_along(line.x, places, line.axis) : values, given[0].islogical()),
-             wrap(places + 1));
+             wrap_places(places));
 }
 
 octave_value nonzero_end(const call& given) {
@@ -166,11 +169,11 @@ octave_value_list sorted(const call& given) {
   const std::string mode =
       mode_at < given.count() ? given[mode_at].xstring_value("sort: MODE must be a string") : "ascend";
   if (mode != "ascend" && mode != "descend") ::error(R"(sort: MODE must be either "ascend" or "descend")");
-  const along line(elements_of(given[0]), given.dimension(3 - mode_at, given[0]));
+  const along line(narrowed(elements_of(given[0])), given.dimension(3 - mode_at, given[0]));
   // Sorting the reverse, and reversing that, keeps equal elements in order and puts NaNs first.
   const auto turned = [&](const array& x) { return mode == "descend" ? x.flip(line.axis) : x.alias(); };
   const array x = turned(line.x);
-  if (given.results < 2 && !given[0].iscomplex()) return wrap(turned(nd::sort(x, line.axis)), given[0].islogical());
+  if (given.results < 2 && !is_complex(x.type())) return wrap(turned(nd::sort(x, line.axis)), given[0].islogical());
   const array order = order_of(x, line.axis);
   const array places = mode == "descend" ? line.length() - 1 - turned(order) : order;
   return ovl(wrap(nd::take_along(line.x, places, line.axis), given[0].islogical()), wrap_places(places));
@@ -203,6 +206,10 @@ octave_value differences(const call& given) {
   given.expect(1, 3);
   const double order = given.has(1) ? given[1].double_value() : 1;
   if (order < 0 || order != std::floor(order)) ::error("diff: order K must be a whole number of zero or more");
+  // Octave has its own way to go on along the next dimension.
+  if (!given.has(2) && !is_vector(given[0]) &&
+      order >= static_cast<double>(along(elements_of(given[0]), given.dimension(2, given[0])).length()))
+    return through_host(given)(0);
   if (given.has(2) && given[2].double_value() > given[0].ndims()) ::error("diff: DIM must be a valid dimension");
   octave_value x = given[0];
   for (std::int64_t done = 0; static_cast<double>(done) < order && !x.isempty(); ++done) {

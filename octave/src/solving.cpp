@@ -38,9 +38,10 @@ std::optional<array> solve_square(const array& a, const array& b) {
 /// The x of a x = b, where it is the device's to find.
 std::optional<array> solution(const array& a, const array& b) {
   try {
+    if (!holds_everywhere(nd::isfinite(b))) return std::nullopt;
     if (a.shape()[0] == a.shape()[1]) return solve_square(a, b);
-    if (!holds_everywhere(nd::isfinite(a)) || !holds_everywhere(nd::isfinite(b))) return std::nullopt;
-    return nd::least_squares(a, b, epsilon_of(a.type())).x;
+    // The SVD refuses a matrix that is not finite. LAPACK's epsilon is half of Octave's.
+    return nd::least_squares(a, b, epsilon_of(a.type()) / 2).x;
   } catch (const nd::linalg_error&) {
     return std::nullopt;
   }

@@ -66,8 +66,10 @@ octave_value_list covariance(const call& given) {
   const bool is_usual = given.count() == 1 && given.results < 2 && is_full_matrix(given[0]) && given[0].ndims() == 2 &&
                         given[0].rows() > 1 && given[0].columns() > 1;
   if (given.name == "cov") return is_usual ? wrap(nd::covariance(floats_of(given[0]))) : through_own_code(given);
-  if (is_usual && !given[0].iscomplex()) return wrap(nd::correlation_coefficients(floats_of(given[0])));
-  return through_host(given);
+  if (!is_usual || given[0].iscomplex()) return through_host(given);
+  // Octave's diagonal is 1 also for a column that does not vary.
+  const array found = nd::correlation_coefficients(floats_of(given[0]));
+  return wrap(nd::where(identity(to_dims(found.shape()), dtype::boolean), 1, found));
 }
 
 octave_value_list median(const call& given) {

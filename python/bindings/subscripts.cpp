@@ -69,8 +69,7 @@ std::optional<nd::array> basic_read(const nd::array& x, nb::handle key) {
   std::optional<nd::array> view = basic_view(x, key);
   PyObject* const whole_key = key.ptr();
   if (!view || view->rank() > 0 || std::ranges::count(parts_of_key(whole_key), Py_Ellipsis) > 0) return view;
-  // A lazy copy would make the next write to x copy all of x.
-  return released([&] { return nd::concatenate({view->reshape({1})}).reshape({}); });
+  return released([&] { return nd::array(*view); });
 }
 
 }  // namespace ferry::python

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from ferry import _core
 from ferry._array import Array, ArrayLike, elements_of
+from ferry._creation import asarray
 from ferry._devices import DeviceLike
 from ferry._devices import device as find_device
 from ferry._joining import roll
@@ -45,9 +46,15 @@ def _transform(a: ArrayLike, s: Numbers, axes: Numbers, norm: Norm, kind: _Kind,
         made = _core.inverse_real_fft(x, along, lengths)
     else:
         made = _core.real_fft(x, along, lengths)
+    result = Array(made, True)
     if norm == "ortho":
-        return Array(made, True) * (1 / math.sqrt(math.prod(lengths)))
-    return Array(made, True) * (1 / math.prod(lengths)) if (norm == "forward") != is_backward else Array(made, True)
+        result = result * (1 / math.sqrt(math.prod(lengths)))
+    elif (norm == "forward") != is_backward:
+        result = result * (1 / math.prod(lengths))
+    # NumPy's result has the order of the input, so `ravel` gives a view of it.
+    return (
+        result if rank < 2 else asarray(result, order="F" if Array(x).flags["F"] and not Array(x).flags["C"] else "C")
+    )
 
 
 def _line(a: ArrayLike, n: int | None, axis: int, norm: Norm, kind: _Kind, is_backward: bool) -> Array:

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from ferry import _core
 from ferry._array import Array, ArrayLike, elements_of
+from ferry._creation import asarray
 from ferry._manipulation import matrix_transpose
 from ferry._products import matmul, tensordot, vecdot
 from ferry._reductions import sum as total
@@ -60,7 +61,9 @@ def _together(*given: ArrayLike) -> list[Array]:
 
 
 def _result(elements: _core.Array) -> Array:
-    return Array(elements, True)
+    """In row-major order, as NumPy's are, so that `ravel` and `reshape` give views."""
+    made = Array(elements, True)
+    return made if made.ndim < 2 else asarray(made, order="C")
 
 
 def _conjugate(x: Array) -> Array:
@@ -107,13 +110,18 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> tuple[Array
         raise LinAlgError(
             f"lstsq: the shapes are {a.shape} and {b.shape}; give a matrix, and a row of b for each of its"
         )
-    sides = b[:, None] if b.ndim == 1 else b
-    epsilon = min(_epsilon(a), _epsilon(b))
-    cutoff = epsilon * max(a.shape) if rcond is None else rcond if 0 < rcond < 1 else epsilon / 2
+    dtype = np.result_type(*(each.dtype if each.dtype.kind in "fc" else np.float64 for each in (a, b)))
+    # NumPy computes in doubles. Its cutoff, times a single's epsilon, would drop good columns of a tall matrix.
+    working = np.promote_types(dtype, np.float64) if a.device.has_fp64 else dtype
+    a, sides = a.astype(working), (b[:, None] if b.ndim == 1 else b).astype(working)
+    epsilon = _epsilon(a)
+    usual = epsilon * (max if a.device.has_fp64 else min)(a.shape)
+    cutoff = usual if rcond is None else rcond if 0 < rcond < 1 else epsilon / 2
     x, rank, values = map(_result, _core.least_squares(a._elements, sides._elements, cutoff))
     has_residuals = int(rank) == a.shape[1] < a.shape[0]
     residuals = (abs(sides - a @ x) ** 2).sum(axis=0) if has_residuals else values[:0].copy()
-    return x[:, 0] if b.ndim == 1 else x, residuals, int(rank), values
+    real = np.finfo(dtype).dtype
+    return (x[:, 0] if b.ndim == 1 else x).astype(dtype), residuals.astype(real), int(rank), values.astype(real)
 
 
 def pinv(
@@ -171,7 +179,7 @@ def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
     """The triangular L of `a == L @ L.conj().mT`, or its conjugate transpose. It reads only that triangle of a."""
     (a,) = _together(a)
     if upper and a.ndim > 1:
-        return cholesky(a.mT).mT
+        return _result(cholesky(a.mT).mT._elements)
     return _result(_core.cholesky(a._elements))
 
 

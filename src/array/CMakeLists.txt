@@ -7,6 +7,7 @@ add_library(ferry_array OBJECT
   assign.cpp
   complex_math.cpp
   elementwise.cpp
+  extracts.cpp
   folds.cpp
   fusion.cpp
   graph_lock.cpp

@@ -4,6 +4,7 @@
 #include <ferry/detail/expression_types.hpp>
 
 #include "array/checks.hpp"
+#include "array/extracts.hpp"
 #include "array/strides.hpp"
 #include "array/variable.hpp"
 
@@ -48,6 +49,7 @@ array::array(operand contents) {
   const auto lock = lock_graph();
   variable_ = std::make_shared<variable>(with_home(std::move(contents)));
   view_ = variable_->whole;
+  note_contents(variable_);
 }
 
 dtype array::type() const noexcept { return variable_->type; }

@@ -28,6 +28,24 @@ void keep_recomputed_parts(const std::vector<const node*>& roots) {
   for (const node_ptr& each : outermost) keep_if_recomputed(each);
 }
 
+/// A part that was stored after the roots were made takes parameters of its own, so they may no longer fit.
+void store_parts_until_fit(const std::vector<const node*>& roots, const shape& sizes) {
+  while (!fits_one_kernel(expense_of(roots), sizes)) {
+    node_ptr largest;
+    int most_words = 0;
+    for_each_node(roots, [&](const node& each) {
+      for (const node_ptr& part : each.operands) {
+        const expense needed = expense_of({part.get()});
+        if (part->operands.empty() || needed.words <= most_words || !fits_one_kernel(needed, part->shape)) continue;
+        largest = part;
+        most_words = needed.words;
+      }
+    });
+    if (largest == nullptr) return;
+    store({largest});
+  }
+}
+
 }  // namespace
 
 expense own_expense(const node& one) {
@@ -79,6 +97,7 @@ void store(runtime::storage& to, symbol place, const element& value) {
 fusion::fusion(const device& home, shape sizes, const std::vector<const node*>& roots, std::vector<layout> written)
     : home_(home.state()), sizes_(std::move(sizes)), layouts_(std::move(written)) {
   keep_recomputed_parts(roots);
+  store_parts_until_fit(roots, sizes_);
   for_each_node(roots, [&](const node& each) {
     each.was_computed = !each.operands.empty();
     if (each.memory != nullptr) inputs_.push_back(each.memory);

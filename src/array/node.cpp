@@ -52,6 +52,7 @@ void node::become(node&& stored) {
   memory = std::move(stored.memory);
   places = std::move(stored.places);
   at_most = stored.at_most;
+  largest_source = stored.largest_source;
   is_column_major = stored.is_column_major;
   is_fleeting = was_computed = false;
 }
@@ -76,6 +77,7 @@ node_ptr stored_node(std::shared_ptr<runtime::kept_contents> memory, dtype type,
   const node_ptr made =
       made_from({.type = type, .shape = places.shape, .home = memory->get().home(), .kind = node_kind::stored});
   made->is_column_major = places.shape.size() > 1 && is_column_major(places);
+  made->largest_source = static_cast<std::int64_t>(memory->get().bytes() / size_of(type));
   made->memory = std::move(memory);
   made->places = std::move(places);
   return counted(made);
@@ -106,6 +108,7 @@ node_ptr pending_node(std::string_view function, node_kind kind, dtype type, std
   made->is_column_major = leading != operands.end() && (*leading)->is_column_major;
   for (const node_ptr& operand : operands) {
     if (operand->at_most.steps > most_steps_to_repeat && operand->size() < made->size()) store({operand});
+    made->largest_source = std::max(made->largest_source, operand->largest_source);
     made->is_fleeting |= operand->is_fleeting;
     made->has_unknowns |= operand->has_unknowns;
   }
@@ -118,6 +121,7 @@ node_ptr gathered_node(const node& stored, node_ptr places) {
   check_home("gather", places, stored.device());
   node_ptr made = pending_node("gather", node_kind::gathered, stored.type, {std::move(places)});
   made->memory = stored.memory;
+  made->largest_source = std::max(made->largest_source, stored.largest_source);
   made->is_fleeting |= stored.is_fleeting;
   return made;
 }

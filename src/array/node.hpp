@@ -47,7 +47,8 @@ struct node {
   std::shared_ptr<runtime::kept_contents> memory;
   layout places;
   scalar value = false;
-  expense at_most;  ///< which counts twice what is used twice
+  expense at_most;                  ///< which counts twice what is used twice
+  std::int64_t largest_source = 0;  ///< at least the elements of any storage that it reads
   bool is_column_major = false;
   bool is_fleeting = false;           ///< it reads memory that may change without notice, so it must not be kept
   mutable bool was_computed = false;  ///< by some kernel, which did not store it

@@ -1,5 +1,6 @@
 #include "array/variable.hpp"
 
+#include "array/extracts.hpp"
 #include "array/strides.hpp"
 
 namespace ferry::nd {
@@ -41,8 +42,26 @@ node_ptr variable::read(const layout& view) {
   return stored_node(shared_->memory, type, std::move(places));
 }
 
+node_ptr variable::shared_contents() const {
+  enter_graph(graph);
+  return shared_;
+}
+
+void variable::detach() {
+  if (shared_->kind == node_kind::stored) {
+    shared_ = copy_of(shared_, whole);
+  } else {
+    store({shared_});
+  }
+}
+
 runtime::storage& variable::own_storage() {
   enter_graph(graph);
+  if (own_ != nullptr) {
+    detach_extracts_of(*own_);
+  } else if (shared_->kind == node_kind::stored && shared_->largest_source == shared_->size()) {
+    detach_extracts_of(shared_->memory->get());
+  }
   if (own_ != nullptr) return *own_;
   store_whole();
   const bool is_alone = shared_.use_count() == 1 && shared_->memory.use_count() == 1;
@@ -57,6 +76,7 @@ void variable::write(const layout& view, node_ptr value) {
   // Others may hold the address of a storage, or be about to write to it, so a storage is never replaced.
   if (own_ == nullptr && is_whole(view) && value->shape == whole.shape && value->home && !value->is_fleeting) {
     shared_ = std::move(value);
+    note_contents(shared_from_this());
   } else {
     nd::write(own_storage(), view, std::move(value));
   }

@@ -18,6 +18,10 @@ struct variable : std::enable_shared_from_this<variable> {
   void write(const layout& view, node_ptr value);
   runtime::storage& own_storage();
   bool has_own_storage() const { return own_ != nullptr; }
+  /// Null once it has its own storage.
+  node_ptr shared_contents() const;
+  /// Makes the shared contents independent of what they were made from.
+  void detach();
 
   const dtype type;
   const device home;

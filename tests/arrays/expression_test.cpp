@@ -36,7 +36,9 @@ TEST(Expression, FusesIntoAReduction) {
   const ints y(b);
   const auto wanted = std::transform_reduce(a.begin(), a.end(), b.begin(), 0, std::plus(),
                                             [](int p, int q) { return (p - q) * (p - q); });
-  expect_launches(2, [&] { EXPECT_EQ(ferry::sum((x - y) * (x - y)), wanted); });  // the second folds the groups' totals
+  const ferry::statistics used = support::stats_of([&] { EXPECT_EQ(ferry::sum((x - y) * (x - y)), wanted); });
+  EXPECT_LE(used.launches, 2U);  // a second one may fold the groups' totals
+  EXPECT_EQ(used.bytes_to_device, 0U);
   EXPECT_EQ(ferry::sum(x > 0), std::ranges::count_if(a, [](int p) { return p > 0; }));
   EXPECT_EQ(ferry::min(x), std::ranges::min(a));
   EXPECT_FALSE(ferry::all(x == y));

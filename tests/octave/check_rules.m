@@ -12,7 +12,12 @@ function check_rules ()
   assert ({class(A < 0), islogical(A < 0), isinteger(A < 0), gather(A < 0)}, {"ocl_int8", true, false, [false, true, false]});
   assert (gather (sqrt (gpuArray (-1))), NaN);
   [least, place] = min (oclArray ([NaN, 6, 2.5, NaN, 2.5; NaN(1, 5)]), [], 2);
-  assert ({gather(least), gather(place)}, {[2.5; NaN], int64([3; 1])});
+  assert ({gather(least), gather(place)}, {[2.5; NaN], [3; 1]});
+  ## Complex results without imaginary parts are ordered as reals.
+  expect_as_host (@(z) deal (z * z' - 100 > 0, max (z * z' - 100, 0), -z .* conj (z) < 0), 3, [1 + 2i, -3 + 1i]);
+  for f = {@max, @cummin, @sort}
+    expect_as_host (@(z) f{1} (-z .* conj (z)), 2, [1 + 2i, -3 + 1i, 2i]);
+  endfor
   marks = gpuArray ([0, 1, 1, 0; 0, 0, 0, 0]);
   assert (gather ([findfirst(marks, 2), findlast(marks, 2)]), int64 ([2, 3; 0, 0]));
 
@@ -34,7 +39,7 @@ function check_rules ()
   expect_as_host (@gamma, 1, [-1, 0, -Inf, -0.5]);
   expect_as_host (@(y) [mod(y, 7); rem(y, -7); mod(y, Inf)], 1, [1e17 + 16, -8, 2 ^ 53 + 2]);
   expect_error (@() logical (gpuArray ([1, NaN])), "NaN to logical");
-  expect_error (@() mean (A, "g"), "no option");
+  expect_error (@() mean (A, "z"), "no option");
   expect_error (@() sum (A, [1, 2]), "one number");
   expect_error (@() A + ocl_int16 (1:3), "do not mix");
   expect_error (@() A + [A, A], "op1 is 1x3, op2 is 1x6");

@@ -14,6 +14,11 @@ function check_statistics ()
   expect_as_host (@(y) deal (var (y, [1, 2, 3, 4]), var (y, 0, "all"), std (y, 1, [1, 2])), 3, x);
   expect_in_each_form (@cov, 1, "complex", x);
   expect_as_host (@(y) deal (corrcoef (y), cov (y(:, 1), y(:, 2))), 2, x);
+  expect_as_host (@corrcoef, 1, [1, 2; 1, 3; 1, 5]);
+  warning ("off", "ocl:on-host", "local");
+  for f = {@(y) mean(y, "g"), @(y) mean(y, 2, "h"), @(y) diff(y, 4), @(y) interp1(4:-1:1, y, [1.5, 2.5], "nearest")}
+    assert (gather (f{1} (gpuArray (x))), f{1} (x), 1e-12);
+  endfor
 
   check (@(y) histc (y, [1, 3, 5, 8]), 2, holed);
   expect_as_host (@(y) histc (y, [1, 3, 5, 8], 2), 1, x);

@@ -9,10 +9,7 @@ function compare_with_host (f, results, on_host, on_device)
     [got{:}] = gather (got{:});
     for k = 1:results
       assert (size (got{k}), size (wanted{k}));
-      ## The places of extremes are int64.
-      if (k != 2 || ! isa (got{k}, "int64") || islogical (wanted{k}))
-        assert (class (got{k}), class (wanted{k}));
-      endif
+      assert (class (got{k}), class (wanted{k}));
       tolerance = merge (isa (got{k}, "single"), 2e-5, 1e-12) * ! isinteger (got{k});
       assert (double (got{k}), double (full (wanted{k})), tolerance * (1 + abs (double (full (wanted{k})))));
     endfor

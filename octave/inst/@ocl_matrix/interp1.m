@@ -57,7 +57,7 @@ function [x, y, xi, method, outside] = usual_form (given)
   if (! all (diff (points) > 0))
     [points, order] = sort (points);
     y = rows_of (y, order);
-    if (! all (diff (points) > 0) || any (strcmp (method, {"previous", "next"})))
+    if (! all (diff (points) > 0) || any (strcmp (method, {"previous", "next", "nearest"})))
       return;
     endif
   endif

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "array/checks.hpp"
 #include "array/libraries/cuda_libraries.hpp"
 #include "array/linalg/solver.hpp"
 
@@ -67,6 +68,7 @@ class on_cusolver : public solver {
 
   void gesvd(const dense_stack& a, singular_vectors job, const dense_stack& values, const dense_stack& u,
              const dense_stack& vh, int* status) override {
+    require_rows("svd", a, 16000);
     const auto [work, size] = workspace(a, "gesvd", a.rows, a.columns);
     void* reals = call_.scratch(values.bytes_of_one());
     const auto letter = static_cast<signed char>(job);
@@ -78,6 +80,7 @@ class on_cusolver : public solver {
 
   void heevd(const dense_stack& a, triangle read, bool with_vectors, const dense_stack& values, int* status) override {
     const char* name = is_complex(a.type) ? "heevd" : "syevd";
+    require_rows("eigh", a, 23000);
     const int job = with_vectors ? 1 : 0;
     const auto [work, size] = workspace(a, name, job, fill_mode(read), a.rows, a.data, a.rows, values.data);
     for (std::int64_t k = 0; k < a.count; ++k)
@@ -97,6 +100,12 @@ class on_cusolver : public solver {
   /// The batched routines give a matrix to one group, which is slow for a large one.
   static bool suits_batch(const dense_stack& a) {
     return a.count > 1 && a.count <= std::numeric_limits<int>::max() && a.rows == a.columns && a.rows <= 256;
+  }
+
+  /// cuSOLVER counts its workspace in an int. Some routines need several times the square of the rows, and then wrap.
+  static void require_rows(std::string_view function, const dense_stack& a, int most) {
+    if (a.rows <= most) return;
+    refuse(function, "on CUDA it takes at most {} rows, and this has {}; move the matrix to the host", most, a.rows);
   }
 
   void in_context(const std::function<void()>& work) {
@@ -124,6 +133,7 @@ class on_cusolver : public solver {
   sized_memory workspace(const dense_stack& a, const std::string& name, Argument... arguments) {
     int size = 0;
     run(a, name + "_bufferSize", arguments..., &size);
+    if (size < 0) refuse(name, "cuSOLVER cannot count the workspace for this matrix; move it to the host");
     return {call_.scratch(size * size_of(a.type)), size};
   }
 

@@ -32,8 +32,11 @@ array rows_from_pivots(const array& pivots, const stack_shape& sizes) {
   for (std::int64_t k = 0; k < count_of(sizes.leading); ++k) {
     const auto order = rows.begin() + k * sizes.rows;
     std::iota(order, order + sizes.rows, 0);
-    for (std::int64_t row = 0; row < sizes.least(); ++row)
-      std::swap(order[row], order[swaps[k * sizes.least() + row] - 1]);
+    for (std::int64_t row = 0; row < sizes.least(); ++row) {
+      const std::int64_t other = swaps[k * sizes.least() + row] - 1;
+      if (other < 0 || other >= sizes.rows) refuse<linalg_error>("lu", "a column has no pivot; replace its NaNs first");
+      std::swap(order[row], order[other]);
+    }
   }
   return array::from_host(rows, sizes.with({sizes.rows}), pivots.device());
 }
@@ -44,7 +47,44 @@ struct svd_nodes {
   node_ptr vh;
 };
 
-svd_nodes svd_of_tall(const array& a, singular_vectors job) {
+/// R on and above the diagonal, and below it the reflectors that make Q. No matrix is empty.
+class packed_qr {
+ public:
+  explicit packed_qr(const node_ptr& copied)
+      : sizes_("qr", copied->shape),
+        scales_(fresh_vectors(copied->type, sizes_.with({sizes_.least()}), copied->device())),
+        factors_(factor(copied, scales_)) {}
+
+  array r(std::int64_t rows) const { return upper_triangle(factors_.slice(-2, 0, rows)); }
+
+  /// The solver makes Q in the place of its reflectors. A complete one may have more columns than those.
+  array q(std::int64_t columns) const {
+    const shape none(factors_.rank(), 0);
+    shape added = none;
+    added.back() = columns - sizes_.least();
+    const node_ptr made = copied_matrices(pad(factors_.slice(-1, 0, sizes_.least()), none, added));
+    {
+      solver_call call(factors_.device());
+      call->orgqr(call.matrices(made), call.vectors(scales_));
+    }
+    return to_array(made);
+  }
+
+ private:
+  static array factor(const node_ptr& copied, const node_ptr& scales) {
+    {
+      solver_call call(copied->device());
+      call->geqrf(call.matrices(copied), call.new_vectors(scales));
+    }
+    return to_array(copied);
+  }
+
+  stack_shape sizes_;
+  node_ptr scales_;
+  array factors_;
+};
+
+svd_nodes svd_by_solver(const array& a, singular_vectors job) {
   const stack_shape sizes("svd", a.shape());
   const dtype type = inexact_type(a.type());
   const shape u_sizes = sizes.with({sizes.rows, job == singular_vectors::all ? sizes.rows : sizes.columns});
@@ -66,6 +106,20 @@ svd_nodes svd_of_tall(const array& a, singular_vectors job) {
                 call.new_matrices(found.vh), call.new_status(status));
   }
   check_converged("svd", status);
+  return found;
+}
+
+/// cuSOLVER asks for room for a complete U whatever the job, so a very tall matrix is first reduced to its R.
+svd_nodes svd_of_tall(const array& a, singular_vectors job) {
+  constexpr std::int64_t most_rows = 1024;
+  const stack_shape sizes("svd", a.shape());
+  if (job == singular_vectors::all || a.size() == 0 || sizes.rows <= std::max(most_rows, 2 * sizes.columns))
+    return svd_by_solver(a, job);
+  const node_ptr copy = copied_matrices(a);
+  require_finite("svd", to_array(copy));
+  const packed_qr packed(copy);
+  svd_nodes found = svd_by_solver(packed.r(sizes.columns), job);
+  if (found.u != nullptr) found.u = operand(matmul(packed.q(sizes.columns), to_array(found.u))).take();
   return found;
 }
 
@@ -149,22 +203,8 @@ qr_factors qr(operand a, bool is_complete) {
     return {identity_matrices(copy->type, sizes.with({sizes.rows, inner}), home),
             full(sizes.with({inner, sizes.columns}), scalar(0).to(copy->type), home)};
   }
-  const node_ptr scales = fresh_vectors(copy->type, sizes.with({sizes.least()}), home);
-  {
-    solver_call call(home);
-    call->geqrf(call.matrices(copy), call.new_vectors(scales));
-  }
-  // The solver makes Q in the place of its reflectors. A complete one may have more columns than those.
-  const array packed = to_array(copy);
-  const shape none(packed.rank(), 0);
-  shape added = none;
-  added.back() = inner - sizes.least();
-  const node_ptr q = copied_matrices(pad(packed.slice(-1, 0, sizes.least()), none, added));
-  {
-    solver_call call(home);
-    call->orgqr(call.matrices(q), call.vectors(scales));
-  }
-  return {to_array(q), upper_triangle(packed.slice(-2, 0, inner))};
+  const packed_qr packed(copy);
+  return {packed.q(inner), packed.r(inner)};
 }
 
 svd_factors svd(operand a, bool is_complete) {
