@@ -43,7 +43,7 @@ def test_an_expression_still_fits_a_kernel_once_its_parts_are_stored(result):
     assert output_of(text, FERRY_DEVICE="opencl", FERRY_INTERPRET="0").split() == ["True"]
 
 
-@pytest.mark.parametrize("step", ["u[1:-1] += 1", "u = u + 1; ferry.evaluate(u)", "u[5, 5] += 1"])
+@pytest.mark.parametrize("step", ["u[1:-1] += 1", "u = u + 1", "u[5, 5] += 1"])
 def test_small_results_do_not_keep_large_arrays(step):
     text = f"""
         import resource

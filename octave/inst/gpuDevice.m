@@ -1,18 +1,18 @@
-## D = gpuDevice ()
-## D = gpuDevice (1)
-##
-## Describe the device that holds the OCL matrices. FERRY_DEVICE or ocl_context chooses it, so its index is always 1.
-##
-##   D.Name, D.Vendor, D.Id    such as "cuda:0" or "host" for the last
-##   D.IsGPU, D.SupportsDouble
-##   D.TotalMemory             in bytes
-##   D.AvailableMemory         the total, less the size of this session's matrices
-##   wait (D)                  compute every pending matrix, and wait for the device; call it before toc
-##   reset (D)                 free every OCL matrix, as ocl_context ("destroy") does
-##
-## See also: gputimeit, ocl_context.
-
 classdef gpuDevice < handle
+  ## D = gpuDevice ()
+  ## D = gpuDevice (1)
+  ##
+  ## Describe the device that holds the OCL matrices. FERRY_DEVICE or ocl_context chooses it, so its index is always 1.
+  ##
+  ##   D.Name, D.Vendor, D.Id    such as "cuda:0" or "host" for the last
+  ##   D.IsGPU, D.SupportsDouble
+  ##   D.TotalMemory             in bytes
+  ##   D.AvailableMemory         the total, less the size of this session's matrices
+  ##   wait (D)                  compute every pending matrix, and wait for the device; call it before toc
+  ##   reset (D)                 free every OCL matrix, as ocl_context ("destroy") does
+  ##
+  ## See also: gputimeit, ocl_context.
+
   properties (SetAccess = private)
     Name
     Vendor

@@ -109,13 +109,13 @@ nd::array identity(const dim_vector& dims, dtype type) {
 
 bool holds_everywhere(const nd::array& truth) { return nd::reduce(nd::fold::all, truth).item().as<bool>(); }
 
-nd::array narrowed(const nd::array& elements) {
-  return is_complex(elements.type()) && holds_everywhere(nd::imag(elements) == 0) ? nd::real(elements)
-                                                                                  : elements.alias();
+nd::array is_all_real(const nd::operand& elements) {
+  const nd::array each = nd::imag(elements) == 0;
+  return each.size() == 1 ? each : nd::reduce(nd::fold::all, each);
 }
 
-octave_value narrowed(const octave_value& value) {
-  return is_ocl(value) && value.iscomplex() ? wrap(narrowed(elements_of(value))) : value;
+nd::array narrowed(const nd::array& elements) {
+  return is_complex(elements.type()) && is_all_real(elements).item().as<bool>() ? nd::real(elements) : elements.alias();
 }
 
 octave_value host_as(dtype type, const octave_value& host) {

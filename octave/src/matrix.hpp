@@ -49,9 +49,10 @@ nd::array matrix_of(const octave_value& value, dtype type);
 nd::array identity(const dim_vector& dims, dtype type);
 /// Whether no element is zero. It waits for the device.
 bool holds_everywhere(const nd::array& truth);
-/// On the host a result without imaginary parts is real, and so is ordered by value. These wait if it is complex.
+/// On the host a result without imaginary parts is real, and so is ordered by value. This tells without waiting.
+nd::array is_all_real(const nd::operand& elements);
+/// The real parts, if there are no others. It waits for a complex matrix.
 nd::array narrowed(const nd::array& elements);
-octave_value narrowed(const octave_value& value);
 
 /// As a matrix of that type, with Octave's rounding and saturation.
 octave_value host_as(dtype type, const octave_value& host);

@@ -45,20 +45,18 @@ value arithmetic(const char* function, nd::operation op, const value& left, cons
   return wrap(nd::apply(op, both.a, both.b));
 }
 
-nd::array compare(const char* function, nd::operation op, const value& given_left, const value& given_right) {
+nd::array compare(const char* function, nd::operation op, const value& left, const value& right) {
   using nd::operation;
-  const bool orders = op != operation::equal && op != operation::not_equal;
-  const value left = orders ? narrowed(given_left) : given_left;
-  const value right = orders ? narrowed(given_right) : given_right;
   if ((left.isinteger() || right.isinteger()) && !left.iscomplex() && !right.iscomplex()) {
     check_conformant(function, left.dims(), right.dims());
     return nd::compare_values(op, beside_integer(left, type_of(right)), beside_integer(right, type_of(left)));
   }
   const dtype type = common_class(left, right);
   const auto [a, b] = operand_pair(function, left, right, type);
-  if (!is_complex(type) || !orders) return nd::apply(op, a, b);
+  if (!is_complex(type) || op == operation::equal || op == operation::not_equal) return nd::apply(op, a, b);
   const nd::array is_past = op == operation::less || op == operation::less_equal ? is_less(a, b) : is_less(b, a);
-  return op == operation::less || op == operation::greater ? is_past : is_past || a == b;
+  return nd::where(is_all_real(a) && is_all_real(b), nd::apply(op, nd::real(a), nd::real(b)),
+                   op == operation::less || op == operation::greater ? is_past : is_past || a == b);
 }
 
 nd::array connect(const char* function, nd::operation op, const value& left, const value& right) {

@@ -128,7 +128,8 @@ octave_value extreme_of_two(const call& given, fold how) {
   const auto [a, b] = operand_pair(given.name.c_str(), given[0], given[1], type);
   if (!is_complex(type)) return wrap(how == fold::fmin ? nd::fmin(a, b) : nd::fmax(a, b), are_masks);
   const array takes_first = how == fold::fmin ? nd::abs(a) <= nd::abs(b) : nd::abs(a) >= nd::abs(b);
-  return wrap(nd::where(takes_first || nd::isnan(a), a, b));
+  const array by_value = how == fold::fmin ? nd::fmin(nd::real(a), nd::real(b)) : nd::fmax(nd::real(a), nd::real(b));
+  return wrap(nd::where(is_all_real(a) && is_all_real(b), by_value, nd::where(takes_first || nd::isnan(a), a, b)));
 }
 
 octave_value_list extreme(const call& given) {
@@ -138,7 +139,7 @@ octave_value_list extreme(const call& given) {
   if (!is_running && given.count() == 2) {
     if (given.results > 1)
       ::error("%s: 2 output arguments are not supported for two matrix arguments", given.name.c_str());
-    return extreme_of_two({given.name, ovl(narrowed(given[0]), narrowed(given[1])), given.results}, how);
+    return extreme_of_two(given, how);
   }
   if (!is_running && given.has(1)) ::error("%s: with a dimension, the second argument must be []", given.name.c_str());
   const along line(narrowed(elements_of(given[0])), given.dimension(is_running ? 1 : 2, given[0]));

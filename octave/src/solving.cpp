@@ -40,8 +40,10 @@ std::optional<array> solution(const array& a, const array& b) {
   try {
     if (!holds_everywhere(nd::isfinite(b))) return std::nullopt;
     if (a.shape()[0] == a.shape()[1]) return solve_square(a, b);
-    // The SVD refuses a matrix that is not finite. LAPACK's epsilon is half of Octave's.
-    return nd::least_squares(a, b, epsilon_of(a.type()) / 2).x;
+    // The SVD refuses a matrix that is not finite. Near Octave's cutoff, rounding decides the rank.
+    nd::least_squares_fit fit = nd::least_squares(a, b, 4 * epsilon_of(a.type()));
+    if (fit.rank.item().as<std::int64_t>() < std::ranges::min(a.shape())) return std::nullopt;
+    return std::move(fit.x);
   } catch (const nd::linalg_error&) {
     return std::nullopt;
   }

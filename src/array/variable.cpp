@@ -75,6 +75,11 @@ void variable::write(const layout& view, node_ptr value) {
   enter_graph(graph);
   // Others may hold the address of a storage, or be about to write to it, so a storage is never replaced.
   if (own_ == nullptr && is_whole(view) && value->shape == whole.shape && value->home && !value->is_fleeting) {
+    if (!steps_alike(value->dense_layout(), whole)) {
+      // What is computed from this variable must take its order, and not the value's.
+      value = pending_node("assign", node_kind::cast, type, {std::move(value)});
+      value->is_column_major = !is_row_major(whole);
+    }
     shared_ = std::move(value);
     note_contents(shared_from_this());
   } else {

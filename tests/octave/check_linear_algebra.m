@@ -34,9 +34,7 @@ function check_linear_algebra ()
   assert (isreal (eig (gpuArray ([1, 2; 3, 4]))) && iscomplex (eig (gpuArray ([0, 1; -1, 0]))));
 
   assert (gather (gpuArray ([1, 1; 0, 2]) \ [Inf; 2]), [Inf; 1]);
-  powers = linspace (0, 100, 50)' .^ (0:7);
-  sums = powers * 100 .^ -(0:7)';
-  assert (norm (powers * gather (gpuArray (powers) \ sums) - sums) < 2 * norm (powers * (powers \ sums) - sums));
+  assert (gather (gpuArray (tall(:, [1, 2, 1])) \ (1:4)'), tall(:, [1, 2, 1]) \ (1:4)', 1e-12);
 
   [R, order] = chol (gpuArray ([4, 2, 0; 2, -1, 0; 0, 0, 1]));
   assert ({gather(R), order}, {2, 2});
