@@ -25,7 +25,7 @@ std::optional<array> solve_square(const array& a, const array& b) {
   const std::int64_t columns = b.shape()[1];
   const array noise = to_array(random::philox(0).normal<float>(order * probes, a.device())).reshape({probes, order});
   const array all = nd::solve(a, nd::concatenate({b.transpose(), nd::cast(noise, b.type())}).transpose());
-  const array x = all.slice(1, 0, columns);
+  array x = all.slice(1, 0, columns);
   const array probed = all.slice(1, columns, probes);
   const double size = norm_1(a);
   if (is_safe_condition(size * norm_1(probed) * bad_luck, a.type())) return x;

@@ -52,6 +52,7 @@ add_library(ferry_runtime OBJECT
   memory/storage_api.cpp
   memory/storage_fill.cpp
   memory/system_call_holds.cpp
+  memory/watched_frees.cpp
   nests/body_writer.cpp
   nests/cost_model.cpp
   nests/folds.cpp

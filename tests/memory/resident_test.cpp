@@ -162,6 +162,17 @@ TEST(Resident, StorageThatAContainerHasLeftIsOpenedByTheNextCall) {
   support::expect_moves(0, 0, [&] { EXPECT_THAT(old, Each(2)); });
 }
 
+TEST(Resident, FreedStorageIsOpenBeforeTheAllocatorUsesItAgain) {
+  // Once glibc has freed a mapping of this size, it keeps smaller allocations in its own heap.
+  EXPECT_THAT(std::vector<int>(400'000, 1), Each(1));
+  std::vector<int> data(40'000, 1);
+  const std::vector<int> behind(40'000, 1);
+  const ferry::resident keep(data);
+  add(data, 1);
+  data = std::vector<int>(9);
+  support::expect_moves(0, 0, [] { EXPECT_THAT(std::vector(3, std::vector<int>(40'000, 5)), Each(Each(5))); });
+}
+
 TEST(Resident, MemoryThatWasGivenBackIsLeftAlone) {
   for (const bool is_used_again : {false, true}) {
     const mapped_integers memory;

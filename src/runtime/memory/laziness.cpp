@@ -70,22 +70,6 @@ void forget_allocation(heap::large_allocation& freed) noexcept {
   retire_block(own);
 }
 
-void note_escape(const void* address) noexcept {
-  if (!any_block_exists() || runtime_scope::has_this_thread()) return;
-  // This is called for any pointer, and a scope may cost two system calls.
-  if (first_block_overlapping(moved({-page_size(), page_size() + 1}, address_of(address))) == nullptr) return;
-  const runtime_scope scope;
-  block_ptr found = first_block_overlapping(addresses_of(address, 1));
-  if (found == nullptr) found = find_block(address_of(address));
-  if (found == nullptr) return;
-  const std::scoped_lock lock(*found);
-  or_abort([&] {
-    found->check_mapping();
-    found->before_unannounced_write();
-    found->stop_keeping();
-  });
-}
-
 void wait_before_reading_clock() noexcept {
   if (!has_queued_host_loop.load(std::memory_order_relaxed) || runtime_scope::has_this_thread()) return;
   // Any other thread may be a driver's, which the queue waits for.
@@ -105,6 +89,22 @@ constexpr heap::runtime_hooks hooks_for_heap{.discard = discard_allocation,
                                              .resolve_fault = resolve_fault};
 
 }  // namespace
+
+void note_escape(const void* address) noexcept {
+  if (!any_block_exists() || runtime_scope::has_this_thread()) return;
+  // This is called for any pointer, and a scope may cost two system calls.
+  if (first_block_overlapping(moved({-page_size(), page_size() + 1}, address_of(address))) == nullptr) return;
+  const runtime_scope scope;
+  block_ptr found = first_block_overlapping(addresses_of(address, 1));
+  if (found == nullptr) found = find_block(address_of(address));
+  if (found == nullptr) return;
+  const std::scoped_lock lock(*found);
+  or_abort([&] {
+    found->check_mapping();
+    found->before_unannounced_write();
+    found->stop_keeping();
+  });
+}
 
 bool may_protect_pages() {
   static const bool is_allowed = environment().lazy && !is_observed();

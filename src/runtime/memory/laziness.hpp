@@ -13,6 +13,9 @@ namespace ferry::runtime {
 bool may_protect_pages();
 /// Whether, besides, the heap tells this runtime what becomes of large allocations and spans.
 bool has_lazy_heap();
+
+/// The block at this address comes home for good, since code that Ferry cannot watch has got it.
+void note_escape(const void* address) noexcept;
 /// Whether blocks must keep nothing just now.
 bool is_laziness_suspended() noexcept;
 

@@ -11,6 +11,7 @@
 #include "runtime/memory/host_faults.hpp"
 #include "runtime/memory/laziness.hpp"
 #include "runtime/memory/system_call_holds.hpp"
+#include "runtime/memory/watched_frees.hpp"
 #include "support/os/imports.hpp"
 
 namespace ferry::runtime {
@@ -92,7 +93,15 @@ void redirect_libc_calls() {
       wrapped("pwritev64v2", &transfer_pieces<::pwritev2, reads, off_t, int>),
       wrapped("recvmsg", &transfer_message<::recvmsg, writes, msghdr>),
       wrapped("sendmsg", &transfer_message<::sendmsg, reads, const msghdr>)};
-  redirect_imports(calls);
+  static std::atomic<std::uint64_t> images_done = 0;
+  redirect_imports(calls, images_done);
+}
+
+void redirect_frees() {
+  if (!may_protect_pages() || has_lazy_heap()) return;
+  static const redirection calls[] = {wrapped("free", &free_watched), wrapped("realloc", &realloc_watched)};
+  static std::atomic<std::uint64_t> images_done = 0;
+  redirect_imports(calls, images_done);
 }
 
 }  // namespace ferry::runtime

@@ -7,5 +7,7 @@ namespace ferry::runtime {
 
 /// Covers the libraries that are loaded by now. The caller must hold no lock.
 void redirect_libc_calls();
+/// The same for `free` and `realloc`, which only a program with resident containers needs.
+void redirect_frees();
 
 }  // namespace ferry::runtime

@@ -14,6 +14,8 @@
 #include "runtime/devices/device.hpp"
 #include "runtime/memory/block_map.hpp"
 #include "runtime/memory/laziness.hpp"
+#include "runtime/memory/redirected_calls.hpp"
+#include "runtime/memory/watched_frees.hpp"
 #include "support/os/process.hpp"
 
 namespace ferry::runtime {
@@ -44,7 +46,7 @@ block_ptr block_for_container(byte_range addresses) {
     other->check_mapping();
     other->give_to_host(other->pages(), true, resident_data);
   }
-  if (!is_plain_memory(inner_pages(addresses))) return nullptr;
+  if (!is_plain_memory(inner_pages(addresses)) || !watch_free(addresses.begin)) return nullptr;
   auto made = std::make_shared<block>(addresses, inner_pages(addresses), block::ownership::foreign);
   made->watch(true);
   add_block(made);
@@ -139,6 +141,7 @@ class resident_set {
       const std::scoped_lock lock(*data);
       const bool is_last = --data->history.resident_scopes == 0;
       if (data->owner() != block::ownership::foreign || !is_last) continue;
+      unwatch_free(data->addresses().begin);
       data->check_mapping();
       data->stop_keeping();
       remove_block(*data);
@@ -164,6 +167,7 @@ namespace ferry {
 resident::resident(std::vector<detail::storage_finder> containers, detail::from_finders /*tag*/)
     : set_(new runtime::resident_set(std::move(containers))) {
   std::unique_ptr<runtime::resident_set> unless_done(set_);
+  runtime::redirect_frees();
   set_->follow_containers();
   set_ = unless_done.release();
 }

@@ -1,5 +1,7 @@
 #include "runtime/nests/folds.hpp"
 
+#include <bit>
+
 namespace ferry::runtime::nests {
 namespace {
 

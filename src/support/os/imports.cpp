@@ -56,7 +56,8 @@ void redirect_in(const link_map& library, std::span<const redirection> wanted) {
       if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
       const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(each.r_info)];
       const auto found = std::ranges::find(wanted, names + symbol.st_name, &redirection::name);
-      if (symbol.st_shndx == SHN_UNDEF && found != wanted.end())
+      // An import with a value is the function's address for the whole process, so the wrapper might call itself.
+      if (symbol.st_shndx == SHN_UNDEF && symbol.st_value == 0 && found != wanted.end())
         set_slot(image, image.offset + each.r_offset, found->wrapper);
     }
   }
@@ -64,8 +65,7 @@ void redirect_in(const link_map& library, std::span<const redirection> wanted) {
 
 }  // namespace
 
-void redirect_imports(std::span<const redirection> wanted) {
-  static std::atomic<std::uint64_t> images_done = 0;
+void redirect_imports(std::span<const redirection> wanted, std::atomic<std::uint64_t>& images_done) {
   const std::uint64_t images = images_ever_loaded();
   if (images == images_done) return;
   std::vector<std::string> paths;
