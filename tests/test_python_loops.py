@@ -106,7 +106,7 @@ def test_a_refusal_shows_its_line_once():
     def body(i, out):
         out[i] = np.fft.fft(out)[0]
 
-    with pytest.raises(ferry.TranslationError, match=r"numpy\.fft\.fft is not compiled") as refused:
+    with pytest.raises(ferry.TranslationError, match=r"numpy\.fft\.fft cannot run in a kernel") as refused:
         ferry.parallel_for(2, body, np.zeros(2))
     assert (str(refused.value).count("out[i]"), refused.value.lineno) == (1, body.__code__.co_firstlineno + 1)
 

@@ -68,7 +68,8 @@ def test_plain_gcc_reaches_a_device_with_functors_and_expressions(tmp_path):
     app = tmp_path / "app"
     run("g++", "-std=c++20", "-Wall", "-Wextra", "-Werror", PROGRAMS / "without_plugin.cpp", *LINK, "-o", app)
     assert re.match(r"90\n157.5 6627e8d5 1\nferry::count_if: opencl:0 .*`ferry c\+\+`", run(app, **ON_DEVICE).stdout)
-    assert re.match(r"90\n.*FERRY_CC.*no-cc", run(app, FERRY_DEVICE="host", FERRY_CC="no-cc").stdout)
+    without_compiler = {"FERRY_DEVICE": "host", "FERRY_CC": "no-cc"}
+    assert re.match(r"90\n.*FERRY_CC.*no-cc", run(app, FERRY_INTERPRET=0, **without_compiler).stdout)
     assert run(app, FERRY_DEVICE="host").stdout == "90\n157.5 6627e8d5 0\n2\n"
 
 

@@ -3,6 +3,7 @@
 import importlib as _importlib
 import typing as _typing
 
+from ferry import _late
 from ferry._essentials import *  # noqa: F403
 
 __version__ = "0.2.0"
@@ -17,11 +18,13 @@ else:
 
     def _load() -> None:
         """The functions of arrays are loaded when one is first asked for, since a program of loops needs none."""
-        namespace = _importlib.import_module("ferry._namespace")
-        for module in ("fft", "linalg", "random"):
-            _importlib.import_module(f"ferry.{module}")
+        with _late.importing:
+            namespace, inspection, *_ = [
+                _importlib.import_module(f"ferry.{module}")
+                for module in ("_namespace", "_inspection", "fft", "linalg", "random")
+            ]
         globals().update({name: value for name, value in vars(namespace).items() if not name.startswith("_")})
-        globals()["__array_namespace_info__"] = _importlib.import_module("ferry._inspection").NamespaceInfo
+        globals()["__array_namespace_info__"] = inspection.NamespaceInfo
         globals()["__all__"] = sorted(name for name in globals() if not name.startswith("_"))
 
     def __getattr__(name: str) -> object:

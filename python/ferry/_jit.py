@@ -8,6 +8,7 @@ from typing import Any, Generic, ParamSpec, SupportsIndex, TypeVar, overload
 
 from ferry import _core, _plans
 from ferry._devices import DeviceLike, optional_device
+from ferry._late import importing
 from ferry.errors import ArgumentError
 
 Parameters = ParamSpec("Parameters")
@@ -19,7 +20,8 @@ _ACCEPTED = ("boundscheck", "cache", "error_model", "inline", "nogil", "nopython
 
 class _Plan(_plans.Plan):
     def __init__(self, fastmath: bool, call: tuple[Any, ...], caution: _plans.Caution) -> None:
-        from ferry._lowering.programs import lower_function  # late, since decorating should cost nothing
+        with importing:  # late, since decorating should cost nothing
+            from ferry._lowering.programs import lower_function
 
         made, self._result_of, library = lower_function(call, caution)
         super().__init__(made)

@@ -9,12 +9,14 @@ import numpy as np
 
 from ferry import _core, _plans
 from ferry._devices import DeviceLike, optional_device
+from ferry._late import importing
 from ferry.errors import ArgumentError, OutOfRangeError
 
 
 class _Plan(_plans.Plan):
     def __init__(self, call: tuple[Any, ...], caution: _plans.Caution, fastmath: bool) -> None:
-        from ferry._lowering.programs import lower_loop  # late, since a program of arrays alone never needs it
+        with importing:  # late, since a program of arrays alone never needs it
+            from ferry._lowering.programs import lower_loop
 
         made = lower_loop(call, caution)
         body, combine, init = made.functions

@@ -25,4 +25,6 @@ struct manual {
   std::vector<double> in = std::vector<double>(n, 4), out = in;
   ferry::vector<float> x{u}, y{u}, z{u};
   ferry::vector<point> points{point{2, 0}, point{1, 0}};
+  ferry::nd::array image = ferry::nd::full({2, 2}, 1.0), taps = image, totals = ferry::nd::full({4}, 0.0);
+  ferry::nd::array labels = ferry::nd::iota({2, 2}), metric = labels * 1.0;
 };
