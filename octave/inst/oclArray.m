@@ -33,7 +33,6 @@
 ## gathers as a logical matrix does. These differ from the host's:
 ##
 ##   - A mask has the class of its operands, and a kernel sees its 0 and 1 in that type.
-##   - The places that min, max, cummin and cummax give are ocl_int64.
 ##   - Element-wise work keeps reals real and complex numbers complex: sqrt (-1) is NaN.
 ##   - NaN counts as true in &, | and !.
 ##   - An assignment through one OCL index does not grow the matrix; past its end it is an error.

@@ -118,7 +118,7 @@ octave_value_list norm(const call& given) {
   if (!p) return through_host(given);
   const array x = elements_of(given[0]);
   if (is_of_lines) return wrap(nd::vector_norm(x, *p, {option == "rows" ? 0 : 1}, true));
-  if (is_vector(given[0]) || given[0].numel() == 1 || option == "fro") return wrap(nd::vector_norm(x, *p, {0, 1}));
+  if (is_line(given[0]) || option == "fro") return wrap(nd::vector_norm(x, *p, {0, 1}));
   using kind = nd::matrix_norm_kind;
   if (p == 1) return wrap(nd::matrix_norm(x.transpose(), kind::largest_column_sum));
   if (p == std::numeric_limits<double>::infinity()) return wrap(nd::matrix_norm(x.transpose(), kind::largest_row_sum));

@@ -24,8 +24,8 @@ octave_value_list diagonal(const call& given) {
   const std::optional<std::int64_t> offset = stored_offset(given);
   if (!offset) return through_host(given);
   const array x = elements_of(given[0]);
-  const bool is_line = is_vector(given[0]) || x.size() == 1;
-  return wrap(is_line ? nd::diagonal_matrix(x.reshape({-1}), *offset) : nd::diagonal(x, *offset), given[0].islogical());
+  return wrap(is_line(given[0]) ? nd::diagonal_matrix(x.reshape({-1}), *offset) : nd::diagonal(x, *offset),
+              given[0].islogical());
 }
 
 octave_value_list triangle(const call& given) {

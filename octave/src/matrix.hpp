@@ -28,6 +28,8 @@ inline bool is_full_matrix(const octave_value& value) {
   return (value.isnumeric() || value.islogical()) && !value.issparse() && !value.isempty();
 }
 inline bool is_vector(const octave_value& value) { return value.dims().isvector(); }
+/// A full vector or scalar.
+inline bool is_line(const octave_value& x) { return is_full_matrix(x) && (is_vector(x) || x.numel() == 1); }
 /// Raises if its context was destroyed.
 const nd::array& elements_in(const octave_base_value& matrix);
 /// The type that Octave's doubles get: float32 on a device that has none.

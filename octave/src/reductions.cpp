@@ -59,7 +59,7 @@ array as_floats(const array& x) { return is_integer(x.type()) ? nd::cast(x, usua
 
 octave_value total(const call& whole) {
   for (int k = 1; whole.name == "mean" && k < whole.count(); ++k) {
-    if (whole[k].is_string() && (whole.word(k) == "g" || whole.word(k) == "h")) return through_host(whole)(0);
+    if (whole.word(k) == "g" || whole.word(k) == "h") return through_host(whole)(0);
   }
   const summing_call given(whole);
   const std::string& name = given.name;
@@ -209,7 +209,7 @@ octave_value differences(const call& given) {
   if (order < 0 || order != std::floor(order)) ::error("diff: order K must be a whole number of zero or more");
   // Octave has its own way to go on along the next dimension.
   if (!given.has(2) && !is_vector(given[0]) &&
-      order >= static_cast<double>(along(elements_of(given[0]), given.dimension(2, given[0])).length()))
+      order >= static_cast<double>(given[0].dims()(given.dimension(2, given[0]))))
     return through_host(given)(0);
   if (given.has(2) && given[2].double_value() > given[0].ndims()) ::error("diff: DIM must be a valid dimension");
   octave_value x = given[0];

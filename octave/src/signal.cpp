@@ -8,8 +8,6 @@ namespace {
 
 using nd::array;
 
-bool is_line(const octave_value& x) { return is_full_matrix(x) && (is_vector(x) || x.numel() == 1); }
-
 /// In the precision of `type`, but complex only if it was.
 array in_precision_of(dtype type, const octave_value& x) {
   return elements_as(x.iscomplex() ? type : nd::part_type(type), x);

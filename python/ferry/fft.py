@@ -52,9 +52,8 @@ def _transform(a: ArrayLike, s: Numbers, axes: Numbers, norm: Norm, kind: _Kind,
     elif (norm == "forward") != is_backward:
         result = result * (1 / math.prod(lengths))
     # NumPy's result has the order of the input, so `ravel` gives a view of it.
-    return (
-        result if rank < 2 else asarray(result, order="F" if Array(x).flags["F"] and not Array(x).flags["C"] else "C")
-    )
+    flags = Array(x).flags
+    return result if rank < 2 else asarray(result, order="F" if flags["F"] and not flags["C"] else "C")
 
 
 def _line(a: ArrayLike, n: int | None, axis: int, norm: Norm, kind: _Kind, is_backward: bool) -> Array:
