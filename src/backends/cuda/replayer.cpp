@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "support/stats.hpp"
@@ -9,14 +10,16 @@
 namespace ferry::runtime::cuda {
 namespace {
 
-constexpr std::size_t most_batches = 8;
-constexpr std::size_t longest_wanted_run = std::size_t{1} << 14;
+constexpr std::size_t most_batches = 64;
+constexpr std::size_t shortest_batch = 16;
+/// Holding launches back delays the last ones before a wait. Only a long stretch between two waits makes up for that.
+constexpr std::uint64_t shortest_stretch = 64;
 /// A program that keeps leaving a batch unfinished only has its launches delayed.
 constexpr int most_misses = 4;
 /// By then a graph has saved more than it took to make.
 constexpr std::uint64_t replays_to_pay = 8;
 /// Where the host does much else between launches, it is better that each kernel overlaps that work.
-constexpr double longest_usual_gap = 16e-6;
+constexpr double longest_usual_gap = 20e-6;
 
 /// A larger grid takes longer than its launch, which the queue then hides.
 bool is_small(const launch_shape& shape) {
@@ -25,22 +28,30 @@ bool is_small(const launch_shape& shape) {
   return groups <= most_items && groups * shape.group[0] * shape.group[1] * shape.group[2] <= most_items;
 }
 
-/// It only suggests a period. A launch is held back only if all its bytes match.
+void mix(std::uint64_t& hash, std::uint64_t word) { hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15; }
+auto& slot_for(std::uint64_t hash, auto& slots) { return slots[(hash >> 40) % slots.size()]; }
+
+/// It only suggests a batch. A launch is held back only if all its bytes match.
 std::uint64_t hash_of(const launch_request& request) {
   auto hash = std::bit_cast<std::uint64_t>(request.function);
-  const auto add = [&](std::uint64_t word) { hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15; };
-  for (const std::uint64_t groups : request.shape.groups) add(groups);
-  for (memory_handle buffer : request.buffers) add(std::bit_cast<std::uint64_t>(buffer));
-  for (const std::uint64_t value : request.values) add(value);
+  for (const std::uint64_t groups : request.shape.groups) mix(hash, groups);
+  for (memory_handle buffer : request.buffers) mix(hash, std::bit_cast<std::uint64_t>(buffer));
+  for (const std::uint64_t value : request.values) mix(hash, value);
   return hash;
 }
 
-/// Zero if there is none.
+/// Zero if none fits twice.
 std::size_t shortest_period(std::span<const std::uint64_t> run) {
-  for (std::size_t period = 1; period <= replayer::longest_period; ++period) {
+  for (std::size_t period = 1; 2 * period <= run.size(); ++period) {
     if (std::ranges::equal(run.subspan(period), run.first(run.size() - period))) return period;
   }
   return 0;
+}
+
+/// Once a good many graphs have not paid for themselves, each next one needs twice the evidence.
+std::uint64_t wanted_sightings(int unpaid_graphs) {
+  constexpr int on_credit = 16;
+  return std::uint64_t{3} << std::clamp(unpaid_graphs - on_credit, 0, 8);
 }
 
 }  // namespace
@@ -58,16 +69,17 @@ bool recorded_launch::matches(const launch_request& given) const {
 }
 
 result replayer::launch(const launch_request& request) {
+  ++since_flush_;
   if (try_to_hold(request)) {
     if (held_ == batches_.front().launches.size()) replay();
     return success;
   }
   if (late_failure_ != success) return late_failure_;
   const result status = target_.launch_kernel(request);
-  if (status == success && !is_stopped_ && is_small(request.shape)) {
+  if (status == success && !is_stopped_ && since_flush_ > shortest_stretch && is_small(request.shape)) {
     observe(request);
   } else {
-    start_new_run();
+    end_run();
   }
   return status;
 }
@@ -75,12 +87,14 @@ result replayer::launch(const launch_request& request) {
 bool replayer::try_to_hold(const launch_request& request) {
   if (held_ > 0 && !batches_.front().launches[held_].matches(request)) give_up_batch();
   if (held_ == 0) {
-    const auto found =
-        std::ranges::find_if(batches_, [&](const batch& each) { return each.launches.front().matches(request); });
-    if (found == batches_.end() || late_failure_ != success) return false;
+    const auto starts_so = [&](const batch& each) { return each.launches.front().matches(request); };
+    if (late_failure_ != success) return false;
+    if (std::ranges::none_of(batches_, starts_so)) return false;
+    end_run();  // which may add a batch, or drop one
+    const auto found = std::ranges::find_if(batches_, starts_so);
+    if (found == batches_.end()) return false;
     std::rotate(batches_.begin(), found, std::next(found));
     ++batches_begun_;
-    start_new_run();
   }
   ++held_;
   return true;
@@ -94,7 +108,7 @@ void replayer::replay() {
   }
   totals().replays.fetch_add(std::exchange(held_, 0), std::memory_order_relaxed);
   whole.misses = 0;
-  if (++whole.replays == replays_to_pay) wanted_run_ = shortest_run;
+  if (++whole.replays == replays_to_pay) unpaid_graphs_ /= 2;
 }
 
 void replayer::launch_held() {
@@ -115,7 +129,8 @@ void replayer::drop(std::size_t number) {
 
 void replayer::flush() {
   if (held_ > 0) give_up_batch();
-  start_new_run();
+  end_run();
+  since_flush_ = 0;
 }
 
 void replayer::forget_graphs() {
@@ -130,33 +145,36 @@ void replayer::stop() {
 
 void replayer::observe(const launch_request& request) {
   const std::uint64_t hash = hash_of(request);
-  if (period_ != 0) return record(request, hash);
-  run_.push_back(hash);
-  if (run_.size() < wanted_run_) return;
-  period_ = shortest_period(run_);
-  if (period_ == 0) return start_new_run();
-  recording_began_ = target_.seconds();
+  if (std::exchange(slot_for(hash, seen_launches_), hash) != hash) return end_run();
+  if (run_.empty()) run_began_ = target_.seconds();
+  run_.emplace_back(request);
+  run_hashes_.push_back(hash);
+  if (run_.size() == longest_batch) end_run();
 }
 
-void replayer::record(const launch_request& request, std::uint64_t hash) {
-  if (hash != run_[run_.size() - period_ + recording_.size() % period_]) return start_new_run();
-  recording_.emplace_back(request);
-  if (recording_.size() < shortest_batch || recording_.size() % period_ != 0) return;
-
-  if (target_.seconds() - recording_began_ <= longest_usual_gap * static_cast<double>(recording_.size())) {
-    // Until a graph has paid for itself, each next one needs a longer run.
-    wanted_run_ = std::min(2 * wanted_run_, longest_wanted_run);
-    if (batches_.size() == most_batches) drop(most_batches - 1);
-    if (handle graph = target_.make_graph(recording_))
-      batches_.insert(batches_.begin(), {std::move(recording_), graph});
+void replayer::end_run() {
+  if (run_.size() >= shortest_batch &&
+      target_.seconds() - run_began_ <= longest_usual_gap * static_cast<double>(run_.size())) {
+    const std::size_t period = run_.size() == longest_batch ? shortest_period(run_hashes_) : 0;
+    // A periodic run counts as the same whichever launch it starts with. Its last whole periods lead to its first.
+    const auto telling = std::span(run_hashes_).first(period != 0 ? period : run_.size());
+    const std::uint64_t hash = std::accumulate(telling.begin(), telling.end(), std::uint64_t{0});
+    if (period != 0) run_.erase(run_.begin(), run_.begin() + static_cast<std::ptrdiff_t>(run_.size() % period));
+    sighting& seen = slot_for(hash, seen_runs_);
+    if (seen.hash != hash) seen = {hash};
+    if (++seen.count >= wanted_sightings(unpaid_graphs_)) {
+      seen = {};
+      make_batch();
+    }
   }
-  start_new_run();
+  run_.clear();
+  run_hashes_.clear();
 }
 
-void replayer::start_new_run() {
-  run_.clear();
-  recording_.clear();
-  period_ = 0;
+void replayer::make_batch() {
+  ++unpaid_graphs_;
+  if (batches_.size() == most_batches) drop(most_batches - 1);
+  if (handle graph = target_.make_graph(run_)) batches_.insert(batches_.begin(), {std::move(run_), graph});
 }
 
 }  // namespace ferry::runtime::cuda

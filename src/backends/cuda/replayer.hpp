@@ -1,7 +1,8 @@
 #pragma once
 
-// Notices a run of launches that repeats, and starts it as graphs. A graph costs the host about as much as one launch.
+// Notices runs of launches that repeat, and starts them as graphs. A graph costs the host about as much as one launch.
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -49,24 +50,23 @@ class launch_target {
 
 /// The target gets the same launches in the same order, but some of them later, and as a graph.
 ///
-/// At first launches go straight through, and only their hashes are kept. If a long run of them is periodic, the next
-/// few periods are recorded as a *batch*, and become a graph. From then on, a launch that equals a batch's first is
-/// held back, and so are those that go on matching. A whole batch goes as its graph, and a part of one goes launch by
-/// launch. So what is held back is always the start of one batch.
+/// At first launches go straight through. Those that were seen before are gathered into *runs*, and a run that keeps
+/// coming back becomes a *batch*, with a graph. It may come back at once, as in a solver's steps, or after hundreds of
+/// other launches. From then on, a launch that equals a batch's first is held back, and so are those that go on
+/// matching. A whole batch goes as its graph, and a part of one goes launch by launch. So what is held back is always
+/// the start of one batch.
 ///
 /// The owner calls flush() before any other use of the stream, and when a batch has waited long. No method is
 /// thread-safe.
 class replayer {
  public:
-  static constexpr std::size_t shortest_batch = 32;
-  static constexpr std::size_t longest_period = 64;
-  static constexpr std::size_t shortest_run = 2 * longest_period;
+  static constexpr std::size_t longest_batch = 64;
 
   explicit replayer(launch_target& target) : target_(target) {}
 
   /// Returns the status of this launch alone.
   result launch(const launch_request& request);
-  /// Starts what is held back. A run that is interrupted like this counts as two.
+  /// Starts what is held back, and ends the run.
   void flush();
   /// Flushes, and destroys the graphs, since a kernel's handle is about to lose its meaning.
   void forget_graphs();
@@ -87,14 +87,19 @@ class replayer {
     int misses = 0;  ///< how often in a row only a part of it came
   };
 
+  struct sighting {
+    std::uint64_t hash = 0;
+    std::uint64_t count = 0;
+  };
+
   bool try_to_hold(const launch_request& request);
   void replay();
   void launch_held();
   void give_up_batch();
   void drop(std::size_t number);
   void observe(const launch_request& request);
-  void record(const launch_request& request, std::uint64_t hash);
-  void start_new_run();
+  void end_run();
+  void make_batch();
 
   launch_target& target_;
   std::vector<batch> batches_;  ///< the latest that was used comes first
@@ -103,11 +108,14 @@ class replayer {
   result late_failure_ = success;
   bool is_stopped_ = false;
 
-  std::vector<std::uint64_t> run_;  ///< hashes
-  std::size_t wanted_run_ = shortest_run;
-  std::size_t period_ = 0;  ///< of a whole run; zero unless a batch is being recorded
-  std::vector<recorded_launch> recording_;
-  double recording_began_ = 0;
+  // Hashes choose the slots of these two, and the latest wins.
+  std::array<std::uint64_t, 8192> seen_launches_{};
+  std::array<sighting, 1024> seen_runs_{};
+  std::uint64_t since_flush_ = 0;  ///< launches
+  std::vector<recorded_launch> run_;
+  std::vector<std::uint64_t> run_hashes_;
+  double run_began_ = 0;
+  int unpaid_graphs_ = 0;
 };
 
 }  // namespace ferry::runtime::cuda
