@@ -47,11 +47,16 @@ const char* symbol_of(unsigned opcode) {
   }
 }
 
+/// Whether it is on floats, and was built with all of -ffast-math. The host's compiler may then approximate it too.
+bool may_approximate(const Instruction& at) { return at.getType()->isFloatTy() && at.isFast(); }
+
 std::string binary(const llvm::BinaryOperator& at, value_names& name) {
   const llvm::Value* a = at.getOperand(0);
   const llvm::Value* b = at.getOperand(1);
   const unsigned opcode = at.getOpcode();
   if (opcode == Instruction::FRem) return fmt::format("fmod({}, {})", name(a), name(b));
+  if (opcode == Instruction::FDiv && may_approximate(at))
+    return fmt::format("ferry_approximate_divide({}, {})", name(a), name(b));
   // Signed where the source was, so that the device's compiler may also assume that an index does not wrap.
   const bool never_wraps = llvm::isa<llvm::OverflowingBinaryOperator>(at) && opcode != Instruction::Shl &&
                            at.hasNoSignedWrap() && (bits_of(&at) == 32 || bits_of(&at) == 64);
@@ -110,6 +115,7 @@ std::string call(const llvm::CallInst& at, value_names& name) {
     for (const llvm::Value* argument : at.args()) {
       arguments.push_back(argument->getType()->isIntegerTy() ? name.as_signed(argument) : name(argument));
     }
+    if (*function == "sqrt" && may_approximate(at)) return fmt::format("ferry_approximate_sqrt({})", arguments.front());
     const char* suffix = at.getIntrinsicID() != llvm::Intrinsic::fmuladd ? "" : bits_of(&at) == 32 ? "_32" : "_64";
     return fmt::format("{}{}({})", *function, suffix, fmt::join(arguments, ", "));
   }

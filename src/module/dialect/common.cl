@@ -95,6 +95,22 @@ FERRY_FUNCTION ulong ferry_hidden_ulong(ulong value) {
 #define ferry_hidden_ulong(value) (value)
 #endif
 
+// For code that was built with -ffast-math. Each is within 2 ulp, and takes a subnormal number for zero.
+#if FERRY_PTX
+FERRY_FUNCTION float ferry_approximate_divide(float x, float y) {
+  float inverse;
+  __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(y));
+  return x * inverse;
+}
+FERRY_FUNCTION float ferry_approximate_sqrt(float x) {
+  __asm__("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+#else
+#define ferry_approximate_divide(x, y) ((x) / (y))
+#define ferry_approximate_sqrt(x) sqrt(x)
+#endif
+
 // OpenCL 1.2 promises nothing of a plain load beside atomics. NVIDIA does, and a load is much the faster.
 #if FERRY_PTX
 #define FERRY_ATOMIC_LOAD(kind, p) (*(p))
