@@ -135,6 +135,31 @@ def test_auto_loads_no_driver_for_a_short_program_without_a_gpu(heat):
     assert "libpocl" not in said
 
 
+def test_large_arrays_open_a_gpu_ahead_and_temporaries_stay_there(tmp_path):
+    program, _ = build(tmp_path, "-fopenmp", "-O2", "-rdynamic", SOURCES / "temporaries.c")
+    assert "opencl:0 opened ahead" in run(program, "100", "0", FERRY_TRACE=1, **fake("gpu")).stderr
+    assert "libpocl" not in run(program, "30", "0", LD_DEBUG="files", **fake("gpu")).stderr
+    assert "libpocl" not in run(program, "100", "0", LD_DEBUG="files", FERRY_DEVICE="host").stderr
+
+    done = run(program, "1", "3", FERRY_TRACE=1, **COPYING, **THREADS)
+    assert done.stdout == run(program, "1", "3", FERRY_DEVICE="host").stdout
+    last_step = done.stderr.partition("step 2")[2]
+    assert " launch" in last_step
+    assert " upload" not in last_step
+
+
+def test_fast_math_alone_allows_approximations(tmp_path):
+    (tmp_path / "app.c").write_text(
+        "#include <math.h>\nfloat a[9] = {4}; double b[9] = {9};\nint main() {\n#pragma omp parallel for\n"
+        "for (int i = 0; i < 9; ++i) { a[i] = sqrtf(a[i]) / (i + 4); b[i] = sqrt(b[i]) / (i + 3); }\n"
+        "return fabsf(a[0] - 0.5F) > 1e-6F || b[0] != 1; }"
+    )
+    for flag, count in (("-ffp-contract=fast", 0), ("-ffast-math", 2)):
+        program, _ = build(tmp_path, "-fopenmp", "-O2", flag, tmp_path / "app.c")
+        assert len(set(re.findall(rb"ferry_approximate_\w+", program.read_bytes()))) == count
+    run(program, **COPYING)
+
+
 def test_a_missing_device_is_an_error(heat):
     done = run(heat, "20", check=False, FERRY_DEVICE="no such device")
     assert done.returncode == 1

@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <span>
 
 #include "heap/callers.hpp"
 #include "heap/chunks.hpp"
@@ -88,48 +89,51 @@ void release_block(large_block& block) {
 }
 
 /// Freed blocks whose pages may be closed, and which may still have device memory. Whoever empties a slot owns its
-/// block.
+/// block. All blocks of one size lie in one run of slots.
 class kept_blocks {
  public:
   void keep(large_block& block) {
-    kept_bytes += counted(own_bytes(block));
+    const word bytes = block.data_end - block.data;
+    bytes_of_its_kind(block) += own_bytes(block);
     ++count_;
-    for (;; release_oldest()) {
-      for (slot& each : slots_) {
+    for (;; release_oldest_of(run_for(bytes))) {
+      for (slot& each : run_for(bytes)) {
         large_block* none = nullptr;
         if (each.block.load() != nullptr || !each.block.compare_exchange_strong(none, &block)) continue;
-        each.turn = ++turn_;
+        each.bytes.store(bytes, std::memory_order_relaxed);
+        each.turn.store(++turn_, std::memory_order_relaxed);
+        while (uncounted_bytes_ > most_uncounted_bytes && release_oldest()) {
+        }
         return;
       }
     }
   }
 
-  /// One whose data has this size and alignment, or null.
+  /// One whose data has this size and alignment, or null. It is the lowest, so that each step of a program gives its
+  /// kernels the same addresses, and they can be replayed.
   large_block* take(word bytes, word alignment) {
-    if (count_.load(std::memory_order_relaxed) == 0) return nullptr;
     const auto fits = [&](const large_block& block) {
-      return block.data_end - block.data == bytes && block.data % alignment == 0;
+      return block.data_end - block.data == bytes && (block.data & (alignment - 1)) == 0;
     };
-    for (slot& each : slots_) {
-      large_block* block = each.block;
-      if (block == nullptr || !fits(*block) || !take_from(each, block)) continue;
-      if (fits(*block)) return block;
-      release_block(*block);  // The record went to another block between the look and the taking.
+    while (count_.load(std::memory_order_relaxed) != 0) {
+      slot* place = nullptr;
+      large_block* lowest = nullptr;
+      for (slot& each : run_for(bytes)) {
+        large_block* block = each.bytes.load(std::memory_order_relaxed) == bytes ? each.block.load() : nullptr;
+        if (block == nullptr || !fits(*block) || (lowest != nullptr && lowest->data < block->data)) continue;
+        place = &each;
+        lowest = block;
+      }
+      if (place == nullptr) break;
+      if (!take_from(*place, lowest)) continue;
+      if (fits(*lowest)) return lowest;
+      release_block(*lowest);  // The record went to another block between the look and the taking.
     }
     return nullptr;
   }
 
   /// False if there is none.
-  bool release_oldest() {
-    slot* oldest = nullptr;
-    for (slot& each : slots_) {
-      if (each.block.load() != nullptr && (oldest == nullptr || each.turn < oldest->turn)) oldest = &each;
-    }
-    if (oldest == nullptr) return false;
-    large_block* block = oldest->block;
-    if (block != nullptr && take_from(*oldest, block)) release_block(*block);
-    return true;
-  }
+  bool release_oldest() { return release_oldest_of(slots_); }
 
   /// Keeping blocks may double the program's peak, but adds at most an eighth of the machine's memory to it.
   void make_room(word bytes) {
@@ -143,22 +147,59 @@ class kept_blocks {
  private:
   struct slot {
     std::atomic<large_block*> block = nullptr;
+    std::atomic<word> bytes = 0;  ///< only a hint
     std::atomic<word> turn = 0;
   };
 
+  static constexpr word most_uncounted_bytes = 256 * mebibyte;
+  static constexpr int bits_of_hash = 10;
+  static constexpr std::size_t run_length = 64;
+
+  std::span<slot> run_for(word bytes) {
+    return std::span(slots_).subspan(bytes * 0x9e3779b97f4a7c15 >> (64 - bits_of_hash), run_length);
+  }
+
+  std::atomic<word>& bytes_of_its_kind(const large_block& block) {
+    return counted(own_bytes(block)) != 0 ? kept_bytes : uncounted_bytes_;
+  }
+
+  bool release_oldest_of(std::span<slot> some) {
+    slot* oldest = nullptr;
+    for (slot& each : some) {
+      if (each.block.load() != nullptr && (oldest == nullptr || each.turn < oldest->turn)) oldest = &each;
+    }
+    if (oldest == nullptr) return false;
+    large_block* block = oldest->block;
+    if (block != nullptr && take_from(*oldest, block)) release_block(*block);
+    return true;
+  }
+
   bool take_from(slot& from, large_block* block) {
     if (!from.block.compare_exchange_strong(block, nullptr)) return false;
-    kept_bytes -= counted(own_bytes(*block));
+    bytes_of_its_kind(*block) -= own_bytes(*block);
     --count_;
     return true;
   }
 
-  std::array<slot, 64> slots_{};
+  std::array<slot, (1 << bits_of_hash) + run_length> slots_{};
+  std::atomic<word> uncounted_bytes_ = 0;
   std::atomic<word> count_ = 0;
   std::atomic<word> turn_ = 0;
 };
 
 constinit kept_blocks kept;
+
+constinit std::atomic<void (*)() noexcept> size_watcher = nullptr;
+constinit std::atomic<word> watched_size = 0;
+
+void tell_size_watcher() {
+  if (size_watcher.load(std::memory_order_relaxed) == nullptr || counted_bytes < watched_size) return;
+  if (const auto notify = size_watcher.exchange(nullptr)) {
+    const int error = errno;
+    notify();
+    errno = error;
+  }
+}
 
 void* no_memory() {
   errno = ENOMEM;
@@ -240,7 +281,14 @@ void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, 
     }
     release_block(*block);
   }
-  return claim_large(allocate_fresh(bytes, alignment, wanted), caller);
+  void* data = claim_large(allocate_fresh(bytes, alignment, wanted), caller);
+  if (counted(bytes) != 0 && owner_for(caller) == owner::program) tell_size_watcher();
+  return data;
+}
+
+void call_at_size(std::size_t bytes, void (*notify)() noexcept) noexcept {
+  watched_size = bytes;
+  size_watcher = notify;
 }
 
 void* claim_large(void* data, const void* caller) {

@@ -21,6 +21,9 @@ void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, 
 /// Notes whose the block is, and returns it. It may be null.
 void* claim_large(void* data, const void* caller);
 
+/// As heap_functions::call_at_size.
+void call_at_size(std::size_t bytes, void (*notify)() noexcept) noexcept;
+
 void free_large(large_block& block);
 
 /// Copies its first bytes, and frees it.

@@ -85,6 +85,8 @@ struct heap_functions {
   /// While the process's count is above zero, all that `find` gives stays mapped and keeps its record, even if it is
   /// freed. The change to zero may call hooks.
   void (*count_mappings_kept)(int change) noexcept;
+  /// Calls `notify` once, from the program's allocation that takes the blocks of 4 MiB or more to this many bytes.
+  void (*call_at_size)(std::size_t bytes, void (*notify)() noexcept) noexcept;
 };
 
 }  // namespace ferry::heap

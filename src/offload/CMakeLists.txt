@@ -1,2 +1,2 @@
-add_library(ferry_offload OBJECT meeting.cpp offer.cpp openmp_entries.cpp openmp_loop.cpp policies.cpp)
+add_library(ferry_offload OBJECT early_opening.cpp meeting.cpp offer.cpp openmp_entries.cpp openmp_loop.cpp policies.cpp)
 target_link_libraries(ferry_offload PUBLIC ferry_loops)

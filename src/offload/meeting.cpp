@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "offload/openmp_loop.hpp"
+#include "runtime/devices/registry.hpp"
 #include "support/clock.hpp"
 
 namespace ferry::offload {
@@ -15,6 +16,9 @@ namespace {
 using arrivals = boost::container::small_vector<arrival*, 64>;
 
 constexpr double longest_gathering = 0.1;  // seconds
+
+/// Some tens of microseconds, in which most waits end. A system call would add to each of them.
+constexpr int most_spins = 1000;
 
 /// `latest_loop` is twice the number of the last loop that was decided, plus one while the threads are to meet there.
 class meeting {
@@ -35,8 +39,13 @@ class meeting {
   void attend(arrival& self) {
     if (!enter(self)) return;
     const double start = runtime::seconds_now();
-    while (!self.may_leave.load(std::memory_order_acquire)) {
+    for (int spins = is_crowded() ? 0 : most_spins; !self.may_leave.load(std::memory_order_acquire);) {
       if (self.thread == 0 && count_ == offer_.threads && lead()) return;
+      if (spins > 0) {
+        --spins;
+        __builtin_ia32_pause();
+        continue;
+      }
       const double waited = runtime::seconds_now() - start;
       if (waited > longest_gathering) call_off();
       // The first thread may be building a kernel, or waiting for a long one.
@@ -47,11 +56,16 @@ class meeting {
 
   // The lock guards the list of arrivals. It is held for a few instructions.
   void lock() {
-    while (std::atomic_ref(team_.is_locked).exchange(1, std::memory_order_acquire) != 0) std::this_thread::yield();
+    const std::atomic_ref is_locked(team_.is_locked);
+    for (int spins = 0; is_locked.load(std::memory_order_relaxed) != 0 || is_locked.exchange(1) != 0; ++spins)
+      spins < most_spins ? __builtin_ia32_pause() : std::this_thread::yield();
   }
   void unlock() { std::atomic_ref(team_.is_locked).store(0, std::memory_order_release); }
 
  private:
+  /// Whether a thread that spins may keep another from its core.
+  bool is_crowded() const { return offer_.threads > runtime::host_device().info().compute_units; }
+
   bool enter(arrival& self) {
     const std::scoped_lock guard(*this);
     if (latest_ != off_ + 1) return false;

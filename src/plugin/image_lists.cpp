@@ -158,6 +158,15 @@ void list_loops(llvm::Module& host) {
     if (global.hasAttribute(loop_attribute)) entries.push_back(add_entry(global, &global, "loops"));
   }
   register_list(host, entries, "loops");
+
+  const auto takes_offers = [](const llvm::Function& each) {
+    return each.getName().starts_with("ferry_openmp_offer") ||
+           each.getName().starts_with("_ZN5ferry6detail10offer_loop");
+  };
+  if (entries.empty() || llvm::none_of(host, takes_offers)) return;
+  constexpr int usual_priority = 65535;
+  llvm::Function* caller = define_caller(*declare_optional(host, "ferry_expect_offers", 0));
+  llvm::appendToGlobalCtors(host, caller, usual_priority, caller);
 }
 
 }  // namespace ferry::compiler

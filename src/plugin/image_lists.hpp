@@ -14,7 +14,8 @@ inline constexpr llvm::StringLiteral loop_attribute = "ferry-loop";
 /// pointers into them. Large ones get pages of their own, so that they can stay on a device.
 void list_globals(llvm::Module& host);
 
-/// Lists the addresses of the embedded modules, for `ferry_register_loops`, so that they can be built ahead.
+/// Lists the addresses of the embedded modules, for `ferry_register_loops`, so that they can be built ahead. A file
+/// with offered loops also calls `ferry_expect_offers`.
 void list_loops(llvm::Module& host);
 
 /// A function of the runtime or the heap. Its address is null in a process that lacks it.

@@ -123,6 +123,11 @@ cost_history::verdict cost_history::choose(const workload& work) {
     if (each == gpu_side && sides[each].count == 1) steady[each] = std::min(steady[each], guess);  // it was built then
     made.seconds[each] = work.moves[each] + steady[each];
   }
+  // A kernel that keeps the GPU busy for long shows that the host's guess is far too low.
+  if (!made.is_measured[host_side] && sides[gpu_side].count > 1) {
+    steady[host_side] = std::max(steady[host_side], best_case_for_host(work, steady[gpu_side]));
+    made.seconds[host_side] = work.moves[host_side] + steady[host_side];
+  }
   // The guess for a heavy loop is a rough one, and must not hide what the host's accesses cost.
   constexpr double usual_speedup = 16;
   const bool is_guess_bounded = !made.is_measured[host_side] && sides[gpu_side].count > 1;

@@ -81,11 +81,12 @@ void block::upload(device_state& device, const range_set& touched, const std::fu
   uses.store(use + 1, std::memory_order_relaxed);
   last_use.store(use, std::memory_order_relaxed);
   recent_windows_.clear();
-  bytes_faulted_ = 0;
+  if (bytes_faulted_ != 0) bytes_faulted_before_ = std::exchange(bytes_faulted_, 0);
 
   replica& to = replica_on(device);
   if (to.current.contains(touched)) return;
   const range_set pages = outer_pages(touched).within(pages_).without(to.current);
+  if (replicas_.size() == 1 && stale_.contains(pages)) return to.current.add(pages);  // They were freed or never set.
   // First, so that another thread's write either is in the copy or faults.
   set_protection(pages.without(unwritable_), protection::read_only);
 
@@ -205,7 +206,8 @@ void block::queue_from_host(byte_range written) {
 
 void block::discard() {
   note_change(pages_);
-  for (replica& each : replicas_) each.current = {};
+  // What both sides have stays equal, and so is not sent again if the next owner leaves it unset.
+  for (replica& each : replicas_) each.current.remove(stale_);
 }
 
 }  // namespace ferry::runtime

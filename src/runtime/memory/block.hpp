@@ -40,7 +40,7 @@ struct block_history {
 ///
 /// All ranges are host addresses. Methods need the lock unless they say otherwise. A thread that holds it must not
 /// touch a protected page of any block, since the fault could then wait for ever.
-class block {
+class block : public std::enable_shared_from_this<block> {
  public:
   enum class ownership : std::uint8_t {
     vector,
@@ -192,6 +192,7 @@ class block {
 
   std::vector<byte_range> recent_windows_;  ///< what faults have brought since a device last used it
   std::int64_t bytes_faulted_ = 0;
+  std::int64_t bytes_faulted_before_ = 0;  ///< the last time that the host came
 };
 
 /// One of a block's `holds`, which it must not outlive.

@@ -94,9 +94,12 @@ heap::large_allocation* span_at(std::int64_t address) {
 
 block_ptr block_of(heap::large_allocation& large, byte_range addresses) {
   const byte_range pages = inner_pages({static_cast<std::int64_t>(large.begin), static_cast<std::int64_t>(large.end)});
-  const auto known = [&] {
-    block_ptr found = block_with_page(pages.begin);
-    return found != nullptr && found->allocation == &large ? found : nullptr;
+  const auto known = [&]() -> block_ptr {
+    if (!any_block_exists()) return nullptr;
+    // The record lets go of its block before the table does.
+    const std::shared_lock lock(table().mutex);
+    auto* own = static_cast<block*>(large.block.load());
+    return own != nullptr ? own->shared_from_this() : nullptr;
   };
   block_ptr found = known();
   if (found == nullptr) {

@@ -74,7 +74,8 @@ void block::unwatch() {
 }
 
 void block::trust_host() {
-  discard();
+  note_change(pages_);
+  for (replica& each : replicas_) each.current = {};
   stale_ = {};
   set_protection(range_set(unwritable_), protection::open);
 }
@@ -124,8 +125,10 @@ byte_range block::window_round(byte_range page, byte_range run) const {
   byte_range window = rounded_out(
       page,
       static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::max(least, bytes_faulted_ / scattered_share))));
+  // A pass is likely to go as far as the last one. It gets a little less, so that shorter ones come to show.
+  const std::int64_t likely_rest = (bytes_faulted_before_ / 8 * 7 - bytes_faulted_) & -least;
   for (const byte_range& earlier : recent_windows_) {
-    const std::int64_t size = 2 * earlier.size();
+    const std::int64_t size = std::max(2 * earlier.size(), likely_rest);
     if (page.begin >= earlier.end && page.begin < earlier.end + least)
       window = hull(window, {earlier.end, earlier.end + size});
     if (page.end <= earlier.begin && page.end > earlier.begin - least)

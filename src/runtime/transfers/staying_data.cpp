@@ -25,8 +25,9 @@ staying_data::staying_data(transfer_plan& plan, device_state& device, bool is_un
       device_(device),
       is_undoable_(is_undoable),
       regions_(plan.take_out([this](const region& area) { return can_stay(area); })) {
-  // Even a sort that changes nothing moves each region twice.
-  if (!std::ranges::is_sorted(regions_, {}, &region::home)) std::ranges::sort(regions_, {}, &region::home);
+  // This is the order of the locks. Regions mostly have it already, and even then a sort would move each one twice.
+  const auto rank = [](const region& area) { return std::pair(area.home->pages().begin, area.home.get()); };
+  if (!std::ranges::is_sorted(regions_, {}, rank)) std::ranges::sort(regions_, {}, rank);
 }
 
 bool staying_data::can_stay(const region& area) const {

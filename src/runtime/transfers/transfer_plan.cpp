@@ -44,8 +44,13 @@ transfer_plan::transfer_plan(const bound_call& loop, const device_state& device)
   }
   std::vector<region> found;
   found.reserve(loop.code().buffers.size());
+  // Numbers are quicker to sort than regions.
+  boost::container::small_vector<std::pair<const std::byte*, int>, 32> order;
   for (int k = 0; k < std::ssize(loop.code().buffers); ++k) {
-    if (loop.location_of(k).address == nullptr) continue;
+    if (loop.location_of(k).address != nullptr) order.emplace_back(loop.location_of(k).address, k);
+  }
+  std::ranges::sort(order);
+  for (const auto& [address, k] : order) {
     describe(k, found.emplace_back());
     if (found.back().window.empty()) found.pop_back();
   }
