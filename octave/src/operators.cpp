@@ -3,8 +3,10 @@
 #include <cmath>
 #include <utility>
 
+#include <ferry/nd/indexing.hpp>
 #include <ferry/nd/linalg.hpp>
 #include "array/saturation.hpp"
+#include "dispatch.hpp"
 #include "host.hpp"
 #include "ocl_matrix.hpp"
 #include "solving.hpp"
@@ -64,12 +66,42 @@ nd::array connect(const char* function, nd::operation op, const value& left, con
   return nd::apply(op, operand_as(type_of(left), left), operand_as(type_of(right), right));
 }
 
+bool has_implied_zeros(const value& x) {
+  return x.issparse() || x.is_perm_matrix() || (x.is_diag_matrix() && std::min(x.rows(), x.columns()) > 1);
+}
+
+/// The product of a host matrix that has_implied_zeros() and a full one. As on the host, those zeros are no factors, so
+/// they spread no Inf or NaN.
+nd::array product_by_entries(const value& special, const value& full, bool is_on_left, dtype type) {
+  octave_value_list entries;
+  if (special.is_diag_matrix()) {
+    const value places = octave::range<double>(1, static_cast<double>(std::min(special.rows(), special.columns())));
+    entries = ovl(places, places, special.diag());
+  } else {
+    entries = call_octave("find", ovl(special), 3);
+  }
+  const auto places = [&](bool of_rows) { return upload(dtype::int64, entries(of_rows ? 0 : 1)).reshape({-1}) - 1; };
+  // The elements have their columns first.
+  const int axis = is_on_left ? 1 : 0;
+  const nd::shape sizes =
+      is_on_left ? nd::shape{full.columns(), special.rows()} : nd::shape{special.columns(), full.rows()};
+  nd::array sums = nd::full(sizes, nd::scalar(0).to(type), context_device());
+  if (entries(2).isempty() || sums.size() == 0) return sums;
+  const auto as_factor = [&](const value& x) { return elements_as(x.iscomplex() ? type : nd::part_type(type), x); };
+  const nd::array factors = as_factor(entries(2)).reshape(is_on_left ? nd::shape{-1} : nd::shape{-1, 1});
+  nd::scatter_reduce(nd::fold::sum, sums, {places(is_on_left)},
+                     nd::gather(as_factor(full), {places(!is_on_left)}, axis) * factors, axis);
+  return sums;
+}
+
 value product(const value& left, const value& right) {
   if (left.ndims() > 2 || right.ndims() > 2 || left.columns() != right.rows())
     octave::err_nonconformant("operator *", left.dims(), right.dims());
   const dtype type = common_class(left, right);
   if (left.isinteger() && right.isinteger()) return wrap(nd::saturating_matmul(elements_of(right), elements_of(left)));
   const dtype working = is_integer(type) ? dtype::float64 : type;
+  if (has_implied_zeros(left)) return wrap(convert(product_by_entries(left, right, true, working), type));
+  if (has_implied_zeros(right)) return wrap(convert(product_by_entries(right, left, false, working), type));
   return wrap(convert(nd::matmul(elements_as(working, right), elements_as(working, left)), type));
 }
 

@@ -31,13 +31,15 @@ octave_value_list convolution(const call& given) {
 
   const dtype type = float_type_of({given[0], given[1], given[count - 1]});
   const auto operand = [&](int k) { return in_precision_of(type, given[k]); };
+  const auto convolve = [&](const array& x, const array& taps) {
+    return nd::convolve(x, taps, *part, nd::zero_taps::skip);
+  };
   if (count == 3) {
-    const array down = nd::convolve(operand(2), operand(0).reshape({1, -1}), *part);
-    return down.size() == 0 ? quietly_through_host(given)
-                            : wrap(nd::convolve(down, operand(1).reshape({-1, 1}), *part));
+    const array down = convolve(operand(2), operand(0).reshape({1, -1}));
+    return down.size() == 0 ? quietly_through_host(given) : wrap(convolve(down, operand(1).reshape({-1, 1})));
   }
   const int rank = std::max(given[0].ndims(), given[1].ndims());
-  return wrap(nd::convolve(operand(0).reshape(to_shape(given[0].dims().redim(rank))), operand(1), *part));
+  return wrap(convolve(operand(0).reshape(to_shape(given[0].dims().redim(rank))), operand(1)));
 }
 
 octave_value_list filter(const call& given) {

@@ -136,7 +136,10 @@ void bind_sets(nb::module_& core) {
 }
 
 void bind_signals(nb::module_& core) {
-  bind_plain(core, "convolve", nd::convolve);
+  bind_plain(
+      core, "convolve", +[](nd::operand x, nd::operand taps, nd::convolution_part part) {
+        return nd::convolve(std::move(x), std::move(taps), part);
+      });
   bind_plain(core, "correlate", nd::correlate);
   core.def(
       "filter",

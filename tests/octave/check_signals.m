@@ -18,6 +18,12 @@ function check_signals ()
   expect_as_host (@(y) ifft2 (fft2 (y)), 1, x);
 
   check (@(y, k) deal (conv2 (y, k), conv2 (y, k, "same"), conv2 (k, y, "valid"), filter2 (k, y)), 4, x, taps);
+  holed = [1, Inf, 3; 4, 5, NaN; 1, 2, 3];
+  expect_as_host (@(y) deal (conv2 (y, [0, 1; 0, 0]), conv2 ([0, 1; 0, 0], y), conv2 ([0, 1], [1, 0], y)), 3, holed);
+  for special = {eye(3), diag([2, 0, 3i]), eye(3)(:, [2, 3, 1]), sparse([1, 0, 0; 0, 0, 0; 2, 0, 3]), sparse(3, 3)}
+    expect_as_host (@(y) deal (special{1} * y, y * special{1}), 2, holed);
+  endfor
+  expect_as_host (@(y) deal (eye (4, 3) * y, y * eye (3, 2), y / eye (3), diag ([1, 2, 4]) \ y), 4, holed);
   check (@(y, k) convn (y, k, "same"), 1, cube, taps);
   expect_as_host (@(y) deal (conv2 ([1, 2], [3, 4, 5], y, "same"), conv (y(1, :), [1; 2; 3]), conv (y(:, 1), [1, 2], "same")), 3, x);
   check (@(y) filter ([1, 2, 3], [2, 0.5], y), 2, x);

@@ -16,8 +16,15 @@ enum class convolution_part : std::uint8_t {
   valid,            ///< the n - k + 1 that meet no padding, or none
 };
 
+/// What a tap of zero does to an infinity or a NaN.
+enum class zero_taps : std::uint8_t {
+  multiply,  ///< It gives NaN, as in NumPy.
+  skip,      ///< It gives nothing, as in Octave.
+};
+
 /// Over all axes, with zeros around x. Taps with fewer axes get leading ones of size 1. The two types promote.
-array convolve(operand x, operand taps, convolution_part part = convolution_part::full);
+array convolve(operand x, operand taps, convolution_part part = convolution_part::full,
+               zero_taps zeros = zero_taps::multiply);
 /// The convolution with the taps reversed and conjugated.
 array correlate(operand x, operand taps, convolution_part part = convolution_part::full);
 

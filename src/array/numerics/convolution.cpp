@@ -29,8 +29,8 @@ output_span span_for(convolution_part part, std::int64_t length, std::int64_t ta
 class convolver {
  public:
   /// The result is row-major, and starts at `firsts` in the full convolution.
-  convolver(const node& x, const node& taps, const node& result, shape firsts)
-      : x_(x), taps_(taps), result_(result), firsts_(std::move(firsts)) {
+  convolver(const node& x, const node& taps, const node& result, shape firsts, zero_taps zeros)
+      : x_(x), taps_(taps), result_(result), firsts_(std::move(firsts)), zeros_(zeros) {
     constexpr std::int64_t block = 8;
     const bool is_long = !x.shape.empty() && x.shape.back() >= taps.shape.back() + 2 * block;
     if (is_long && x.places.strides.back() == 1 && !x.device().is_gpu()) block_ = block;
@@ -91,10 +91,14 @@ class convolver {
   void add_terms(const std::vector<element>& sums, std::size_t level, symbol in_x, symbol in_taps) const {
     if (level == axes_.size()) {
       const element tap = load(taps_.memory->get(), taps_.type, in_taps);
-      for (std::size_t k = 0; k < sums.size(); ++k) {
-        const element value = load(x_.memory->get(), x_.type, in_x + static_cast<double>(k));
-        set_element(sums[k], compute(operation::add, sums[k], compute(operation::multiply, value, tap)));
-      }
+      const auto add = [&] {
+        for (std::size_t k = 0; k < sums.size(); ++k) {
+          const element value = load(x_.memory->get(), x_.type, in_x + static_cast<double>(k));
+          set_element(sums[k], compute(operation::add, sums[k], compute(operation::multiply, value, tap)));
+        }
+      };
+      if (zeros_ == zero_taps::multiply) return add();
+      when(as(dtype::boolean, tap).real, add);
       return;
     }
     const int axis = axes_[level];
@@ -111,6 +115,7 @@ class convolver {
   const node& taps_;
   const node& result_;
   shape firsts_;
+  zero_taps zeros_;
   std::int64_t block_ = 1;
   std::vector<int> axes_;          ///< that have a loop
   std::vector<symbol> positions_;  ///< in the full convolution, along each of those axes
@@ -124,18 +129,20 @@ array reversed_throughout(const array& x) {
 }
 
 /// A reduction spreads each long sum over many work-items.
-array convolve_by_windows(const array& x, const array& taps, const shape& sizes) {
+array convolve_by_windows(const array& x, const array& taps, const shape& sizes, zero_taps zeros) {
   layout windows = x.layout();
   windows.shape = sizes;
   windows.shape.insert(windows.shape.end(), taps.shape().begin(), taps.shape().end());
   windows.strides.insert(windows.strides.end(), x.layout().strides.begin(), x.layout().strides.end());
-  return reduce(fold::sum, x.with_layout(windows) * reversed_throughout(taps),
+  const array factors = reversed_throughout(taps);
+  const array terms = x.with_layout(windows) * factors;
+  return reduce(fold::sum, zeros == zero_taps::skip ? where(factors == 0, 0, terms) : terms,
                 other_axes(windows.shape, all_axes(sizes)));
 }
 
 }  // namespace
 
-array convolve(operand x, operand taps, convolution_part part) {
+array convolve(operand x, operand taps, convolution_part part, zero_taps zeros) {
   const auto lock = lock_graph();
   if (taps.shape().size() > x.shape().size()) {
     refuse("convolve", "the taps have the shape {}, and the array {}; give the array at least as many axes",
@@ -150,7 +157,8 @@ array convolve(operand x, operand taps, convolution_part part) {
   const array values = as_factor(std::move(x));
   const array weights = with_rank(as_factor(std::move(taps)), values.rank());
   check_same_device("convolve", values, weights);
-  if (is_column_major(values.layout())) return convolve(values.transpose(), weights.transpose(), part).transpose();
+  if (is_column_major(values.layout()))
+    return convolve(values.transpose(), weights.transpose(), part, zeros).transpose();
   shape firsts;
   shape sizes;
   for (const int axis : all_axes(values.shape())) {
@@ -163,11 +171,11 @@ array convolve(operand x, operand taps, convolution_part part) {
     return full(sizes, scalar(0).to(type), values.device());
   constexpr std::int64_t many = 1 << 12;
   if (part == convolution_part::valid && results < many && weights.size() >= many)
-    return convolve_by_windows(values, weights, sizes);
+    return convolve_by_windows(values, weights, sizes, zeros);
   const node_ptr source = stored(operand(values).take());
   const node_ptr factors = stored(operand(weights).take());
   const node_ptr result = fresh_node(type, row_major(sizes), values.device());
-  convolver(*source, *factors, *result, std::move(firsts)).run();
+  convolver(*source, *factors, *result, std::move(firsts), zeros).run();
   return to_array(result);
 }
 
