@@ -125,6 +125,14 @@ def test_products_on_a_device(backend):
     assert_same(tuple(map(np.asarray, got)), products(a, b))
 
 
+def test_long_sorts_and_histograms_go_to_the_library(backend):
+    def ranked(a, b):
+        tally, edges = np.histogram(a, 7, weights=b)
+        return np.sort(a), np.argsort(b.reshape(2, -1), 1, kind="stable"), tally, edges, np.bincount(b.astype(np.int64))
+
+    agrees(ranked, *[(random(size), np.round(random(size)[::-1])) for size in (40_000, 10)])
+
+
 def test_a_temporary_that_is_used_once_is_fused():
     @ferry.jit(device="opencl")
     def energy(x, y):

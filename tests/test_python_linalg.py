@@ -122,9 +122,19 @@ def test_a_write_through_ravel_reaches_a_result(backend, work):
 def test_general_eigenvalues(dtype):
     for a in (drawn((2, 5, 5), dtype), np.triu(drawn((5, 5), dtype))):
         values, vectors = map(np.asarray, ferry.linalg.eig(ferry.asarray(a)))
-        assert values.dtype == np.linalg.eigvals(a).dtype == ferry.linalg.eigvals(ferry.asarray(a)).dtype
+        wanted = np.linalg.eigvals(a)  # From NumPy 2.5 on, these are always complex.
+        kind = wanted.dtype if wanted.imag.any() else a.dtype
+        assert values.dtype == kind == ferry.linalg.eigvals(ferry.asarray(a)).dtype
         expect_close(vectors * values[..., None, :], a @ vectors)
         assert_allclose(np.linalg.norm(vectors, axis=-2), 1, 1e-5)
+
+
+def test_products_with_a_long_vector_or_a_stack(backend):
+    a, b = drawn((1500, 1500), np.float32), drawn((3, 50, 1, 90), np.float32)
+    x = ferry.asarray(a)
+    for product in (lambda m: m @ m[0], lambda m: m[:, 1] @ m, lambda m: m.T[:, 2:] @ m[3, :1:-1]):
+        expect_close(product(x), product(a))
+    expect_close(ferry.asarray(b) @ x[:90, :70], b @ a[:90, :70])
 
 
 def test_views_are_read_and_left_alone(backend):

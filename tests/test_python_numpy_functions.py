@@ -247,6 +247,19 @@ def test_distributions_are_numpys(call):
         assert abs(ours.searchsorted(theirs, "right") - theirs.searchsorted(theirs, "right")).max() < 0.02 * size[0]
 
 
+@pytest.mark.filterwarnings("ignore:you are shuffling")
+@ferry.device_scope("host")
+def test_numpys_shuffle_loses_no_row():
+    rows = np.arange(40).reshape(20, 2)
+    x = ferry.asarray(rows)
+    with pytest.raises(ferry.ArgumentError, match=r"use ferry\.random\.shuffle"):
+        np.random.default_rng(1).shuffle(x)
+    with pytest.raises(ferry.ArgumentError, match=r"use ferry\.random\.shuffle"):
+        np.random.shuffle(x)
+    x[0] = x[1]
+    assert x.tolist() == [rows[1].tolist(), *rows[1:].tolist()]
+
+
 def test_samples_and_seeds():
     with ferry.device_scope("host"):
         ferry.random.seed(3)

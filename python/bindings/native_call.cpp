@@ -159,11 +159,21 @@ class native_run : public native_calls {
     if (part != nullptr) run_in_parts(loop, *part);
   }
 
+  /// In order, each of a serial loop's array statements is a launch of its own, and can fill the GPU.
+  bool is_better_in_order(const offer& loop) {
+    constexpr double work_of_a_launch = 250;  // what one thread does in that time
+    const auto count = static_cast<double>(loop.box.size());
+    return loop.needs == needs::proof && memory_.accelerator()->is_gpu() &&
+           loop.work / count > std::max(work_of_a_launch * count, least_work_to_launch) &&
+           function_.kernel_of(loop.site).has_local_arrays();
+  }
+
   /// Null if it has run. The host prefers a part, which may call BLAS and has no limit on its arrays.
   const native_code* run_as_kernel_or_find_part(offer& loop) {
     std::optional<runtime::promise_scope> promised;
     if (loop.needs == needs::proof) promised.emplace(runtime::promise::in_order, std::source_location());
     if (memory_.accelerator() != nullptr) {
+      if (is_better_in_order(loop)) throw argument_error("its few iterations are too long for one GPU thread each");
       memory_.keep_arguments_there();
     } else if (loop.site.described.part != nullptr &&
                (loop.needs < needs::test || !function_.kernel_of(loop.site).has_shared_updates(loop.root, loop.box))) {

@@ -13,8 +13,10 @@
 namespace ferry::python {
 namespace {
 
-/// No smaller block has pages of its own, so none can stay on a device.
+/// A smaller array is likely to be used by serial code too, which must then wait for it.
 constexpr std::size_t least_staying_bytes = 64 << 10;
+/// A device that was named gets every array statement, so it pays to keep all but the tiniest arrays there.
+constexpr std::size_t least_staying_bytes_if_named = 256;
 /// A function whose arrays are all smaller may well never need the drivers.
 constexpr std::size_t least_bytes_to_look_for_a_gpu = 1 << 20;
 /// NumPy wraps a bytearray several times faster than a bare address.
@@ -93,8 +95,8 @@ void* native_memory::allocate(dtype type, std::int64_t count, std::span<void* co
 }
 
 void native_memory::make_room(allocation& wanted) {
-  const bool may_stay =
-      wanted.capacity >= (likely_ || is_device_named_ ? least_staying_bytes : least_bytes_to_look_for_a_gpu);
+  const std::size_t least_by_auto = likely_ ? least_staying_bytes : least_bytes_to_look_for_a_gpu;
+  const bool may_stay = wanted.capacity >= (is_device_named_ ? least_staying_bytes_if_named : least_by_auto);
   if (may_stay && accelerator() != nullptr && !accelerator()->state().is_zero_copy()) {
     wanted.storage = detail::create_storage(*accelerator(), wanted.count, size_of(wanted.type), nullptr);
     wanted.owner = {wanted.storage,
@@ -177,7 +179,7 @@ nb::tuple native_memory::hand_over(dtype type, void* address, bool as_ferry_arra
       return own->storage != nullptr ? nd::array(nd::operand(own->storage, type, own->count))
                                      : nd::array::from_host(address, type, nd::row_major({own->count}), *likely_);
     }));
-  } else if (own->capacity <= most_bytes_to_copy) {
+  } else if (own->capacity <= most_bytes_to_copy && own->storage == nullptr) {
     owner = nb::bytearray(address, own->capacity);
   } else {
     if (own->storage != nullptr) {

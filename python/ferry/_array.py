@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -285,6 +286,8 @@ class Array(NumPyMethods, Protocols):
         if view is None:
             _subscripts.write(self._elements, self._index_parts(key), self._assigned(value))
         else:
+            if type(key) is int and view.ndim > 0 and type(value) is Array:
+                _subscripts.refuse_foreign_shuffle(sys._getframe(1))
             view.assign(_subscripts.trimmed(self._assigned(value), view.ndim))
 
     def _assigned(self, value: ArrayLike) -> "_core.Operand":

@@ -1,13 +1,16 @@
 """NumPy's rules for an `x[...]` that holds arrays, as the core's gathers and scatters. The bindings do the rest."""
 
+import opcode
 import operator
+from types import FrameType
 from typing import Any
 
 from ferry import _core
 from ferry._dtypes import code_of
-from ferry.errors import OutOfRangeError
+from ferry.errors import ArgumentError, OutOfRangeError
 
 BOOL, INT64 = code_of(bool), code_of("int64")
+STORE_SUBSCR = opcode.opmap["STORE_SUBSCR"]
 
 
 def _axes_used(part: Any) -> int:
@@ -43,6 +46,9 @@ def resolve(x: _core.Array, parts: list[Any]) -> tuple[_core.Array, list[_core.A
         basic += spanned
         axis += len(spanned)
     view = _view(x, basic)
+    (first, only), *others_chosen = chosen.items()
+    if not others_chosen and only.ndim > 0:  # the core is quicker with a mask than with its indices
+        return view, [only], first
     indices: dict[int, _core.Array] = {}
     for axis, part in chosen.items():
         if part.type == BOOL and part.shape != view.shape[axis : axis + part.ndim]:
@@ -80,6 +86,16 @@ def write(x: _core.Array, parts: list[Any], value: "_core.Operand") -> None:
         _core.scatter(view, indices, _as_array(trimmed(value, 0), x), axis)
     else:
         view.assign(trimmed(value, view.ndim))
+
+
+def refuse_foreign_shuffle(caller: FrameType) -> None:
+    """For a store to a row. NumPy's `shuffle` has no hook, and swaps rows as views, which would lose one of each pair.
+
+    It is compiled, so the nearest frame is in the middle of a call, and not of an assignment.
+    """
+    code = caller.f_code
+    if "shuffle" in code.co_names and code.co_code[caller.f_lasti] != STORE_SUBSCR:
+        raise ArgumentError("NumPy's shuffle would repeat rows of a Ferry array; use ferry.random.shuffle")
 
 
 def trimmed(value: "_core.Operand", rank: int) -> "_core.Operand":

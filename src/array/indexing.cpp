@@ -15,8 +15,7 @@ using namespace symbolic;
 /// From zero, as int64. This waits for the device.
 array checked_indices(operand given, int axis, std::int64_t size, const device& home) {
   if (!is_integer(given.type())) {
-    refuse<index_error>("index", "the indices are {}; give integers, or turn a mask into them with nonzero",
-                        to_string(given.type()));
+    refuse<index_error>("index", "the indices are {}; give integers, or one mask alone", to_string(given.type()));
   }
   node_ptr contents = given.take();
   check_home("index", contents, home);
@@ -29,10 +28,44 @@ array checked_indices(operand given, int axis, std::int64_t size, const device& 
   return where(wide < 0, wide + size, wide);
 }
 
+bool is_mask(const std::vector<operand>& indices) {
+  return indices.size() == 1 && indices.front().type() == dtype::boolean && !indices.front().shape().empty();
+}
+
+void scatter_distinct(array& to, const array& places, const array& values) {
+  const node_ptr target = operand(places).take();
+  node_ptr value = operand(values).take();
+  // A copy, since the values may come from the elements that are written.
+  if (value->kind != node_kind::constant) value = copy_of(value, row_major(value->shape));
+  const stored_elements written = to.in_memory(true);
+  const layout numbering = row_major(target->shape);
+  fusion kernel(to.device(), target->shape, {target.get(), value.get()}, {numbering});
+  kernel.begin_each(numbering);
+  const symbol place = kernel.read(*target).real;
+  store(static_cast<runtime::storage&>(*written.storage), place, kernel.read(*value));
+  kernel.launch_each();
+}
+
+/// One array for each of the mask's axes. They need no check.
+std::vector<operand> indices_in(operand mask, const shape& all, std::size_t first, const device& home) {
+  const shape sizes = mask.shape();
+  if (first + sizes.size() > all.size() || !std::equal(sizes.begin(), sizes.end(), all.begin() + first)) {
+    refuse<index_error>("index", "the mask {} does not fit the shape {} from axis {}; match them", to_string(sizes),
+                        to_string(all), first);
+  }
+  node_ptr flags = mask.take();
+  check_home("index", flags, home);
+  std::vector<operand> indices;
+  for (const array& each : nonzero(operand(std::move(flags)))) indices.emplace_back(each);
+  return indices;
+}
+
 }  // namespace
 
 array chosen_places(const layout& all, std::vector<operand> indices, int first_axis, const device& home) {
   const auto first = static_cast<std::size_t>(checked_axis("index", first_axis, all.shape));
+  const bool is_by_mask = is_mask(indices);
+  if (is_by_mask) indices = indices_in(std::move(indices.front()), all.shape, first, home);
   const std::size_t end = first + indices.size();
   if (end > all.shape.size()) {
     refuse<index_error>("index", "{} indices are too many for the shape {}; give one for each axis", end,
@@ -48,8 +81,9 @@ array chosen_places(const layout& all, std::vector<operand> indices, int first_a
   others.strides.insert(others.strides.begin() + first, sizes.size(), 0);
   array places = to_array(places_node(others, home));
   for (std::size_t axis = first; axis < end; ++axis) {
-    const array index =
-        checked_indices(std::move(indices[axis - first]), static_cast<int>(axis), all.shape[axis], home);
+    operand given = std::move(indices[axis - first]);
+    const array index = is_by_mask ? array(std::move(given))
+                                   : checked_indices(std::move(given), static_cast<int>(axis), all.shape[axis], home);
     shape padded = index.shape();
     padded.resize(padded.size() + all.shape.size() - end, 1);
     places = std::move(places) + index.reshape(std::move(padded)) * all.strides[axis];
@@ -83,10 +117,12 @@ array take_along(operand x, operand indices, int axis) {
 void scatter(array& to, std::vector<operand> indices, operand values, int first_axis) {
   const auto lock = lock_graph();
   check_writable(to.layout());
+  const bool are_distinct = is_mask(indices);
   const array places = chosen_places(to.layout(), std::move(indices), first_axis, to.device());
   array spread = full(places.shape(), scalar(0).to(to.type()), to.device());
   spread.assign(std::move(values));
   if (places.size() == 0) return;
+  if (are_distinct) return scatter_distinct(to, places, spread);
   // In order of place, the last of each run wins.
   const auto [targets, origins] = arg_sort(places.reshape({-1}));
   const node_ptr target = stored(operand(targets).take());

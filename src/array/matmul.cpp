@@ -28,6 +28,18 @@ bool suits_blas(const array& a, std::int64_t rows, std::int64_t columns, std::in
          std::max({rows, columns, depth}) <= largest_int && has_blas(a.device().state());
 }
 
+/// cuBLAS reads a large matrix faster than a fused sum does. One that is still pending is better fused.
+bool suits_blas_with_vector(const array& a, const array& b) {
+  constexpr std::int64_t least_elements = 1 << 21;
+  const node_ptr matrix = operand(a.size() > b.size() ? a : b).take();
+  const runtime::device_state& device = a.device().state();
+  return a.type() >= dtype::float32 && matrix->kind == node_kind::stored && matrix->shape.size() == 2 &&
+         matrix->size() >= least_elements && std::ranges::min(matrix->shape) >= 256 &&
+         std::ranges::max(matrix->shape) <= largest_int && std::ranges::count(matrix->places.strides, 1) == 1 &&
+         std::ranges::min(matrix->places.strides) > 0 && device.info().speaks == runtime::language::cuda &&
+         has_blas(device);
+}
+
 /// A stack of matrices, in a form that BLAS reads.
 class matrix_stack {
  public:
@@ -88,6 +100,11 @@ array matmul(operand a, operand b) {
     refuse("matmul", "the shapes {} and {} do not multiply; the first needs a column for each row of the second",
            to_string(first), to_string(second));
   }
+  // A stack times one matrix is one product with more rows.
+  if (first.size() > 2 && second.size() == 2 && count_of(first) > 0) {
+    const array rows = array(std::move(a)).reshape({-1, first.back()});
+    return matmul(rows, std::move(b)).reshape(joined({first.begin(), first.end() - 1}, {second.back()}));
+  }
   const dtype type = promote(a.type(), b.type());
   const std::int64_t depth = first.back();
   const array left = cast(std::move(a), type).reshape(first.size() == 1 ? shape{1, depth} : first);
@@ -97,7 +114,7 @@ array matmul(operand a, operand b) {
   const std::int64_t columns = right.shape().back();
   const shape stack = checked_broadcast("matmul", leading(left.shape()), leading(right.shape()));
   const array product =
-      suits_blas(left, rows, columns, depth)
+      suits_blas(left, rows, columns, depth) || (stack.empty() && suits_blas_with_vector(left, right))
           ? with_blas(left, right, stack,
                       {type, static_cast<int>(rows), static_cast<int>(columns), static_cast<int>(depth)})
           : reduce(fold::sum,

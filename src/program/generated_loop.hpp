@@ -45,6 +45,9 @@ class generated_loop {
   /// Whether iterations may update one element, so that only `run` gets it right. It throws as a call's dependence
   /// test does, and runs nothing.
   bool has_shared_updates(std::span<std::uint64_t> root, const detail::index_box& box);
+  /// Whether an iteration makes arrays whose sizes are not literals. A GPU cannot spread the inner loops of such a
+  /// body.
+  bool has_local_arrays() const { return !checks_.rooms.empty(); }
 
  private:
   struct variant {

@@ -9,6 +9,7 @@
 namespace ferry::nd {
 
 /// The indices broadcast together, and stand for consecutive axes from `first_axis`. Their shape replaces those axes.
+/// One array of bools alone is a mask, which stands for its nonzero().
 array gather(operand x, std::vector<operand> indices, int first_axis = 0);
 /// Writes where gather() reads. Of equal indices, the last wins.
 void scatter(array& to, std::vector<operand> indices, operand values, int first_axis = 0);
@@ -19,7 +20,7 @@ array take_along(operand x, operand indices, int axis);
 
 /// The places, in row-major order, of the elements that are not zero.
 array flat_nonzero(operand x);
-/// The same, as one array of indices for each axis. With gather() and scatter() it applies a mask.
+/// The same, as one array of indices for each axis.
 std::vector<array> nonzero(operand x);
 
 array concatenate(std::vector<operand> parts, int axis = 0);

@@ -9,6 +9,7 @@ from ferry._lowering.registry import WRITERS, defines
 from ferry._lowering.values import Builtin
 
 as_plain: Any = Builtin("ferry.as_plain")
+by_library: Any = Builtin("ferry.by_library")
 for_each_element: Any = Builtin("ferry.for_each_element")
 indices_along: Any = Builtin("ferry.indices_along")
 kind_by_rule: Any = Builtin("ferry.kind_by_rule")
@@ -316,8 +317,9 @@ def _bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
     counts = np.zeros(
         max(int(x.max()) + 1 if len(x) > 0 else 0, minlength), np.int64 if weights is None else np.float64
     )
-    for k in range(len(x)):
-        counts[x[k]] += 1 if weights is None else weights[k]
+    if not by_library("bincount", counts, x, weights, len(counts)):
+        for k in range(len(x)):
+            counts[x[k]] += 1 if weights is None else weights[k]
     return counts
 
 
@@ -335,6 +337,8 @@ def _histogram(a: Any, bins: Any = 10, range: Any = None, *, weights: Any = None
     last = len(edges) - 2
     counts = np.zeros(last + 1, np.int64 if weights is None else weights.dtype)
     shares = None if weights is None else np.ravel(weights)
+    if by_library("histogram", counts, values, edges, shares):
+        return counts, edges
     scale = (last + 1) / (edges[-1] - edges[0])
     for k, x in enumerate(values):
         if edges[0] <= x <= edges[-1]:
@@ -427,14 +431,20 @@ def _sort_in_place(a: Any, axis: int = -1) -> None:
 
 @defines("numpy.sort")
 def _sort(a: Any, axis: int | None = -1) -> Any:
-    made = a.flatten() if axis is None else a.copy()
-    made.sort(-1 if axis is None else axis)
+    given, along = (a.ravel(), -1) if axis is None else (a, axis)
+    made = np.empty(given.shape, given.dtype)
+    if not by_library("sort", made, given, along):
+        made[...] = given
+        made.sort(along)
     return made
 
 
 @defines("numpy.argsort", ".argsort")
 def _argsort(a: Any, axis: int = -1, kind: str | None = None) -> Any:
-    order = indices_along(a.shape, axis)
+    order = np.empty(a.shape, np.int64)
+    if by_library("argsort", order, a, axis):
+        return order
+    order[...] = indices_along(a.shape, axis)
     lines, keys = np.moveaxis(order, axis, -1), np.moveaxis(a, axis, -1)
     for k in np.ndindex(keys.shape[:-1]):
         _heap_sort(lines[k], keys[k])

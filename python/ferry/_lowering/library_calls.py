@@ -1,4 +1,4 @@
-"""`linalg` and `fft`. Compiled code makes room for the results, and a library fills them."""
+"""`linalg`, `fft`, and long sorts and histograms. Compiled code makes room for the results, and a library fills them."""
 
 import ast
 import functools
@@ -13,10 +13,10 @@ from ferry._dtypes import DTYPES
 from ferry._lowering import nodes
 from ferry._lowering.arrays import INT64, as_array, common_shape
 from ferry._lowering.code import Code
-from ferry._lowering.registry import LOWERINGS, axes_of, axis_of, flag_of, shape_of
+from ferry._lowering.registry import LOWERINGS, WRITERS, axes_of, axis_of, flag_of, lowers, shape_of
 from ferry._lowering.results import Given, Rebuild, give, in_memory
 from ferry._lowering.values import Array, Kind, Known, Refusal, Scalar, Sequence, Value, View, is_none, node_of
-from ferry._lowering.wholes import ONE, ZERO, Whole
+from ferry._lowering.wholes import ONE, ZERO, Whole, product
 
 Shape: TypeAlias = tuple[Whole, ...]
 # The shape and the dtype of each result.
@@ -40,11 +40,12 @@ def _answer(name: str, count: int, operands: Rebuild, results: Rebuild, items: l
     with np.errstate(all="ignore"):
         found = call(*arguments, **options)
     for (code, address, _), value, room in zip(buffers, found if count > 1 else [found], results(given), strict=True):
-        if np.iscomplexobj(value) and DTYPES[code].kind != "c":
+        is_narrowed = np.iscomplexobj(value) and DTYPES[code].kind != "c"  # From NumPy 2.5 on, `eig` is always complex.
+        if is_narrowed and value.imag.any():
             raise ValueError(f"{name}: these eigenvalues are complex; give it a complex matrix, such as a + 0j")
         if np.result_type(value).kind == "f" and DTYPES[code].kind not in "fc":
             raise ValueError(f"{name}: the result is no integer; give it a matrix of floats, such as a * 1.0")
-        room[...] = value
+        room[...] = value.real if is_narrowed else value
         if memory is not None:
             memory.store(address, room._elements)
     return True
@@ -67,6 +68,51 @@ def _called(code: Code, name: str, given: list[Value], keywords: dict[str, Value
         each if shape else Scalar(code.keep(each.element([ZERO])))
         for each, (shape, _) in zip(made, results, strict=True)
     ]
+
+
+# Below so many elements, a call into the interpreter costs more than the library saves.
+_LEAST_FOR_A_LIBRARY = 1 << 15
+# What a library may do in place of compiled code. Each is given NumPy or Ferry first.
+_SHORTCUTS: dict[str, Callable[..., Any]] = {
+    "sort": lambda library, a, axis: library.sort(a, axis),
+    "argsort": lambda library, a, axis: library.argsort(a, axis, kind="stable"),
+    "bincount": lambda library, x, weights, length: library.bincount(x, weights, length),
+    "histogram": lambda library, a, edges, weights: library.histogram(a, edges, weights=weights)[0],
+}
+
+
+def _take_shortcut(name: str, operands: Rebuild, result: Rebuild, items: list[Any]) -> bool:
+    """The items are the result's buffer, the operands, and the result."""
+    (code, address, memory), *rest = items
+    if memory is None and "sort" not in name:  # compiled code counts faster than NumPy
+        return False
+    given = Given(iter(rest), [])
+    found = _SHORTCUTS[name](np if memory is None else importlib.import_module("ferry"), *operands(given))
+    if memory is None:
+        result(given)[...] = found
+    else:
+        memory.store(address, found.astype(DTYPES[code])._elements)
+    return True
+
+
+WRITERS.add("ferry.by_library")
+
+
+@lowers("ferry.by_library")
+def _offer_shortcut(code: Code, name: Value, made: Value, *given: Value) -> Value:
+    """Whether a library has filled `made`, which is a new array. It is asked only if the first operand is long."""
+    assert isinstance(name, Known) and isinstance(made, View)
+    size = product(as_array(code, given[0]).shape)
+    if not code.has_cheap_memory or (size.constant is not None and size.constant < _LEAST_FOR_A_LIBRARY):
+        return Scalar(nodes.literal(False), is_bool=True)
+    has_run = code.fresh("has_run")
+    code.emit(nodes.assign(has_run, nodes.literal(False)))
+    with code.when(nodes.compare(size.node(), ast.GtE, nodes.literal(_LEAST_FOR_A_LIBRARY))):
+        operands = in_memory(code, Sequence(list(given)))
+        code.emit(nodes.primitive("give", nodes.name(made.buffer.variable)))
+        code.library_calls.append(functools.partial(_take_shortcut, name.value, give(code, operands), give(code, made)))
+        code.emit(nodes.assign(has_run, nodes.primitive("call_library", len(code.library_calls) - 1)))
+    return Scalar(nodes.name(has_run), is_bool=True)
 
 
 def _as_numpy_gives(code: Code, name: str, found: list[Value]) -> Value:

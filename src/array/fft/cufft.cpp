@@ -29,16 +29,15 @@ class on_cufft : public fft_plan {
   }
 
   void prepare() {
-    constexpr int single_complex = 0x29;
-    constexpr int double_complex = 0x69;
+    // These are CUFFT_R2C, CUFFT_D2Z, CUFFT_C2C and CUFFT_Z2Z.
+    const int kind = problem_.is_of_reals ? (is_single() ? 0x2a : 0x6a) : (is_single() ? 0x29 : 0x69);
     std::vector<long long> lengths(problem_.lengths.begin(), problem_.lengths.end());
     const long long* no_gaps = nullptr;
     const long long distance = count_of(problem_.lengths);
     device_.driver().with_context([&] {
       cufft().call("cufftSetAutoAllocation", plan_, 0);
       cufft().call("cufftMakePlanMany64", plan_, static_cast<int>(lengths.size()), lengths.data(), no_gaps, 1LL,
-                   distance, no_gaps, 1LL, distance, is_single() ? single_complex : double_complex,
-                   static_cast<long long>(problem_.count), &work_bytes_);
+                   distance, no_gaps, 1LL, distance, kind, static_cast<long long>(problem_.count), &work_bytes_);
       cufft().call("cufftSetStream", plan_, device_.driver().native_queue());
     });
   }
@@ -47,6 +46,7 @@ class on_cufft : public fft_plan {
     void* work = call.scratch(work_bytes_);
     device_.driver().with_context([&] {
       cufft().call("cufftSetWorkArea", plan_, work);
+      if (problem_.is_of_reals) return cufft().call(is_single() ? "cufftExecR2C" : "cufftExecD2Z", plan_, from, to);
       cufft().call(is_single() ? "cufftExecC2C" : "cufftExecZ2Z", plan_, from, to,
                    problem_.way == direction::forward ? -1 : 1);
     });

@@ -63,24 +63,46 @@ class plan_cache {
   std::list<entry> kept_;
 };
 
-array transform_last_axes(array x, std::size_t rank, direction way) {
+bool is_ready_for_library(const node& x) {
+  return x.kind == node_kind::stored && x.places.offset == 0 && is_row_major(x.places);
+}
+
+/// Without `given`, it works in place.
+array run_plan(const fft_problem& problem, const node_ptr& given, const node_ptr& result) {
   static auto& plans = *new plan_cache;
+  const runtime::library_scope scope;
+  library_call call(result->device().state());
+  plan_cache::entry used = plans.take(call.device(), problem);
+  const runtime::memory_handle to = given != nullptr ? call.overwrite(result) : call.update(result);
+  used.plan->run(call, given != nullptr ? call.read(given) : to, to);
+  plans.keep(std::move(used));
+  return to_array(result);
+}
+
+array transform_last_axes(array x, std::size_t rank, direction way) {
   const auto lock = lock_graph();
   const dtype type = promote(inexact_type(x.type()), dtype::complex64);
   const layout dense = row_major(x.shape());
   const node_ptr given = converted(operand(std::move(x)).take(), type);
-  const bool is_ready = given->kind == node_kind::stored && given->places.offset == 0 && is_row_major(given->places);
-  const node_ptr result = is_ready ? fresh_node(type, dense, given->device()) : copy_of(given, dense);
   const shape lengths(dense.shape.end() - static_cast<std::ptrdiff_t>(rank), dense.shape.end());
-  {
-    const runtime::library_scope scope;
-    library_call call(result->device().state());
-    plan_cache::entry used = plans.take(call.device(), {type, lengths, result->size() / count_of(lengths), way});
-    const runtime::memory_handle to = is_ready ? call.overwrite(result) : call.update(result);
-    used.plan->run(call, is_ready ? call.read(given) : to, to);
-    plans.keep(std::move(used));
-  }
-  return to_array(result);
+  const fft_problem problem{type, lengths, given->size() / count_of(lengths), way};
+  return is_ready_for_library(*given) ? run_plan(problem, given, fresh_node(type, dense, given->device()))
+                                      : run_plan(problem, nullptr, copy_of(given, dense));
+}
+
+/// The first half of the frequencies, by cuFFT's own transform of reals.
+array transform_reals(const array& x, int axis) {
+  const auto lock = lock_graph();
+  std::vector<int> swapped = all_axes(x.shape());
+  std::swap(swapped[axis], swapped.back());
+  node_ptr given = converted(operand(x.permute(swapped)).take(), inexact_type(x.type()));
+  if (!is_ready_for_library(*given)) given = copy_of(given, row_major(given->shape));
+  shape half = given->shape;
+  const std::int64_t length = std::exchange(half.back(), half.back() / 2 + 1);
+  const dtype type = promote(given->type, dtype::complex64);
+  return run_plan({type, {length}, given->size() / length, direction::forward, true}, given,
+                  fresh_node(type, row_major(half), given->device()))
+      .permute(swapped);
 }
 
 array transform_axes(array x, std::vector<int> axes, direction way) {
@@ -146,7 +168,10 @@ array real_fft(operand x, const std::vector<int>& axes, const shape& lengths) {
   const array given = cut_or_padded(array(std::move(x)), along, wanted);
   const int last = along.back();
   along.pop_back();
-  const array half = transform_axes(given, {last}, direction::forward).slice(last, 0, wanted.back() / 2 + 1);
+  const bool is_on_cuda = given.device().state().info().speaks == runtime::language::cuda;
+  const array half = is_on_cuda && wanted.back() > 1 && given.size() > 0
+                         ? transform_reals(given, last)
+                         : transform_axes(given, {last}, direction::forward).slice(last, 0, wanted.back() / 2 + 1);
   return transform_axes(half, along, direction::forward);
 }
 

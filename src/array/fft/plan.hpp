@@ -16,6 +16,8 @@ struct fft_problem {
   shape lengths;
   std::int64_t count;  ///< of transforms
   direction way;
+  /// The input is real, and the output has half of the last axis and one more. Only cuFFT is given these, out of place.
+  bool is_of_reals = false;
 
   std::size_t bytes() const { return size_of(type) * count * count_of(lengths); }
   friend bool operator==(const fft_problem&, const fft_problem&) = default;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <mutex>
 #include <string>
@@ -139,12 +140,9 @@ class on_cusolver : public solver {
 
   /// On the device, as the batched routines take a stack.
   void* addresses_of(const dense_stack& a) {
-    std::vector<void*> addresses(a.count);
-    for (std::int64_t k = 0; k < a.count; ++k) addresses[k] = a.at(k);
-    const std::size_t bytes = addresses.size() * sizeof(void*);
-    void* table = call_.scratch(bytes);
-    call_.device().upload(table, 0, static_cast<const void*>(addresses.data()), bytes, {"the addresses of matrices"});
-    return table;
+    const array numbers = iota({a.count}, ferry::device(call_.device()));
+    const array table = numbers * static_cast<std::int64_t>(a.bytes_of_one()) + std::bit_cast<std::int64_t>(a.data);
+    return call_.read(stored(operand(table).take()));
   }
 
   library_call& call_;
