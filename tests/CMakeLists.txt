@@ -182,6 +182,16 @@ add_suite_run(opencl_as_gpu_streaming O2 ONLY Streaming.Algorithms:Streaming.Sel
               LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 set_tests_properties(opencl_as_gpu opencl_as_gpu_streaming PROPERTIES FAIL_REGULAR_EXPRESSION "cannot be preloaded")
 
+# These layers stand on skeletons that the suite runs in every shape, so they need fewer runs than it does.
+add_executable(forms_suite
+  algorithms/forms_test.cpp algorithms/fused_test.cpp algorithms/sets_test.cpp runtime/vector_members_test.cpp support/main.cpp)
+target_link_libraries(forms_suite PRIVATE test_support)
+target_compile_options(forms_suite PRIVATE -O0)
+ferry_target(forms_suite)
+foreach(device host opencl cuda)
+  add_run(forms_${device} COMMAND $<TARGET_FILE:forms_suite> ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
+endforeach()
+
 add_executable(fault_suite faults/driver_faults_test.cpp faults/small_device_test.cpp support/main.cpp)
 target_link_libraries(fault_suite PRIVATE test_support)
 target_compile_options(fault_suite PRIVATE -O0)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ferry/algorithm.hpp>
+#include <ferry/array.hpp>
 #include <ferry/box.hpp>
 #include <ferry/device.hpp>
 #include <ferry/error.hpp>

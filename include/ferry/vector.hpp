@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <limits>
 #include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include <ferry/detail/bytes.hpp>
 #include <ferry/detail/storage.hpp>
 #include <ferry/detail/vector_iterator.hpp>
 #include <ferry/device.hpp>
@@ -31,7 +33,8 @@ struct argument_maker;
 /// one into a std::vector does, and shows what later loops write. get() and set() move one element.
 template <class T>
 class vector {
-  static_assert(std::is_trivially_copyable_v<T>, "ferry::vector moves its elements as bytes: use a plain struct");
+  static_assert(std::is_trivially_copyable_v<T> || detail::copies_as_bytes<T>,
+                "ferry::vector moves its elements as bytes: use a plain struct");
   static_assert(alignof(T) <= 256, "ferry::vector aligns its elements to at most 256 bytes");
 
  public:
@@ -40,8 +43,12 @@ class vector {
   using difference_type = std::ptrdiff_t;
   using reference = T&;
   using const_reference = const T&;
+  using pointer = T*;
+  using const_pointer = const T*;
   using iterator = detail::vector_iterator<T>;
   using const_iterator = detail::vector_iterator<const T>;
+  using reverse_iterator = std::reverse_iterator<iterator>;
+  using const_reverse_iterator = std::reverse_iterator<const_iterator>;
 
   vector() noexcept = default;
   explicit vector(size_type count, const ferry::device& home = {}) : vector(count, T(), home) {}
@@ -66,7 +73,7 @@ class vector {
   vector(const vector& other) : vector(other.storage_ == nullptr ? vector() : vector(other, other.device())) {}
   vector(const vector& other, const ferry::device& home)
       : vector(detail::create_storage(home, other.size_, sizeof(T), nullptr), other.size_) {
-    if (size_ > 0) detail::copy_storage(*other.storage_, *storage_, size_ * sizeof(T));
+    copy_from(other, 0, 0, size_);
   }
   vector(vector&& other) noexcept { swap(other); }
 
@@ -87,7 +94,7 @@ class vector {
   vector& operator=(const vector& other) {
     if (this == &other) return *this;
     if (size_ != other.size_) return *this = vector(other, storage_ == nullptr ? other.device() : device());
-    if (size_ > 0) detail::copy_storage(*other.storage_, *storage_, size_ * sizeof(T));
+    copy_from(other, 0, 0, size_);
     return *this;
   }
   vector& operator=(vector&& other) noexcept {
@@ -98,6 +105,8 @@ class vector {
 
   size_type size() const noexcept { return size_; }
   bool empty() const noexcept { return size_ == 0; }
+  size_type capacity() const noexcept { return storage_ == nullptr ? 0 : detail::capacity_of(*storage_) / sizeof(T); }
+  size_type max_size() const noexcept { return std::numeric_limits<difference_type>::max() / sizeof(T); }
   ferry::device device() const { return storage_ == nullptr ? ferry::device() : detail::home_of(*storage_); }
 
   T* data() {
@@ -123,13 +132,19 @@ class vector {
   const_iterator end() const noexcept { return begin() + static_cast<difference_type>(size_); }
   const_iterator cbegin() const noexcept { return begin(); }
   const_iterator cend() const noexcept { return end(); }
+  reverse_iterator rbegin() noexcept { return reverse_iterator(end()); }
+  reverse_iterator rend() noexcept { return reverse_iterator(begin()); }
+  const_reverse_iterator rbegin() const noexcept { return const_reverse_iterator(end()); }
+  const_reverse_iterator rend() const noexcept { return const_reverse_iterator(begin()); }
+  const_reverse_iterator crbegin() const noexcept { return rbegin(); }
+  const_reverse_iterator crend() const noexcept { return rend(); }
 
   T get(size_type index) const {
     if (!detail::checks_access()) return at(index);
     const size_type offset = checked(index) * sizeof(T);
     std::array<std::byte, sizeof(T)> bytes;
     detail::read_storage(*storage_, offset, sizeof(T), bytes.data());
-    return std::bit_cast<T>(bytes);
+    return detail::from_bytes<T>(bytes);
   }
   void set(size_type index, const T& value) {
     const size_type offset = checked(index) * sizeof(T);
@@ -150,13 +165,64 @@ class vector {
     }
   }
 
+  // Those that follow change the size. The elements stay on their device, and only new ones travel.
+
+  void reserve(size_type count) {
+    if (count > capacity()) move_to_storage_for(count);
+  }
+  void shrink_to_fit() {
+    if (size_ < capacity()) move_to_storage_for(size_);
+  }
   void resize(size_type count, const T& value = T()) {
-    if (count == size_) return;
+    if (count <= size_) return set_size(count);
+    if (count <= capacity()) return static_cast<void>(insert(end(), count - size_, value));
     vector resized(count, value, device());
-    const size_type kept = count < size_ ? count : size_;
-    if (kept > 0) detail::copy_storage(*storage_, *resized.storage_, kept * sizeof(T));
+    resized.copy_from(*this, 0, 0, size_);
     swap(resized);
   }
+  void clear() { set_size(0); }
+
+  void assign(size_type count, const T& value) { assign_from(vector(count, value, device())); }
+  void assign(std::initializer_list<T> values) { assign_from(vector(values, device())); }
+  template <std::input_iterator Iterator>
+  void assign(Iterator first, Iterator last) {
+    assign_from(beside(first, last));
+  }
+
+  iterator insert(const_iterator place, const T& value) { return emplace(place, value); }
+  iterator insert(const_iterator place, size_type count, const T& value) {
+    return insert_from(place, vector(count, value, device()));
+  }
+  iterator insert(const_iterator place, std::initializer_list<T> values) {
+    return insert_from(place, vector(values, device()));
+  }
+  template <std::input_iterator Iterator>
+  iterator insert(const_iterator place, Iterator first, Iterator last) {
+    return insert_from(place, beside(first, last));
+  }
+  template <class... Argument>
+  iterator emplace(const_iterator place, Argument&&... arguments) {
+    const T value = T(std::forward<Argument>(arguments)...);  // first, since an argument may be an element
+    const size_type index = checked("insert", place, place);
+    splice(index, 0, 1);
+    detail::write_storage(*storage_, index * sizeof(T), sizeof(T), &value);
+    return begin() + static_cast<difference_type>(index);
+  }
+  void push_back(const T& value) { emplace(end(), value); }
+  /// It returns no reference, since one would bring the whole vector to the host.
+  template <class... Argument>
+  void emplace_back(Argument&&... arguments) {
+    emplace(end(), std::forward<Argument>(arguments)...);
+  }
+
+  iterator erase(const_iterator place) { return erase(place, place + 1); }
+  iterator erase(const_iterator first, const_iterator last) {
+    const size_type index = checked("erase", first, last);
+    splice(index, last - first, 0);
+    return begin() + static_cast<difference_type>(index);
+  }
+  void pop_back() { set_size(checked("pop_back", cend() - 1, cend())); }
+
   void swap(vector& other) noexcept {
     std::swap(storage_, other.storage_);
     std::swap(data_, other.data_);
@@ -183,6 +249,67 @@ class vector {
   size_type checked(size_type index) const {
     if (index >= size_) detail::throw_out_of_range(index, size_);
     return index;
+  }
+  /// Returns the index of `first`.
+  size_type checked(const char* method, const_iterator first, const_iterator last) const {
+    if (first < begin() || last < first || end() < last)
+      detail::throw_bad_positions(method, first - begin(), last - begin(), size_);
+    return first - begin();
+  }
+
+  /// These elements, on this vector's device.
+  template <class Iterator>
+  vector beside(Iterator first, Iterator last) const {
+    if constexpr (std::forward_iterator<Iterator>) {
+      return vector(first, last, device());
+    } else {
+      const std::vector<T> all(first, last);
+      return vector(all.begin(), all.end(), device());
+    }
+  }
+  vector with_room_for(size_type count) const {
+    return vector(detail::create_storage(device(), count, sizeof(T), nullptr), count);
+  }
+  void copy_from(const vector& other, size_type from, size_type to, size_type count) {
+    if (count > 0)
+      detail::copy_storage(*other.storage_, from * sizeof(T), *storage_, to * sizeof(T), count * sizeof(T));
+  }
+  void set_size(size_type count) {
+    if (count == size_) return;
+    detail::set_used_bytes(*storage_, count * sizeof(T));
+    size_ = count;
+  }
+  void move_to_storage_for(size_type count) {
+    vector moved = with_room_for(count);
+    moved.copy_from(*this, 0, 0, size_);
+    moved.set_size(size_);
+    swap(moved);
+  }
+
+  /// Puts `added` elements, which the caller must write, in the place of `removed` ones.
+  void splice(size_type index, size_type removed, size_type added) {
+    if (removed == added) return;
+    const size_type count = size_ - removed + added;
+    const size_type after = size_ - removed - index;
+    // Growing by half keeps a run of insertions linear, and leaves less of a device's memory idle than doubling.
+    if (count > capacity()) move_to_storage_for(count < size_ + size_ / 2 ? size_ + size_ / 2 : count);
+    if (after > 0) {
+      vector tail = with_room_for(after);  // a device cannot copy between ranges that overlap
+      tail.copy_from(*this, index + removed, 0, after);
+      copy_from(tail, 0, index + added, after);
+    }
+    set_size(count);
+  }
+  iterator insert_from(const_iterator place, const vector& values) {
+    const size_type index = checked("insert", place, place);
+    splice(index, 0, values.size_);
+    copy_from(values, 0, index, values.size_);
+    return begin() + static_cast<difference_type>(index);
+  }
+  void assign_from(vector values) {
+    if (values.size_ > capacity()) return swap(values);
+    copy_from(values, 0, 0, values.size_);
+    set_size(values.size_);
   }
 
   // The plugin finds the first two by name.

@@ -3,6 +3,7 @@ add_library(ferry_algorithms OBJECT
   histogram.cpp
   host_radix_sort.cpp
   job.cpp
+  merge_plan.cpp
   merge_sort.cpp
   radix_sort.cpp
   random.cpp

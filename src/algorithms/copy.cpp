@@ -66,7 +66,7 @@ void copy_elements(const sequence& from, const sequence& to, std::int64_t count)
   check_bounds("copy", to);
   require_room("copy", to, count, "the output");
   if (is_host_data(from) && is_host_data(to) && !overlap(from, count, to, count)) {
-    const job_base job("copy", {from, to}, body_code::recorded, false);
+    const job_base job("copy", {from, to}, {}, body_code::recorded, false);
     if (!job.on_host()) return copy_in_loop(job.target(), from, to, count);
   }
   copy_bytes(from, to, count);

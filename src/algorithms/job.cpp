@@ -18,8 +18,8 @@
 namespace ferry::detail {
 namespace {
 
-const device* home_of_all(const char* algorithm, std::initializer_list<sequence> all) {
-  const device* home = nullptr;
+/// `home` is that of other vectors of the same call.
+const device* home_of_all(const char* algorithm, std::span<const sequence> all, const device* home = nullptr) {
   for (const sequence& given : all) {
     check_bounds(algorithm, given);
     if (given.storage == nullptr) continue;
@@ -92,12 +92,14 @@ class job_base::scratch {
   sequence elements_;
 };
 
-job_base::job_base(const char* algorithm, std::initializer_list<sequence> all, body_code code, bool uses_double)
+job_base::job_base(const char* algorithm, std::initializer_list<sequence> all, std::span<const sequence> behind,
+                   body_code code, bool uses_double)
     : algorithm_(algorithm),
-      target_(settled_device(algorithm, home_of_all(algorithm, all), code, uses_double)),
+      target_(
+          settled_device(algorithm, home_of_all(algorithm, behind, home_of_all(algorithm, all)), code, uses_double)),
       on_host_(target_ && target_->state().is_host() &&
                !(code == body_code::compiled && (guards().check || guards().timeout > 0))),
-      has_host_data_(std::ranges::any_of(all, is_host_data)),
+      has_host_data_(std::ranges::any_of(all, is_host_data) || std::ranges::any_of(behind, is_host_data)),
       least_room_(unbounded) {
   for (const sequence& given : all) least_room_ = std::min(least_room_, room_in(given, unbounded));
 }
@@ -111,16 +113,11 @@ bool job_base::scans_in_one_pass(std::size_t element_size) const noexcept {
 std::int64_t job_base::room_in(const sequence& given, std::int64_t otherwise) {
   if (given.is_range) return given.size;
   return given.storage != nullptr
-             ? static_cast<std::int64_t>(storage_of(given).bytes() / given.element_size) - given.first
+             ? static_cast<std::int64_t>(storage_of(given).used_bytes() / given.element_size) - given.first
              : otherwise;
 }
 
 void job_base::refuse(const std::string& problem) const { throw_for(algorithm_, problem); }
-
-void job_base::require_same_length(std::int64_t first, std::int64_t second) const {
-  if (first != second)
-    refuse(fmt::format("its ranges have {} and {} elements; give them the same length", first, second));
-}
 
 sequence job_base::make_scratch(const sequence& like, std::int64_t count, bool is_zeroed) {
   const device* home = on_host_ ? nullptr : target();
@@ -144,7 +141,8 @@ void job_base::copy(const sequence& from, const sequence& to, std::int64_t count
 }
 
 sequence job_base::checked_input(const sequence& given, std::int64_t count, bool may_be_output) {
-  if (given.is_range) require_same_length(count, given.size);
+  check_bounds(algorithm_, given);
+  if (given.is_range) require_same_length(algorithm_, count, given.size);
   require_room(algorithm_, given, count, "an input");
   if (on_host_) open_to_native_code(given, may_read);
   inputs_.push_back({given, given, count, may_be_output});
@@ -152,29 +150,39 @@ sequence job_base::checked_input(const sequence& given, std::int64_t count, bool
 }
 
 sequence job_base::checked_output(const sequence& given, std::int64_t count, output written) {
+  check_bounds(algorithm_, given);
   if (written != output::at_most) require_room(algorithm_, given, count, "the output");
   const std::int64_t reach = std::min(count, room_in(given, count));
   for (const argument& other : outputs_) {
     // How far a lone iterator may be written is not known.
     const bool is_sure = written != output::at_most || given.is_range;
-    if (overlap(given, is_sure ? reach : 1, other.given, is_sure ? other.count : 1))
+    if (written != output::by_function && overlap(given, is_sure ? reach : 1, other.given, is_sure ? other.count : 1))
       refuse("its two outputs overlap; give each its own elements");
   }
   const auto conflicts = [&](const argument& input) {
-    const bool is_same = first_byte(input.given) == first_byte(given) && input.given.element_size == given.element_size;
+    const bool is_same = first_byte(input.given) == first_byte(given) &&
+                         input.given.element_size == given.element_size &&
+                         input.given.is_reversed == given.is_reversed && (!given.is_reversed || input.count == count);
     return overlap(given, reach, input.given, input.count) && !(is_same && input.may_be_output);
   };
-  bool is_direct = std::ranges::none_of(inputs_, conflicts);
+  bool is_direct = written == output::by_function || std::ranges::none_of(inputs_, conflicts);
   if (written == output::at_most) {
     // A loop takes all that it may write to the device and back, which past a lone iterator may not be the user's. From
     // scratch memory only what was kept travels, and the input can stream.
     const bool may_travel = !on_host_ && (target_ ? has_host_data_ : !given.is_range);
-    is_direct &= least_room_ >= count && !may_travel;
+    is_direct &= least_room_ >= count && reach == count && !may_travel;
   }
   const sequence used = is_direct ? first_elements(given, count) : make_scratch(given, count, false);
   if (on_host_ && used.storage != nullptr) holds_.emplace_back(open_to_native_code(used, may_write));
   if (!is_direct && written == output::updated) copy(given, used, count);
   outputs_.push_back({given, used, reach, false, written});
+  return used;
+}
+
+sequence job_base::staged_output(const sequence& given, std::int64_t count, delivery deliver) {
+  const sequence used = make_scratch(given, count, false);
+  // It goes first, since a lone iterator's room is checked only by its delivery.
+  outputs_.insert(outputs_.begin(), {given, used, count, false, output::at_most, std::move(deliver)});
   return used;
 }
 
@@ -196,7 +204,9 @@ std::int64_t job_base::finish(std::span<const stretch> kept) {
     const stretch all{0, each.count};
     std::int64_t done = 0;
     for (const auto& [first, count] : each.written == output::at_most ? kept : std::span(&all, 1)) {
-      runtime::after_first_write([&] { copy(after(each.used, first), after(each.given, done), count); });
+      const sequence part = first_elements(after(each.used, first), count);
+      runtime::after_first_write(
+          [&] { each.deliver ? each.deliver(part, done) : copy(part, after(each.given, done), count); });
       done += count;
     }
   }

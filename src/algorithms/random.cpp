@@ -1,5 +1,4 @@
 #include <ferry/detail/each_and_fold.hpp>
-#include <ferry/detail/ranges.hpp>
 #include <ferry/random.hpp>
 
 namespace ferry::random {

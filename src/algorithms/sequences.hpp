@@ -4,7 +4,6 @@
 
 #include <ferry/detail/job.hpp>
 #include <limits>
-#include <string>
 
 #include "runtime/memory/storage.hpp"
 #include "support/range_set.hpp"
@@ -43,10 +42,5 @@ runtime::block_hold open_to_native_code(const sequence& given, host_access wante
 void copy_bytes(const sequence& from, const sequence& to, std::int64_t count);
 /// The two must not overlap. A null target leaves the place to `auto`.
 void copy_in_loop(const device* target, const sequence& from, const sequence& to, std::int64_t count);
-
-// These throw argument_error.
-[[noreturn]] void throw_for(const char* algorithm, const std::string& problem);
-void check_bounds(const char* algorithm, const sequence& given);
-void require_room(const char* algorithm, const sequence& given, std::int64_t count, const char* what);
 
 }  // namespace ferry::detail

@@ -122,7 +122,7 @@ void write(runtime::storage& to, const layout& places, node_ptr value) {
 void ferry::detail::assign_storage(storage_header& to, dtype type, nd::operand value) {
   const auto lock = nd::lock_graph();
   auto& memory = static_cast<runtime::storage&>(to);
-  const auto count = static_cast<std::int64_t>(memory.bytes() / size_of(type));
+  const auto count = static_cast<std::int64_t>(memory.used_bytes() / size_of(type));
   if (value.shape()[0] != count) {
     nd::refuse("ferry::vector",
                "{} elements were assigned to {}; give them the same length, or assign to an empty vector",

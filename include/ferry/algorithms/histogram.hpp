@@ -15,7 +15,7 @@ inline namespace FERRY_FLAVOR {
 /// `make_bin_of(job)` gives a function from an element to an int64. `Part` are as a job's.
 template <class... Part, class In, class Counts, class MakeBinOf>
 void count_bins(In& in, Counts& counts, const MakeBinOf& make_bin_of) {
-  job<element_of<In>, element_of<Counts>, Part...> job("histogram", in, counts);
+  job<parts_of<In>, parts_of<Counts>, Part...> job("histogram", in, counts);
   const std::int64_t count = length_of(in);
   const std::int64_t bins = length_of(counts);
   if (count > static_cast<long double>(std::numeric_limits<element_of<Counts>>::max()))
@@ -30,7 +30,7 @@ void count_bins(In& in, Counts& counts, const MakeBinOf& make_bin_of) {
   const auto tables = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(
       std::max(std::clamp<std::int64_t>(std::min<std::int64_t>(count, 1 << 18) / bins, 1, 256), (count >> 31) + 1))));
   const auto cpu_shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count / tables)));
-  const int device_shift = job.target() == nullptr || job.target()->is_gpu() ? 0 : cpu_shift;
+  const int device_shift = job.may_use_gpu() ? 0 : cpu_shift;
   const cells<std::uint32_t> tallies(job.make_counters(tables * bins));
   each(job, count, [&](auto i) {
     const int shift = is_traced<decltype(i)> || on_device() ? device_shift : cpu_shift;

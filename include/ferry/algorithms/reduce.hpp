@@ -1,6 +1,6 @@
 #pragma once
 
-// Algorithms that fold a range into one answer.
+// Algorithms that fold a whole range into one answer.
 
 #include <ferry/detail/each_and_fold.hpp>
 #include <utility>
@@ -8,17 +8,6 @@
 namespace ferry {
 namespace detail {
 inline namespace FERRY_FLAVOR {
-
-/// The first index for which `test` holds, or `count`.
-template <class Job, class Test>
-std::int64_t first_where(const Job& job, std::int64_t count, const Test& test) {
-  return fold(job, count, count, minimum<>(), [&](auto i) { return choose(test(i), i, count); });
-}
-
-template <class Job, class Test>
-std::int64_t count_where(const Job& job, std::int64_t count, const Test& test) {
-  return fold(job, count, std::int64_t{0}, std::plus<>(), test);
-}
 
 /// Keeps the earlier of two values with their indices, unless the later `wins`. As in a serial loop, only a NaN that
 /// comes first of all stays, unless the comparator prefers NaNs.
@@ -40,7 +29,7 @@ both<T, std::int64_t> no_candidate() {
 
 template <class Compare, class Range, class Wins>
 auto best_element(const char* algorithm, Range& range, const Wins& wins) {
-  job<element_of<Range>, Compare> job(algorithm, range);
+  job<parts_of<Range>, Compare> job(algorithm, range);
   const std::int64_t count = length_of(range);
   const auto from = job.read(range, count);
   const auto best = fold(
@@ -60,7 +49,7 @@ template <detail::any_range In, class T, class Op, class Function>
 T transform_reduce(In&& in, const T& init, const Op& op, const Function& function) {
   using term = decltype(detail::call(function, std::declval<const detail::element_of<In>&>()));
   detail::check_init<T, term>();
-  detail::job<detail::element_of<In>, T, Op, Function> job("reduce", in);
+  detail::job<detail::parts_of<In>, T, Op, Function> job("reduce", in);
   const std::int64_t count = detail::length_of(in);
   const auto from = job.read(in, count);
   return detail::fold_elements<term>(job, count, init, op, [&](auto i) { return detail::call(function, from[i]); });
@@ -72,7 +61,7 @@ T transform_reduce(In&& in, Other&& other, const T& init, const Op& op = {}, con
   using product = decltype(detail::call(function, std::declval<const detail::element_of<In>&>(),
                                         std::declval<const detail::element_of<Other>&>()));
   detail::check_init<T, product>();
-  detail::job<detail::element_of<In>, detail::element_of<Other>, T, Op, Function> job("transform_reduce", in, other);
+  detail::job<detail::parts_of<In>, detail::parts_of<Other>, T, Op, Function> job("transform_reduce", in, other);
   const std::int64_t count = detail::length_of(in);
   const auto left = job.read(in, count);
   const auto right = job.read(other, count);
@@ -98,7 +87,7 @@ FERRY_TAKES_ITERATORS(reduce)
 
 template <detail::any_range In, class Predicate>
 std::ptrdiff_t count_if(In&& in, const Predicate& predicate) {
-  detail::job<detail::element_of<In>, Predicate> job("count_if", in);
+  detail::job<detail::parts_of<In>, Predicate> job("count_if", in);
   const std::int64_t count = detail::length_of(in);
   const auto from = job.read(in, count);
   return detail::count_where(job, count, [&](auto i) { return detail::holds(predicate, from[i]); });
@@ -107,81 +96,12 @@ FERRY_TAKES_ITERATORS(count_if)
 
 template <detail::any_range In, class T = detail::element_of<In>>
 std::ptrdiff_t count(In&& in, const T& value) {
-  detail::job<detail::element_of<In>, T> job("count", in);
+  detail::job<detail::parts_of<In>, T> job("count", in);
   const std::int64_t length = detail::length_of(in);
   const auto from = job.read(in, length);
   return detail::count_where(job, length, [&](auto i) { return detail::holds(std::equal_to<>(), from[i], value); });
 }
 FERRY_TAKES_ITERATORS(count)
-
-template <detail::any_range In, class Predicate>
-auto find_if(In&& in, const Predicate& predicate) {
-  detail::job<detail::element_of<In>, Predicate> job("find_if", in);
-  const std::int64_t count = detail::length_of(in);
-  const auto from = job.read(in, count);
-  return detail::start_of(in) +
-         detail::first_where(job, count, [&](auto i) { return detail::holds(predicate, from[i]); });
-}
-FERRY_TAKES_ITERATORS(find_if)
-
-template <detail::any_range In, class T = detail::element_of<In>>
-auto find(In&& in, const T& value) {
-  detail::job<detail::element_of<In>, T> job("find", in);
-  const std::int64_t count = detail::length_of(in);
-  const auto from = job.read(in, count);
-  return detail::start_of(in) +
-         detail::first_where(job, count, [&](auto i) { return detail::holds(std::equal_to<>(), from[i], value); });
-}
-FERRY_TAKES_ITERATORS(find)
-
-template <detail::any_range In, class Predicate = std::identity>
-bool all_of(In&& in, const Predicate& predicate = {}) {
-  return ferry::count_if(in, predicate) == detail::length_of(in);
-}
-FERRY_TAKES_ITERATORS(all_of)
-
-template <detail::any_range In, class Predicate = std::identity>
-bool any_of(In&& in, const Predicate& predicate = {}) {
-  return ferry::count_if(in, predicate) > 0;
-}
-FERRY_TAKES_ITERATORS(any_of)
-
-template <detail::any_range In, class Predicate = std::identity>
-bool none_of(In&& in, const Predicate& predicate = {}) {
-  return ferry::count_if(in, predicate) == 0;
-}
-FERRY_TAKES_ITERATORS(none_of)
-
-template <detail::any_range In, detail::range_or_iterator Other, class Predicate = std::equal_to<>>
-  requires(!detail::range_or_iterator<Predicate>)
-bool equal(In&& in, Other&& other, const Predicate& predicate = {}) {
-  detail::job<detail::element_of<In>, detail::element_of<Other>, Predicate> job("equal", in, other);
-  const std::int64_t count = detail::length_of(in);
-  if constexpr (detail::any_range<Other>) {
-    if (detail::length_of(other) != count) return false;
-  }
-  const auto left = job.read(in, count);
-  const auto right = job.read(other, count);
-  return detail::count_where(job, count, [&](auto i) { return detail::holds(predicate, left[i], right[i]); }) == count;
-}
-
-template <detail::any_range In, class First, detail::end_for<First> Last, class Predicate = std::equal_to<>>
-bool equal(In&& in, First first, Last&& last, const Predicate& predicate = {}) {
-  return ferry::equal(in, detail::iterator_pair<First>{first, last}, predicate);
-}
-FERRY_TAKES_ITERATORS(equal)
-
-template <detail::any_range In, class Compare = std::less<>>
-bool is_sorted(In&& in, const Compare& compare = {}) {
-  detail::job<detail::element_of<In>, Compare> job("is_sorted", in);
-  const std::int64_t count = detail::length_of(in);
-  const auto from = job.read(in, count);
-  return count < 2 ||
-         detail::count_where(
-             job, count - 1,
-             [&](auto i) { return detail::comes_before(compare, from[i + detail::fixed<1>], from[i]); }) == 0;
-}
-FERRY_TAKES_ITERATORS(is_sorted)
 
 template <detail::any_range In, class Compare = std::less<>>
 auto min_element(In&& in, const Compare& compare = {}) {
@@ -200,7 +120,7 @@ FERRY_TAKES_ITERATORS(max_element)
 /// The first least and the last greatest.
 template <detail::any_range In, class Compare = std::less<>>
 auto minmax_element(In&& in, const Compare& compare = {}) {
-  detail::job<detail::element_of<In>, Compare> job("minmax_element", in);
+  detail::job<detail::parts_of<In>, Compare> job("minmax_element", in);
   const std::int64_t count = detail::length_of(in);
   const auto from = job.read(in, count);
   const auto is_less = [&](const auto& early, const auto& late) { return detail::holds(compare, late, early); };

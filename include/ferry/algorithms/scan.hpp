@@ -27,8 +27,8 @@ auto scan_into(const char* algorithm, Keys& keys, In& in, Out& out, const Equal&
   const auto& equal = apart_from<Out>(given_equal);
   const auto& own_op = apart_from<Out>(given_op);
   const auto& op = op_for<partial>(own_op);
-  job<element_of<Keys>, element_of<In>, element_of<Out>, T, Op, std::conditional_t<has_keys, Equal, T>> job(
-      algorithm, keys, in, out);
+  job<parts_of<Keys>, parts_of<In>, parts_of<Out>, T, Op, std::conditional_t<has_keys, Equal, T>> job(algorithm, keys,
+                                                                                                      in, out);
   const std::int64_t count = length_of(keys);
   const auto starts = [&] {
     if constexpr (has_keys) {
@@ -60,6 +60,14 @@ auto from_init(const T& init, const Op& op, const IsFirst& is_first, const Befor
   } else {
     return is_first ? init : after_init(init, op, before);
   }
+}
+
+/// It refers to the function, which must outlive it.
+template <class In, class Function>
+auto terms_of(In& in, const Function& function) {
+  const auto term = [&function](const auto& element) { return detail::call(function, element); };
+  const transform_iterator first(start_of(in), made_of<Function>(term));
+  return iterator_pair<std::remove_const_t<decltype(first)>>{first, first + length_of(in)};
 }
 
 }  // namespace FERRY_FLAVOR
@@ -95,6 +103,20 @@ auto exclusive_scan(In&& in, Out&& out, const T& init = T(), const Op& op = {}) 
 }
 FERRY_TAKES_ITERATORS(exclusive_scan)
 
+/// `init` may come last. The function may be called twice for an element.
+template <detail::any_range In, detail::range_or_iterator Out, class Op, class Function, class... T>
+  requires(!detail::range_or_iterator<Op> && sizeof...(T) <= 1)
+auto transform_inclusive_scan(In&& in, Out&& out, const Op& op, const Function& function, const T&... init) {
+  return ferry::inclusive_scan(detail::terms_of(in, detail::apart_from<Out>(function)), out, op, init...);
+}
+FERRY_TAKES_ITERATORS(transform_inclusive_scan)
+
+template <detail::any_range In, detail::range_or_iterator Out, class T, class Op, class Function>
+auto transform_exclusive_scan(In&& in, Out&& out, const T& init, const Op& op, const Function& function) {
+  return ferry::exclusive_scan(detail::terms_of(in, detail::apart_from<Out>(function)), out, init, op);
+}
+FERRY_TAKES_ITERATORS(transform_exclusive_scan)
+
 template <detail::any_range Keys, detail::range_or_iterator In, detail::range_or_iterator Out,
           class Equal = std::equal_to<>, class Op = std::plus<>>
   requires(!detail::range_or_iterator<Equal>)
@@ -126,14 +148,13 @@ auto reduce_by_key(Keys&& keys, In&& in, KeysOut&& keys_out, Out&& out, const Eq
   using detail::fixed;
   const auto& equal = detail::apart_from<KeysOut, Out>(given_equal);
   const auto& op = detail::apart_from<KeysOut, Out>(given_op);
-  detail::job<detail::element_of<Keys>, detail::element_of<In>, detail::element_of<KeysOut>, detail::element_of<Out>,
-              Equal, Op>
+  detail::job<detail::parts_of<Keys>, detail::parts_of<In>, detail::parts_of<KeysOut>, detail::parts_of<Out>, Equal, Op>
       job("reduce_by_key", keys, in, keys_out, out);
   const std::int64_t count = detail::length_of(keys);
   const auto keys_from = job.read(keys, count);
   const auto from = job.read(in, count);
-  const auto keys_to = job.write(keys_out, count, detail::job_base::output::at_most);
-  const auto to = job.write(out, count, detail::job_base::output::at_most);
+  const auto keys_to = job.write_at_most(keys_out, count);
+  const auto to = job.write_at_most(out, count);
   const std::int64_t last = count - 1;
   const auto fold_runs = [&](const auto& starts) {
     return detail::scan<

@@ -1,28 +1,29 @@
 #pragma once
 
-// Algorithms that give each element its own work.
+// Algorithms that give each element to a function.
 
 #include <ferry/detail/each_and_fold.hpp>
-#include <limits>
 
 namespace ferry {
 namespace detail {
 inline namespace FERRY_FLAVOR {
 
-/// How many elements of `indexed` the indices reach. Throws if one lies outside.
-template <class Job, class Indices>
-std::int64_t footprint_of(const Job& job, const Indices& indices, std::int64_t count, const sequence& indexed) {
-  if (count == 0) return 0;
-  // A negative index becomes the largest.
-  const auto most =
-      fold(job, count, std::uint64_t{0}, maximum<>(), [&](auto i) { return cast<std::uint64_t>(indices[i]); });
-  const auto index = static_cast<std::int64_t>(most);
-  if (index < 0) job.refuse("the index " + std::to_string(index) + " is negative; count from zero");
-  const std::int64_t room = job.room_in(indexed, std::numeric_limits<std::int64_t>::max());
-  if (index >= room)
-    job.refuse("the index " + std::to_string(index) + " lies outside " + std::to_string(room) +
-               " elements; pass a longer range");
-  return index + 1;
+/// `out[i] = function(in[i]...)` where the stencil's element passes. Returns the output's end.
+template <class Out, class Stencil, class Predicate, class Function, class... In>
+auto map_where(const char* algorithm, std::int64_t count, Out& out, Stencil& stencil, const Predicate& predicate,
+               const Function& given, In&... in) {
+  const auto& test = apart_from<Out>(predicate);
+  const auto& function = apart_from<Out>(given);
+  job<parts_of<In>..., parts_of<Stencil>, parts_of<Out>, Predicate, Function> job(algorithm, in..., stencil, out);
+  const auto tested = job.read(stencil, count, true);
+  const auto map = [&](const auto&... from) {
+    const auto to = job.update(out, count);
+    each(job, count,
+         [&](auto i) { when(holds(test, tested[i]), [&] { to.put(i, detail::call(function, from[i]...)); }); });
+  };
+  map(job.read(in, count, true)...);
+  job.finish();
+  return start_of(out) + count;
 }
 
 }  // namespace FERRY_FLAVOR
@@ -32,140 +33,105 @@ inline namespace FERRY_FLAVOR {
 
 template <detail::any_range In, detail::range_or_iterator Out, class Function>
   requires(!detail::range_or_iterator<Function>)
-auto transform(In&& in, Out&& out, const Function& given) {
-  const auto& function = detail::apart_from<Out>(given);
-  detail::job<detail::element_of<In>, detail::element_of<Out>, Function> job("transform", in, out);
-  const std::int64_t count = detail::length_of(in);
-  const auto from = job.read(in, count, true);
-  const auto to = job.write(out, count);
-  detail::each(job, count, [&](auto i) { to.put(i, detail::call(function, from[i])); });
-  job.finish();
-  return detail::start_of(out) + count;
+auto transform(In&& in, Out&& out, const Function& function) {
+  return detail::map_into("transform", detail::length_of(in), out, function, in);
 }
 
-template <detail::any_range In, detail::range_or_iterator Other, detail::range_or_iterator Out, class Function>
-auto transform(In&& in, Other&& other, Out&& out, const Function& given) {
-  const auto& function = detail::apart_from<Out>(given);
-  detail::job<detail::element_of<In>, detail::element_of<Other>, detail::element_of<Out>, Function> job("transform", in,
-                                                                                                        other, out);
-  const std::int64_t count = detail::length_of(in);
-  const auto left = job.read(in, count, true);
-  const auto right = job.read(other, count, true);
-  const auto to = job.write(out, count);
-  detail::each(job, count, [&](auto i) { to.put(i, detail::call(function, left[i], right[i])); });
-  job.finish();
-  return detail::start_of(out) + count;
+template <detail::any_range In, detail::range_after<In> Other, detail::range_or_iterator Out, class Function>
+auto transform(In&& in, Other&& other, Out&& out, const Function& function) {
+  return detail::map_into("transform", detail::length_of(in), out, function, in, other);
 }
 FERRY_TAKES_ITERATORS(transform)
 
-/// Between elements of one type, it copies bytes, and the two may be on different devices.
-template <detail::any_range In, detail::range_or_iterator Out>
-auto copy(In&& in, Out&& out) {
-  if constexpr (std::is_same_v<detail::element_of<In>, detail::element_of<Out>> &&
-                detail::is_stored<std::remove_reference_t<In>>) {
-    static_assert(std::is_assignable_v<decltype(*detail::start_of(out)), const detail::element_of<In>&>,
-                  "ferry: copy writes to a range that is const");
-    detail::copy_elements(detail::sequence_of(in), detail::sequence_of(out), detail::length_of(in));
-    return detail::start_of(out) + detail::length_of(in);
-  } else {
-    return ferry::transform(in, out, std::identity());
-  }
+/// Where the predicate fails, the output stays as it is.
+template <detail::any_range In, detail::range_after<In> Stencil, detail::range_or_iterator Out, class Function,
+          class Predicate>
+  requires(!detail::range_or_iterator<Function>)
+auto transform_if(In&& in, Stencil&& stencil, Out&& out, const Function& function, const Predicate& predicate) {
+  return detail::map_where("transform_if", detail::length_of(in), out, stencil, predicate, function, in);
 }
-FERRY_TAKES_ITERATORS(copy)
 
-template <detail::any_range Out, class T = detail::element_of<Out>>
-void fill(Out&& out, const T& value) {
-  detail::job<detail::element_of<Out>> job("fill", out);
-  const std::int64_t count = detail::length_of(out);
-  const auto to = job.write(out, count);
-  const auto element = static_cast<detail::element_of<Out>>(value);
-  detail::each(job, count, [&](auto i) { to.put(i, element); });
-  job.finish();
+template <detail::any_range In, detail::range_or_iterator Out, class Function, class Predicate>
+auto transform_if(In&& in, Out&& out, const Function& function, const Predicate& predicate) {
+  return detail::map_where("transform_if", detail::length_of(in), out, in, predicate, function, in);
 }
-FERRY_TAKES_ITERATORS(fill)
 
-/// Element i is `first + i`.
-template <detail::any_range Out, class T = detail::element_of<Out>>
-void iota(Out&& out, const T first = T()) {
-  detail::job<detail::element_of<Out>, T> job("iota", out);
-  const std::int64_t count = detail::length_of(out);
-  const auto to = job.write(out, count);
-  detail::each(job, count, [&](auto i) { to.put(i, detail::cast<T>(first + i)); });
-  job.finish();
+template <detail::any_range In, detail::range_after<In> Other, detail::range_or_iterator Stencil,
+          detail::range_or_iterator Out, class Function, class Predicate>
+auto transform_if(In&& in, Other&& other, Stencil&& stencil, Out&& out, const Function& function,
+                  const Predicate& predicate) {
+  return detail::map_where("transform_if", detail::length_of(in), out, stencil, predicate, function, in, other);
 }
-FERRY_TAKES_ITERATORS(iota)
+FERRY_TAKES_ITERATORS(transform_if)
 
 /// The function may change its element, unless the range is const.
 template <detail::any_range Range, class Function>
 void for_each(Range&& range, const Function& given) {
   const auto& function = detail::apart_from<Range>(given);
-  detail::job<detail::element_of<Range>, Function> job("for_each", range);
+  detail::job<detail::parts_of<Range>, Function> job("for_each", range);
   const std::int64_t count = detail::length_of(range);
-  const auto elements = [&] {
-    if constexpr (std::is_same_v<std::ranges::range_reference_t<Range>, detail::element_of<Range>&>) {
-      return job.write(range, count, detail::job_base::output::updated);
-    } else {
-      return job.read(range, count);
-    }
-  }();
+  const auto elements = job.lend(range, count);
   detail::each(job, count, [&](auto i) { static_cast<void>(detail::unwrap(function)(elements[i])); });
   job.finish();
 }
 FERRY_TAKES_ITERATORS(for_each)
 
-template <detail::any_range Range>
-void reverse(Range&& range) {
-  detail::job<detail::element_of<Range>> job("reverse", range);
-  const std::int64_t count = detail::length_of(range);
-  const auto elements = job.write(range, count, detail::job_base::output::updated);
-  detail::each(job, count / 2, [&](auto i) {
-    const auto mirrored = count - 1 - i;
-    const auto early = elements[i];
-    elements.put(i, elements[mirrored]);
-    elements.put(mirrored, early);
-  });
-  job.finish();
+template <detail::range_or_iterator In, class Function>
+auto for_each_n(In&& in, std::int64_t count, const Function& function) {
+  const auto range = detail::first_n("for_each_n", in, count);
+  ferry::for_each(range, function);
+  return range.end();
 }
-FERRY_TAKES_ITERATORS(reverse)
 
-/// `out[i] = in[map[i]]`. The indices are checked first.
-template <detail::any_range Map, detail::range_or_iterator In, detail::range_or_iterator Out>
-auto gather(Map&& map, In&& in, Out&& out) {
-  static_assert(std::is_integral_v<detail::element_of<Map>>,
-                "ferry: gather takes the map of integers first, then the input");
-  detail::job<detail::element_of<Map>, detail::element_of<In>, detail::element_of<Out>> job("gather", map, in, out);
-  const std::int64_t count = detail::length_of(map);
-  const auto indices = job.read(map, count, true);
-  const auto start = detail::without_end(in);
-  const auto from = job.read(start, detail::footprint_of(job, indices, count, detail::sequence_of(in)));
-  const auto to = job.write(out, count);
-  detail::each(job, count, [&](auto i) { to.put(i, from[detail::cast<std::int64_t>(indices[i])]); });
-  job.finish();
-  return detail::start_of(out) + count;
+template <detail::any_range Range, detail::range_after<Range> Stencil, class Predicate,
+          class T = detail::element_of<Range>>
+void replace_if(Range&& range, Stencil&& stencil, const Predicate& predicate, const T& value) {
+  const constant_iterator replacement(static_cast<detail::element_of<Range>>(value));
+  detail::map_where("replace_if", detail::length_of(range), range, stencil, predicate, std::identity(), replacement);
 }
-FERRY_TAKES_ITERATORS(gather)
 
-/// `out[map[i]] = in[i]`. The indices are checked first, and should all differ.
-template <detail::any_range In, detail::range_or_iterator Map, detail::range_or_iterator Out>
-void scatter(In&& in, Map&& map, Out&& out) {
-  static_assert(std::is_integral_v<detail::element_of<Map>>,
-                "ferry: scatter takes the input first, then the map of integers");
-  detail::job<detail::element_of<In>, detail::element_of<Map>, detail::element_of<Out>> job("scatter", in, map, out);
-  const std::int64_t count = detail::length_of(in);
-  const auto from = job.read(in, count);
-  const auto indices = job.read(map, count);
-  const auto to = job.write(out, detail::footprint_of(job, indices, count, detail::sequence_of(out)),
-                            detail::job_base::output::updated);
-  detail::each(job, count, [&](auto i) { to.put(detail::cast<std::int64_t>(indices[i]), from[i]); });
-  job.finish();
+template <detail::any_range Range, class Predicate, class T = detail::element_of<Range>>
+void replace_if(Range&& range, const Predicate& predicate, const T& value) {
+  ferry::replace_if(range, range, predicate, value);
 }
-FERRY_TAKES_ITERATORS(scatter)
+FERRY_TAKES_ITERATORS(replace_if)
+
+template <detail::any_range Range, class Old = detail::element_of<Range>, class T = detail::element_of<Range>>
+void replace(Range&& range, const Old old, const T& value) {
+  ferry::replace_if(range, detail::equality_with(old), value);
+}
+FERRY_TAKES_ITERATORS(replace)
+
+template <detail::any_range In, detail::range_after<In> Stencil, detail::range_or_iterator Out, class Predicate,
+          class T = detail::element_of<Out>>
+auto replace_copy_if(In&& in, Stencil&& stencil, Out&& out, const Predicate& predicate, const T& value) {
+  using result = detail::element_of<Out>;
+  const auto& test = detail::apart_from<Out>(predicate);
+  const auto chosen = [&test, replacement = static_cast<result>(value)](const auto& element, const auto& tested) {
+    return detail::choose(detail::holds(test, tested), replacement, detail::cast<result>(element));
+  };
+  return detail::map_into("replace_copy", detail::length_of(in), out, detail::made_of<Predicate>(chosen), in, stencil);
+}
+
+template <detail::any_range In, detail::range_or_iterator Out, class Predicate, class T = detail::element_of<Out>>
+auto replace_copy_if(In&& in, Out&& out, const Predicate& predicate, const T& value) {
+  return ferry::replace_copy_if(in, in, out, predicate, value);
+}
+FERRY_TAKES_ITERATORS(replace_copy_if)
+
+template <detail::any_range In, detail::range_or_iterator Out, class Old = detail::element_of<In>,
+          class T = detail::element_of<Out>>
+auto replace_copy(In&& in, Out&& out, const Old old, const T& value) {
+  return ferry::replace_copy_if(in, out, detail::equality_with(old), value);
+}
+FERRY_TAKES_ITERATORS(replace_copy)
 
 template <detail::any_range In, detail::range_or_iterator Out, class Op = std::minus<>>
+  requires(!detail::range_or_iterator<Op>)
 auto adjacent_difference(In&& in, Out&& out, const Op& given = {}) {
   const auto& op = detail::apart_from<Out>(given);
   using T = detail::element_of<Out>;
-  detail::job<detail::element_of<In>, T, Op> job("adjacent_difference", in, out);
+  detail::job<detail::parts_of<In>, detail::parts_of<Out>, Op> job("adjacent_difference", in, out);
   const std::int64_t count = detail::length_of(in);
   const auto from = job.read(in, count);
   const auto to = job.write(out, count);

@@ -2,20 +2,14 @@
 
 // The for-each and reduce skeletons, for generic bodies.
 
-#include <array>
-#include <ferry/detail/ranges.hpp>
+#include <ferry/detail/typed_job.hpp>
 #include <ferry/parallel_for.hpp>
 #include <ferry/parallel_reduce.hpp>
+#include <limits>
 
 namespace ferry::detail {
 
 inline index_box box_of(std::int64_t count) { return {1, {0, 0, 0}, {static_cast<std::uint64_t>(count), 1, 1}}; }
-
-/// For a place that needs a T, where its value does not matter.
-template <class T>
-T blank() {
-  return std::bit_cast<T>(std::array<std::byte, sizeof(T)>());
-}
 
 template <class T, class Op>
 void record_combine(const Op& op) {
@@ -92,6 +86,53 @@ template <class Element, class Job, class T, class Op, class Load>
 T fold_elements(const Job& job, std::int64_t count, const T& init, const Op& op, const Load& load) {
   using partial = partial_of<Op, T, Element>;
   return count == 0 ? init : total_of<T>(fold(job, count, static_cast<partial>(init), op_for<partial>(op), load));
+}
+
+template <class Job, class Test>
+std::int64_t count_where(const Job& job, std::int64_t count, const Test& test) {
+  return fold(job, count, std::int64_t{0}, std::plus<>(), test);
+}
+
+template <class Job, class Indices, class IsUsed>
+std::int64_t footprint_of(const Job& job, const Indices& indices, std::int64_t count, const sequence& indexed,
+                          const IsUsed& is_used) {
+  // A negative index becomes the largest end.
+  const auto end = static_cast<std::int64_t>(fold(job, count, std::uint64_t{0}, maximum<>(), [&](auto i) {
+    const auto index = cast<std::int64_t>(indices[i]);
+    const auto own_end = cast<std::uint64_t>(index) + cast<std::uint64_t>(index >= fixed<0>);
+    return own_end * cast<std::uint64_t>(is_used(i));
+  }));
+  if (end < 0) job.refuse("the index " + std::to_string(end) + " is negative; count from zero");
+  const std::int64_t room = job.room_in(indexed, std::numeric_limits<std::int64_t>::max());
+  if (end > room)
+    job.refuse("the index " + std::to_string(end - 1) + " lies outside " + std::to_string(room) +
+               " elements; pass a longer range");
+  return end;
+}
+
+/// `out[i] = function(in[i]...)`. Returns the output's end.
+template <class Out, class Function, class... In>
+auto map_into(const char* algorithm, std::int64_t count, Out& out, const Function& given, In&... in) {
+  const auto& function = apart_from<Out>(given);
+  job<parts_of<In>..., parts_of<Out>, Function> job(algorithm, in..., out);
+  const auto map = [&](const auto&... from) {
+    const auto to = job.write(out, count);
+    each(job, count, [&](auto i) { to.put(i, detail::call(function, from[i]...)); });
+  };
+  map(job.read(in, count, true)...);
+  job.finish();
+  return start_of(out) + count;
+}
+
+template <class In, class Out>
+void copy_into(const char* algorithm, In& in, Out& out) {
+  if constexpr (std::is_same_v<element_of<In>, element_of<Out>> && is_stored<In> && is_stored<Out>) {
+    static_assert(std::is_assignable_v<decltype(*start_of(out)), const element_of<In>&>,
+                  "ferry: copy writes to a range that is const");
+    copy_elements(sequence_of(in), sequence_of(out), length_of(in));
+  } else {
+    map_into(algorithm, length_of(in), out, std::identity(), in);
+  }
 }
 
 /// Gives `run` the call of a scan or a sort: compiled, recorded by the loop itself, or only native.

@@ -78,7 +78,7 @@ using total_type =
 
 template <class X>
 nd::operand to_operand(X&& x) {
-  if constexpr (std::is_same_v<std::remove_cvref_t<X>, vector<element_in<X>>>) {
+  if constexpr (is_vector<std::remove_cvref_t<X>>) {
     return {argument_maker::make(x).storage, dtype_of<element_in<X>>, static_cast<std::int64_t>(x.size())};
   } else {
     return std::forward<X>(x);

@@ -14,14 +14,21 @@ namespace ferry::detail {
 
 /// Consecutive elements, in a vector's storage or in host memory.
 struct sequence {
-  void* data = nullptr;  ///< null where the elements are counted and not stored
+  void* data = nullptr;  ///< null where the elements are computed and not stored
   storage_header* storage = nullptr;
   std::int64_t first = 0;
   bool is_range = false;  ///< else a lone iterator, which has no size
   std::int64_t size = 0;
   std::size_t element_size = 0;
   std::size_t alignment = 1;
+  bool is_reversed = false;  ///< Its algorithm goes through it from the end.
 };
+
+// These throw argument_error.
+[[noreturn]] void throw_for(const char* algorithm, const std::string& problem);
+void check_bounds(const char* algorithm, const sequence& given);
+void require_room(const char* algorithm, const sequence& given, std::int64_t count, const char* what);
+void require_same_length(const char* algorithm, std::int64_t first, std::int64_t second);
 
 /// Where a scan put the elements that it kept, as places in its output. Each chunk of a stream gives one.
 struct stretch {
@@ -38,15 +45,21 @@ enum class body_code : std::uint8_t { recorded, compiled, host_only, needs_plugi
 /// It moves no data. Each range is a source of the algorithm's loops, and travels as a loop's captures do.
 class job_base {
  public:
-  job_base(const char* algorithm, std::initializer_list<sequence> all, body_code code, bool uses_double);
+  /// `behind` is the memory from which those that are not stored make their elements.
+  job_base(const char* algorithm, std::initializer_list<sequence> all, std::span<const sequence> behind, body_code code,
+           bool uses_double);
   job_base(const job_base&) = delete;
   job_base& operator=(const job_base&) = delete;
   ~job_base();
 
+  const char* algorithm() const noexcept { return algorithm_; }
   /// The device that was named, or that the vectors are on. Null if `auto` is to place each loop.
   const device* target() const noexcept { return target_ ? &*target_ : nullptr; }
   /// Whether native code is sure to do the work, so that no module need be recorded.
   bool on_host() const noexcept { return on_host_; }
+
+  /// `auto` has a choice only where there is a GPU.
+  bool may_use_gpu() const { return !target_ || target_->is_gpu(); }
 
   /// Whether a selection is sure to read each tile before a later one writes.
   bool scans_in_one_pass(std::size_t element_size) const noexcept;
@@ -56,8 +69,17 @@ class job_base {
   /// With `may_be_output`, an output may be the very same elements; any other that overlaps gets scratch memory.
   sequence checked_input(const sequence& given, std::int64_t count, bool may_be_output);
 
-  enum class output : std::uint8_t { all, at_most, updated };
+  /// `by_function` is for elements that the user's function changes, which may overlap as they could in a loop.
+  enum class output : std::uint8_t { all, at_most, updated, by_function };
   sequence checked_output(const sequence& given, std::int64_t count, output written);
+
+  /// Scratch memory for at most `count` elements of an output that is not stored. finish() hands each part that was
+  /// kept to `deliver`, with its place in the output.
+  using delivery = std::function<void(const sequence& part, std::int64_t place)>;
+  sequence staged_output(const sequence& given, std::int64_t count, delivery deliver);
+
+  /// It lasts as long as the job.
+  sequence make_scratch(const sequence& like, std::int64_t count, bool is_zeroed);
 
   /// Filled with zeros.
   sequence make_counters(std::int64_t count);
@@ -68,15 +90,11 @@ class job_base {
   /// How many elements the range has; for a lone iterator, its vector, if it has one.
   static std::int64_t room_in(const sequence& given, std::int64_t otherwise);
 
-  void require_same_length(std::int64_t first, std::int64_t second) const;
   [[noreturn]] void refuse(const std::string& problem) const;
 
   /// Copies scratch memory to the outputs that it stood for. `kept` is for those that are written `at_most`; the result
   /// is its total length.
   std::int64_t finish(std::span<const stretch> kept = {});
-
- protected:
-  sequence make_scratch(const sequence& like, std::int64_t count, bool is_zeroed);
 
  private:
   struct argument {
@@ -85,6 +103,7 @@ class job_base {
     std::int64_t count;
     bool may_be_output;
     output written;
+    delivery deliver = {};
   };
 
   class scratch;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <ferry/detail/each_and_fold.hpp>
+#include <ferry/detail/searches.hpp>
 #include <memory>
 
 namespace ferry::detail {
@@ -35,22 +36,6 @@ class sorted_bytes {
  private:
   cells<std::uint8_t> bytes_;
 };
-
-/// How many of the first `place` elements of a merge come from the left.
-template <class Left, class Right, class Place, class Compare>
-auto split_of(const Left& left, std::int64_t left_count, const Right& right, std::int64_t right_count,
-              const Place& place, const Compare& compare) {
-  auto low = variable(place, choose(place > right_count, place - right_count, std::int64_t{0}));
-  auto high = variable(place, choose(place < left_count, place, left_count));
-  repeat_while([&] { return low < high; },
-               [&] {
-                 const auto half = low + ((high - low) >> fixed<1>);
-                 const auto is_past = comes_before(compare, right[place - half - fixed<1>], left[half]);
-                 set(low, choose(is_past, low, half + fixed<1>));
-                 set(high, choose(is_past, half, high));
-               });
-  return low;
-}
 
 inline namespace FERRY_FLAVOR {
 

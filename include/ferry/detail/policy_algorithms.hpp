@@ -3,7 +3,10 @@
 // The standard's parallel algorithms that stand on Ferry's scans, selections and sorts. They take contiguous elements
 // that copy as bytes.
 
-#include <ferry/algorithms/search.hpp>
+#include <ferry/algorithms/copy.hpp>
+#include <ferry/algorithms/merge.hpp>
+#include <ferry/algorithms/partition.hpp>
+#include <ferry/algorithms/reduce.hpp>
 #include <ferry/algorithms/select.hpp>
 #include <ferry/algorithms/sort.hpp>
 #include <ferry/detail/policy_loops.hpp>
@@ -66,9 +69,6 @@ It offer_for_place(const Call& call, std::int64_t count, It start, const WithFer
       call.where, count, [&] { return start + (std::to_address(with_ferry()) - std::to_address(start)); }, call);
 }
 
-/// Its loops are compiled, and a refusal of one is no error.
-using offered_job = job<offered<nothing>>;
-
 // Sorts.
 
 template <class Call, stored In, class Compare = std::less<>>
@@ -94,40 +94,19 @@ void nth_element(const Call& call, In first, In /*nth*/, In last, const Compare&
 }
 
 template <class Call, stored In, class Compare = std::less<>>
-void inplace_merge(const Call& call, In first, In /*middle*/, In last, const Compare& compare = {}) {
-  policies::stable_sort(call, first, last, compare);
-}
-
-template <class T, class Compare>
-class job_with_spare_keys : public job<T, Compare> {
- public:
-  using job<T, Compare>::job;
-
-  sequence spare_keys(std::int64_t count) {
-    return this->make_scratch({.element_size = sizeof(T), .alignment = alignof(T)}, count, false);
-  }
-};
-
-template <class In, class T, class Compare>
-T* copy_least(std::span<In> in, std::span<T> out, const Compare& compare) {
-  job_with_spare_keys<T, Compare> job("partial_sort_copy", in, out);
-  const std::int64_t count = std::ssize(in);
-  const auto from = job.read(in, count);
-  const sequence keys = job.spare_keys(count);
-  const cells<T> sorted(keys);
-  detail::each(job, count, [&](auto i) { sorted.put(i, from[i]); });
-  detail::sort_checked<T, nothing>(job, keys, {}, count, compare);
-  const std::int64_t kept = std::min(count, std::ssize(out));
-  const auto to = job.write(out, kept);
-  detail::each(job, kept, [&](auto i) { to.put(i, sorted[i]); });
-  job.finish();
-  return out.data() + kept;
+void inplace_merge(const Call& call, In first, In middle, In last, const Compare& compare = {}) {
+  const auto with_ferry = [&] {
+    const auto all = policies::span_of(first, last);
+    ferry::inplace_merge(all, all.begin() + (middle - first), marked_test<In>(compare));
+  };
+  detail::offer_call(call.where, last - first, with_ferry, call);
 }
 
 template <class Call, stored In, stored_like<In> Out, class Compare = std::less<>>
 Out partial_sort_copy(const Call& call, In first, In last, Out out, Out end, const Compare& compare = {}) {
   return policies::offer_for_place(call, out == end ? 0 : last - first, out, [&] {
-    return policies::copy_least(policies::span_of(first, last), policies::span_of(out, end), marked_test<In>(compare));
+    return ferry::partial_sort_copy(policies::span_of(first, last), policies::span_of(out, end),
+                                    marked_test<In>(compare));
   });
 }
 
@@ -145,12 +124,7 @@ In rotate(const Call& call, In first, In middle, In last) {
   const std::int64_t shift = middle - first;
   return policies::offer_for_place(call, shift == 0 || shift == count ? 0 : count, first, [&] {
     auto all = policies::span_of(first, last);
-    offered_job job("rotate", all);
-    const auto from = job.read(all, count);
-    const auto to = job.write(all, count);
-    detail::each(job, count,
-                 [&](std::int64_t i) { to.put(i, from[i < count - shift ? i + shift : i + shift - count]); });
-    job.finish();
+    detail::rotate_into<offered<nothing>>("rotate", all, shift, all);
     return all.data() + (count - shift);
   });
 }
@@ -211,53 +185,46 @@ using term_of = std::decay_t<std::invoke_result_t<Function&, reference_of<In>>>;
 template <class T, class In, class Out, class Function>
 concept scans_terms_as = scans_as<T, T*, Out> && can_fold<T, term_of<In, Function>>();
 
-/// The terms are stored first, since a scan may load each twice. `result(op, i, scanned)` gives each output.
-template <class T, detail::stored Stored, class Call, class In, class Out, class Op, class Function, class Result>
-Out scan_terms(const Call& call, In first, In last, Out out, const Op& op, const Function& function,
-               const Result& result) {
+/// The terms are stored first, since the function may keep state, and a scan may load each element twice.
+/// `scan(terms, out)` does the rest.
+template <class T, class Call, class In, class Out, class Function, class Scan>
+Out scan_terms(const Call& call, In first, In last, Out out, const Function& function, const Scan& scan) {
   const std::int64_t count = policies::length(first, last);
   return policies::offer_for_place(call, count, out, [&] {
-    auto start = std::to_address(out);
-    offered_job job("transform_scan", start);
-    const auto terms = job.scratch_cells<T>(count);
+    const auto start = std::to_address(out);
+    job<offered<nothing>> job("transform_scan", start);
+    const sequence held = job.scratch_for<T>(count);
+    const cells<T> terms(held);
     detail::each(job, count,
                  [&, first](std::int64_t i) { terms.put(i, detail::call_own(function, *policies::after(first, i))); });
-    const auto to = job.write(start, count);
-    const offered<const Op&> joins{op};
-    detail::scan<scan_shape<nothing, T, nothing, Stored>>(
-        job, count, [&](std::int64_t i) { return scan_input{nothing(), terms[i], nothing()}; }, joins,
-        [&](std::int64_t i, const auto& scanned) { to.put(i, result(joins, i, scanned)); }, {.may_stream = true});
-    job.finish();
-    return start + count;
+    return scan(range_of<const T>(held), start);
   });
 }
 
 template <class Call, class In, class Out, class Op, class Function, class = input<In>>
   requires scans_terms_as<term_of<In, Function>, In, Out, Function>
 Out transform_inclusive_scan(const Call& call, In first, In last, Out out, const Op& op, const Function& function) {
-  return scan_terms<term_of<In, Function>, detail::stored::after>(
-      call, first, last, out, op, function,
-      [](const auto& /*op*/, auto /*index*/, const auto& scanned) { return scanned.after; });
+  using T = term_of<In, Function>;
+  return scan_terms<T>(call, first, last, out, function,
+                       [&](const auto& terms, auto* to) { return ferry::inclusive_scan(terms, to, marked<T*>(op)); });
 }
 
 template <class Call, class In, class Out, class Op, class Function, scans_terms_as<In, Out, Function> T,
           class = input<In>>
 Out transform_inclusive_scan(const Call& call, In first, In last, Out out, const Op& op, const Function& function,
                              const T& init) {
-  return scan_terms<T, detail::stored::after>(call, first, last, out, op, function,
-                                              [init](const auto& joins, auto /*index*/, const auto& scanned) {
-                                                return detail::after_init(init, joins, scanned.after);
-                                              });
+  return scan_terms<T>(call, first, last, out, function, [&](const auto& terms, auto* to) {
+    return ferry::inclusive_scan(terms, to, marked<T*>(op), init);
+  });
 }
 
 template <class Call, class In, class Out, class Op, class Function, scans_terms_as<In, Out, Function> T,
           class = input<In>>
 Out transform_exclusive_scan(const Call& call, In first, In last, Out out, const T& init, const Op& op,
                              const Function& function) {
-  return scan_terms<T, detail::stored::before_too>(call, first, last, out, op, function,
-                                                   [init](const auto& joins, auto i, const auto& scanned) {
-                                                     return detail::from_init(init, joins, i == 0, scanned.before);
-                                                   });
+  return scan_terms<T>(call, first, last, out, function, [&](const auto& terms, auto* to) {
+    return ferry::exclusive_scan(terms, to, init, marked<T*>(op));
+  });
 }
 
 // Selections.
@@ -326,36 +293,13 @@ In partition(const Call& call, In first, In last, const Predicate& predicate) {
   return policies::stable_partition(call, first, last, predicate);
 }
 
-/// Returns how many passed.
-template <class In, class T, class Test>
-std::int64_t copy_apart(std::span<In> in, T* passed, T* failed, const Test& test) {
-  job<Test> job("partition_copy", in, passed, failed);
-  const std::int64_t count = std::ssize(in);
-  const auto from = job.read(in, count);
-  const auto copy = [&](const auto& passes) {
-    // Nothing past the last element of either output need be the program's.
-    const std::int64_t passing = detail::count_where(job, count, passes);
-    const auto to_passed = job.write(passed, passing);
-    const auto to_failed = job.write(failed, count - passing);
-    detail::scan<scan_shape<bool, nothing, T>>(
-        job, count, [&](std::int64_t i) { return scan_input{passes(i), nothing(), from[i]}; }, nothing(),
-        [&](std::int64_t i, const auto& scanned) {
-          scanned.flag ? to_passed.put(scanned.flags_before, scanned.payload)
-                       : to_failed.put(i - scanned.flags_before, scanned.payload);
-        });
-    job.finish();
-    return passing;
-  };
-  return detail::with_steady_answers(job, count, [&](std::int64_t i) { return test(from[i]); }, copy);
-}
-
 template <class Call, stored In, stored_like<In> Passed, stored_like<In> Failed, class Predicate>
 std::pair<Passed, Failed> partition_copy(const Call& call, In first, In last, Passed passed, Failed failed,
                                          const Predicate& predicate) {
   const auto with_ferry = [&] {
-    const std::int64_t passing = policies::copy_apart(policies::span_of(first, last), std::to_address(passed),
-                                                      std::to_address(failed), policies::as_test(predicate));
-    return std::pair(passed + passing, failed + (last - first - passing));
+    const auto [passed_end, failed_end] = ferry::partition_copy(policies::span_of(first, last), std::to_address(passed),
+                                                                std::to_address(failed), policies::as_test(predicate));
+    return std::pair(passed + (passed_end - std::to_address(passed)), failed + (failed_end - std::to_address(failed)));
   };
   return detail::offer_call(call.where, last - first, with_ferry, call);
 }

@@ -188,7 +188,7 @@ auto with_steady_answers(Job& job, std::int64_t count, const Test& test, const U
       if (!has_side_effects(*embed<for_each_loop<std::remove_const_t<decltype(ask)>, index_types<std::int64_t>>>()))
         return use(test);
     }
-    if (count > 0) answers = job.template scratch_cells<bool>(count);
+    if (count > 0) answers = cells<bool>(job.template scratch_for<bool>(count));
     if constexpr (Job::is_compiled) {
       for_each_index(job.target(), interval{0, count}, ask, {});
     } else {

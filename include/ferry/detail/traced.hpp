@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <ferry/detail/recording.hpp>
+#include <new>
 #include <utility>
 
 namespace ferry::detail {
@@ -174,8 +175,10 @@ template <class T, class Value>
 void set(T& variable, const Value& value) {
   if constexpr (is_traced<T>) {
     record::assign(variable.code, cast<untraced<T>>(lift(value)).code);
-  } else {
+  } else if constexpr (std::is_copy_assignable_v<T>) {
     variable = static_cast<T>(value);
+  } else {
+    ::new (&variable) T(value);
   }
 }
 

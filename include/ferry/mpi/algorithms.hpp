@@ -13,9 +13,7 @@ namespace detail {
 /// T is const for an input.
 template <class T>
 iterator_pair<vector_iterator<T>> share_range(storage_header* vector) {
-  const sequence share = share_in_storage(vector, !std::is_const_v<T>);
-  const vector_iterator<T> first(share.storage, static_cast<T*>(share.data), share.first);
-  return {first, first + share.size};
+  return range_of<T>(share_in_storage(vector, !std::is_const_v<T>));
 }
 
 /// All ranks give as many.

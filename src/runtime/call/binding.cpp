@@ -69,7 +69,7 @@ binding::location follow(const module::source& path, const binding::location& pa
   const auto in_vector = [&](detail::storage_header* header) -> binding::location {
     auto* vector = static_cast<storage*>(header);
     if (parent.may_dangle && !storage::is_alive(vector)) return {};
-    return {address, static_cast<std::int64_t>(vector->bytes()), vector};
+    return {address, static_cast<std::int64_t>(vector->used_bytes()), vector};
   };
   switch (path.extent) {
     case extent_kind::end_pointer: return {address, read<std::byte*>(parent, path.extent_offset) - address};

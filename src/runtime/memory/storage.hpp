@@ -34,6 +34,12 @@ class storage : public detail::storage_header {
   static bool is_alive(const storage* vector);
 
   std::size_t bytes() const { return bytes_; }
+  /// A vector may have room to grow after these.
+  std::size_t used_bytes() const { return used_bytes_; }
+  void set_used_bytes(std::size_t bytes) {
+    before_write();  // an expression that waits keeps the elements that it saw
+    used_bytes_ = bytes;
+  }
   byte_range addresses() const { return addresses_of(host_data, bytes_); }
   const device& home() const { return home_; }
   const block_ptr& contents() const { return block_; }
@@ -112,6 +118,7 @@ class storage : public detail::storage_header {
 
   const device home_;
   const std::size_t bytes_;
+  std::size_t used_bytes_ = bytes_;
   const bool is_borrowed_;
   std::atomic<bool> is_exposed_;
   const bool has_own_pages_;

@@ -59,12 +59,26 @@ void write_storage(storage_header& storage, std::size_t offset, std::size_t byte
   whole(storage).write(offset, bytes, from);
 }
 
-void copy_storage(storage_header& from, storage_header& to, std::size_t bytes) {
-  whole(to).copy_from(whole(from), 0, 0, bytes);
+void copy_storage(storage_header& from, std::size_t from_offset, storage_header& to, std::size_t to_offset,
+                  std::size_t bytes) {
+  whole(to).copy_from(whole(from), from_offset, to_offset, bytes);
+}
+
+void set_used_bytes(storage_header& storage, std::size_t bytes) { whole(storage).set_used_bytes(bytes); }
+
+std::size_t capacity_of(const storage_header& storage) noexcept {
+  return static_cast<const runtime::storage&>(storage).bytes();
 }
 
 void* native_handle_of(storage_header& storage) { return whole(storage).expose(); }
 
 device home_of(const storage_header& storage) noexcept { return static_cast<const runtime::storage&>(storage).home(); }
+
+void throw_bad_positions(const char* method, std::ptrdiff_t first, std::ptrdiff_t last, std::size_t size) {
+  throw index_error(
+      fmt::format("ferry::vector::{}: the positions from {} to {} do not lie in its {} elements; name "
+                  "elements of this vector, in order",
+                  method, first, last, size));
+}
 
 }  // namespace ferry::detail
