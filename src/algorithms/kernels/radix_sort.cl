@@ -78,6 +78,14 @@ FERRY_KERNEL void count_digits(FERRY_KERNEL_PARAMETERS) {
   FOR_DIGITS STARTS[256 * FERRY_GROUP_ID(0) + digit] = counts[digit];
 }
 
+// A CPU cannot follow 256 streams of stores by itself, so each asks for the line that it will need next. OpenCL's own
+// prefetch() may do nothing, and a compiler that goes through SPIR may lack the builtin.
+#if !FERRY_GPU && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH_AFTER(element) __builtin_prefetch((FERRY_GLOBAL uchar*)&(element) + 64, 1)
+#else
+#define PREFETCH_AFTER(element) (void)0
+#endif
+
 FERRY_KERNEL void move_keys(FERRY_KERNEL_PARAMETERS) {
   FERRY_ENTER();
   const ulong from = FERRY_GROUP_ID(0) * SHARE;
@@ -88,7 +96,10 @@ FERRY_KERNEL void move_keys(FERRY_KERNEL_PARAMETERS) {
     const ferry_key key = KEYS_IN[k];
     const ulong place = next[DIGIT_OF(key, PASS)]++;
     KEYS_OUT[place] = key;
-    if (VALUE_SIZE > 0) VALUES_OUT[place] = VALUES_IN[k];
+    PREFETCH_AFTER(KEYS_OUT[place]);
+    if (VALUE_SIZE == 0) continue;
+    VALUES_OUT[place] = VALUES_IN[k];
+    PREFETCH_AFTER(VALUES_OUT[place]);
   }
 }
 
