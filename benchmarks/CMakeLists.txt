@@ -60,7 +60,7 @@ enable_language(CUDA)
 # The peers fuse products with sums, and a device does only where the host's build does.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-march=x86-64-v3>)
 
-add_library(cuda_peers STATIC cub_peers.cu cuda_peers.cu expanded_peers.cu tracer_peer.cu)
+add_library(cuda_peers STATIC cub_peers.cu cuda_peers.cu expanded_peers.cu thrust_peers.cu tracer_peer.cu)
 
 add_executable(benchmark_gpu gpu.cpp)
 ferry_target(benchmark_gpu)

@@ -1,8 +1,9 @@
-// Ferry's algorithms on an NVIDIA GPU beside CUB. Usage: benchmark_algorithms [DEVICE...]
+// Ferry's algorithms on an NVIDIA GPU beside CUB and Thrust. Usage: benchmark_algorithms [DEVICE...]
 
 #include "cub_peers.hpp"
 #include "cuda_peers.hpp"
 #include "harness.hpp"
+#include "thrust_peers.hpp"
 
 namespace {
 
@@ -73,6 +74,14 @@ void expressions() {
       "sum((x-y)*(x-y)) (CUB)", [&] { ours[0] = ferry::sum((x - y) * (x - y)); },
       [&] { theirs[0] = peers::cub_squared_distance(peer_x.data(), peer_y.data(), count); });
   harness::require_close(ours, theirs);
+  const auto squares = ferry::zip(x, y) | std::views::transform([](auto pair) {
+                         const auto [a, b] = pair;
+                         return (a - b) * (a - b);
+                       });
+  compare(
+      "reduce of zip | transform (Thrust)", [&] { ours[0] = ferry::reduce(squares, 0.0F); },
+      [&] { theirs[0] = peers::thrust_squared_distance(peer_x.data(), peer_y.data(), count); });
+  harness::require_close(ours, theirs);
   compare("z = x + 0.7f*y (CUB)", waiting_for([&] { z = x + 0.7F * y; }),
           [&] { peers::cub_triad(peer_x.data(), peer_y.data(), peer_z.data(), 0.7F, count); });
   harness::require_close(z.to_host(), peer_z.to_host());
@@ -133,6 +142,45 @@ void sorts(const twin& in, twin& keys, twin& values) {
       [&] { peers::cub_merge_sort(keys.theirs.data(), count); });
 }
 
+void partitions(const twin& in, twin& out) {
+  const auto is_odd = [](int x) { return (x & 1) != 0; };
+  std::ptrdiff_t passing = 0;
+  int peer_passing = 0;
+  const harness::work restore = waiting_for([&] {
+    out.ours = in.ours;
+    peers::copy_on_device(out.theirs.data(), in.theirs.data(), count);
+  });
+  const harness::work ours = waiting_for([&] { passing = ferry::partition(out.ours, is_odd) - out.ours.begin(); });
+  const harness::work theirs = [&] { peer_passing = peers::thrust_partition_odd(out.theirs.data(), count); };
+  compare("stable_partition (Thrust)", ours, theirs, 10, restore);
+  restore();
+  ours();
+  theirs();
+  out.require_same(passing, peer_passing);
+  out.require_same();
+}
+
+/// Each half of `halves` becomes one sorted range. A third of the elements have partners.
+void sets(const twin& in, twin& halves, twin& out) {
+  constexpr int half = count / 2;
+  ferry::transform(in.ours, halves.ours, [](int x) { return x & (count - 1); });
+  const auto left = std::ranges::subrange(halves.ours.begin(), halves.ours.begin() + half);
+  const auto right = std::ranges::subrange(left.end(), halves.ours.end());
+  ferry::sort(left);
+  ferry::sort(right);
+  const peers::array<int> sorted(halves.ours.to_host());
+  const int* peer_right = sorted.data() + half;
+  std::ptrdiff_t kept = 0;
+  int peer_kept = 0;
+  compare("set_union (Thrust)", waiting_for([&] { kept = ferry::set_union(left, right, out.ours) - out.ours.begin(); }),
+          [&] { peer_kept = peers::thrust_union(sorted.data(), peer_right, out.theirs.data(), half); });
+  out.require_same(kept, peer_kept);
+  compare("set_intersection (Thrust)",
+          waiting_for([&] { kept = ferry::set_intersection(left, right, out.ours) - out.ours.begin(); }),
+          [&] { peer_kept = peers::thrust_intersection(sorted.data(), peer_right, out.theirs.data(), half); });
+  out.require_same(kept, peer_kept);
+}
+
 }  // namespace
 
 int main(int words, char** arguments) {
@@ -144,5 +192,7 @@ int main(int words, char** arguments) {
     twin second;
     scans(in, first, second);
     sorts(in, first, second);
+    partitions(in, first);
+    sets(in, first, second);
   });
 }
