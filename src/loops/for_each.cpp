@@ -99,7 +99,7 @@ runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank
 void ferry::detail::run_for_each(const loop_call& call) {
   if (const device_group* group = call.host_only ? nullptr : runtime::named_group(call.target))
     return run_for_each(*group, call);
-  runtime::run_placed(call, false, [](runtime::bound_call& bound, runtime::device_state& device) {
+  runtime::run_placed_or_repeat(call, [](runtime::bound_call& bound, runtime::device_state& device) {
     loops::run_each(bound, device);
     return true;
   });

@@ -150,7 +150,10 @@ bool offer_history::run_on_a_device(const detail::loop_call& call, runtime::prom
     result != nullptr ? loops::fold_whole(bound, device, result) : loops::run_each(bound, device);
     return has_run = true;
   };
-  attempt(given, [&] { runtime::run_placed(call, result != nullptr, run); });
+  attempt(given, [&] {
+    if (result != nullptr) return runtime::run_placed(call, true, run);
+    if (runtime::run_placed_or_repeat(call, run)) has_run = true;
+  });
   return has_run;
 }
 

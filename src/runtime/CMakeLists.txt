@@ -1,6 +1,7 @@
 add_library(ferry_runtime OBJECT
   call/binding.cpp
   call/bound_call.cpp
+  call/call_memo.cpp
   call/dependence_test.cpp
   call/footprint.cpp
   call/footprint_solver.cpp

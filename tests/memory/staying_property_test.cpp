@@ -113,7 +113,7 @@ class program {
         action{"host read", 10, &program::host_read},  action{"host write", 10, &program::host_write},
         action{"I/O", 7, &program::input_output},      action{"reallocate", 8, &program::reallocate},
         action{"resident", 2, &program::resident},     action{"threads", 6, &program::threads},
-        action{"fork", 1, &program::fork_a_child}};
+        action{"fork", 1, &program::fork_a_child},     action{"repeat", 8, &program::repeat}};
     int ticket = below(std::accumulate(actions.begin(), actions.end(), 0,
                                        [](int sum, const action& each) { return sum + each.weight; }));
     const action* chosen = actions.data();
@@ -215,6 +215,21 @@ class program {
     std::optional<ferry::device_scope> on;
     if (variant(5) == 0) on.emplace("host");
     update(data, stride, salt());
+  }
+
+  /// The same calls again and again, as in a time step, while anything may happen to their arrays.
+  void repeat() {
+    const int from = any_slot();
+    const int to = (from + 1 + below(2)) % slots;
+    for (int round = 0; round < 8; ++round) {
+      const int count = std::min(whole(from).size(), whole(to).size());
+      derive(whole(from).slice(0, count), whole(to).slice(0, count), 1);
+      update(whole(to), 2, 1);
+      recent_.fill(below(2) == 0 ? from : to);
+      constexpr std::array others{&program::host_read, &program::host_write, &program::reallocate,
+                                  &program::write_some};
+      if (round >= 3 && below(2) == 0) (this->*others[variant(others.size())])();
+    }
   }
 
   void write_some() {

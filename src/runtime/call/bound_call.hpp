@@ -77,6 +77,9 @@ class bound_call {
   /// For the module: measures host data tightly, and follows the links.
   void prepare_for_kernel(const device_state& device);
 
+  /// If set, the call notes there what it does on a device.
+  call_memo* memo = nullptr;
+
  private:
   void refuse_distributed_vectors() const;
   bool may_fail_check() const;

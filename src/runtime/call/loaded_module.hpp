@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "runtime/call/call_memo.hpp"
 #include "runtime/call/dependence_test.hpp"
 #include "runtime/call/footprint.hpp"
 #include "runtime/call/linked_data.hpp"
@@ -46,6 +47,7 @@ class loaded_module {
   dependence_test& dependences() { return dependences_; }
   nests::scheduler& schedules() { return schedules_; }
   cost_history& costs() { return costs_; }
+  call_memos& memos() { return memos_; }
   speeds& group_speeds() { return speeds_; }
   /// The same loop with the shared updates atomic, and with a watch on the doubtful buffers. `image` is this one's.
   detail::embedded_module& adapted_to(const dependence_verdict& verdict, const detail::embedded_module& image);
@@ -86,6 +88,7 @@ class loaded_module {
   dependence_test dependences_{code_};
   nests::scheduler schedules_;
   cost_history costs_;
+  call_memos memos_;
   speeds speeds_;
   std::mutex mutex_;
   std::map<dependence_verdict, std::shared_ptr<detail::embedded_module>> adapted_;

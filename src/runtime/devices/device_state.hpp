@@ -65,6 +65,7 @@ class device_state {
   void drain() noexcept;
   /// Whether a caller has waited for it since this was last asked.
   bool take_sign_of_waiting() { return was_waited_for_ && was_waited_for_.exchange(false); }
+  bool has_sign_of_waiting() const { return was_waited_for_; }
 
  private:
   struct open_device {

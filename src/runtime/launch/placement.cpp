@@ -5,6 +5,7 @@
 #include <ferry/error.hpp>
 
 #include "runtime/devices/device.hpp"
+#include "runtime/devices/interrupts.hpp"
 #include "runtime/devices/registry.hpp"
 #include "runtime/launch/timed_choice.hpp"
 #include "runtime/launch/workload.hpp"
@@ -95,11 +96,10 @@ device_state& unless_unbounded(const bound_call& loop, device_state& best) {
   return host_device();
 }
 
-void run_placed(detail::loop_call call, bool returns_value,
-                const std::function<bool(bound_call&, device_state&)>& work) {
-  call.where = promise_scope::line_or(call.where);
-  device_state& best = choose_device(call);
-  if (call.box.size() == 0) return;
+namespace {
+
+void place_and_run(const detail::loop_call& call, device_state& best, bool returns_value, call_memo* memo,
+                   const std::function<bool(bound_call&, device_state&)>& work) {
   if (best.is_host() && is_tracing() && is_automatic(call))
     trace_note(best.id(), "by auto", label_of(call.where),
                automatic_device().is_host() ? "there is no GPU" : "the GPU has no fp64");
@@ -107,12 +107,17 @@ void run_placed(detail::loop_call call, bool returns_value,
   if (!best.is_host() && is_automatic(call) && !follow_links_if_worthwhile(loop, best))
     return run_without_walk(loop, [&] { work(loop, host_device()); });
   if (device_state& able = unless_unbounded(loop, best); able.is_host() || !is_automatic(call)) {
+    loop.memo = memo;
     work(loop, able);
     return;
   }
   const data_costs costs(loop, best, returns_value);
   timed_choice choice(loaded_module::of(call).costs(), costs.work(), best, label_of(call.where));
   const bool is_awaited = best.take_sign_of_waiting() || !costs.work().is_queued;
+  if (memo != nullptr && choice.is_routine()) {
+    memo->gain = choice.gain();
+    loop.memo = memo;
+  }
   // Neither error changes any data.
   try {
     if (work(loop, choice.device())) choice.finish();
@@ -124,7 +129,52 @@ void run_placed(detail::loop_call call, bool returns_value,
   } catch (const build_error& failed) {
     choice.give_up(label_of(call.where), failed.what());
   }
+  loop.memo = nullptr;
+  if (memo != nullptr) memo->is_whole = false;
   work(loop, choice.device());
+}
+
+/// Only a call with no guard and no observer has nothing to do but launch.
+bool may_use_memos(const device_state& best) {
+  const guard_settings asked = guards();
+  return !best.is_host() && !best.is_zero_copy() && !asked.check && asked.timeout == 0 && !is_tracing() &&
+         !interruptible_call::count_at_start();
+}
+
+/// `auto` must see a call that follows a look at its data, or a wait that it may be the cause of.
+bool repeat_by_auto(const call_memo& memo, device_state& gpu) {
+  const auto was_taken = [](const call_memo::block_use& each) { return each.data->history.times_taken != 0; };
+  if (std::ranges::any_of(memo.blocks, was_taken) || (memo.gain < 0 && gpu.has_sign_of_waiting()) || !memo.repeat(gpu))
+    return false;
+  gpu.take_sign_of_waiting();
+  record_repeat(memo);
+  return true;
+}
+
+}  // namespace
+
+void run_placed(detail::loop_call call, bool returns_value,
+                const std::function<bool(bound_call&, device_state&)>& work) {
+  call.where = promise_scope::line_or(call.where);
+  device_state& best = choose_device(call);
+  if (call.box.size() != 0) place_and_run(call, best, returns_value, nullptr, work);
+}
+
+bool run_placed_or_repeat(detail::loop_call call, const std::function<bool(bound_call&, device_state&)>& work) {
+  call.where = promise_scope::line_or(call.where);
+  device_state& best = choose_device(call);
+  if (call.box.size() == 0) return false;
+  call_memos::answer found;
+  if (may_use_memos(best)) {
+    loaded_module& loaded = loaded_module::of(call);
+    const bool is_named = !is_automatic(call);
+    found = loaded.memos().look_up(loaded.code(), call, best, is_named);
+    if (found.known != nullptr && (is_named ? found.known->repeat(best) : repeat_by_auto(*found.known, best)))
+      return true;
+  }
+  place_and_run(call, best, false, found.to_fill.get(), work);
+  if (found.to_fill != nullptr) loaded_module::of(call).memos().keep(std::move(found.to_fill));
+  return false;
 }
 
 host_timer::host_timer(bound_call& loop, std::size_t parts) : parts_(static_cast<double>(parts)) {

@@ -19,6 +19,9 @@ device_state& unless_unbounded(const bound_call& loop, device_state& best);
 void run_placed(detail::loop_call call, bool returns_value,
                 const std::function<bool(bound_call&, device_state&)>& work);
 
+/// The same for a loop that `work` only has to launch. True if a memo of an earlier call has run it instead.
+bool run_placed_or_repeat(detail::loop_call call, const std::function<bool(bound_call&, device_state&)>& work);
+
 /// Tells `auto` how long the host takes for a call that run_placed gave to it.
 class host_timer {
  public:

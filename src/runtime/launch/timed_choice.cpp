@@ -25,6 +25,9 @@ timed_choice::timed_choice(cost_history& history, const workload& work, device_s
   if (is_tracing()) trace_note(device_->id(), "by auto", what, explain(made, work, gpu));
   if (!made.is_trial || made.gain > 0) gain_ = made.gain;
   is_timed_ = made.is_trial || made.place == host_side || !work.is_queued;
+  // Planning adds little to a longer call, and its count tells `auto` when to try the host.
+  constexpr double longest_routine_call = 100e-6;
+  is_routine_ = !is_timed_ && made.seconds[gpu_side] - work.moves[gpu_side] < longest_routine_call;
   if (!is_timed_) return;
   if (made.is_trial) gpu.drain();  // earlier work is not this call's
   start_ = seconds_now();

@@ -15,6 +15,8 @@ class timed_choice {
   side place() const { return device_ == gpu_ ? gpu_side : host_side; }
   /// Seconds by which the GPU wins when each side has the data. A loss counts only once it is measured.
   double gain() const { return gain_; }
+  /// Whether the GPU is the settled choice for a short call that stays queued.
+  bool is_routine() const { return is_routine_; }
   void finish();
   /// Takes the other side, for this call and its like.
   void give_up(const label& what, std::string_view reason);
@@ -26,6 +28,7 @@ class timed_choice {
   device_state* device_;
   double gain_ = 0;
   bool is_timed_ = true;
+  bool is_routine_ = false;
   double start_ = 0;
 };
 

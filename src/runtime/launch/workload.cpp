@@ -59,6 +59,12 @@ double likely_seconds_on_host(double steps) {
   return steps / (steps_a_second * host_device().info().compute_units);
 }
 
+void record_repeat(const call_memo& memo) {
+  if (memo.gain <= 0) return;
+  for (const call_memo::block_use& each : memo.blocks)
+    add_to_balance(*each.data, memo.gain / static_cast<double>(memo.blocks.size()));
+}
+
 data_costs::data_costs(const bound_call& loop, const device_state& gpu, bool returns_value)
     : work_{.iterations = loop.call().box.size(),
             .is_light = loop.code().is_light,

@@ -15,6 +15,9 @@ namespace ferry::runtime {
 double likely_seconds_on_host(const detail::loop_call& call);
 double likely_seconds_on_host(double steps);
 
+/// As data_costs::record, for a call that a memo has run on the GPU.
+void record_repeat(const call_memo& memo);
+
 class data_costs {
  public:
   data_costs(const bound_call& loop, const device_state& gpu, bool returns_value);

@@ -157,6 +157,25 @@ void staying_data::upload_block(std::span<const region> areas, const buffer_argu
   }
 }
 
+bool staying_data::describe_in(call_memo& memo) const {
+  // A buffer whose range was cut down to nothing has no block that could show a change.
+  const bound_call& loop = plan_.loop();
+  std::size_t unplaced = 0;
+  for (std::size_t k = 0; k < loop.code().buffers.size(); ++k) unplaced += loop.ranges_of(k).touched.empty() ? 0 : 1;
+  for (const region& area : regions_) {
+    block& data = *area.home;
+    if (data.owner() != block::ownership::heap || !contains(data.pages(), area.window)) return false;
+    if (memo.blocks.empty() || memo.blocks.back().data != area.home)
+      memo.blocks.push_back({area.home, data.addresses(), data.allocate_on(device_, {}), data.base_on(device_)});
+    call_memo::block_use& use = memo.blocks.back();
+    use.touched.add(area.touched());
+    use.written.add(area.writes);
+    use.stores_pointers |= area.stores_pointers;
+    unplaced -= area.buffers.size();
+  }
+  return unplaced == 0 && !regions_.empty();
+}
+
 void staying_data::commit_blocks() {
   for_each_block(regions_, [&](block& data, std::span<const region> areas) {
     range_set written;

@@ -32,6 +32,8 @@ class staying_data {
   bool give_up_host_data();
 
   void upload(const buffer_arguments& arguments);
+  /// After upload(). False if a memo cannot stand for some of it.
+  bool describe_in(call_memo& memo) const;
   /// Once the kernel is queued. It brings back the edges.
   void commit();
   /// In place of commit(), after a failure. If the call is undoable, this brings back what it found.
