@@ -172,6 +172,7 @@ class native_run : public native_calls {
   const native_code* run_as_kernel_or_find_part(offer& loop) {
     std::optional<runtime::promise_scope> promised;
     if (loop.needs == needs::proof) promised.emplace(runtime::promise::in_order, std::source_location());
+    if (loop.needs < needs::test) promised.emplace(runtime::promise::proved, std::source_location());
     if (memory_.accelerator() != nullptr) {
       if (is_better_in_order(loop)) throw argument_error("its few iterations are too long for one GPU thread each");
       memory_.keep_arguments_there();

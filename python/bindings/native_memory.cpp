@@ -76,8 +76,7 @@ void* native_memory::allocate(dtype type, std::int64_t count, std::span<void* co
   allocation* found = nullptr;
   for (allocation& each : allocations_) {
     each.is_dead = std::ranges::find(kept, each.address) == kept.end();
-    // A storage's size is that of the Ferry array which it may become.
-    const bool fits = each.storage != nullptr ? each.type == type && each.count == count : each.capacity == capacity;
+    const bool fits = each.capacity == capacity && (each.storage == nullptr || each.room >= bytes);
     if (each.is_dead && fits && found == nullptr) found = &each;
   }
   if (found == nullptr) {
@@ -91,6 +90,7 @@ void* native_memory::allocate(dtype type, std::int64_t count, std::span<void* co
   }
   found->type = type;
   found->count = count;
+  if (found->storage != nullptr) detail::set_used_bytes(*found->storage, count * size_of(type));
   return found->address;
 }
 
@@ -98,7 +98,10 @@ void native_memory::make_room(allocation& wanted) {
   const std::size_t least_by_auto = likely_ ? least_staying_bytes : least_bytes_to_look_for_a_gpu;
   const bool may_stay = wanted.capacity >= (is_device_named_ ? least_staying_bytes_if_named : least_by_auto);
   if (may_stay && accelerator() != nullptr && !accelerator()->state().is_zero_copy()) {
-    wanted.storage = detail::create_storage(*accelerator(), wanted.count, size_of(wanted.type), nullptr);
+    // A large one gets no slack, so that it can become a Ferry array that is written in place.
+    constexpr std::size_t most_with_slack = 1 << 20;
+    wanted.room = wanted.capacity <= most_with_slack ? wanted.capacity : wanted.count * size_of(wanted.type);
+    wanted.storage = detail::create_storage(*accelerator(), wanted.room, 1, nullptr);
     wanted.owner = {wanted.storage,
                     [](void* own) { detail::destroy_storage(static_cast<detail::storage_header*>(own)); }};
     static_cast<runtime::storage*>(wanted.storage)->lend_pointer(true, {"ferry.jit"});

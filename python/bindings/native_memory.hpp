@@ -45,6 +45,7 @@ class native_memory {
     void* address = nullptr;
     std::unique_ptr<void, void (*)(void*)> owner{nullptr, nullptr};
     detail::storage_header* storage = nullptr;
+    std::size_t room = 0;  ///< the bytes of the storage
     bool is_dead = false;
   };
 

@@ -113,14 +113,20 @@ array matmul(operand a, operand b) {
   const std::int64_t rows = left.shape().end()[-2];
   const std::int64_t columns = right.shape().back();
   const shape stack = checked_broadcast("matmul", leading(left.shape()), leading(right.shape()));
+  const bool has_library =
+      suits_blas(left, rows, columns, depth) || (stack.empty() && suits_blas_with_vector(left, right));
+  // A new axis would have a pending matrix stored first.
+  if (!has_library && first.size() > 1 && second.size() == 1)
+    return reduce(fold::sum, left * right.reshape({depth}), {-1});
+  if (!has_library && first.size() == 1 && second.size() > 1)
+    return reduce(fold::sum, left.reshape({depth, 1}) * right, {-2});
   const array product =
-      suits_blas(left, rows, columns, depth) || (stack.empty() && suits_blas_with_vector(left, right))
-          ? with_blas(left, right, stack,
-                      {type, static_cast<int>(rows), static_cast<int>(columns), static_cast<int>(depth)})
-          : reduce(fold::sum,
-                   left.reshape(joined(left.shape(), {1})) *
-                       right.reshape(joined(leading(right.shape()), {1, depth, columns})),
-                   {-2});
+      has_library ? with_blas(left, right, stack,
+                              {type, static_cast<int>(rows), static_cast<int>(columns), static_cast<int>(depth)})
+                  : reduce(fold::sum,
+                           left.reshape(joined(left.shape(), {1})) *
+                               right.reshape(joined(leading(right.shape()), {1, depth, columns})),
+                           {-2});
   shape sizes = stack;
   if (first.size() > 1) sizes.push_back(rows);
   if (second.size() > 1) sizes.push_back(columns);

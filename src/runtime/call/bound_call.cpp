@@ -36,6 +36,7 @@ bound_call::bound_call(const detail::loop_call& call, windows shape, std::string
   measure(shape == windows::whole || std::ranges::any_of(code_->buffers, [&](const module::buffer& each) {
             return bound_[each.source].bytes == module::none;
           }));
+  if (promise_ == promise::proved) return;
   if (links_decide_dependences()) {
     const device_state* named = named_device(call.target);
     follow_links({.may_protect = keeps_copies(named != nullptr ? *named : automatic_device())});

@@ -54,7 +54,7 @@ class bound_call {
   /// For each buffer, whether the kernel must test its accesses. Empty if it must test nothing.
   std::vector<bool> checked_buffers() const;
   bool has_shared_updates() const { return shared_updates_ != 0; }
-  bool is_offered() const { return promise_ != promise::unoffered; }
+  bool is_offered() const { return promise_ > promise::proved; }
   /// Whether the call may fail, and then must have changed nothing.
   bool must_be_undoable() const;
   /// Whether the body's native code runs there, and not the module.

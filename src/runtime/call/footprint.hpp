@@ -58,7 +58,7 @@ class footprint_cache {
   std::vector<int> deciding_scalars_;
   std::mutex mutex_;
   std::vector<std::uint64_t> question_;
-  std::array<std::pair<std::vector<std::uint64_t>, answer>, 16> answers_;
+  std::array<std::pair<std::vector<std::uint64_t>, answer>, 64> answers_;
   std::size_t answered_ = 0;
 };
 

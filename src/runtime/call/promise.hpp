@@ -8,10 +8,11 @@
 
 namespace ferry::runtime {
 
-/// Under any promise but the first a loop is *offered*: the program can run it in its own way. So a call that fails
+/// Under any promise but the first two a loop is *offered*: the program can run it in its own way. So a call that fails
 /// changes no data, and throws argument_error. So does a proved dependence, under all of them.
 enum class promise : std::uint8_t {
   unoffered,
+  proved,       ///< Ferry has made the loop from an array statement, so it needs no dependence test.
   no_races,     ///< Updates that may meet are still made atomic, since some of the loops are Ferry's own.
   independent,  ///< Updates need no atomics.
   nothing,      ///< The call runs only if no access is in doubt.
