@@ -69,12 +69,13 @@ struct loop_offer {
 /// What became of a thread's iterations. From `ran_own` on, its closure has the folds' value.
 enum class outcome : std::uint8_t { left_to_host, ran_elsewhere, ran_own, ran_last };
 
-/// What the threads of a parallel region share. It starts as zeros.
+/// What the threads of a parallel region share. It starts as zeros. It lies on the first thread's stack, and the others
+/// spin on it, so it keeps its cache line to itself.
 struct team {
+  std::uint64_t gap_before[7];
   std::uint64_t latest_loop;
-  void* arrivals;
-  std::uint64_t arrived;
-  std::uint64_t is_locked;
+  void* seats;
+  std::uint64_t gap_after[7];
 };
 
 // `level` counts the parallel regions and leagues round the caller.

@@ -24,7 +24,7 @@ namespace {
 
 constexpr std::size_t bytes_worth_opening = std::size_t{64} << 20;
 /// A program that ends sooner does not wait for a driver.
-constexpr double seconds_before_opening = 0.05;
+constexpr double seconds_before_opening = 0.02;
 
 double start_of_program = 0;
 

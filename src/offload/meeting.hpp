@@ -4,7 +4,8 @@
 // runs it.
 //
 // They must agree on whether to meet, but a barrier for that would slow every short loop. So whoever comes first
-// decides for all. No thread gets past a meeting that is still on, and so one word can hold all that was decided.
+// decides for all, except that where they met the last time, the others wait for thread 0 to decide. No thread gets
+// past a meeting that is still on, and so one word can hold all that was decided.
 //
 // The program may have no barrier there, and a thread may be kept away by one that waits, as for a lock. So a meeting
 // that takes long to gather is called off.
@@ -29,6 +30,7 @@ class team_member {
   openmp::team* team_ = nullptr;
   int thread_ = 0;
   std::uint64_t loops_seen_ = 0;
+  bool has_seat_ = false;
 };
 
 }  // namespace ferry::offload

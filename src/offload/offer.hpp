@@ -40,6 +40,12 @@ class offer_history {
   void begin_host_run() const;
   void end_host_run();
 
+  /// Whether a team's threads all met at this loop the last time.
+  bool was_met() const { return was_met_.load(std::memory_order_relaxed); }
+  void note_meeting(bool has_met) {
+    if (was_met() != has_met) was_met_.store(has_met, std::memory_order_relaxed);
+  }
+
   /// Says why this call stays on the host, and returns false.
   bool decline(std::string_view reason) const;
   /// The same, for a reason that the next calls are likely to meet too.
@@ -60,6 +66,7 @@ class offer_history {
   std::atomic<std::uint64_t> last_long_call_ = 0;
   std::atomic<double> last_long_seconds_ = 0;
   std::atomic<bool> is_parsed_ = false;
+  std::atomic<bool> was_met_ = false;
 };
 
 /// For a device that is missing or has failed. The program was written with no handler for that.

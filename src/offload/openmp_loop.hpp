@@ -9,13 +9,10 @@
 
 namespace ferry::offload {
 
-/// It lies on its thread's stack.
 struct arrival {
   const openmp::loop_offer* offer;
   int thread = 0;
   openmp::outcome result = openmp::outcome::left_to_host;
-  arrival* next = nullptr;
-  std::atomic<bool> may_leave = false;
 };
 
 offer_history& history_of(openmp::loop_site& site);
