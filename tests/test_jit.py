@@ -125,6 +125,15 @@ def test_products_on_a_device(backend):
     assert_same(tuple(map(np.asarray, got)), products(a, b))
 
 
+def test_a_streak_of_short_reductions_is_serial_work(backend):
+    def substitute(lower, x):
+        for i in range(len(x)):
+            x[i] -= (lower[i, :i] * x[:i]).sum() / 1e4
+
+    given = random(300, 300), random(300)
+    assert (0 < counted(lambda: agrees(substitute, given)).launches < 200) == (backend.id != "host")
+
+
 def test_long_sorts_and_histograms_go_to_the_library(backend):
     def ranked(a, b):
         tally, edges = np.histogram(a, 7, weights=b)

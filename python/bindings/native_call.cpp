@@ -125,6 +125,23 @@ class native_run : public native_calls {
     return (site.work_so_far += work) >= (wanted == needs::proof ? work_that_earns_a_proof : work_that_earns_threads);
   }
 
+  /// A long streak of short reductions with no other launch between is a serial algorithm, such as a substitution. Each
+  /// waits for the device. Once that has cost as much as fetching their arrays, the function's own code takes over.
+  bool is_part_of_serial_work(const offer& loop) {
+    constexpr std::uint64_t shortest_streak = 64;
+    constexpr std::uint64_t bytes_of_a_wait = 128 << 10;
+    if (!memory_.is_device_named() || loop.needs != needs::threads || loop.total == nullptr ||
+        loop.work > least_work_of_a_part) {
+      short_reductions_ = 0;
+      return false;
+    }
+    if (++short_reductions_ < shortest_streak) return false;
+    const std::uint64_t needed = shortest_streak + memory_.bytes_of_arrays() / bytes_of_a_wait;
+    if (short_reductions_ == needed && runtime::is_tracing())
+      runtime::trace_note("host", "in order", {"ferry.jit"}, "serial code waits for each of many short reductions");
+    return short_reductions_ >= needed;
+  }
+
   void launch_loop(int number, double work, int wanted, const std::int64_t* words, void* result, int* has_run) {
     launch_site& site = function_.sites[number];
     const auto rank = static_cast<std::size_t>(site.described.functions.rank);
@@ -139,6 +156,7 @@ class native_run : public native_calls {
                     : translated::add_number(loop.root, each, words);
       words += 2;
     }
+    if (is_part_of_serial_work(loop)) return;
     const native_code* part = nullptr;
     const auto decline = [&](const std::exception& cause) {
       if (is_required(loop.needs)) throw;
@@ -271,7 +289,8 @@ class native_run : public native_calls {
   std::vector<std::uint64_t> root_;
   std::vector<given_value> taken_;
   std::exception_ptr thrown_;
-  const team* team_ = nullptr;  ///< of a part
+  std::uint64_t short_reductions_ = 0;  ///< in a row
+  const team* team_ = nullptr;          ///< of a part
   std::chrono::steady_clock::time_point next_look_;
 };
 

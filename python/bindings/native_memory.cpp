@@ -66,6 +66,13 @@ void native_memory::release_arguments() {
   if (keep_ != nullptr) keep_->release();
 }
 
+std::uint64_t native_memory::bytes_of_arrays() const {
+  std::uint64_t total = 0;
+  for (const capture& each : *given_) total += each.kind.is_array ? each.bytes().second - each.bytes().first : 0;
+  for (const allocation& each : allocations_) total += each.capacity;
+  return total;
+}
+
 void* native_memory::allocate(dtype type, std::int64_t count, std::span<void* const> kept) {
   std::size_t bytes = 0;
   if (count < 0 || __builtin_mul_overflow(std::max<std::int64_t>(count, 1), size_of(type), &bytes) || bytes >> 62 != 0)

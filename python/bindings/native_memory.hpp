@@ -23,6 +23,8 @@ class native_memory {
   void keep_arguments_there();
   /// Writes back what stayed on the accelerator.
   void release_arguments();
+  /// Of the arguments, and of those that the function has made.
+  std::uint64_t bytes_of_arrays() const;
 
   /// Earlier arrays that are not `kept` are dead.
   void* allocate(dtype type, std::int64_t count, std::span<void* const> kept);
