@@ -138,7 +138,7 @@ def test_auto_loads_no_driver_for_a_short_program_without_a_gpu(heat):
 def test_large_arrays_open_a_gpu_ahead_and_temporaries_stay_there(tmp_path):
     program, _ = build(tmp_path, "-fopenmp", "-O2", "-rdynamic", SOURCES / "temporaries.c")
     assert "opencl:0 opened ahead" in run(program, "100", "0", FERRY_TRACE=1, **fake("gpu")).stderr
-    assert "libpocl" not in run(program, "30", "0", LD_DEBUG="files", **fake("gpu")).stderr
+    assert "libpocl" not in run(program, "20", "0", LD_DEBUG="files", **fake("gpu")).stderr
     assert "libpocl" not in run(program, "100", "0", LD_DEBUG="files", FERRY_DEVICE="host").stderr
 
     done = run(program, "1", "3", FERRY_TRACE=1, **COPYING, **THREADS)

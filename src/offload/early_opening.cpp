@@ -22,7 +22,7 @@
 namespace ferry::offload {
 namespace {
 
-constexpr std::size_t bytes_worth_opening = std::size_t{64} << 20;
+constexpr std::size_t bytes_worth_opening = std::size_t{32} << 20;
 /// A program that ends sooner does not wait for a driver.
 constexpr double seconds_before_opening = 0.02;
 
@@ -35,7 +35,7 @@ void open_gpu(const std::atomic<bool>& is_cancelled) try {
   runtime::device_state& best = runtime::automatic_device();
   if (best.is_host() || is_cancelled) return;
   if (runtime::is_tracing()) runtime::trace_note(best.id(), "opened ahead", {}, "the program has large arrays");
-  best.driver();
+  best.staging().pin_ahead();
 } catch (const error&) {  // NOLINT(bugprone-empty-catch): a loop that needs the device meets the same error
 }
 

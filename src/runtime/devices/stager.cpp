@@ -126,6 +126,10 @@ void stager::run_lanes(std::size_t count, const std::function<void(lane&)>& work
   for (std::future<void>& helper : helpers) helper.get();
 }
 
+void stager::pin_ahead() {
+  run_lanes(most_lanes(), [](lane& /*own*/) {});
+}
+
 void stager::upload(memory_handle to, std::size_t offset, const std::byte* from, std::size_t bytes) {
   const std::size_t lanes = lanes_for(bytes);
   if (lanes < 2) return driver_.upload(to, offset, from, bytes);
