@@ -226,3 +226,18 @@ def test_folds_are_methods_too():
         expect_same(getattr(x, name)(1, keepdims=True), getattr(values, name)(1, keepdims=True), name)
         expect_same(getattr(np, name)(x), getattr(np, name)(values), name)
     expect_same(x.std(ddof=1), values.std(ddof=1))
+
+
+def test_a_mask_that_is_used_again_shows_its_changes(backend):
+    results = []
+    for library in (np, ferry):
+        x = library.arange(12.0).reshape(3, 4)
+        mask = x % 3 == 0
+        x[mask] = x[mask][::-1] + 1
+        library.flatnonzero(mask)[0] = 5
+        first = x[mask]
+        mask[0, 1] = True
+        x[mask] = x[mask] * 2
+        mask[2] = False
+        results.append([first.tolist(), x[mask].tolist(), x.tolist()])
+    assert results[0] == results[1]

@@ -135,11 +135,11 @@ class native_run : public native_calls {
       short_reductions_ = 0;
       return false;
     }
-    if (++short_reductions_ < shortest_streak) return false;
-    const std::uint64_t needed = shortest_streak + memory_.bytes_of_arrays() / bytes_of_a_wait;
-    if (short_reductions_ == needed && runtime::is_tracing())
+    const std::uint64_t least = has_taken_over_ ? 0 : shortest_streak;
+    if (++short_reductions_ <= least + memory_.bytes_of_arrays() / bytes_of_a_wait) return false;
+    if (!std::exchange(has_taken_over_, true) && runtime::is_tracing())
       runtime::trace_note("host", "in order", {"ferry.jit"}, "serial code waits for each of many short reductions");
-    return short_reductions_ >= needed;
+    return true;
   }
 
   void launch_loop(int number, double work, int wanted, const std::int64_t* words, void* result, int* has_run) {
@@ -290,7 +290,8 @@ class native_run : public native_calls {
   std::vector<given_value> taken_;
   std::exception_ptr thrown_;
   std::uint64_t short_reductions_ = 0;  ///< in a row
-  const team* team_ = nullptr;          ///< of a part
+  bool has_taken_over_ = false;
+  const team* team_ = nullptr;  ///< of a part
   std::chrono::steady_clock::time_point next_look_;
 };
 

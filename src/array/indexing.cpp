@@ -145,6 +145,7 @@ void scatter(array& to, std::vector<operand> indices, operand values, int first_
 array flat_nonzero(operand x) {
   const auto lock = lock_graph();
   const node_ptr flags = converted(with_home(std::move(x)), dtype::boolean);
+  if (flags->nonzero_places != nullptr) return to_array(flags->nonzero_places);
   const auto count = reduce(fold::sum, operand(converted(flags, dtype::int64))).item().as<std::int64_t>();
   const node_ptr result = fresh_node(dtype::int64, row_major({count}), flags->device());
   if (count == 0) return to_array(result);
@@ -161,6 +162,9 @@ array flat_nonzero(operand x) {
   });
   kernel.set_count(flags->size());
   kernel.launch({.kind = detail::loop_kind::scan, .scan = {.has_flags = true}});
+  // One mask often chooses from several arrays, and for a small one the wait for its count costs the most.
+  constexpr std::int64_t most_remembered = 1 << 20;
+  if (count <= most_remembered && !flags->is_fleeting) flags->nonzero_places = result;
   return to_array(result);
 }
 

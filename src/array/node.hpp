@@ -52,6 +52,7 @@ struct node {
   bool is_column_major = false;
   bool is_fleeting = false;           ///< it reads memory that may change without notice, so it must not be kept
   mutable bool was_computed = false;  ///< by some kernel, which did not store it
+  node_ptr nonzero_places;            ///< of a mask that is not large, once they have been found
   bool has_unknowns = false;          ///< so no part of it may be stored, however large it grows
 
   /// Not for a plain number.
