@@ -154,16 +154,20 @@ TEST(Allocator, KeepsClosedTemporariesForTheNextStep) {
 }
 
 TEST(Allocator, KeepsOnlySoMuch) {
-  for (const std::size_t bytes : {smallest_large, std::size_t{100} << 20}) {
+  const auto forgotten_of = [](int count, std::size_t bytes) {
     malloc_trim(0);
     const int forgets = mock::seen.forgets;
-    for (int k = 0; k < 100; ++k) {
+    for (int k = 0; k < count; ++k) {
       void* block = std::malloc(bytes + k);
       mock::close(block);
       std::free(block);
     }
-    EXPECT_GE(mock::seen.forgets - forgets, bytes == smallest_large ? 36 : 90);
-  }
+    return mock::seen.forgets - forgets;
+  };
+  EXPECT_EQ(forgotten_of(300, smallest_large), 0);
+  EXPECT_GE(forgotten_of(1500, smallest_large), 400);
+  EXPECT_GE(forgotten_of(100, std::size_t{3} << 20), 14);
+  EXPECT_GE(forgotten_of(100, std::size_t{100} << 20), 90);
 }
 
 TEST(Allocator, GivesNoClosedPagesToALibraryOrAsZeros) {
