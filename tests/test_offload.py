@@ -148,6 +148,12 @@ def test_large_arrays_open_a_gpu_ahead_and_temporaries_stay_there(tmp_path):
     assert " upload" not in last_step
 
 
+def test_a_child_does_not_wait_for_the_thread_that_opens_its_parents_gpu(tmp_path):
+    program, _ = build(tmp_path, "-fopenmp", "-rdynamic", SOURCES / "early_fork.c")
+    for device in ("auto", "host"):
+        assert run(program, FERRY_DEVICE=device, **fake("gpu")).stdout == "999\n"
+
+
 def test_fast_math_alone_allows_approximations(tmp_path):
     (tmp_path / "app.c").write_text(
         "#include <math.h>\nfloat a[9] = {4}; double b[9] = {9};\nint main() {\n#pragma omp parallel for\n"

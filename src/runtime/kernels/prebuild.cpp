@@ -11,6 +11,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "support/os/process.hpp"
 #include "support/os/signals.hpp"
@@ -38,6 +39,7 @@ class prebuilders {
   void add(std::vector<prebuild_job> jobs) {
     const std::scoped_lock lock(mutex_);
     if (is_stopped_) return;
+    forget_parents_work();
     if (working_ == 0) join(threads_);
     std::ranges::move(jobs, std::back_inserter(waiting_));
     const std::size_t wanted = std::min(spare_cores(), working_ + waiting_.size());
@@ -55,6 +57,7 @@ class prebuilders {
     if (is_forked()) return;  // the child has none of the threads, and one of them may have held the mutex
     std::unique_lock lock(mutex_);
     is_stopped_ = true;
+    forget_parents_work();
     std::vector<std::thread> running = std::move(threads_);
     lock.unlock();
     join(running);
@@ -64,6 +67,16 @@ class prebuilders {
   static void join(std::vector<std::thread>& threads) {
     for (std::thread& each : threads) each.join();
     threads.clear();
+  }
+
+  /// A child that was forked before any driver was loaded may still use one, but has none of these threads. Its own
+  /// threads may get their handles, so they can be neither joined nor detached.
+  void forget_parents_work() {
+    if (std::exchange(process_, getpid()) == getpid()) return;
+    std::ranges::move(threads_, std::back_inserter(threads_of_parents_));
+    threads_.clear();
+    waiting_.clear();
+    working_ = 0;
   }
 
   void work() {
@@ -87,6 +100,8 @@ class prebuilders {
   std::mutex mutex_;
   std::deque<prebuild_job> waiting_;
   std::vector<std::thread> threads_;
+  std::vector<std::thread> threads_of_parents_;
+  pid_t process_ = getpid();
   std::size_t working_ = 0;
   std::atomic<bool> is_stopped_ = false;
 };
