@@ -67,7 +67,7 @@ nd::array connect(const char* function, nd::operation op, const value& left, con
 }
 
 bool has_implied_zeros(const value& x) {
-  return x.issparse() || x.is_perm_matrix() || (x.is_diag_matrix() && std::min(x.rows(), x.columns()) > 1);
+  return x.issparse() || x.is_perm_matrix() || (x.is_diag_matrix() && !x.isempty());
 }
 
 /// The product of a host matrix that has_implied_zeros() and a full one. As on the host, those zeros are no factors, so
@@ -75,8 +75,10 @@ bool has_implied_zeros(const value& x) {
 nd::array product_by_entries(const value& special, const value& full, bool is_on_left, dtype type) {
   octave_value_list entries;
   if (special.is_diag_matrix()) {
-    const value places = octave::range<double>(1, static_cast<double>(std::min(special.rows(), special.columns())));
-    entries = ovl(places, places, special.diag());
+    const octave_idx_type count = std::min(special.rows(), special.columns());
+    const value places = octave::range<double>(1, static_cast<double>(count));
+    // Of one row or column, diag() makes a matrix.
+    entries = ovl(places, places, count > 1 ? special.diag() : special.fast_elem_extract(0));
   } else {
     entries = call_octave("find", ovl(special), 3);
   }
