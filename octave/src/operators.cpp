@@ -96,6 +96,14 @@ nd::array product_by_entries(const value& special, const value& full, bool is_on
   return sums;
 }
 
+/// `op` is element-wise. As on the host, a diagonal or sparse matrix keeps its implied zeros whatever the scalar is.
+value scaled(value::binary_op op, const value& matrix, const value& scalar) {
+  const value plain = binary(op, matrix, scalar);
+  if (!has_implied_zeros(matrix) || matrix.is_perm_matrix()) return plain;
+  const nd::array has_entry = matrix.issparse() ? elements_of(matrix) != 0 : identity(matrix.dims(), dtype::boolean);
+  return wrap(nd::where(has_entry, elements_of(plain), 0));
+}
+
 value product(const value& left, const value& right) {
   if (left.ndims() > 2 || right.ndims() > 2 || left.columns() != right.rows())
     octave::err_nonconformant("operator *", left.dims(), right.dims());
@@ -231,10 +239,11 @@ value binary(value::binary_op op, const value& left, const value& right) {
     case value::op_el_pow: return arithmetic(function, operation::pow, left, right);
     case value::op_el_ldiv: return binary(value::op_el_div, right, left);
     case value::op_mul:
-      return left.numel() == 1 || right.numel() == 1 ? binary(value::op_el_mul, left, right) : product(left, right);
+      if (right.numel() == 1) return scaled(value::op_el_mul, left, right);
+      return left.numel() == 1 ? scaled(value::op_el_mul, right, left) : product(left, right);
     case value::op_pow: return are_scalars ? binary(value::op_el_pow, left, right) : matrix_power(left, right);
-    case value::op_div: return right.numel() == 1 ? binary(value::op_el_div, left, right) : divide_right(left, right);
-    case value::op_ldiv: return left.numel() == 1 ? binary(value::op_el_ldiv, left, right) : divide_left(left, right);
+    case value::op_div: return right.numel() == 1 ? scaled(value::op_el_div, left, right) : divide_right(left, right);
+    case value::op_ldiv: return left.numel() == 1 ? scaled(value::op_el_div, right, left) : divide_left(left, right);
     case value::op_eq: return mask(compare, operation::equal);
     case value::op_ne: return mask(compare, operation::not_equal);
     case value::op_lt: return mask(compare, operation::less);

@@ -7,7 +7,7 @@
 
 #include <atomic>
 #include <chrono>
-#include <ferry/error.hpp>
+#include <exception>
 #include <thread>
 
 #include "runtime/devices/registry.hpp"
@@ -36,7 +36,7 @@ void open_gpu(const std::atomic<bool>& is_cancelled) try {
   if (best.is_host() || is_cancelled) return;
   if (runtime::is_tracing()) runtime::trace_note(best.id(), "opened ahead", {}, "the program has large arrays");
   best.staging().pin_ahead();
-} catch (const error&) {  // NOLINT(bugprone-empty-catch): a loop that needs the device meets the same error
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a loop that needs the device meets it again
 }
 
 void start_opening() noexcept try {

@@ -25,6 +25,7 @@ function check_signals ()
   endfor
   expect_as_host (@(y) deal (eye (4, 3) * y, y * eye (3, 2), y / eye (3), diag ([1, 2, 4]) \ y), 4, holed);
   expect_as_host (@(y) deal (2 * eye (1, 3) * y, y * eye (3, 1), eye (3, 1) * y(1, :)), 3, holed);
+  expect_as_host (@(y) deal (full (eye (2) * y), full (y * sparse ([1, 0])), full (eye (2, 3) / (1 / y))), 3, Inf);
   check (@(y, k) convn (y, k, "same"), 1, cube, taps);
   expect_as_host (@(y) deal (conv2 ([1, 2], [3, 4, 5], y, "same"), conv (y(1, :), [1; 2; 3]), conv (y(:, 1), [1, 2], "same")), 3, x);
   check (@(y) filter ([1, 2, 3], [2, 0.5], y), 2, x);
