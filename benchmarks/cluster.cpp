@@ -129,7 +129,8 @@ void compare(int rank, int ranks, long size) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  MPI_Init(&count, &arguments);
+  int thread_support = 0;
+  MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &thread_support);
   int rank = 0;
   int ranks = 1;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

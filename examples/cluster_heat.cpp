@@ -32,7 +32,8 @@ void solve(int size, int steps) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  MPI_Init(&count, &arguments);
+  int thread_support = 0;
+  MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &thread_support);
   int status = 0;
   try {
     solve(count > 1 ? std::stoi(arguments[1]) : 512, count > 2 ? std::stoi(arguments[2]) : 500);

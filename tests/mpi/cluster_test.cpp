@@ -281,7 +281,8 @@ TEST(Cluster, LargeCountsPast32Bits) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  MPI_Init(&count, &arguments);
+  int thread_support = 0;
+  MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &thread_support);
   testing::InitGoogleTest(&count, arguments);
   const int status = RUN_ALL_TESTS();
   MPI_Finalize();
