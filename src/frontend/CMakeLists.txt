@@ -16,6 +16,7 @@ add_executable(ferry_compile
   cpp/template_kernels.cpp
   llvm_ir/llvm_ir.cpp
   main.cpp
+  opencl_c/extensions.cpp
   opencl_c/guarded_builtins.cpp
   opencl_c/guarded_opencl_c.cpp
   opencl_c/opencl_c.cpp

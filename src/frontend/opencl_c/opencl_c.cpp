@@ -12,6 +12,7 @@
 #include "frontend/clang/options.hpp"
 #include "frontend/clang/rejection.hpp"
 #include "frontend/clang/unit.hpp"
+#include "frontend/opencl_c/extensions.hpp"
 #include "frontend/opencl_c/guarded_opencl_c.hpp"
 #include "frontend/opencl_c/opencl_footprints.hpp"
 
@@ -28,6 +29,7 @@ void add_device(const std::vector<std::string>& macros, std::vector<std::string>
   std::string extensions = "-cl-ext=-all,+__opencl_c_int64";
   for (const std::string& macro : macros) {
     const std::string name = macro.substr(0, macro.find('='));
+    if (name.starts_with("__opencl_c_")) continue;  // Clang defines these, for the versions that have them
     if (name.starts_with("cl_")) extensions += ",+" + name;
     // OpenCL C 3.0 wants these features to agree with their extensions.
     if (name == "cl_khr_fp64") extensions += ",+__opencl_c_fp64";
@@ -51,7 +53,9 @@ std::unique_ptr<unit> open(const module::compile_request& request, const user_op
   llvm::append_range(arguments, arguments_for(request, options));
   return std::make_unique<unit>(
       arguments, source_text{request.path, request.text},
-      std::vector<source_text>{{options_file, fmt::format("{}\n{}", start_mark, options.macros)}});
+      std::vector<source_text>{
+          {options_file, fmt::format("{}{}\n{}", hide_extensions(request.device_macros, options.standard), start_mark,
+                                     options.macros)}});
 }
 
 /// Drivers default to 1.2. What does not compile so may be written for 2.0.
