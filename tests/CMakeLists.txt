@@ -15,6 +15,19 @@ target_link_libraries(test_support INTERFACE ferry_internal GTest::gmock OpenCL:
 add_library(fake_opencl MODULE support/fake_opencl.cpp support/failing_opencl.cpp)
 target_link_libraries(fake_opencl PRIVATE test_support)
 
+# Stand-ins for NVIDIA's driver and compiler. Each has a folder of its own, so that only a test that asks finds it.
+add_library(fake_cuda MODULE support/cuda/fake_driver.cpp support/cuda/host_kernels.cpp)
+add_library(fake_nvrtc MODULE support/cuda/fake_nvrtc.cpp)
+foreach(fake fake_cuda fake_nvrtc)
+  target_include_directories(${fake} PRIVATE . ../src)
+  target_compile_definitions(${fake} PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}" TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_features(${fake} PRIVATE cxx_std_20)
+  target_link_libraries(${fake} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
+set(fakes ${CMAKE_CURRENT_BINARY_DIR}/fakes)
+set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${fakes}/driver)
+set_target_properties(fake_nvrtc PROPERTIES OUTPUT_NAME nvrtc SUFFIX .so.13 LIBRARY_OUTPUT_DIRECTORY ${fakes}/toolkit/lib)
+
 # The library does not export these parts.
 add_executable(unit_tests
   ../src/runtime/call/footprint_solver.cpp ../src/support/range_set.cpp
@@ -22,6 +35,7 @@ add_executable(unit_tests
   ../src/runtime/dependences/digit_sums.cpp ../src/runtime/dependences/independence.cpp
   ../src/runtime/dependences/witness.cpp
   ../src/backends/cuda/replayer.cpp ../src/support/stats.cpp unit/replayer_test.cpp
+  unit/device_rank_test.cpp
   unit/recent_set_test.cpp unit/cost_history_test.cpp unit/dependences_test.cpp unit/expression_test.cpp
   unit/module_test.cpp unit/range_set_test.cpp unit/speeds_test.cpp unit/tournament_test.cpp)
 target_link_libraries(unit_tests PRIVATE test_support ferry_runtime_module fmt::fmt GTest::gtest_main)
@@ -192,11 +206,12 @@ foreach(device host opencl cuda)
   add_run(forms_${device} COMMAND $<TARGET_FILE:forms_suite> ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
 endforeach()
 
-add_executable(fault_suite faults/driver_faults_test.cpp faults/small_device_test.cpp support/main.cpp)
+add_executable(fault_suite faults/driver_faults_test.cpp faults/small_device_test.cpp
+  faults/cuda_driver_test.cpp faults/other_gpus_test.cpp support/main.cpp)
 target_link_libraries(fault_suite PRIVATE test_support)
 target_compile_options(fault_suite PRIVATE -O0)
 ferry_target(fault_suite)
-add_dependencies(fault_suite ferry_compile fake_opencl)
+add_dependencies(fault_suite ferry_compile fake_opencl fake_cuda fake_nvrtc)
 function(add_fault_run name filter)
   add_run(${name} COMMAND $<TARGET_FILE:fault_suite> --gtest_filter=${filter}
     ENVIRONMENT FERRY_DEVICE=opencl LD_PRELOAD=libfake_opencl.so LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl> ${ARGN})
@@ -205,6 +220,18 @@ add_fault_run(faults *DriverFaults.*)
 add_fault_run(faults_copying *DriverFaults.* FERRY_ZERO_COPY=0 AFTER faults)
 add_fault_run(faults_streaming *DriverFaults.* FERRY_ZERO_COPY=0 FERRY_CHUNK_SIZE=20K AFTER faults)
 add_fault_run(small_device SmallDevice.* "FAKE_OPENCL=gpu small")
+add_fault_run(few_registers FewRegisters.* "FAKE_OPENCL=gpu few-registers")
+add_fault_run(late_allocation LateAllocation.* "FAKE_OPENCL=gpu late-memory")
+add_fault_run(narrow_atomics NarrowAtomics.* "FAKE_OPENCL=gpu no-extensions")
+add_fault_run(failed_build FailedBuild.* "FAKE_OPENCL=gpu bad-build" FERRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/no-cache)
+if(NOT FERRY_SANITIZE) # which cannot follow the stand-in from one stack to the next
+  # Its kernels are kept apart, since they are not what a real NVRTC of that version makes.
+  set(stand_in FERRY_DEVICE=cuda:0 LD_LIBRARY_PATH=${fakes}/driver CUDA_HOME=${fakes}/toolkit FERRY_CACHE_DIR=${fakes}/cache)
+  set(run COMMAND $<TARGET_FILE:fault_suite> --gtest_filter=*DriverFaults.*-*OpenclC ENVIRONMENT ${stand_in})
+  add_run(faults_cuda ${run})
+  add_run(faults_cuda_streaming ${run} FERRY_CHUNK_SIZE=20K)
+  add_run(cuda_driver COMMAND $<TARGET_FILE:fault_suite> --gtest_filter=CudaDriver.* ENVIRONMENT ${stand_in})
+endif()
 
 add_executable(thread_suite runtime/threads_test.cpp support/main.cpp)
 target_link_libraries(thread_suite PRIVATE test_support)

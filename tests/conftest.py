@@ -13,6 +13,7 @@ ROOT = Path(__file__).parent.parent
 BUILD = Path(os.environ.get("FERRY_BUILD_DIR", ROOT / "build"))
 FERRY = BUILD / "bin" / "ferry"
 KERNELS = ROOT / "tests" / "kernels"
+FAKES = BUILD / "tests" / "fakes"
 PROGRAMS = ROOT / "tests" / "programs"
 
 os.environ.setdefault("FERRY_CACHE_DIR", str(BUILD / "tests" / "cache"))  # for this process; see run()
@@ -34,6 +35,12 @@ def run(*command, check=True, cwd=None, **variables):
 def fake(traits):
     # By name, since LD_PRELOAD cannot hold a path with a space.
     return {"LD_PRELOAD": "libfake_opencl.so", "LD_LIBRARY_PATH": BUILD / "lib", "FAKE_OPENCL": traits}
+
+
+def fake_cuda(traits="", gpus=90, version=13000, has_nvrtc=True):
+    """The stand-in for NVIDIA's driver, and perhaps that for its compiler."""
+    variables = {"FAKE_CUDA": traits, "FAKE_CUDA_GPUS": gpus, "FAKE_CUDA_VERSION": version}
+    return variables | {"LD_LIBRARY_PATH": FAKES / "driver"} | ({"CUDA_HOME": FAKES / "toolkit"} if has_nvrtc else {})
 
 
 def load(path, text, **options):

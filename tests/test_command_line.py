@@ -13,7 +13,7 @@ def test_devices_as_text_and_as_json():
 
 def test_devices_says_why_a_back_end_has_none(tmp_path):
     lines = run(FERRY, "devices", OCL_ICD_VENDORS=tmp_path, CUDA_VISIBLE_DEVICES="").stdout.splitlines()
-    assert [line.split()[:2] for line in lines] == [["host", "Host"], ["cuda", "none:"], ["opencl", "none:"]]
+    assert [line.split()[:2] for line in lines[:3]] == [["host", "Host"], ["cuda", "none:"], ["opencl", "none:"]]
 
 
 def test_devices_notices_an_unregistered_nvidia_library(tmp_path):

@@ -30,7 +30,7 @@ struct merge_tiling {
 
 void launch_merge_sort(runtime::device_call& loop, runtime::device_state& device, std::uint64_t count,
                        detail::sort_starts starts) {
-  const auto [group, rows] = merge_tiling(loop.code(), device.info());
+  const auto [group, rows] = merge_tiling(loop.code(), loop.limits());
   const std::uint64_t tile = std::uint64_t{group} * rows;
   const std::uint64_t tiles = divide_up(count, tile);
   const std::uint64_t share =

@@ -53,7 +53,7 @@ struct radix_loop {
 
 void launch_radix_sort(runtime::device_call& loop, runtime::device_state& device, std::uint64_t count,
                        detail::sort_starts starts) {
-  const auto [group, rows, is_one_pass] = radix_tiling(loop.code(), device.info());
+  const auto [group, rows, is_one_pass] = radix_tiling(loop.code(), loop.limits());
   const std::uint64_t passes = loop.code().sort.key_size;
   const std::uint64_t tile = group == 1 ? 16384 : std::uint64_t{group} * rows;
   const std::uint64_t tiles = divide_up(count, tile);

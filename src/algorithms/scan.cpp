@@ -95,6 +95,7 @@ class device_scan {
     const runtime::call_options wanted{.returns_value = options.counts,
                                        .may_stream = options.may_stream && !shape_.is_one_pass};
     runtime::run_on_device(bound_, device_, make, wanted, [&](runtime::device_call& loop) {
+      shape_ = {bound_.code(), loop.limits(), shape_.is_one_pass};
       loop.add_own_buffer(total_.handle());
       loop.add_own_buffer(partials_.handle());
       loop.for_each_chunk([&](const runtime::chunk& part) {
@@ -136,7 +137,7 @@ class device_scan {
 
   runtime::bound_call& bound_;
   runtime::device_state& device_;
-  const scan_tiling shape_;
+  scan_tiling shape_;
   const std::uint64_t run_bytes_;  ///< at least the size of the kernels' ferry_run
   const std::uint64_t tiles_;
   const std::uint64_t most_groups_;

@@ -46,6 +46,7 @@ target_sources(ferry_array PRIVATE
   fft/vkfft.cpp
   libraries/blas.cpp
   libraries/cuda_libraries.cpp
+  libraries/installed.cpp
   libraries/library_call.cpp
   linalg/cusolver.cpp
   linalg/factorisations.cpp

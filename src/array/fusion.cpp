@@ -6,6 +6,8 @@
 #include <ferry/detail/job.hpp>
 
 #include "array/strides.hpp"
+#include "runtime/call/loaded_module.hpp"
+#include "runtime/devices/registry.hpp"
 
 namespace ferry::nd {
 namespace {
@@ -95,7 +97,10 @@ void store(runtime::storage& to, symbol place, const element& value) {
 }
 
 fusion::fusion(const device& home, shape sizes, const std::vector<const node*>& roots, std::vector<layout> written)
-    : home_(home.state()), sizes_(std::move(sizes)), layouts_(std::move(written)) {
+    : home_(home.state()),
+      is_home_chosen_(!home.is_automatic()),
+      sizes_(std::move(sizes)),
+      layouts_(std::move(written)) {
   keep_recomputed_parts(roots);
   store_parts_until_fit(roots, sizes_);
   for_each_node(roots, [&](const node& each) {
@@ -208,7 +213,11 @@ void fusion::write(const node& stored, const element& value) {
 
 void fusion::launch(const detail::loop_traits& traits) {
   if (code_.interpret(home_, box_, traits)) return;
-  const detail::loop_call call = code_.finish(&home_, box_, traits);
+  detail::loop_call call = code_.finish(&home_, box_, traits);
+  // The arrays stay where they are, and `auto` lends the host for what their GPU cannot compute.
+  const device host(runtime::host_device());
+  if (!is_home_chosen_ && !home_.has_fp64() && runtime::loaded_module::of(call).code().fp64_site != module::none)
+    call.target = &host;
   if (traits.kind == detail::loop_kind::for_each) detail::run_for_each(call);
   if (traits.kind == detail::loop_kind::reduction) detail::reduce_on_device(call, nullptr);
   if (traits.kind == detail::loop_kind::scan) detail::run_scan(call, {});

@@ -60,6 +60,7 @@ class fusion {
   element compute(const node& x);
 
   device home_;
+  bool is_home_chosen_;
   shape sizes_;
   std::vector<layout> layouts_;
   bool has_offsets_;

@@ -25,7 +25,17 @@ shape joined(shape first, const shape& second) {
 bool suits_blas(const array& a, std::int64_t rows, std::int64_t columns, std::int64_t depth) {
   const double work = static_cast<double>(rows) * static_cast<double>(columns) * static_cast<double>(depth);
   return a.type() >= dtype::float32 && std::min(rows, columns) > 1 && work >= 64 * 64 * 64 &&
-         std::max({rows, columns, depth}) <= largest_int && has_blas(a.device().state());
+         std::max({rows, columns, depth}) <= largest_int && has_blas(device_for_library(a.device(), a.type()));
+}
+
+/// CLBlast's kernels count an element's place in its buffer with an int.
+bool fits_clblast(const array& a, const array& b, std::int64_t results) {
+  const auto fits = [](const array& x) {
+    const node_ptr given = operand(x).take();
+    return x.size() <= largest_int && (given->kind != node_kind::stored || reach(given->places).end <= largest_int);
+  };
+  return a.device().state().info().speaks != runtime::language::opencl ||
+         (results <= largest_int && fits(a) && fits(b));
 }
 
 /// cuBLAS reads a large matrix faster than a fused sum does. One that is still pending is better fused.
@@ -72,7 +82,7 @@ class matrix_stack {
 };
 
 array with_blas(const array& left, const array& right, const shape& stack, blas_product work) {
-  runtime::device_state& device = left.device().state();
+  runtime::device_state& device = device_for_library(left.device(), work.type);
   const node_ptr result = fresh_node(work.type, row_major(joined(stack, {work.rows, work.columns})), left.device());
   matrix_stack a(operand(left).take());
   matrix_stack b(operand(right).take());
@@ -114,7 +124,8 @@ array matmul(operand a, operand b) {
   const std::int64_t columns = right.shape().back();
   const shape stack = checked_broadcast("matmul", leading(left.shape()), leading(right.shape()));
   const bool has_library =
-      suits_blas(left, rows, columns, depth) || (stack.empty() && suits_blas_with_vector(left, right));
+      (suits_blas(left, rows, columns, depth) && fits_clblast(left, right, count_of(stack) * rows * columns)) ||
+      (stack.empty() && suits_blas_with_vector(left, right));
   // A new axis would have a pending matrix stored first.
   if (!has_library && first.size() > 1 && second.size() == 1)
     return reduce(fold::sum, left * right.reshape({depth}), {-1});

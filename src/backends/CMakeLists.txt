@@ -3,12 +3,15 @@ add_library(ferry_backends OBJECT
   cuda/driver_api.cpp
   cuda/nvrtc.cpp
   cuda/replayer.cpp
+  cuda/stack_reserve.cpp
   cuda/stream.cpp
+  cuda/toolkit.cpp
   host/c_compiler.cpp
   host/exit_gate.cpp
   host/group_scheduler.cpp
   host/host_backend.cpp
   host/host_threads.cpp
+  opencl/installed_drivers.cpp
   opencl/opencl_backend.cpp
   opencl/opencl_devices.cpp
   opencl/status.cpp)

@@ -31,6 +31,7 @@ struct capabilities {
   bool has_forward_progress = false;       ///< A group may wait for one that began before it.
   bool barriers_skip_ended_items = false;  ///< So an item that gives up may simply return.
   bool runs_largest_groups = false;        ///< A group may have any allowed size, whatever registers the kernel needs.
+  bool understates_groups = false;         ///< A kernel may run larger groups than the driver says; a launch tells.
 };
 
 /// Those of NVIDIA's GPUs, under CUDA and under OpenCL.
@@ -48,6 +49,7 @@ struct device_info {
   std::uint64_t memory = 0;
   std::uint64_t largest_allocation = 0;
   bool has_fp64 = true;
+  bool has_wide_atomics = true;  ///< of 64 bits
   bool is_gpu = false;
   bool runs_on_host_cores = false;  ///< an OpenCL driver says so
   bool shares_host_memory = false;
@@ -59,6 +61,8 @@ struct device_info {
   std::uint64_t local_memory = 0;
   std::size_t most_parameter_bytes = 0;
   std::vector<std::string> macros;  ///< that an OpenCL device's compiler defines, as NAME=VALUE
+  std::string compiler;             ///< The file of a CUDA device's NVRTC.
+  int cuda_release = 0;             ///< The newest whose libraries suit a CUDA device and its driver.
 };
 
 struct launch_shape {
@@ -135,8 +139,9 @@ class backend {
   /// Queued work may still use the memory.
   virtual void release(memory_handle memory) noexcept = 0;
   virtual shared_word make_shared_word() { return {}; }
-  /// How many bytes other code's handle has. Throws argument_error if it is not of this device.
-  virtual std::size_t size_of(memory_handle foreign) = 0;
+  /// How many bytes other code's handle has; the count may stop at `wanted`. Throws argument_error if it is not of
+  /// this device.
+  virtual std::size_t size_of(memory_handle foreign, std::size_t wanted) = 0;
 
   // These two wait for the copy.
   virtual void upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) = 0;
@@ -171,6 +176,7 @@ class backend {
 struct found_device {
   device_info info;
   std::function<std::unique_ptr<backend>()> open;
+  std::string problem;  ///< Why it cannot be used, and the cure. It keeps its number all the same.
 };
 
 struct discovery {

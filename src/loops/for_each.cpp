@@ -37,7 +37,7 @@ void launch_on_cpu(runtime::device_call& loop, const runtime::device_info& devic
 
 void launch_on_gpu(runtime::device_call& loop, const runtime::device_info& device, const detail::index_box& box) {
   const unsigned unroll = unrolling(loop.code());
-  unsigned items = usual_group(device);
+  unsigned items = usual_group(loop.limits());
   constexpr unsigned smallest_group = 64;  // a short loop of heavy iterations should still reach every compute unit
   // A group holds its registers until its slowest item is done.
   if (loop.code().recurses) items = std::min(items, smallest_group);

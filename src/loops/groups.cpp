@@ -117,6 +117,7 @@ std::uint64_t most_items_for_arrays(const module::module& code, const runtime::d
 
 void check_group_size(const detail::loop_call& call, const runtime::device_state& device, const group_shape& shape,
                       unsigned largest) {
+  if (device.info().features.understates_groups) return;
   check_limit(call, device, group_size(shape), largest, "items of this body");
 }
 

@@ -69,6 +69,7 @@ class device_reduction {
   void run(bool returns_value, const std::function<void(runtime::device_call&)>& launch) {
     runtime::run_on_device(bound_, device_, reduce_skeleton, {.returns_value = returns_value, .may_stream = true},
                            [&](runtime::device_call& loop) {
+                             shape_ = {bound_.code(), loop.limits()};
                              loop.add_own_buffer(partials_.handle());
                              launch(loop);
                            });

@@ -10,6 +10,7 @@ add_library(ferry_support OBJECT
   os/imports.cpp
   os/pages.cpp
   os/process.cpp
+  os/shared_library.cpp
   os/signals.cpp
   os/source_lines.cpp
   range_set.cpp

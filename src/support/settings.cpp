@@ -82,6 +82,7 @@ settings read_settings() {
   read.trace = read_destination("FERRY_TRACE", ".json");
   read.report = read_destination("FERRY_REPORT", ".html");
   read.zero_copy = read_switch("FERRY_ZERO_COPY", true);
+  read.allows_llvmpipe = read_switch("FERRY_LLVMPIPE", false);
   read.lazy = read_switch("FERRY_LAZY", true);
   read.interprets = read_switch("FERRY_INTERPRET", true);
   if (const std::string wanted = variable("FERRY_SCHEDULE"); !wanted.empty() && wanted != "best") {

@@ -15,6 +15,7 @@ struct settings {
   std::string trace;   ///< empty, "1", or the path of a JSON file
   std::string report;  ///< empty, "1", or the path of a page
   bool zero_copy = true;
+  bool allows_llvmpipe = false;
   bool lazy = true;
   bool interprets = true;
   scheduling schedule = scheduling::best;

@@ -1,19 +1,29 @@
-// Each call to OpenCL fails in turn, in each kind of work. Needs libfake_opencl preloaded.
+// Each call to the driver fails in turn, in each kind of work. Needs libfake_opencl preloaded, or the stand-in for
+// CUDA.
 
 #include <CL/cl.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <functional>
 #include <numeric>
 
+#include "support/fakes.hpp"
 #include "support/support.hpp"
 
 namespace {
 
-const auto fail_after = reinterpret_cast<bool (*)(long, cl_int, bool)>(dlsym(RTLD_DEFAULT, "fake_opencl_fail_after"));
-const auto live_objects = reinterpret_cast<long (*)()>(dlsym(RTLD_DEFAULT, "fake_opencl_live_objects"));
-const auto live_events = reinterpret_cast<long (*)()>(dlsym(RTLD_DEFAULT, "fake_opencl_live_events"));
+bool is_cuda() { return ferry::device().id().starts_with("cuda"); }
+
+bool fail_after(long calls, int status, bool is_lost) {
+  return support::fake<bool(long, int, bool)>("fail_after")(calls, status, is_lost);
+}
+long live_objects() { return support::fake<long()>("live_objects")(); }
+long live_events() { return support::fake<long()>("live_events")(); }
+
+// CUDA's are CUDA_ERROR_OUT_OF_MEMORY and CUDA_ERROR_LAUNCH_FAILED.
+int no_host_memory() { return is_cuda() ? 2 : CL_OUT_OF_HOST_MEMORY; }
+int no_memory() { return is_cuda() ? 2 : CL_MEM_OBJECT_ALLOCATION_FAILURE; }
+int failed_device() { return is_cuda() ? 719 : CL_OUT_OF_RESOURCES; }
 
 using numbers = std::vector<int>;
 
@@ -84,9 +94,9 @@ std::vector<work> all_work() {
 /// How many buffers the pool keeps depends on the host's addresses. It gives them all up when an allocation fails.
 long objects_in_use() {
   ferry::synchronize();
-  fail_after(0, CL_MEM_OBJECT_ALLOCATION_FAILURE, true);
+  fail_after(0, no_memory(), true);
   EXPECT_THROW(ferry::vector<int>(std::size_t{1} << 24, 1), ferry::out_of_memory);
-  fail_after(-1, CL_SUCCESS, false);
+  fail_after(-1, 0, false);
   return live_objects();
 }
 
@@ -97,7 +107,7 @@ class DriverFaults : public testing::TestWithParam<work> {
   }
 
   /// Returns how many calls the work makes.
-  long fail_each_call(cl_int status, bool is_lost) const {
+  long fail_each_call(int status, bool is_lost) const {
     for (long passing = 0;; ++passing) {
       SCOPED_TRACE(testing::Message() << "call " << passing << " fails with " << status
                                       << (is_lost ? " for good" : ""));
@@ -115,7 +125,7 @@ class DriverFaults : public testing::TestWithParam<work> {
       } catch (const ferry::build_error&) {
         is_unchanged = true;
       }
-      const bool has_failed = fail_after(-1, CL_SUCCESS, false);
+      const bool has_failed = fail_after(-1, 0, false);
       EXPECT_TRUE(is_done || has_failed);
       EXPECT_EQ(live_events(), 0) << "a staged copy outlives its call";
       EXPECT_TRUE(!is_unchanged || (result_of(own) == untouched_ && own.more == untouched_));
@@ -127,7 +137,6 @@ class DriverFaults : public testing::TestWithParam<work> {
   }
 
   void SetUp() override {
-    ASSERT_NE(fail_after, nullptr);
     for (std::size_t at = 0; at < input_.size(); ++at) expected_.push_back(GetParam().expected(input_, at));
   }
 
@@ -141,19 +150,19 @@ TEST_P(DriverFaults, GiveTheRightResultOrATypedError) {
   // A call that succeeds builds the kernel for good, so the first round runs nothing between its failures.
   for (long passing = 0;; ++passing) {
     data own(GetParam().count);
-    fail_after(passing, CL_OUT_OF_HOST_MEMORY, false);
+    fail_after(passing, no_host_memory(), false);
     try {
       GetParam().run(own);
     } catch (const ferry::error&) {  // NOLINT(bugprone-empty-catch): any other type fails the test
     }
-    if (!fail_after(-1, CL_SUCCESS, false)) break;
+    if (!fail_after(-1, 0, false)) break;
   }
-  EXPECT_GT(fail_each_call(CL_MEM_OBJECT_ALLOCATION_FAILURE, false), 2);
-  fail_each_call(CL_OUT_OF_RESOURCES, false);
-  fail_each_call(CL_OUT_OF_RESOURCES, true);
+  EXPECT_GT(fail_each_call(no_memory(), false), is_cuda() ? 0 : 2);
+  fail_each_call(failed_device(), false);
+  fail_each_call(failed_device(), true);
   const long before = objects_in_use();
-  fail_each_call(CL_OUT_OF_RESOURCES, false);
-  fail_each_call(CL_OUT_OF_RESOURCES, true);
+  fail_each_call(failed_device(), false);
+  fail_each_call(failed_device(), true);
   EXPECT_LE(objects_in_use(), before);
 }
 

@@ -44,7 +44,7 @@ std::vector<std::string> all_modules() {
 }
 
 TEST(CudaCompile, EveryKernel) {
-  runtime::cuda::compiler_identity();  // throws if NVRTC is missing
+  const runtime::cuda::nvrtc& compiler = runtime::cuda::nvrtc::serving(90, {99000});  // any version will do
   const runtime::device_info gpu{.speaks = runtime::language::cuda,
                                  .is_gpu = true,
                                  .features = runtime::nvidia_capabilities,
@@ -75,8 +75,7 @@ TEST(CudaCompile, EveryKernel) {
   parallel_for(device("host"), 0, all.size(), host_only([&](std::size_t k) {
                  try {
                    // An unknown GPU gets PTX, where the instructions that may lose a sum's high bits show.
-                   const std::string built =
-                       runtime::cuda::compile(all[k], with_narrow_products.contains(all[k]) ? 91 : 90);
+                   const std::string built = compiler.compile(all[k], with_narrow_products.contains(all[k]) ? 91 : 90);
                    EXPECT_FALSE(built.empty());
                    EXPECT_EQ(std::min(built.find("\tdp2a."), built.find("\tdp4a.")), std::string::npos) << all[k];
                  } catch (const build_error& failed) {

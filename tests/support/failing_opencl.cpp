@@ -42,15 +42,15 @@ cl_int injected_failure() {
 }
 
 /// Lets this many calls pass and fails the next, or all the rest. Returns whether the last order was carried out.
-extern "C" bool fake_opencl_fail_after(long calls, cl_int status, bool is_lost) {
+extern "C" bool fake_fail_after(long calls, cl_int status, bool is_lost) {
   const bool has_failed = calls_left.exchange(calls) < 0;
   failure = status;
   stays_lost = is_lost;
   return has_failed;
 }
 
-extern "C" long fake_opencl_live_objects() { return live_objects; }
-extern "C" long fake_opencl_live_events() { return live_events; }
+extern "C" long fake_live_objects() { return live_objects; }
+extern "C" long fake_live_events() { return live_events; }
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void (*notify)(cl_program, void*), void* data) {
@@ -74,6 +74,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks
 
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
                             const void* from, cl_uint waits, const cl_event* list, cl_event* event) {
+  if (finds_no_room(buffer)) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return enqueue(REAL(clEnqueueWriteBuffer), event, queue, buffer, blocks, offset, size, from, waits, list, event);
 }
 
@@ -84,6 +85,7 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_
 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size,
                            size_t offset, size_t size, cl_uint waits, const cl_event* list, cl_event* event) {
+  if (finds_no_room(buffer)) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return enqueue(REAL(clEnqueueFillBuffer), event, queue, buffer, pattern, pattern_size, offset, size, waits, list,
                  event);
 }

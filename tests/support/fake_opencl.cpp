@@ -1,6 +1,6 @@
 // Preloaded in front of the OpenCL loader, this makes the real device look like another. FAKE_OPENCL lists how:
-// gpu, own-cores, no-fp64, small, no-context, no-memory, bad-build; full-disk, for the cache; and clock, for made-up
-// times.
+// gpu, own-cores, llvmpipe, idle, no-fp64, small, few-registers, no-extensions, no-context, no-memory, late-memory,
+// bad-build; full-disk, for the cache; and clock, for made-up times.
 
 #include <CL/cl.h>
 #include <fcntl.h>
@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
@@ -29,6 +30,9 @@ constexpr cl_ulong most_local_bytes = 4096;
 constexpr std::size_t most_parameter_bytes = 256;
 constexpr cl_ulong largest_buffer = 1 << 20;
 
+/// With few registers, each kernel allows groups of this size only.
+constexpr std::size_t most_items_of_a_kernel = 16;
+
 /// On the made-up clock work takes no time, but for launches and for what the program declares.
 std::atomic<std::int64_t> nanoseconds = 1'000'000'000;
 constexpr std::int64_t time_of_a_reading = 100;
@@ -43,6 +47,13 @@ extern "C" int clock_gettime(clockid_t clock, timespec* now) {
   return 0;
 }
 
+bool finds_no_room(cl_mem buffer) {
+  if (!fakes("late-memory")) return false;
+  std::size_t size = 0;
+  REAL(clGetMemObjectInfo)(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr);
+  return size > (std::size_t{48} << 20);
+}
+
 /// The kernel has a file for a GPU.
 extern "C" int access(const char* path, int mode) noexcept {
   return fakes("gpu") && std::strcmp(path, "/dev/dri") == 0 ? 0 : faccessat(AT_FDCWD, path, mode, 0);
@@ -53,9 +64,13 @@ extern "C" void fake_time_passes(std::int64_t spent) { nanoseconds += spent; }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* size_out) {
   const cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, size_out);
+  if (value == nullptr) return status;
   if (name == CL_DEVICE_TYPE && fakes("gpu"))
     *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU | (fakes("own-cores") ? 0 : CL_DEVICE_TYPE_CPU);
   if (name == CL_DEVICE_DOUBLE_FP_CONFIG && fakes("no-fp64")) *static_cast<cl_device_fp_config*>(value) = 0;
+  if (name == CL_DEVICE_EXTENSIONS && fakes("no-extensions")) std::memset(value, 0, size);
+  if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && fakes("late-memory")) *static_cast<cl_bool*>(value) = CL_FALSE;
+  if (name == CL_DEVICE_NAME && fakes("llvmpipe")) std::snprintf(static_cast<char*>(value), size, "llvmpipe");
   if (!fakes("small")) return status;
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE) *static_cast<std::size_t*>(value) = most_items;
   if (name == CL_DEVICE_MAX_WORK_ITEM_SIZES) std::fill_n(static_cast<std::size_t*>(value), 3, most_items);
@@ -63,6 +78,14 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
   if (name == CL_DEVICE_MAX_PARAMETER_SIZE) *static_cast<std::size_t*>(value) = most_parameter_bytes;
   if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE) *static_cast<cl_ulong*>(value) = largest_buffer;
   if (name == CL_DEVICE_HOST_UNIFIED_MEMORY) *static_cast<cl_bool*>(value) = CL_FALSE;
+  return status;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size,
+                                void* value, size_t* size_out) {
+  const cl_int status = REAL(clGetKernelWorkGroupInfo)(kernel, device, name, size, value, size_out);
+  if (name == CL_KERNEL_WORK_GROUP_SIZE && fakes("few-registers"))
+    *static_cast<std::size_t*>(value) = most_items_of_a_kernel;
   return status;
 }
 
@@ -99,6 +122,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     if (group != nullptr && std::reduce(group, group + rank, std::size_t{1}, std::multiplies()) > most_items)
       return CL_INVALID_WORK_GROUP_SIZE;
   }
+  if (fakes("few-registers") && group != nullptr &&
+      std::reduce(group, group + rank, std::size_t{1}, std::multiplies()) > most_items_of_a_kernel)
+    return CL_INVALID_WORK_GROUP_SIZE;
+  if (fakes("idle")) return CL_SUCCESS;
   nanoseconds += time_of_a_launch;
   const cl_int status = injected_failure();
   return status != CL_SUCCESS

@@ -12,6 +12,9 @@
 /// Counts a call, and gives the status that it is to fail with, if any.
 cl_int injected_failure();
 
+/// Whether a buffer that was granted fails at its first use.
+bool finds_no_room(cl_mem buffer);
+
 /// Buffers, programs, kernels and events.
 extern std::atomic<long> live_objects;
 

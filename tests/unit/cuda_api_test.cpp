@@ -29,6 +29,7 @@ TEST(CudaApi, SignaturesMatch) {
 #define COMPARE(name, ...) \
   EXPECT_EQ(shape_of(std::add_pointer_t<result(__VA_ARGS__)>{}), shape_of(decltype(&::name){})) << #name;
   FERRY_CUDA_FUNCTIONS(COMPARE)
+  EXPECT_EQ(shape_of(ours::driver_api{}.cuCtxGetId), shape_of(decltype(&::cuCtxGetId){}));
 }
 
 TEST(CudaApi, AKernelNodeMatches) {
@@ -55,6 +56,17 @@ TEST(CudaApi, ConstantsMatch) {
   EXPECT_EQ(ours::device_capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   EXPECT_EQ(ours::device_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   EXPECT_EQ(ours::function_max_threads_per_block, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  EXPECT_EQ(ours::error_no_device, CUDA_ERROR_NO_DEVICE);
+  EXPECT_EQ(ours::error_context_is_destroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  EXPECT_EQ(ours::error_driver_mismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
+  EXPECT_EQ(ours::errors_of_a_module,
+            (std::array<int, 6>{CUDA_ERROR_INVALID_IMAGE, CUDA_ERROR_NO_BINARY_FOR_GPU, CUDA_ERROR_INVALID_PTX,
+                                CUDA_ERROR_JIT_COMPILER_NOT_FOUND, CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+                                CUDA_ERROR_JIT_COMPILATION_DISABLED}));
+  EXPECT_EQ(ours::device_max_threads_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  EXPECT_EQ(ours::function_local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+  EXPECT_EQ(ours::limit_stack_size, CU_LIMIT_STACK_SIZE);
+  EXPECT_EQ(ours::pointer_range_start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR);
   EXPECT_EQ(ours::event_disable_timing, CU_EVENT_DISABLE_TIMING);
   EXPECT_EQ(ours::host_alloc_device_map, CU_MEMHOSTALLOC_DEVICEMAP);
 }

@@ -14,8 +14,13 @@
 #define BATCH_PREFIX(batch) TILE_TOTAL(TILES + 2 * (batch) + 1)
 
 // To ask too soon or too often slows the very writes that are awaited.
+#if FERRY_PTX_ARCH >= 70
 #define FIRST_PAUSE() __asm__ volatile("nanosleep.u32 800;")
 #define PAUSE() __asm__ volatile("nanosleep.u32 300;")
+#else
+#define FIRST_PAUSE()
+#define PAUSE()
+#endif
 
 // NVIDIA's clEnqueueFillBuffer fills a small buffer at only 1 GB/s.
 FERRY_KERNEL void clear_slots(FERRY_KERNEL_PARAMETERS) {

@@ -41,7 +41,7 @@ FERRY_FUNCTION uint peers_of(FERRY_LOCAL uint* lanes, uint digit) {
     __asm__ volatile(
         "{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 "
         "%0, %0; }"
-        : "=&r"(alike)
+        : "=r"(alike)  // the first instruction reads both inputs, so it may share a register with one
         : "r"(digit), "r"(bit));
     peers &= alike;
   }

@@ -7,7 +7,7 @@ namespace ferry::nd {
 namespace {
 
 const cuda_library& cufft() {
-  static const cuda_library library("cufft", {12, 11, 10}, 2);
+  static const cuda_library library(maths_library::cufft, 2);
   return library;
 }
 

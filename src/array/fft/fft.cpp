@@ -71,7 +71,7 @@ bool is_ready_for_library(const node& x) {
 array run_plan(const fft_problem& problem, const node_ptr& given, const node_ptr& result) {
   static auto& plans = *new plan_cache;
   const runtime::library_scope scope;
-  library_call call(result->device().state());
+  library_call call(device_for_library(result->device(), problem.type));
   plan_cache::entry used = plans.take(call.device(), problem);
   const runtime::memory_handle to = given != nullptr ? call.overwrite(result) : call.update(result);
   used.plan->run(call, given != nullptr ? call.read(given) : to, to);

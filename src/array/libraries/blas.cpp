@@ -1,7 +1,6 @@
 #include "array/libraries/blas.hpp"
 
 #include <clblast_c.h>
-#include <dlfcn.h>
 
 #include <array>
 #include <string>
@@ -19,26 +18,17 @@ namespace {
 
 using runtime::language;
 
-void* open_first(std::initializer_list<const char*> names, const char* needed) {
-  for (const char* name : names) {
-    void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (library != nullptr && dlsym(library, needed) != nullptr) return library;
-  }
-  return nullptr;
-}
-
-void* library_for(language speaks) {
-  if (speaks == language::opencl) {
-    static void* const clblast = open_first({"libclblast.so.1"}, "CLBlastSgemm");
-    return clblast;
-  }
-  static void* const blas = open_first({"libopenblas.so.0", "libblas.so.3"}, "cblas_sgemm");
-  return blas;
+maths_library blas_for(language speaks) {
+  return speaks == language::cuda     ? maths_library::cublas
+         : speaks == language::opencl ? maths_library::clblast
+                                      : maths_library::blas;
 }
 
 template <class Function>
 Function* find(language speaks, const std::string& name) {
-  return reinterpret_cast<Function*>(dlsym(library_for(speaks), name.c_str()));
+  Function* found = nullptr;
+  open_library(blas_for(speaks)).find(found, name.c_str());
+  return found;
 }
 
 void* address_of(const blas_matrix& matrix, dtype type) {
@@ -87,10 +77,7 @@ void with_cublas(runtime::device_state& device, const blas_product& work, const 
 
 }  // namespace
 
-bool has_blas(const runtime::device_state& device) {
-  const language speaks = device.info().speaks;
-  return speaks == language::cuda ? has_cublas() : library_for(speaks) != nullptr;
-}
+bool has_blas(const runtime::device_state& device) { return is_installed(blas_for(device.info().speaks)); }
 
 void queue_product(runtime::device_state& device, const blas_product& work) {
   const runtime::library_scope scope;

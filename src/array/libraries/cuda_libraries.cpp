@@ -7,26 +7,6 @@
 #include <fmt/core.h>
 
 namespace ferry::nd {
-namespace {
-
-/// The newest version comes first.
-std::vector<std::string> files_of_cuda_library(std::string_view name, const std::vector<int>& versions) {
-  std::vector<std::string> files;
-  for (const char* folder : {"", "/usr/local/cuda/lib64/"}) {
-    files.push_back(fmt::format("{}lib{}.so", folder, name));
-    for (const int version : versions) files.push_back(fmt::format("{}lib{}.so.{}", folder, name, version));
-  }
-  return files;
-}
-
-}  // namespace
-
-cuda_library::cuda_library(std::string_view name, const std::vector<int>& versions, int out_of_room)
-    : library_(files_of_cuda_library(name, versions),
-               fmt::format("lib{0}.so was not found; install the CUDA toolkit, or the Python package nvidia-{0}, and "
-                           "add its folder to LD_LIBRARY_PATH",
-                           name)),
-      out_of_room_(out_of_room) {}
 
 void cuda_library::check(int status, const std::string& function) const {
   if (status == 0) return;
@@ -49,20 +29,8 @@ void* cuda_library::handle(runtime::device_state& device, const std::string& cre
 }
 
 const cuda_library& cublas() {
-  static const cuda_library library("cublas", {13, 12, 11}, 3);
+  static const cuda_library library(maths_library::cublas, 3);
   return library;
-}
-
-bool has_cublas() {
-  static const bool is_there = [] {
-    try {
-      cublas();
-      return true;
-    } catch (const device_error&) {
-      return false;
-    }
-  }();
-  return is_there;
 }
 
 void* cublas_handle(runtime::device_state& device) {

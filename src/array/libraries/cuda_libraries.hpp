@@ -2,11 +2,9 @@
 #pragma once
 
 #include <string>
-#include <string_view>
-#include <vector>
 
+#include "array/libraries/installed.hpp"
 #include "runtime/devices/device_state.hpp"
-#include "support/os/shared_library.hpp"
 
 namespace ferry::nd {
 
@@ -14,7 +12,7 @@ namespace ferry::nd {
 class cuda_library {
  public:
   /// `out_of_room` is the status by which it reports a failed allocation. Throws device_error if it is not installed.
-  cuda_library(std::string_view name, const std::vector<int>& versions, int out_of_room);
+  cuda_library(maths_library which, int out_of_room) : library_(open_library(which)), out_of_room_(out_of_room) {}
 
   template <class... Argument>
   void call(const std::string& function, Argument... arguments) const {
@@ -33,7 +31,6 @@ class cuda_library {
   int out_of_room_;
 };
 
-bool has_cublas();
 const cuda_library& cublas();
 void* cublas_handle(runtime::device_state& device);
 

@@ -2,9 +2,18 @@
 
 #include <algorithm>
 
+#include <ferry/error.hpp>
+
 #include "array/strides.hpp"
+#include "runtime/devices/registry.hpp"
 
 namespace ferry::nd {
+
+runtime::device_state& device_for_library(const device& home, dtype type) {
+  if (home.has_fp64() || part_type(type) != dtype::float64) return home.state();
+  if (home.is_automatic()) return runtime::host_device();
+  throw build_error("the arrays hold doubles, and " + home.id() + " has no fp64; use float32 or complex64");
+}
 
 library_call::~library_call() {
   for (const placed& each : placed_) each.contents->memory->get().note_use(device_, each.is_written);

@@ -45,6 +45,10 @@ class library_call {
   std::vector<placed> placed_;
 };
 
+/// The arrays' own device, unless they hold doubles and it has no fp64. Then it is the host under `auto`, and otherwise
+/// a build_error.
+runtime::device_state& device_for_library(const device& home, dtype type);
+
 /// BLAS and LAPACK put this letter before each name: s, d, c or z.
 inline char letter_for(dtype type, const char* letters = "sdcz") {
   return letters[static_cast<int>(type) - static_cast<int>(dtype::float32)];

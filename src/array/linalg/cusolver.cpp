@@ -15,7 +15,7 @@ namespace ferry::nd {
 namespace {
 
 const cuda_library& cusolver() {
-  static const cuda_library library("cusolver", {12, 11}, 2);
+  static const cuda_library library(maths_library::cusolver, 2);
   return library;
 }
 

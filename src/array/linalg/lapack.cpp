@@ -6,18 +6,11 @@
 #include <vector>
 
 #include "array/checks.hpp"
+#include "array/libraries/installed.hpp"
 #include "array/linalg/solver.hpp"
-#include "support/os/shared_library.hpp"
 
 namespace ferry::nd {
 namespace {
-
-const runtime::shared_library& lapack() {
-  static const runtime::shared_library library(
-      {"libopenblas.so.0", "liblapack.so.3"},
-      "linear algebra needs LAPACK, which was not found; install the package libopenblas0, or liblapack3");
-  return library;
-}
 
 /// Fortran takes every argument by its address.
 const void* address_for_fortran(const void* data) { return data; }
@@ -27,7 +20,7 @@ const void* address_for_fortran(const char& letter) { return &letter; }
 class routine {
  public:
   routine(dtype type, std::string_view name) : type_(type), name_(letter_for(type) + std::string(name) + "_") {
-    lapack().find_if_there(function_, name_.c_str());
+    open_library(maths_library::lapack).find_if_there(function_, name_.c_str());
     if (function_ == nullptr) throw device_error("this LAPACK lacks " + name_ + "; install the package libopenblas0");
   }
 
@@ -66,7 +59,7 @@ class routine {
 
 class on_lapack : public solver {
  public:
-  on_lapack() { lapack(); }
+  on_lapack() { open_library(maths_library::lapack); }
 
   void getrf(const dense_stack& a, const dense_stack& pivots, int* status) override {
     const routine run(a.type, "getrf");

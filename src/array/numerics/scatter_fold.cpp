@@ -113,10 +113,10 @@ class scattering {
   stored_elements written_{};
 };
 
-/// Products would retry without end where many meet. A device without doubles seldom has atomics of 64 bits.
+/// Products would retry without end where many meet.
 bool suits_atomics(fold how, dtype type, const device& home) {
   const std::size_t bytes = size_of(part_type(type));
-  return how != fold::product && (bytes == 4 || (bytes == 8 && home.has_fp64()));
+  return how != fold::product && (bytes == 4 || (bytes == 8 && home.state().info().has_wide_atomics));
 }
 
 }  // namespace

@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <ferry/error.hpp>
 
 #include "backends/cuda/driver_api.hpp"
 #include "backends/cuda/nvrtc.hpp"
+#include "backends/cuda/stack_reserve.hpp"
 #include "backends/cuda/stream.hpp"
 #include "support/after_first_write.hpp"
 #include "support/os/pages.hpp"
@@ -24,47 +26,66 @@ int attribute(int device, int which) {
   return value;
 }
 
+int capability_of(int device) {
+  return 10 * attribute(device, device_capability_major) + attribute(device, device_capability_minor);
+}
+
+version driver_version() {
+  version found{};
+  check(driver().cuDriverGetVersion(&found.number), "reading the driver's version");
+  return found;
+}
+
 class cuda_kernel final : public kernel {
  public:
-  cuda_kernel(stream& on, handle module, const char* name) : stream_(on) {
+  cuda_kernel(stream& on, stack_reserve& stacks, handle module, const char* name) : stream_(on) {
     const entered api(on.context());
     check(api->cuModuleGetFunction(&function_, module, name), "finding a kernel");
     check(api->cuFuncGetAttribute(&largest_group_, function_max_threads_per_block, function_), "finding a kernel");
+    int local_bytes = 0;
+    check(api->cuFuncGetAttribute(&local_bytes, function_local_bytes, function_), "finding a kernel");
+    if (stacks.is_large(local_bytes)) grown_stacks_ = &stacks;
   }
 
   unsigned largest_group() const override { return largest_group_; }
 
   void launch(const launch_shape& shape, std::span<const memory_handle> buffers,
               std::span<const std::uint64_t> values) override {
+    if (grown_stacks_ != nullptr) {
+      const entered context(stream_.context());
+      grown_stacks_->expect_growth();
+    }
     stream_.launch({function_, shape, buffers, values});
   }
 
  private:
   stream& stream_;
+  stack_reserve* grown_stacks_ = nullptr;
   handle function_ = nullptr;
   int largest_group_ = 0;
 };
 
 class cuda_program final : public program {
  public:
-  cuda_program(stream& on, handle module, std::string binary)
-      : stream_(on), module_(module), binary_(std::move(binary)) {}
+  cuda_program(stream& on, stack_reserve& stacks, handle module, std::string binary)
+      : stream_(on), stacks_(stacks), module_(module), binary_(std::move(binary)) {}
   cuda_program(const cuda_program&) = delete;
   cuda_program& operator=(const cuda_program&) = delete;
   ~cuda_program() override {
-    if (drivers_are_gone()) return;
+    if (drivers_are_gone() || stream_.was_reset()) return;
     stream_.forget_graphs();
     stream_.synchronize();  // a failure stays for the next call
     entered(stream_.context())->cuModuleUnload(module_);
   }
 
   std::unique_ptr<kernel> find(const char* name) override {
-    return std::make_unique<cuda_kernel>(stream_, module_, name);
+    return std::make_unique<cuda_kernel>(stream_, stacks_, module_, name);
   }
   std::string binary() override { return std::move(binary_); }
 
  private:
   stream& stream_;
+  stack_reserve& stacks_;
   handle module_;
   std::string binary_;
 };
@@ -105,13 +126,23 @@ class cuda_staging_slot final : public staging_slot {
 
 class cuda_backend final : public backend {
  public:
-  explicit cuda_backend(int device)
-      : capability_(10 * attribute(device, device_capability_major) + attribute(device, device_capability_minor)),
-        stream_(device) {}
+  cuda_backend(int device, const nvrtc& compiler, std::size_t memory)
+      : compiler_(compiler),
+        capability_(capability_of(device)),
+        stream_(device),
+        stacks_(static_cast<std::size_t>(attribute(device, device_multiprocessor_count)) *
+                    attribute(device, device_max_threads_per_multiprocessor),
+                memory) {}
 
   memory_handle allocate(std::size_t bytes) override {
+    const entered api(stream_.context());
     address memory = 0;
-    check(entered(stream_.context())->cuMemAlloc_v2(&memory, bytes), "allocating");
+    result status = api->cuMemAlloc_v2(&memory, bytes);
+    if (status == error_out_of_memory && stacks_.has_grown()) {
+      shrink_stacks();
+      status = api->cuMemAlloc_v2(&memory, bytes);
+    }
+    check(status, "allocating");
     return std::bit_cast<memory_handle>(memory);
   }
 
@@ -119,7 +150,7 @@ class cuda_backend final : public backend {
   void publish(memory_handle /*wrapped*/, std::size_t /*bytes*/) override { throw_not_shared(); }
 
   void release(memory_handle memory) noexcept override {
-    stream_.synchronize();
+    if (stream_.synchronize() == error_context_is_destroyed) return;  // the address may be another's by now
     entered(stream_.context())->cuMemFree_v2(address_of(memory));
   }
 
@@ -132,13 +163,24 @@ class cuda_backend final : public backend {
     return {static_cast<std::uint32_t*>(on_host), std::bit_cast<memory_handle>(on_device)};
   }
 
-  std::size_t size_of(memory_handle foreign) override {
-    address base = 0;
-    std::size_t size = 0;
-    if (entered(stream_.context())->cuMemGetAddressRange_v2(&base, &size, address_of(foreign)) != success) {
+  /// One reserved range may hold many mappings side by side, as PyTorch's expandable segments do.
+  std::size_t size_of(memory_handle foreign, std::size_t wanted) override {
+    const entered api(stream_.context());
+    const auto range_of = [&](address inside) {
+      address start = 0;
+      return api->cuPointerGetAttribute(&start, pointer_range_start, inside) == success ? start : inside;
+    };
+    const address first = address_of(foreign);
+    address end = first;
+    do {
+      address base = 0;
+      std::size_t size = 0;
+      if (api->cuMemGetAddressRange_v2(&base, &size, end) != success || base + size <= end) break;
+      end = base + size;
+    } while (end - first < wanted && range_of(end) == range_of(first));
+    if (end == first)
       throw argument_error("the address is not in CUDA device memory; pass one from cudaMalloc or cuMemAlloc");
-    }
-    return base + size - address_of(foreign);
+    return end - first;
   }
 
   void queue_upload(memory_handle to, std::size_t offset, const void* from, std::size_t bytes) override {
@@ -174,28 +216,29 @@ class cuda_backend final : public backend {
   }
 
   std::string compiler_identity(const build_options& /*options*/) override {
-    int version = 0;
-    check(driver().cuDriverGetVersion(&version), "reading the driver's version");
-    return fmt::format("{}\nsm_{}\ndriver {}", cuda::compiler_identity(), capability_, version);
+    return fmt::format("{}\nsm_{}\ndriver {}", compiler_.identity(), capability_, driver_version().number);
   }
 
   std::unique_ptr<program> build(const std::string& source, const build_options& options) override {
-    std::string binary = compile(source, capability_, options.is_cancelled);
+    std::string binary = compiler_.compile(source, capability_, options.is_cancelled);
     handle module = nullptr;
     check(entered(stream_.context())->cuModuleLoadData(&module, binary.c_str()), "loading a kernel");
-    return std::make_unique<cuda_program>(stream_, module, std::move(binary));
+    return std::make_unique<cuda_program>(stream_, stacks_, module, std::move(binary));
   }
 
   std::unique_ptr<program> load(const std::string& binary, const build_options& /*options*/) override {
     handle module = nullptr;
     if (entered(stream_.context())->cuModuleLoadData(&module, binary.c_str()) != success) return nullptr;
-    return std::make_unique<cuda_program>(stream_, module, std::string());
+    return std::make_unique<cuda_program>(stream_, stacks_, module, std::string());
   }
 
   void finish() override {
     const result status = stream_.synchronize();
     // If another driver was opened first, CUDA shuts down before the last wait at exit. The first has left it no work.
-    if (status != error_deinitialized) after_first_write([&] { check(status, "running queued work"); });
+    // Nor is any left after a reset, with which many programs end.
+    if (status == error_deinitialized || status == error_context_is_destroyed) return;
+    after_first_write([&] { check(status, "running queued work"); });
+    if (stacks_.is_due()) shrink_stacks();
   }
   queue_handle native_queue() override { return stream_.flushed(); }
   void share_queue() override { stream_.stop_replaying(); }
@@ -217,8 +260,17 @@ class cuda_backend final : public backend {
     throw std::logic_error("a CUDA device does not share the host's memory");
   }
 
+  /// A graph may count on the stacks that it was made with.
+  void shrink_stacks() {
+    stream_.forget_graphs();
+    const entered context(stream_.context());
+    stacks_.shrink();
+  }
+
+  const nvrtc& compiler_;
   int capability_;
   stream stream_;
+  stack_reserve stacks_;
 };
 
 found_device find_device(int ordinal) {
@@ -229,19 +281,28 @@ found_device find_device(int ordinal) {
   check(driver().cuDeviceGetName(name.data(), name.size() - 1, device), "listing devices");
   check(driver().cuDeviceTotalMem_v2(&memory, device), "listing devices");
   const auto limit = [&](int which) { return static_cast<unsigned>(attribute(device, which)); };
-  return {{.speaks = language::cuda,
-           .name = name.data(),
-           .vendor = "NVIDIA",
-           .memory = memory,
-           .largest_allocation = memory,
-           .is_gpu = true,
-           .features = nvidia_capabilities,
-           .compute_units = limit(device_multiprocessor_count),
-           .largest_group = limit(device_max_threads_per_block),
-           .largest_sides = {limit(device_max_block_x), limit(device_max_block_y), limit(device_max_block_z)},
-           .local_memory = limit(device_max_shared_memory_per_block),
-           .most_parameter_bytes = stream::most_parameter_bytes},
-          [device] { return std::make_unique<cuda_backend>(device); }};
+  found_device found{
+      {.speaks = language::cuda,
+       .name = name.data(),
+       .vendor = "NVIDIA",
+       .memory = memory,
+       .largest_allocation = memory,
+       .is_gpu = true,
+       .features = nvidia_capabilities,
+       .compute_units = limit(device_multiprocessor_count),
+       .largest_group = limit(device_max_threads_per_block),
+       .largest_sides = {limit(device_max_block_x), limit(device_max_block_y), limit(device_max_block_z)},
+       .local_memory = limit(device_max_shared_memory_per_block),
+       .most_parameter_bytes = stream::most_parameter_bytes}};
+  try {
+    const nvrtc& compiler = nvrtc::serving(capability_of(device), driver_version());
+    found.info.compiler = compiler.path();
+    found.info.cuda_release = newest_release_for(capability_of(device), driver_version());
+    found.open = [device, &compiler, memory] { return std::make_unique<cuda_backend>(device, compiler, memory); };
+  } catch (const device_error& unserved) {
+    found.problem = unserved.what();
+  }
+  return found;
 }
 
 }  // namespace
@@ -251,9 +312,10 @@ discovery discover_cuda() {
   discovery found;
   try {
     int count = 0;
-    cuda::check(cuda::driver().cuInit(0), "starting the driver");
-    cuda::check(cuda::driver().cuDeviceGetCount(&count), "listing devices");
-    cuda::compiler_identity();  // a device that nothing can compile for is none
+    if (const cuda::result status = cuda::driver().cuInit(0); status != cuda::error_no_device) {
+      cuda::check(status, "starting the driver");
+      cuda::check(cuda::driver().cuDeviceGetCount(&count), "listing devices");
+    }
     for (int ordinal = 0; ordinal < count; ++ordinal) found.devices.push_back(cuda::find_device(ordinal));
     if (count == 0) found.advice = "the driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES";
   } catch (const error& missing) {

@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <ferry/error.hpp>
 #include <memory>
-#include <utility>
-#include <vector>
 
-#include "support/os/shared_library.hpp"
+#include "backends/cuda/toolkit.hpp"
 
 namespace ferry::runtime::cuda {
 namespace {
@@ -16,113 +14,122 @@ namespace {
 /// The emitter has already fused the products that the host's compiler would have.
 constexpr const char* no_contraction = "--fmad=false";
 
-struct nvrtc_api {
-  int (*version)(int*, int*);
-  int (*count_architectures)(int*);
-  int (*list_architectures)(int*);
-  int (*create)(void**, const char*, const char*, int, const char* const*, const char* const*);
-  int (*compile)(void*, int, const char* const*);
-  int (*destroy)(void**);
-  int (*set_flow_callback)(void*, int (*)(void*, void*), void*);  ///< older versions lack it
-  struct output {
-    int (*size)(void*, std::size_t*);
-    int (*read)(void*, char*);
-  } log, cubin, ptx;
-};
-
-nvrtc_api load() {
-  std::vector<std::string> names;
-  for (const char* folder : {"", "/usr/local/cuda/lib64/"}) {
-    for (const char* version : {"", ".13", ".12", ".11.2"}) {
-      names.push_back(fmt::format("{}libnvrtc.so{}", folder, version));
-    }
-  }
-  const shared_library library(names,
-                               "libnvrtc.so was not found; install the CUDA toolkit's NVRTC, or add its folder "
-                               "to LD_LIBRARY_PATH");
-  nvrtc_api api{};
-  library.find(api.version, "nvrtcVersion");
-  library.find(api.count_architectures, "nvrtcGetNumSupportedArchs");
-  library.find(api.list_architectures, "nvrtcGetSupportedArchs");
-  library.find(api.create, "nvrtcCreateProgram");
-  library.find(api.compile, "nvrtcCompileProgram");
-  library.find(api.destroy, "nvrtcDestroyProgram");
-  library.find_if_there(api.set_flow_callback, "nvrtcSetFlowCallback");
-  library.find(api.log.size, "nvrtcGetProgramLogSize");
-  library.find(api.log.read, "nvrtcGetProgramLog");
-  library.find(api.cubin.size, "nvrtcGetCUBINSize");
-  library.find(api.cubin.read, "nvrtcGetCUBIN");
-  library.find(api.ptx.size, "nvrtcGetPTXSize");
-  library.find(api.ptx.read, "nvrtcGetPTX");
-  return api;
-}
-
-const nvrtc_api& nvrtc() {
-  static const nvrtc_api api = load();
-  return api;
-}
-
-void check(int status) {
+void check_nvrtc(int status) {
   if (status != 0) throw build_error(fmt::format("NVRTC failed with status {}", status));
-}
-
-std::string read(const nvrtc_api::output& output, void* program) {
-  std::size_t size = 0;
-  check(output.size(program, &size));
-  std::string bytes(size, '\0');
-  check(output.read(program, bytes.data()));
-  return bytes;
-}
-
-int nearest_architecture(int capability) {
-  int count = 0;
-  check(nvrtc().count_architectures(&count));
-  std::vector<int> known(count);
-  check(nvrtc().list_architectures(known.data()));
-  std::erase_if(known, [&](int architecture) { return architecture > capability; });
-  if (known.empty()) {
-    throw build_error(
-        fmt::format("this NVRTC no longer compiles for sm_{}; install an older one, or use OpenCL", capability));
-  }
-  return std::ranges::max(known);
-}
-
-std::pair<int, int> version() {
-  std::pair<int, int> found;
-  check(nvrtc().version(&found.first, &found.second));
-  return found;
 }
 
 }  // namespace
 
-std::string compiler_identity() {
-  const auto [major, minor] = version();
-  return fmt::format("NVRTC {}.{} {}", major, minor, no_contraction);
+std::string version::text() const { return fmt::format("{}.{}", release(), number % 1000 / 10); }
+
+int newest_release_for(int capability, version of_driver) {
+  return std::min(of_driver.release(), capability < 50 ? 11 : capability < 75 ? 12 : of_driver.release());
 }
 
-std::string compile(const std::string& source, int capability, const std::atomic<bool>* is_cancelled) {
+const nvrtc& nvrtc::serving(int capability, version of_driver) {
+  std::vector<std::string> problems;
+  std::vector<shared_library> tried;
+  std::unique_ptr<nvrtc> through_ptx;
+  for (const std::string& file : toolkit_files("nvrtc", {"", "13", "12", "11.2"})) {
+    const std::optional<shared_library> library = shared_library::try_to_open(file, problems);
+    if (!library || std::ranges::count(tried, *library) > 0) continue;
+    tried.push_back(*library);
+    try {
+      auto each = std::make_unique<nvrtc>(*library);
+      if (const std::string problem = each->why_it_cannot_serve(capability, of_driver); !problem.empty()) {
+        problems.push_back(fmt::format("NVRTC {} ({}) {}", each->version_.text(), each->path(), problem));
+      } else if (each->nearest_architecture(capability) == capability) {
+        return *each.release();
+      } else if (through_ptx == nullptr) {
+        through_ptx = std::move(each);
+      }
+    } catch (const error& broken) {
+      problems.emplace_back(broken.what());
+    }
+  }
+  if (through_ptx != nullptr) return *through_ptx.release();
+  if (problems.empty()) problems.emplace_back("NVRTC, which compiles kernels for it, was not found");
+  throw device_error(fmt::format("{}; {}", fmt::join(problems, "; "),
+                                 how_to_install("cuda-nvrtc", newest_release_for(capability, of_driver))));
+}
+
+nvrtc::nvrtc(const shared_library& library) : library_(library) {
+  int (*read_version)(int*, int*) = nullptr;
+  int (*count_architectures)(int*) = nullptr;
+  int (*list_architectures)(int*) = nullptr;
+  library.find(read_version, "nvrtcVersion");
+  library.find(count_architectures, "nvrtcGetNumSupportedArchs");
+  library.find(list_architectures, "nvrtcGetSupportedArchs");
+  library.find(create_, "nvrtcCreateProgram");
+  library.find(compile_, "nvrtcCompileProgram");
+  library.find(destroy_, "nvrtcDestroyProgram");
+  library.find_if_there(set_flow_callback_, "nvrtcSetFlowCallback");
+  library.find(log_.size, "nvrtcGetProgramLogSize");
+  library.find(log_.read, "nvrtcGetProgramLog");
+  library.find(cubin_.size, "nvrtcGetCUBINSize");
+  library.find(cubin_.read, "nvrtcGetCUBIN");
+  library.find(ptx_.size, "nvrtcGetPTXSize");
+  library.find(ptx_.read, "nvrtcGetPTX");
+
+  int major = 0;
+  int minor = 0;
+  int count = 0;
+  check_nvrtc(read_version(&major, &minor));
+  version_ = {1000 * major + 10 * minor};
+  check_nvrtc(count_architectures(&count));
+  architectures_.resize(count);
+  check_nvrtc(list_architectures(architectures_.data()));
+}
+
+int nvrtc::nearest_architecture(int capability) const {
+  int nearest = 0;
+  for (const int each : architectures_) {
+    if (each <= capability) nearest = std::max(nearest, each);
+  }
+  return nearest;
+}
+
+/// A driver runs the machine code of its whole release, but finishes no PTX that is newer than itself.
+std::string nvrtc::why_it_cannot_serve(int capability, version of_driver) const {
+  const int architecture = nearest_architecture(capability);
+  if (architecture == 0) return fmt::format("no longer compiles for sm_{}", capability);
+  if (architecture == capability ? version_.release() <= of_driver.release() : version_ <= of_driver) return {};
+  return fmt::format("is too new for the driver, which has CUDA {}", of_driver.text());
+}
+
+std::string nvrtc::identity() const { return fmt::format("NVRTC {} {}", version_.text(), no_contraction); }
+
+std::string nvrtc::output::of(void* program) const {
+  std::size_t count = 0;
+  check_nvrtc(size(program, &count));
+  std::string bytes(count, '\0');
+  check_nvrtc(read(program, bytes.data()));
+  return bytes;
+}
+
+std::string nvrtc::compile(const std::string& source, int capability, const std::atomic<bool>* is_cancelled) const {
   const int architecture = nearest_architecture(capability);
   const bool is_exact = architecture == capability;
   const std::string target = fmt::format("--gpu-architecture={}_{}", is_exact ? "sm" : "compute", architecture);
   std::vector options{target.c_str(), no_contraction, "-w"};
   // Threads take turns to parse NVRTC's own header, and this leaves out a third of it that no kernel uses.
-  if (version() >= std::pair(12, 4)) options.push_back("--minimal");
+  if (version_ >= version{12040}) options.push_back("--minimal");
 
   void* program = nullptr;
-  check(nvrtc().create(&program, source.c_str(), "ferry.cu", 0, nullptr, nullptr));
-  const std::unique_ptr<void*, int (*)(void**)> owner(&program, nvrtc().destroy);
-  if (is_cancelled != nullptr && nvrtc().set_flow_callback != nullptr) {
+  check_nvrtc(create_(&program, source.c_str(), "ferry.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<void*, int (*)(void**)> owner(&program, destroy_);
+  if (is_cancelled != nullptr && set_flow_callback_ != nullptr) {
     const auto must_stop = [](void* flag, void* /*reserved*/) {
       return *static_cast<std::atomic<bool>*>(flag) ? 1 : 0;
     };
-    check(nvrtc().set_flow_callback(program, must_stop, const_cast<std::atomic<bool>*>(is_cancelled)));
+    check_nvrtc(set_flow_callback_(program, must_stop, const_cast<std::atomic<bool>*>(is_cancelled)));
   }
-  if (const int status = nvrtc().compile(program, static_cast<int>(options.size()), options.data()); status != 0) {
-    std::string log = read(nvrtc().log, program);
+  if (const int status = compile_(program, static_cast<int>(options.size()), options.data()); status != 0) {
+    std::string log = log_.of(program);
     std::erase(log, '\0');
     throw build_error(fmt::format("NVRTC failed with status {}", status), log);
   }
-  return read(is_exact ? nvrtc().cubin : nvrtc().ptx, program);
+  return (is_exact ? cubin_ : ptx_).of(program);
 }
 
 }  // namespace ferry::runtime::cuda

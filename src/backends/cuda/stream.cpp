@@ -46,14 +46,31 @@ void check_late(result status) {
 
 }  // namespace
 
-stream::stream(int device) {
+stream::stream(int device) : device_(device) {
   check(driver().cuDevicePrimaryCtxRetain(&context_, device), "opening the device");
   check(entered(context_)->cuStreamCreate(&stream_, 0), "opening the device");
+  if (driver().cuCtxGetId != nullptr) check(driver().cuCtxGetId(context_, &context_id_), "opening the device");
+}
+
+/// CUDA's runtime starts the context again at its next call, under the same handle but with another id.
+bool stream::was_reset() noexcept {
+  if (was_reset_) return true;
+  const driver_api& api = driver();
+  unsigned flags = 0;
+  int is_active = 1;
+  unsigned long long id = 0;
+  if ((api.cuDevicePrimaryCtxGetState(device_, &flags, &is_active) == success && is_active == 0) ||
+      (api.cuCtxGetId != nullptr && api.cuCtxGetId(context_, &id) == success && id != context_id_))
+    was_reset_ = true;
+  return was_reset_;
 }
 
 void stream::launch(const launch_request& request) {
   const runtime_scope scope;
   const std::scoped_lock lock(mutex_);
+  // Only the first of a run of launches asks, so that the others cost no more.
+  if (is_settled_ && was_reset()) throw_result(error_context_is_destroyed, "launching a kernel");
+  is_settled_ = false;
   if (has_timer_ && drivers_are_gone()) replayer_.stop();  // nothing waits for the stream any more
   const result status = replayer_.launch(request);
   tell_timer();
@@ -64,18 +81,26 @@ void stream::launch(const launch_request& request) {
 result stream::settle(void (replayer::*step)()) noexcept {
   const runtime_scope scope;
   const std::scoped_lock lock(mutex_);
+  is_settled_ = true;
+  if (was_reset()) {
+    waiting_batch_ = 0;
+    return error_context_is_destroyed;
+  }
   (replayer_.*step)();
   tell_timer();
   return replayer_.late_failure();
 }
 
 handle stream::flushed() {
-  check_late(settle(&replayer::flush));
+  const result late = settle(&replayer::flush);
+  if (was_reset_) throw_result(late, "using the device");
+  check_late(late);
   return stream_;
 }
 
 result stream::synchronize() noexcept {
   const result late = settle(&replayer::flush);
+  if (was_reset_) return late;
   const result status = entered(context_)->cuStreamSynchronize(stream_);
   return late != success ? late : status;
 }

@@ -41,6 +41,8 @@ class stream final : launch_target {
 
   /// The device's primary context, which CUDA's runtime API uses too.
   handle context() const { return context_; }
+  /// Whether the program has called cudaDeviceReset, which destroys the stream and all memory and modules.
+  bool was_reset() noexcept;
   void launch(const launch_request& request);
   /// The driver's stream, with all launches so far in it. Throws device_error if one could not be started.
   handle flushed();
@@ -64,7 +66,11 @@ class stream final : launch_target {
   bool start_timer();
   [[noreturn]] void run_timer();
 
+  int device_;
   handle context_ = nullptr;
+  unsigned long long context_id_ = 0;
+  std::atomic<bool> was_reset_ = false;
+  bool is_settled_ = false;  ///< Nothing was launched since the last wait or copy.
   handle stream_ = nullptr;
   std::mutex mutex_;
   replayer replayer_{*this};

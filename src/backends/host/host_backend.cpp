@@ -93,7 +93,7 @@ class host_backend final : public backend {
   }
 
   memory_handle wrap(void* /*host*/, std::size_t /*bytes*/, bool /*writable*/) override { throw_own_memory(); }
-  std::size_t size_of(memory_handle /*foreign*/) override { throw_own_memory(); }
+  std::size_t size_of(memory_handle /*foreign*/, std::size_t /*wanted*/) override { throw_own_memory(); }
   std::unique_ptr<staging_slot> make_staging_slot(std::size_t /*bytes*/) override { throw_own_memory(); }
   void publish(memory_handle /*wrapped*/, std::size_t /*bytes*/) override {}
   void release(memory_handle memory) noexcept override { std::free(memory); }

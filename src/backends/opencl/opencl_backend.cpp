@@ -5,6 +5,7 @@
 #include <atomic>
 #include <ferry/error.hpp>
 #include <mutex>
+#include <numeric>
 
 #include "backends/opencl/status.hpp"
 #include "support/os/process.hpp"
@@ -32,12 +33,11 @@ class bounded_queue {
 
   cl_command_queue get() const { return queue_.get(); }
 
-  void launch(cl_kernel kernel, cl_uint rank, const std::size_t* offset, const std::size_t* items,
-              const std::size_t* group) {
+  cl_int launch(cl_kernel kernel, cl_uint rank, const std::size_t* offset, const std::size_t* items,
+                const std::size_t* group) {
     constexpr unsigned most_launches = 4096;
     if (++launches_ > most_launches) finish();
-    check(clEnqueueNDRangeKernel(get(), kernel, rank, offset, items, group, 0, nullptr, nullptr),
-          "clEnqueueNDRangeKernel");
+    return clEnqueueNDRangeKernel(get(), kernel, rank, offset, items, group, 0, nullptr, nullptr);
   }
 
   void finish() {
@@ -79,7 +79,7 @@ class opencl_kernel final : public kernel {
     if (shape.local_bytes > 0) {
       check(clSetKernelArg(kernel_.get(), position + 1, shape.local_bytes, nullptr), "clSetKernelArg");
     }
-    queue_.launch(kernel_.get(), 3, nullptr, items.data(), group.data());
+    enqueue(3, nullptr, items.data(), group.data());
   }
 
   void launch_as_written(const plain_grid& range, std::span<const plain_argument> arguments) override {
@@ -93,11 +93,24 @@ class opencl_kernel final : public kernel {
       throw argument_error(fmt::format(
           "a group asks for {} bytes of local memory, and the device allows {}; use smaller arrays", wanted, most));
     }
-    queue_.launch(kernel_.get(), range.rank, range.offset.data(), range.items.data(),
-                  range.group[0] == 0 ? nullptr : range.group.data());
+    enqueue(range.rank, range.offset.data(), range.items.data(), range.group[0] == 0 ? nullptr : range.group.data());
   }
 
  private:
+  /// A group is larger than the driver vouched for only where it is known to understate.
+  void enqueue(cl_uint rank, const std::size_t* offset, const std::size_t* items, const std::size_t* group) {
+    const cl_int status = queue_.launch(kernel_.get(), rank, offset, items, group);
+    if (group != nullptr && (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE)) {
+      if (const auto size = std::reduce(group, group + rank, std::size_t{1}, std::multiplies());
+          size > largest_group_) {
+        throw argument_error(fmt::format(
+            "a group asks for {} items of this body, and the device has registers for fewer; use groups of {}", size,
+            largest_group_));
+      }
+    }
+    check(status, "clEnqueueNDRangeKernel");
+  }
+
   owned<cl_kernel, clReleaseKernel> kernel_;
   cl_device_id device_;
   bounded_queue& queue_;
@@ -170,15 +183,27 @@ class opencl_backend final : public backend {
   explicit opencl_backend(cl_device_id device)
       : device_(device),
         context_(create("clCreateContext", clCreateContext, nullptr, 1, &device_, nullptr, nullptr)),
-        queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)) {
+        queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)),
+        has_own_memory_(property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY) == 0) {
     const auto floats = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
     if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) exact_flags_ = " -cl-fp32-correctly-rounded-divide-sqrt";
+    if (text_property(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find("cl_nv_device_attribute_query") !=
+        std::string::npos) {
+      // These are CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV and its minor.
+      dialect_flags_ += fmt::format(" -DFERRY_PTX_ARCH={}", 10 * property<cl_uint>(clGetDeviceInfo, device, 0x4000) +
+                                                                property<cl_uint>(clGetDeviceInfo, device, 0x4001));
+    }
     // Oclgrind cannot interpret all that its own optimiser makes.
     if (text_property(clGetDeviceInfo, device, CL_DEVICE_VENDOR) == "Oclgrind") flags_ += " -cl-opt-disable";
   }
 
   memory_handle allocate(std::size_t bytes) override {
-    return create("clCreateBuffer", clCreateBuffer, context_.get(), CL_MEM_READ_WRITE, bytes, nullptr);
+    owned<cl_mem, clReleaseMemObject> made(
+        create("clCreateBuffer", clCreateBuffer, context_.get(), CL_MEM_READ_WRITE, bytes, nullptr));
+    // A driver may look for room only at a buffer's first use, when it is too late to stream or to free others.
+    constexpr std::size_t least_in_doubt = std::size_t{16} << 20;
+    if (has_own_memory_ && bytes >= least_in_doubt) fill(made.get(), 1, 0);
+    return made.release();
   }
 
   memory_handle wrap(void* host, std::size_t bytes, bool writable) override {
@@ -202,7 +227,7 @@ class opencl_backend final : public backend {
     struct alignas(4096) page {  // a driver may copy memory that is less aligned
       std::uint32_t word = 0;
     };
-    if (property<cl_bool>(clGetDeviceInfo, device_, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0) {
+    if (!has_own_memory_) {
       auto made = std::make_unique<page>();
       memory_handle wrapped = wrap(made.get(), sizeof(page), false);
       return {&made.release()->word, wrapped};
@@ -213,7 +238,7 @@ class opencl_backend final : public backend {
             pinned};
   }
 
-  std::size_t size_of(memory_handle foreign) override {
+  std::size_t size_of(memory_handle foreign, std::size_t /*wanted*/) override {
     if (property<cl_context>(clGetMemObjectInfo, as_buffer(foreign), CL_MEM_CONTEXT) != context_.get()) {
       throw argument_error("the cl_mem is of another context; create it in the CL_QUEUE_CONTEXT of native_queue()");
     }
@@ -302,13 +327,15 @@ class opencl_backend final : public backend {
 
   std::string flags(const build_options& options) const {
     if (options.of_opencl_c) return flags_ + " " + *options.of_opencl_c;
-    return flags_ + " -cl-std=CL1.2" + (options.rounds_as_host ? exact_flags_ : "");
+    return flags_ + dialect_flags_ + (options.rounds_as_host ? exact_flags_ : "");
   }
 
   cl_device_id device_;
   owned<cl_context, clReleaseContext> context_;
   bounded_queue queue_;
+  bool has_own_memory_;
   std::string flags_ = "-w";
+  std::string dialect_flags_ = " -cl-std=CL1.2";
   std::string exact_flags_;
 };
 

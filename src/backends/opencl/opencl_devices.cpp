@@ -1,6 +1,5 @@
 #include "backends/opencl/opencl_devices.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,8 +7,11 @@
 #include <map>
 #include <sstream>
 
+#include "backends/opencl/device_rank.hpp"
+#include "backends/opencl/installed_drivers.hpp"
 #include "backends/opencl/opencl_backend.hpp"
 #include "backends/opencl/status.hpp"
+#include "support/settings.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -21,6 +23,24 @@ std::vector<Item> list(Query query, Argument... arguments) {
   std::vector<Item> items(count);
   check(query(arguments..., count, items.data(), nullptr), "listing devices");
   return items;
+}
+
+/// The optional parts of OpenCL C 3.0. An older driver does not know the question.
+std::vector<std::string> features_of(cl_device_id device) {
+  constexpr cl_device_info opencl_c_features = 0x106f;
+  struct name_and_version {
+    cl_uint version;
+    std::array<char, 64> name;
+  };
+  std::size_t bytes = 0;
+  if (clGetDeviceInfo(device, opencl_c_features, 0, nullptr, &bytes) != CL_SUCCESS || bytes == 0) return {};
+  std::vector<name_and_version> listed(bytes / sizeof(name_and_version));
+  check(clGetDeviceInfo(device, opencl_c_features, std::span(listed).size_bytes(), listed.data(), nullptr),
+        "reading a property");
+  std::vector<std::string> names;
+  names.reserve(listed.size());
+  for (const name_and_version& each : listed) names.emplace_back(each.name.data());
+  return names;
 }
 
 std::vector<std::string> macros_of(cl_device_id device) {
@@ -36,12 +56,30 @@ std::vector<std::string> macros_of(cl_device_id device) {
   for (std::string name; extensions >> name;) {
     if (has_fp64 || name != "cl_khr_fp64") macros.push_back(name + "=1");
   }
+  for (const std::string& feature : features_of(device)) macros.push_back(feature + "=1");
   return macros;
 }
 
-bool is_nvidia(cl_device_id device) {
-  const std::string extensions = text_property(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
-  return extensions.find("cl_nv_compiler_options") != std::string::npos;
+bool has_extension(cl_device_id device, const char* name) {
+  return text_property(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
+}
+
+bool is_nvidia(cl_device_id device) { return has_extension(device, "cl_nv_compiler_options"); }
+
+capabilities capabilities_of(cl_device_id device) {
+  if (!is_nvidia(device)) return {};
+  capabilities features = nvidia_capabilities;
+  features.understates_groups = true;  // it says 256 of every kernel
+  return features;
+}
+
+std::string name_of(cl_platform_id platform) { return text_property(clGetPlatformInfo, platform, CL_PLATFORM_NAME); }
+
+/// A driver may keep its own copy of CL_MEM_USE_HOST_PTR memory, and miss what the host writes without a map. These
+/// are known not to.
+bool works_in_place(cl_device_id device) {
+  const std::string platform = name_of(property<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM));
+  return platform == "Portable Computing Language" || platform == "Intel(R) OpenCL";
 }
 
 device_info describe(cl_device_id device) {
@@ -55,11 +93,12 @@ device_info describe(cl_device_id device) {
           .memory = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE),
           .largest_allocation = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .has_fp64 = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+          .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics"),
           .is_gpu = is_gpu,
           .runs_on_host_cores = (type & CL_DEVICE_TYPE_CPU) != 0,
-          .shares_host_memory = is_cpu && is_unified,
+          .shares_host_memory = is_cpu && is_unified && works_in_place(device),
           .sees_host_writes = is_unified,
-          .features = is_nvidia(device) ? nvidia_capabilities : capabilities{},
+          .features = capabilities_of(device),
           .compute_units = property<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS),
           .largest_group =
               static_cast<unsigned>(property<std::size_t>(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
@@ -69,52 +108,73 @@ device_info describe(cl_device_id device) {
           .macros = macros_of(device)};
 }
 
-std::string why_unusable(cl_device_id device) {
+std::string why_unusable(cl_device_id device, const device_info& info) {
   const auto has = [&](cl_device_info flag) { return property<cl_bool>(clGetDeviceInfo, device, flag) != 0; };
-  if (!has(CL_DEVICE_AVAILABLE)) return "is not available";
-  if (!has(CL_DEVICE_COMPILER_AVAILABLE)) return "has no compiler";
-  if (!has(CL_DEVICE_ENDIAN_LITTLE)) return "is big-endian";
-  if (text_property(clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_VERSION) < "OpenCL C 1.2") return "lacks OpenCL C 1.2";
+  if (!has(CL_DEVICE_AVAILABLE)) return "it is not available; check that no other program holds it";
+  if (!has(CL_DEVICE_COMPILER_AVAILABLE)) return "its driver has no compiler; install the vendor's full driver";
+  if (!has(CL_DEVICE_ENDIAN_LITTLE)) return "it is big-endian, unlike the host; use another device";
+  if (text_property(clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_VERSION) < "OpenCL C 1.2")
+    return "its driver lacks OpenCL C 1.2; install a later one, such as Mesa's Rusticl in place of Clover";
+  if (info.name.starts_with("llvmpipe") && !environment().allows_llvmpipe) {
+    return "it silently ends a kernel's loops after 65,535 trips; install pocl-opencl-icd for the CPU, or accept wrong "
+           "results with FERRY_LLVMPIPE=1";
+  }
   return {};
 }
 
-bool has_nvidia_library() {
-  void* library = dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-  return library != nullptr && dlclose(library) == 0;
+auto rank_of_device(cl_device_id device, const device_info& info) {
+  return rank_of({.is_gpu = info.is_gpu,
+                  .has_own_memory = property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY) == 0,
+                  .vendor = property<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID),
+                  .compute_units = info.compute_units,
+                  .megahertz = property<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_CLOCK_FREQUENCY)});
+}
+
+std::string why_no_device(const std::string& platform) {
+  return fmt::format("the driver '{}' sees no device, so {}", platform,
+                     platform == "rusticl" ? "name your GPU's driver in RUSTICL_ENABLE, as in radeonsi or iris"
+                                           : "if you have one, check your access to its files in /dev");
 }
 
 }  // namespace
 
 discovery discover_opencl() {
-  std::multimap<std::pair<bool, std::uint64_t>, found_device, std::greater<>> ranked;
-  std::vector<std::string> advice;
+  environment();  // a bad setting is no fault of a driver's
+  std::multimap<decltype(rank_of({})), found_device, std::greater<>> ranked;
+  std::vector<found_device> unusable;
+  const std::vector<cl_platform_id> platforms = list<cl_platform_id>(clGetPlatformIDs);
+  std::vector<std::string> advice = problems_of_registered_drivers();
   bool has_nvidia = false;
-  for (cl_platform_id platform : list<cl_platform_id>(clGetPlatformIDs)) {
-    for (cl_device_id device : list<cl_device_id>(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
-      try {
-        const device_info info = describe(device);
+  const auto with_care = [&](const auto& step) {
+    try {
+      step();
+    } catch (const error& broken) {
+      advice.emplace_back(broken.what());  // one bad driver must not hide the others
+    }
+  };
+  for (cl_platform_id platform : platforms) {
+    const std::vector<cl_device_id> devices = list<cl_device_id>(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
+    if (devices.empty()) with_care([&] { advice.push_back(why_no_device(name_of(platform))); });
+    for (cl_device_id device : devices) {
+      with_care([&] {
+        found_device each{describe(device), [device] { return open_opencl(device); }};
         has_nvidia |= is_nvidia(device);
-        if (const std::string problem = why_unusable(device); !problem.empty()) {
-          advice.push_back(fmt::format("'{}' {}", info.name, problem));
-          continue;
-        }
-        const std::uint64_t clock = property<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
-        ranked.emplace(std::pair(info.is_gpu, clock * info.compute_units),
-                       found_device{info, [device] { return open_opencl(device); }});
-      } catch (const error& broken) {
-        advice.emplace_back(broken.what());  // one bad driver must not hide the others
-      }
+        each.problem = why_unusable(device, each.info);
+        if (!each.problem.empty()) return unusable.push_back(each);
+        ranked.emplace(rank_of_device(device, each.info), each);
+      });
     }
   }
-  if (!has_nvidia && has_nvidia_library()) {
+  if (!has_nvidia && has_nvidia_opencl_library()) {
     advice.emplace_back(
         "NVIDIA's OpenCL library is installed but not registered; as root, run "
         "`echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd`");
-  } else if (ranked.empty()) {
+  } else if (ranked.empty() && unusable.empty()) {
     advice.emplace_back("no OpenCL driver offers a device; install your GPU's, or pocl-opencl-icd for the CPU");
   }
   discovery found{.advice = fmt::to_string(fmt::join(advice, "; "))};
   for (auto& [rank, device] : ranked) found.devices.push_back(std::move(device));
+  found.devices.insert(found.devices.end(), unusable.begin(), unusable.end());
   return found;
 }
 

@@ -9,6 +9,8 @@ typedef unsigned long ulong;
 #define __asm__ asm
 #endif
 
+#define FERRY_PTX_ARCH (__CUDA_ARCH__ / 10)
+
 #define FERRY_KERNEL extern "C" __global__
 #define FERRY_FUNCTION static __device__ __forceinline__
 #define FERRY_GLOBAL
@@ -72,4 +74,14 @@ FERRY_FUNCTION ulong mul_hi(ulong a, ulong b) { return __umul64hi(a, b); }
 #define ferry_atomic_xchg_u64(p, v) atomicExch((unsigned long long*)(p), v)
 #define ferry_atomic_cmpxchg_u64(p, old, v) atomicCAS((unsigned long long*)(p), old, v)
 #define ferry_atomic_fadd_f32(p, v) atomicAdd((float*)(p), v)
+#if FERRY_PTX_ARCH >= 60
 #define ferry_atomic_fadd_f64(p, v) atomicAdd((double*)(p), v)
+#else
+FERRY_FUNCTION double ferry_atomic_fadd_f64(volatile void* p, double v) {
+  for (ulong expected = 0;;) {
+    const ulong seen = ferry_atomic_cmpxchg_u64(p, expected, as_ulong(as_double(expected) + v));
+    if (seen == expected) return as_double(seen);
+    expected = seen;
+  }
+}
+#endif

@@ -6,6 +6,11 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+// The back end defines this for NVIDIA's GPUs. A translation does not know its GPU, so it keeps to what all have.
+#ifndef FERRY_PTX_ARCH
+#define FERRY_PTX_ARCH 0
+#endif
+
 #define FERRY_KERNEL __kernel
 #define FERRY_FUNCTION static inline __attribute__((always_inline))
 #define FERRY_GLOBAL __global
@@ -86,7 +91,7 @@ FERRY_FUNCTION double ferry_multiply_add_64(double a, double b, double c) {
 #define ferry_atomic_xchg_u64(p, v) atom_xchg(p, v)
 #define ferry_atomic_cmpxchg_u64(p, old, v) atom_cmpxchg(p, old, v)
 
-#if FERRY_PTX
+#if FERRY_PTX && FERRY_PTX_ARCH >= 60
 #define FERRY_DEFINE_FADD(real, word, bits, constraint)                              \
   FERRY_FUNCTION real ferry_atomic_fadd_f##bits(volatile __global void* p, real v) { \
     real old;                                                                        \

@@ -25,6 +25,12 @@ void check_device_can_run(const module::module& code, const skeleton& frame, con
                     "0.7f for 0.7",
                     site.line > 0 ? prefix(site) : prefix(loop), device.id()));
   }
+  const auto is_wide_atomic = [](const std::string& need) { return need == "atomics_u64" || need == "atomics_f64"; };
+  if (!device.info().has_wide_atomics && std::ranges::any_of(code.hooks.needs, is_wide_atomic)) {
+    throw build_error(fmt::format(
+        "{}the body updates a 64-bit value atomically, and {} has no such atomics; use a 32-bit type, or a reduction",
+        prefix(loop), device.id()));
+  }
   const std::size_t buffers = code.buffers.size() + frame.own_buffers + (variant.reports(code) ? 1 : 0);
   const std::size_t bytes = sizeof(std::uint64_t) * (buffers + value_layout(code, variant).size);
   if (bytes > device.info().most_parameter_bytes) {
@@ -37,10 +43,18 @@ void check_device_can_run(const module::module& code, const skeleton& frame, con
 }
 
 obtained_program build_loop(device_state& device, const std::string& source, const build_options& options,
-                            const label& loop, bool may_divide) {
+                            const label& loop, const module::module& code) {
   try {
-    return obtain_program(device, source, options, loop, options.is_cancelled != nullptr, may_divide);
+    return obtain_program(device, source, options, loop, options.is_cancelled != nullptr, code.may_divide_by_zero);
   } catch (const build_error& failed) {
+    // No query tells this limit. Many of AMD's GPUs have just under 128 KiB, which holds spilled registers too.
+    constexpr std::int64_t most_private_bytes_anywhere = std::int64_t{120} << 10;
+    if (device.info().is_gpu && code.private_bytes > most_private_bytes_anywhere) {
+      throw build_error(fmt::format("{}the loop did not build for {}, probably because each iteration has {} KiB of "
+                                    "local arrays; give each a slice of a vector instead. The log:\n{}",
+                                    prefix(loop), device.id(), code.private_bytes >> 10, failed.log()),
+                        failed.log());
+    }
     throw build_error(fmt::format("{}the loop did not build for {}: {}; try another device, and report this with the "
                                   "log:\n{}",
                                   prefix(loop), device.id(), failed.what(), failed.log()),
@@ -107,9 +121,9 @@ loaded_module::program_slot& loaded_module::slot_for(const device_state& device,
 void loaded_module::fill(program_slot& slot, device_state& device, const kernel_variant& variant, const skeleton& frame,
                          const label& loop, const std::atomic<bool>* is_cancelled) {
   check_device_can_run(code_, frame, variant, device, loop);
-  obtained_program obtained = build_loop(device, device_text(code_, frame, device.info(), variant),
-                                         {.rounds_as_host = code_.rounds_as_host, .is_cancelled = is_cancelled}, loop,
-                                         code_.may_divide_by_zero);
+  obtained_program obtained =
+      build_loop(device, device_text(code_, frame, device.info(), variant),
+                 {.rounds_as_host = code_.rounds_as_host, .is_cancelled = is_cancelled}, loop, code_);
   built_program built{std::move(obtained.made)};
   for (const char* name : frame.kernels) built.kernels.push_back(built.owner->find(name));
   built.first_failure = register_failures(code_);
@@ -117,12 +131,32 @@ void loaded_module::fill(program_slot& slot, device_state& device, const kernel_
   slot.is_uncounted = obtained.was_compiled;
 }
 
+/// A kernel that needs many registers may allow smaller groups than its device. Then the skeleton is made again, as
+/// for a device with that limit.
+void loaded_module::fill_to_fit(program_slot& slot, device_state& device, const kernel_variant& variant,
+                                const auto& make_frame, const label& loop, const std::atomic<bool>* is_cancelled) {
+  program_slot trial;
+  device_info limits = device.info();
+  for (std::string built_text;;) {
+    const skeleton& frame = make_frame(limits);
+    if (trial.built.owner != nullptr && frame.text == built_text) break;
+    fill(trial, device, variant, frame, loop, is_cancelled);
+    if (!limits.is_gpu || limits.features.runs_largest_groups) break;
+    built_text = frame.text;
+    for (const std::unique_ptr<kernel>& each : trial.built.kernels)
+      limits.largest_group = std::clamp(each->largest_group(), 1U, limits.largest_group);
+  }
+  if (limits.largest_group < device.info().largest_group) trial.built.narrowed = std::move(limits);
+  slot.built = std::move(trial.built);
+  slot.is_uncounted = trial.is_uncounted;
+}
+
 built_program& loaded_module::program_in(program_slot& slot, device_state& device, const kernel_variant& variant,
                                          const detail::loop_call& call, const auto& make_frame) {
   const std::scoped_lock lock(slot.mutex);
   if (slot.built.owner == nullptr) {
     prebuild_listed_loops(device, call.image);
-    fill(slot, device, variant, make_frame(), label_of(call.where), nullptr);
+    fill_to_fit(slot, device, variant, make_frame, label_of(call.where), nullptr);
   }
   if (std::exchange(slot.is_uncounted, false)) ++totals().builds;
   return slot.built;
@@ -131,13 +165,13 @@ built_program& loaded_module::program_in(program_slot& slot, device_state& devic
 built_program& loaded_module::program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
                                           const detail::loop_call& call) {
   return program_in(slot_for(device, variant, reinterpret_cast<const void*>(make)), device, variant, call,
-                    [&] { return make(code_, call.box.rank, device.info()); });
+                    [&](const device_info& limits) { return make(code_, call.box.rank, limits); });
 }
 
 built_program& loaded_module::program_for(device_state& device, const kernel_variant& variant, const skeleton& frame,
                                           const detail::loop_call& call) {
   return program_in(slot_for(device, variant, &frame), device, variant, call,
-                    [&]() -> const skeleton& { return frame; });
+                    [&](const device_info& /*limits*/) -> const skeleton& { return frame; });
 }
 
 // A job has its own text, since a module that was made at run time may be gone before the job starts.
@@ -166,7 +200,9 @@ void loaded_module::build_ahead(device_state& device, const kernel_variant& vari
   // No call has named the loop yet, so the trace gives a line of its body.
   const auto site = std::ranges::find_if(code_.sites, [](const module::site& each) { return each.line > 0; });
   const label loop = site != code_.sites.end() ? label{{}, site->file, static_cast<unsigned>(site->line)} : label{};
-  fill(slot, device, variant, make(code_, code_.rank, device.info()), loop, &is_cancelled);
+  fill_to_fit(
+      slot, device, variant, [&](const device_info& limits) { return make(code_, code_.rank, limits); }, loop,
+      &is_cancelled);
 }
 
 }  // namespace ferry::runtime

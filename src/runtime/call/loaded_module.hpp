@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "runtime/call/call_memo.hpp"
@@ -26,6 +27,8 @@ struct built_program {
   std::unique_ptr<program> owner;
   std::vector<std::unique_ptr<kernel>> kernels;
   std::uint32_t first_failure = 0;
+  /// The device as the skeleton's maker saw it, if the kernels allow only smaller groups than the device does.
+  std::optional<device_info> narrowed;
 };
 
 /// Makes the skeleton that suits a module, a loop's rank and a device.
@@ -76,6 +79,8 @@ class loaded_module {
 
   loaded_module(module::module code, std::uint64_t shared_updates);
   program_slot& slot_for(const device_state& device, const kernel_variant& variant, const void* skeleton);
+  void fill_to_fit(program_slot& slot, device_state& device, const kernel_variant& variant, const auto& make_frame,
+                   const label& loop, const std::atomic<bool>* is_cancelled);
   built_program& program_in(program_slot& slot, device_state& device, const kernel_variant& variant,
                             const detail::loop_call& call, const auto& make_frame);
   void fill(program_slot& slot, device_state& device, const kernel_variant& variant, const skeleton& frame,

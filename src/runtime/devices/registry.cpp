@@ -51,9 +51,13 @@ struct lazy_backend {
     prepare_forks_first();
     auto* made = new backend_report{std::string(name), {}, listed.advice};
     for (found_device& each : listed.devices) {
+      std::string id = fmt::format("{}:{}", name, made->devices.size() + made->unusable.size());
+      if (!each.problem.empty()) {
+        made->unusable.push_back({std::move(id), each.info.name, each.problem});
+        continue;
+      }
       if (is_shared && each.info.runs_on_host_cores) let_kernels_divide_by_zero();
-      made->devices.push_back(
-          new device_state(fmt::format("{}:{}", name, made->devices.size()), opening_with_care(std::move(each))));
+      made->devices.push_back(new device_state(std::move(id), opening_with_care(std::move(each))));
     }
     found = made;
     return *made;
@@ -68,6 +72,17 @@ std::string lower_case(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   }
   return lowered;
+}
+
+bool has_in_name(std::string_view name, const std::string& part) {
+  return !part.empty() && lower_case(name).find(part) != std::string::npos;
+}
+
+void throw_if_unusable(const backend_report& report, const std::string& wanted) {
+  for (const auto& [id, name, problem] : report.unusable) {
+    if (wanted == report.name || wanted == id || has_in_name(name, wanted))
+      throw device_error(fmt::format("{} ({}) cannot be used: {}", id, name, problem));
+  }
 }
 
 [[noreturn]] void throw_no_match(std::string_view selector, const std::string& advice) {
@@ -154,11 +169,13 @@ device_state& find_device(std::string_view selector) {
     for (device_state* candidate : report.devices) {
       if (wanted == each.name || wanted == candidate->id()) return *candidate;
     }
+    throw_if_unusable(report, wanted);
     throw_no_match(selector, report.advice);
   }
   for (device_state* candidate : all_devices()) {
-    if (!wanted.empty() && lower_case(candidate->info().name).find(wanted) != std::string::npos) return *candidate;
+    if (has_in_name(candidate->info().name, wanted)) return *candidate;
   }
+  for (const backend_report* report : backend_reports()) throw_if_unusable(*report, wanted);
   throw_no_match(selector, {});
 }
 

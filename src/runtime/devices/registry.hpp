@@ -11,10 +11,17 @@
 
 namespace ferry::runtime {
 
+struct unusable_device {
+  std::string id;
+  std::string name;
+  std::string problem;
+};
+
 struct backend_report {
   std::string name;
   std::vector<device_state*> devices;
   std::string advice;
+  std::vector<unusable_device> unusable;
 };
 
 device_state& host_device();

@@ -27,6 +27,8 @@ class device_call {
               std::span<const local_argument> locals, call_data& data);
 
   const module::module& code() const { return loop_.code(); }
+  /// The device as the skeleton's maker saw it, which is what a launch's shape must follow.
+  const device_info& limits() const { return program_.narrowed ? *program_.narrowed : device_.info(); }
   unsigned largest_group(std::size_t kernel) const { return program_.kernels[kernel]->largest_group(); }
   /// The most iterations that one launch should have. for_each_chunk keeps to it.
   std::uint64_t slice() const { return plan_.slice; }

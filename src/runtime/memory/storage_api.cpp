@@ -32,7 +32,8 @@ storage_header* create_storage(const device& home, std::size_t count, std::size_
 storage_header* borrow_storage(const device& home, void* handle, std::size_t count, std::size_t element_size) {
   if (count == 0) return new runtime::storage(home, 0, nullptr);
   if (handle == nullptr) throw argument_error("ferry::view was given a null handle; pass memory that is allocated");
-  const std::size_t available = home.state().is_host() ? home.memory() : home.state().driver().size_of(handle);
+  const std::size_t available =
+      home.state().is_host() ? home.memory() : home.state().driver().size_of(handle, count * element_size);
   if (count > available / element_size) {
     throw argument_error(
         fmt::format("ferry::view was given {} bytes, too few for {} elements of {} bytes; pass the "

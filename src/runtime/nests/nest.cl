@@ -29,8 +29,8 @@ FERRY_FUNCTION double swap_double(double value, uint item) { return as_double(sw
 
 // A sum of reals in local memory, for which OpenCL has no function.
 #ifdef __CUDACC__
-#define ADD_LOCAL(real, word, bits, place, term) atomicAdd((real*)(place), term)
-#elif FERRY_PTX
+#define ADD_LOCAL(real, word, bits, place, term) ferry_atomic_fadd_f##bits(place, term)
+#elif FERRY_PTX && FERRY_PTX_ARCH >= 60
 #define REAL_32 "f"
 #define REAL_64 "d"
 #define ADD_LOCAL(real, word, bits, place, term) \
