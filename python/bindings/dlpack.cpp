@@ -45,16 +45,38 @@ nb::ndarray<nb::array_api> share(const nd::array& x, int device_type, int device
           device_number};
 }
 
-nd::array borrow(const nb::ndarray<>& tensor, const device& home) {
+/// The start of DLManagedTensorVersioned, whose flags nanobind neither shows nor lets one set.
+struct versioned_head {
+  std::uint32_t major, minor;
+  void* context;
+  void (*deleter)(void*);
+  std::uint64_t flags;
+};
+
+/// Null for a capsule of the old kind, which has none.
+std::uint64_t* flags_in(nb::handle capsule) {
+  constexpr const char* name = "dltensor_versioned";
+  if (PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
+  return &static_cast<versioned_head*>(PyCapsule_GetPointer(capsule.ptr(), name))->flags;
+}
+
+/// Sets these, and gives all that are set.
+std::uint64_t add_flags(nb::handle capsule, std::uint64_t added) {
+  std::uint64_t* flags = flags_in(capsule);
+  return flags == nullptr ? 0 : *flags |= added;
+}
+
+/// The caller copies a tensor that is read-only.
+nd::array borrow(const nb::ndarray<nb::ro>& tensor, const device& home) {
   const dtype type = from_dlpack(tensor.dtype());
   nd::layout places{{tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim()},
                     {tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim()}};
   places.offset = -nd::reach(places).begin;
-  const std::shared_ptr<void> owner(new nb::ndarray<>(tensor), [home](const nb::ndarray<>* kept) {
+  const std::shared_ptr<void> owner(new nb::ndarray<nb::ro>(tensor), [home](const nb::ndarray<nb::ro>* kept) {
     home.state().drain();  // its library may reuse the memory at once
     delete kept;
   });
-  void* lowest = static_cast<std::byte*>(tensor.data()) - places.offset * size_of(type);
+  void* lowest = static_cast<std::byte*>(const_cast<void*>(tensor.data())) - places.offset * size_of(type);
   return released([&] { return nd::array::borrow(home, lowest, type, places, owner); });
 }
 
@@ -62,6 +84,7 @@ nd::array borrow(const nb::ndarray<>& tensor, const device& home) {
 
 void bind_dlpack(nb::module_& core) {
   core.def("share", share);
+  core.def("add_dlpack_flags", add_flags);
   core.def("borrow", borrow);
 }
 

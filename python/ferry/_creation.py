@@ -12,7 +12,14 @@ from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, elements_of
 from ferry._devices import DeviceLike
 from ferry._dtypes import code_of
 from ferry._masks import require_unmasked
-from ferry._protocols import DLPACK_CPU, DLPACK_CUDA
+from ferry._protocols import (
+    DLPACK_CPU,
+    DLPACK_CUDA,
+    DLPACK_CUDA_MANAGED,
+    DLPACK_CUDA_PINNED,
+    DLPACK_READ_ONLY,
+    DLPACK_ROCM_PINNED,
+)
 from ferry.errors import ArgumentError
 
 __all__ = [
@@ -91,6 +98,33 @@ def copy(a: ArrayLike, order: str = "K", subok: bool = False) -> Array:
     return _dense_copy(x, wants_columns("copy", order, x))
 
 
+def _capsule_of(x: Any, stream: int | None, **options: Any) -> Any:
+    try:
+        return x.__dlpack__(stream=stream, max_version=(1, 0), **options)
+    except TypeError:  # a producer from before DLPack 1.0
+        return x.__dlpack__(stream=stream)
+
+
+def _from_cuda(x: Any, number: int, device: DeviceLike, copy: bool | None) -> Array:
+    home = _devices.device(f"cuda:{number}")
+    capsule = _capsule_of(x, home.native_queue, copy=False if copy is False else None)
+    is_read_only = _core.add_dlpack_flags(capsule, 0) & DLPACK_READ_ONLY != 0
+    if is_read_only and copy is False:
+        raise BufferError("from_dlpack: read-only memory cannot be shared; allow a copy")
+    return asarray(Array(_core.borrow(capsule, home)), device=device, copy=is_read_only or copy)
+
+
+def _copy_on_host(x: Any, kind: int, copy: bool | None) -> np.ndarray[Any, Any]:
+    """The producer makes it, since Ferry cannot reach its device."""
+    problem = f"Ferry cannot import from DLPack's device type {kind}; copy it to the host first"
+    if copy is False:
+        raise BufferError(problem)
+    try:
+        return np.from_dlpack(x, device="cpu", copy=copy)
+    except (TypeError, RuntimeError) as refused:
+        raise BufferError(problem) from refused
+
+
 def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
     """The memory is shared where it lies, unless a copy or another device is asked for, or it is read-only."""
     if isinstance(x, Array):
@@ -99,12 +133,10 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
     if not hasattr(x, "__dlpack_device__"):
         raise ArgumentError(f"a {type(x).__name__} cannot share its memory; allow a copy, with asarray")
     kind, number = x.__dlpack_device__()
-    if kind == DLPACK_CUDA:
-        home = _devices.device(f"cuda:{number}")
-        return asarray(Array(_core.borrow(x.__dlpack__(stream=home.native_queue), home)), device=device, copy=copy)
-    if kind != DLPACK_CPU:
-        raise BufferError(f"Ferry cannot import from DLPack's device type {kind}; copy it to the host first")
-    host = np.from_dlpack(x)
+    if kind in (DLPACK_CUDA, DLPACK_CUDA_MANAGED):
+        return _from_cuda(x, number, device, copy)
+    is_on_host = kind in (DLPACK_CPU, DLPACK_CUDA_PINNED, DLPACK_ROCM_PINNED)
+    host = np.from_dlpack(x) if is_on_host else _copy_on_host(x, kind, copy)
     may_share = not copy and host.flags.writeable and host.flags.aligned
     home = _devices.device("host" if may_share and device is None else device)
     if may_share and home.id == "host":

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from ferry._array import Array
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
-DLPACK_CPU, DLPACK_CUDA = 1, 2
+DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_PINNED, DLPACK_ROCM_PINNED, DLPACK_CUDA_MANAGED = 1, 2, 3, 11, 13
+DLPACK_READ_ONLY, DLPACK_IS_COPIED = 1, 2
 
 
 def unpickled(values: NDArray[Any], selector: str | None, is_scalar: bool) -> "Array":
@@ -95,15 +96,25 @@ class Protocols:
         target = device("host" if kind == DLPACK_CPU else f"cuda:{number}")
         if copy is False and target != self.device:
             raise BufferError(f"an array on {self.device} reaches {target} only as a copy; allow one")
+        has_flags = max_version is not None and max_version[0] >= 1
         if not copy and target != self.device and kind == DLPACK_CPU == self.__dlpack_device__()[0]:
             # The consumer takes this for the array's own memory, so it must not write to it.
-            if max_version is None or max_version[0] < 1:
+            if not has_flags:
                 raise BufferError(f"an array on {self.device} cannot share its memory; export its to_device('host')")
-            host = np.asarray(self)
-            host.flags.writeable = False
-            return host.__dlpack__(max_version=max_version)
-        shared = self.to_device(target) if copy or target != self.device else self
-        return _core.share(shared._elements, kind, number).__dlpack__(max_version=max_version)
+            capsule = np.asarray(self).__dlpack__(max_version=max_version)
+            _core.add_dlpack_flags(capsule, DLPACK_READ_ONLY | DLPACK_IS_COPIED)
+            return capsule
+        # A write to one element of a broadcast would change many, and an old consumer cannot be told so.
+        repeats = not self.flags.writeable
+        if repeats and not has_flags and copy is False:
+            raise BufferError("a broadcast is read-only, which needs DLPack 1.0; allow a copy")
+        is_copied = bool(copy) or target != self.device or (repeats and not has_flags)
+        shared = self.to_device(target) if is_copied else self
+        if not shared.flags.writeable and is_copied:
+            shared = shared.copy(order="C")
+        capsule = _core.share(shared._elements, kind, number).__dlpack__(max_version=max_version)
+        _core.add_dlpack_flags(capsule, DLPACK_IS_COPIED if is_copied else DLPACK_READ_ONLY if repeats else 0)
+        return capsule
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
         # An array whose device was not chosen goes wherever the loading program puts its own.
