@@ -1,4 +1,4 @@
-"""`linalg`, `fft`, and long sorts and histograms. Compiled code makes room for the results, and a library fills them."""
+"""`linalg`, `fft`, long sorts and histograms. Compiled code makes room for the results, and a library fills them."""
 
 import ast
 import functools
@@ -38,7 +38,7 @@ def _answer(name: str, count: int, operands: Rebuild, results: Rebuild, items: l
     arguments, options = operands(given)
     call = functools.partial(_lstsq, library) if function == "lstsq" else getattr(library, function)
     with np.errstate(all="ignore"):
-        found = call(*arguments, **options)
+        found: Any = call(*arguments, **options)
     for (code, address, _), value, room in zip(buffers, found if count > 1 else [found], results(given), strict=True):
         is_narrowed = np.iscomplexobj(value) and DTYPES[code].kind != "c"  # From NumPy 2.5 on, `eig` is always complex.
         if is_narrowed and value.imag.any():
