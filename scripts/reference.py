@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+import typing
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -276,7 +277,10 @@ def python_entry(name: str, value: object) -> str:
         return f"{name} = {value!r}"
     if hasattr(numpy, name) and getattr(numpy, name) is value:
         return f"{name} = numpy.{name}"
-    return with_docstring(python_signature(name, value) if callable(value) else f"{name}[...]", value)
+    if not callable(value):
+        return with_docstring(f"{name}[...]", value)
+    overloads: Sequence[Callable[..., object]] = typing.get_overloads(value) if inspect.isfunction(value) else []
+    return with_docstring("\n".join(python_signature(name, form) for form in overloads or [value]), value)
 
 
 def python_page() -> Iterator[str]:
