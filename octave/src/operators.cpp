@@ -98,7 +98,7 @@ nd::array product_by_entries(const value& special, const value& full, bool is_on
 
 /// `op` is element-wise. As on the host, a diagonal or sparse matrix keeps its implied zeros whatever the scalar is.
 value scaled(value::binary_op op, const value& matrix, const value& scalar) {
-  const value plain = binary(op, matrix, scalar);
+  value plain = binary(op, matrix, scalar);
   if (!has_implied_zeros(matrix) || matrix.is_perm_matrix()) return plain;
   const nd::array has_entry = matrix.issparse() ? elements_of(matrix) != 0 : identity(matrix.dims(), dtype::boolean);
   return wrap(nd::where(has_entry, elements_of(plain), 0));
