@@ -35,6 +35,14 @@ struct reduce_tiling {
     if (!device.is_gpu && group == 1) levels = std::clamp<std::int64_t>(most_stack_bytes / code.value_size, 2, 24);
   }
 
+  std::uint64_t groups_for(std::uint64_t tiles, const runtime::device_info& device) const {
+    if (!device.is_gpu) return std::min<std::uint64_t>(tiles, 1024);
+    // Memory stands idle while the last groups end, so a long fold of small values takes more and shorter ones.
+    constexpr std::uint64_t tiles_of_a_short_group = 8;
+    const std::uint64_t usual = std::uint64_t{32} * device.compute_units;
+    return std::min(tiles, unroll > 1 ? std::clamp(tiles / tiles_of_a_short_group, usual, 4 * usual) : usual);
+  }
+
   unsigned group;
   unsigned team;
   unsigned unroll = 1;
@@ -58,9 +66,8 @@ class device_reduction {
         device_(device),
         value_size_(bound.code().value_size),
         shape_(bound.code(), device.info()),
-        most_groups_(
-            std::min({device.info().is_gpu ? std::uint64_t{32} * device.info().compute_units : 1024,
-                      divide_up(device.pool().limit(), 8 * value_size_), divide_up(bound.call().box.size(), tile())})),
+        most_groups_(std::min(shape_.groups_for(divide_up(bound.call().box.size(), tile()), device.info()),
+                              divide_up(device.pool().limit(), 8 * value_size_))),
         what_(runtime::label_of(bound.call().where, "result")),
         partials_(
             device.pool().allocate((most_groups_ + 1 + (parts - 1) * most_partials_of_a_part) * value_size_, what_)) {}

@@ -161,6 +161,13 @@ FERRY_FUNCTION void fold_group(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared
 #endif
 }
 
+#define EXCHANGE(to, from, shuffle, where)                                               \
+  _Pragma("unroll") for (uint k = 0; k < sizeof(to).word / sizeof(to).word[0]; ++k) {    \
+    const ulong word = (from).word[k];                                                   \
+    const ulong high = sizeof(to).word[0] == 8 ? shuffle((uint)(word >> 32), where) : 0; \
+    (to).word[k] = high << 32 | shuffle((uint)word, where);                              \
+  }
+
 // The same for the first `count` lanes of a team. A warp needs no barrier.
 FERRY_FUNCTION void fold_team(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared, ferry_value* value, uint count) {
 #if TEAM == GROUP
@@ -169,35 +176,54 @@ FERRY_FUNCTION void fold_team(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared,
 #pragma unroll
   for (uint step = 1; step < TEAM; step *= 2) {
     ferry_value right;
-#pragma unroll
-    for (uint k = 0; k < sizeof right.word / sizeof right.word[0]; ++k) {
-      const ulong word = value->word[k];
-      const ulong high = sizeof right.word[0] == 8 ? ferry_shuffle_down((uint)(word >> 32), step) : 0;
-      right.word[k] = high << 32 | ferry_shuffle_down((uint)word, step);
-    }
+    EXCHANGE(right, *value, ferry_shuffle_down, step);
     if (LANE % (2 * step) == 0 && LANE + step < count) COMBINE(*value, right);
   }
 #endif
 }
 
-// A whole tile, in order, into lane 0. It is read as two halves: if a lane took all its elements from one place, each
+// A whole tile, in order, into lane 0. It is read in pieces: if a lane took all its elements from one place, each
 // load of the warp would touch so many lines of the cache that those, and not the memory, would set the speed.
 #if TEAM < GROUP && UNROLL > 1
-#define HALF (UNROLL / 2)
-FERRY_FUNCTION ferry_value fold_halves(FERRY_PARAMETERS, FERRY_LOCAL ferry_value* shared, ferry_index start) {
-  ferry_value loaded[UNROLL] = {{{0}}};
+#define RUN 4
+#define PIECES (UNROLL / RUN)
+FERRY_FUNCTION ferry_value fold_pieces(FERRY_PARAMETERS, ferry_index start) {
+  ferry_value loaded[PIECES][RUN] = {{{{0}}}};
 #pragma unroll
   for (int k = 0; k < UNROLL; ++k)
-    LOAD(start + (ferry_index)(LANE * HALF) + (k / HALF * TEAM * HALF + k % HALF), loaded[k]);
+    LOAD(start + (ferry_index)(LANE * RUN) + (k / RUN * TEAM * RUN + k % RUN), loaded[k / RUN][k % RUN]);
+  ferry_value folds[PIECES];
 #pragma unroll
-  for (int k = 1; k < HALF; ++k) {
-    COMBINE(loaded[0], loaded[k]);
-    COMBINE(loaded[HALF], loaded[HALF + k]);
+  for (int piece = 0; piece < PIECES; ++piece) {
+#pragma unroll
+    for (int k = 1; k < RUN; ++k) COMBINE(loaded[piece][0], loaded[piece][k]);
+    folds[piece] = loaded[piece][0];
   }
-  fold_team(FERRY_ARGUMENTS, shared, &loaded[0], TEAM);
-  fold_team(FERRY_ARGUMENTS, shared, &loaded[HALF], TEAM);
-  if (LANE == 0) COMBINE(loaded[0], loaded[HALF]);
-  return loaded[0];
+  // Two lanes share out their pieces as they meet, so one shuffle serves two. Lane k ends with piece k.
+#pragma unroll
+  for (uint step = 1; step < PIECES; step *= 2) {
+    const bool is_later = (LANE & step) != 0;
+#pragma unroll
+    for (uint piece = 0; piece < PIECES; piece += 2 * step) {
+      ferry_value other = is_later ? folds[piece] : folds[piece + step];
+      EXCHANGE(other, other, ferry_shuffle, LANE ^ step);
+      ferry_value right = is_later ? folds[piece + step] : other;
+      if (is_later) folds[piece] = other;
+      COMBINE(folds[piece], right);
+    }
+  }
+  ferry_value right;
+#pragma unroll
+  for (uint step = PIECES; step < TEAM; step *= 2) {
+    EXCHANGE(right, folds[0], ferry_shuffle_down, step);
+    if (LANE % (2 * step) < PIECES) COMBINE(folds[0], right);
+  }
+#pragma unroll
+  for (uint step = 1; step < PIECES; step *= 2) {
+    EXCHANGE(right, folds[0], ferry_shuffle_down, step);
+    if (LANE < PIECES && LANE % (2 * step) == 0) COMBINE(folds[0], right);
+  }
+  return folds[0];
 }
 #endif
 
@@ -219,9 +245,9 @@ FERRY_KERNEL void fold_tiles(FERRY_KERNEL_PARAMETERS) {
     const uint size = (uint)LESSER(team_end - done, TILE);
     const ferry_index index = (ferry_index)(START + group_start + done + own_start);
     ferry_value own = {{0}};
-#ifdef HALF
+#ifdef PIECES
     if (size == TILE) {
-      own = fold_halves(FERRY_ARGUMENTS, shared, (ferry_index)(START + group_start + done));
+      own = fold_pieces(FERRY_ARGUMENTS, (ferry_index)(START + group_start + done));
       if (LANE == 0) {
         ACCUMULATE(total, is_empty, own);
       }
@@ -267,10 +293,20 @@ FERRY_KERNEL void fold_partials(FERRY_KERNEL_PARAMETERS) {
   const uint share = (uint)SHARE;
   const uint from = FERRY_LOCAL_ID(0) * share;
   ferry_value total = {{0}};
-  bool is_empty = true;
-  for (uint k = from; k < from + share && k < count; ++k) {
+  const uint end = LESSER(from + share, count);
+  if (from < end) total = PARTIALS[FIRST + from];
+  uint k = from + 1;
+  // Each load waits for another item's line of the cache, so several are in flight.
+  for (; UNROLL > 1 && k + 2 * UNROLL <= end; k += 2 * UNROLL) {
+    ferry_value loaded[2 * UNROLL];
+#pragma unroll
+    for (int j = 0; j < 2 * UNROLL; ++j) loaded[j] = PARTIALS[FIRST + k + j];
+#pragma unroll
+    for (int j = 0; j < 2 * UNROLL; ++j) COMBINE(total, loaded[j]);
+  }
+  for (; k < end; ++k) {
     ferry_value next = PARTIALS[FIRST + k];
-    ACCUMULATE(total, is_empty, next);
+    COMBINE(total, next);
   }
   fold_group(FERRY_ARGUMENTS, shared, &total, FERRY_LOCAL_ID(0), (count + share - 1) / share);
   if (FERRY_LOCAL_ID(0) == 0) {
