@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <ferry/error.hpp>
+#include <mutex>
 
 #include "backends/cuda/driver_api.hpp"
 #include "backends/cuda/nvrtc.hpp"
@@ -124,6 +126,67 @@ class cuda_staging_slot final : public staging_slot {
   handle copied_ = nullptr;
 };
 
+/// Brings a few bytes to the host with a kernel that writes them there. A copy engine takes some microseconds more to
+/// start, which each reduction would wait for. It lasts as long as the process.
+class mailbox {
+ public:
+  explicit mailbox(stream& on) : stream_(on) {}
+
+  /// False, with nothing done, if the driver is to copy them.
+  bool fetch(address from, void* to, std::size_t bytes, backend& waiter) {
+    // Only a program that comes back often gains the time that the driver takes to compile the kernel.
+    constexpr std::uint64_t calls_before_opening = 32;
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock || bytes == 0 || bytes > most_bytes) return false;
+    if (++calls_ == calls_before_opening) open();
+    if (function_ == nullptr) return false;
+    std::array<void*, 2> parameters{&from, &on_device_};
+    check(entered(stream_.context())
+              ->cuLaunchKernel(function_, 1, 1, 1, bytes, 1, 1, 0, stream_.flushed(), parameters.data(), nullptr),
+          "downloading");
+    waiter.finish();
+    std::memcpy(to, on_host_, bytes);
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t most_bytes = 64;
+
+  /// After a failure it stays shut.
+  void open() {
+    constexpr const char* copy_a_byte_each = R"(.version 6.0
+.target sm_50
+.address_size 64
+.visible .entry post(.param .u64 source, .param .u64 destination) {
+  .reg .u32 item, value;
+  .reg .u64 offset, from, to;
+  mov.u32 item, %tid.x;
+  cvt.u64.u32 offset, item;
+  ld.param.u64 from, [source];
+  ld.param.u64 to, [destination];
+  add.u64 from, from, offset;
+  add.u64 to, to, offset;
+  ld.global.u8 value, [from];
+  st.global.u8 [to], value;
+  ret;
+})";
+    const entered api(stream_.context());
+    handle module = nullptr;
+    if (api->cuModuleLoadData(&module, copy_a_byte_each) != success ||
+        api->cuMemHostAlloc(&on_host_, most_bytes, host_alloc_device_map) != success ||
+        api->cuMemHostGetDevicePointer_v2(&on_device_, on_host_, 0) != success ||
+        api->cuModuleGetFunction(&function_, module, "post") != success)
+      function_ = nullptr;
+  }
+
+  stream& stream_;
+  std::mutex mutex_;
+  std::uint64_t calls_ = 0;
+  handle function_ = nullptr;
+  void* on_host_ = nullptr;
+  address on_device_ = 0;
+};
+
 class cuda_backend final : public backend {
  public:
   cuda_backend(int device, const nvrtc& compiler, std::size_t memory)
@@ -194,6 +257,7 @@ class cuda_backend final : public backend {
   }
 
   void download(memory_handle from, std::size_t offset, void* to, std::size_t bytes) override {
+    if (mailbox_.fetch(address_of(from, offset), to, bytes, *this)) return;
     check(entered(stream_.context())->cuMemcpyDtoHAsync_v2(to, address_of(from, offset), bytes, stream_.flushed()),
           "downloading");
     finish();
@@ -271,6 +335,7 @@ class cuda_backend final : public backend {
   int capability_;
   stream stream_;
   stack_reserve stacks_;
+  mailbox mailbox_{stream_};
 };
 
 found_device find_device(int ordinal) {
