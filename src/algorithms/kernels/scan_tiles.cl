@@ -20,13 +20,14 @@
 #define TILE_ARGUMENTS FERRY_ARGUMENTS, lanes, folds, payloads, totals
 
 // Makes the value the fold of the row's, from the last flag up to this lane.
-FERRY_FUNCTION void scan_row(TILE_PARAMETERS, ferry_value* value, uint near_heads) {
-  const uint reach = near_heads != 0 ? clz(near_heads) : LANE;
+FERRY_FUNCTION void scan_row(TILE_PARAMETERS, ferry_value* value, uint heads) {
+  // The top bit is this lane's. The row's start counts as a flag.
+  const uint near_heads = (heads | 1) << (31 - LANE);
 #pragma unroll
   for (uint step = 1; step < 32; step *= 2) {
     ferry_value left = {{0}};
     MOVE_VALUE(left, *value, FROM_BELOW, step);
-    if (step <= reach) FOLD_INTO(*value, left);
+    if (HAS_FLAGS ? near_heads < 1u << (32 - step) : step <= LANE) FOLD_INTO(*value, left);
   }
 }
 
@@ -41,17 +42,25 @@ typedef struct {
 FERRY_FUNCTION void add_row(TILE_PARAMETERS, ferry_progress* done, uint row, bool is_flagged, ferry_value value,
                             ferry_payload payload, uint lanes_inside) {
   const uint heads = HAS_FLAGS ? VOTES(is_flagged) : 0;
-  const uint place = PACKS ? done->flags + popcount(heads & LANES_BELOW) : 32 * row + LANE;
-  if (PAYLOAD_SIZE > 0 && (!PACKS || is_flagged)) payloads[place] = payload;
+  const uint rank = popcount(heads & LANES_BELOW);
 #if VALUE_SIZE > 0
-  const uint near_heads = heads << (31 - LANE);
-  scan_row(TILE_ARGUMENTS, &value, near_heads);
-  if (row > 0 && near_heads == 0) FOLD_INTO(value, done->fold);
-  if (PACKS && LANE == 0 && is_flagged) folds[place] = done->fold;
-  if (!PACKS || (heads >> LANE & 2) != 0) folds[PACKS ? place + is_flagged : place] = value;
+  scan_row(TILE_ARGUMENTS, &value, heads);
+  if (row > 0 && (heads & (2 * LANES_BELOW + 1)) == 0) FOLD_INTO(value, done->fold);
+  ferry_value left = value;
+#if PACKS
+  MOVE_VALUE(left, value, FROM_BELOW, 1);
+  if (LANE == 0) left = done->fold;
+  WARP_BARRIER();
+#endif
+  // A guard would cost more than the stores. So elements without a flag go to places that later rows overwrite.
+  const uint place = PACKS ? done->flags + rank + (is_flagged ? 0 : 31 - LANE) : 32 * row + LANE;
+  folds[place] = left;
+  if (PAYLOAD_SIZE > 0) payloads[place] = payload;
   ferry_value row_end = {{0}};
   MOVE_VALUE(row_end, value, FROM_LANE, lanes_inside - 1);
   if (row == 0 || lanes_inside > 0) done->fold = row_end;
+#else
+  if (PAYLOAD_SIZE > 0 && (!PACKS || is_flagged)) payloads[PACKS ? done->flags + rank : 32 * row + LANE] = payload;
 #endif
   done->flags += popcount(heads);
   if (!PACKS || row == 0) done->own_flags |= (uint)is_flagged << row;
