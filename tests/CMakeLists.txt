@@ -205,6 +205,11 @@ ferry_target(forms_suite)
 foreach(device host opencl cuda)
   add_run(forms_${device} COMMAND $<TARGET_FILE:forms_suite> ENVIRONMENT FERRY_DEVICE=${device} FERRY_ZERO_COPY=0)
 endforeach()
+# A GPU walks a merge with a skeleton of its own.
+add_dependencies(forms_suite fake_opencl)
+add_run(forms_opencl_as_gpu COMMAND $<TARGET_FILE:forms_suite> --gtest_filter=Sets.*
+  ENVIRONMENT FERRY_DEVICE=opencl FERRY_ZERO_COPY=0 FAKE_OPENCL=gpu LD_PRELOAD=libfake_opencl.so
+              LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_opencl>)
 
 add_executable(fault_suite faults/driver_faults_test.cpp faults/small_device_test.cpp
   faults/cuda_driver_test.cpp faults/other_gpus_test.cpp support/main.cpp)

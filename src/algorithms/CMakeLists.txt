@@ -5,6 +5,7 @@ add_library(ferry_algorithms OBJECT
   job.cpp
   merge_plan.cpp
   merge_sort.cpp
+  merge_walk.cpp
   radix_sort.cpp
   random.cpp
   register_loops.cpp
@@ -14,6 +15,6 @@ add_library(ferry_algorithms OBJECT
   sort_buffers.cpp)
 target_link_libraries(ferry_algorithms PUBLIC ferry_loops)
 
-foreach(name look_back merge_sort radix_sort radix_tiles scan scan_tiles sort_buffers warp)
+foreach(name counted_runs look_back merge_sort merge_walk radix_sort radix_tiles scan scan_tiles sort_buffers warp)
   ferry_embed(ferry_algorithms ${name}_skeleton kernels/${name}.cl)
 endforeach()

@@ -33,7 +33,6 @@ merge_plan::merge_plan(job_base& job, std::int64_t left_elements, std::int64_t r
       right_count(right_elements),
       count(left_count + right_count),
       parts((count + part * batch - 1) / (part * batch) * batch),
-      tile_starts(numbers_for<std::int64_t>(job, count == 0 ? 0 : (count + tile - 1) / tile + 1)),
       starts(numbers_for<std::int64_t>(job, parts)),
       from_left(numbers_for<std::uint32_t>(job, parts)),
       kept(numbers_for<std::uint32_t>(job, parts)),
@@ -64,7 +63,8 @@ std::int64_t merge_plan::count_kept(const job_base& job) const {
   const cells<const std::uint32_t> kept_bits(kept);
   const cells<std::int64_t> output_ends(ends);
   scan<scan_shape<nothing, std::int64_t>>(
-      beside_job{job}, parts, [&](auto k) { return scan_input{nothing(), count_bits(kept_bits[k]), nothing()}; },
+      beside_job{job}, parts,
+      [&](auto k) { return scan_input{nothing(), cast<std::int64_t>(count_bits(kept_bits[k])), nothing()}; },
       std::plus<>(), [&](auto k, const auto& scanned) { output_ends.put(k, scanned.after); });
   std::int64_t total = 0;
   copy_bytes(after(ends, parts - 1), {.data = &total, .element_size = sizeof total}, 1);

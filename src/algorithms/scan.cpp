@@ -118,7 +118,7 @@ class device_scan {
 
  private:
   std::uint64_t tile() const { return shape_.group == 1 ? 1024 : std::uint64_t{shape_.group} * shape_.rows; }
-  std::uint64_t slots() const { return tiles_ + 2 * divide_up(tiles_, 32); }
+  std::uint64_t slots() const { return slots_for_looking_back(tiles_); }
   runtime::launch_shape in_groups(std::uint64_t groups) const { return {{groups, 1, 1}, {shape_.group, 1, 1}}; }
 
   void launch_in_one_pass(runtime::device_call& loop, std::uint64_t count) {

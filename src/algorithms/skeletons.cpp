@@ -16,6 +16,7 @@ runtime::skeleton_maker skeleton_for(const module::module& code) {
     case module::loop_kind::scan: return scan_skeleton;
     case module::loop_kind::merge_sort: return merge_sort_skeleton;
     case module::loop_kind::radix_sort: return radix_sort_skeleton;
+    case module::loop_kind::merge_walk: return merge_walk_skeleton;
   }
   throw std::logic_error("a loop is of no known kind");
 }

@@ -12,6 +12,7 @@ std::span<const hook_kind> hooks_of(loop_kind kind) {
   static constexpr hook_kind of_scan[] = {scan_load, combine, store};
   static constexpr hook_kind of_merge_sort[] = {less, touch};
   static constexpr hook_kind of_radix_sort[] = {touch};
+  static constexpr hook_kind of_merge_walk[] = {less, load_left, load_right, load_split, note};
   switch (kind) {
     case loop_kind::for_each: return of_for_each;
     case loop_kind::reduction: return of_reduction;
@@ -19,6 +20,7 @@ std::span<const hook_kind> hooks_of(loop_kind kind) {
     case loop_kind::scan: return of_scan;
     case loop_kind::merge_sort: return of_merge_sort;
     case loop_kind::radix_sort: return of_radix_sort;
+    case loop_kind::merge_walk: return of_merge_walk;
   }
   throw std::logic_error("a loop is of no known kind");
 }
@@ -34,11 +36,16 @@ hook_signature signature_of(hook_kind hook) {
     case hook_kind::store: return {.name = "store", .takes_indices = true, .pointers = 4, .counts = 1};
     case hook_kind::less: return {.name = "less", .pointers = 3};
     case hook_kind::touch: return {.name = "touch", .takes_indices = true};
+    case hook_kind::load_left: return {.name = "load_left", .takes_indices = true, .pointers = 1};
+    case hook_kind::load_right: return {.name = "load_right", .takes_indices = true, .pointers = 1};
+    case hook_kind::load_split: return {.name = "load_split", .takes_indices = true, .pointers = 1};
+    case hook_kind::note: return {.name = "note", .takes_indices = true, .pointers = 1, .counts = 1};
   }
   throw std::logic_error("a hook is of no known kind");
 }
 
 bool runs_for_each_index(hook_kind hook, const loop_traits& loop) {
+  if (loop.kind == loop_kind::merge_walk) return false;
   if (hook == hook_kind::store) return !loop.scan.packs;
   // A sort moves its elements itself, and `touch` is there only to list them as accesses.
   return hook != hook_kind::touch && signature_of(hook).takes_indices;

@@ -15,7 +15,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(loop_kind, {{loop_kind::for_each, "for_each"},
                                          {loop_kind::groups, "groups"},
                                          {loop_kind::scan, "scan"},
                                          {loop_kind::merge_sort, "merge_sort"},
-                                         {loop_kind::radix_sort, "radix_sort"}})
+                                         {loop_kind::radix_sort, "radix_sort"},
+                                         {loop_kind::merge_walk, "merge_walk"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(scan_settings, value_size, payload_size, alignment, has_flags, needs_before, packs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(sort_settings, key_size, key_alignment, value_size, value_alignment, is_signed,
                                    is_real, descending)

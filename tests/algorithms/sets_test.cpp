@@ -22,7 +22,7 @@ struct sorted_keys {
 void for_some_sets(const auto& check) {
   const bool is_simulated = ferry::device().name().starts_with("Oclgrind");
   for (const auto& [n, m] :
-       {std::pair(0, 0), {0, 40}, {40, 0}, {1, 1}, {64, 64}, {1500, 700}, {20, 9000}, {9001, 7000}}) {
+       {std::pair(0, 0), {0, 40}, {40, 0}, {1, 1}, {64, 64}, {1500, 700}, {20, 9000}, {8192, 8192}, {19001, 17000}}) {
     for (const int most : {0, 2, 300, 30000}) {
       SCOPED_TRACE(testing::PrintToString(std::array{n, m, most}));
       if (!is_simulated || n + m < 9000) check(sorted_keys(n, most, 0), sorted_keys(m, most, 1 << 20));
@@ -59,6 +59,25 @@ TEST(Sets, EqualTheStandardLibrary) {
   });
 }
 
+/// With room for the most that it could keep, a set operation need not count first.
+TEST(Sets, LeaveTheRestOfALongOutput) {
+  for_some_sets([](const sorted_keys& a, const sorted_keys& b) {
+    ferry::vector<int> out;
+    const auto expect = [&](const auto& theirs, const auto& ours) {
+      std::vector<int> wanted(a.keys.size() + b.keys.size(), -1);
+      out = ferry::vector<int>(wanted);
+      const auto length = theirs(a.keys, b.keys, wanted.begin()).out - wanted.begin();
+      const auto end = ours();
+      EXPECT_EQ(end - out.begin(), length);
+      EXPECT_EQ(out.to_host(), wanted);
+    };
+    expect(std::ranges::set_union, [&] { return ferry::set_union(a.keys, b.keys, out); });
+    expect(std::ranges::set_intersection, [&] { return ferry::set_intersection(a.keys, b.keys, out); });
+    expect(std::ranges::set_difference, [&] { return ferry::set_difference(a.keys, b.keys, out); });
+    expect(std::ranges::set_symmetric_difference, [&] { return ferry::set_symmetric_difference(a.keys, b.keys, out); });
+  });
+}
+
 TEST(Sets, TakeAnyComparatorAndMayOverwriteAnInput) {
   for_some_sets([](const sorted_keys& a, const sorted_keys& b) {
     const auto by_key = [](const tagged& x, const tagged& y) { return x.first < y.first; };
@@ -69,6 +88,20 @@ TEST(Sets, TakeAnyComparatorAndMayOverwriteAnInput) {
         ferry::set_difference(there.begin(), there.end(), b.both.begin(), b.both.end(), there.begin(), by_key);
     EXPECT_EQ(cases::first_of(there, end), wanted);
   });
+}
+
+TEST(Sets, NoComparatorLosesAnElementOfAMerge) {
+  std::vector<int> all(40001);
+  std::iota(all.begin(), all.end(), 0);
+  const auto left = std::span(all).first(23000);
+  const auto right = std::span(all).subspan(left.size());
+  const auto by_chance = [](int x, int y) { return ((x * 40503U ^ y * 9973U) & 64) != 0; };
+  std::vector<int> out(all.size(), -1);
+  const auto end = ferry::set_union(left, right, out, by_chance);
+  EXPECT_TRUE(std::all_of(out.begin(), end, [&](int x) { return x >= 0 && x <= all.back(); }));
+  ferry::merge(left, right, out, by_chance);
+  std::ranges::sort(out);
+  EXPECT_EQ(out, all);
 }
 
 TEST(Sets, BadArguments) {

@@ -38,6 +38,19 @@ auto combine(const char* algorithm, kept_elements keeps, In& in, Other& other, O
   job<parts_of<In>, parts_of<Other>, parts_of<Out>, Compare> job(algorithm, in, other, out);
   const auto left = job.read(in, length_of(in));
   const auto right = job.read(other, length_of(other));
+  if constexpr (Pairs && is_stored<Out> && suit_local_memory<decltype(job), decltype(left), decltype(right)>) {
+    // A plan tells the length before anything is written, so it serves an output that may be too short, or that
+    // travels.
+    const std::int64_t most = keeps.most_of(length_of(in), length_of(other));
+    const bool has_room = sequence_of(out).storage != nullptr && job_base::room_in(sequence_of(out), 0) >= most;
+    if (has_room && length_of(in) > 0 && length_of(other) > 0 &&
+        packs_sets_in_one_pass(job.target(), sizeof(key_of<decltype(left)>))) {
+      const auto to = job.update(out, most);
+      const std::int64_t kept = pack_set(job, left, length_of(in), right, length_of(other), to, most, compare, keeps);
+      job.finish();
+      return start_of(out) + kept;
+    }
+  }
   const merge_plan plan(job, length_of(in), length_of(other));
   const std::int64_t kept = make_plan<Pairs>(job, plan, left, right, compare, keeps);
   move_merged<merged_type<In, Other, Out>>(job, plan, left, right, job.write(out, kept));

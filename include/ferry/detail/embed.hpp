@@ -57,6 +57,9 @@ embedded_module* embed() {
     return ferry_embed_loop("", &Loop::traits, nullptr, &Loop::load, &Loop::combine, &Loop::store);
   } else if constexpr (kind == loop_kind::merge_sort) {
     return ferry_embed_loop("", &Loop::traits, nullptr, &Loop::less, &Loop::touch);
+  } else if constexpr (kind == loop_kind::merge_walk) {
+    return ferry_embed_loop("", &Loop::traits, nullptr, &Loop::less, &Loop::load_left, &Loop::load_right,
+                            &Loop::load_split, &Loop::note);
   } else {
     return ferry_embed_loop("", &Loop::traits, &Loop::on_host, &Loop::iterate);
   }

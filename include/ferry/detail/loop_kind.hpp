@@ -19,10 +19,24 @@ static_assert(FERRY_RECURSION_DEPTH > 0 && FERRY_SCRATCH_BYTES >= 0,
               "ferry: FERRY_RECURSION_DEPTH must be positive, and FERRY_SCRATCH_BYTES must not be negative");
 
 /// Each has a skeleton of its own.
-enum class loop_kind : std::uint8_t { for_each, reduction, groups, scan, merge_sort, radix_sort };
+enum class loop_kind : std::uint8_t { for_each, reduction, groups, scan, merge_sort, radix_sort, merge_walk };
 
 /// A hook is a function of the loop's, which its skeleton calls.
-enum class hook_kind : std::uint8_t { iterate, load, combine, finish, work_item, scan_load, store, less, touch };
+enum class hook_kind : std::uint8_t {
+  iterate,
+  load,
+  combine,
+  finish,
+  work_item,
+  scan_load,
+  store,
+  less,
+  touch,
+  load_left,
+  load_right,
+  load_split,
+  note
+};
 
 /// As scan_shape has them.
 struct scan_settings {

@@ -75,8 +75,8 @@ void write_argument(int position, std::size_t offset, term value);
 term parameter(dtype type, const void* value);
 term literal(dtype type, double value);
 
-/// `operation` is an operator of C, a function of <math.h>, `?`, `convert` or `reinterpret`. Integers wrap, and give
-/// zero when divided by zero. The operands of an operator or function have one type.
+/// `operation` is an operator of C, a function of <math.h>, `popcount`, `?`, `convert` or `reinterpret`. Integers wrap,
+/// and give zero when divided by zero. The operands of an operator or function have one type.
 term compute(std::string_view operation, dtype result, std::initializer_list<term> operands);
 
 term load(const memory_range& from, dtype type, term index);

@@ -1,5 +1,5 @@
-// How a tile of a one-pass scan learns what came before it. It waits only for earlier tiles, which NVIDIA's GPUs have
-// started by then.
+// How a tile of a one-pass scan or set operation learns what came before it. It waits only for earlier tiles, which
+// NVIDIA's GPUs have started by then.
 //
 // Tiles come in batches of 32. One warp folds the earlier tiles of its batch, in a fixed tree. Another finds the last
 // batch whose prefix is known, and adds the later batches' totals from left to right. That is how each prefix was made
