@@ -5,13 +5,13 @@ from pathlib import Path
 
 DOCS = Path(__file__).parent.parent / "docs"
 SERIES = {"CUDA": "#1f6fb2", "OpenCL": "#e08a1e"}
-LEFT, TOP, ROW, UNIT = 170, 44, 34, 320
+LEFT, TOP, ROW, UNIT = 190, 44, 34, 320
 
 
 def read_table() -> list[dict[str, str]]:
     section = (DOCS / "performance.md").read_text(encoding="utf-8").partition("### Algorithms")[2]
     table = next(block for block in section.split("\n\n") if block.startswith("|"))
-    header, _, *rows = ([cell.strip(" `") for cell in line.strip("|").split("|")] for line in table.splitlines())
+    header, _, *rows = ([cell.strip().replace("`", "") for cell in line.strip("|").split("|")] for line in table.splitlines())
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
@@ -24,9 +24,9 @@ def draw(rows: list[dict[str, str]]) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{bottom + 24}" font-family="sans-serif"',
         ' font-size="12"><rect width="100%" height="100%" fill="white"/>',
-        text(LEFT, 22, "Ferry's time over CUB's; shorter is faster"),
+        text(LEFT, 22, "Ferry's time over its peer's; shorter is faster"),
         f'<path d="M{LEFT + UNIT} {TOP - 6}V{bottom}" stroke="#222" stroke-dasharray="3"/>',
-        text(LEFT + UNIT, bottom + 14, "CUB", "middle"),
+        text(LEFT + UNIT, bottom + 14, "CUB or Thrust", "middle"),
     ]
     for column, (name, colour) in enumerate(SERIES.items()):
         parts.append(text(LEFT + UNIT + 60 * column, 22, name, colour=colour))
