@@ -11,7 +11,8 @@ LEFT, TOP, ROW, UNIT = 190, 44, 34, 320
 def read_table() -> list[dict[str, str]]:
     section = (DOCS / "performance.md").read_text(encoding="utf-8").partition("### Algorithms")[2]
     table = next(block for block in section.split("\n\n") if block.startswith("|"))
-    header, _, *rows = ([cell.strip().replace("`", "") for cell in line.strip("|").split("|")] for line in table.splitlines())
+    lines = table.replace("`", "").splitlines()
+    header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in lines)
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 

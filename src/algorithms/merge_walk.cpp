@@ -63,25 +63,30 @@ std::int64_t ferry::detail::tile_of_merge_walk(const device* target, std::size_t
   return merge_plan::part * algorithms::walking_group(device.info(), key_size);
 }
 
-void ferry::detail::run_merge_walk(const loop_call& call, const merge_plan& plan, bool pairs) {
+bool ferry::detail::run_merge_walk(const loop_call& call, const merge_plan& plan, bool pairs) {
+  bool fits = true;
   runtime::run_placed(call, false, [&](runtime::bound_call& bound, runtime::device_state& device) {
     if (algorithms::ran_natively(bound, device)) return true;
     const unsigned group = algorithms::walking_group(device.info(), bound.code().sort.key_size);
     const std::uint64_t places = plan.count;
     const std::uint64_t parts = plan.parts;
     runtime::run_on_device(bound, device, algorithms::merge_walk_skeleton, {}, [&](runtime::device_call& loop) {
+      fits = loop.limits().largest_group >= group;
+      if (!fits) return;
       loop.launch(algorithms::walk_tiles, {{loops::divide_up(parts, group), 1, 1}, {group, 1, 1}},
                   {places, 0, parts, pairs ? 1U : 0U}, places);
     });
     return true;
   });
+  return fits;
 }
 
 bool ferry::detail::packs_sets_in_one_pass(const device* target, std::size_t key_size) {
   if (target == nullptr) return false;
   const runtime::device_info& device = target->state().info();
   // Two warps of a tile look back.
-  return device.features.has_forward_progress && algorithms::walking_group(device, key_size) >= 64;
+  return device.features.has_forward_progress && device.features.runs_largest_groups &&
+         algorithms::walking_group(device, key_size) >= 64;
 }
 
 std::int64_t ferry::detail::run_set_in_one_pass(const loop_call& call, kept_elements keeps, std::int64_t room) {

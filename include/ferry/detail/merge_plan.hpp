@@ -60,7 +60,8 @@ constexpr std::uint32_t mask_of(bool is_kept) { return is_kept ? ~0U : 0; }
 
 /// How many places a group walks in local memory, where the loop would run. Zero if that device cannot.
 std::int64_t tile_of_merge_walk(const device* target, std::size_t key_size);
-void run_merge_walk(const loop_call& call, const merge_plan& plan, bool pairs);
+/// False, with nothing done, if the kernel turns out not to run so large a group.
+bool run_merge_walk(const loop_call& call, const merge_plan& plan, bool pairs);
 
 bool packs_sets_in_one_pass(const device* target, std::size_t key_size);
 /// Returns how many elements it stored, which is at most `room`.
@@ -245,10 +246,10 @@ void walk_merge(Job& job, const merge_plan& plan, const Left& left, const Right&
   constexpr std::int64_t part = merge_plan::part;
   constexpr std::int64_t tile = merge_plan::tile;
   constexpr bool may_be_local = suit_local_memory<Job, Left, Right>;
-  const bool has_both = plan.left_count > 0 && plan.right_count > 0;
-  const std::int64_t local_tile = may_be_local && has_both ? tile_of_merge_walk(job.target(), sizeof(key_of<Left>)) : 0;
-  const auto splits = find_splits<(Pairs && may_be_local)>(job, left, plan.left_count, right, plan.right_count, compare,
-                                                           local_tile > 0 ? local_tile : tile, local_tile > 0);
+  const auto splits_for = [&](std::int64_t places, bool pairs_off) {
+    return find_splits<(Pairs && may_be_local)>(job, left, plan.left_count, right, plan.right_count, compare, places,
+                                                pairs_off);
+  };
   const auto clamped = [&](const auto& place) { return minimum<>()(place, plan.count); };
   const cells<std::int64_t> starts(plan.starts);
   const cells<std::uint32_t> left_bits(plan.from_left);
@@ -294,11 +295,15 @@ void walk_merge(Job& job, const merge_plan& plan, const Left& left, const Right&
         for (std::int64_t k = own_tile * (tile / part); k < end; ++k) walk(k, early, late);
       });
     };
-    const walk_loop<false, Left, Right, Compare, decltype(note), decltype(native)> loop{left,   right, compare,
-                                                                                        splits, note,  native};
-    if (local_tile > 0)
-      return with_call(job, loop, plan.parts * part, [&](const loop_call& call) { run_merge_walk(call, plan, Pairs); });
+    const std::int64_t local_tile = tile_of_merge_walk(job.target(), sizeof(key_of<Left>));
+    if (local_tile > 0 && plan.left_count > 0 && plan.right_count > 0) {
+      const auto splits = splits_for(local_tile, true);
+      using loop_type = walk_loop<false, Left, Right, Compare, decltype(note), decltype(native)>;
+      const auto run = [&](const loop_call& call) { return run_merge_walk(call, plan, Pairs); };
+      if (with_call(job, loop_type{left, right, compare, splits, note, native}, plan.parts * part, run)) return;
+    }
   }
+  const auto splits = splits_for(tile, false);
   each(job, plan.parts, [&](auto k) {
     const auto own_tile = k / fixed<tile / part>;
     const auto early = splits[own_tile] >> fixed<1>;
