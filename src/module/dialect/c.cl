@@ -90,6 +90,29 @@ FERRY_DEFINE_BITS(as_ulong, ulong, double)
 #define trunc(...) FERRY_MATH(trunc, __VA_ARGS__)
 #define exp10(x) pow((__typeof__(x))10, x)
 
+// Kernel source has these too.
+#define rsqrt(x) (1 / sqrt(x))
+#define native_cos cos
+#define native_divide(a, b) ((a) / (b))
+#define native_exp exp
+#define native_exp10 exp10
+#define native_exp2 exp2
+#define native_log log
+#define native_log10 log10
+#define native_log2 log2
+#define native_powr pow
+#define native_sin sin
+#define native_sqrt sqrt
+#define native_tan tan
+// The angle is folded exactly, so that whole and half turns give zeros.
+FERRY_FUNCTION double ferry_sinpi(double x) {
+  const double turn = remainder(x, 2), size = fabs(turn);
+  return size == 1 ? copysign(0.0, x) : copysign(sin(3.141592653589793 * fmin(size, 1 - size)), turn == 0 ? x : turn);
+}
+FERRY_FUNCTION double ferry_cospi(double x) { return sin(3.141592653589793 * (0.5 - fabs(remainder(x, 2)))); }
+#define sinpi(x) ferry_sinpi(x)
+#define cospi(x) ferry_cospi(x)
+
 #define FERRY_DEFINE_SWAP(kind, type)                                                   \
   FERRY_FUNCTION type ferry_atomic_cmpxchg_##kind(volatile void* p, type old, type v) { \
     return __sync_val_compare_and_swap((volatile type*)p, old, v);                      \
@@ -118,7 +141,7 @@ FERRY_DEFINE_FADD(double, ulong, 64)
 #define ferry_atomic_sub_u64 ferry_atomic_sub_u32
 #define ferry_atomic_xchg_u64 ferry_atomic_xchg_u32
 
-// Only a checked launch has larger groups. Its group's number is the address of an item, and a group has one thread.
+// Only a launch has larger groups. Its group's number is the address of an item, and a group has one thread.
 #ifdef FERRY_NEEDS_groups
 typedef struct {
   ulong group[3];

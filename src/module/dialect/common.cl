@@ -79,6 +79,28 @@ FERRY_FUNCTION bool ferry_segment_holds(FERRY_GLOBAL const uchar* table, uint se
 #define FERRY_REJOIN()
 #endif
 
+// CUDA's warp functions, for a device that has warps. A mask names the lanes that take part.
+#ifdef FERRY_NEEDS_warps
+FERRY_FUNCTION uint ferry_relay_warp_shuffle(uint mask, uint word, uint lane) {
+  uint moved;
+  __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "=r"(moved) : "r"(word), "r"(lane), "r"(mask));
+  return moved;
+}
+FERRY_FUNCTION uint ferry_relay_warp_ballot(uint mask, uint vote) {
+  uint votes;
+  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+                   : "=r"(votes)
+                   : "r"(vote), "r"(mask));
+  return votes;
+}
+FERRY_FUNCTION uint ferry_relay_warp_active(uint place) {
+  uint lanes;
+  __asm__ volatile("activemask.b32 %0;" : "=r"(lanes));
+  return lanes;
+}
+FERRY_FUNCTION void ferry_relay_warp_meet(uint mask) { __asm__ volatile("bar.warp.sync %0;" : : "r"(mask) : "memory"); }
+#endif
+
 // NVIDIA's compiler (13.0) turns a sum of 8- and 16-bit products into a dp2a or dp4a, which has 32 bits even if the sum
 // has 64. It cannot see through these.
 #if FERRY_PTX

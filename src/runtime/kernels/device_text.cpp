@@ -159,7 +159,7 @@ std::string device_text(const module::module& code, const skeleton& frame, const
   constexpr std::size_t short_text = 12000;
   const bool is_slow_to_build =
       variant.is_guarded() && !device.is_gpu && code.hooks.preamble.size() + code.hooks.functions.size() > short_text;
-  const bool meets = (variant.is_timed || !variant.weights.empty() || is_slow_to_build) &&
+  const bool meets = (variant.takes_turns || variant.is_timed || !variant.weights.empty() || is_slow_to_build) &&
                      !device.features.barriers_skip_ended_items && code.hooks.has_barrier_statements;
   std::string text =
       module::prelude(target, code.fp64_site != module::none, needs) + signature(code, frame, variant, on_host, meets);

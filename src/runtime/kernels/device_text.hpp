@@ -35,8 +35,9 @@ struct kernel_variant {
   std::vector<int> weights;   ///< for each loop, zero if it does not poll; empty if none does
   bool is_stoppable = false;  ///< by Ctrl-C
   bool polls_items = false;
+  bool takes_turns = false;  ///< The module needs the guards' loop over stretches, even with nothing to guard.
 
-  bool is_guarded() const { return is_timed || is_stoppable || !checked.empty(); }
+  bool is_guarded() const { return takes_turns || is_timed || is_stoppable || !checked.empty(); }
   bool reports(const module::module& code) const {
     return !code.failures.empty() || !code.prints.empty() || is_guarded();
   }

@@ -268,8 +268,9 @@ FERRY_FUNCTION uint ferry_take_trips(int* fuel, int weight, ulong wanted) {
   kept->pause = number;     \
   goto leave;               \
   after##number:
-// The host tells of items that miss a barrier. Elsewhere they wait for the rest, as they would on most GPUs.
-#ifdef FERRY_ITEM
+// The host tells of items that miss a barrier, unless their language allows it. Elsewhere they wait for the rest, as
+// they would on most GPUs.
+#if defined(FERRY_ITEM) && !defined(FERRY_NEEDS_turns)
 #define FERRY_HAS_ENDED (kept.pause < 0)
 #else
 #define FERRY_HAS_ENDED (stops[1] != round)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ferry/error.hpp>
 
+#include "module/turns.hpp"
 #include "runtime/devices/interrupts.hpp"
 #include "runtime/kernels/polling.hpp"
 
@@ -76,6 +77,7 @@ std::vector<bool> unproved_buffers(const bound_call& loop) {
 guard_plan::guard_plan(const bound_call& loop, device_state& device, bool checks_indices, std::size_t locals) {
   const module::module& code = loop.code();
   const device_info& info = device.info();
+  variant.takes_turns = module::takes_turns(code.hooks);
   variant.is_timed = loop.is_timed();
   if (variant.is_timed && !info.features.has_clock && !info.sees_host_writes) {
     throw argument_error(
