@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from conftest import run
 
-from openclio import argsIOrole
+from openclio import argsIOrole, utils
 
 COMMAND = Path(sys.executable).parent / "openclio"
 SOURCE = """typedef struct { float x, y; } point;
@@ -53,6 +53,10 @@ def test_the_command_needs_no_clang(kernel):
     lines = run(COMMAND, "--file", kernel, "--kernel", "blend", "--csv", "--tablefmt", "html").stdout.split("\n")
     assert lines[0] == "Position,Name,Type,Input,Output"
     assert lines[4:] == ["4,spare,i8*,0,0", "5,n,i64,1,0", "6,gain,float,1,0", "", ""]
+
+
+def test_the_original_module_has_it_too():
+    assert utils.argsIOrole is argsIOrole
 
 
 def test_failures(kernel):
