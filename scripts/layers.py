@@ -16,7 +16,8 @@ STACKS = [
     "runtime/call runtime/transfers runtime/launch recorder loops algorithms offload array mpi program translated cli",
     "module compiler/ir compiler/stdlib compiler/flatten compiler/lower compiler/analysis compiler/emit "
     "compiler/schedule compiler plugin link",
-    "module compiler frontend/clang frontend/translate frontend/opencl_c frontend/cpp frontend/llvm_ir frontend",
+    "module compiler frontend/clang frontend/translate frontend/opencl_c frontend/cuda frontend/cpp "
+    "frontend/llvm_ir frontend",
     "module support/os heap",
     "transpile translated",
     "transpile/typed transpile/code transpile/c",

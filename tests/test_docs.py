@@ -61,7 +61,9 @@ def test_refused_lines(tmp_path):
 
 def test_kernels(tmp_path):
     for code, (file, name) in zip(
-        blocks("cpp kernel"), [("k.clcpp", "reverse<int, 8>"), ("k.cpp", "scale<float>")], strict=True
+        blocks("cpp kernel"),
+        [("k.clcpp", "reverse<int, 8>"), ("k.cu", "blend<float>"), ("k.cpp", "scale<float>")],
+        strict=True,
     ):
         (tmp_path / file).write_text(code)
         assert "data" in run(FERRY, "run", file, "-k", name, "--size", "8", cwd=tmp_path, **ON_DEVICE).stdout

@@ -132,7 +132,6 @@ def test_a_grid_of_two_dimensions_gives_rows(tmp_path):
         (["x=none.npy"], 1, "cannot read none.npy"),
         (["--count", "x=3"], 1, "would read element 7 of 'x'"),
         (["--count", "x=99999999999999999"], 1, "more than the host has"),
-        (["--device", "host"], 1, "needs an OpenCL device"),
         (["y=y.npy", "--save", "."], 2, "would overwrite the input"),
         (["x"], 2, "write name=value"),
         (["--group", "0"], 2, "--group"),
@@ -159,15 +158,26 @@ def test_an_array_of_an_assumed_size_is_never_overrun(tmp_path):
       kernel void unguarded(global int* y, global const int* at) {{ y[at[get_global_id(0)]] = 1; {UNGUARDED} }}
       kernel void proved(global int* y, global const int* at) {{ y[get_global_id(0)] = *at; {UNGUARDED} }}""")
 
-    def message(kernel, *more):
-        done = run(FERRY, "run", tmp_path / "k.cl", "-k", kernel, "--size", "4", "at=5", *more, check=False)
+    def message(kernel, *more, at=5):
+        done = run(FERRY, "run", tmp_path / "k.cl", "-k", kernel, "--size", "4", f"at={at}", *more, check=False)
         assert done.returncode == bool(done.stderr)
         return done.stderr
 
-    assert re.search(r"element 5 of 'y'.*\n.*add --count y=N", message("spread"))
+    assert message("spread") == ""
+    assert re.search(r"element 5 of 'y', which has 4", message("spread", "--count", "y=4"))
+    assert re.search(r"element 2000000000 of 'y'.*\n.*add --count y=N", message("spread", at=2_000_000_000))
     assert "give --count y=N --count at=N" in message("unguarded")
     assert message("spread", "--count", "y=6") == message("proved") == ""
     assert message("unguarded", "--count", "y=6", "--count", "at=4") == ""
+
+
+def test_arrays_are_sized_by_their_footprints(tmp_path):
+    (tmp_path / "k.cl").write_text("""kernel void k(global const int* in, global int* out, local int* own, int n) {
+      own[2 * get_local_id(0)] = in[get_global_id(0) + n];
+      out[3 * get_global_id(0)] = own[2 * get_local_id(0)]; }""")
+    report = run(FERRY, "run", "k.cl", "-k", "k", "--size", "8", "in=7", "--save", ".", cwd=tmp_path).stdout
+    assert re.search(r"in +int\* +input +16 ", report)
+    assert np.load(tmp_path / "out.npy").tolist() == [7, 0, 0] * 7 + [7]
 
 
 def test_a_kernel_that_crashes_gives_a_message(tmp_path):

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -25,7 +26,9 @@ def test_a_template_becomes_opencl_c_with_a_readable_name(tmp_path):
     run(FERRY, "translate", EXAMPLES / "merge_sort.clcpp", "-k", SORT, "-o", tmp_path / "sort.cl")
     text = (tmp_path / "sort.cl").read_text()
     assert "__kernel void mergesort_32_2_int_float(__global int* keys, __global float* values)" in text
-    assert "FERRY_" not in text
+    assert "for (int k = 0; k < 2; ++k) {" in text
+    assert "near_keys[at] = keys[first + at];" in text
+    assert not re.search(r"goto|FERRY_|ferry_|uchar", text)
     keys = np.random.default_rng(1).integers(-9, 9, 64, np.int32)
     np.save(tmp_path / "keys.npy", keys)
     np.save(tmp_path / "order.npy", np.arange(64, dtype=np.float32))
@@ -51,6 +54,29 @@ def test_a_translation_does_what_its_source_does(tmp_path, file, kernel, name, f
     got = outputs(tmp_path, tmp_path / "all.cl", name, "--size", "32", *flags, *sizes)
     assert wanted
     assert {key: value.tobytes() for key, value in got.items()} == {key: v.tobytes() for key, v in wanted.items()}
+
+
+def test_opencl_c_gives_the_same_on_the_host_and_through_both_translations(tmp_path):
+    source = KERNELS / "flow.cl"
+    run(FERRY, "translate", source, "--to", "cuda", "-o", tmp_path / "there.cu")
+    run(FERRY, "translate", tmp_path / "there.cu", "-o", tmp_path / "back.cl")
+
+    def result(file, device):
+        got = outputs(tmp_path / device / file.name, file, "flow", "--size", "128", "n=12", "--device", device)
+        return [got["out"].tolist(), got["items"]["at"].tolist(), got["items"]["pair"].tolist()]
+
+    wanted = result(source, "opencl")
+    assert result(source, "host") == wanted
+    assert result(tmp_path / "back.cl", "opencl") == wanted
+
+
+def test_a_helper_deduces_no_address_space(tmp_path):
+    (tmp_path / "swap.h").write_text("template <class T> void swap(T& a, T& b) { T kept = a; a = b; b = kept; }")
+    (tmp_path / "k.CLCPP").write_text("""#include "swap.h"
+      template <class T> void turn(T* pair) { T one = 1; pair[0] = one; swap(pair[0], pair[1]); }
+      template <class T> kernel void k(global T* data) { turn(data); }""")
+    got = outputs(tmp_path, tmp_path / "k.CLCPP", "k<int>", "--size", "1", "data=5", "--device", "host")
+    assert got["data"].tolist() == [5, 1]
 
 
 def test_helpers_alone_serve_a_kernel_written_by_hand(tmp_path):
@@ -79,6 +105,11 @@ def test_helpers_alone_serve_a_kernel_written_by_hand(tmp_path):
             ["-k", "plain::total<int>", "--local", "scratch"],
             "(const int* in, ulong scratch_size, int* sum)",
         ),
+        (
+            "blocks.cu",
+            [],
+            "void smooth(const float3* in, float4* out, int n, const float* weights, int bias, uint* calls)",
+        ),
         ("plain.cpp", ["-k", "plain::median_of<double>"], "__device__ double plain_median_of_double("),
     ],
 )
@@ -92,7 +123,7 @@ def test_nvcc_takes_the_cuda(tmp_path, file, flags, declaration):
     ("arguments", "message"),
     [
         ([EXAMPLES / "rsqrt.clcpp"], "has only templates; name an instance, as in -k 'rsqrt<float>'"),
-        ([KERNELS / "roles.cl"], "is OpenCL C already"),
+        ([KERNELS / "flow.cl", "--function", "flow"], "translates only kernels"),
         ([KERNELS / "plain.cpp", "-k", "plain::square", "--local", "dat"], "no function has a parameter 'dat'"),
         ([EXAMPLES / "merge_sort.clcpp", "-k", "mergesort<3, 1, int, int>"], "a block's size is a power of two"),
     ],

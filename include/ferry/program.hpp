@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernel source: OpenCL C, C++ for OpenCL, or plain C++. It needs no plugin, so any C++20 compiler will do.
+// Kernel source: OpenCL C, C++ for OpenCL, CUDA C++ or plain C++. It needs no plugin, so any C++20 compiler will do.
 
 #include <array>
 #include <ferry/detail/kernel_argument.hpp>
@@ -21,7 +21,7 @@ class program_state;
 class kernel_state;
 }  // namespace source
 
-enum class language { opencl_c, opencl_cpp, cpp };
+enum class language { opencl_c, opencl_cpp, cpp, cuda_cpp };
 using enum language;
 
 struct program_options {

@@ -1,7 +1,7 @@
 ## P = ocl_program (SOURCE, OPTIONS)
 ##
 ## Build OpenCL C. With "-cl-std=CLC++" among the OPTIONS it is C++ for OpenCL, whose kernels may be
-## templates. A failed build prints its log and raises an error.
+## templates. With "-x cuda" it is CUDA C++. A failed build prints its log and raises an error.
 ##
 ##   P.valid, P.num_kernels, P.kernel_names
 ##   P.clFinish                 Wait for the device. Also P.clFlush and P.clEnqueueBarrier.

@@ -1,7 +1,7 @@
 ## P = ocl_program_file (FILE, OPTIONS)
 ##
-## Build the source in FILE, as ocl_program does. A .clcpp file is C++ for OpenCL, and a .cpp file
-## plain C++.
+## Build the source in FILE, as ocl_program does. A .clcpp file is C++ for OpenCL, a .cu file
+## CUDA C++, and a .cpp file plain C++.
 ##
 ## See also: ocl_program.
 

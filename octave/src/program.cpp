@@ -130,13 +130,20 @@ octave_value build(const call& given) {
   module::compile_request request{.path = "<source>", .directory = source::current_directory(), .text = text(0)};
   if (is_file) {
     const std::filesystem::path file = octave::sys::file_ops::tilde_expand(text(0));
-    const bool is_cpp = file.extension() == ".clcpp" || file.extension() == ".cpp";
-    request = source::request_for(file, is_cpp ? std::nullopt : std::optional(module::source_language::opencl_c));
+    using enum module::source_language;
+    const module::source_language named = source::language_by_extension(file).value_or(opencl_c);
+    request = source::request_for(file, named == llvm_ir ? opencl_c : named);
   }
   if (request.text.empty()) return new ocl_program;
   request.option_text = text(1);
   for (const char* option : {"-cl-std=CLC++", "-cl-std=clc++"}) {
     if (request.option_text.find(option) != std::string::npos) request.language = module::source_language::opencl_cpp;
+  }
+  constexpr std::string_view cuda_option = "-x cuda";
+  if (const std::size_t at = (" " + request.option_text + " ").find(" " + std::string(cuda_option) + " ");
+      at != std::string::npos) {
+    request.option_text.erase(at, cuda_option.size());
+    request.language = module::source_language::cuda_cpp;
   }
   if (request.text.starts_with("\xEF\xBB\xBF")) request.text.erase(0, 3);
   request.text.insert(0, "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n#line 1\n");

@@ -1,4 +1,4 @@
-"""Kernel source: OpenCL C, C++ for OpenCL, or plain C++."""
+"""Kernel source: OpenCL C, C++ for OpenCL, CUDA C++ or plain C++."""
 
 import operator
 import os
@@ -21,7 +21,7 @@ from ferry.errors import ArgumentError
 
 Sizes: TypeAlias = int | Sequence[int]
 
-LANGUAGES = ["opencl_c", "opencl_cpp", "cpp", "llvm_ir"]
+LANGUAGES = ["opencl_c", "opencl_cpp", "cpp", "cuda_cpp", "llvm_ir"]
 
 
 class grid(NamedTuple):
@@ -44,6 +44,8 @@ def _guess_language(text: str, options: str) -> str:
     code = re.sub(r"//[^\n]*|/\*.*?\*/", "", text, flags=re.DOTALL)
     if re.search(r"^define .*@", code, re.MULTILINE):
         return "llvm_ir"
+    if re.search(r"\b__(global|device)__\b", code):
+        return "cuda_cpp"
     if re.search(r"\b(std|ferry)::", code):
         return "cpp"
     if re.search(r"\btemplate\s*<|\b(class|namespace)\s+\w+\s*[{:]", code) or "clc++" in options.lower():

@@ -39,7 +39,7 @@ record_layout lanes_layout(std::int64_t count, const record_part& lane) {
 record_layout layout_of(const module::value_type& type) {
   record_layout made;
   if (type.members.empty()) made = lanes_layout(type.stored_lanes(), {"", 0, kind_letter(type), type.lane_size()});
-  if (type.lanes == 3) made.parts.back().is_spare = true;
+  if (type.lanes < type.stored_lanes()) made.parts.back().is_spare = true;
   for (const module::member& part : type.members) {
     made.size = part.offset;
     append_array(made, "." + part.name, part.sizes, layout_of(part.type));

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <ferry/detail/group_call.hpp>
 #include <ferry/error.hpp>
-#include <functional>
+#include <regex>
 
 #include "cli/elements.hpp"
 #include "cli/run_arguments.hpp"
@@ -109,33 +109,87 @@ class placed_arguments {
   std::vector<kernel_argument> erased_;
 };
 
-/// Runs the kernel once with checks, so that the timed runs need none. A size that was assumed must be shown to do.
-void check_accesses(const std::shared_ptr<const module::compile_request>& source, const std::string& name,
-                    const std::vector<run_argument>& arguments,
-                    const std::function<void(source::kernel_state&)>& launch) {
-  std::vector<std::string> assumed;
-  for (const run_argument& each : arguments) {
-    if (each.is_size_assumed) assumed.push_back(each.parameter.name);
+/// An array whose size is assumed gets no more than this, unless it has that for one element an item.
+constexpr std::int64_t most_assumed_bytes = std::int64_t{256} << 20;
+/// OpenCL promises this much local memory.
+constexpr std::int64_t most_assumed_local_bytes = std::int64_t{32} << 10;
+
+/// Makes the arguments, with arrays that are large enough for the kernel. Footprints size what they can. Then the
+/// kernel runs with checks, so that the timed runs need none, and an assumed size that it overruns is doubled.
+class argument_fitter {
+ public:
+  argument_fitter(const module::signature& signature, const run_settings& settings, const detail::group_shape& shape)
+      : signature_(signature), settings_(settings), shape_(shape), least_bytes_(signature.parameters.size()) {
+    remake();
   }
-  source::kernel_state kernel(source, name, assumed.empty() ? source::checking::if_it_can : source::checking::required);
-  try {
-    launch(kernel);
-  } catch (const build_error& failed) {
-    const std::string_view message = failed.what();
-    if (assumed.empty() || message.find("cannot be guarded") == std::string_view::npos) throw;
-    throw error(
-        fmt::format("{} may need more than one element for each item; give --count {}=N. It cannot be checked:\n{}",
-                    name, fmt::join(assumed, "=N --count "), message.substr(message.find('\n') + 1)));
-  } catch (const error& failed) {
-    const auto is_named = [&](const std::string& each) {
-      return std::string_view(failed.what()).find(fmt::format("'{}'", each)) != std::string_view::npos;
-    };
-    const auto overrun = std::ranges::find_if(assumed, is_named);
-    if (overrun == assumed.end()) throw;
-    throw error(fmt::format("{0}\n'{1}' was given one element for each item; for another size, add --count {1}=N",
-                            failed.what(), *overrun));
+
+  void fit_footprints(source::kernel_state& kernel, const device& target, const detail::located_grid& range) {
+    if (assumed().empty()) return;
+    least_bytes_ =
+        kernel.reach(target.state(), range, placed_arguments(arguments, target).erased(), most_assumed_bytes);
+    remake();
   }
-}
+
+  void fit_checked_run(const std::shared_ptr<const module::compile_request>& source, const device& target,
+                       const detail::located_grid& range) {
+    source::kernel_state kernel(source, signature_.name,
+                                assumed().empty() ? source::checking::if_it_can : source::checking::required);
+    for (;;) {
+      try {
+        placed_arguments placed(arguments, target);
+        placed.upload(false);
+        kernel.run(&target, range, placed.erased());
+        synchronize(target);
+        return;
+      } catch (const build_error& failed) {
+        const std::string_view message = failed.what();
+        if (assumed().empty() || message.find("cannot be guarded") == std::string_view::npos) throw;
+        throw error(
+            fmt::format("{} may need larger arrays than Ferry can tell; give --count {}=N. It cannot be checked:\n{}",
+                        signature_.name, fmt::join(assumed(), "=N --count "), message.substr(message.find('\n') + 1)));
+      } catch (const error& failed) {
+        if (!enlarge_overrun_array(failed.what())) throw;
+      }
+    }
+  }
+
+  std::vector<run_argument> arguments;
+
+ private:
+  void remake() { arguments = make_arguments(signature_, settings_, shape_, least_bytes_); }
+
+  std::vector<std::string> assumed() const {
+    std::vector<std::string> names;
+    for (const run_argument& each : arguments) {
+      if (each.is_size_assumed) names.push_back(each.parameter.name);
+    }
+    return names;
+  }
+
+  /// False if the message tells of no overrun of an assumed size. Throws if no size would do.
+  bool enlarge_overrun_array(const std::string& message) {
+    std::smatch overrun;
+    if (!std::regex_search(message, overrun, std::regex(R"((?:element|byte) (-?\d+) of '([^'.\[]+))"))) return false;
+    const auto found = std::ranges::find_if(
+        arguments, [&](const run_argument& each) { return each.parameter.name == overrun.str(2); });
+    if (found == arguments.end() || !found->is_size_assumed) return false;
+    const double wanted = (std::stod(overrun[1]) + 1) * static_cast<double>(found->parameter.element.size);
+    const std::int64_t most = is_local(*found) ? most_assumed_local_bytes : most_assumed_bytes;
+    const std::int64_t bytes = std::ssize(found->values.bytes);
+    if (wanted <= 0 || wanted > static_cast<double>(most) || bytes >= most) {
+      throw error(fmt::format("{0}\nFerry made up the size of '{1}'; give the kernel other values{2}", message,
+                              overrun.str(2), wanted <= 0 ? "" : fmt::format(", or add --count {}=N", overrun.str(2))));
+    }
+    least_bytes_[found - arguments.begin()] = std::min(std::max(2 * bytes, static_cast<std::int64_t>(wanted)), most);
+    remake();
+    return true;
+  }
+
+  const module::signature& signature_;
+  const run_settings& settings_;
+  const detail::group_shape& shape_;
+  std::vector<std::int64_t> least_bytes_;
+};
 
 void print_arguments(const std::vector<run_argument>& arguments) {
   std::vector<row> rows{{"name", "type", "role", "count", "from", "values"}};
@@ -174,17 +228,15 @@ void run_kernel(const module::compile_request& request, const run_settings& sett
   detail::located_grid range({to_sizes(settings.size), to_sizes(settings.group), to_sizes(settings.offset)}, {});
   range.wanted = source::with_required_group(signature, range);
   const detail::group_shape shape = detail::check_grid(&target, range.wanted, range.where);
-  std::vector<run_argument> arguments = make_arguments(signature, settings, shape);
+  argument_fitter fitter(signature, settings, shape);
+  std::vector<run_argument>& arguments = fitter.arguments;
   if (std::ranges::any_of(arguments, is_local))
     range.wanted.group = to_sizes({shape.group, shape.group + settings.size.size()});
   if (!settings.save.empty()) std::filesystem::create_directories(settings.save);
 
+  fitter.fit_footprints(kernel, target, range);
+  fitter.fit_checked_run(source, target, range);
   placed_arguments placed(arguments, target);
-  placed.upload(false);
-  check_accesses(source, request.kernels.front(), arguments, [&](source::kernel_state& checked) {
-    checked.run(&target, range, placed.erased());
-    synchronize(target);
-  });
 
   // Each timed run starts from the same values, after one that builds the kernel and warms the device.
   const auto launch = [&] { kernel.run(&target, range, placed.erased()); };

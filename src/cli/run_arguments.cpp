@@ -84,7 +84,7 @@ void fill(run_argument& argument, const std::string& text) {
 }  // namespace
 
 std::vector<run_argument> make_arguments(const module::signature& kernel, const run_settings& settings,
-                                         const detail::group_shape& shape) {
+                                         const detail::group_shape& shape, std::span<const std::int64_t> least_bytes) {
   const assignments values = by_name(settings.values, kernel);
   const assignments counts = by_name(settings.counts, kernel);
   std::vector<run_argument> arguments;
@@ -106,6 +106,9 @@ std::vector<run_argument> make_arguments(const module::signature& kernel, const 
 
     made.values = zeros(made.parameter, shape_of(made.parameter, count, shape, settings.size.size()));
     made.is_size_assumed = parameter.is_memory() && !count && parameter.fixed_count == module::none;
+    if (made.is_size_assumed && least_bytes[position] > std::ssize(made.values.bytes))
+      made.values =
+          zeros(made.parameter, {static_cast<std::uint64_t>((least_bytes[position] - 1) / parameter.element.size + 1)});
     const bool is_integer = parameter.element.kind == module::value_kind::signed_integer ||
                             parameter.element.kind == module::value_kind::unsigned_integer;
     if (value) {

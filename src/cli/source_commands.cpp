@@ -17,7 +17,9 @@ CLI::Option* add_repeated(CLI::App& command, const std::string& name, words& val
 /// What all three take.
 struct source_flags {
   explicit source_flags(CLI::App& command) {
-    command.add_option("FILE", file, "OpenCL C (.cl), C++ for OpenCL (.clcpp), plain C++ (.cpp) or LLVM IR (.ll)")
+    command
+        .add_option("FILE", file,
+                    "OpenCL C (.cl), C++ for OpenCL (.clcpp), CUDA C++ (.cu), plain C++ (.cpp) or LLVM IR (.ll)")
         ->required();
     add_repeated(command, "-D", macros, "NAME[=VALUE]", "Define a macro");
     add_repeated(command, "-I", folders, "FOLDER", "Look there for includes");
@@ -36,10 +38,10 @@ struct source_flags {
     return made;
   }
 
-  const std::map<std::string, source_language> languages{{"opencl_c", source_language::opencl_c},
-                                                         {"opencl_cpp", source_language::opencl_cpp},
-                                                         {"cpp", source_language::cpp},
-                                                         {"llvm_ir", source_language::llvm_ir}};
+  const std::map<std::string, source_language> languages{
+      {"opencl_c", source_language::opencl_c}, {"opencl_cpp", source_language::opencl_cpp},
+      {"cuda", source_language::cuda_cpp},     {"cuda_cpp", source_language::cuda_cpp},
+      {"cpp", source_language::cpp},           {"llvm_ir", source_language::llvm_ir}};
   std::string file, options, language;
   words macros, folders, kernels, locals;
 };
@@ -64,7 +66,7 @@ void add_translate(CLI::App& app) {
     std::string target = "opencl";
     std::string output;
   };
-  CLI::App& command = *app.add_subcommand("translate", "Print C++ kernels or helpers as stand-alone OpenCL C or CUDA");
+  CLI::App& command = *app.add_subcommand("translate", "Print kernels or helpers as stand-alone OpenCL C or CUDA");
   const auto flags = std::make_shared<translate_flags>(command);
   add_repeated(command, "-k,--kernel", flags->kernels, "NAME",
                "A kernel, a helper or a template's instance; all kernels without it");
@@ -102,7 +104,7 @@ void add_run(CLI::App& app) {
   add_repeated(command, "-k,--kernel", flags->kernels, "NAME", "A kernel or a template's instance")
       ->required()
       ->expected(1);
-  add_sizes("--size", settings->size, "The number of items, and of each array's elements", 1)->required();
+  add_sizes("--size", settings->size, "The number of items", 1)->required();
   add_sizes("--group", settings->group, "The size of a group", 1);
   add_sizes("--offset", settings->offset, "The first item's index", 0);
   add_repeated(command, "--count", settings->counts, "NAME=N", "Give an array another number of elements");

@@ -6,7 +6,7 @@
 
 namespace ferry::compiler {
 
-loop_compiler::loop_compiler(llvm::Module& host) : host_(host), inliner_(optimizer_) {
+loop_compiler::loop_compiler(llvm::Module& host, loop_form form) : host_(host), optimizer_(form), inliner_(optimizer_) {
   for (llvm::Function& function : host) hosts_own_.insert(&function);
 }
 
@@ -22,7 +22,8 @@ loop_compiler::~loop_compiler() {
   }
 }
 
-compiled_loop loop_compiler::compile(const loop_description& description, const std::vector<llvm::Function*>& hooks) {
+compiled_loop loop_compiler::compile(const loop_description& description, const std::vector<llvm::Function*>& hooks,
+                                     llvm::function_ref<void(loop_code&)> read_lowered) {
   compilation unit{loop_code(description), optimizer_, inliner_};
   inliner_.begin_loop();
   loop_code& loop = unit.loop;
@@ -37,6 +38,7 @@ compiled_loop loop_compiler::compile(const loop_description& description, const 
   for (hook& each : loop.hooks()) runner.run(hook_passes(), each);
   runner.run(loop_passes());
   runner.dump_manifest();
+  if (read_lowered) read_lowered(loop);
   return {loop.result(), loop.published_globals(), unit.updates, inliner_.has_dispatched};
 }
 

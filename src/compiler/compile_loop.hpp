@@ -4,6 +4,7 @@
 
 #include "compiler/flatten/inliner.hpp"
 #include "compiler/ir/layout.hpp"
+#include "compiler/ir/loop_code.hpp"
 #include "compiler/ir/optimizer.hpp"
 #include "compiler/lower/find_updates.hpp"
 #include "module/module.hpp"
@@ -20,13 +21,15 @@ struct compiled_loop {
 /// Turns the loops of one translation unit into modules. It works on copies, and removes them when destroyed.
 class loop_compiler {
  public:
-  explicit loop_compiler(llvm::Module& host);
+  explicit loop_compiler(llvm::Module& host, loop_form form = loop_form::optimized);
   loop_compiler(const loop_compiler&) = delete;
   loop_compiler& operator=(const loop_compiler&) = delete;
   ~loop_compiler();
 
-  /// `hooks` are in the order of module::hooks_of, for the loop's kind. Throws a refusal.
-  compiled_loop compile(const loop_description& description, const std::vector<llvm::Function*>& hooks);
+  /// `hooks` are in the order of module::hooks_of, for the loop's kind. `read_lowered` is given the loop after the last
+  /// pass. Throws a refusal.
+  compiled_loop compile(const loop_description& description, const std::vector<llvm::Function*>& hooks,
+                        llvm::function_ref<void(loop_code&)> read_lowered = nullptr);
   /// Of the last loop, even if it was refused.
   bool has_called_indirectly() const { return inliner_.has_dispatched; }
 

@@ -13,15 +13,32 @@ add_executable(ferry_compile
   cpp/cpp.cpp
   cpp/cpp_names.cpp
   cpp/generated_loop.cpp
+  cpp/generic_templates.cpp
   cpp/template_kernels.cpp
+  cuda/cuda_entry.cpp
+  cuda/cuda_source.cpp
+  cuda/cuda_warps.cpp
+  cuda/divergence.cpp
+  cuda/host_declarations.cpp
   llvm_ir/llvm_ir.cpp
   main.cpp
   opencl_c/extensions.cpp
   opencl_c/guarded_builtins.cpp
-  opencl_c/guarded_opencl_c.cpp
+  opencl_c/library_builtins.cpp
+  opencl_c/lowered_opencl_c.cpp
   opencl_c/opencl_c.cpp
   opencl_c/opencl_footprints.cpp
+  translate/c_control.cpp
+  translate/c_expression.cpp
+  translate/c_function.cpp
+  translate/c_memory.cpp
   translate/c_names.cpp
+  translate/c_operations.cpp
+  translate/c_statements.cpp
+  translate/c_target.cpp
+  translate/c_values.cpp
+  translate/c_variables.cpp
+  translate/source_names.cpp
   translate/translate.cpp)
 set_target_properties(ferry_compile PROPERTIES OUTPUT_NAME ferry-compile)
 target_compile_definitions(ferry_compile PRIVATE FERRY_CLANG="${FERRY_CLANG}")
@@ -29,6 +46,9 @@ target_precompile_headers(ferry_compile PRIVATE
   <clang/Frontend/CompilerInstance.h> <clang/Sema/Sema.h> <fmt/format.h> <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
 foreach(part basics conversions groups integers language reals vectors)
   ferry_embed(ferry_compile ${part}_builtins cpp/builtins/${part}.clcpp)
+endforeach()
+foreach(part language maths threads vectors warps)
+  ferry_embed(ferry_compile cuda_${part} cuda/library/${part}.cu)
 endforeach()
 ferry_embed(ferry_compile guarded_prelude opencl_c/guarded.cl)
 

@@ -18,7 +18,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(signature, name, parameters, required_group)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(root_array, name, word, element_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(loop_root, words, arrays, value_size, value_alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(compile_request, task, language, path, directory, text, option_text, options,
-                                   kernels, helpers, spaces, device_macros, is_guarded, root)
+                                   kernels, helpers, spaces, device_macros, is_guarded, is_portable, has_warps,
+                                   is_for_host, root)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(compile_reply, result, problem, log, names, signatures, modules, text, build_options,
                                    files)
 

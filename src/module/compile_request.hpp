@@ -16,7 +16,7 @@ inline constexpr std::size_t largest_source = std::size_t{16} << 20;
 
 inline constexpr std::size_t most_compiler_memory = std::size_t{4} << 30;
 
-enum class source_language : std::uint8_t { opencl_c, opencl_cpp, cpp, llvm_ir, generated_loop };
+enum class source_language : std::uint8_t { opencl_c, opencl_cpp, cpp, cuda_cpp, llvm_ir, generated_loop };
 
 enum class compile_task : std::uint8_t {
   check,    ///< gives the names alone
@@ -55,7 +55,10 @@ struct compile_request {
   std::vector<std::string> helpers;             ///< to translate as functions
   std::map<std::string, address_space> spaces;  ///< of pointers in plain C++, by parameter name
   std::vector<std::string> device_macros;       ///< what an OpenCL device defines, as NAME=VALUE; empty for any device
-  bool is_guarded = false;  ///< to prepare OpenCL C as a module with text, which the runtime can add guards to
+  bool is_guarded = false;   ///< to prepare OpenCL C as a module with text, which the runtime can add guards to
+  bool is_portable = false;  ///< to prepare OpenCL C for a device that has none of OpenCL's builtins
+  bool has_warps = false;    ///< the device runs CUDA's warp functions itself, and its barriers skip items that ended
+  bool is_for_host = false;  ///< where a division by zero would end the process
   loop_root root;
 };
 

@@ -21,11 +21,11 @@ struct value_type {
   value_kind kind = value_kind::unknown;
   std::int64_t size = 1;
   std::int64_t alignment = 1;
-  int lanes = 1;                ///< of a vector; one of three has room for four
+  int lanes = 1;                ///< of a vector; in OpenCL, one of three has room for four
   bool is_plain = true;         ///< it copies as bytes, and holds no pointers
   std::vector<member> members;  ///< in order of offset; empty for a union, or a struct with bit fields
 
-  int stored_lanes() const { return lanes == 3 ? 4 : lanes; }
+  int stored_lanes() const { return lanes == 3 && size % 3 != 0 ? 4 : lanes; }
   std::int64_t lane_size() const { return size / stored_lanes(); }
 };
 

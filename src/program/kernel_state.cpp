@@ -78,6 +78,18 @@ struct kernel_state::launch {
             where};
   }
 
+  /// Its library has room for the warps of so many items, and its indices have no place for an offset.
+  void check_for_cuda(const std::string& kernel) const {
+    constexpr std::uint64_t most_items = 1024;
+    const std::string subject = runtime::prefix(runtime::label_of(where)) + kernel;
+    if (shape.group[0] * shape.group[1] * shape.group[2] > most_items) {
+      throw argument_error(
+          fmt::format("{} is CUDA C++, whose blocks have at most {} threads; use smaller groups", subject, most_items));
+    }
+    if ((shape.offset[0] | shape.offset[1] | shape.offset[2]) != 0)
+      throw argument_error(subject + " is CUDA C++, whose grids have no offset; pass it as an argument");
+  }
+
   /// A driver that is left to choose takes no account of the kernel's private arrays.
   void make_room_for_arrays(const prepared& kernel) {
     const runtime::device_info& info = target.state().info();
@@ -132,15 +144,19 @@ kernel_state::kernel_state(std::shared_ptr<const module::compile_request> source
 
 runtime::device_state& kernel_state::choose_device(const device* target) const {
   runtime::device_state* named = runtime::named_device(target);
-  runtime::device_state& chosen = named != nullptr ? *named : runtime::automatic_driver_device(!is_opencl_c());
-  if (chosen.is_host() || (is_opencl_c() && chosen.info().speaks != runtime::language::opencl)) {
-    throw argument_error(fmt::format("{} was asked for, and {} is {}; choose `auto` or such a device", chosen.id(),
-                                     name_,
-                                     is_opencl_c() ? "OpenCL C, which needs an OpenCL device"
-                                                   : "kernel source, which needs an OpenCL or CUDA device"));
-  }
-  if (runtime::is_forked()) runtime::throw_forked(chosen.id());
+  runtime::device_state& chosen = named != nullptr ? *named : runtime::automatic_source_device(is_opencl_c());
+  if (runtime::is_forked() && !chosen.is_host()) runtime::throw_forked(chosen.id());
   return chosen;
+}
+
+bool kernel_state::is_native_to(const runtime::device_state& device) const {
+  return is_opencl_c() && device.info().speaks == runtime::language::opencl;
+}
+
+runtime::bound_call kernel_state::bind(const launch& asked, const prepared& kernel) const {
+  const bool is_native = is_native_to(asked.target.state());
+  return runtime::bound_call(asked.call_of(kernel), is_native ? runtime::windows::whole : runtime::windows::touched,
+                             name_);
 }
 
 kernel_state::prepared& kernel_state::prepared_for(runtime::device_state& device,
@@ -149,7 +165,7 @@ kernel_state::prepared& kernel_state::prepared_for(runtime::device_state& device
   for (std::size_t k = 0; k < arguments.size() && !is_opencl_c(); ++k) {
     if (arguments[k].given == kernel_argument::form::local) locals.push_back(k);
   }
-  const std::tuple key(is_opencl_c() ? &device : nullptr, is_guarded, locals);
+  const std::tuple key(&device, is_guarded, locals);
   const std::scoped_lock lock(mutex_);
   if (const auto known = prepared_.find(key); known != prepared_.end()) return known->second;
 
@@ -157,7 +173,11 @@ kernel_state::prepared& kernel_state::prepared_for(runtime::device_state& device
   request.task = module::compile_task::prepare;
   request.kernels = {name_};
   request.is_guarded = is_guarded;
-  if (is_opencl_c()) request.device_macros = device.info().macros;
+  if (is_native_to(device)) request.device_macros = device.info().macros;
+  request.is_portable = is_opencl_c() && !is_native_to(device);
+  const runtime::capabilities& has = device.info().features;
+  request.has_warps = is_cuda() && has.compiles_ptx && has.has_shuffles && has.barriers_skip_ended_items;
+  request.is_for_host = device.is_host();
   for (const std::size_t k : locals)
     request.spaces[module::name_of(signature_.parameters[k], k)] = module::address_space::local;
   const module::compile_reply reply = compile(request);
@@ -169,7 +189,7 @@ kernel_state::prepared& kernel_state::prepared_for(runtime::device_state& device
                     request.path, name_));
   }
   prepared added{reply.signatures.front(), image_of(reply.modules.front())};
-  if (is_opencl_c() && !is_guarded) added.source = std::make_unique<module::compile_reply>(reply);
+  if (is_native_to(device) && !is_guarded) added.source = std::make_unique<module::compile_reply>(reply);
   return prepared_.emplace(key, std::move(added)).first->second;
 }
 
@@ -177,27 +197,45 @@ void kernel_state::run(const device* target, const detail::located_grid& range,
                        std::span<const kernel_argument> arguments) {
   runtime::device_state& state = choose_device(target);
   launch asked(signature_on(state), state, range, arguments);
+  if (is_cuda()) asked.check_for_cuda(name_);
   const guard_settings guarding = guards();
-  prepared& kernel = prepared_for(state, arguments, is_opencl_c() && (guarding.check || guarding.timeout > 0));
+  prepared& kernel = prepared_for(state, arguments, is_native_to(state) && (guarding.check || guarding.timeout > 0));
   if (asked.call_of(kernel).box.size() == 0) return;
   runtime::throw_if_error_was_left();
   asked.make_room_for_arrays(kernel);
   if (checks_ != checking::as_set && !guarding.check && !cannot_be_guarded_ && run_with_default_guards(asked)) return;
   if (kernel.source) return run_as_written(kernel, asked);
-  runtime::bound_call bound(asked.call_of(kernel), window_shape(), name_);
+  runtime::bound_call bound = bind(asked, kernel);
   loops::run_groups(bound, state, asked.shape, asked.checked.locals());
+}
+
+std::vector<std::int64_t> kernel_state::reach(runtime::device_state& device, const detail::located_grid& range,
+                                              std::span<const kernel_argument> arguments, std::int64_t most_bytes) {
+  const launch asked(signature_on(device), device, range, arguments);
+  const detail::loop_call call = asked.call_of(prepared_for(device, arguments));
+  const module::module& code = runtime::loaded_module::of(call).code();
+  const auto ranges = runtime::loaded_module::of(call).footprints()(runtime::binding(code, call), call.box, true);
+  std::vector<std::int64_t> ends(arguments.size());
+  for (std::size_t k = 0; k < code.buffers.size(); ++k) {
+    const module::source& source = code.sources[code.buffers[k].source];
+    if (source.extent != module::extent_kind::argument) continue;
+    std::int64_t& end = ends[module::argument_block::parameter_at(source.offset)];
+    for (const auto& access : (*ranges)[k].of_access) {
+      if (access.touches_last && access.bytes.end <= most_bytes) end = std::max(end, access.bytes.end);
+    }
+  }
+  return ends;
 }
 
 bool kernel_state::run_with_default_guards(const launch& asked) {
   runtime::device_state& device = asked.target.state();
   const auto must_be_checked = [&] {
     if (checks_ != checking::required) return false;
-    const runtime::bound_call plain(asked.call_of(prepared_for(device, asked.given)), window_shape(), name_);
-    return !runtime::unproved_buffers(plain).empty();
+    return !runtime::unproved_buffers(bind(asked, prepared_for(device, asked.given))).empty();
   };
   try {
-    runtime::bound_call bound(asked.call_of(prepared_for(device, asked.given, is_opencl_c())), window_shape(), name_);
-    if (const runtime::guard_plan plan(bound, device, true, 0); is_opencl_c() && !plan.is_needed()) {
+    runtime::bound_call bound = bind(asked, prepared_for(device, asked.given, is_native_to(device)));
+    if (const runtime::guard_plan plan(bound, device, true, 0); is_native_to(device) && !plan.is_needed()) {
       device.add_backlog(plan.backlog * static_cast<double>(bound.call().box.size()));
       return false;
     }
@@ -223,7 +261,7 @@ void kernel_state::run_as_written(prepared& kernel, const launch& asked) {
     kernel.as_written = kernel.program->find(name_.c_str());
   }
   const auto& [target, wanted, where, has_group, shape, given, arguments] = asked;
-  const runtime::bound_call bound(asked.call_of(kernel), window_shape(), name_);
+  const runtime::bound_call bound = bind(asked, kernel);
   const detail::loop_call& call = bound.call();
   loops::check_group(call, device, has_group ? shape : detail::group_shape{.local_bytes = shape.local_bytes});
   if (has_group) loops::check_group_size(call, device, shape, kernel.as_written->largest_group());

@@ -33,7 +33,7 @@ class kernel_state {
   const module::signature& signature() const { return signature_; }
   const std::vector<parameter>& parameters() const { return parameters_; }
 
-  /// The device that a call with this argument runs on. Throws if one was asked for that cannot run this language.
+  /// The device that a call with this argument runs on.
   runtime::device_state& choose_device(const device* target) const;
 
   /// As the device's own macros make it.
@@ -42,6 +42,11 @@ class kernel_state {
   }
 
   void run(const device* target, const detail::located_grid& range, std::span<const detail::kernel_argument> arguments);
+
+  /// For each parameter, how many bytes from its start such a call is sure to reach, whatever its argument's size.
+  /// Accesses that go past `most_bytes` are left out.
+  std::vector<std::int64_t> reach(runtime::device_state& device, const detail::located_grid& range,
+                                  std::span<const detail::kernel_argument> arguments, std::int64_t most_bytes);
 
  private:
   struct prepared {
@@ -55,7 +60,10 @@ class kernel_state {
   struct launch;
 
   bool is_opencl_c() const { return source_->language == module::source_language::opencl_c; }
-  runtime::windows window_shape() const { return is_opencl_c() ? runtime::windows::whole : runtime::windows::touched; }
+  bool is_cuda() const { return source_->language == module::source_language::cuda_cpp; }
+  /// Whether the device's own compiler takes the text.
+  bool is_native_to(const runtime::device_state& device) const;
+  runtime::bound_call bind(const launch& asked, const prepared& kernel) const;
   prepared& prepared_for(runtime::device_state& device, std::span<const detail::kernel_argument> arguments,
                          bool is_guarded = false);
   /// False, with no data changed, if OpenCL C needs no guards for this call, or if the kernel cannot have them.
@@ -70,7 +78,7 @@ class kernel_state {
   std::vector<parameter> parameters_;
 
   std::mutex mutex_;
-  /// OpenCL C by device, and whether it is guarded; C++ by the parameters that were given local memory.
+  /// By device. OpenCL C is also by whether it is guarded, and C++ by the parameters that were given local memory.
   std::map<std::tuple<const runtime::device_state*, bool, std::vector<std::size_t>>, prepared> prepared_;
 };
 

@@ -38,7 +38,7 @@ namespace ferry {
 namespace {
 
 std::optional<module::source_language> language_in(const program_options& options) {
-  static_assert(static_cast<int>(language::cpp) == static_cast<int>(module::source_language::cpp));
+  static_assert(static_cast<int>(language::cuda_cpp) == static_cast<int>(module::source_language::cuda_cpp));
   return options.language ? std::optional(static_cast<module::source_language>(*options.language)) : std::nullopt;
 }
 

@@ -10,18 +10,26 @@ namespace ferry::source {
 namespace {
 
 module::source_language language_of(const std::filesystem::path& file) {
-  using enum module::source_language;
-  static const std::map<std::string, module::source_language> known{
-      {".cl", opencl_c}, {".ocl", opencl_c}, {".clcpp", opencl_cpp}, {".cpp", cpp},
-      {".cc", cpp},      {".cxx", cpp},      {".hpp", cpp},          {".ll", llvm_ir}};
-  const auto found = known.find(file.extension());
-  if (found != known.end()) return found->second;
-  throw argument_error(
-      fmt::format("the name of {} does not tell its language; end it in .cl, .clcpp, .cpp or .ll, or give the language",
-                  file.string()));
+  if (const auto language = language_by_extension(file)) return *language;
+  throw argument_error(fmt::format(
+      "the name of {} does not tell its language; end it in .cl, .clcpp, .cu, .cpp or .ll, or give the language",
+      file.string()));
 }
 
 }  // namespace
+
+std::optional<module::source_language> language_by_extension(const std::filesystem::path& file) {
+  using enum module::source_language;
+  static const std::map<std::string, module::source_language> known{
+      {".cl", opencl_c}, {".ocl", opencl_c}, {".clcpp", opencl_cpp}, {".cu", cuda_cpp}, {".cuh", cuda_cpp},
+      {".cpp", cpp},     {".cc", cpp},       {".cxx", cpp},          {".hpp", cpp},     {".ll", llvm_ir}};
+  std::string extension = file.extension();
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  const auto found = known.find(extension);
+  return found != known.end() ? std::optional(found->second) : std::nullopt;
+}
 
 std::string read_source(const std::filesystem::path& file) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rbe"), std::fclose);

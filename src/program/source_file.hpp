@@ -9,6 +9,9 @@
 
 namespace ferry::source {
 
+/// In upper or lower case. Nothing if Ferry does not know the extension.
+std::optional<module::source_language> language_by_extension(const std::filesystem::path& file);
+
 /// Stops soon past the limit, so that an endless file is refused too. Throws argument_error.
 std::string read_source(const std::filesystem::path& file);
 

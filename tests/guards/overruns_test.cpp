@@ -7,7 +7,7 @@ namespace {
 
 using support::throws;
 
-class GuardedSource : public WithDriver {
+class GuardedSource : public testing::Test {
  protected:
   const support::guard_scope checked{{.check = true}};
   const ferry::device opencl{"opencl"};

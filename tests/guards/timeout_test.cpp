@@ -73,9 +73,7 @@ TEST_F(Timeout, LeavesNoGroupWaitingAtABarrier) {
 }
 
 TEST_F(Timeout, EndsKernelSource) {
-  if (support::on_host()) GTEST_SKIP() << "kernel source does not run on the host";
   for (const ferry::language language : {ferry::opencl_c, ferry::opencl_cpp}) {
-    const ferry::device target = language == ferry::opencl_c ? ferry::device("opencl") : ferry::device();
     const auto spin = ferry::program::from_source(R"(kernel void spin(global volatile int* flags) {
       while (flags[get_global_id(0)] == 0) {}
       barrier(CLK_GLOBAL_MEM_FENCE);
@@ -84,9 +82,9 @@ TEST_F(Timeout, EndsKernelSource) {
                                                   {.language = language})
                           .kernel("spin");
     std::vector<int> flags{1, 1, 0, 1};
-    expect_timeout([&] { spin(target, ferry::grid{{4}, {4}}, flags); }, "<source>:2: ");
+    expect_timeout([&] { spin(ferry::grid{{4}, {4}}, flags); }, "<source>:2: ");
     flags.assign(4, 1);
-    spin(target, ferry::grid{{4}, {4}}, flags);
+    spin(ferry::grid{{4}, {4}}, flags);
     EXPECT_THAT(flags, testing::Each(2));
   }
 }

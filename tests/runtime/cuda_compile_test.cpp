@@ -1,4 +1,4 @@
-// Compiles every loop of the test program that it is linked into, its C++ kernels, and what the tests before it
+// Compiles every loop of the test program that it is linked into, its kernel source, and what the tests before it
 // recorded. That needs NVRTC but no GPU.
 
 #include <algorithm>
@@ -33,11 +33,14 @@ std::vector<std::string> all_modules() {
   std::vector<module::compile_request> requests{
       source::request_for(TEST_FOLDER "/kernels/templates.clcpp", {}),
       source::request_for(TEST_FOLDER "/kernels/plain.cpp", {}),
+      source::request_for(TEST_FOLDER "/kernels/blocks.cu", {}),
+      source::request_for(TEST_FOLDER "/kernels/flow.cl", {}),
       {.language = module::source_language::opencl_cpp, .path = "builtins", .text = group_builtins}};
   for (const builtin_kernel& kernel : all_builtin_kernels())
     requests.emplace_back(requests.back()).text = kernel.source();
   for (module::compile_request& request : requests) {
     request.task = module::compile_task::prepare;
+    request.is_portable = request.has_warps = true;
     std::ranges::copy(source::compile(request).modules, std::back_inserter(modules));
   }
   return modules;

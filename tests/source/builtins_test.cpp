@@ -8,8 +8,6 @@
 
 namespace {
 
-using Builtins = WithDriver;
-
 template <class... Argument>
 void run(ferry::language language, const std::string& text, const ferry::grid& grid, Argument&... arguments) {
   const ferry::device target = language == ferry::opencl_c ? ferry::device("opencl") : ferry::device();
@@ -47,13 +45,13 @@ void expect_as_opencl_c(const builtin_kernel& kernel, std::size_t lanes, double 
   }
 }
 
-TEST_F(Builtins, Reals) {
+TEST(Builtins, Reals) {
   expect_as_opencl_c<float>(real_builtins("float"), 1, 1e-5);
   expect_as_opencl_c<double>(real_builtins("double2"), 2, 1e-13);
   expect_as_opencl_c<float>(float_vector_builtins(), 4, 1e-4);
 }
 
-TEST_F(Builtins, Integers) {
+TEST(Builtins, Integers) {
   expect_as_opencl_c<signed char>(integer_builtins("char"), 2);
   expect_as_opencl_c<unsigned short>(integer_builtins("ushort"), 2);
   expect_as_opencl_c<int>(integer_builtins("int"), 2);
@@ -62,9 +60,9 @@ TEST_F(Builtins, Integers) {
   expect_as_opencl_c<unsigned long>(integer_builtins("ulong"), 2);
 }
 
-TEST_F(Builtins, Conversions) { expect_as_opencl_c<float, int>(conversion_builtins(), 4); }
+TEST(Builtins, Conversions) { expect_as_opencl_c<float, int>(conversion_builtins(), 4); }
 
-TEST_F(Builtins, AtomicsAndAsyncCopies) {
+TEST(Builtins, AtomicsAndAsyncCopies) {
   const auto in = support::random_values(128, -1000, 1000);
   const auto result = [&](ferry::language language) {
     std::vector<int> out(128);
@@ -76,7 +74,7 @@ TEST_F(Builtins, AtomicsAndAsyncCopies) {
   EXPECT_EQ(result(ferry::opencl_cpp), result(ferry::opencl_c));
 }
 
-TEST_F(Builtins, OneThatIsLackingIsNamed) {
+TEST(Builtins, OneThatIsLackingIsNamed) {
   std::vector<int> data(1);
   EXPECT_THAT(
       [&] {

@@ -8,9 +8,6 @@ using support::throws;
 using testing::Each;
 using testing::ElementsAre;
 
-using TemplateKernels = WithDriver;
-using PlainKernels = WithDriver;
-
 ferry::kernel from_templates(const char* name) {
   static const ferry::program program = test_program("templates.clcpp");
   return program.kernel(name);
@@ -21,7 +18,7 @@ ferry::kernel from_plain(const std::string& name) {
   return program.kernel("plain::" + name);
 }
 
-TEST_F(TemplateKernels, AreInstantiatedByName) {
+TEST(TemplateKernels, AreInstantiatedByName) {
   std::vector<double> reals{1, 2, 3, 4, 5, 6, 7, 8};
   from_templates("scale<double, 4>")(grid{{2}}, reals, 0.5);
   EXPECT_THAT(reals, ElementsAre(0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4));
@@ -35,7 +32,7 @@ TEST_F(TemplateKernels, AreInstantiatedByName) {
   EXPECT_THAT(lanes, ElementsAre(2, 4, 6, 8));
 }
 
-TEST_F(TemplateKernels, ClassesEnableIfAndRecursion) {
+TEST(TemplateKernels, ClassesEnableIfAndRecursion) {
   std::vector<int> integers(2);
   std::vector<float> reals(2);
   support::expect_moves(8, 8, [&] { from_templates("demo::mixed<int, 5>")(grid{{2}}, std::vector{7, 9}, integers); });
@@ -44,14 +41,14 @@ TEST_F(TemplateKernels, ClassesEnableIfAndRecursion) {
   EXPECT_THAT(reals, ElementsAre(9.5, 10.5));
 }
 
-TEST_F(TemplateKernels, EachKindOfLocalMemory) {
+TEST(TemplateKernels, EachKindOfLocalMemory) {
   const auto before = support::random_values(64L, 0L, 99L);
   auto data = before;
   from_templates("mirror<long, 16>")(grid{{64}}, data, ferry::local_memory<long>(16), ferry::local_memory<char>(16));
   for (int i = 0; i < 64; ++i) ASSERT_EQ(data[i], 10101 * before[i ^ 15]);
 }
 
-TEST_F(TemplateKernels, VectorsStructsAndConstants) {
+TEST(TemplateKernels, VectorsStructsAndConstants) {
   struct settings {
     char pick;
     alignas(16) float weights[4];
@@ -62,16 +59,16 @@ TEST_F(TemplateKernels, VectorsStructsAndConstants) {
   EXPECT_THAT(out, ElementsAre(3, 12, 503, 11200, 3, 12, 603, 2200));
 }
 
-TEST_F(TemplateKernels, IndicesInOneToThreeDimensions) { expect_right_indices(from_templates("indices")); }
+TEST(TemplateKernels, IndicesInOneToThreeDimensions) { expect_right_indices(from_templates("indices")); }
 
-TEST_F(TemplateKernels, AGridPastTheContainerIsRefused) {
+TEST(TemplateKernels, AGridPastTheContainerIsRefused) {
   std::vector<float> data(7, 1);
   EXPECT_THAT([&] { from_templates("scale<float, 1>")(grid{{8}}, data, 3); },
               throws<ferry::argument_error>("element 7 of 'data'"));
   EXPECT_THAT(data, Each(1));
 }
 
-TEST_F(PlainKernels, ConceptsSpansAndTheStandardLibrary) {
+TEST(PlainKernels, ConceptsSpansAndTheStandardLibrary) {
   const auto in = support::random_values(100, 0.0, 1.0);
   std::vector<double> out(100);
   const ferry::kernel median = from_plain("median<double>");
@@ -87,14 +84,14 @@ TEST_F(PlainKernels, ConceptsSpansAndTheStandardLibrary) {
   EXPECT_THAT(numbers, ElementsAre(std::complex(-3.0f, 4.0f), -9.0f));
 }
 
-TEST_F(PlainKernels, StructsByPointerAndByValue) {
+TEST(PlainKernels, StructsByPointerAndByValue) {
   ferry::vector<plain::particle> all{{{1, 2, 3}, 0, 1}, {{4, 5, 6}, 1, 2}};
   from_plain("drift")(grid{{2}}, all, plain::particle{{10, 20, 30}, 0, 0.5}, true);
   EXPECT_THAT(all[1].place, ElementsAre(24, 35, 16));
   EXPECT_EQ(all[0].mass, 1.5);
 }
 
-TEST_F(PlainKernels, TheArgumentDecidesWhatIsLocal) {
+TEST(PlainKernels, TheArgumentDecidesWhatIsLocal) {
   const auto in = support::random_values(128, 0, 99);
   int sum = 0;
   from_plain("total<int>")(grid{{128}, {32}}, in, ferry::local_memory<int>(32), sum);
@@ -106,13 +103,13 @@ TEST_F(PlainKernels, TheArgumentDecidesWhatIsLocal) {
               throws<ferry::argument_error>("a temporary"));
 }
 
-TEST_F(PlainKernels, TwoSpansOfOneVector) {
+TEST(PlainKernels, TwoSpansOfOneVector) {
   std::vector<int> data{10, 0, 20, 0, 30, 0};
   from_plain("shift")(grid{{3}}, std::span(data), std::span(data).subspan(1));
   EXPECT_THAT(data, ElementsAre(10, 11, 20, 21, 30, 31));
 }
 
-TEST_F(PlainKernels, NeedNoItemAndMayThrow) {
+TEST(PlainKernels, NeedNoItemAndMayThrow) {
   int pair[] = {12, 18};
   from_plain("alone")(grid{{1}}, pair);
   EXPECT_EQ(pair[1], 6);
@@ -122,7 +119,7 @@ TEST_F(PlainKernels, NeedNoItemAndMayThrow) {
               throws<ferry::kernel_error>("100% \"negative\""));
 }
 
-TEST_F(PlainKernels, WhatNoDeviceCanDoIsRefusedWithItsLine) {
+TEST(PlainKernels, WhatNoDeviceCanDoIsRefusedWithItsLine) {
   const auto program = ferry::program::from_source(R"(#include <cstdio>
     #include <vector>
     int counter;

@@ -4,14 +4,6 @@
 
 #include "support/support.hpp"
 
-/// Kernel source needs a driver. What happens without one is tested apart.
-class WithDriver : public testing::Test {
- protected:
-  void SetUp() override {
-    if (support::on_host()) GTEST_SKIP() << "kernel source does not run on the host";
-  }
-};
-
 inline ferry::program test_program(const std::string& file) {
   return ferry::program::from_file(TEST_FOLDER "/kernels/" + file);
 }

@@ -14,13 +14,6 @@ using testing::AllOf;
 using testing::Each;
 using testing::ElementsAre;
 
-class OpenclC : public testing::Test {
- protected:
-  void SetUp() override {
-    if (!ferry::device().id().starts_with("opencl")) GTEST_SKIP() << "OpenCL C needs an OpenCL device";
-  }
-};
-
 ferry::kernel kernel_of(const std::string& text) {
   const auto program = ferry::program::from_source(text);
   return program.kernel(program.kernel_names().front());
@@ -33,7 +26,7 @@ ferry::kernel add() {
   })");
 }
 
-TEST_F(OpenclC, MovesOnlyWhatTheRolesNeed) {
+TEST(OpenclC, MovesOnlyWhatTheRolesNeed) {
   const auto a = support::random_values(1000, -1.0f, 1.0f);
   const auto b = support::random_values(1000, -1.0f, 1.0f, 2);
   std::vector<float> sum(1000);
@@ -47,7 +40,7 @@ TEST_F(OpenclC, MovesOnlyWhatTheRolesNeed) {
   for (int i = 0; i < 1000; ++i) ASSERT_EQ(sum[i], i < 10 ? a[i] + b[i] : 9);
 }
 
-TEST_F(OpenclC, VectorsStayOnTheDevice) {
+TEST(OpenclC, VectorsStayOnTheDevice) {
   const ferry::vector<float> a(100, 1.0f);
   ferry::vector<float> b(100, 2.0f);
   ferry::vector<float> sum(100);
@@ -58,7 +51,7 @@ TEST_F(OpenclC, VectorsStayOnTheDevice) {
   EXPECT_THAT(b.to_host(), Each(4));
 }
 
-TEST_F(OpenclC, AnOutputKeepsWhatIsNotWritten) {
+TEST(OpenclC, AnOutputKeepsWhatIsNotWritten) {
   std::vector<int> data{11, 12, 13, 14, 15, 16};
   const auto mark =
       kernel_of("kernel void mark(global int* out) { int i = get_global_id(0); if (i % 3 == 0) out[i] = -1; }");
@@ -67,7 +60,7 @@ TEST_F(OpenclC, AnOutputKeepsWhatIsNotWritten) {
   EXPECT_THAT(data, ElementsAre(-1, 12, 13, -1, 15, 16));
 }
 
-TEST_F(OpenclC, HelpersUnusedPointersAndVectorAccess) {
+TEST(OpenclC, HelpersUnusedPointersAndVectorAccess) {
   const auto twice = kernel_of(R"(
     void memset(global int* to, int i, int4 value) { vstore4(value, i, to); }
     void copy(global int* to, global int* from, int i) { memset(to, i, 2 * vload4(i, from)); }
@@ -81,14 +74,14 @@ TEST_F(OpenclC, HelpersUnusedPointersAndVectorAccess) {
   EXPECT_EQ(out[7], 32);
 }
 
-TEST_F(OpenclC, IndicesInOneToThreeDimensions) {
+TEST(OpenclC, IndicesInOneToThreeDimensions) {
   std::ifstream file(TEST_FOLDER "/kernels/templates.clcpp");
   std::string text(std::istreambuf_iterator<char>(file), {});
   text.insert(text.rfind("  for ("), "#pragma unroll\n");  // PoCL 7.1 drops this kernel's stores otherwise
   expect_right_indices(kernel_of(text.substr(text.find("kernel void indices"))));
 }
 
-TEST_F(OpenclC, LocalMemoryAndAtomics) {
+TEST(OpenclC, LocalMemoryAndAtomics) {
   const auto total = kernel_of(R"(kernel void total(global int* in, local int* part, volatile global int* sum) {
     part[get_local_id(0)] = in[get_global_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -106,7 +99,7 @@ TEST_F(OpenclC, LocalMemoryAndAtomics) {
               throws<ferry::argument_error>("bytes of local memory"));
 }
 
-TEST_F(OpenclC, VectorTypesAndStructs) {
+TEST(OpenclC, VectorTypesAndStructs) {
   struct body {
     int kind;
     float mass;
@@ -128,7 +121,7 @@ TEST_F(OpenclC, VectorTypesAndStructs) {
       throws<ferry::argument_error>("'extra' of weigh (body) needs a value of 8 bytes, and got a value of double"));
 }
 
-TEST_F(OpenclC, WrongArgumentsAreNamedAndChangeNothing) {
+TEST(OpenclC, WrongArgumentsAreNamedAndChangeNothing) {
   const std::vector<float> in(8, 1);
   std::vector<float> out(8, 5);
   const auto refuses = [&](const std::string& text, auto&&... arguments) {
@@ -149,12 +142,13 @@ TEST_F(OpenclC, WrongArgumentsAreNamedAndChangeNothing) {
   refuses("needs an integer, and got a container", in, in, out, in);
   refuses("add would read element 7 of 'b', which has 7 elements, at <source>:3", in, std::span(in).first(7), out, 8);
   refuses("would write element 7 of 'sum'", in, in, std::vector<float>(), 8);
-  refuses("'a' and 'sum' overlap", std::span(out).first(4), in, std::span(out).subspan(2), 4);
+  if (ferry::device().id().starts_with("opencl"))  // Elsewhere they may.
+    refuses("'a' and 'sum' overlap", std::span(out).first(4), in, std::span(out).subspan(2), 4);
   EXPECT_THAT([&] { add()(grid{{8}, {3}}, in, in, out, 8); }, throws<ferry::argument_error>("do not divide"));
   EXPECT_THAT(out, Each(5));
 }
 
-TEST_F(OpenclC, OptionsAndIncludesAsPeopleSaveThem) {
+TEST(OpenclC, OptionsAndIncludesAsPeopleSaveThem) {
   const auto folder = std::filesystem::temp_directory_path() / ("ferry é " + std::to_string(getpid()));
   std::filesystem::create_directories(folder / "more headers");
   std::ofstream(folder / "k.cl") << "\xEF\xBB\xBF#include \"near.h\"\r\n#include <far.h>\r\n// caf\xE9\r\n"
@@ -176,7 +170,7 @@ TEST_F(OpenclC, OptionsAndIncludesAsPeopleSaveThem) {
   std::filesystem::remove_all(folder);
 }
 
-TEST_F(OpenclC, ARequiredGroupIsTheDefault) {
+TEST(OpenclC, ARequiredGroupIsTheDefault) {
   const auto size = kernel_of(
       "kernel __attribute__((reqd_work_group_size(4, 1, 1))) void size(global int* out) { out[get_global_id(0)] = "
       "get_local_size(0); }");
@@ -186,7 +180,7 @@ TEST_F(OpenclC, ARequiredGroupIsTheDefault) {
   EXPECT_THAT([&] { size(grid{{16}, {8}}, out); }, throws<ferry::argument_error>("requires groups of 4 x 1 x 1"));
 }
 
-TEST_F(OpenclC, ManyThreadsShareOneKernel) {
+TEST(OpenclC, ManyThreadsShareOneKernel) {
   const ferry::kernel shared = add();
   std::vector<std::jthread> threads;
   threads.reserve(8);
@@ -218,8 +212,6 @@ TEST(KernelSource, BadSourceAndNames) {
   EXPECT_THAT(two.log(), testing::HasSubstr("warning: hello"));
   EXPECT_THAT([&] { two.kernel("c"); }, throws<ferry::argument_error>("has no kernel 'c'; it has b, a"));
   EXPECT_THAT([&] { two.kernel("helper"); }, throws<ferry::argument_error>("is no kernel; its kernels are b, a"));
-  EXPECT_THAT([&] { two.kernel("a")(ferry::device("host"), grid{{1}}); },
-              throws<ferry::argument_error>("needs an OpenCL device"));
 }
 
 TEST(KernelSource, AutoPicksOpenclForOpenclC) {

@@ -28,7 +28,7 @@ void check_barriers(loop_code& loop) {
     loop.result().has_barriers = true;
   }
 
-  if (with_barrier_ahead.empty()) return;
+  if (with_barrier_ahead.empty() || loop.description().may_miss_barriers) return;
   const llvm::DenseSet<const llvm::BasicBlock*> going_on = blocks_that_can_return(*loop.hooks().front().function);
   llvm::df_iterator_default_set<const llvm::BasicBlock*> seen;
   seen.insert(going_on.begin(), going_on.end());

@@ -25,28 +25,6 @@ using llvm::Instruction;
                         "`if (ferry::on_device())`");
 }
 
-const char* symbol_of(unsigned opcode) {
-  switch (opcode) {
-    case Instruction::Add:
-    case Instruction::FAdd: return "+";
-    case Instruction::Sub:
-    case Instruction::FSub: return "-";
-    case Instruction::Mul:
-    case Instruction::FMul: return "*";
-    case Instruction::UDiv:
-    case Instruction::SDiv:
-    case Instruction::FDiv: return "/";
-    case Instruction::URem:
-    case Instruction::SRem: return "%";
-    case Instruction::Shl: return "<<";
-    case Instruction::LShr:
-    case Instruction::AShr: return ">>";
-    case Instruction::And: return "&";
-    case Instruction::Or: return "|";
-    default: return "^";
-  }
-}
-
 /// Whether it is on floats, and was built with all of -ffast-math. The host's compiler may then approximate it too.
 bool may_approximate(const Instruction& at) { return at.getType()->isFloatTy() && at.isFast(); }
 
@@ -177,6 +155,28 @@ std::string select(const llvm::SelectInst& at, value_names& name) {
 }
 
 }  // namespace
+
+const char* symbol_of(unsigned opcode) {
+  switch (opcode) {
+    case Instruction::Add:
+    case Instruction::FAdd: return "+";
+    case Instruction::Sub:
+    case Instruction::FSub: return "-";
+    case Instruction::Mul:
+    case Instruction::FMul: return "*";
+    case Instruction::UDiv:
+    case Instruction::SDiv:
+    case Instruction::FDiv: return "/";
+    case Instruction::URem:
+    case Instruction::SRem: return "%";
+    case Instruction::Shl: return "<<";
+    case Instruction::LShr:
+    case Instruction::AShr: return ">>";
+    case Instruction::And: return "&";
+    case Instruction::Or: return "|";
+    default: return "^";
+  }
+}
 
 std::string expression_for(const Instruction& at, value_names& name) {
   if (const auto* op = llvm::dyn_cast<llvm::BinaryOperator>(&at)) return binary(*op, name);

@@ -8,6 +8,9 @@
 
 namespace ferry::compiler {
 
+/// C's operator for a binary instruction.
+const char* symbol_of(unsigned opcode);
+
 /// The expression for an instruction that neither touches memory nor branches. Refuses what the dialect lacks.
 std::string expression_for(const llvm::Instruction& at, value_names& name);
 

@@ -20,8 +20,13 @@ bool is_barrier_call(const llvm::Instruction& at) {
   return call != nullptr && is_barrier(*call);
 }
 
+bool is_yield_call(const llvm::Instruction& at) {
+  return is_barrier_call(at) && llvm::cast<llvm::CallInst>(at).getCalledOperand()->getName() == yield_function;
+}
+
 /// The instructions before which an item yields. Where the next loop starts at once, that is in a new block before it.
 llvm::DenseSet<const llvm::Instruction*> places_to_yield(loop_code& loop, llvm::Function& function) {
+  if (llvm::any_of(llvm::instructions(function), is_yield_call)) return {};
   const llvm::LoopInfo loops{llvm::DominatorTree(function)};
   llvm::DenseSet<const llvm::Instruction*> places;
   for (llvm::BasicBlock* after : blocks_after_common_writes(loop, function)) {
@@ -94,7 +99,7 @@ void split_at_barriers(loop_code& loop, llvm::Function& function) {
   for (llvm::Instruction* at : all_of_kind<llvm::Instruction>(function)) {
     if (yields.contains(at)) insert_pause(*at, pause_point::at(++pauses, /*is_yield=*/true));
     if (!is_barrier_call(*at)) continue;
-    insert_pause(*at, pause_point::at(++pauses, /*is_yield=*/false));
+    insert_pause(*at, pause_point::at(++pauses, is_yield_call(*at)));
     at->eraseFromParent();
   }
   mark_kept_values(function);

@@ -75,6 +75,7 @@ struct loop_description {
   module::loop_traits traits;
   bool is_generated = false;             ///< by a translator, at run time
   bool runs_natively = false;            ///< the host has its own code for the body, whose rounding a device must match
+  bool may_miss_barriers = false;        ///< Its front end sees to it that an item which has ended holds up no barrier.
   std::set<expression_place> set_aside;  ///< refused already, and left out so that the other reasons show
 
   bool has_groups() const { return traits.kind == module::loop_kind::groups; }

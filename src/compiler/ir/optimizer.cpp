@@ -25,7 +25,7 @@ struct optimizer::managers {
   llvm::PassBuilder builder;
 };
 
-optimizer::optimizer() : managers_(std::make_unique<managers>()) {
+optimizer::optimizer(loop_form form) : form_(form), managers_(std::make_unique<managers>()) {
   // No type-based alias analysis: a body then gets the same device code at every -O level.
   managers_->functions.registerPass([] {
     llvm::AAManager aliasing;
@@ -68,9 +68,8 @@ void optimizer::simplify(llvm::Function& function) {
 
 // Not LICM, which reorders the steps of an address and so can hide which array it indexes.
 void optimizer::optimize(llvm::Function& function) {
-  run(function,
-      "loop(loop-rotate),gvn<no-pre;no-load-pre>,sroa<modify-cfg>,instcombine<no-verify-fixpoint>,adce,"
-      "simplifycfg");
+  const std::string steps = "gvn<no-pre;no-load-pre>,sroa<modify-cfg>,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+  run(function, form_ == loop_form::optimized ? "loop(loop-rotate)," + steps : steps);
 }
 
 void optimizer::unroll_loops_round(llvm::Function& function, llvm::ArrayRef<llvm::Instruction*> instructions) {
@@ -83,10 +82,14 @@ void optimizer::unroll_loops_round(llvm::Function& function, llvm::ArrayRef<llvm
     llvm::MDNode* wish = llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.unroll.full"));
     loop->setLoopID(llvm::makePostTransformationMetadata(context, loop->getLoopID(), {"llvm.loop.unroll."}, {wish}));
   }
-  unroll_marked_loops(function);
+  unroll(function);
 }
 
 bool optimizer::unroll_marked_loops(llvm::Function& function) {
+  return form_ == loop_form::optimized && unroll(function);
+}
+
+bool optimizer::unroll(llvm::Function& function) {
   const auto is_marked = [](const llvm::BasicBlock& block) {
     return block.getTerminator()->hasMetadata(llvm::LLVMContext::MD_loop);
   };

@@ -6,10 +6,13 @@
 
 namespace ferry::compiler {
 
+/// Whether loops are rotated and unrolled, or stay as they were written for a person to read.
+enum class loop_form : std::uint8_t { optimized, as_written };
+
 /// The few LLVM passes that device code goes through. The device's own compiler does the rest.
 class optimizer {
  public:
-  optimizer();
+  explicit optimizer(loop_form form = loop_form::optimized);
   optimizer(const optimizer&) = delete;
   optimizer& operator=(const optimizer&) = delete;
   ~optimizer();
@@ -38,7 +41,9 @@ class optimizer {
  private:
   struct managers;
   void run(llvm::Function& function, llvm::StringRef pipeline);
+  bool unroll(llvm::Function& function);
 
+  loop_form form_;
   std::unique_ptr<managers> managers_;
 };
 

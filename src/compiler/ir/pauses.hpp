@@ -11,6 +11,8 @@
 namespace ferry::compiler {
 
 inline constexpr llvm::StringLiteral pause_function = "ferry.pause";
+/// A front end calls this where it wants a yield. The hook then has no others, so that all items count them alike.
+inline constexpr llvm::StringLiteral yield_function = "ferry.yield";
 /// This metadata marks a value that must outlive its stretch.
 inline constexpr llvm::StringLiteral kept_mark = "ferry.kept";
 

@@ -16,6 +16,7 @@
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/local_arrays.hpp"
 #include "compiler/ir/math_functions.hpp"
+#include "compiler/ir/pauses.hpp"
 #include "compiler/stdlib/openmp_calls.hpp"
 #include "compiler/stdlib/x86_intrinsics.hpp"
 
@@ -194,6 +195,8 @@ llvm::Value* stream_number(const llvm::Value& value) {
   return call != nullptr && call->getCalledOperand()->getName() == stream_function ? call->getArgOperand(0) : nullptr;
 }
 
-bool is_barrier(const llvm::CallBase& call) { return call.getCalledOperand()->getName() == barrier_function; }
+bool is_barrier(const llvm::CallBase& call) {
+  return llvm::is_contained({barrier_function, yield_function}, call.getCalledOperand()->getName());
+}
 
 }  // namespace ferry::compiler

@@ -1,6 +1,7 @@
 #include "frontend/clang/compile_entry.hpp"
 
 #include <fmt/format.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 
@@ -18,6 +19,12 @@ namespace {
 
 using block = module::argument_block;
 using compiler::type_kind;
+
+/// How a work-item is given the memory of its `local` parameters.
+enum class local_passing : std::uint8_t {
+  one_block,  ///< with each one's offset in its slot, as ferry::launch's skeleton does
+  apart,      ///< an argument for each
+};
 
 bool is_local(const module::parameter& parameter) { return parameter.space == module::address_space::local; }
 
@@ -136,6 +143,8 @@ void bind_builtins(llvm::Function& hook, const opencl_builtins& builtins) {
       throw compiler::refusal(*call,
                               fmt::format(fmt::runtime(builtins.if_lacking), compiler::builtin_name(*call).str()));
     }
+    if (llvm::StringRef reason; callee == "ferry_refuse" && llvm::getConstantStringInfo(call->getArgOperand(0), reason))
+      throw compiler::refusal(*call, reason.str());
     if (callee != "ferry_item_value") continue;
     const std::uint64_t number = llvm::cast<llvm::ConstantInt>(call->getArgOperand(0))->getZExtValue();
     llvm::IRBuilder<> builder(call);
@@ -152,6 +161,46 @@ void bind_builtins(llvm::Function& hook, const opencl_builtins& builtins) {
   reject_source(described.signature.name + " cannot run on a device",
                 fmt::format("{}error: {}{}\n", prefix(compiler::site_of(files, frame)), cause,
                             compiler::call_chain(files, frame)));
+}
+
+module::module run_passes(llvm::Function& code, const entry& described, const compiler::loop_description& files,
+                          const opencl_builtins& builtins, llvm::function_ref<void(llvm::Function&)> inlined,
+                          llvm::function_ref<void(compiler::loop_code&)> read) {
+  check_passable(described);
+  try {
+    compiler::optimizer passes;
+    compiler::inliner calls(passes);
+    llvm::Function& hook = make_hook(code, described, read ? local_passing::apart : local_passing::one_block);
+    while (calls.inline_calls(hook)) passes.drop_dead_branches(hook);
+    bind_builtins(hook, builtins);
+    if (inlined) inlined(hook);
+
+    const compiler::compiled_loop compiled =
+        compiler::loop_compiler(*code.getParent(),
+                                read ? compiler::loop_form::as_written : compiler::loop_form::optimized)
+            .compile(describe_block(described, files), {&hook}, read);
+    if (compiled.globals.empty()) return compiled.code;
+    const llvm::GlobalValue& global = *compiled.globals.front();
+    const auto is_in_hook = [&](const llvm::User* user) {
+      return llvm::isa<llvm::Instruction>(user) && llvm::cast<llvm::Instruction>(user)->getFunction() == &hook;
+    };
+    const auto use = llvm::find_if(global.users(), is_in_hook);
+    throw compiler::refusal(
+        use != global.user_end() ? compiler::location_of(*llvm::cast<llvm::Instruction>(*use)) : nullptr,
+        fmt::format("kernel source has no place for the variable '{}'; make it a constant without pointers, or pass it "
+                    "as a parameter",
+                    llvm::demangle(global.getName())));
+  } catch (const compiler::unseen_callee& refused) {
+    // The advice for a loop is to link another file, which kernel source cannot.
+    const std::string name = llvm::demangle(refused.symbol);
+    if (!llvm::StringRef(refused.what()).contains("build its file")) reject(refused, described, files);
+    reject({refused.location(), fmt::format("'{}' has no visible body, so it cannot be compiled for a device; define "
+                                            "it in this file or a header, and in CUDA mark it __device__",
+                                            name)},
+           described, files);
+  } catch (const compiler::refusal& refused) {
+    reject(refused, described, files);
+  }
 }
 
 }  // namespace
@@ -173,32 +222,27 @@ void hide_from_c_library(llvm::Module& module) {
   }
 }
 
-module::module compile_entry(llvm::Function& code, const entry& described, local_passing locals,
-                             const compiler::loop_description& files, const opencl_builtins& builtins) {
-  check_passable(described);
-  try {
-    compiler::optimizer passes;
-    compiler::inliner calls(passes);
-    llvm::Function& hook = make_hook(code, described, locals);
-    while (calls.inline_calls(hook)) passes.drop_dead_branches(hook);
-    bind_builtins(hook, builtins);
-
-    const compiler::compiled_loop compiled =
-        compiler::loop_compiler(*code.getParent()).compile(describe_block(described, files), {&hook});
-    if (compiled.globals.empty()) return compiled.code;
-    const llvm::GlobalValue& global = *compiled.globals.front();
-    const auto is_in_hook = [&](const llvm::User* user) {
-      return llvm::isa<llvm::Instruction>(user) && llvm::cast<llvm::Instruction>(user)->getFunction() == &hook;
-    };
-    const auto use = llvm::find_if(global.users(), is_in_hook);
-    throw compiler::refusal(
-        use != global.user_end() ? compiler::location_of(*llvm::cast<llvm::Instruction>(*use)) : nullptr,
-        fmt::format("kernel source has no place for the variable '{}'; make it a constant without pointers, or pass it "
-                    "as a parameter",
-                    llvm::demangle(global.getName())));
-  } catch (const compiler::refusal& refused) {
-    reject(refused, described, files);
+void avoid_zero_divisors(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::BinaryOperator* division : compiler::all_of_kind<llvm::BinaryOperator>(function)) {
+      if (!division->isIntDivRem()) continue;
+      llvm::IRBuilder<> builder(division);
+      llvm::Value* divisor = division->getOperand(1);
+      llvm::Value* one = llvm::ConstantInt::get(divisor->getType(), 1);
+      division->setOperand(1, builder.CreateSelect(builder.CreateIsNull(divisor), one, divisor));
+    }
   }
+}
+
+module::module compile_entry(llvm::Function& code, const entry& described, const compiler::loop_description& files,
+                             const opencl_builtins& builtins) {
+  return run_passes(code, described, files, builtins, nullptr, nullptr);
+}
+
+void lower_entry(llvm::Function& code, const entry& described, const compiler::loop_description& files,
+                 const opencl_builtins& builtins, llvm::function_ref<void(llvm::Function&)> inlined,
+                 llvm::function_ref<void(compiler::loop_code&)> read) {
+  run_passes(code, described, files, builtins, inlined, read);
 }
 
 }  // namespace ferry::frontend

@@ -2,17 +2,11 @@
 
 // Takes a kernel's entry through the loop compiler, to a module.
 
-#include "compiler/ir/layout.hpp"
+#include "compiler/ir/loop_code.hpp"
 #include "frontend/clang/entry.hpp"
 #include "frontend/clang/opencl_builtins.hpp"
 
 namespace ferry::frontend {
-
-/// How a work-item is given the memory of its `local` parameters.
-enum class local_passing : std::uint8_t {
-  one_block,  ///< with each one's offset in its slot, as ferry::launch's skeleton does
-  apart,      ///< an argument for each
-};
 
 /// Marks the variables of kernel source for what they are on a device, since they have no place on any host.
 void mark_variables(llvm::Module& module);
@@ -21,8 +15,19 @@ void mark_variables(llvm::Module& module);
 /// `user.`.
 void hide_from_c_library(llvm::Module& module);
 
-/// The module of an entry, over its argument_block. A helper's result has the slot after the last. Throws a rejection.
-module::module compile_entry(llvm::Function& code, const entry& described, local_passing locals,
-                             const compiler::loop_description& files, const opencl_builtins& builtins);
+/// A division by zero then only gives an unspecified value, as on a GPU. Otherwise LLVM would conclude that the divisor
+/// is not zero, and the host would trap.
+void avoid_zero_divisors(llvm::Module& module);
+
+/// The module of an entry, over its argument_block. Throws a rejection.
+module::module compile_entry(llvm::Function& code, const entry& described, const compiler::loop_description& files,
+                             const opencl_builtins& builtins);
+
+/// Lowers an entry in the same way, but with its loops as they were written, and hands it to `read`. The hook has an
+/// argument for each `local` parameter, and a helper's result has the slot after the last. `inlined` is given the hook
+/// before anything is optimised.
+void lower_entry(llvm::Function& code, const entry& described, const compiler::loop_description& files,
+                 const opencl_builtins& builtins, llvm::function_ref<void(llvm::Function&)> inlined,
+                 llvm::function_ref<void(compiler::loop_code&)> read);
 
 }  // namespace ferry::frontend

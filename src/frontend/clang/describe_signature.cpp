@@ -5,6 +5,8 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
 
+#include "frontend/clang/cuda_marks.hpp"
+
 namespace ferry::frontend {
 namespace {
 
@@ -156,6 +158,9 @@ module::value_type describe_value(const clang::ASTContext& context, QualType typ
   if (const auto* vector = lane->getAs<clang::VectorType>()) {
     described.lanes = static_cast<int>(vector->getNumElements());
     lane = vector->getElementType().getCanonicalType();
+  } else if (const auto* lanes = lane->getAsRecordDecl(); lanes != nullptr && has_mark(*lanes, vector_mark)) {
+    described.lanes = static_cast<int>(std::distance(lanes->field_begin(), lanes->field_end()));
+    lane = lanes->field_begin()->getType().getCanonicalType();
   }
   described.kind = kind_of(lane);
   if (described.kind == value_kind::record) {

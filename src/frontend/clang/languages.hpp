@@ -8,7 +8,7 @@ namespace ferry::frontend {
 
 void compile_opencl_c(const module::compile_request& request, module::compile_reply& reply);
 
-/// C++ for OpenCL, and plain C++.
+/// C++ for OpenCL, CUDA C++ and plain C++.
 void compile_cpp(const module::compile_request& request, module::compile_reply& reply);
 
 void compile_generated_loop(const module::compile_request& request, module::compile_reply& reply);

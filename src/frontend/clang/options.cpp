@@ -30,6 +30,7 @@ bool is_opencl_flag(StringRef word) {
 }
 
 bool is_standard(source_language language, StringRef word) {
+  if (language == source_language::cuda_cpp) return is_one_of(word, {"-std=c++17", "-std=c++20"});
   if (language == source_language::cpp)
     return is_one_of(word, {"-std=c++20", "-std=c++23", "-std=gnu++20", "-std=gnu++23"});
   if (!word.consume_front("-cl-std=")) return false;
@@ -60,7 +61,7 @@ std::vector<std::string> all_words(const module::compile_request& request) {
 }
 
 void add_flag(source_language language, StringRef word, user_options& options) {
-  const bool is_opencl = language != source_language::cpp;
+  const bool is_opencl = language == source_language::opencl_c || language == source_language::opencl_cpp;
   const bool is_for_driver = word == "-cl-opt-disable" || word.starts_with("-cl-nv-") || word.starts_with("-cl-intel-");
   if (is_standard(language, word)) {
     options.standard = word;
@@ -75,7 +76,9 @@ void add_flag(source_language language, StringRef word, user_options& options) {
   } else {
     reject_request(fmt::format("the option '{}' is not known for this language; use -D, -U, -I, -w, -W..., or {}",
                                word.str(),
-                               is_opencl ? "OpenCL's -cl-... options" : "-std=c++23 and -ffp-contract=off"));
+                               is_opencl                          ? "OpenCL's -cl-... options"
+                               : language == source_language::cpp ? "-std=c++23 and -ffp-contract=off"
+                                                                  : "-std=c++20 and -ffp-contract=off"));
   }
 }
 

@@ -23,9 +23,23 @@ namespace {
 /// Holds back the end of code generation, so that more functions can be asked for.
 class open_ended_consumer final : public clang::MultiplexConsumer {
  public:
-  using MultiplexConsumer::MultiplexConsumer;
+  open_ended_consumer(std::vector<std::unique_ptr<clang::ASTConsumer>> consumers, const unit& source)
+      : MultiplexConsumer(std::move(consumers)), source_(source) {}
+
   void HandleTranslationUnit(clang::ASTContext& /*context*/) override {}
+
+  bool shouldSkipFunctionBody(clang::Decl* declared) override {
+    return declared->getAsFunction() != nullptr && source_.skips_body(*declared->getAsFunction());
+  }
+
+ private:
+  const unit& source_;
 };
+
+llvm::LLVMContext& shared_context() {
+  static auto& context = *new llvm::LLVMContext;
+  return context;
+}
 
 }  // namespace
 
@@ -35,6 +49,8 @@ class unit::watched_files final : public llvm::vfs::ProxyFileSystem {
   watched_files() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    if (is_hidden != nullptr && is_hidden(path.str()))
+      return std::make_error_code(std::errc::no_such_file_or_directory);
     auto found = ProxyFileSystem::status(path);
     if (!found) missing.insert(path.str());
     return found;
@@ -49,11 +65,13 @@ class unit::watched_files final : public llvm::vfs::ProxyFileSystem {
   }
 
   std::set<std::string> missing;
+  bool (*is_hidden)(llvm::StringRef path) = nullptr;
 };
 
 std::string installation() { return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path(); }
 
-unit::unit(const std::vector<std::string>& arguments, const source_text& main, const std::vector<source_text>& before)
+unit::unit(const std::vector<std::string>& arguments, const source_text& main, const std::vector<source_text>& before,
+           const std::vector<source_text>& others)
     : path_(main.path), files_(new watched_files) {
   // At -O2 Clang emits the bodies of inline functions that are defined elsewhere too. No pass runs.
   const std::string resources = installation() + "/lib/ferry/clang";
@@ -85,6 +103,7 @@ unit::unit(const std::vector<std::string>& arguments, const source_text& main, c
     preprocessor.addRemappedFile(file.path, llvm::MemoryBuffer::getMemBufferCopy(file.text, file.path).release());
   };
   provide(main);
+  llvm::for_each(others, provide);
   for (const source_text& file : before) {
     provide(file);
     preprocessor.Includes.push_back(file.path);
@@ -111,16 +130,18 @@ clang::Sema& unit::start(clang::ASTMutationListener* listener) {
   clang_.createASTContext();
   clang_.getASTContext().setASTMutationListener(listener);
   generator_ = clang::CreateLLVMCodeGen(clang_.getDiagnostics(), path_, files_, clang_.getHeaderSearchOpts(),
-                                        clang_.getPreprocessorOpts(), clang_.getCodeGenOpts(), context_);
+                                        clang_.getPreprocessorOpts(), clang_.getCodeGenOpts(), shared_context());
   std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
   consumers.emplace_back(generator_);
-  clang_.setASTConsumer(std::make_unique<open_ended_consumer>(std::move(consumers)));
+  clang_.setASTConsumer(std::make_unique<open_ended_consumer>(std::move(consumers), *this));
   clang_.createSema(clang::TU_Complete, nullptr);
   return clang_.getSema();
 }
 
+void unit::hide_files(bool (*is_hidden)(llvm::StringRef path)) { files_->is_hidden = is_hidden; }
+
 bool unit::parse() {
-  clang::ParseAST(clang_.getSema());
+  clang::ParseAST(clang_.getSema(), /*PrintStats=*/false, /*SkipFunctionBodies=*/skips_body != nullptr);
   return errors() == 0;
 }
 

@@ -25,8 +25,9 @@ std::string installation();
 /// short runs.
 class unit {
  public:
-  /// `before` are included ahead of the main file, in order.
-  unit(const std::vector<std::string>& arguments, const source_text& main, const std::vector<source_text>& before = {});
+  /// `before` are included ahead of the main file, in order. `others` stand for the files of their paths.
+  unit(const std::vector<std::string>& arguments, const source_text& main, const std::vector<source_text>& before = {},
+       const std::vector<source_text>& others = {});
 
   clang::CompilerInstance& clang() const { return clang_; }
 
@@ -36,14 +37,23 @@ class unit {
   /// Comes before parse().
   clang::Sema& start(clang::ASTMutationListener* listener = nullptr);
 
+  /// The files that it is true of will not be found.
+  void hide_files(bool (*is_hidden)(llvm::StringRef path));
+
+  /// If it is set before start(), the bodies of the functions that it is true of are not read.
+  bool (*skips_body)(const clang::FunctionDecl&) = nullptr;
+
   /// Whether it had no errors.
   bool parse();
 
   /// Has the function generated even if nothing calls it. Returns its name in the IR.
   std::string require(const clang::FunctionDecl& function);
 
-  /// Throws a rejection.
+  /// Throws a rejection. The modules of all units share a context, so they can be linked.
   llvm::Module& generate();
+
+  /// Null for what the compiler made up.
+  const clang::Decl* declaration_of(llvm::StringRef symbol) const { return generator_->GetDeclForMangledName(symbol); }
 
   unsigned errors() const { return clang_.getDiagnostics().getClient()->getNumErrors(); }
   const std::string& log() const { return log_; }
@@ -64,7 +74,6 @@ class unit {
   std::string log_;
   llvm::raw_string_ostream log_stream_{log_};
   watched_files* files_;
-  llvm::LLVMContext& context_ = *new llvm::LLVMContext;
   clang::CompilerInstance& clang_ = *new clang::CompilerInstance;
   clang::CodeGenerator* generator_ = nullptr;
 };

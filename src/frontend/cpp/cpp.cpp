@@ -1,4 +1,4 @@
-// Both forms of C++ are compiled for the host's processor, as loops are, and then go the same way.
+// All forms of C++ are compiled for the host's processor, as loops are, and then go the same way.
 
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
@@ -12,8 +12,15 @@
 #include "frontend/clang/rejection.hpp"
 #include "frontend/clang/roles.hpp"
 #include "frontend/cpp/cpp_names.hpp"
+#include "frontend/cpp/generic_templates.hpp"
 #include "frontend/cpp/template_kernels.hpp"
+#include "frontend/cuda/cuda_entry.hpp"
+#include "frontend/cuda/cuda_source.hpp"
+#include "frontend/cuda/cuda_warps.hpp"
+#include "frontend/cuda/host_declarations.hpp"
+#include "frontend/translate/source_names.hpp"
 #include "frontend/translate/translate.hpp"
+#include "module/turns.hpp"
 
 namespace ferry::frontend {
 namespace {
@@ -23,14 +30,17 @@ using module::compile_request;
 using module::compile_task;
 
 bool is_opencl(const compile_request& request) { return request.language == module::source_language::opencl_cpp; }
+bool is_cuda(const compile_request& request) { return request.language == module::source_language::cuda_cpp; }
 bool needs_builtins(const compile_request& request) {
   return is_opencl(request) && request.task >= compile_task::prepare;
 }
+bool only_checks(const compile_request& request) { return request.task == compile_task::check; }
 bool translates(const compile_request& request) { return request.task > compile_task::prepare; }
 
-std::unique_ptr<unit> open(const compile_request& request, const std::string& ending) {
+std::unique_ptr<unit> open(const compile_request& request, const std::string& ending, std::vector<source_text> edited) {
   user_options options = read_options(request);
-  if (options.standard.empty()) options.standard = is_opencl(request) ? "-cl-std=clc++2021" : "-std=c++20";
+  if (options.standard.empty())
+    options.standard = is_opencl(request) ? "-cl-std=clc++2021" : is_cuda(request) ? "-std=c++17" : "-std=c++20";
   std::vector<std::string> arguments{"-x", is_opencl(request) ? "clcpp" : "c++", options.standard,
                                      "-fno-convergent-functions", "-Wno-psabi"};
   // Named early, /usr/include would hide the C headers that libstdc++ includes next.
@@ -39,16 +49,19 @@ std::unique_ptr<unit> open(const compile_request& request, const std::string& en
   if (is_opencl(request))
     arguments.insert(arguments.end(), {"-Wno-c++11-narrowing", "-D__opencl_c_atomic_scope_device=1"});
   llvm::append_range(arguments, options.for_clang);
+  if (translates(request)) llvm::append_range(arguments, options_for_translation);
+  source_text main{request.path, request.text};
+  if (const auto own = std::ranges::find(edited, main.path, &source_text::path); own != edited.end()) {
+    main = *own;
+    edited.erase(own);
+  } else {
+    main.text += ending;
+  }
+  const source_text macros{options_file, options.macros};
+  if (is_cuda(request)) return open_cuda(arguments, main, macros, edited);
   const source_text prelude = is_opencl(request) ? opencl_cpp_prelude(needs_builtins(request))
                                                  : source_text{"/<ferry prelude>", "#include <ferry/item.hpp>\n"};
-  return std::make_unique<unit>(arguments, source_text{request.path, request.text + ending},
-                                std::vector<source_text>{prelude, {options_file, options.macros}});
-}
-
-bool parse(unit& source, clang::ASTMutationListener* listener = nullptr) {
-  clang::Sema& sema = source.start(listener);
-  if (sema.getLangOpts().OpenCL) allow_template_kernels(sema);
-  return source.parse();
+  return std::make_unique<unit>(arguments, main, std::vector{prelude, macros}, edited);
 }
 
 std::vector<std::string> kernel_names(const std::vector<named_function>& functions) {
@@ -136,11 +149,42 @@ class entry_maker final : public clang::PragmaHandler {
   unit& source_;
 };
 
+/// One reading of the file, with the entries that the request asks for.
+struct reading {
+  reading(const compile_request& request, std::vector<source_text> edited)
+      : source(open(request, only_checks(request) ? "" : entry_maker::ending(request), std::move(edited))),
+        maker(request, *source) {
+    source->clang().getPreprocessor().AddPragmaHandler(&maker);
+    clang::Sema& sema = source->start(&maker.builtins);
+    if (is_opencl(request)) allow_template_kernels(sema);
+    is_good = source->parse() && (only_checks(request) || maker.is_done);
+  }
+
+  std::unique_ptr<unit> source;
+  entry_maker maker;
+  bool is_good = false;
+};
+
+[[noreturn]] void reject_file(const compile_request& request, const std::string& log) {
+  // Host code is skipped, so a launch that Clang stumbles over is in device code.
+  if (is_cuda(request) && llvm::StringRef(log).contains("<<<")) {
+    reject_source(request.path +
+                      " launches a kernel from device code, and Ferry has no dynamic parallelism; launch it from the "
+                      "host, or call a __device__ function",
+                  log);
+  }
+  reject_source(request.path + " does not compile", log);
+}
+
+std::unique_ptr<reading> read_file(const compile_request& request, module::compile_reply& reply);
+
 /// The fault may lie in the file or in a name. A log of the file alone shows nothing that the user did not write.
 [[noreturn]] void explain_failure(const compile_request& request, const unit& failed) {
-  const std::unique_ptr<unit> alone = open(request, "");
-  if (!parse(*alone)) alone->reject();
-  const std::vector<named_function> functions = defined_functions(alone->clang().getASTContext());
+  compile_request checking = request;
+  checking.task = compile_task::check;
+  module::compile_reply unused;
+  const std::unique_ptr<reading> alone = read_file(checking, unused);
+  const std::vector<named_function> functions = defined_functions(alone->source->clang().getASTContext());
   for (const auto [k, name] : llvm::enumerate(names_asked_for(request))) {
     const clang::FunctionDecl* found = named_at(failed.clang().getASTContext(), k);
     if (found != nullptr && llvm::StringRef(name).contains(found->getName())) continue;  // not Clang's guess at a typo
@@ -179,42 +223,117 @@ void find_entry_roles(llvm::Function& code, const compiler::loop_description& fi
   find_roles(function, files, signature);
 }
 
+/// What may mend a reading that failed: templates of C++ for OpenCL that deduce no address spaces, or CUDA without the
+/// host's declarations that need a library.
+std::vector<source_text> edits_after(const compile_request& request, const unit& failed) {
+  const clang::ASTContext& context = failed.clang().getASTContext();
+  if (is_opencl(request)) return with_generic_templates(context);
+  return is_cuda(request) ? without_bad_host_declarations(context) : std::vector<source_text>();
+}
+
+std::unique_ptr<reading> read_file(const compile_request& request, module::compile_reply& reply) {
+  std::vector<source_text> edited;
+  auto last = std::make_unique<reading>(request, edited);
+  reply.files = last->source->files();
+  const std::string first_log = last->source->log();
+  constexpr int most_edits = 6;  // Each may uncover declarations that used the last.
+  for (int round = 0; !last->is_good && round < most_edits; ++round) {
+    std::vector<source_text> more = edits_after(request, *last->source);
+    if (more.empty()) break;
+    for (source_text& file : more) {
+      std::erase_if(edited, [&](const source_text& older) { return older.path == file.path; });
+      edited.push_back(std::move(file));
+    }
+    last = std::make_unique<reading>(request, edited);
+  }
+  if (last->is_good) return last;
+  if (!only_checks(request)) explain_failure(request, *last->source);
+  if (!is_cuda(request) || edited.empty()) reject_file(request, first_log);
+  reject_file(request, last->source->log() +
+                           "Before the host's declarations that do not compile were left out, the errors were:\n" +
+                           first_log);
+}
+
+module::module compile_cuda_entry(const compile_request& request, llvm::Function& code, const entry& described,
+                                  const compiler::loop_description& files) {
+  const warp_uses uses = find_warp_uses(code, described.signature);
+  const bool takes_turns = !request.has_warps && uses.needs_turns();
+  llvm::Function& chosen = takes_turns                            ? imitate_warps_in_turns(code, uses)
+                           : uses.has_calls && !request.has_warps ? imitate_warps_together(code)
+                                                                  : code;
+  module::module compiled = compile_entry(chosen, described, files, opencl_builtins());
+  if (takes_turns) compiled.hooks.needs.emplace_back(module::turns_need);
+  if (request.has_warps && uses.has_calls) compiled.hooks.needs.emplace_back("warps");
+  // Lanes that meet need their accesses kept in order, as at a barrier.
+  compiled.has_barriers |= uses.has_calls;
+  return compiled;
+}
+
+/// A translation has no runtime to make items take turns. Warnings go to the log.
+llvm::Function& without_warps(llvm::Function& code, const entry& described, const compiler::loop_description& files,
+                              std::string& log) {
+  const warp_uses uses = find_warp_uses(code, described.signature);
+  const auto line = [&](const llvm::Instruction* at) { return prefix(site_of(*at, files)); };
+  if (uses.divergent_call != nullptr) {
+    reject_source(described.signature.name + " cannot be translated to OpenCL C",
+                  line(uses.divergent_call) +
+                      "error: OpenCL C has no warps, and its barriers can stand in for them only if the whole block "
+                      "makes this call; move it out of the branch, or run the CUDA file itself with Ferry\n");
+  }
+  if (uses.divergent_barrier != nullptr) {
+    log +=
+        line(uses.divergent_barrier) +
+        "warning: some threads of a block may miss this barrier, which OpenCL does not allow; see that all reach it\n";
+  }
+  if (!uses.stores_in_step.empty()) {
+    log += line(uses.stores_in_step.front()) +
+           "warning: if this counts on a warp's threads keeping in step, it will fail on most OpenCL devices; add "
+           "barriers\n";
+  }
+  return uses.has_calls ? imitate_warps_together(code) : code;
+}
+
 }  // namespace
 
 void compile_cpp(const compile_request& request, module::compile_reply& reply) {
-  const bool only_checks = request.task == compile_task::check;
-  const std::unique_ptr<unit> source = open(request, only_checks ? "" : entry_maker::ending(request));
-  entry_maker maker(request, *source);
-  source->clang().getPreprocessor().AddPragmaHandler(&maker);
-  const bool is_parsed = parse(*source, &maker.builtins);
-  if (only_checks && !is_parsed) source->reject();
-  if (!only_checks && !(is_parsed && maker.is_done)) explain_failure(request, *source);
-  reply.names = kernel_names(defined_functions(source->clang().getASTContext()));
-  reply.log = source->log();
-  reply.files = source->files();
-  if (only_checks) return;
+  const std::unique_ptr<reading> parsed = read_file(request, reply);
+  unit& source = *parsed->source;
+  entry_maker& maker = parsed->maker;
+  reply.names = kernel_names(defined_functions(source.clang().getASTContext()));
+  reply.log = source.log();
+  if (only_checks(request)) return;
 
-  llvm::Module& module = source->generate();
-  compiler::loop_description files{.library_files = source->library_files()};
+  llvm::Module& module = source.generate();
+  compiler::loop_description files{.library_files = source.library_files(), .may_miss_barriers = is_cuda(request)};
   files.library_files.emplace_back(generated_code::file);
+  if (is_cuda(request)) mark_cuda_variables(module, source);
   mark_variables(module);
   maker.builtins.link(module);
+  if (request.is_for_host) avoid_zero_divisors(module);
+  if (translates(request)) keep_names(module, files);
 
-  std::vector<translated_function> translated;
+  translation translated(request);
   for (entry& described : maker.entries) {
-    llvm::Function& code = link_entry(module, described);
-    find_entry_roles(code, files, described.signature);
+    llvm::Function* code = &link_entry(module, described);
+    if (is_cuda(request)) code = &take_cuda_variables(*code, described.signature, source);
+    find_entry_roles(*code, files, described.signature);
     reply.signatures.push_back(described.signature);
     if (request.task == compile_task::analyze) continue;
 
     choose_spaces(request, described);
-    module::module compiled = compile_entry(
-        code, described, translates(request) ? local_passing::apart : local_passing::one_block, files, maker.builtins);
+    if (is_cuda(request)) bind_cuda_indices(*code);
+    if (translates(request)) {
+      if (is_cuda(request) && request.task == compile_task::translate_to_opencl)
+        code = &without_warps(*code, described, files, reply.log);
+      translated.add(*code, described, files, maker.builtins);
+      continue;
+    }
+    module::module compiled = is_cuda(request) ? compile_cuda_entry(request, *code, described, files)
+                                               : compile_entry(*code, described, files, maker.builtins);
     compiled.rounds_as_host = !is_opencl(request);
     reply.modules.push_back(module::serialize(compiled));
-    translated.push_back({described, std::move(compiled)});
   }
-  if (translates(request)) reply.text = translate(request, translated, reply.names);
+  if (translates(request)) reply.text = translated.finish(reply.names);
 }
 
 }  // namespace ferry::frontend

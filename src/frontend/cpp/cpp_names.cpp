@@ -7,6 +7,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <fmt/format.h>
 
+#include "frontend/clang/cuda_marks.hpp"
 #include "frontend/clang/rejection.hpp"
 
 namespace ferry::frontend {
@@ -28,6 +29,10 @@ bool is_name(llvm::StringRef text) {
     if (letter == ')' || (letter == '>' && !is_in_parentheses)) open.pop_back();
   }
   return open.empty() && !text.trim().empty();
+}
+
+bool is_declared_kernel(const clang::FunctionDecl& function) {
+  return function.hasAttr<clang::OpenCLKernelAttr>() || has_mark(function, kernel_mark);
 }
 
 void add(clang::FunctionDecl& function, std::vector<named_function>& found) {
@@ -52,7 +57,7 @@ void add_all(const clang::DeclContext& scope, std::vector<named_function>& found
         llvm::isa<clang::CXXMethodDecl>(function) || function->isMain()) {
       continue;
     }
-    if (!sources.isInMainFile(place) && !function->hasAttr<clang::OpenCLKernelAttr>()) continue;
+    if (!sources.isInMainFile(place) && !is_declared_kernel(*function)) continue;
     add(*function, found);
     if (const auto* pattern = llvm::dyn_cast<clang::FunctionTemplateDecl>(each)) {
       for (clang::FunctionDecl* instance : pattern->specializations()) {
@@ -66,8 +71,8 @@ void add_all(const clang::DeclContext& scope, std::vector<named_function>& found
 }  // namespace
 
 bool is_kernel(const clang::FunctionDecl& function) {
-  return function.getLangOpts().OpenCL ? function.hasAttr<clang::OpenCLKernelAttr>()
-                                       : function.getReturnType()->isVoidType();
+  const bool is_plain = !function.getLangOpts().OpenCL && !has_mark(function, device_mark);
+  return is_declared_kernel(function) || (is_plain && function.getReturnType()->isVoidType());
 }
 
 std::vector<named_function> defined_functions(const clang::ASTContext& context) {

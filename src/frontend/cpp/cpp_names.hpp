@@ -12,7 +12,7 @@ namespace ferry::frontend {
 struct named_function {
   std::string name;
   clang::FunctionDecl* declared;
-  bool is_kernel;  ///< OpenCL says so; or, in plain C++, it returns nothing
+  bool is_kernel;  ///< OpenCL or CUDA says so; or, in plain C++, it returns nothing
 
   bool is_template() const { return declared->isTemplated(); }
 };

@@ -1,4 +1,4 @@
-// Comes before OpenCL C that is to be guarded. These builtins know the grid or touch memory, so the emitter must see
+// Comes before OpenCL C that is to be lowered. These builtins know the grid or touch memory, so the emitter must see
 // what they do. Their text is expanded after the user's macros, and so has only reserved names.
 
 // The numbers are the global, local and group indices from 0, 3 and 6; the global size, local size and offset from 9,

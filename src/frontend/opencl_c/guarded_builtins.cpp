@@ -57,6 +57,10 @@ std::string macro_for(const clang::FunctionDecl& builtin) {
 
 }  // namespace
 
+bool guarded_builtins::is_macro(const generated_code& code, const clang::FunctionDecl& builtin) {
+  return code.has_macro(macro_for(builtin));
+}
+
 std::string guarded_builtins::add_relay(generated_code& code, QualType result, const std::vector<QualType>& inputs,
                                         const std::string& body) {
   clang::ASTContext& ast = code.context();

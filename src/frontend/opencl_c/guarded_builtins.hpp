@@ -16,6 +16,9 @@ class guarded_builtins {
   std::optional<std::string> define(generated_code& code, const clang::FunctionDecl& builtin,
                                     const std::string& symbol);
 
+  /// Whether guarded.cl has it, so that it needs nothing of the device.
+  static bool is_macro(const generated_code& code, const clang::FunctionDecl& builtin);
+
   /// The relays that the text calls.
   std::string relays_for(const std::string& text) const;
 

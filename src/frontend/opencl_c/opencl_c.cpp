@@ -1,4 +1,5 @@
-// OpenCL C is analysed here. Unless it is guarded, it runs as written: the device's own compiler gets its text.
+// OpenCL C is analysed here. On an OpenCL device, unless it is guarded, it runs as written: the device's own compiler
+// gets its text.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -13,7 +14,7 @@
 #include "frontend/clang/rejection.hpp"
 #include "frontend/clang/unit.hpp"
 #include "frontend/opencl_c/extensions.hpp"
-#include "frontend/opencl_c/guarded_opencl_c.hpp"
+#include "frontend/opencl_c/lowered_opencl_c.hpp"
 #include "frontend/opencl_c/opencl_footprints.hpp"
 
 namespace ferry::frontend {
@@ -40,9 +41,28 @@ void add_device(const std::vector<std::string>& macros, std::vector<std::string>
   arguments.insert(arguments.end(), {"-Xclang", extensions});
 }
 
+bool needs_library(const module::compile_request& request) {
+  return request.is_portable || request.task > compile_task::prepare;
+}
+
+/// What Ferry's own builtins amount to.
+std::vector<std::string> library_macros() {
+  std::vector<std::string> macros{"__OPENCL_VERSION__=120"};
+  for (const char* extension :
+       {"byte_addressable_store", "fp64", "global_int32_base_atomics", "global_int32_extended_atomics",
+        "int64_base_atomics", "int64_extended_atomics", "local_int32_base_atomics", "local_int32_extended_atomics"}) {
+    macros.push_back(fmt::format("cl_khr_{}=1", extension));
+  }
+  return macros;
+}
+
+std::vector<std::string> macros_for(const module::compile_request& request) {
+  return needs_library(request) ? library_macros() : request.device_macros;
+}
+
 std::vector<std::string> arguments_for(const module::compile_request& request, const user_options& options) {
   std::vector<std::string> arguments{"-nostdlibinc", "-x", "cl", options.standard};
-  if (!request.device_macros.empty()) add_device(request.device_macros, arguments);
+  if (const std::vector<std::string> macros = macros_for(request); !macros.empty()) add_device(macros, arguments);
   llvm::append_range(arguments, options.for_clang);
   return arguments;
 }
@@ -54,7 +74,7 @@ std::unique_ptr<unit> open(const module::compile_request& request, const user_op
   return std::make_unique<unit>(
       arguments, source_text{request.path, request.text},
       std::vector<source_text>{
-          {options_file, fmt::format("{}{}\n{}", hide_extensions(request.device_macros, options.standard), start_mark,
+          {options_file, fmt::format("{}{}\n{}", hide_extensions(macros_for(request), options.standard), start_mark,
                                      options.macros)}});
 }
 
@@ -82,9 +102,9 @@ std::string as_one_file(const module::compile_request& request, const user_optio
 }  // namespace
 
 void compile_opencl_c(const module::compile_request& request, module::compile_reply& reply) {
-  if (request.task > compile_task::prepare) {
-    reject_request(request.path + " is OpenCL C already; Ferry translates C++, from a .clcpp or .cpp file");
-  }
+  if (!request.helpers.empty())
+    reject_request(
+        "of OpenCL C, Ferry translates only kernels; leave out --function, or read it as C++ with -x opencl_cpp");
   user_options options = read_options(request);
   const std::unique_ptr<unit> source = parse(request, options);
   reply.log = source->log();
@@ -116,17 +136,25 @@ void compile_opencl_c(const module::compile_request& request, module::compile_re
     const analyzed_function kernel = with_own_arguments(
         compiler::copy_for_analysis(*code.getFunction("user." + symbol), passes), signature.parameters.size());
     find_roles(kernel, {}, signature);
-    if (request.task == compile_task::prepare && !request.is_guarded)
+    if (request.task == compile_task::prepare && !request.is_guarded && !request.is_portable)
       reply.modules.push_back(module::serialize(describe_footprints(kernel, signature, passes)));
   }
-  if (request.task != compile_task::prepare) return;
-  reply.text = as_one_file(request, options);
+  if (request.task == compile_task::analyze) return;
+  const source_text whole{request.path, as_one_file(request, options)};
+  const std::vector<std::string> arguments = arguments_for(request, options);
+  if (request.task != compile_task::prepare) {
+    translation translated(request);
+    for (const module::signature& kernel : reply.signatures) add_to_translation(arguments, whole, kernel, translated);
+    reply.text = translated.finish(reply.names);
+    return;
+  }
+  reply.text = whole.text;
   reply.build_options = fmt::format("{} {}", options.standard, fmt::join(options.for_driver, " "));
-  if (!request.is_guarded) return;
+  if (!request.is_guarded && !request.is_portable) return;
   for (const module::signature& kernel : reply.signatures) {
-    module::module guarded = compile_guarded(arguments_for(request, options), {request.path, reply.text}, kernel);
-    guarded.rounds_as_host = llvm::is_contained(options.for_driver, "-cl-fp32-correctly-rounded-divide-sqrt");
-    reply.modules.push_back(module::serialize(guarded));
+    module::module lowered = (request.is_portable ? compile_portable : compile_guarded)(arguments, whole, kernel);
+    lowered.rounds_as_host = llvm::is_contained(options.for_driver, "-cl-fp32-correctly-rounded-divide-sqrt");
+    reply.modules.push_back(module::serialize(lowered));
   }
 }
 

@@ -72,15 +72,34 @@ std::string c_types::record(const std::string& name, const module::value_type& t
   return known->second;
 }
 
+std::vector<std::string> c_types::member_names(const module::value_type& type) {
+  if (!module::has_plain_layout(type)) return {};
+  name_scope fields = name_scope().inner();
+  std::vector<std::string> names;
+  names.reserve(type.members.size());
+  for (const module::member& part : type.members) names.push_back(fields.add(part.name));
+  return names;
+}
+
+/// Whether the target's type of that name has the same size and alignment.
+bool c_types::is_native(const module::value_type& vector) const {
+  if (!for_cuda_) return vector.alignment == vector.size;
+  constexpr std::int64_t widest = 16;
+  if (vector.lanes == 3) return vector.alignment == vector.lane_size();
+  return vector.lanes <= 4 && vector.alignment == std::min(vector.size, widest);
+}
+
+std::string c_types::lane(const module::value_type& vector, std::int64_t number) const {
+  if (!is_native(vector)) return fmt::format(".s[{}]", number);
+  return vector.lanes <= 4 ? fmt::format(".{}", "xyzw"[number]) : fmt::format(".s{:x}", number);
+}
+
 std::string c_types::operator()(const module::value_type& type) {
   if (type.kind == value_kind::unknown) return "void";
   if (type.kind == value_kind::record || type.lane_size() > 8) {
-    name_scope fields = name_scope().inner();
     std::string members;
-    const bool shows_members = module::has_plain_layout(type);
-    for (const module::member& part : type.members) {
-      if (!shows_members) break;
-      members += fmt::format("  {} {}", (*this)(part.type), fields.add(part.name));
+    for (const auto [part, name] : llvm::zip(type.members, member_names(type))) {
+      members += fmt::format("  {} {}", (*this)(part.type), name);
       for (const std::int64_t size : part.sizes) members += fmt::format("[{}]", size);
       members += ";\n";
     }
@@ -93,9 +112,7 @@ std::string c_types::operator()(const module::value_type& type) {
   uses_double_ |= lane == "double";
   if (type.lanes == 1) return lane;
   const std::string vector = lane + std::to_string(type.lanes);
-  const bool cuda_has_it = (type.lanes == 2 || type.lanes == 4) && type.size <= 16;
-  return !for_cuda_ || cuda_has_it ? vector
-                                   : record(vector, type, fmt::format("  {} s[{}];\n", lane, type.stored_lanes()));
+  return is_native(type) ? vector : record(vector, type, fmt::format("  {} s[{}];\n", lane, type.stored_lanes()));
 }
 
 }  // namespace ferry::frontend

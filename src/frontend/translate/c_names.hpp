@@ -29,10 +29,16 @@ class c_types {
 
   std::string operator()(const module::value_type& type);
 
+  /// Those of a struct, in order. Empty if it is declared as bytes.
+  static std::vector<std::string> member_names(const module::value_type& type);
+  /// What follows a vector to give one of its lanes.
+  std::string lane(const module::value_type& vector, std::int64_t number) const;
+
   const std::string& declarations() const { return declarations_; }
   bool uses_double() const { return uses_double_; }
 
  private:
+  bool is_native(const module::value_type& vector) const;
   std::string record(const std::string& name, const module::value_type& type, const std::string& members);
 
   bool for_cuda_;

@@ -1,19 +1,33 @@
 #pragma once
 
-// Prints a module as stand-alone OpenCL C or CUDA.
+// Prints kernels and helpers as OpenCL C or CUDA that a person can read, and that needs nothing of Ferry. Each is
+// lowered as if it were to run, so all languages come out as the same scalars and offsets. Then its names, loops and
+// subscripts are put back.
 
-#include "frontend/clang/entry.hpp"
+#include "frontend/clang/opencl_builtins.hpp"
+#include "frontend/translate/c_function.hpp"
 #include "module/compile_request.hpp"
 
 namespace ferry::frontend {
 
-struct translated_function {
-  entry described;
-  module::module code;  ///< made with local_passing::apart
-};
+/// Its members throw rejections.
+class translation {
+ public:
+  explicit translation(const module::compile_request& request)
+      : request_(request), file_(request.task == module::compile_task::translate_to_cuda) {}
 
-/// OpenCL C or CUDA that needs nothing of Ferry. `known` are the file's kernels, for a message. Throws a rejection.
-std::string translate(const module::compile_request& request, const std::vector<translated_function>& functions,
-                      const std::vector<std::string>& known);
+  /// The entry's module has been through keep_names.
+  void add(llvm::Function& code, const entry& described, const compiler::loop_description& files,
+           const opencl_builtins& builtins);
+
+  /// `known` are the file's kernels, for a message.
+  std::string finish(const std::vector<std::string>& known) const;
+
+ private:
+  const module::compile_request& request_;
+  c_file file_;
+  std::vector<module::parameter> parameters_;  ///< of all the functions
+  std::string functions_;
+};
 
 }  // namespace ferry::frontend

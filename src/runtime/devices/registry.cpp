@@ -154,9 +154,10 @@ device_state& automatic_device() {
   return best;
 }
 
-device_state& automatic_driver_device(bool cuda_will_do) {
-  if (cuda_will_do && !automatic_device().is_host()) return automatic_device();
-  return find_device("opencl");
+device_state& automatic_source_device(bool prefers_opencl) {
+  if (is_forked() || (!prefers_opencl && !automatic_device().is_host())) return automatic_device();
+  const std::vector<device_state*>& of_opencl = backends[1].report().devices;
+  return of_opencl.empty() ? automatic_device() : *of_opencl.front();
 }
 
 device_state& find_device(std::string_view selector) {

@@ -37,9 +37,9 @@ void finish_devices_at_exit() noexcept;
 
 /// The best GPU, or else the host.
 device_state& automatic_device();
-/// For kernel source, which the host cannot run: the best OpenCL device, unless CUDA `will_do` and has one. Throws
-/// device_error if there is none.
-device_state& automatic_driver_device(bool cuda_will_do);
+/// For kernel source: the best GPU, or else the first OpenCL device, or else the host. With `prefers_opencl`, that
+/// device comes before a GPU of CUDA's.
+device_state& automatic_source_device(bool prefers_opencl);
 
 /// Throws device_error, listing what there is, if nothing matches.
 device_state& find_device(std::string_view selector);

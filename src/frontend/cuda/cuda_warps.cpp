@@ -1,0 +1,90 @@
+#include "frontend/cuda/cuda_warps.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/analysis/effects.hpp"
+#include "compiler/ir/instructions.hpp"
+#include "compiler/ir/local_arrays.hpp"
+#include "compiler/stdlib/known_calls.hpp"
+#include "frontend/cuda/cuda_entry.hpp"
+#include "frontend/cuda/divergence.hpp"
+
+namespace ferry::frontend {
+namespace {
+
+/// As in "shuffle". Empty for any other instruction.
+llvm::StringRef warp_function(const llvm::Instruction& at) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
+  llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+  return name.consume_front("ferry.relay.warp_") ? name : "";
+}
+
+bool may_be_shared(const llvm::Value* pointer, const llvm::Function& code, const module::signature& signature) {
+  llvm::SmallVector<const llvm::Value*> objects;
+  llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+  for (const auto [k, parameter] : llvm::enumerate(signature.parameters)) {
+    if (parameter.space == module::address_space::local &&
+        llvm::is_contained(objects, code.getArg(entry::address_of(k))))
+      return true;
+  }
+  return llvm::any_of(objects, [](const llvm::Value* object) { return compiler::is_local_array(*object); });
+}
+
+llvm::Function& call_imitations(llvm::Function& code, const std::string& way) {
+  for (llvm::CallInst* call : compiler::all_of_kind<llvm::CallInst>(code)) {
+    if (const llvm::StringRef name = warp_function(*call); !name.empty())
+      call->setCalledFunction(code.getParent()->getFunction(way + name.str()));
+  }
+  compiler::optimizer passes;
+  llvm::Function& flat = compiler::copy_for_analysis(code, passes);
+  bind_cuda_indices(flat);
+  return flat;
+}
+
+/// Such a call needs a place in the source, since it is inlined.
+void call_before(llvm::Instruction& at, llvm::StringRef name) {
+  llvm::CallInst* call = llvm::IRBuilder<>(&at).CreateCall(at.getModule()->getFunction(name));
+  if (!call->getDebugLoc())
+    call->setDebugLoc(llvm::DILocation::get(at.getContext(), 0, 0, at.getFunction()->getSubprogram()));
+}
+
+}  // namespace
+
+warp_uses find_warp_uses(llvm::Function& code, const module::signature& signature) {
+  const auto divergent = divergent_blocks(
+      code, [](const llvm::Instruction& at) { return differs_between_items(at) || !warp_function(at).empty(); });
+  warp_uses found;
+  for (llvm::Instruction& at : llvm::instructions(code)) {
+    const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
+    const auto note = [&](const llvm::Instruction*& first) {
+      if (first == nullptr && divergent.contains(at.getParent())) first = &at;
+    };
+    if (!warp_function(at).empty()) {
+      found.has_calls = true;
+      note(found.divergent_call);
+    } else if (call != nullptr && compiler::is_barrier(*call)) {
+      note(found.divergent_barrier);
+    } else if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&at);
+               store != nullptr && store->isVolatile() && may_be_shared(store->getPointerOperand(), code, signature)) {
+      found.stores_in_step.push_back(&at);
+    }
+  }
+  return found;
+}
+
+llvm::Function& imitate_warps_together(llvm::Function& code) { return call_imitations(code, "ferry_together_"); }
+
+llvm::Function& imitate_warps_in_turns(llvm::Function& code, const warp_uses& uses) {
+  if (!uses.has_calls && uses.stores_in_step.empty()) return code;
+  call_before(*code.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(), "ferry_in_turns_begin");
+  // All lanes load before any stores, and store before any loads again.
+  for (llvm::Instruction* store : uses.stores_in_step) {
+    for (llvm::Instruction* place : {store, store->getNextNode()}) call_before(*place, "ferry_in_turns_step");
+  }
+  return call_imitations(code, "ferry_in_turns_");
+}
+
+}  // namespace ferry::frontend

@@ -1,0 +1,126 @@
+"""CUDA C++ on every back end, against NumPy."""
+
+import numpy as np
+import pytest
+from conftest import FERRY, KERNELS, line_of, run
+
+import ferry
+
+SOURCE = KERNELS / "blocks.cu"
+RANDOM = np.random.default_rng(1)
+
+
+@pytest.fixture(scope="module")
+def program():
+    return ferry.Program.from_file(SOURCE)
+
+
+def one_block(items):
+    return ferry.grid(items, items)
+
+
+def test_kernels_are_listed_and_host_code_is_not(program):
+    assert program.kernel_names == ["block_maxima", "smooth", "numbers", "lanes", "parted", "in_step"]
+    assert "'cufft.h' was not found" in program.log
+    assert [(each["name"], each["type"], each["role"]) for each in program.smooth.parameters] == [
+        ("in", "float3*", "input"),
+        ("out", "float4*", "output"),
+        ("n", "int", "input"),
+        ("weights", "float(&)[3]", "input"),
+        ("bias", "int", "input"),
+        ("calls", "unsigned int&", "input/output"),
+        ("near", "float*", "input/output"),
+    ]
+
+
+def test_a_template_with_shared_memory(program, backend):
+    given, got = RANDOM.random(100), np.zeros(4)
+    program["block_maxima<double, 32>"](ferry.grid(128, 32), given, got, 100)
+    assert np.array_equal(got, np.pad(given, (0, 28)).reshape(4, 32).max(1))
+
+
+def test_variables_become_arguments_and_threads_may_leave_early(program, backend):
+    points, weights = RANDOM.integers(9, size=(21, 3)).astype("f4"), np.float32([1, 10, 100])
+    got, calls = np.zeros((21, 4), "f4"), np.uint32([990])
+    program.smooth(ferry.grid(24, 8), points, got, 21, weights, 7, calls, ferry.local_memory(8, "f4"))
+    assert got.tolist() == [[points[i & ~1] @ weights, (-1) ** i, 7, 3] for i in range(21)]
+    assert calls == (990 + 21) % 1001
+    with pytest.raises(ferry.KernelError, match="bias >= 0"):
+        program.smooth(ferry.grid(24, 8), points, got, 21, weights, -1, calls, ferry.local_memory(8, "f4"))
+
+
+def test_maths_and_atomics(program, backend):
+    x = np.float32(RANDOM.integers(1, 200, 40) / 100)
+    reals, integers, total, wide = np.zeros((40, 7), "f4"), np.zeros(4, "i4"), np.zeros(1), np.zeros(1, "u8")
+    program.numbers(one_block(40), x, reals, integers, total, wide)
+    wanted = [x**-0.5, np.exp(x), np.sin(x), np.cos(x), np.sin(np.pi * x), np.cos(np.pi * x), np.clip(x, 0, 1)]
+    assert np.allclose(reals.T, wanted, rtol=1e-5, atol=1e-5)
+    whole = [round(100 * each) for each in x.tolist()]
+    counts = sum(k.bit_count() + 32 - k.bit_length() + (k & -k).bit_length() for k in whole)
+    mirrored = np.bitwise_xor.reduce([int(f"{k:032b}"[::-1], 2) for k in whole])
+    assert integers.view("u4").tolist() == [counts, max(whole), mirrored, np.sum(x > 1)]
+    assert (total, wide) == (sum(whole), 40 << 40)
+
+
+def check_lanes(kernel):
+    given, got = RANDOM.integers(1 << 60, size=64), np.zeros((64, 6), "i8")
+    kernel(one_block(64), given, got)
+    i = np.arange(64)
+    sources = [i & ~7 | 3, np.where(i % 16 >= 2, i - 2, i), np.where(i % 32 < 27, i + 5, i), i ^ 9]
+    votes = ((given & 1) << i % 32).reshape(2, 32).sum(1)
+    assert np.array_equal(got.T, [*given[sources], votes[i // 32], 1 + i // 32])
+
+
+def test_shuffles_and_votes(program, backend):
+    check_lanes(program.lanes)
+
+
+def test_warps_that_part_ways(program, backend):
+    given, got, total = RANDOM.integers(99, size=96, dtype="i4"), np.zeros(96, "i4"), np.zeros(1, "i4")
+    program.parted(one_block(96), given, got, total)
+    i = np.arange(96)
+    assert np.array_equal(got, given[np.where(i % 32 < 16, i ^ 1, i)][i ^ 16])
+    assert total == given.sum()
+
+
+def test_a_warp_keeps_in_step_round_volatile_memory(program, backend):
+    given = RANDOM.integers(99, size=32, dtype="i4")
+    got = given.copy()
+    program.in_step(one_block(32), got)
+    assert np.array_equal(got, given.cumsum())
+
+
+def test_a_translation_imitates_warps_where_barriers_can():
+    with ferry.device_scope("opencl"):
+        check_lanes(ferry.Program(run(FERRY, "translate", SOURCE, "-k", "lanes").stdout).lanes)
+    refused = run(FERRY, "translate", SOURCE, "-k", "parted", check=False).stderr
+    assert f"blocks.cu:{line_of(SOURCE, '0xffff, own')}: error: OpenCL C has no warps" in refused
+
+
+LACKING = """texture<float, 2> picture;
+float on_host(float x) { return x; }
+__global__ void assembly(int* a) { asm volatile("mov.u32 %0, %%laneid;" : "=r"(*a) : "l"(a)); }
+__global__ void fetches(int* a) { *a = tex2D(picture, 1.0f, 2.0f); }
+__global__ void calls(int* a) { *a = on_host(*a); }
+__global__ void good(int* a) { a[blockIdx.x * blockDim.x + threadIdx.x] = 1 / *a + 5; }
+"""
+
+
+def test_what_is_lacking_is_refused_at_its_line_and_spares_other_kernels(tmp_path):
+    (tmp_path / "é k.CU").write_text(LACKING, encoding="utf-8-sig", newline="\r\n")
+    program = ferry.Program.from_file(tmp_path / "é k.CU")
+    data = np.zeros(1, "i4")
+    for kernel, message in [
+        ("assembly", ":3: error: inline PTX"),
+        ("fetches", ":4: error: Ferry has no textures"),
+        ("calls", ":5: error: 'on_host.*mark it __device__"),
+    ]:
+        with pytest.raises(ferry.BuildError, match=message):
+            program[kernel](1, data, device="host")
+    program.good(1, data, device="host")  # A division by zero does not end the process.
+    with pytest.raises(ferry.ArgumentError, match="would write element 7 of 'a'"):
+        program.good(8, data, device="host")
+    with pytest.raises(ferry.ArgumentError, match="grids have no offset"):
+        program.good(ferry.grid(1, 1, 1), data, device="host")
+    with pytest.raises(ferry.BuildError, match=r"(?s)no dynamic parallelism.*<source>:2:"):
+        ferry.Program("__global__ void inner() {}\n__global__ void outer() { inner<<<1, 1>>>(); }")
