@@ -35,8 +35,8 @@ TEST_F(GuardedSource, AnOverrunNamesTheArgumentAndTheLine) {
       return [&, place, index] {
         std::vector<int> at(6);
         at[place] = index;
-        kernel(language == ferry::opencl_c ? opencl : ferry::device(), ferry::grid{{1}}, out, std::vector{9.0F}, counts,
-               at, ferry::local_memory<float>(4), ferry::local_memory<float>(8));
+        kernel(ferry::grid{{1}}, out, std::vector{9.0F}, counts, at, ferry::local_memory<float>(4),
+               ferry::local_memory<float>(8));
       };
     };
     const auto went = [](int line, const std::string& where) {

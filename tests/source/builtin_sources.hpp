@@ -62,7 +62,8 @@ inline builtin_kernel float_vector_builtins() {
                   calls({"isequal", "isnotequal", "isgreater", "isgreaterequal", "isless", "islessequal",
                          "islessgreater", "isordered", "isunordered"},
                         "convert_float4(", "(sqrt(x), y))"),
-                  calls({"isfinite", "isinf", "isnan", "isnormal", "signbit"}, "convert_float4(", "(log(trunc(x))))"),
+                  calls({"isfinite", "isinf", "isnan", "isnormal"}, "convert_float4(", "(log(trunc(x))))"),
+                  calls({"signbit"}, "convert_float4(", "(trunc(x)))"),  // A NaN may have either sign.
                   {"half_divide(x, y)",
                    "cross(x, y)",
                    "smoothstep(-fabs(y), fabs(z), x)",

@@ -137,7 +137,7 @@ c_expression with_sign(const c_expression& value, bool is_unsigned) {
   return {"-" + converted(value, {}).inside(binding::prefix), {}, binding::prefix};  // As one signed bit, true is -1.
 }
 
-const c_expression& implicitly(const c_expression& value) {
+c_expression implicitly(const c_expression& value) {
   const bool is_widened =
       value.before_cast != nullptr && value.before_cast->type.bits < value.type.bits && value.type.bits >= 32;
   return is_widened || (value.constant && value.before_cast != nullptr) ? *value.before_cast : value;

@@ -70,7 +70,7 @@ c_expression converted(const c_expression& value, c_type type);
 /// The same bits, with the sign that is asked for.
 c_expression with_sign(const c_expression& value, bool is_unsigned);
 /// Without a widening cast or a literal's suffix, for where C supplies it.
-const c_expression& implicitly(const c_expression& value);
+c_expression implicitly(const c_expression& value);
 /// Without the casts that an assignment to this type makes needless.
 c_expression assigned(const c_expression& value, c_type type);
 /// `place = value`, or `place += ...` or `++place`, with no semicolon.

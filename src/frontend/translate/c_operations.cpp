@@ -117,8 +117,7 @@ c_expression comparison(const CmpInst& at, c_expression a, c_expression b) {
   if (at.isIntPredicate()) {
     const bool is_unsigned = at.isEquality() ? is_mostly_unsigned(a, b) || a.type.is_bool() : at.isUnsigned();
     a = with_sign(a, is_unsigned);
-    const c_expression right = with_sign(b, is_unsigned);
-    b = implicitly(right);
+    b = implicitly(with_sign(b, is_unsigned));
   }
   c_expression made = relation(at.getPredicate(), a, b);
   made.opposite = std::make_shared<const c_expression>(relation(at.getInversePredicate(), a, b));

@@ -91,8 +91,8 @@ c_expression c_values::place(const compiler::memory_access& access, const c_obje
   const bool needs_volatile = access.at->isVolatile() && !object.is_volatile && !is_atomic;
   const bool is_aligned =
       is_atomic || std::cmp_greater_equal(llvm::getLoadStoreAlignment(access.at).value(), access.size());
-  const c_expression found = place_in(is_atomic || needs_volatile ? without_lanes(object) : object, offset,
-                                      c_type::of(*access.type, true), is_aligned, file_.types, file_.target);
+  c_expression found = place_in(is_atomic || needs_volatile ? without_lanes(object) : object, offset,
+                                c_type::of(*access.type, true), is_aligned, file_.types, file_.target);
   if (!needs_volatile) return found;
   return {fmt::format("*(volatile {}{}*)&{}", file_.target.space(object.space), found.type.name(), found.text),
           found.type, binding::prefix};
