@@ -70,6 +70,14 @@ def test_opencl_c_gives_the_same_on_the_host_and_through_both_translations(tmp_p
     assert result(tmp_path / "back.cl", "opencl") == wanted
 
 
+def test_members_are_read_whole_and_lanes_are_stored_alone(tmp_path):
+    (tmp_path / "k.cu").write_text("""struct sizes { long a, b, c; };
+      __global__ void k(float4* out, sizes given) { out[threadIdx.x].y = given.b; }""")
+    assert "((__global float*)&out[(uint)get_local_id(0)])[1] = (float)given.b;" in (
+        run(FERRY, "translate", tmp_path / "k.cu").stdout
+    )
+
+
 def test_a_helper_deduces_no_address_space(tmp_path):
     (tmp_path / "swap.h").write_text("template <class T> void swap(T& a, T& b) { T kept = a; a = b; b = kept; }")
     (tmp_path / "k.CLCPP").write_text("""#include "swap.h"

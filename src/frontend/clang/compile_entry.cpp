@@ -153,6 +153,25 @@ void bind_builtins(llvm::Function& hook, const opencl_builtins& builtins) {
   }
 }
 
+/// LLVM's inliner copies a struct that is passed by value as unaligned bytes, each of which would become a scalar.
+void restore_alignments(llvm::Function& hook, const module::signature& signature) {
+  const auto base_of = [&](llvm::Value* pointer) {
+    std::int64_t offset = 0;
+    llvm::Value* base = llvm::GetPointerBaseWithConstantOffset(pointer, offset, hook.getDataLayout());
+    return std::pair(base, offset);
+  };
+  for (llvm::LoadInst* load : compiler::all_of_kind<llvm::LoadInst>(hook)) {
+    const auto [object, offset] = base_of(load->getPointerOperand());
+    auto* address = llvm::dyn_cast<llvm::LoadInst>(object);
+    if (address == nullptr) continue;
+    const auto [root, place] = base_of(address->getPointerOperand());
+    if (root != hook.getArg(0) || block::parameter_at(place) >= signature.parameters.size()) continue;
+    const module::parameter& parameter = signature.parameters[block::parameter_at(place)];
+    if (!parameter.is_memory())
+      load->setAlignment(llvm::commonAlignment(llvm::Align(parameter.element.alignment), offset));
+  }
+}
+
 [[noreturn]] void reject(const compiler::refusal& refused, const entry& described,
                          const compiler::loop_description& files) {
   std::string cause = refused.what();
@@ -174,6 +193,7 @@ module::module run_passes(llvm::Function& code, const entry& described, const co
     while (calls.inline_calls(hook)) passes.drop_dead_branches(hook);
     bind_builtins(hook, builtins);
     if (inlined) inlined(hook);
+    restore_alignments(hook, described.signature);
 
     const compiler::compiled_loop compiled =
         compiler::loop_compiler(*code.getParent(),

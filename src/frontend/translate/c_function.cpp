@@ -189,7 +189,8 @@ c_expression c_function::scalar(int number, unsigned bits) const {
     return {"(ulong)" + object.bytes(file_.target), count_type, binding::prefix};
   if (wanted.kind == module::scalar_kind::field) {
     const c_type type = c_type::integer(8 * wanted.size, true);
-    const c_expression place = place_in(object, {.constant = wanted.offset}, type, false, file_.types, file_.target);
+    const c_expression place =
+        place_in(object, {.constant = wanted.offset}, type, false, false, file_.types, file_.target);
     const c_expression value = file_.target.same_bits(place, type);
     return bits == type.bits ? value : converted(value, c_type::integer(bits, true));
   }

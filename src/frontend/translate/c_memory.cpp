@@ -45,8 +45,9 @@ c_type lane_type(const module::value_type& type) {
   return c_type::integer(bits, type.kind != module::value_kind::signed_integer);
 }
 
+/// With `pointer_words`, a lane of the language's own vector is reached through a pointer that has them.
 std::optional<c_expression> part_of(const std::string& whole, const module::value_type& type, c_offset offset,
-                                    c_type wanted, const c_types& types) {
+                                    c_type wanted, const c_types& types, const std::string& pointer_words) {
   if (type.kind == module::value_kind::record) {
     for (const auto [part, name] : llvm::zip(type.members, c_types::member_names(type))) {
       if (offset.constant < part.offset || offset.constant >= part.end()) continue;
@@ -54,7 +55,7 @@ std::optional<c_expression> part_of(const std::string& whole, const module::valu
       std::string text = fmt::format("{}.{}", whole, name);
       std::int64_t stride = part.end() - part.offset;
       for (const std::int64_t size : part.sizes) text += take_index(offset, stride /= size, true);
-      return part_of(text, part.type, offset, wanted, types);
+      return part_of(text, part.type, offset, wanted, types, pointer_words);
     }
     return std::nullopt;
   }
@@ -63,7 +64,12 @@ std::optional<c_expression> part_of(const std::string& whole, const module::valu
       offset.constant % size != 0 || offset.constant / size >= type.lanes) {
     return std::nullopt;
   }
-  return c_expression{type.lanes > 1 ? whole + types.lane(type, offset.constant / size) : whole, lane_type(type)};
+  if (type.lanes == 1) return c_expression{whole, lane_type(type)};
+  const std::string lane = types.lane(type, offset.constant / size);
+  if (pointer_words.empty() || lane.ends_with(']')) return c_expression{whole + lane, lane_type(type)};
+  return c_expression{
+      fmt::format("(({}{}*)&{})[{}]", pointer_words, lane_type(type).name(), whole, offset.constant / size),
+      lane_type(type)};
 }
 
 }  // namespace
@@ -73,19 +79,24 @@ std::string c_object::bytes(const c_target& target) const {
 }
 
 c_expression place_in(const c_object& object, const c_offset& offset, c_type wanted, bool is_aligned,
-                      const c_types& types, c_target& target) {
+                      bool needs_address, const c_types& types, c_target& target) {
   const module::value_type& element = object.element;
   const bool is_small = object.space == module::address_space::local;
   c_offset rest = offset;
   const std::string whole = object.is_indexed ? object.name + take_index(rest, element.size, is_small) : object.name;
-  if (auto part = part_of(whole, element, rest, wanted, types)) return *part;
+  // OpenCL C takes no address of a lane, and its compilers store one by rewriting the vector, over other items' lanes.
+  const bool avoids_lanes = needs_address && !target.space(object.space).empty();
+  const std::string pointer_words =
+      avoids_lanes ? (object.is_volatile ? "volatile " : "") + target.space(object.space) : "";
+  if (auto part = part_of(whole, element, rest, wanted, types, pointer_words)) return *part;
 
   // A pointer that moves in a loop has become a count of bytes.
   const c_expression bytes = sum_of(offset, false);
   if (object.is_indexed && is_aligned && element.lanes == 1) {
     const std::string divided =
         fmt::format("{}[{} / {}]", object.name, with_sign(bytes, false).inside(binding::product), element.size);
-    if (const auto part = part_of(divided, element, {}, wanted, types); part && element.members.empty()) return *part;
+    if (const auto part = part_of(divided, element, {}, wanted, types, ""); part && element.members.empty())
+      return *part;
   }
   return {fmt::format("*({}{}{}*)({} + {})", object.is_volatile ? "volatile " : "", target.space(object.space),
                       target.aliasing(wanted), object.bytes(target), bytes.inside(binding::product)),

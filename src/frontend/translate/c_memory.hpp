@@ -28,8 +28,9 @@ struct c_offset {
 
 /// The element, member or lane at the offset. Its type has the size of `wanted`, but may be of another kind. Bytes that
 /// are no such thing are reached through a cast. `is_aligned` says that the offset is a multiple of that size.
+/// `needs_address` is for a store, an atomic or a volatile access.
 c_expression place_in(const c_object& object, const c_offset& offset, c_type wanted, bool is_aligned,
-                      const c_types& types, c_target& target);
+                      bool needs_address, const c_types& types, c_target& target);
 
 /// The scalar that suits an array of no known type, by its declaration and by how it is used.
 module::value_type element_for(const llvm::Type* declared, const std::vector<compiler::memory_access>& accesses,

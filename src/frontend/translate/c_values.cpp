@@ -21,16 +21,6 @@ std::string as_printf_format(std::string_view text) {
   return '"' + escaped + "\\n\"";
 }
 
-/// OpenCL C takes no address of a vector's lane, so what needs an address goes by bytes there.
-c_object without_lanes(c_object object) {
-  const auto has_lanes = [](const auto& self, const module::value_type& type) -> bool {
-    return type.lanes > 1 ||
-           llvm::any_of(type.members, [&](const module::member& part) { return self(self, part.type); });
-  };
-  if (has_lanes(has_lanes, object.element)) object.element = {};
-  return object;
-}
-
 /// Whether the block's own test reads it.
 bool decides_branch(const llvm::PHINode& phi) {
   const auto* branch = llvm::dyn_cast<llvm::BranchInst>(phi.getParent()->getTerminator());
@@ -88,11 +78,12 @@ c_expression c_values::place(const compiler::memory_access& access, const c_obje
   c_offset offset;
   add_terms(access.offset(), 1, offset);
   const bool is_atomic = access.at->isAtomic();
-  const bool needs_volatile = access.at->isVolatile() && !object.is_volatile && !is_atomic;
+  const bool needs_volatile =
+      access.at->isVolatile() && !object.is_volatile && !is_atomic && object.space != module::address_space::own;
   const bool is_aligned =
       is_atomic || std::cmp_greater_equal(llvm::getLoadStoreAlignment(access.at).value(), access.size());
-  c_expression found = place_in(is_atomic || needs_volatile ? without_lanes(object) : object, offset,
-                                c_type::of(*access.type, true), is_aligned, file_.types, file_.target);
+  c_expression found = place_in(object, offset, c_type::of(*access.type, true), is_aligned,
+                                is_atomic || needs_volatile || access.writes(), file_.types, file_.target);
   if (!needs_volatile) return found;
   return {fmt::format("*(volatile {}{}*)&{}", file_.target.space(object.space), found.type.name(), found.text),
           found.type, binding::prefix};
