@@ -60,7 +60,7 @@ enable_language(CUDA)
 # The peers fuse products with sums, and a device does only where the host's build does.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-march=x86-64-v3>)
 
-add_library(cuda_peers STATIC cub_peers.cu cuda_peers.cu expanded_peers.cu thrust_peers.cu tracer_peer.cu)
+add_library(cuda_peers STATIC cub_peers.cu cuda_peers.cu expanded_peers.cu languages.cu thrust_peers.cu tracer_peer.cu)
 
 add_executable(benchmark_gpu gpu.cpp)
 ferry_target(benchmark_gpu)
@@ -71,6 +71,11 @@ add_executable(benchmark_templates templates.cpp)
 ferry_target(benchmark_templates)
 target_link_libraries(benchmark_templates PRIVATE ferry_warnings cuda_peers)
 add_dependencies(benchmark_templates ferry_compile)
+
+add_executable(benchmark_languages languages.cpp)
+target_link_libraries(benchmark_languages PRIVATE ferry_warnings cuda_peers)
+ferry_target(benchmark_languages)
+add_dependencies(benchmark_languages ferry_compile)
 
 add_executable(benchmark_algorithms algorithms.cpp)
 ferry_target(benchmark_algorithms)
