@@ -1,13 +1,13 @@
 // ocl_context, ocl_lib and ocl_constant. Ferry never closes a device, so a context is a choice of one, and a number.
 #include "context.hpp"
 
-#include <CL/cl.h>
 #include <dlfcn.h>
 #include <ferry/guards.hpp>
 
 #include <cstdlib>
 #include <utility>
 
+#include "backends/opencl/loader.hpp"
 #include "functions.hpp"
 #include "ocl_matrix.hpp"
 #include "resources.hpp"
@@ -27,8 +27,9 @@ std::string library_name = usual_library;
 void load_library() {
   if (is_loaded) return;
   const std::string path = library_folder + library_name;
-  void* asked = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (asked == nullptr || asked != dlopen(usual_library, RTLD_LAZY | RTLD_NOLOAD)) {
+  void* asked = runtime::has_opencl_loader() ? dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  // The other devices need no loader, so the usual one may be missing.
+  if (path != usual_library && (asked == nullptr || asked != dlopen(usual_library, RTLD_LAZY | RTLD_NOLOAD))) {
     ::error(
         R"(ocl_lib: %s is not the system's OpenCL loader; set the path to "default", and choose a driver with OCL_ICD_VENDORS)",
         path.c_str());

@@ -1,9 +1,9 @@
 #include "resources.hpp"
 
-#include <CL/cl_ext.h>
-
 #include <algorithm>
 #include <tuple>
+
+#include "backends/opencl/loader.hpp"
 
 namespace ferry::ocl {
 namespace {
@@ -48,6 +48,10 @@ Cell column(const Range& all, const Describe& describe) {
   Cell made(std::ssize(all), 1);
   for (int k = 0; k < std::ssize(all); ++k) made(k) = describe(all[k], k);
   return made;
+}
+
+std::vector<cl_platform_id> all_platforms() {
+  return runtime::has_opencl_loader() ? list<cl_platform_id>(clGetPlatformIDs) : std::vector<cl_platform_id>{};
 }
 
 std::vector<cl_device_id> devices_of(cl_platform_id platform) {
@@ -111,7 +115,7 @@ octave_value describe_device(cl_device_id device, int platform_index, int device
 
 std::vector<listed_device> list_devices() {
   std::vector<listed_device> all;
-  const std::vector<cl_platform_id> platforms = list<cl_platform_id>(clGetPlatformIDs);
+  const std::vector<cl_platform_id> platforms = all_platforms();
   for (int platform = 0; platform < std::ssize(platforms); ++platform) {
     int index = 0;
     for (cl_device_id each : devices_of(platforms[platform])) {
@@ -133,7 +137,7 @@ std::vector<listed_device> list_devices() {
 }
 
 octave_scalar_map describe_resources() {
-  const std::vector<cl_platform_id> platforms = list<cl_platform_id>(clGetPlatformIDs);
+  const std::vector<cl_platform_id> platforms = all_platforms();
   const Cell described = column(platforms, [](cl_platform_id each, int index) {
     const auto t = [&](cl_platform_info what) { return as_text(ask<char>(clGetPlatformInfo, each, what)); };
     return fields({{"platform_index", index},

@@ -55,6 +55,6 @@ target_sources(ferry_array PRIVATE
   linalg/stacks.cpp)
 # VkFFT only prints kernels, and its 30,000 lines take long to optimise.
 set_source_files_properties(fft/vkfft.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(ferry_array PUBLIC ferry_algorithms ferry_runtime PRIVATE OpenCL::OpenCL)
+target_link_libraries(ferry_array PUBLIC ferry_algorithms ferry_runtime)
 target_include_directories(ferry_array SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR} ${VKFFT_INCLUDE_DIR})
 target_compile_definitions(ferry_array PRIVATE CL_TARGET_OPENCL_VERSION=120)

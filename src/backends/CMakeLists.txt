@@ -12,10 +12,12 @@ add_library(ferry_backends OBJECT
   host/host_backend.cpp
   host/host_threads.cpp
   opencl/installed_drivers.cpp
+  opencl/loader.cpp
   opencl/opencl_backend.cpp
   opencl/opencl_devices.cpp
   opencl/status.cpp)
-target_link_libraries(ferry_backends PUBLIC ferry_support Boost::context PRIVATE OpenCL::OpenCL TBB::tbb)
+target_link_libraries(ferry_backends PUBLIC ferry_support Boost::context PRIVATE TBB::tbb)
+target_include_directories(ferry_backends SYSTEM PUBLIC ${OpenCL_INCLUDE_DIR})
 target_compile_definitions(ferry_backends PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 if(FERRY_SANITIZE MATCHES thread) # which cannot see how an uninstrumented oneTBB orders its threads

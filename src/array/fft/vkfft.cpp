@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "array/fft/plan.hpp"
+#include "backends/opencl/loader.hpp"
 
 // VkFFT sets the whole process's locale while it prints a kernel, and restores it from a string that is freed by then.
 // A c_numbers does that job for this thread alone.

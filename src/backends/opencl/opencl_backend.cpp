@@ -13,16 +13,21 @@
 namespace ferry::runtime {
 namespace {
 
-template <auto Release>
 struct releaser {
   void operator()(auto* object) const {
-    if (!drivers_are_gone()) Release(object);
+    if (!drivers_are_gone()) release(object);
   }
+  static void release(cl_command_queue queue) { clReleaseCommandQueue(queue); }
+  static void release(cl_context context) { clReleaseContext(context); }
+  static void release(cl_event event) { clReleaseEvent(event); }
+  static void release(cl_kernel kernel) { clReleaseKernel(kernel); }
+  static void release(cl_mem memory) { clReleaseMemObject(memory); }
+  static void release(cl_program program) { clReleaseProgram(program); }
 };
-template <class Handle, auto Release>
-using owned = std::unique_ptr<std::remove_pointer_t<Handle>, releaser<Release>>;
+template <class Handle>
+using owned = std::unique_ptr<std::remove_pointer_t<Handle>, releaser>;
 
-using owned_program = owned<cl_program, clReleaseProgram>;
+using owned_program = owned<cl_program>;
 
 cl_mem as_buffer(memory_handle handle) { return static_cast<cl_mem>(handle); }
 
@@ -46,7 +51,7 @@ class bounded_queue {
   }
 
  private:
-  owned<cl_command_queue, clReleaseCommandQueue> queue_;
+  owned<cl_command_queue> queue_;
   std::atomic<unsigned> launches_ = 0;
 };
 
@@ -111,7 +116,7 @@ class opencl_kernel final : public kernel {
     check(status, "clEnqueueNDRangeKernel");
   }
 
-  owned<cl_kernel, clReleaseKernel> kernel_;
+  owned<cl_kernel> kernel_;
   cl_device_id device_;
   bounded_queue& queue_;
   unsigned largest_group_;
@@ -173,9 +178,9 @@ class opencl_staging_slot final : public staging_slot {
     check(clFlush(queue), "clFlush");
   }
 
-  owned<cl_mem, clReleaseMemObject> pinned_;
+  owned<cl_mem> pinned_;
   void* data_;
-  owned<cl_event, clReleaseEvent> copied_;
+  owned<cl_event> copied_;
 };
 
 class opencl_backend final : public backend {
@@ -198,8 +203,7 @@ class opencl_backend final : public backend {
   }
 
   memory_handle allocate(std::size_t bytes) override {
-    owned<cl_mem, clReleaseMemObject> made(
-        create("clCreateBuffer", clCreateBuffer, context_.get(), CL_MEM_READ_WRITE, bytes, nullptr));
+    owned<cl_mem> made(create("clCreateBuffer", clCreateBuffer, context_.get(), CL_MEM_READ_WRITE, bytes, nullptr));
     // A driver may look for room only at a buffer's first use, when it is too late to stream or to free others.
     constexpr std::size_t least_in_doubt = std::size_t{16} << 20;
     if (has_own_memory_ && bytes >= least_in_doubt) fill(made.get(), 1, 0);
@@ -331,7 +335,7 @@ class opencl_backend final : public backend {
   }
 
   cl_device_id device_;
-  owned<cl_context, clReleaseContext> context_;
+  owned<cl_context> context_;
   bounded_queue queue_;
   bool has_own_memory_;
   std::string flags_ = "-w";

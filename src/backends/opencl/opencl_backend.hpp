@@ -2,9 +2,8 @@
 
 // The back end for one OpenCL device.
 
-#include <CL/cl.h>
-
 #include "backends/backend.hpp"
+#include "backends/opencl/loader.hpp"
 
 namespace ferry::runtime {
 

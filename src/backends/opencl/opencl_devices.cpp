@@ -140,6 +140,7 @@ std::string why_no_device(const std::string& platform) {
 
 discovery discover_opencl() {
   environment();  // a bad setting is no fault of a driver's
+  if (!has_opencl_loader()) return {.advice = no_opencl_loader};
   std::multimap<decltype(rank_of({})), found_device, std::greater<>> ranked;
   std::vector<found_device> unusable;
   const std::vector<cl_platform_id> platforms = list<cl_platform_id>(clGetPlatformIDs);

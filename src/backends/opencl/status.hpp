@@ -2,10 +2,10 @@
 
 // Turns OpenCL's status codes into errors.
 
-#include <CL/cl.h>
-
 #include <string>
 #include <string_view>
+
+#include "backends/opencl/loader.hpp"
 
 namespace ferry::runtime {
 
