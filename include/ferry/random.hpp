@@ -33,10 +33,14 @@ class philox {
 
   vector<std::uint32_t> words(std::size_t count, const device& home = {});
   template <real T>
-  vector<T> uniform(std::size_t count, const device& home = {});
+  vector<T> uniform(std::size_t count, const device& home = {}) {
+    return make_uniform<T>(count, home);
+  }
   template <real T>
   vector<T> normal(std::size_t count, std::type_identity_t<T> mean, std::type_identity_t<T> deviation,
-                   const device& home = {});
+                   const device& home = {}) {
+    return make_normal<T>(count, mean, deviation, home);
+  }
   template <real T>
   vector<T> normal(std::size_t count, const device& home = {}) {
     return normal<T>(count, 0, 1, home);
@@ -48,6 +52,13 @@ class philox {
   result_type operator()() noexcept { return next_word(); }
 
  private:
+  // The library defines these. They have no constraint, since GCC and Clang would spell it differently in their
+  // symbols.
+  template <class T>
+  vector<T> make_uniform(std::size_t count, const device& home);
+  template <class T>
+  vector<T> make_normal(std::size_t count, T mean, T deviation, const device& home);
+
   /// A draw starts at a multiple of its length, and so lies in one block.
   std::uint64_t start_of_draw(unsigned length) const noexcept { return (position_ + length - 1) / length * length; }
 

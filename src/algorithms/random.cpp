@@ -32,21 +32,20 @@ vector<std::uint32_t> philox::words(std::size_t count, const device& home) {
   return fill<std::uint32_t>(count, 1, home, [](const auto* words) { return words[0]; });
 }
 
-template <real T>
-vector<T> philox::uniform(std::size_t count, const device& home) {
+template <class T>
+vector<T> philox::make_uniform(std::size_t count, const device& home) {
   return fill<T>(count, detail::words_in<T>, home, [](const auto* words) { return detail::uniform_from<T>(words); });
 }
 
-template <real T>
-vector<T> philox::normal(std::size_t count, std::type_identity_t<T> mean, std::type_identity_t<T> deviation,
-                         const device& home) {
+template <class T>
+vector<T> philox::make_normal(std::size_t count, T mean, T deviation, const device& home) {
   return fill<T>(count, 2 * detail::words_in<T>, home,
                  [&](const auto* words) { return mean + deviation * detail::normal_from<T>(words); });
 }
 
-template vector<float> philox::uniform<float>(std::size_t, const device&);
-template vector<double> philox::uniform<double>(std::size_t, const device&);
-template vector<float> philox::normal<float>(std::size_t, float, float, const device&);
-template vector<double> philox::normal<double>(std::size_t, double, double, const device&);
+template vector<float> philox::make_uniform<float>(std::size_t, const device&);
+template vector<double> philox::make_uniform<double>(std::size_t, const device&);
+template vector<float> philox::make_normal<float>(std::size_t, float, float, const device&);
+template vector<double> philox::make_normal<double>(std::size_t, double, double, const device&);
 
 }  // namespace ferry::random
