@@ -1,4 +1,5 @@
 set(CMAKE_UNITY_BUILD OFF)
+find_package(OpenCL REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(benchmark_cpu cpu.cpp)

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+CLANG_VERSION = (ROOT / "cmake" / "clang-version").read_text().strip()
 FILES = [ROOT / "tests" / "kernels" / name for name in ("roles.cl", "plain.cpp")]
 RUNS = 9
 
@@ -23,7 +24,7 @@ def milliseconds(*command: str | Path) -> float:
 def compare(file: Path) -> tuple[float, float]:
     flags: list[str | Path] = ["-std=c++20", "-I", ROOT / "include"] if file.suffix == ".cpp" else []
     ferry: list[str | Path] = [ROOT / "build" / "bin" / "ferry", "analyze", file]
-    clang: list[str | Path] = ["clang-19", "-O1", "-S", "-emit-llvm", *flags, file, "-o", "-"]
+    clang: list[str | Path] = [f"clang-{CLANG_VERSION}", "-O1", "-S", "-emit-llvm", *flags, file, "-o", "-"]
     pairs = [(milliseconds(*ferry), milliseconds(*clang)) for _ in range(RUNS)]
     ours, theirs = (statistics.median(times) for times in zip(*pairs, strict=True))
     return ours, theirs

@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+CLANG_VERSION = (ROOT / "cmake" / "clang-version").read_text().strip()
 WITH_PLUGIN: list[str | Path] = [ROOT / "build" / "bin" / "ferry", "c++"]
-PLAIN: list[str | Path] = ["clang++-19", "-std=c++20", "-isystem", ROOT / "include"]
+PLAIN: list[str | Path] = [f"clang++-{CLANG_VERSION}", "-std=c++20", "-isystem", ROOT / "include"]
 RUNS = 9
 
 

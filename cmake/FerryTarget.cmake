@@ -5,17 +5,19 @@ function(ferry_target target)
   if(given_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "ferry_target(${target}) does not know '${given_UNPARSED_ARGUMENTS}'. Its one option is OFFLOAD.")
   endif()
-  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^19\\.")
+  get_target_property(clang ferry::plugin FERRY_CLANG_VERSION)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^${clang}\\.")
     message(FATAL_ERROR
-      "ferry_target(${target}) needs Clang 19, but the compiler is "
+      "ferry_target(${target}) needs Clang ${clang}, but the compiler is "
       "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. Configure a new build folder with "
-      "-DCMAKE_CXX_COMPILER=clang++-19, or link ferry::ferry alone to run loops on the host.")
+      "-DCMAKE_CXX_COMPILER=clang++-${clang} or ferry-c++, or link ferry::ferry alone to run loops on the host.")
   endif()
 
   set(plugin $<TARGET_FILE:ferry::plugin>)
   # The loops may call C files too, if the same Clang compiles those.
-  set(is_clang_19 $<AND:$<VERSION_GREATER_EQUAL:$<C_COMPILER_VERSION>,19>,$<VERSION_LESS:$<C_COMPILER_VERSION>,20>>)
-  set(is_ours $<OR:$<COMPILE_LANGUAGE:CXX>,$<AND:$<COMPILE_LANG_AND_ID:C,Clang>,${is_clang_19}>>)
+  math(EXPR next "${clang} + 1")
+  set(is_same $<AND:$<VERSION_GREATER_EQUAL:$<C_COMPILER_VERSION>,${clang}>,$<VERSION_LESS:$<C_COMPILER_VERSION>,${next}>>)
+  set(is_ours $<OR:$<COMPILE_LANGUAGE:CXX>,$<AND:$<COMPILE_LANG_AND_ID:C,Clang>,${is_same}>>)
   target_compile_options(${target} PRIVATE $<${is_ours}:-fplugin=${plugin}> $<${is_ours}:-fpass-plugin=${plugin}>)
   target_compile_definitions(${target} PRIVATE FERRY_PLUGIN)
   target_compile_features(${target} PRIVATE cxx_std_20)

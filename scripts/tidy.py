@@ -17,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
-OPENMP_HEADERS = "/usr/lib/llvm-19/lib/clang/19/include"
+OPENMP_HEADERS = str(BUILD / "lib" / "ferry" / "clang" / "include")
 
 Unit = tuple[tuple[str, ...], list[str]]
 

@@ -1,5 +1,6 @@
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 5) # more would save little, and slow the rebuild after an edit
 find_package(GTest REQUIRED)
+find_package(OpenCL REQUIRED)
 find_package(CUDAToolkit QUIET)
 find_program(OCLGRIND oclgrind REQUIRED)
 

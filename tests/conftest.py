@@ -12,6 +12,8 @@ import ferry
 ROOT = Path(__file__).parent.parent
 BUILD = Path(os.environ.get("FERRY_BUILD_DIR", ROOT / "build"))
 FERRY = BUILD / "bin" / "ferry"
+CLANG_VERSION = (ROOT / "cmake" / "clang-version").read_text().strip()
+CLANG, CLANGXX = f"clang-{CLANG_VERSION}", f"clang++-{CLANG_VERSION}"
 KERNELS = ROOT / "tests" / "kernels"
 FAKES = BUILD / "tests" / "fakes"
 PROGRAMS = ROOT / "tests" / "programs"

@@ -2,7 +2,7 @@ import csv
 import json
 
 import pytest
-from conftest import FERRY, KERNELS, line_of, run
+from conftest import CLANG, FERRY, KERNELS, line_of, run
 
 ROLES = KERNELS / "roles.cl"
 MEANINGS = {"in": "input", "out": "output", "both": "input/output", "none": "unused"}
@@ -49,7 +49,7 @@ def test_roles_in_source(language):
     "flags", [["-O0"], ["-O0", "--target=spir64"], ["-O0", "-g", "-cl-std=CL2.0", "--target=spir"]]
 )
 def test_roles_in_llvm_ir(flags, tmp_path):
-    run("clang-19", "-S", "-emit-llvm", "-fno-discard-value-names", *flags, ROLES, "-o", tmp_path / "roles.ll")
+    run(CLANG, "-S", "-emit-llvm", "-fno-discard-value-names", *flags, ROLES, "-o", tmp_path / "roles.ll")
     kernels = analyze(tmp_path / "roles.ll")
     check_roles(kernels)
     assert [each["type"] for each in kernels["structs"]] == ["pair*", "pair*", "pair"]

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import FERRY, PROGRAMS, ROOT, fake, fake_cuda, run
+from conftest import CLANG, FERRY, PROGRAMS, ROOT, fake, fake_cuda, run
 
 # Each folder holds pip's wheel of one release.
 DOWNLOADS = os.environ.get("NVRTC_WHEELS")
@@ -59,7 +59,7 @@ def test_each_nvrtc_on_each_gpu(every_skeleton, release, architecture):
 def test_amds_compiler(opencl_kernels, gpu, tmp_path):
     """ROCm's compiler is Clang with this target. Its builtins stay as calls."""
     flags = ["--target=amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-nogpulib", "-cl-std=CL1.2", "-O2", "-w", "-c"]
-    run("clang-19", *flags, *opencl_kernels, cwd=tmp_path)
+    run(CLANG, *flags, *opencl_kernels, cwd=tmp_path)
     assert len(list(tmp_path.glob("*.o"))) == len(opencl_kernels)
 
 

@@ -5,7 +5,7 @@ import shlex
 import sys
 
 import pytest
-from conftest import BUILD, FERRY, PROGRAMS, ROOT, run
+from conftest import BUILD, CLANGXX, FERRY, PROGRAMS, ROOT, run
 
 HEAP = "libferry-heap.so.1"
 PROBE = PROGRAMS / "heap_probe.cpp"
@@ -19,7 +19,7 @@ def objects(tmp_path_factory):
     """The probe, and the runtime's part that it calls."""
     folder = tmp_path_factory.mktemp("probe")
     sources = [PROBE, ROOT / "src" / "support" / "os" / "allocations.cpp"]
-    run("clang++-19", "-std=c++20", "-fPIC", "-c", *INCLUDES, *sources, cwd=folder)
+    run(CLANGXX, "-std=c++20", "-fPIC", "-c", *INCLUDES, *sources, cwd=folder)
     return [folder / "heap_probe.o", folder / "allocations.o"]
 
 
@@ -55,7 +55,7 @@ foreach(kind OBJECT STATIC SHARED)
 endforeach()
 """)
     build = tmp_path / "build folder"
-    run("cmake", "-GNinja", "-S", tmp_path, "-B", build, f"-DCMAKE_PREFIX_PATH={BUILD}", CXX="clang++-19")
+    run("cmake", "-GNinja", "-S", tmp_path, "-B", build, f"-DCMAKE_PREFIX_PATH={BUILD}", CXX=CLANGXX)
     run("cmake", "--build", build)
     for kind in ("OBJECT", "STATIC", "SHARED"):
         assert needed(build / kind)[0] == HEAP

@@ -3,16 +3,26 @@
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, PROGRAMS, run
+from conftest import BUILD, CLANGXX, PROGRAMS, run
 
 FOLDER = PROGRAMS / "host_code"
-CLANG = ["clang++-19", "-std=c++20"]
+PLAIN_CLANG = [CLANGXX, "-std=c++20"]
 
 
 def build(folder: Path, flags: str, *foreign_flags: str) -> Path:
     plugin = f"-fpass-plugin={BUILD / 'lib' / 'ferry-plugin.so'}"
-    run(*CLANG, *foreign_flags, "-c", FOLDER / "foreign.cpp", cwd=folder)
-    run(*CLANG, plugin, *flags.split(), FOLDER / "main.cpp", FOLDER / "built.cpp", "foreign.o", "-o", "app", cwd=folder)
+    run(*PLAIN_CLANG, *foreign_flags, "-c", FOLDER / "foreign.cpp", cwd=folder)
+    run(
+        *PLAIN_CLANG,
+        plugin,
+        *flags.split(),
+        FOLDER / "main.cpp",
+        FOLDER / "built.cpp",
+        "foreign.o",
+        "-o",
+        "app",
+        cwd=folder,
+    )
     return folder / "app"
 
 

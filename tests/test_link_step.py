@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, FERRY, PROGRAMS, run
+from conftest import BUILD, CLANG, CLANG_VERSION, CLANGXX, FERRY, PROGRAMS, run
 
 FOLDER = PROGRAMS / "other_files"
 CPP = [FOLDER / name for name in ("main.cpp", "helpers.cpp", "more.cpp", "device.cpp")]
@@ -78,7 +78,7 @@ def test_flags_when_one_command_compiles_and_links(tmp_path: Path, flags: str) -
 
 def test_a_shared_library_finishes_its_own_loops(work: Path) -> None:
     run(FERRY, "c++", "-shared", "main.o", *HELPERS, "-o", "liball.so", cwd=work)
-    run("clang++-19", work / "liball.so", "-o", "app", cwd=work)
+    run(CLANGXX, work / "liball.so", "-o", "app", cwd=work)
     assert output_on_host(work / "app") == EXPECTED
     assert ".ferry." not in run("nm", "--dynamic", work / "liball.so").stdout.replace("ferry.built.", "")
 
@@ -87,7 +87,7 @@ def test_another_link_needs_the_link_step(work: Path) -> None:
     def ask(*options: str) -> list[str]:
         return shlex.split(run("pkgconf", *options, "ferry", PKG_CONFIG_PATH=BUILD / "lib" / "pkgconfig").stdout)
 
-    command = ["clang++-19", "main.o", *HELPERS, *ask("--libs"), "-o", "app"]
+    command = [CLANGXX, "main.o", *HELPERS, *ask("--libs"), "-o", "app"]
     for more in ([], ["-shared"]):
         done = run(*command, *more, cwd=work, check=False)
         assert done.returncode == 1
@@ -160,7 +160,7 @@ ferry_target(loops)
 add_executable(app empty.cpp)
 target_link_libraries(app loops)
 """)
-    options = [f"-DCMAKE_PREFIX_PATH={BUILD}", "-DCMAKE_C_COMPILER=clang-19", "-DCMAKE_CXX_COMPILER=clang++-19"]
+    options = [f"-DCMAKE_PREFIX_PATH={BUILD}", f"-DCMAKE_C_COMPILER={CLANG}", f"-DCMAKE_CXX_COMPILER={CLANGXX}"]
     run("cmake", "-GNinja", "-S", tmp_path, "-B", tmp_path / "build", *options)
     run("cmake", "--build", tmp_path / "build")
     assert output_on_host(tmp_path / "build" / "app") == EXPECTED
@@ -175,4 +175,7 @@ def test_the_one_word_forms_serve_make_and_cmake(work: Path) -> None:
     assert "clang version 19" in run(compilers["CC"], "-v").stderr
 
     (work / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.25)\nproject(app C CXX)\n")
-    assert run("cmake", "-GNinja", "-S", work, "-B", work / "build", **compilers).stdout.count("is Clang 19") == 2
+    assert (
+        run("cmake", "-GNinja", "-S", work, "-B", work / "build", **compilers).stdout.count(f"is Clang {CLANG_VERSION}")
+        == 2
+    )

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from conftest import BUILD, FERRY, PROGRAMS, ROOT, fake, line_of, run
+from conftest import BUILD, CLANG, CLANGXX, FERRY, PROGRAMS, ROOT, fake, line_of, run
 
 SOURCES = PROGRAMS / "offload"
 HEAT = ROOT / "examples" / "openmp" / "heat.c"
@@ -49,7 +49,7 @@ def heat(tmp_path_factory):
 @pytest.fixture(scope="module")
 def plain_result(tmp_path_factory):
     program = tmp_path_factory.mktemp("plain") / "heat"
-    run("clang-19", "-O2", HEAT, "-o", program, "-lm")
+    run(CLANG, "-O2", HEAT, "-o", program, "-lm")
     return run(program, "200").stdout
 
 
@@ -216,7 +216,7 @@ RECIPES = {
     "cmake": ({"CMakeLists.txt": CMAKE_LINES}, 'CC="ferry-cc --offload" ' + CMAKE.format("")),
     "ferry_target": (
         {"CMakeLists.txt": CMAKE_LINES + "find_package(ferry)\nferry_target(heat OFFLOAD)\n"},
-        "CC=clang-19 CXX=clang++-19 " + CMAKE.format('-DCMAKE_PREFIX_PATH="$PREFIX"'),
+        f"CC={CLANG} CXX={CLANGXX} " + CMAKE.format('-DCMAKE_PREFIX_PATH="$PREFIX"'),
     ),
     "meson": ({"meson.build": MESON_LINES}, 'CC="ferry-cc --offload" meson setup out && ninja -C out && mv out/heat .'),
     "mpicc": ({}, 'OMPI_CC="ferry-cc --offload" mpicc -fopenmp heat.c -o heat -lm'),

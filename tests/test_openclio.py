@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import run
+from conftest import CLANG, run
 
 from openclio import argsIOrole, utils
 
@@ -36,7 +36,7 @@ def test_source_and_ir_give_the_same(kernel):
     assert argsIOrole("blend", SOURCE, filename=str(kernel), arglist=True) == (ROLES, list(ROLES))
     assert argsIOrole("bump", SOURCE, kernel) == {"i32* %p": "input/output"}
     ir = run(
-        "clang-19", "-x", "cl", "-cl-std=CL2.0", "-emit-llvm", "-S", "-fno-discard-value-names", kernel, "-o", "-"
+        CLANG, "-x", "cl", "-cl-std=CL2.0", "-emit-llvm", "-S", "-fno-discard-value-names", kernel, "-o", "-"
     ).stdout
     assert argsIOrole("blend", ir) == ROLES
     typed = "define void @f(i32 addrspace(1)* %a) {\n  store i32 1, i32 addrspace(1)* %a\n  ret void\n}"

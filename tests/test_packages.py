@@ -3,7 +3,7 @@ import shlex
 import shutil
 
 import pytest
-from conftest import BUILD, KERNELS, PROGRAMS, run
+from conftest import BUILD, CLANGXX, FERRY, KERNELS, PROGRAMS, run
 
 ON_DEVICE = {"FERRY_DEVICE": "opencl", "FERRY_ZERO_COPY": 0}
 BUILT = "4 9 16 \nbuilds 1 launches 1\n"
@@ -32,7 +32,7 @@ def test_pkg_config(prefix, tmp_path):
         return shlex.split(run("pkgconf", *options, "ferry", PKG_CONFIG_PATH=prefix / "lib" / "pkgconfig").stdout)
 
     flags = ask("--variable=plugin_flags") + ask("--cflags", "--libs")
-    run("clang++-19", PROGRAMS / "scenarios.cpp", *flags, "-o", tmp_path / "app")
+    run(CLANGXX, PROGRAMS / "scenarios.cpp", *flags, "-o", tmp_path / "app")
     assert run(tmp_path / "app", "count", **ON_DEVICE).stdout == BUILT
 
 
@@ -49,7 +49,7 @@ target_link_libraries(app m)
 
 
 def test_ferry_target(prefix, tmp_path):
-    assert configure_project(tmp_path, prefix, "clang++-19").returncode == 0
+    assert configure_project(tmp_path, prefix, CLANGXX).returncode == 0
     run("cmake", "--build", tmp_path / "build")
     assert run(tmp_path / "build" / "app", "count", **ON_DEVICE).stdout == BUILT
 
@@ -57,7 +57,7 @@ def test_ferry_target(prefix, tmp_path):
 def test_ferry_target_stops_under_another_compiler(tmp_path):
     done = configure_project(tmp_path, BUILD, "g++")
     assert done.returncode == 1
-    assert "-DCMAKE_CXX_COMPILER=clang++-19" in done.stderr
+    assert f"-DCMAKE_CXX_COMPILER={CLANGXX}" in done.stderr
 
 
 def test_the_library_exports_only_public_names():
@@ -69,6 +69,13 @@ def test_the_library_exports_only_public_names():
         f"ferry_{name}@@FERRY_1" for name in [*openmp, "register_loops", "unregister_loops"]
     )
     assert re.findall(r"_ZNK?5ferry(?:7runtime|6source|6module|10algorithms)\S*", symbols) == []
+
+
+def test_a_machine_without_the_opencl_loader_runs_on_the_host(tmp_path):
+    (tmp_path / "libOpenCL.so.1").write_text("This hides the real one, and cannot be loaded.")
+    listed = run(FERRY, "devices", LD_LIBRARY_PATH=tmp_path).stdout
+    assert "host" in listed
+    assert "ocl-icd-libopencl1" in listed
 
 
 def test_a_program_with_another_format_says_to_rebuild(scenarios, tmp_path):

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, CLANG_VERSION, ROOT
 
 FILES = sorted((ROOT / "tests" / "passes").glob("*.ll"))
 
@@ -27,7 +27,7 @@ def test_pass(path):
     for prefix, arguments in runs:
         made = run_passes(text, *arguments.split())
         assert made.returncode == 0, made.stderr
-        checked = pipe(made.stdout, "FileCheck-19", path, f"--check-prefix={prefix or 'CHECK'}")
+        checked = pipe(made.stdout, f"FileCheck-{CLANG_VERSION}", path, f"--check-prefix={prefix or 'CHECK'}")
         assert checked.returncode == 0, checked.stderr
 
 

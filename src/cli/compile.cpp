@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "module/toolchain.hpp"
 
 namespace ferry::cli {
 namespace {
@@ -67,7 +68,9 @@ std::vector<std::string> clang_command(driver language, std::span<char* const> a
   const bool links_libraries = !has_no_input(arguments) && std::ranges::count(arguments, std::string_view("-r")) == 0;
 
   // The user's flags come after these, so a later -std wins. The library comes last, where a linker wants it.
-  std::vector<std::string> command{FERRY_CLANG};
+  const std::vector<std::string> clang = module::clang_of(prefix);
+  std::vector<std::string> command{clang.front()};
+  add_quietly(command, {clang.begin() + 1, clang.end()});
   add_quietly(command, {language == driver::cpp ? "-std=c++20" : "--driver-mode=gcc", "-DFERRY_PLUGIN",
                         "-fplugin=" + plugin, "-fpass-plugin=" + plugin, "-B" + link_step});
   // Named early, /usr/include would hide the C headers that libstdc++ includes next.
@@ -99,7 +102,8 @@ void compile(driver language, std::span<char* const> arguments) {
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
   execv(words.front(), words.data());
-  throw std::system_error(errno, std::generic_category(), "install the clang-19 package; cannot run " FERRY_CLANG);
+  throw std::system_error(errno, std::generic_category(),
+                          "install the Clang that Ferry was built with; cannot run " + command.front());
 }
 
 }  // namespace ferry::cli

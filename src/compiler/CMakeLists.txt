@@ -1,5 +1,3 @@
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-
 add_library(ferry_compiler STATIC
   analysis/alternatives.cpp
   analysis/barriers.cpp
@@ -63,6 +61,7 @@ add_library(ferry_compiler STATIC
   lower/set_aside.cpp
   lower/split_aggregates.cpp
   lower/split_wide_integers.cpp
+  host_machine.cpp
   pass_runner.cpp
   passes.cpp
   print.cpp
@@ -76,6 +75,11 @@ add_library(ferry_compiler STATIC
   stdlib/x86_intrinsics.cpp)
 target_include_directories(ferry_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ferry_compiler PUBLIC ferry_module fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+# The plugin makes no machine code, and so must not get this file with others in one unit.
+set_source_files_properties(host_machine.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(LLVM_VERSION_MAJOR GREATER_EQUAL 22) # which deprecates calls whose replacements LLVM 19 lacks
+  target_compile_options(ferry_compiler PUBLIC -Wno-deprecated-declarations)
+endif()
 target_precompile_headers(ferry_compiler PRIVATE
   <fmt/format.h> <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h>)
 

@@ -1,5 +1,3 @@
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-
 add_executable(ferry_compile
   clang/compile_entry.cpp
   clang/describe_signature.cpp
@@ -41,7 +39,6 @@ add_executable(ferry_compile
   translate/source_names.cpp
   translate/translate.cpp)
 set_target_properties(ferry_compile PROPERTIES OUTPUT_NAME ferry-compile)
-target_compile_definitions(ferry_compile PRIVATE FERRY_CLANG="${FERRY_CLANG}")
 target_precompile_headers(ferry_compile PRIVATE
   <clang/Frontend/CompilerInstance.h> <clang/Sema/Sema.h> <fmt/format.h> <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
 foreach(part basics conversions groups integers language reals vectors)
@@ -54,10 +51,13 @@ ferry_embed(ferry_compile guarded_prelude opencl_c/guarded.cl)
 
 # Linked statically and at a fixed address, it starts in half the time.
 set(clang_parts CodeGen Frontend Driver Parse Serialization Sema Edit Analysis ASTMatchers APINotes AST Lex Basic Support)
+if(LLVM_VERSION_MAJOR GREATER_EQUAL 22)
+  list(APPEND clang_parts AnalysisLifetimeSafety Options)
+endif()
 list(TRANSFORM clang_parts REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
 llvm_map_components_to_libnames(llvm_parts
   asmparser bitreader coverage frontenddriver frontendhlsl frontendopenmp linker option passes windowsdriver)
-target_link_libraries(ferry_compile PRIVATE ferry_compiler ${clang_parts} ${llvm_parts})
+target_link_libraries(ferry_compile PRIVATE ferry_compiler ferry_toolchain ${clang_parts} ${llvm_parts})
 target_link_options(ferry_compile PRIVATE -no-pie LINKER:--gc-sections,--as-needed)
 
 # Clang's own headers, such as stddef.h and opencl-c-base.h.

@@ -1,14 +1,11 @@
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-
 add_executable(ferry_link finish_loops.cpp find_units.cpp linker_command.cpp main.cpp merge_units.cpp write_object.cpp)
 set(folder ${PROJECT_BINARY_DIR}/lib/ferry/link)
 set_target_properties(ferry_link PROPERTIES OUTPUT_NAME ld RUNTIME_OUTPUT_DIRECTORY $<1:${folder}>)
-target_compile_definitions(ferry_link PRIVATE FERRY_CLANG="${FERRY_CLANG}")
-target_link_libraries(ferry_link PRIVATE ferry_embedding LLVM)
+target_link_libraries(ferry_link PRIVATE ferry_embedding ferry_toolchain LLVM)
 
 # With -B and this folder, Clang runs the link step in place of the linker that -fuse-ld names.
 file(MAKE_DIRECTORY ${folder})
-foreach(linker bfd gold lld lld-19 mold)
+foreach(linker bfd gold lld lld-${FERRY_CLANG_VERSION} mold)
   file(CREATE_LINK ld ${folder}/ld.${linker} SYMBOLIC)
 endforeach()
 

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "link/checked.hpp"
+#include "module/toolchain.hpp"
 
 namespace ferry::link {
 namespace {
@@ -22,7 +23,8 @@ std::string find_linker(llvm::StringRef own_name) {
   const llvm::StringRef name = !setting("FERRY_LD").empty() ? setting("FERRY_LD") : llvm::sys::path::filename(own_name);
   if (name.contains('/')) return name.str();
   std::error_code ignored;
-  const std::string beside_clang = std::filesystem::canonical(FERRY_CLANG, ignored).parent_path();
+  const std::filesystem::path installation = std::filesystem::canonical("/proc/self/exe").parent_path() / "../../..";
+  const std::string beside_clang = std::filesystem::canonical(module::clang_of(installation)[0], ignored).parent_path();
   llvm::SmallVector<llvm::StringRef> folders;
   for (const llvm::StringRef list : {setting("COMPILER_PATH"), llvm::StringRef(beside_clang), setting("PATH")})
     list.split(folders, ':', -1, false);

@@ -18,3 +18,12 @@ if(FERRY_SANITIZE)
 else()
   add_library(ferry_runtime_module ALIAS ferry_module)
 endif()
+
+# A release names its Clang from the installation's folder.
+set(clang ${FERRY_CLANG})
+if(FERRY_RELEASE)
+  set(clang lib/ferry/toolchain/bin/clang++)
+endif()
+add_library(ferry_toolchain STATIC toolchain.cpp)
+target_compile_definitions(ferry_toolchain PRIVATE FERRY_CLANG="${clang}")
+target_link_libraries(ferry_toolchain PUBLIC ferry_internal)

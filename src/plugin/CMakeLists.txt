@@ -8,7 +8,7 @@ add_library(ferry_embedding STATIC
   loop_image.cpp
   loop_request.cpp
   unit.cpp)
-target_link_libraries(ferry_embedding PUBLIC ferry_compiler)
+target_link_libraries(ferry_embedding PUBLIC ferry_compiler PRIVATE ${CMAKE_DL_LIBS})
 
 # It links neither Clang nor LLVM: the compiler that loads it has both.
 add_library(ferry_plugin MODULE
@@ -30,5 +30,5 @@ add_library(ferry_plugin MODULE
   openmp/worksharing_loop.cpp
   pass_plugin.cpp)
 add_library(ferry::plugin ALIAS ferry_plugin)
-set_target_properties(ferry_plugin PROPERTIES OUTPUT_NAME ferry-plugin PREFIX "")
+set_target_properties(ferry_plugin PROPERTIES OUTPUT_NAME ferry-plugin PREFIX "" FERRY_CLANG_VERSION ${FERRY_CLANG_VERSION})
 target_link_libraries(ferry_plugin PRIVATE ferry_embedding)

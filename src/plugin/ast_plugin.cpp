@@ -10,6 +10,7 @@
 
 #include "compiler/ir/layout.hpp"
 #include "plugin/ast_text.hpp"
+#include "plugin/clang_versions.hpp"
 #include "plugin/describe_file.hpp"
 #include "plugin/describe_types.hpp"
 #include "plugin/inspect_body.hpp"
@@ -89,7 +90,7 @@ clang::VarDecl* string_variable(clang::ASTContext& context, llvm::StringRef symb
   auto* variable =
       clang::VarDecl::Create(context, context.getTranslationUnitDecl(), {}, {}, &context.Idents.get(symbol),
                              context.getConstType(literal->getType()), nullptr, clang::SC_Static);
-  variable->addAttr(clang::AsmLabelAttr::CreateImplicit(context, symbol, false));
+  variable->addAttr(symbol_attribute(context, symbol));
   variable->addAttr(clang::UsedAttr::CreateImplicit(context));
   variable->addAttr(clang::NoDebugAttr::CreateImplicit(context));
   variable->setInit(literal);

@@ -5,6 +5,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Basic/TargetInfo.h>
 
+#include "plugin/clang_versions.hpp"
 #include "plugin/describe_types.hpp"
 
 namespace ferry::compiler {
@@ -72,7 +73,7 @@ loop_description file_describer::describe(clang::ASTContext& context, const reac
   }
   for (const clang::RecordDecl* record : records_) {
     if (const std::string name = shared_name(*record); !name.empty())
-      description.records[name] = types.describe(context.getRecordType(record));
+      description.records[name] = types.describe(type_declared_by(context, *record));
   }
   return description;
 }

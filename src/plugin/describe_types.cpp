@@ -4,6 +4,8 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
 
+#include "plugin/clang_versions.hpp"
+
 namespace ferry::compiler {
 namespace {
 
@@ -251,7 +253,7 @@ type type_describer::describe_record(const clang::RecordDecl& record) {
   }
   std::ranges::sort(described.fields, {}, &field::offset);
   if (!record.isUnion() || described.fields.size() <= 1) return described;
-  if (!holds_pointers(context_, context_.getRecordType(&record))) return {.kind = type_kind::record};
+  if (!holds_pointers(context_, type_declared_by(context_, record))) return {.kind = type_kind::record};
   return opaque();
 }
 

@@ -7,9 +7,13 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
-#include <llvm/Passes/PassPlugin.h>
 #include <llvm/TargetParser/Triple.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
+#if LLVM_VERSION_MAJOR >= 22
+#include <llvm/Plugins/PassPlugin.h>
+#else
+#include <llvm/Passes/PassPlugin.h>
+#endif
 
 #include "compiler/ir/instructions.hpp"
 #include "plugin/embed_unit.hpp"
@@ -139,9 +143,10 @@ void add_passes(llvm::PassBuilder& builder) {
     passes.addPass(required_pass<embed_loops>());
     passes.addPass(required_pass<drop_type_tests>());
   });
-  builder.registerOptimizerLastEPCallback([](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
-    passes.addPass(required_pass<describe_host_code>());
-  });
+  builder.registerOptimizerLastEPCallback(
+      [](llvm::ModulePassManager& passes, llvm::OptimizationLevel, auto... /*phase*/) {
+        passes.addPass(required_pass<describe_host_code>());
+      });
 }
 
 }  // namespace

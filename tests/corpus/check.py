@@ -13,6 +13,7 @@ from pathlib import Path
 from simulate import position_of
 
 BUILD = Path(__file__).parents[2] / "build"
+CLANG_VERSION = (BUILD.parent / "cmake" / "clang-version").read_text().strip()
 CORPUS = BUILD / "corpus"
 SIMULATING = {"OCLGRIND_PLUGINS": str(BUILD / "lib" / "libaccess_log.so"), "LD_LIBRARY_PATH": "/usr/lib/oclgrind"}
 WORDS = {"read": "input", "write": "output"}
@@ -24,7 +25,7 @@ def run(*command, **variables):
 
 def standard_of(file):
     for standard in ("-cl-std=CL1.2", "-cl-std=CL2.0"):
-        if run("clang-19", "--target=spir64", "-fsyntax-only", standard, file).returncode == 0:
+        if run(f"clang-{CLANG_VERSION}", "--target=spir64", "-fsyntax-only", standard, file).returncode == 0:
             return standard
     return None
 

@@ -27,6 +27,7 @@ import nests
 import openmp
 
 HERE = Path(__file__).resolve().parent
+CLANG_VERSION = (HERE.parents[1] / "cmake" / "clang-version").read_text().strip()
 FERRY = Path(os.environ.get("FERRY_BUILD_DIR", HERE.parent.parent / "build")) / "bin" / "ferry"
 # Ferry may refuse a program for these reasons, and for no other.
 REFUSALS = ["wider than 128 bits"]
@@ -96,7 +97,7 @@ KINDS = {
 
 def build_plainly(folder, cases, listed):
     (folder / "plain.cpp").write_text(f"{cases}std::vector<generated_case> plain_cases() {{ return {{{listed}}}; }}\n")
-    command = ["clang++-19", "-std=c++20", "-fopenmp", *FLAGS, f"-I{HERE}", "-c", "plain.cpp"]
+    command = [f"clang++-{CLANG_VERSION}", "-std=c++20", "-fopenmp", *FLAGS, f"-I{HERE}", "-c", "plain.cpp"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 

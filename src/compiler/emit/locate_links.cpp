@@ -12,6 +12,7 @@
 #include "compiler/analysis/footprint.hpp"
 #include "compiler/ir/every_trip.hpp"
 #include "compiler/ir/failures.hpp"
+#include "compiler/ir/llvm_versions.hpp"
 #include "compiler/ir/markers.hpp"
 #include "compiler/ir/updates.hpp"
 
@@ -82,7 +83,7 @@ class link_locator {
   void insert_look_ups() {
     choose_anchors();
     {
-      llvm::SCEVExpander expander(evolution_, function_.getDataLayout(), "", false);
+      llvm::SCEVExpander expander = expander_of(evolution_, "");
       expander.disableCanonicalMode();
       for (look_up& each : look_ups_) {
         const auto code_for = [&](const SCEV* value, std::int64_t more) {
@@ -166,7 +167,7 @@ class link_locator {
       start = goes_down ? evolution_.getAddExpr(steps->getStart(), distance) : steps->getStart();
       spread = goes_down ? evolution_.getNegativeSCEV(distance) : distance;
     }
-    const llvm::SCEVExpander expander(evolution_, function_.getDataLayout(), "", false);
+    const llvm::SCEVExpander expander = expander_of(evolution_, "");
     if (!expander.isSafeToExpandAt(start, before) || !expander.isSafeToExpandAt(spread, before)) return;
     wanted.before = before;
     wanted.start = start;

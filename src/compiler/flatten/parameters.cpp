@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "compiler/ir/instructions.hpp"
+#include "compiler/ir/llvm_versions.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -30,7 +31,7 @@ std::vector<std::int64_t> choices_for(const llvm::Value& number) {
 
 /// Each offset that the step may add; nothing if they are not a few constants.
 std::vector<std::int64_t> offsets_of(const llvm::GetElementPtrInst& step) {
-  llvm::MapVector<llvm::Value*, llvm::APInt> indices;
+  scaled_indices indices;
   llvm::APInt fixed(64, 0);
   if (!step.collectOffset(step.getDataLayout(), 64, indices, fixed) || indices.size() > 1) return {};
   if (indices.empty()) return {fixed.getSExtValue()};

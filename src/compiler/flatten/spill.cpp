@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "compiler/ir/failures.hpp"
+#include "compiler/ir/llvm_versions.hpp"
 #include "compiler/ir/markers.hpp"
 #include "module/spill.hpp"
 
@@ -30,7 +31,7 @@ llvm::Value* frame_spiller::address_of(llvm::IRBuilder<>& ir, const piece& part,
 void frame_spiller::for_each_frame(llvm::IRBuilder<>& ir, llvm::function_ref<void(llvm::Value*)> write_body) const {
   const llvm::DebugLoc place = ir.getCurrentDebugLocation();
   llvm::Instruction* end = ir.CreateUnreachable();
-  const auto [body, count] = llvm::SplitBlockAndInsertSimpleForLoop(ir.getInt64(frames_), end);
+  const auto [body, count] = insert_counted_loop(ir.getInt64(frames_), end);
   body->setDebugLoc(place);
   ir.SetInsertPoint(body);
   write_body(count);

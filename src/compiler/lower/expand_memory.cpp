@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/ir/instructions.hpp"
+#include "compiler/ir/llvm_versions.hpp"
 #include "compiler/ir/markers.hpp"
 #include "compiler/ir/refusal.hpp"
 
@@ -56,7 +57,7 @@ void expand(llvm::MemIntrinsic& call) {
   llvm::Value* backwards = builder.getFalse();
   if (llvm::isa<llvm::MemMoveInst>(call)) backwards = builder.CreateICmpUGT(call.getRawDest(), copy->getRawSource());
   llvm::Instruction* if_any = llvm::SplitBlockAndInsertIfThen(builder.CreateIsNotNull(count), &call, false);
-  auto [body, index] = llvm::SplitBlockAndInsertSimpleForLoop(count, if_any);
+  auto [body, index] = insert_counted_loop(count, if_any);
   builder.SetInsertPoint(body);
   builder.SetCurrentDebugLocation(call.getDebugLoc());
   llvm::Value* mirrored = builder.CreateAdd(count, builder.CreateNot(index));

@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include "compiler/ir/failures.hpp"
+#include "compiler/ir/llvm_versions.hpp"
 #include "compiler/ir/loop_code.hpp"
 
 namespace ferry::compiler {
@@ -70,7 +71,7 @@ llvm::Instruction* immediate_failure(llvm::BasicBlock& block) {
 }
 
 llvm::DenseMap<const llvm::Loop*, counted_trips> count_loops(llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution) {
-  llvm::SCEVExpander expander(evolution, evolution.getDataLayout(), "trips", /*PreserveLCSSA=*/false);
+  llvm::SCEVExpander expander = expander_of(evolution, "trips");
   const auto before = [&](const llvm::Loop& loop, const llvm::SCEV* wanted) -> llvm::Value* {
     llvm::Instruction* end = loop.getLoopPreheader()->getTerminator();
     if (wanted == nullptr || !expander.isSafeToExpandAt(wanted, end)) return nullptr;

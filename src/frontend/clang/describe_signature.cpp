@@ -5,6 +5,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
 
+#include "frontend/clang/clang_versions.hpp"
 #include "frontend/clang/cuda_marks.hpp"
 
 namespace ferry::frontend {
@@ -184,7 +185,8 @@ module::signature describe_signature(const clang::FunctionDecl& function, std::s
     described.parameters.push_back(describe_parameter(function.getASTContext(), *parameter));
   }
   if (const auto* group = function.getAttr<clang::ReqdWorkGroupSizeAttr>()) {
-    described.required_group = {group->getXDim(), group->getYDim(), group->getZDim()};
+    const auto side = [&](auto argument) { return number_in(argument, function.getASTContext()); };
+    described.required_group = {side(group->getXDim()), side(group->getYDim()), side(group->getZDim())};
   }
   return described;
 }

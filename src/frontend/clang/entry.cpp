@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 #include <llvm/IR/Module.h>
 
+#include "frontend/clang/clang_versions.hpp"
 #include "frontend/clang/describe_signature.hpp"
 
 namespace ferry::frontend {
@@ -52,16 +53,18 @@ void define_entry(generated_code& code, const clang::FunctionDecl& function, con
 
   // A stand-in of the same type, since not every function can be named. Kernels have an ABI of their own.
   code.add(fmt::format("#undef __kernel\nextern \"C\" {}{} ferry_callee_{}({});\n",
-                       function.hasAttr<clang::OpenCLKernelAttr>() ? "__kernel " : "",
-                       code.name_of(function.getReturnType()), described.number, fmt::join(types, ", ")));
+                       function.hasAttr<kernel_attribute>() ? "__kernel " : "", code.name_of(function.getReturnType()),
+                       described.number, fmt::join(types, ", ")));
   code.add(fmt::format("extern \"C\" void ferry_entry_{0}({1}) {{\n{2}{3}ferry_callee_{0}({4});\n}}\n",
                        described.number, fmt::join(parameters, ", "), body, described.result ? "*ferry_result = " : "",
                        fmt::join(arguments, ", ")));
 }
 
 llvm::Function& link_entry(llvm::Module& module, const entry& described) {
-  module.getFunction(fmt::format("ferry_callee_{}", described.number))
-      ->replaceAllUsesWith(module.getNamedValue(described.symbol));
+  const std::string name = fmt::format("ferry_callee_{}", described.number);
+  llvm::Function* stand_in = module.getFunction(called_kernel_prefix + name);
+  if (stand_in == nullptr) stand_in = module.getFunction(name);
+  stand_in->replaceAllUsesWith(module.getNamedValue(described.symbol));
   return *module.getFunction(fmt::format("ferry_entry_{}", described.number));
 }
 

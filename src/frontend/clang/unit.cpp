@@ -1,21 +1,23 @@
 #include "frontend/clang/unit.hpp"
 
-#include <clang/AST/GlobalDecl.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Parse/ParseAST.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/VirtualFileSystem.h>
+#if LLVM_VERSION_MAJOR >= 22
+#include <clang/Driver/CreateInvocationFromArgs.h>
+#endif
 
 #include <filesystem>
 #include <set>
 
 #include "frontend/clang/rejection.hpp"
 #include "module/hash.hpp"
+#include "module/toolchain.hpp"
 
 namespace ferry::frontend {
 namespace {
@@ -40,6 +42,38 @@ llvm::LLVMContext& shared_context() {
   static auto& context = *new llvm::LLVMContext;
   return context;
 }
+
+#if LLVM_VERSION_MAJOR >= 22
+
+clang::DiagnosticConsumer* printer_to(llvm::raw_ostream& log, clang::DiagnosticOptions& options) {
+  return new clang::TextDiagnosticPrinter(log, options);
+}
+
+auto diagnostics_to(llvm::raw_ostream& log, clang::DiagnosticOptions& options) {
+  return clang::CompilerInstance::createDiagnostics(*llvm::vfs::getRealFileSystem(), options, printer_to(log, options));
+}
+
+void read_through(clang::CompilerInstance& clang, llvm::vfs::FileSystem* files) {
+  clang.setVirtualFileSystem(files);
+  clang.createFileManager();
+  clang.createSourceManager();
+}
+
+#else
+
+clang::DiagnosticConsumer* printer_to(llvm::raw_ostream& log, clang::DiagnosticOptions& options) {
+  return new clang::TextDiagnosticPrinter(log, &options);
+}
+
+auto diagnostics_to(llvm::raw_ostream& log, clang::DiagnosticOptions& options) {
+  return clang::CompilerInstance::createDiagnostics(&options, printer_to(log, options));
+}
+
+void read_through(clang::CompilerInstance& clang, llvm::vfs::FileSystem* files) {
+  clang.createSourceManager(*clang.createFileManager(files));
+}
+
+#endif
 
 }  // namespace
 
@@ -75,28 +109,24 @@ unit::unit(const std::vector<std::string>& arguments, const source_text& main, c
     : path_(main.path), files_(new watched_files) {
   // At -O2 Clang emits the bodies of inline functions that are defined elsewhere too. No pass runs.
   const std::string resources = installation() + "/lib/ferry/clang";
-  std::vector<const char*> words{FERRY_CLANG,
-                                 "--no-default-config",
-                                 "-resource-dir",
-                                 resources.c_str(),
-                                 "-O2",
-                                 "-fsyntax-only",
-                                 "-gline-tables-only",
-                                 "-fdebug-compilation-dir=.",
-                                 "-fno-math-errno",
-                                 "-fno-strict-aliasing",
-                                 "-fno-color-diagnostics",
-                                 "-Qunused-arguments"};
+  std::vector<const char*> words{
+      "--no-default-config",  "-resource-dir",          resources.c_str(),           "-O2",
+      "-fsyntax-only",        "-gline-tables-only",     "-fdebug-compilation-dir=.", "-fno-math-errno",
+      "-fno-strict-aliasing", "-fno-color-diagnostics", "-Qunused-arguments"};
+  const std::vector<std::string> driver = module::clang_of(installation());
+  for (const std::string& word : llvm::reverse(driver)) words.insert(words.begin(), word.c_str());
   for (const std::string& argument : arguments) words.push_back(argument.c_str());
   words.push_back("-");  // a real name could be taken for an option
 
-  auto* plain = new clang::DiagnosticOptions;
   clang::CreateInvocationOptions how;
-  how.Diags = clang::CompilerInstance::createDiagnostics(plain, new clang::TextDiagnosticPrinter(log_stream_, plain));
-  std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(words, how);
+  how.Diags = diagnostics_to(log_stream_, *new clang::DiagnosticOptions);
+  const std::unique_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(words, how);
   if (invocation == nullptr) reject_request("Clang does not take these options: " + log_);
-  clang_.setInvocation(std::move(invocation));
-  clang_.createDiagnostics(new clang::TextDiagnosticPrinter(log_stream_, &clang_.getDiagnosticOpts()));
+  clang_.getInvocation() = *invocation;
+#if LLVM_VERSION_MAJOR >= 22
+  clang_.setVirtualFileSystem(files_);
+#endif
+  clang_.createDiagnostics(printer_to(log_stream_, clang_.getDiagnosticOpts()));
 
   clang::PreprocessorOptions& preprocessor = clang_.getPreprocessorOpts();
   const auto provide = [&](const source_text& file) {
@@ -110,7 +140,7 @@ unit::unit(const std::vector<std::string>& arguments, const source_text& main, c
   }
 
   if (!clang_.createTarget()) reject();
-  clang_.createSourceManager(*clang_.createFileManager(files_));
+  read_through(clang_, files_);
   clang_.createPreprocessor(clang::TU_Complete);
   if (!clang_.InitializeSourceManager({main.path, clang_.getFrontendOpts().Inputs.front().getKind()})) reject();
   clang_.getDiagnosticClient().BeginSourceFile(clang_.getLangOpts(), &clang_.getPreprocessor());
@@ -129,10 +159,12 @@ clang::Sema& unit::start(clang::ASTMutationListener* listener) {
   preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), clang_.getLangOpts());
   clang_.createASTContext();
   clang_.getASTContext().setASTMutationListener(listener);
-  generator_ = clang::CreateLLVMCodeGen(clang_.getDiagnostics(), path_, files_, clang_.getHeaderSearchOpts(),
-                                        clang_.getPreprocessorOpts(), clang_.getCodeGenOpts(), shared_context());
+  std::unique_ptr<clang::CodeGenerator> generator(
+      clang::CreateLLVMCodeGen(clang_.getDiagnostics(), path_, files_, clang_.getHeaderSearchOpts(),
+                               clang_.getPreprocessorOpts(), clang_.getCodeGenOpts(), shared_context()));
+  generator_ = generator.get();
   std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-  consumers.emplace_back(generator_);
+  consumers.push_back(std::move(generator));
   clang_.setASTConsumer(std::make_unique<open_ended_consumer>(std::move(consumers), *this));
   clang_.createSema(clang::TU_Complete, nullptr);
   return clang_.getSema();
@@ -145,9 +177,9 @@ bool unit::parse() {
   return errors() == 0;
 }
 
-std::string unit::require(const clang::FunctionDecl& function) {
-  generator_->GetAddrOfGlobal(&function, false);
-  return generator_->GetMangledName(&function).str();
+std::string unit::require(clang::GlobalDecl function) {
+  generator_->GetAddrOfGlobal(function, false);
+  return generator_->GetMangledName(function).str();
 }
 
 llvm::Module& unit::generate() {

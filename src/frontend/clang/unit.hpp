@@ -3,9 +3,11 @@
 // Runs Clang over one text of kernel source.
 
 #include <clang/AST/ASTMutationListener.h>
+#include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
 
 #include <map>
 #include <string>
@@ -47,7 +49,8 @@ class unit {
   bool parse();
 
   /// Has the function generated even if nothing calls it. Returns its name in the IR.
-  std::string require(const clang::FunctionDecl& function);
+  std::string require(clang::GlobalDecl function);
+  std::string require(const clang::FunctionDecl& function) { return require(&function); }
 
   /// Throws a rejection. The modules of all units share a context, so they can be linked.
   llvm::Module& generate();

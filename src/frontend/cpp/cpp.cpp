@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "frontend/clang/clang_versions.hpp"
 #include "frontend/clang/compile_entry.hpp"
 #include "frontend/clang/describe_signature.hpp"
 #include "frontend/clang/languages.hpp"
@@ -136,7 +137,7 @@ class entry_maker final : public clang::PragmaHandler {
     const clang::FunctionDecl& defined = *function.declared->getDefinition();
     entry added{.signature = describe_signature(defined, function.name),
                 .is_helper = translates(request_) && !function.is_kernel,
-                .symbol = source_.require(defined),
+                .symbol = source_.require(called_form_of(defined)),
                 .number = entries.size()};
     if (added.is_helper && !defined.getReturnType()->isVoidType()) {
       added.result = describe_value(code.context(), defined.getReturnType().getNonReferenceType());

@@ -7,6 +7,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <fmt/format.h>
 
+#include "frontend/clang/clang_versions.hpp"
 #include "frontend/clang/cuda_marks.hpp"
 #include "frontend/clang/rejection.hpp"
 
@@ -32,7 +33,7 @@ bool is_name(llvm::StringRef text) {
 }
 
 bool is_declared_kernel(const clang::FunctionDecl& function) {
-  return function.hasAttr<clang::OpenCLKernelAttr>() || has_mark(function, kernel_mark);
+  return function.hasAttr<kernel_attribute>() || has_mark(function, kernel_mark);
 }
 
 void add(clang::FunctionDecl& function, std::vector<named_function>& found) {

@@ -8,6 +8,8 @@
 
 #include <set>
 
+#include "frontend/clang/clang_versions.hpp"
+
 namespace ferry::frontend {
 namespace {
 
@@ -32,7 +34,7 @@ void find_sigils(const clang::DeclContext& scope, sigil_places& found) {
     if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl, clang::RecordDecl>(each))
       find_sigils(*llvm::cast<clang::DeclContext>(each), found);
     const clang::FunctionDecl* function = each->getAsFunction();
-    if (function == nullptr || function->hasAttr<clang::OpenCLKernelAttr>()) continue;
+    if (function == nullptr || function->hasAttr<kernel_attribute>()) continue;
     for (const clang::ParmVarDecl* parameter : function->parameters()) {
       const clang::SourceLocation sigil = sigil_after_deduced_type(*parameter);
       if (sigil.isValid() && sigil.isFileID()) found[sources.getFileID(sigil)].insert(sources.getFileOffset(sigil));

@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/SourceMgr.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include "frontend/clang/languages.hpp"
 #include "frontend/clang/rejection.hpp"
@@ -78,7 +79,7 @@ address_space space_of(const llvm::Argument& argument) {
   switch (argument.getType()->getPointerAddressSpace()) {
     case 1: return address_space::global;
     case 2:
-      return StringRef(argument.getParent()->getParent()->getTargetTriple()).starts_with("spir")
+      return llvm::Triple(argument.getParent()->getParent()->getTargetTriple()).isSPIROrSPIRV()
                  ? address_space::constant
                  : address_space::unnamed;
     case 3: return address_space::local;

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 #include <llvm/IR/Module.h>
 
+#include "frontend/clang/clang_versions.hpp"
 #include "frontend/clang/compile_entry.hpp"
 #include "frontend/clang/describe_signature.hpp"
 #include "frontend/clang/languages.hpp"
@@ -114,7 +115,7 @@ void compile_opencl_c(const module::compile_request& request, module::compile_re
   for (const clang::Decl* declared : source->clang().getASTContext().getTranslationUnitDecl()->decls()) {
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declared);
     if (function == nullptr || !function->doesThisDeclarationHaveABody()) continue;
-    const bool is_kernel = function->hasAttr<clang::OpenCLKernelAttr>();
+    const bool is_kernel = function->hasAttr<kernel_attribute>();
     if (is_kernel) reply.names.push_back(function->getNameAsString());
     if (is_kernel || request.task == compile_task::analyze) functions.emplace(function->getNameAsString(), function);
   }

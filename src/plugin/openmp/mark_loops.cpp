@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "plugin/ast_text.hpp"
+#include "plugin/clang_versions.hpp"
 #include "plugin/describe_types.hpp"
 #include "plugin/inspect_body.hpp"
 #include "plugin/openmp/directive.hpp"
@@ -60,7 +61,7 @@ bool is_listed_as_private(const clang::OMPLoopDirective& loop, const clang::Decl
     return name != nullptr && name->getDecl() == &variable;
   };
   return llvm::any_of(loop.getClausesOfKind<clang::OMPPrivateClause>(),
-                      [&](const clang::OMPPrivateClause* clause) { return llvm::any_of(clause->varlists(), is_it); });
+                      [&](const clang::OMPPrivateClause* clause) { return llvm::any_of(listed_in(*clause), is_it); });
 }
 
 /// The mentions of variables and of `this` that the code generator can evaluate at the top of the body.
@@ -73,7 +74,7 @@ class mention_finder {
     });
     // A pointer to a reduced section is left without a type, so that the IR shows which array it leads to.
     for (const auto* reduction : loop.getClausesOfKind<clang::OMPReductionClause>()) {
-      for (const clang::Expr* item : reduction->varlists()) skip_base_pointer(item);
+      for (const clang::Expr* item : listed_in(*reduction)) skip_base_pointer(item);
     }
   }
 
@@ -144,7 +145,7 @@ class loop_marker_maker {
                                           &context.Idents.get(loop_marker), type, nullptr, clang::SC_Extern);
     marker_->setParams(clang::ParmVarDecl::Create(context, marker_, {}, {}, nullptr, context.VoidPtrTy, nullptr,
                                                   clang::SC_None, nullptr));
-    marker_->addAttr(clang::AsmLabelAttr::CreateImplicit(context, loop_marker, false));
+    marker_->addAttr(symbol_attribute(context, loop_marker));
     marker_->addAttr(clang::NoThrowAttr::CreateImplicit(context));
   }
 

@@ -149,7 +149,11 @@ class variable_sorter {
   bool has_other_names(const llvm::AllocaInst& place) const {
     return llvm::any_of(place.users(),
                         [](const llvm::User* user) { return llvm::isa<llvm::GetElementPtrInst>(user); }) ||
-           llvm::PointerMayBeCapturedBefore(&place, true, true, loop_.header->getTerminator(), &dominators_, false,
+           llvm::PointerMayBeCapturedBefore(&place, /*ReturnCaptures=*/true,
+#if LLVM_VERSION_MAJOR < 22
+                                            /*StoreCaptures=*/true,
+#endif
+                                            loop_.header->getTerminator(), &dominators_, false,
                                             std::numeric_limits<unsigned>::max());
   }
 
