@@ -18,6 +18,7 @@ STACKS = [
     "compiler/schedule compiler plugin link",
     "module compiler frontend/clang frontend/translate frontend/opencl_c frontend/cuda frontend/cpp "
     "frontend/llvm_ir frontend",
+    "module compiler frontend/clang frontend/host frontend",
     "module support/os heap",
     "transpile translated",
     "transpile/typed transpile/code transpile/c",

@@ -1,6 +1,7 @@
 import re
 import shlex
 import shutil
+import sys
 
 import pytest
 from conftest import BUILD, CLANGXX, FERRY, KERNELS, PROGRAMS, run
@@ -76,6 +77,26 @@ def test_a_machine_without_the_opencl_loader_runs_on_the_host(tmp_path):
     listed = run(FERRY, "devices", LD_LIBRARY_PATH=tmp_path).stdout
     assert "host" in listed
     assert "ocl-icd-libopencl1" in listed
+
+
+def test_python_needs_no_c_compiler(tmp_path):
+    (tmp_path / "app.py").write_text("""import math, numpy as np, ferry
+@ferry.jit
+def total(a, n):
+    found = 0.0
+    for i in range(n):
+        found += math.exp(a[i])
+    return found
+a = np.linspace(0, 1, 1000)
+assert math.isclose(total(a, 1000), np.exp(a).sum())
+assert np.allclose(np.asarray(ferry.sin(ferry.asarray(a)) * 2), np.sin(a) * 2)
+try:
+    total(a, 1001)
+except IndexError:
+    print("checked")
+""")
+    alone = {"PATH": "", "FERRY_DEVICE": "host", "FERRY_INTERPRET": 0, "FERRY_CACHE_DIR": tmp_path / "cache"}
+    assert run(sys.executable, tmp_path / "app.py", **alone).stdout == "checked\n"
 
 
 def test_a_program_with_another_format_says_to_rebuild(scenarios, tmp_path):

@@ -71,6 +71,8 @@ def test_plain_gcc_reaches_a_device_with_functors_and_expressions(tmp_path):
     without_compiler = {"FERRY_DEVICE": "host", "FERRY_CC": "no-cc"}
     assert re.match(r"90\n.*FERRY_CC.*no-cc", run(app, FERRY_INTERPRET=0, **without_compiler).stdout)
     assert run(app, FERRY_DEVICE="host").stdout == "90\n157.5 6627e8d5 0\n2\n"
+    with_own_compiler = {"FERRY_DEVICE": "host", "PATH": "", "FERRY_INTERPRET": 0, "FERRY_CACHE_DIR": tmp_path}
+    assert re.fullmatch(r"90\n157.5 6627e8d5 \d\n2\n", run(app, **with_own_compiler).stdout)
 
 
 def test_link_order_does_not_decide_whether_a_loop_reaches_the_device(tmp_path):

@@ -18,6 +18,7 @@ add_executable(ferry_compile
   cuda/cuda_warps.cpp
   cuda/divergence.cpp
   cuda/host_declarations.cpp
+  host/host_library.cpp
   llvm_ir/llvm_ir.cpp
   main.cpp
   opencl_c/extensions.cpp
@@ -53,12 +54,24 @@ ferry_embed(ferry_compile guarded_prelude opencl_c/guarded.cl)
 set(clang_parts CodeGen Frontend Driver Parse Serialization Sema Edit Analysis ASTMatchers APINotes AST Lex Basic Support)
 if(LLVM_VERSION_MAJOR GREATER_EQUAL 22)
   list(APPEND clang_parts AnalysisLifetimeSafety Options)
+  set(newer_llvm_parts dtlto)
 endif()
 list(TRANSFORM clang_parts REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
 llvm_map_components_to_libnames(llvm_parts
-  asmparser bitreader coverage frontenddriver frontendhlsl frontendopenmp linker option passes windowsdriver)
-target_link_libraries(ferry_compile PRIVATE ferry_compiler ferry_toolchain ${clang_parts} ${llvm_parts})
+  asmparser bitreader coverage frontenddriver frontendhlsl frontendopenmp linker option passes windowsdriver
+  debuginfodwarf lto x86asmparser x86codegen ${newer_llvm_parts})
+set(lld_parts ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a)
+target_link_libraries(ferry_compile PRIVATE ferry_compiler ferry_toolchain ${clang_parts} ${lld_parts} ${llvm_parts})
 target_link_options(ferry_compile PRIVATE -no-pie LINKER:--gc-sections,--as-needed)
+
+# lld starts each target that LLVM has. With x86 in the others' place, their 50 MB stay out.
+foreach(target ${LLVM_TARGETS_TO_BUILD})
+  foreach(part AsmParser AsmPrinter Target TargetInfo TargetMC)
+    if(NOT target STREQUAL X86)
+      target_link_options(ferry_compile PRIVATE LINKER:--defsym=LLVMInitialize${target}${part}=LLVMInitializeX86${part})
+    endif()
+  endforeach()
+endforeach()
 
 # Clang's own headers, such as stddef.h and opencl-c-base.h.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ferry)

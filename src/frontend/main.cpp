@@ -1,5 +1,6 @@
 // ferry-compile SECONDS: reads a compile_request from its input, and writes the reply. libferry starts it, so that
 // Clang never meets the LLVM inside a driver, and a crash ends only this process.
+// ferry-compile --host-library FILE FLAG...: builds the C of its input into a shared library.
 
 #include <clang/Basic/Stack.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -12,6 +13,7 @@
 
 #include "frontend/clang/languages.hpp"
 #include "frontend/clang/rejection.hpp"
+#include "frontend/host/host_library.hpp"
 #include "module/dump.hpp"
 
 namespace {
@@ -50,16 +52,33 @@ module::compile_reply answer(const module::compile_request& request) {
   return reply;
 }
 
+int build_for_host(const std::string& library, const std::vector<std::string>& flags) {
+  try {
+    const auto input = llvm::MemoryBuffer::getSTDIN();
+    if (!input) throw std::system_error(input.getError());
+    frontend::build_host_library((*input)->getBuffer().str(), flags, library);
+  } catch (const frontend::rejection& rejected) {
+    llvm::errs() << rejected.what() << '\n' << rejected.log;
+    return 1;
+  } catch (const std::exception& fault) {
+    llvm::errs() << fault.what() << '\n';
+    return 1;
+  }
+  return 0;
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
+  clang::noteBottomOfStack();
+  if (count > 2 && llvm::StringRef(arguments[1]) == "--host-library")
+    std::_Exit(build_for_host(arguments[2], {arguments + 3, arguments + count}));
   unsigned seconds = 0;
   if (count != 2 || llvm::StringRef(arguments[1]).getAsInteger(10, seconds)) {
     llvm::errs() << "ferry-compile works for libferry; use `ferry analyze` or `ferry translate`\n";
     return 2;
   }
   limit(seconds);
-  clang::noteBottomOfStack();
   try {
     const auto input = llvm::MemoryBuffer::getSTDIN();
     if (!input) throw std::system_error(input.getError());

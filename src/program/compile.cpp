@@ -10,19 +10,13 @@
 #include "program/compiler_process.hpp"
 #include "program/source_file.hpp"
 #include "support/disk_cache.hpp"
+#include "support/installation.hpp"
 #include "support/trace.hpp"
 
 namespace ferry::source {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string compiler_identity() {
-  const fs::path compiler = compiler_path();
-  std::error_code missing;  // to run it will say so
-  return fmt::format("{} {} {}", compiler.string(), fs::file_size(compiler, missing),
-                     fs::last_write_time(compiler, missing).time_since_epoch().count());
-}
 
 bool is_unchanged(const fs::path& file, const std::string& hash) {
   std::error_code unknown;
@@ -44,7 +38,7 @@ module::compile_reply compile(const module::compile_request& request) {
   const runtime::trace_event event;
   const std::string input = module::encode(request);
   const runtime::disk_cache cache;
-  const std::string key = runtime::disk_cache::key(compiler_identity(), input);
+  const std::string key = runtime::disk_cache::key(runtime::compiler_stamp(), input);
   // The IR that a dump asks for is not in the cache.
   if (const auto stored = module::dump_folder().empty() ? cache.read(key) : std::nullopt) {
     module::compile_reply reply = module::decode_reply(*stored);

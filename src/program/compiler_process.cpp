@@ -1,6 +1,5 @@
 #include "program/compiler_process.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sys/wait.h>
 
@@ -10,23 +9,15 @@
 #include <vector>
 
 #include "module/compile_request.hpp"
+#include "support/installation.hpp"
 #include "support/os/child_process.hpp"
 #include "support/settings.hpp"
 
 namespace ferry::source {
 
-std::filesystem::path compiler_path() {
-  if (!runtime::environment().compiler.empty()) return runtime::environment().compiler;
-  static const std::filesystem::path beside = [] {
-    Dl_info library{};
-    dladdr(reinterpret_cast<void*>(&compiler_path), &library);
-    return std::filesystem::weakly_canonical(library.dli_fname).parent_path().parent_path() / "bin" / "ferry-compile";
-  }();
-  return beside;
-}
-
 std::string run_compiler(std::string_view input, const std::string& subject) {
-  const std::array<std::string, 2> command{compiler_path(), std::to_string(runtime::environment().compile_seconds)};
+  const std::array<std::string, 2> command{runtime::compiler_path(),
+                                           std::to_string(runtime::environment().compile_seconds)};
   const auto [status, output, log] =
       runtime::run_child(command, input, std::array{"LD_LIBRARY_PATH", "FERRY_DUMP", "FERRY_VERIFY"},
                          "install ferry-compile, or set FERRY_COMPILER to it");

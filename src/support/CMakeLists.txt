@@ -1,6 +1,7 @@
 add_library(ferry_support OBJECT
   disk_cache.cpp
   errors.cpp
+  installation.cpp
   label.cpp
   os/allocations.cpp
   os/child_process.cpp

@@ -103,7 +103,7 @@ settings read_settings() {
       reject("FERRY_COMPILE_TIMEOUT", seconds, "a whole number of seconds, such as 300");
   }
   read.compiler = variable("FERRY_COMPILER");
-  if (const std::string compiler = variable("FERRY_CC"); !compiler.empty()) read.c_compiler = compiler;
+  read.c_compiler = variable("FERRY_CC");
   read.cache_size = read_size("FERRY_CACHE_SIZE").value_or(read.cache_size);
   read.cache_directory = find_cache_directory();
   return read;

@@ -25,7 +25,7 @@ struct settings {
   std::optional<std::uint64_t> chunk_size;
   std::filesystem::path compiler;  ///< empty for the one that is installed with the library
   unsigned compile_seconds = 60;
-  std::string c_compiler = "cc";
+  std::string c_compiler;  ///< empty unless the user has named one
   std::uint64_t cache_size = std::uint64_t{1} << 30;
   std::filesystem::path cache_directory;  ///< empty if the user has no home
 };

@@ -2,16 +2,20 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <ferry/error.hpp>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <sstream>
 #include <vector>
 
+#include "support/installation.hpp"
 #include "support/os/child_process.hpp"
 #include "support/settings.hpp"
 
@@ -29,9 +33,6 @@ constexpr std::array flags{"-std=gnu11",
                            "-fno-strict-aliasing",
                            "-fopenmp-simd",
                            "-fPIC",
-                           "-shared",
-                           "-pipe",
-                           "-s",
                            "-Werror=implicit-function-declaration"};
 
 /// Some linkers replace their output file, so it cannot be a memory_file.
@@ -54,6 +55,32 @@ struct temporary_folder {
   std::string path;
 };
 
+/// Some systems have `cc` without the C library's headers, which it needs.
+bool has_usable_cc() {
+  if (access("/usr/include/stdio.h", R_OK) != 0) return false;
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(path == nullptr ? "" : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access((folder + "/cc").c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
+
+/// Empty if ferry-compile does the job.
+const std::string& system_compiler() {
+  static const std::string& chosen =
+      *new std::string(environment().c_compiler.empty() && has_usable_cc() ? "cc" : environment().c_compiler);
+  return chosen;
+}
+
+std::vector<std::string> command_for(const std::string& library) {
+  std::vector<std::string> command{compiler_path(), "--host-library", library};
+  if (!system_compiler().empty())
+    command = {system_compiler(), "-shared", "-pipe", "-s", "-x", "c", "-", "-o", library, "-lm"};
+  command.insert(command.end(), flags.begin(), flags.end());
+  return command;
+}
+
 }  // namespace
 
 const std::string& c_compiler_identity() {
@@ -63,7 +90,8 @@ const std::string& c_compiler_identity() {
     std::string line;
     while (std::getline(processors, line) && !line.starts_with("flags") && !line.starts_with("Features")) {
     }
-    return fmt::format("{} {} {}", environment().c_compiler, fmt::join(flags, " "), line);
+    return fmt::format("{} {} {}", system_compiler().empty() ? compiler_stamp() : system_compiler(),
+                       fmt::join(flags, " "), line);
   }());
   return identity;
 }
@@ -71,9 +99,7 @@ const std::string& c_compiler_identity() {
 std::string compile_c(const std::string& source) {
   const temporary_folder folder;
   const std::string library = folder.path + "/module.so";
-  std::vector<std::string> command{environment().c_compiler};
-  command.insert(command.end(), flags.begin(), flags.end());
-  command.insert(command.end(), {"-x", "c", "-", "-o", library, "-lm"});
+  const std::vector<std::string> command = command_for(library);
   const child_result result = run_child(command, source, std::array{"PATH", "LD_LIBRARY_PATH", "TMPDIR"},
                                         "install a C compiler, or set FERRY_CC to one");
   std::ifstream file(library, std::ios::binary);

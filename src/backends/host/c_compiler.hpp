@@ -1,4 +1,4 @@
-// The system's C compiler, which builds what the host runs of generated code.
+// The C compiler that builds what the host runs of generated code: FERRY_CC, or `cc`, or else ferry-compile.
 #pragma once
 
 #include <memory>
