@@ -24,11 +24,11 @@ set_target_properties(ferry_python PROPERTIES OUTPUT_NAME _core)
 target_link_libraries(ferry_python PRIVATE ferry_private ferry_transpile fmt::fmt ${CMAKE_DL_LIBS})
 add_dependencies(ferry_python ferry_compile)
 
-if(NOT SKBUILD)
+if(NOT SKBUILD AND NOT FERRY_RELEASE)
   set_target_properties(ferry_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/ferry)
   return()
 endif()
 
 # In the wheel, the package is laid out as an installation.
 set_target_properties(ferry_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
-install(TARGETS ferry_python DESTINATION ferry)
+install(TARGETS ferry_python DESTINATION ferry COMPONENT python)

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <thread>
+#include <type_traits>
 #include <utility>
 
 #include "octave_api.hpp"
@@ -15,8 +16,18 @@ std::atomic<int> open_calls = 0;
 std::atomic<bool> is_watch_awake = false;  // so that a run of short calls seldom has to wake it
 void (*octaves_signal_hook)() = nullptr;
 
+/// Later Octaves declare their state as atomic, and earlier ones do not.
+template <class State>
+int read_atomically(State& state) {
+  if constexpr (std::is_integral_v<State>) {
+    return std::atomic_ref(state).load();
+  } else {
+    return state.load();
+  }
+}
+
 void pass_on_ctrl_c() {
-  if (std::atomic_ref(octave_interrupt_state).load() > 0) runtime::note_interrupt();
+  if (read_atomically(octave_interrupt_state) > 0) runtime::note_interrupt();
 }
 
 /// During a call, Octave's thread may be waiting for the very kernel that must stop.

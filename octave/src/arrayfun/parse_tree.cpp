@@ -12,6 +12,17 @@ namespace {
 
 octave::symbol_table& symbols() { return octave::interpreter::the_interpreter()->get_symbol_table(); }
 
+/// Octave's versions name this question differently, and the overload that compiles is the one that is taken.
+template <class Node>
+auto stops_early(const Node& node) -> decltype(node.is_eligible_for_braindead_shortcircuit()) {
+  return node.is_eligible_for_braindead_shortcircuit();
+}
+
+template <class Node>
+auto stops_early(const Node& node) -> decltype(node.is_braindead()) {
+  return node.is_braindead();
+}
+
 /// Copies the body of one function.
 class tree_copier final : public octave::tree_walker {
  public:
@@ -92,8 +103,7 @@ class tree_copier final : public octave::tree_walker {
     parsed made{
         construct::operation, octave_value::binary_op_fcn_name(node.op_type()), {copy(node.lhs()), copy(node.rhs())}};
     // In a condition, `&` and `|` stop early too.
-    if (node.is_eligible_for_braindead_shortcircuit())
-      made.is = node.op_type() == octave_value::op_el_and ? construct::both : construct::either;
+    if (stops_early(node)) made.is = node.op_type() == octave_value::op_el_and ? construct::both : construct::either;
     give(node, std::move(made));
   }
 
