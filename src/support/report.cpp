@@ -10,6 +10,7 @@
 #include <ferry/error.hpp>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "support/os/process.hpp"
 #include "support/os/source_lines.hpp"

@@ -79,7 +79,7 @@ address_space space_of(const llvm::Argument& argument) {
   switch (argument.getType()->getPointerAddressSpace()) {
     case 1: return address_space::global;
     case 2:
-      return llvm::Triple(argument.getParent()->getParent()->getTargetTriple()).isSPIROrSPIRV()
+      return llvm::Triple(argument.getParent()->getParent()->getTargetTriple()).getArchName().starts_with("spir")
                  ? address_space::constant
                  : address_space::unnamed;
     case 3: return address_space::local;
