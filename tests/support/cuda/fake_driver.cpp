@@ -243,6 +243,11 @@ result cuLaunchKernel(handle kernel, unsigned across, unsigned down, unsigned de
     state.stack_bytes = std::max<std::size_t>(state.stack_bytes, local_bytes());
     if (fakes("idle")) return;
     const auto& [text, name] = *static_cast<function*>(kernel);
+    if (name == "post") {  // The mailbox's kernel is PTX, and copies a byte for each thread.
+      const auto operand = [&](int k) { return static_cast<char*>(pointer(*static_cast<address*>(parameters[k]))); };
+      std::copy_n(operand(0), x, operand(1));
+      return;
+    }
     void* library = fake_cuda::build_for_host(*text);
     if (library == nullptr) std::abort();  // the compiler has said why
     fake_cuda::run_kernel(library, dlsym(library, name.c_str()), {across, down, deep}, {x, y, z}, parameters);
