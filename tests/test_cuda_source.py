@@ -97,6 +97,30 @@ def test_a_translation_imitates_warps_where_barriers_can():
     assert f"blocks.cu:{line_of(SOURCE, '0xffff, own')}: error: OpenCL C has no warps" in refused
 
 
+UNSET = """__device__ int from_first(int value) { return __shfl_sync(~0u, value, 0); }
+__device__ int count(int* total, bool counts) {
+  if (counts) return atomicAdd(total, 1);
+}
+__global__ void reserve(int* totals, int* places) {
+  int start;
+  if (threadIdx.x == 0) start = atomicAdd(totals, 32);
+  places[threadIdx.x] = from_first(start) + threadIdx.x;
+  count(totals + 1, threadIdx.x < 5);
+}
+"""
+
+
+@pytest.mark.parametrize("translated", [False, True])
+def test_values_that_some_lanes_leave_unset_keep_their_conditions(tmp_path, backend, translated):
+    (tmp_path / "k.cu").write_text(UNSET)
+    # A translation to CUDA keeps the warp's calls, as a build for NVIDIA's GPUs does.
+    text = run(FERRY, "translate", tmp_path / "k.cu", "--to", "cuda").stdout if translated else UNSET
+    totals, places = np.int32([100, 0]), np.zeros(32, "i4")
+    ferry.Program(text).reserve(one_block(32), totals, places)
+    assert totals.tolist() == [132, 5]
+    assert places.tolist() == list(range(100, 132))
+
+
 LACKING = """texture<float, 2> picture;
 float on_host(float x) { return x; }
 __global__ void assembly(int* a) { asm volatile("mov.u32 %0, %%laneid;" : "=r"(*a) : "l"(a)); }

@@ -128,6 +128,9 @@ std::unique_ptr<unit> open_cuda(std::vector<std::string> arguments, const source
   // nvcc takes all of these. They come first, so that the user's options count.
   arguments.insert(arguments.begin(), {"-I", toolkit_folder, "-Wno-c++11-narrowing", "-Wno-register",
                                        "-Wno-reserved-user-defined-literal", "-Wno-writable-strings"});
+  // Lanes pass a shuffle a variable that only one of them has set, and nvcc lets a function end without its result.
+  // Clang would take such paths for impossible, and drop the conditions that lead to them.
+  arguments.insert(arguments.begin(), {"-Xclang", "-no-enable-noundef-analysis", "-fno-strict-return"});
   using namespace embedded;
   const source_text library{"/<ferry builtins>", fmt::format("#pragma clang system_header\n{}{}{}{}{}", cuda_language,
                                                              cuda_vectors, cuda_threads, cuda_warps, cuda_maths)};
