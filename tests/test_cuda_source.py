@@ -95,6 +95,7 @@ def test_a_translation_imitates_warps_where_barriers_can():
         check_lanes(ferry.Program(run(FERRY, "translate", SOURCE, "-k", "lanes").stdout).lanes)
     refused = run(FERRY, "translate", SOURCE, "-k", "parted", check=False).stderr
     assert f"blocks.cu:{line_of(SOURCE, '0xffff, own')}: error: OpenCL C has no warps" in refused
+    assert "keep in step" in run(FERRY, "translate", SOURCE, "-k", "in_step", check=False).stderr
 
 
 UNSET = """__device__ int from_first(int value) { return __shfl_sync(~0u, value, 0); }

@@ -67,7 +67,7 @@ def test_the_library_exports_only_public_names():
     # The plugin writes calls of these into programs.
     openmp = [f"openmp_{name}" for name in ("end", "is_wanted", "join", "offer", "offer_in_team")]
     assert sorted(others) == sorted(
-        f"ferry_{name}@@FERRY_1" for name in [*openmp, "register_loops", "unregister_loops"]
+        f"ferry_{name}@@FERRY_1" for name in [*openmp, "expect_offers", "register_loops", "unregister_loops"]
     )
     assert re.findall(r"_ZNK?5ferry(?:7runtime|6source|6module|10algorithms)\S*", symbols) == []
 

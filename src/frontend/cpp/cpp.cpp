@@ -270,26 +270,26 @@ module::module compile_cuda_entry(const compile_request& request, llvm::Function
   return compiled;
 }
 
-/// A translation has no runtime to make items take turns. Warnings go to the log.
-llvm::Function& without_warps(llvm::Function& code, const entry& described, const compiler::loop_description& files,
-                              std::string& log) {
+/// A translation has no runtime to make items take turns.
+llvm::Function& without_warps(llvm::Function& code, const entry& described, const compiler::loop_description& files) {
   const warp_uses uses = find_warp_uses(code, described.signature);
-  const auto line = [&](const llvm::Instruction* at) { return prefix(site_of(*at, files)); };
-  if (uses.divergent_call != nullptr) {
+  const auto refuse = [&](const llvm::Instruction* at, const std::string& reason) {
     reject_source(described.signature.name + " cannot be translated to OpenCL C",
-                  line(uses.divergent_call) +
-                      "error: OpenCL C has no warps, and its barriers can stand in for them only if the whole block "
-                      "makes this call; move it out of the branch, or run the CUDA file itself with Ferry\n");
+                  prefix(site_of(*at, files)) + "error: " + reason + ", or run the CUDA file itself with Ferry\n");
+  };
+  if (uses.divergent_call != nullptr) {
+    refuse(
+        uses.divergent_call,
+        "OpenCL C has no warps, and its barriers can stand in for them only if the whole block makes this call; move "
+        "it out of the branch");
   }
   if (uses.divergent_barrier != nullptr) {
-    log +=
-        line(uses.divergent_barrier) +
-        "warning: some threads of a block may miss this barrier, which OpenCL does not allow; see that all reach it\n";
+    refuse(uses.divergent_barrier,
+           "some threads of a block may miss this barrier, which OpenCL does not allow; see that all reach it");
   }
   if (!uses.stores_in_step.empty()) {
-    log += line(uses.stores_in_step.front()) +
-           "warning: if this counts on a warp's threads keeping in step, it will fail on most OpenCL devices; add "
-           "barriers\n";
+    refuse(uses.stores_in_step.front(),
+           "OpenCL C has no warps whose threads keep in step round volatile memory; use barriers in place of volatile");
   }
   return uses.has_calls ? imitate_warps_together(code) : code;
 }
@@ -325,7 +325,7 @@ void compile_cpp(const compile_request& request, module::compile_reply& reply) {
     if (is_cuda(request)) bind_cuda_indices(*code);
     if (translates(request)) {
       if (is_cuda(request) && request.task == compile_task::translate_to_opencl)
-        code = &without_warps(*code, described, files, reply.log);
+        code = &without_warps(*code, described, files);
       translated.add(*code, described, files, maker.builtins);
       continue;
     }
