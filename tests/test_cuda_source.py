@@ -90,6 +90,79 @@ def test_a_warp_keeps_in_step_round_volatile_memory(program, backend):
     assert np.array_equal(got, given.cumsum())
 
 
+ARITHMETIC = """template <int Bits>
+__device__ unsigned low_bits() { return (1u << Bits) - 1; }
+template <class Real>
+__device__ void cast_to_each(Real x, long* out) {
+  out[0] = int(x), out[1] = unsigned(x), out[2] = long(x), out[3] = (unsigned long)x;
+  out[4] = (signed char)x, out[5] = (unsigned char)x, out[6] = short(x), out[7] = (unsigned short)x;
+}
+__global__ void casts(const double* x, long* out) {
+  cast_to_each(float(x[threadIdx.x]), out + 16 * threadIdx.x);
+  cast_to_each(x[threadIdx.x], out + 16 * threadIdx.x + 8);
+}
+__global__ void shifts(const int* counts, int negative, long* all) {
+  const int n = counts[threadIdx.x];
+  long* out = all + 8 * threadIdx.x;
+  out[0] = 3u << n, out[1] = unsigned(negative) >> n, out[2] = negative >> n;
+  out[3] = 3ul << n, out[4] = (unsigned long)negative >> n, out[5] = long(negative) >> n;
+  out[6] = low_bits<32>(), out[7] = unsigned(-5.f);
+}
+__global__ void scan(volatile int* sums) {
+  for (int step = 1; step < 32; step *= 2) sums[threadIdx.x + 16] += sums[threadIdx.x + 16 - step];
+}
+__global__ void publish(volatile int* data, int* out) {
+  data[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = data[31 - threadIdx.x];
+}
+"""
+
+
+def wrapped(value, kind):
+    return int(np.uint64(value % 2**64).astype(kind).astype("i8"))
+
+
+def cast_as_ptx(x, kind):
+    wide = np.iinfo(kind if kind[1] == "8" else kind[0] + "4")
+    if np.isnan(x):
+        return wrapped(0 if wide.bits == 32 and x.itemsize == 4 else 1 << (wide.bits - 1), kind)
+    return wrapped(int(min(max(float(x), wide.min), wide.max)), kind)
+
+
+@pytest.mark.parametrize("translated", [False, True])
+def test_casts_saturate_and_shifts_empty_as_in_ptx(tmp_path, backend, translated):
+    (tmp_path / "k.cu").write_text(ARITHMETIC)
+    text = (
+        run(FERRY, "translate", tmp_path / "k.cu", "-k", "casts", "-k", "shifts").stdout if translated else ARITHMETIC
+    )
+    program = ferry.Program(text)
+    x = np.array([0.9, 5.5, 300, 7e4, 2.0**31, 3e9, 2.0**32, 2.0**63, 1e19, 2.0**64, np.inf, np.nan])
+    x = np.concatenate([x, -x])
+    got = np.zeros((len(x), 16), "i8")
+    program.casts(one_block(len(x)), x, got)
+    kinds = ["i4", "u4", "i8", "u8", "i1", "u1", "i2", "u2"]
+    assert got.tolist() == [[cast_as_ptx(real, k) for real in (np.float32(each), each) for k in kinds] for each in x]
+
+    counts = np.int32([0, 1, 31, 32, 33, 63, 64, 200, -1])
+    got = np.zeros((len(counts), 8), "i8")
+    program.shifts(one_block(len(counts)), counts, -9, got)
+    for row, n in zip(got.tolist(), (counts % 256).tolist(), strict=True):
+        assert row[:3] == [wrapped(3 << n, "u4"), (2**32 - 9) >> n, -9 >> n]
+        assert row[3:] == [wrapped(3 << n, "i8"), wrapped((2**64 - 9) >> n, "i8"), -9 >> n, 2**32 - 1, 0]
+
+
+def test_a_warp_keeps_in_step_round_volatile_global_memory(tmp_path, backend):
+    given = np.pad(RANDOM.integers(99, size=32, dtype="i4"), (16, 0))
+    got = given.copy()
+    ferry.Program(ARITHMETIC).scan(one_block(32), got)
+    assert np.array_equal(got, given.cumsum())
+    (tmp_path / "k.cu").write_text(ARITHMETIC)
+    assert "keep in step" in run(FERRY, "translate", tmp_path / "k.cu", "-k", "scan", check=False).stderr
+    ferry.Program(run(FERRY, "translate", tmp_path / "k.cu", "-k", "publish").stdout).publish(one_block(32), given, got)
+    assert got[:32].tolist() == list(range(31, -1, -1))
+
+
 def test_a_translation_imitates_warps_where_barriers_can():
     with ferry.device_scope("opencl"):
         check_lanes(ferry.Program(run(FERRY, "translate", SOURCE, "-k", "lanes").stdout).lanes)

@@ -13,6 +13,7 @@ add_executable(ferry_compile
   cpp/generated_loop.cpp
   cpp/generic_templates.cpp
   cpp/template_kernels.cpp
+  cuda/cuda_arithmetic.cpp
   cuda/cuda_entry.cpp
   cuda/cuda_source.cpp
   cuda/cuda_warps.cpp

@@ -48,11 +48,7 @@ struct look_up {
 class link_locator {
  public:
   link_locator(loop_code& loop, llvm::Function& function)
-      : loop_(loop),
-        function_(function),
-        analysis_(function, {}),
-        evolution_(analysis_.evolution()),
-        dominators_(function) {}
+      : loop_(loop), analysis_(function, {}), evolution_(analysis_.evolution()), dominators_(function) {}
 
   void add(const traced_access& access) {
     const SCEV* address = evolution_.getSCEV(access.code.offset());
@@ -229,7 +225,6 @@ class link_locator {
   }
 
   loop_code& loop_;
-  llvm::Function& function_;
   mutable footprint_analysis analysis_;
   llvm::ScalarEvolution& evolution_;
   llvm::DominatorTree dominators_;

@@ -121,6 +121,11 @@ std::string call(const llvm::CallInst& at, value_names& name) {
   if (callee == multiply_high_function) {
     return fmt::format("mul_hi({}, {})", name(at.getArgOperand(0)), name(at.getArgOperand(1)));
   }
+  if (is_saturating_cast(at) && (bits_of(&at) == 32 || bits_of(&at) == 64)) {
+    const bool is_signed = at.getIntrinsicID() == llvm::Intrinsic::fptosi_sat;
+    return fmt::format("convert_{}_sat({})", is_signed ? signed_type(at.getType()) : register_type(at.getType()),
+                       name(at.getArgOperand(0)));
+  }
   if (at.getIntrinsicID() == llvm::Intrinsic::ctpop) return fmt::format("popcount({})", name(at.getArgOperand(0)));
   if (at.getIntrinsicID() == llvm::Intrinsic::ctlz) {
     return fmt::format("clz({}) - {}u", name(at.getArgOperand(0)), (bits_of(&at) <= 32 ? 32 : 64) - bits_of(&at));

@@ -17,4 +17,9 @@ inline constexpr std::string_view relay_prefix = "ferry.relay.";
 /// If this calls a function of <cmath> that the dialect has, or LLVM's intrinsic for one: its name there.
 std::optional<std::string> math_function(const llvm::CallBase& call);
 
+/// Whether it casts a real to the nearest integer that its type can hold, toward zero. NaN gives zero.
+inline bool is_saturating_cast(const llvm::CallBase& call) {
+  return call.getIntrinsicID() == llvm::Intrinsic::fptosi_sat || call.getIntrinsicID() == llvm::Intrinsic::fptoui_sat;
+}
+
 }  // namespace ferry::compiler

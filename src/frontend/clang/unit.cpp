@@ -30,6 +30,13 @@ class open_ended_consumer final : public clang::MultiplexConsumer {
 
   void HandleTranslationUnit(clang::ASTContext& /*context*/) override {}
 
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    if (source_.rewrite != nullptr) {
+      for (clang::Decl* declared : group) source_.rewrite(*declared);
+    }
+    return MultiplexConsumer::HandleTopLevelDecl(group);
+  }
+
   bool shouldSkipFunctionBody(clang::Decl* declared) override {
     return declared->getAsFunction() != nullptr && source_.skips_body(*declared->getAsFunction());
   }

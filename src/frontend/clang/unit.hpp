@@ -45,6 +45,9 @@ class unit {
   /// If it is set before start(), the bodies of the functions that it is true of are not read.
   bool (*skips_body)(const clang::FunctionDecl&) = nullptr;
 
+  /// If it is set, it may change each declaration at the top level before its code is generated.
+  void (*rewrite)(clang::Decl&) = nullptr;
+
   /// Whether it had no errors.
   bool parse();
 

@@ -15,6 +15,7 @@
 #include "frontend/cpp/cpp_names.hpp"
 #include "frontend/cpp/generic_templates.hpp"
 #include "frontend/cpp/template_kernels.hpp"
+#include "frontend/cuda/cuda_arithmetic.hpp"
 #include "frontend/cuda/cuda_entry.hpp"
 #include "frontend/cuda/cuda_source.hpp"
 #include "frontend/cuda/cuda_warps.hpp"
@@ -38,6 +39,11 @@ bool needs_builtins(const compile_request& request) {
 bool only_checks(const compile_request& request) { return request.task == compile_task::check; }
 bool translates(const compile_request& request) { return request.task > compile_task::prepare; }
 
+/// A translation from CUDA to CUDA keeps its casts and shifts as they are written.
+bool spells_out_arithmetic(const compile_request& request) {
+  return is_cuda(request) && request.task != compile_task::translate_to_cuda;
+}
+
 std::unique_ptr<unit> open(const compile_request& request, const std::string& ending, std::vector<source_text> edited) {
   user_options options = read_options(request);
   if (options.standard.empty())
@@ -49,6 +55,7 @@ std::unique_ptr<unit> open(const compile_request& request, const std::string& en
   // `(float4)(i, j, 0, 1)` counts as a braced list. Clang declares atomic_fetch_add and its kin only under this macro.
   if (is_opencl(request))
     arguments.insert(arguments.end(), {"-Wno-c++11-narrowing", "-D__opencl_c_atomic_scope_device=1"});
+  if (spells_out_arithmetic(request)) arguments.emplace_back(option_to_keep_casts);
   llvm::append_range(arguments, options.for_clang);
   if (translates(request)) llvm::append_range(arguments, options_for_translation);
   source_text main{request.path, request.text};
@@ -308,6 +315,7 @@ void compile_cpp(const compile_request& request, module::compile_reply& reply) {
   compiler::loop_description files{.library_files = source.library_files(), .may_miss_barriers = is_cuda(request)};
   files.library_files.emplace_back(generated_code::file);
   if (is_cuda(request)) mark_cuda_variables(module, source);
+  if (spells_out_arithmetic(request)) define_casts_and_shifts(module);
   mark_variables(module);
   maker.builtins.link(module);
   if (request.is_for_host) avoid_zero_divisors(module);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "frontend/clang/cuda_marks.hpp"
+#include "frontend/cuda/cuda_arithmetic.hpp"
 
 namespace ferry::embedded {
 extern const std::string_view cuda_language;
@@ -138,6 +139,7 @@ std::unique_ptr<unit> open_cuda(std::vector<std::string> arguments, const source
   auto source = std::make_unique<unit>(arguments, main, std::vector{library, macros}, edited);
   source->hide_files(is_installed_toolkit_header);
   source->skips_body = is_host_code;
+  source->rewrite = define_constant_shifts;
   clang::Preprocessor& preprocessor = source->clang().getPreprocessor();
   preprocessor.addPPCallbacks(std::make_unique<missing_headers>(preprocessor.getDiagnostics()));
   preprocessor.AddPragmaHandler(new inline_ptx);

@@ -1,6 +1,8 @@
 #include "frontend/cuda/cuda_warps.hpp"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
@@ -33,6 +35,39 @@ bool may_be_shared(const llvm::Value* pointer, const llvm::Function& code, const
   return llvm::any_of(objects, [](const llvm::Value* object) { return compiler::is_local_array(*object); });
 }
 
+bool is_barrier(const llvm::Instruction& at) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
+  return call != nullptr && compiler::is_barrier(*call);
+}
+
+/// Whether it accesses volatile memory that other threads may see.
+bool is_visible_volatile(const llvm::Instruction& at) {
+  const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&at);
+  return pointer != nullptr && at.isVolatile() && !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer, 0));
+}
+
+/// The volatile stores that a volatile load comes before or after, with no barrier between them. The others, such as
+/// a block's partial result, need no order within a warp.
+llvm::DenseSet<const llvm::Instruction*> stores_beside_loads(llvm::Function& code) {
+  llvm::DenseSet<const llvm::Instruction*> stores;
+  for (const llvm::Instruction& first : llvm::make_filter_range(llvm::instructions(code), is_visible_volatile)) {
+    llvm::SetVector<const llvm::Instruction*> later;
+    later.insert(first.getNextNode());
+    for (std::size_t k = 0; k < later.size(); ++k) {
+      const llvm::Instruction& at = *later[k];
+      if (is_barrier(at)) continue;
+      if (is_visible_volatile(at) && at.getOpcode() != first.getOpcode())
+        stores.insert(llvm::isa<llvm::StoreInst>(at) ? &at : &first);
+      if (!at.isTerminator()) {
+        later.insert(at.getNextNode());
+        continue;
+      }
+      for (const llvm::BasicBlock* next : llvm::successors(&at)) later.insert(&next->front());
+    }
+  }
+  return stores;
+}
+
 llvm::Function& call_imitations(llvm::Function& code, const std::string& way) {
   for (llvm::CallInst* call : compiler::all_of_kind<llvm::CallInst>(code)) {
     if (const llvm::StringRef name = warp_function(*call); !name.empty())
@@ -56,19 +91,20 @@ void call_before(llvm::Instruction& at, llvm::StringRef name) {
 warp_uses find_warp_uses(llvm::Function& code, const module::signature& signature) {
   const auto divergent = divergent_blocks(
       code, [](const llvm::Instruction& at) { return differs_between_items(at) || !warp_function(at).empty(); });
+  const auto beside_loads = stores_beside_loads(code);
   warp_uses found;
   for (llvm::Instruction& at : llvm::instructions(code)) {
-    const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
     const auto note = [&](const llvm::Instruction*& first) {
       if (first == nullptr && divergent.contains(at.getParent())) first = &at;
     };
     if (!warp_function(at).empty()) {
       found.has_calls = true;
       note(found.divergent_call);
-    } else if (call != nullptr && compiler::is_barrier(*call)) {
+    } else if (is_barrier(at)) {
       note(found.divergent_barrier);
     } else if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&at);
-               store != nullptr && store->isVolatile() && may_be_shared(store->getPointerOperand(), code, signature)) {
+               store != nullptr && store->isVolatile() &&
+               (beside_loads.contains(store) || may_be_shared(store->getPointerOperand(), code, signature))) {
       found.stores_in_step.push_back(&at);
     }
   }

@@ -2,7 +2,7 @@
 
 // CUDA promises more than OpenCL does. Threads that have ended do not hold up a barrier, and a warp may shuffle and
 // vote while the rest of its block does something else. Older kernels also count on a warp's lanes keeping in step
-// round `volatile` shared memory. This keeps those promises on a device that does not.
+// round `volatile` memory. This keeps those promises on a device that does not.
 
 #include <llvm/IR/Function.h>
 
@@ -15,7 +15,7 @@ struct warp_uses {
   /// The first of each kind that the items of a group may not all reach together, or null.
   const llvm::Instruction* divergent_call = nullptr;
   const llvm::Instruction* divergent_barrier = nullptr;
-  std::vector<llvm::Instruction*> stores_in_step;  ///< to volatile shared memory
+  std::vector<llvm::Instruction*> stores_in_step;  ///< to volatile memory that other lanes may read
 
   /// Whether barriers alone cannot imitate a warp.
   bool needs_turns() const {

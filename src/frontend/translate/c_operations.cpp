@@ -181,6 +181,10 @@ c_expression multiply_add(const llvm::CallInst& at, const std::vector<c_expressi
 c_expression called(const llvm::CallInst& at, std::vector<c_expression> given, c_target& target) {
   if (is_naming(at)) return given.front();
   if (at.getIntrinsicID() == llvm::Intrinsic::fmuladd) return multiply_add(at, given);
+  if (compiler::is_saturating_cast(at)) {
+    const c_type whole = c_type::of(*at.getType(), at.getIntrinsicID() == llvm::Intrinsic::fptoui_sat);
+    return call_of("convert_" + whole.name() + "_sat", given, whole);
+  }
   const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&at);
   const auto maths = compiler::math_function(at);
   const bool is_unsigned = !maths && (extreme == nullptr || !extreme->isSigned());

@@ -39,6 +39,12 @@ FERRY_DEFINE_BITS(as_ulong, ulong, double)
 #define popcount(x) __builtin_popcountl(x)
 #define clz(x) ((x) == 0 ? 8 * sizeof(x) : __builtin_clzl(x) - 8 * (8 - sizeof(x)))
 #define mul_hi(a, b) ((ulong)((unsigned __int128)(a) * (b) >> 64))
+#define FERRY_SATURATE(type, x, least, most) \
+  ((x) >= (most) + 1.0 ? (most) : (x) > (double)(least) ? (type)(x) : (x) == (x) ? (least) : 0)
+#define convert_int_sat(x) FERRY_SATURATE(int, x, -__INT_MAX__ - 1, __INT_MAX__)
+#define convert_uint_sat(x) FERRY_SATURATE(uint, x, 0u, ~0u)
+#define convert_long_sat(x) FERRY_SATURATE(long, x, -__LONG_MAX__ - 1, __LONG_MAX__)
+#define convert_ulong_sat(x) FERRY_SATURATE(ulong, x, 0ul, ~0ul)
 #define ferry_multiply_add_32(a, b, c) ((a) * (b) + (c))
 #define ferry_multiply_add_64(a, b, c) ((a) * (b) + (c))
 

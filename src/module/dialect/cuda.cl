@@ -62,6 +62,13 @@ FERRY_FUNCTION uint clz(uint x) { return __clz((int)x); }
 FERRY_FUNCTION ulong clz(ulong x) { return __clzll((long long)x); }
 FERRY_FUNCTION ulong mul_hi(ulong a, ulong b) { return __umul64hi(a, b); }
 
+// PTX's casts saturate, but they turn NaN to zero only if both types have 32 bits.
+#define FERRY_SATURATE(type, x) (sizeof(type) + sizeof(x) > 8 && (x) != (x) ? 0 : (type)(x))
+#define convert_int_sat(x) FERRY_SATURATE(int, x)
+#define convert_uint_sat(x) FERRY_SATURATE(uint, x)
+#define convert_long_sat(x) FERRY_SATURATE(long, x)
+#define convert_ulong_sat(x) FERRY_SATURATE(ulong, x)
+
 #define ferry_atomic_add_u32(p, v) atomicAdd((uint*)(p), v)
 #define ferry_atomic_sub_u32(p, v) atomicSub((uint*)(p), v)
 #define ferry_atomic_xchg_u32(p, v) atomicExch((uint*)(p), v)

@@ -119,23 +119,12 @@ inline int __double2loint(double x) { return __double_as_longlong(x); }
 inline double __hiloint2double(int high, int low) { return __longlong_as_double(ulong(high) << 32 | unsigned(low)); }
 inline float __double2float_rn(double x) { return x; }
 
-namespace ferry_cuda {
-
-/// A value out of range gives the nearest end, and NaN gives zero.
-template <class Integer, class Real>
-Integer saturated(Real whole) {
-  constexpr Integer highest = std::make_unsigned_t<Integer>(-1) >> std::is_signed_v<Integer>;
-  if (whole >= Real(highest / 2 + 1) * 2) return highest;
-  return whole > Real(Integer(~highest)) ? Integer(whole) : whole == whole ? ~highest : 0;
-}
-
-}  // namespace ferry_cuda
-
-#define FERRY_CONVERSIONS(Real, name, Integer)                                                       \
-  inline Integer __##Real##2##name##_rn(Real x) { return ferry_cuda::saturated<Integer>(rint(x)); }  \
-  inline Integer __##Real##2##name##_rz(Real x) { return ferry_cuda::saturated<Integer>(x); }        \
-  inline Integer __##Real##2##name##_ru(Real x) { return ferry_cuda::saturated<Integer>(ceil(x)); }  \
-  inline Integer __##Real##2##name##_rd(Real x) { return ferry_cuda::saturated<Integer>(floor(x)); } \
+// A cast saturates, as cuda_arithmetic.hpp says.
+#define FERRY_CONVERSIONS(Real, name, Integer)                       \
+  inline Integer __##Real##2##name##_rn(Real x) { return rint(x); }  \
+  inline Integer __##Real##2##name##_rz(Real x) { return x; }        \
+  inline Integer __##Real##2##name##_ru(Real x) { return ceil(x); }  \
+  inline Integer __##Real##2##name##_rd(Real x) { return floor(x); } \
   inline Real __##name##2##Real##_rn(Integer x) { return x; }
 FERRY_CONVERSIONS(float, int, int)
 FERRY_CONVERSIONS(float, uint, unsigned)
