@@ -173,6 +173,19 @@ TEST(Resident, FreedStorageIsOpenBeforeTheAllocatorUsesItAgain) {
   support::expect_moves(0, 0, [] { EXPECT_THAT(std::vector(3, std::vector<int>(40'000, 5)), Each(Each(5))); });
 }
 
+TEST(Resident, StorageThatHasGrownInPlaceIsOpenedWhenItIsFreed) {
+  EXPECT_THAT(std::vector<int>(400'000, 1), Each(1));
+  std::vector<int> data(40'000, 1);
+  data.resize(30'000);
+  const std::vector<int> behind(40'000, 1);
+  ferry::resident keep(data);
+  data.resize(40'000);
+  keep.push(data);
+  add(data, 1);
+  data = std::vector<int>(9);
+  support::expect_moves(0, 0, [] { EXPECT_THAT(std::vector(3, std::vector<int>(40'000, 5)), Each(Each(5))); });
+}
+
 TEST(Resident, MemoryThatWasGivenBackIsLeftAlone) {
   for (const bool is_used_again : {false, true}) {
     const mapped_integers memory;

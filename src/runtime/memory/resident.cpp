@@ -53,6 +53,13 @@ block_ptr block_for_container(byte_range addresses) {
   return made;
 }
 
+/// A container that has grown in place has a new block with the old one's start, and the two share one watch.
+void unwatch_unless_needed(std::int64_t start) {
+  const block_ptr successor = find_block(start);
+  if (successor == nullptr || successor->owner() != block::ownership::foreign || successor->addresses().begin != start)
+    unwatch_free(start);
+}
+
 struct open_sets {
   std::mutex mutex;
   std::vector<resident_set*> all;
@@ -138,13 +145,14 @@ class resident_set {
     const runtime_scope scope;
     for (const auto& [addresses, data] : leaving) {
       if (data == nullptr || is_forked()) continue;
-      const std::scoped_lock lock(*data);
+      std::unique_lock lock(*data);
       const bool is_last = --data->history.resident_scopes == 0;
       if (data->owner() != block::ownership::foreign || !is_last) continue;
-      unwatch_free(data->addresses().begin);
       data->check_mapping();
       data->stop_keeping();
       remove_block(*data);
+      lock.unlock();
+      unwatch_unless_needed(data->addresses().begin);
     }
   }
 
