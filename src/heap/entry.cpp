@@ -8,6 +8,7 @@
 #include "heap/large_blocks.hpp"
 #include "heap/medium_blocks.hpp"
 #include "heap/segments.hpp"
+#include "heap/wrappers/environment.hpp"
 #include "heap/wrappers/signals.hpp"
 
 namespace ferry::heap {
@@ -42,9 +43,9 @@ large_allocation* find_span(const void* pointer) noexcept {
 
 void count_library_scope(int change) noexcept { library_scopes += change; }
 
-constexpr heap_functions functions{find_allocation,     attach_hooks, watch_faults, handled_signals,
-                                   has_asynchronous_io, find_segment, find_span,    count_library_scope,
-                                   count_mappings_kept, call_at_size};
+constexpr heap_functions functions{find_allocation,     attach_hooks, watch_faults,     handled_signals,
+                                   has_asynchronous_io, find_segment, find_span,        count_library_scope,
+                                   count_mappings_kept, call_at_size, hold_environment, release_environment};
 
 }  // namespace
 }  // namespace ferry::heap

@@ -87,6 +87,10 @@ struct heap_functions {
   void (*count_mappings_kept)(int change) noexcept;
   /// Calls `notify` once, from the program's allocation that takes the blocks of 4 MiB or more to this many bytes.
   void (*call_at_size)(std::size_t bytes, void (*notify)() noexcept) noexcept;
+  /// Makes `setenv` and its kin wait until release_environment, on all threads outside a library scope. It returns
+  /// false, and holds nothing, if such a call is under way. Only one thread may hold the environment.
+  bool (*hold_environment)() noexcept;
+  void (*release_environment)() noexcept;
 };
 
 }  // namespace ferry::heap

@@ -28,10 +28,26 @@ constexpr double seconds_before_opening = 0.02;
 
 double start_of_program = 0;
 
+/// Drivers read the environment as they load, and the program does not know that it has a thread that might.
+class environment_hold {
+ public:
+  environment_hold() = default;
+  environment_hold(const environment_hold&) = delete;
+  environment_hold& operator=(const environment_hold&) = delete;
+  ~environment_hold() { runtime::ferry_heap()->release_environment(); }
+
+  bool is_held() const { return is_held_; }
+
+ private:
+  const runtime::library_scope scope_;  ///< It lets the drivers change the environment themselves.
+  const bool is_held_ = runtime::ferry_heap()->hold_environment();
+};
+
 void open_gpu(const std::atomic<bool>& is_cancelled) try {
   while (runtime::seconds_now() < start_of_program + seconds_before_opening && !is_cancelled)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  if (is_cancelled || strcasecmp(runtime::environment().device.c_str(), "auto") != 0) return;
+  const environment_hold hold;
+  if (!hold.is_held() || is_cancelled || strcasecmp(runtime::environment().device.c_str(), "auto") != 0) return;
   runtime::device_state& best = runtime::automatic_device();
   if (best.is_host() || is_cancelled) return;
   if (runtime::is_tracing()) runtime::trace_note(best.id(), "opened ahead", {}, "the program has large arrays");

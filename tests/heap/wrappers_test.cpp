@@ -13,6 +13,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <functional>
@@ -204,6 +205,18 @@ TEST(Wrappers, OnlyTheProgramsClocksWait) {
   EXPECT_GT(std::chrono::steady_clock::now().time_since_epoch().count(), 0);
   EXPECT_GT(std::clock(), 0);
   EXPECT_EQ(mock::seen.clock_reads, before + 4);
+}
+
+TEST(Wrappers, AChangeOfTheEnvironmentWaitsWhileItIsHeld) {
+  ASSERT_TRUE(mock::heap().hold_environment());
+  std::thread program([] { setenv("FERRY_TEST_HELD", "1", 1); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_EQ(std::getenv("FERRY_TEST_HELD"), nullptr);
+  mock::heap().release_environment();
+  program.join();
+  EXPECT_STREQ(std::getenv("FERRY_TEST_HELD"), "1");
+  EXPECT_EQ(unsetenv("FERRY_TEST_HELD"), 0);
+  EXPECT_EQ(std::getenv("FERRY_TEST_HELD"), nullptr);
 }
 
 TEST(WrappersDeathTest, AsynchronousUseOpensAll) {

@@ -1,10 +1,13 @@
 // What the program hands to all of the process, or to the next program: the environment, the locale and the arguments.
 // These are small allocations, which the kernel or a driver's thread reads through a list of pointers.
 
+#include "heap/wrappers/environment.hpp"
+
 #include <limits.h>
 #include <spawn.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <locale>
 #include <span>
 
@@ -13,8 +16,33 @@
 namespace ferry::heap {
 namespace {
 
+FERRY_NEXT(clearenv);
 FERRY_NEXT(putenv);
+FERRY_NEXT(setenv);
+FERRY_NEXT(unsetenv);
 constinit next_function next_global_locale("_ZNSt6locale6globalERKS_");
+
+/// This is a process and not a flag, since a forked child lacks the thread that would release the hold.
+constinit std::atomic<pid_t> environment_holder = 0;
+constinit std::atomic<int> environment_changes = 0;
+
+/// Waits for a hold to end, since glibc frees the old list of variables even while another thread's getenv reads it.
+/// A change counts itself before it looks for a holder, and a holder does the converse, so one always sees the other.
+int change_environment(const auto& change) {
+  // The wait has a limit, since the caller may have a lock that the holder needs, as a library's constructor has.
+  constexpr int most_milliseconds = 3000;
+  const auto must_wait = [] {
+    return library_scopes == 0 && environment_holder != 0 && environment_holder == getpid();
+  };
+  ++environment_changes;
+  for (int waited = 0; must_wait(); ++waited) {
+    if (waited == most_milliseconds) release_environment();
+    usleep(1000);
+  }
+  const int result = change();
+  --environment_changes;
+  return result;
+}
 
 /// A child of vfork may have reset the handler of faults, so nothing is read before it is open.
 void escape_texts(word list) {
@@ -49,6 +77,15 @@ struct locale_contents {
 
 }  // namespace
 
+bool hold_environment() noexcept {
+  environment_holder = getpid();
+  if (environment_changes == 0) return true;
+  release_environment();
+  return false;
+}
+
+void release_environment() noexcept { environment_holder = 0; }
+
 /// Only posix_spawn and posix_spawnp have that version.
 #define FERRY_WRAP_START(name, ...)                                                     \
   FERRY_NEXT(name, "GLIBC_2.15");                                                       \
@@ -68,8 +105,18 @@ FERRY_WRAP_START(posix_spawnp, before_starting(b, e, f), before_spawning(c, d))
 
 FERRY_WRAPPER(int, putenv, word text) {
   escape_if_large(text);
-  return next_putenv.as<int(word)>()(text);
+  return change_environment([&] { return next_putenv.as<int(word)>()(text); });
 }
+
+FERRY_WRAPPER(int, setenv, word name, word value, int overwrites) {
+  return change_environment([&] { return next_setenv.as<int(word, word, int)>()(name, value, overwrites); });
+}
+
+FERRY_WRAPPER(int, unsetenv, word name) {
+  return change_environment([&] { return next_unsetenv.as<int(word)>()(name); });
+}
+
+FERRY_WRAPPER(int, clearenv, void) { return change_environment(next_clearenv.as<int()>()); }
 
 /// std::locale::global. Each stream that any thread opens from now on counts a reference, and looks at the facets.
 [[gnu::visibility("default")]] std::locale set_global_locale(const std::locale&) __asm__("_ZNSt6locale6globalERKS_");

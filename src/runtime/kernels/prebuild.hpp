@@ -17,7 +17,8 @@ using prebuild_job = std::function<void(const std::atomic<bool>& is_cancelled)>;
 bool can_build_ahead(const device_info& device);
 
 /// Starts the jobs in order. When the process exits, those that wait are dropped and those that run are cancelled and
-/// waited for. Call it only after a build or a load, so that this happens before the driver tears itself down.
+/// waited for. That must happen before the driver tears itself down. So either a driver has been loaded by now, or
+/// stop_prebuilding_when_main_ends() has been called.
 void prebuild(std::vector<prebuild_job> jobs);
 
 /// On the main thread, this makes the exit wait before any static object is destroyed, also one that a compiler has
