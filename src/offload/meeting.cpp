@@ -17,6 +17,12 @@ constexpr double longest_gathering = 0.1;  // seconds
 constexpr int most_spins = 1000;
 constexpr std::size_t cache_line = 64;
 
+void pause_in_spin() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
 /// Where a thread shows that it has come. Each has its own, so that none waits for another's cache line.
 struct seat {
   alignas(cache_line) seat* next = nullptr;  ///< in the team's list, which only grows
@@ -57,7 +63,7 @@ class meeting {
       if (state == off_ || state > running() || (thread == 0 && lead())) return own_seat.own.result;
       if (spins > 0) {
         --spins;
-        __builtin_ia32_pause();
+        pause_in_spin();
         continue;
       }
       const double waited = runtime::seconds_now() - start;
