@@ -117,7 +117,7 @@ void nest_run::launch(runtime::device_call& kernels, const detail::index_box& bo
     return runtime::seconds_now();
   };
   // The next call may get another kernel.
-  if (bound_.memo != nullptr && (choice_.is_trial || takes_each())) bound_.memo->is_whole = false;
+  if (bound_.memo != nullptr && (choice_.is_trial || takes_each())) bound_.memo->is_repeatable = false;
   if (choice_.is_trial) seconds_ -= wait();
   if (choice_.way == nullptr || !choice_.way->grid) {
     launch_plain_(kernels, device_.info(), box);

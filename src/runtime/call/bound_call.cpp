@@ -21,7 +21,8 @@ bool keeps_copies(const device_state& device) { return !device.is_host() && !dev
 
 }  // namespace
 
-bound_call::bound_call(const detail::loop_call& call, windows shape, std::string_view subject, bool is_on_cluster)
+bound_call::bound_call(const detail::loop_call& call, std::optional<binding> known, windows shape,
+                       std::string_view subject, bool is_on_cluster)
     : call_(call),
       whole_box_(call.box),
       shape_(shape),
@@ -29,7 +30,7 @@ bound_call::bound_call(const detail::loop_call& call, windows shape, std::string
       guards_(ferry::guards()),
       promise_(promise_scope::current()),
       code_(&code_of(call)),
-      bound_(*code_, call) {
+      bound_(known ? std::move(*known) : binding(*code_, call)) {
   if (call.image == nullptr) return;
   if (!is_on_cluster) refuse_distributed_vectors();
   // Only tight ranges tell where a raw pointer is sure to go.

@@ -4,6 +4,7 @@
 
 #include <ferry/detail/loop_call.hpp>
 #include <ferry/guards.hpp>
+#include <optional>
 
 #include "runtime/call/binding.hpp"
 #include "runtime/call/loaded_module.hpp"
@@ -20,7 +21,11 @@ enum class windows : std::uint8_t { touched, whole };
 class bound_call {
  public:
   explicit bound_call(const detail::loop_call& call, windows shape = windows::touched,
-                      std::string_view subject = "the loop", bool is_on_cluster = false);
+                      std::string_view subject = "the loop", bool is_on_cluster = false)
+      : bound_call(call, std::nullopt, shape, subject, is_on_cluster) {}
+  /// If `known` is set, it is this call's binding, which the caller has just made.
+  bound_call(const detail::loop_call& call, std::optional<binding> known, windows shape = windows::touched,
+             std::string_view subject = "the loop", bool is_on_cluster = false);
   /// Some consecutive iterations of another. For each buffer, `vectors` has the storage to use, or null for the host's
   /// memory. Without any, it is one of several parts that run at once, and so leaves nothing on its device.
   bound_call(const bound_call& whole, const detail::index_box& part, std::span<storage* const> vectors = {});

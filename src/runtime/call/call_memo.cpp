@@ -6,6 +6,7 @@
 #include "runtime/call/promise.hpp"
 #include "runtime/memory/laziness.hpp"
 #include "support/after_first_write.hpp"
+#include "support/mix_hash.hpp"
 #include "support/os/allocations.hpp"
 #include "support/stats.hpp"
 
@@ -22,7 +23,7 @@ constexpr unsigned calls_of_a_pause = 4096;
 
 std::uint64_t hash_of(std::span<const std::uint64_t> words) {
   std::uint64_t hash = 0;
-  for (const std::uint64_t word : words) hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15;
+  for (const std::uint64_t word : words) mix_into(hash, word);
   return hash;
 }
 
@@ -53,15 +54,20 @@ class blocks_locked {
 
 }  // namespace
 
+void call_memo::note_launch(kernel& code, const launch_shape& shape, const std::vector<memory_handle>& buffers,
+                            const std::vector<std::uint64_t>& values) {
+  is_repeatable &= only_launch.code == nullptr;
+  if (is_repeatable) only_launch = {&code, shape, buffers, values};
+}
+
 bool call_memo::repeat(device_state& device) const {
   const runtime_scope scope;
   const blocks_locked locked(blocks);
   if (!std::ranges::all_of(blocks, [&](const block_use& each) { return is_ready(each, device); })) return false;
   // This sends nothing, but gives the device the pages that were freed since.
   for (const block_use& each : blocks) each.data->upload(device, each.touched, [] { return range_set(); }, {});
-  const launch& only = launches.front();
   try {
-    only.code->launch(only.shape, only.buffers, only.values);
+    only_launch.code->launch(only_launch.shape, only_launch.buffers, only_launch.values);
   } catch (const out_of_memory&) {
     return false;  // A planned call knows what to do then.
   }
@@ -79,7 +85,7 @@ call_memos::answer call_memos::look_up(const module::module& code, const detail:
     pause_.store(left - 1, std::memory_order_relaxed);
     return {};
   }
-  const binding bound(code, call);
+  binding bound(code, call);
   const std::scoped_lock lock(mutex_);
   key_.assign({std::bit_cast<std::uint64_t>(&device), is_named ? 1U : 0U,
                static_cast<std::uint64_t>(promise_scope::current())});
@@ -87,7 +93,7 @@ call_memos::answer call_memos::look_up(const module::module& code, const detail:
   for (int k = 0; k < std::ssize(code.sources); ++k) {
     if (bound[k].vector != nullptr) {
       pause_ = calls_of_a_pause;
-      return {};
+      return {.bound = std::move(bound)};
     }
     key_.insert(key_.end(),
                 {std::bit_cast<std::uint64_t>(bound[k].address), static_cast<std::uint64_t>(bound[k].bytes)});
@@ -98,12 +104,12 @@ call_memos::answer call_memos::look_up(const module::module& code, const detail:
   entry& found = by_hash_[hash_of(key_)];
   if (++found.calls % calls_of_a_memo != 0 && found.memo != nullptr && found.memo->key == key_) {
     misses_ = 0;
-    return {.known = found.memo};
+    return {.known = found.memo, .bound = std::move(bound)};
   }
   note_miss();
-  if (found.calls < calls_before_memo) return {};
+  if (found.calls < calls_before_memo) return {.bound = std::move(bound)};
   found.memo = nullptr;
-  return {.to_fill = std::make_shared<call_memo>(call_memo{key_})};
+  return {.to_fill = std::make_shared<call_memo>(call_memo{key_}), .bound = std::move(bound)};
 }
 
 void call_memos::note_miss() {
@@ -113,7 +119,7 @@ void call_memos::note_miss() {
 }
 
 void call_memos::keep(std::shared_ptr<call_memo> filled) {
-  if (!filled->is_whole || filled->launches.size() != 1) return;
+  if (!filled->is_repeatable || filled->only_launch.code == nullptr) return;
   const std::scoped_lock lock(mutex_);
   entry& place = by_hash_[hash_of(filled->key)];
   place.memo = std::move(filled);

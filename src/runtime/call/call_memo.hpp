@@ -6,6 +6,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -27,29 +28,33 @@ struct call_memo {
     bool stores_pointers;
   };
   struct launch {
-    kernel* code;
+    kernel* code = nullptr;
     launch_shape shape;
     std::vector<memory_handle> buffers;
     std::vector<std::uint64_t> values;
   };
 
-  /// False, with nothing changed, if a block is not as it was or the device lacks some of its data.
+  /// A second launch makes the memo unrepeatable.
+  void note_launch(kernel& code, const launch_shape& shape, const std::vector<memory_handle>& buffers,
+                   const std::vector<std::uint64_t>& values);
+  /// Returns false, with nothing changed, if a block is not as it was or the device lacks some of its data.
   bool repeat(device_state& device) const;
 
   std::vector<std::uint64_t> key;
   std::vector<block_use> blocks;  ///< in the order of their locks
-  std::vector<launch> launches;
-  bool is_whole = false;  ///< the call was of that kind, and all of it is here
-  double gain = 0;        ///< as `auto` saw it
+  launch only_launch;
+  bool is_repeatable = false;  ///< The call is of that kind, as far as it has gone.
+  double gain = 0;             ///< how many seconds sooner `auto` expected the GPU to end the call than the host
 };
 
 /// The memos of one module. It is thread-safe.
 class call_memos {
  public:
-  /// At most one is set.
+  /// At most one of the two memos is set.
   struct answer {
     std::shared_ptr<const call_memo> known;
     std::shared_ptr<call_memo> to_fill;  ///< It has its key. Pass it to keep() after the call.
+    std::optional<binding> bound;        ///< what the key was made from, so that a planned call need not read it again
   };
 
   /// `device` is the one that was named, or else the best.
@@ -64,11 +69,11 @@ class call_memos {
 
   void note_miss();
 
-  /// A loop whose calls do not repeat looks only now and then.
+  /// How many calls will skip the look-up. A loop whose calls do not repeat looks only now and then.
   std::atomic<unsigned> pause_ = 0;
   std::mutex mutex_;
-  unsigned misses_ = 0;  ///< in a row
-  std::vector<std::uint64_t> key_;
+  unsigned misses_ = 0;             ///< in a row
+  std::vector<std::uint64_t> key_;  ///< a member only so that its memory is used again
   std::unordered_map<std::uint64_t, entry> by_hash_;
 };
 

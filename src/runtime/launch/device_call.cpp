@@ -64,8 +64,8 @@ void run_on_device(bound_call& loop, device_state& device, skeleton_maker make, 
   data.upload(kernels.arguments(), options.may_stream);
   if (is_reporting()) report_call(device.id(), label_of(loop.call().where));
   if (loop.memo != nullptr) {
-    loop.memo->is_whole = may_stay_queued(loop, data, plan.variant, options) && loop.code().failures.empty() &&
-                          !plan.is_needed() && !plan.interrupts && data.describe_in(*loop.memo);
+    loop.memo->is_repeatable = may_stay_queued(loop, data, plan.variant, options) && loop.code().failures.empty() &&
+                               !plan.is_needed() && !plan.interrupts && data.describe_in(*loop.memo);
   }
   launch(kernels);
   try {
@@ -107,7 +107,7 @@ void device_call::launch(std::size_t kernel, const launch_shape& shape, const ow
     after_first_write([&] { device_.add_backlog(plan_.backlog * static_cast<double>(iterations)); });
   if (plan_.interrupts && *plan_.interrupts != interrupt_count()) device_.throw_stopped();
   std::ranges::copy(own, values_.data() + value_layout::own);
-  if (loop_.memo != nullptr) loop_.memo->launches.push_back({program_.kernels[kernel].get(), shape, memory_, values_});
+  if (loop_.memo != nullptr) loop_.memo->note_launch(*program_.kernels[kernel], shape, memory_, values_);
   data_.launch(iterations, [&] { program_.kernels[kernel]->launch(shape, memory_, values_); });
 }
 

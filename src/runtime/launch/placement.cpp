@@ -99,11 +99,11 @@ device_state& unless_unbounded(const bound_call& loop, device_state& best) {
 namespace {
 
 void place_and_run(const detail::loop_call& call, device_state& best, bool returns_value, call_memo* memo,
-                   const std::function<bool(bound_call&, device_state&)>& work) {
+                   std::optional<binding> bound, const std::function<bool(bound_call&, device_state&)>& work) {
   if (best.is_host() && is_tracing() && is_automatic(call))
     trace_note(best.id(), "by auto", label_of(call.where),
                automatic_device().is_host() ? "there is no GPU" : "the GPU has no fp64");
-  bound_call loop(call);
+  bound_call loop(call, std::move(bound));
   if (!best.is_host() && is_automatic(call) && !follow_links_if_worthwhile(loop, best))
     return run_without_walk(loop, [&] { work(loop, host_device()); });
   if (device_state& able = unless_unbounded(loop, best); able.is_host() || !is_automatic(call)) {
@@ -130,7 +130,7 @@ void place_and_run(const detail::loop_call& call, device_state& best, bool retur
     choice.give_up(label_of(call.where), failed.what());
   }
   loop.memo = nullptr;
-  if (memo != nullptr) memo->is_whole = false;
+  if (memo != nullptr) memo->is_repeatable = false;
   work(loop, choice.device());
 }
 
@@ -157,7 +157,7 @@ void run_placed(detail::loop_call call, bool returns_value,
                 const std::function<bool(bound_call&, device_state&)>& work) {
   call.where = promise_scope::line_or(call.where);
   device_state& best = choose_device(call);
-  if (call.box.size() != 0) place_and_run(call, best, returns_value, nullptr, work);
+  if (call.box.size() != 0) place_and_run(call, best, returns_value, nullptr, std::nullopt, work);
 }
 
 bool run_placed_or_repeat(detail::loop_call call, const std::function<bool(bound_call&, device_state&)>& work) {
@@ -172,7 +172,7 @@ bool run_placed_or_repeat(detail::loop_call call, const std::function<bool(bound
     if (found.known != nullptr && (is_named ? found.known->repeat(best) : repeat_by_auto(*found.known, best)))
       return true;
   }
-  place_and_run(call, best, false, found.to_fill.get(), work);
+  place_and_run(call, best, false, found.to_fill.get(), std::move(found.bound), work);
   if (found.to_fill != nullptr) loaded_module::of(call).memos().keep(std::move(found.to_fill));
   return false;
 }
