@@ -1,37 +1,36 @@
 #pragma once
 
-// Searches that one work-item makes by itself. They record themselves if `like` is traced.
+// Searches that one work-item makes by itself. `like` is any of the caller's values: if it is traced, the search is
+// recorded, and otherwise it runs at once.
 
 #include <ferry/functional.hpp>
 
 namespace ferry::detail {
 
 /// The first index in [first, last) for which `passes` fails, or `last`. Those that pass must come first.
-auto bisect(const auto& like, const auto& first, const auto& last, const auto& passes) {
+/// Each step tries the index `stride(low, half)` past `low`, where `half` is half of what is left to search.
+auto narrow_down(const auto& like, const auto& first, const auto& last, const auto& passes, const auto& stride) {
   auto low = variable(like, first);
   auto high = variable(like, last);
   repeat_while([&] { return low < high; },
                [&] {
-                 const auto half = low + ((high - low) >> fixed<1>);
-                 const auto has_passed = passes(half);
-                 set(low, choose(has_passed, half + fixed<1>, low));
-                 set(high, choose(has_passed, high, half));
-               });
-  return low;
-}
-
-/// As bisect() from zero, in a number of steps that follows the answer and not the limit.
-auto gallop(const auto& like, const auto& limit, const auto& passes) {
-  auto low = variable(like, fixed<std::int64_t{0}>);
-  auto high = variable(like, limit);
-  repeat_while([&] { return low < high; },
-               [&] {
-                 const auto tried = low + minimum<>()(low, (high - low) >> fixed<1>);
+                 const auto tried = low + stride(low, (high - low) >> fixed<1>);
                  const auto has_passed = passes(tried);
                  set(low, choose(has_passed, tried + fixed<1>, low));
                  set(high, choose(has_passed, high, tried));
                });
   return low;
+}
+
+/// This halves the range at each step.
+auto bisect(const auto& like, const auto& first, const auto& last, const auto& passes) {
+  return narrow_down(like, first, last, passes, [](const auto& /*low*/, const auto& half) { return half; });
+}
+
+/// This starts from zero with strides that double, so the number of steps follows the answer and not the limit.
+auto gallop(const auto& like, const auto& limit, const auto& passes) {
+  return narrow_down(like, fixed<std::int64_t{0}>, limit, passes,
+                     [](const auto& low, const auto& half) { return minimum<>()(low, half); });
 }
 
 /// The first index below `limit` for which `passes` fails, or `limit`. It asks for each in turn.
