@@ -1,10 +1,10 @@
 // Limits of other GPUs, each of which libfake_opencl gives to the real device.
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <numeric>
 
+#include "faults/fitted_algorithms.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -14,16 +14,7 @@ TEST(FewRegisters, SkeletonsFitTheirGroupsToTheKernel) {
   const std::vector<int> input = support::random_values(5000, -1000, 1000);
   EXPECT_EQ(ferry::parallel_reduce(0, 5000, 0, std::plus<>(), [&](int i) { return input[i]; }),
             std::reduce(input.begin(), input.end()));
-  std::vector<int> got(input.size());
-  std::vector<int> wanted(input.size());
-  ferry::inclusive_scan(input, got.begin());
-  std::inclusive_scan(input.begin(), input.end(), wanted.begin());
-  EXPECT_EQ(got, wanted);
-  ferry::sort(got = input);
-  std::ranges::sort(wanted = input);
-  EXPECT_EQ(got, wanted);
-  ferry::sort(got = input, [](int a, int b) { return a < b; });
-  EXPECT_EQ(got, wanted);
+  faults::expect_scans_and_sorts_to_work(input);
 }
 
 TEST(LateAllocation, ALoopStreamsThoughItsBufferFailsOnlyAtFirstUse) {

@@ -1,10 +1,10 @@
 // On a GPU with groups of 32, 4 KiB of local memory, 256 bytes of parameters and buffers of 1 MiB, as libfake_opencl
 // makes one.
 
-#include <algorithm>
 #include <array>
 #include <numeric>
 
+#include "faults/fitted_algorithms.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -20,16 +20,7 @@ TEST(SmallDevice, LoopsStreamPastTheLargestBuffer) {
 
 TEST(SmallDevice, AlgorithmsFitTheirGroupsToIt) {
   const std::vector<int> input = support::random_values(5000, -1000, 1000);
-  std::vector<int> got(input.size());
-  std::vector<int> wanted(input.size());
-  ferry::inclusive_scan(input, got.begin());
-  std::inclusive_scan(input.begin(), input.end(), wanted.begin());
-  EXPECT_EQ(got, wanted);
-  ferry::sort(got = input);
-  std::ranges::sort(wanted = input);
-  EXPECT_EQ(got, wanted);
-  ferry::sort(got = input, [](int a, int b) { return a < b; });
-  EXPECT_EQ(got, wanted);
+  faults::expect_scans_and_sorts_to_work(input);
 }
 
 TEST(SmallDevice, WhatItCannotTakeIsRefusedFirst) {
