@@ -55,7 +55,7 @@ struct reduce_loop<T, Op, Body, index_types<Index...>> {
       return static_cast<T>(op(left, right));
     }
   }
-  auto folder() const {
+  auto fold_function() const {
     return [this](T left, T right) { return fold(std::move(left), std::move(right)); };
   }
 
@@ -76,14 +76,14 @@ struct reduce_loop<T, Op, Body, index_types<Index...>> {
     const auto fold_row = [&](std::uint64_t first, std::uint64_t length, auto... outer) __attribute__((always_inline)) {
       auto index = static_cast<carrier>(first);
       const auto next = [&] { return loop.element(outer..., index++); };
-      return fold_pairwise<T, elements_in_a_block<T>>(length, next, loop.folder());
+      return fold_pairwise<T, elements_in_a_block<T>>(length, next, loop.fold_function());
     };
     auto& total = *static_cast<std::optional<T>*>(partial);
     if constexpr (sizeof...(Index) == 1) {
       total.emplace(fold_row(box.first[0] + from, to - from));
     } else {
       row_cursor<carrier, sizeof...(Index)> rows(box, from, to);
-      total.emplace(fold_pairwise<T, 16>(rows.rows_left(), [&] { return rows.next(fold_row); }, loop.folder()));
+      total.emplace(fold_pairwise<T, 16>(rows.rows_left(), [&] { return rows.next(fold_row); }, loop.fold_function()));
     }
   }
 
@@ -92,7 +92,7 @@ struct reduce_loop<T, Op, Body, index_types<Index...>> {
     auto* partial = static_cast<std::optional<T>*>(partials);
     std::size_t k = 0;
     const auto next = [&] { return detail::take(partial[k++]); };
-    partial->emplace(loop.fold(loop.init, fold_pairwise<T, 16>(count, next, loop.folder())));
+    partial->emplace(loop.fold(loop.init, fold_pairwise<T, 16>(count, next, loop.fold_function())));
   }
 };
 

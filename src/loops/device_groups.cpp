@@ -39,10 +39,11 @@ struct member {
   partials folded;
 };
 
-/// The devices of a group that have iterations of one call, in their order.
-class team {
+/// One call, split among the devices of a group. The members are those that have iterations, in the group's order.
+/// None writes until all are ready, so a failure to build or allocate changes no data.
+class split_call {
  public:
-  team(const device_group& group, const detail::loop_call& call) : whole_(call) {
+  split_call(const device_group& group, const detail::loop_call& call) : whole_(call) {
     std::vector<const runtime::device_state*> devices;
     devices.reserve(group.devices().size());
     for (const device& each : group.devices()) devices.push_back(&each.state());
@@ -158,8 +159,8 @@ class team {
   std::atomic<bool> has_failed_ = false;
 };
 
-/// Nothing if the call is for the group's first device alone. Throws if a member cannot run it.
-std::unique_ptr<team> form_team(const device_group& group, detail::loop_call call) {
+/// Returns null if the call is for the group's first device alone. Throws if a member cannot run it.
+std::unique_ptr<split_call> split_among(const device_group& group, detail::loop_call call) {
   for (const device& each : group.devices()) {
     const device named(each.state());
     call.target = &named;
@@ -167,9 +168,9 @@ std::unique_ptr<team> form_team(const device_group& group, detail::loop_call cal
   }
   call.target = nullptr;
   if (call.image == nullptr || call.box.size() == 0) return nullptr;
-  auto formed = std::make_unique<team>(group, call);
-  const char* obstacle = formed->obstacle();
-  if (obstacle == nullptr) return formed;
+  auto split = std::make_unique<split_call>(group, call);
+  const char* obstacle = split->obstacle();
+  if (obstacle == nullptr) return split;
   if (runtime::is_tracing())
     runtime::trace_note(group.devices().front().id(), "alone", runtime::label_of(call.where), obstacle);
   return nullptr;
@@ -184,11 +185,11 @@ detail::loop_call on_first(const device_group& group, detail::loop_call call) {
 }  // namespace ferry::loops
 
 void ferry::detail::run_for_each(const device_group& group, const loop_call& call) {
-  if (const auto team = loops::form_team(group, call)) return team->for_each();
+  if (const auto split = loops::split_among(group, call)) return split->for_each();
   run_for_each(loops::on_first(group, call));
 }
 
 bool ferry::detail::reduce_on_device(const device_group& group, const loop_call& call, void* result) {
-  if (const auto team = loops::form_team(group, call)) return team->reduce(result);
+  if (const auto split = loops::split_among(group, call)) return split->reduce(result);
   return reduce_on_device(loops::on_first(group, call), result);
 }

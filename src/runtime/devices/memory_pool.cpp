@@ -12,7 +12,7 @@ namespace ferry::runtime {
 namespace {
 
 constexpr std::size_t granule = 64;
-constexpr std::size_t most_idle_blocks = 256;
+constexpr std::size_t most_idle_buffers = 256;
 
 }  // namespace
 
@@ -53,8 +53,8 @@ device_buffer memory_pool::allocate_once(std::size_t bytes, const label& purpose
   const std::size_t slack = environment().memory_limit ? 0 : size / 4;
   const std::scoped_lock lock(mutex_);
   device_buffer buffer;
-  const auto fitting =
-      std::ranges::find_if(idle_, [&](const block& each) { return each.bytes >= size && each.bytes - size <= slack; });
+  const auto fitting = std::ranges::find_if(
+      idle_, [&](const idle_buffer& each) { return each.bytes >= size && each.bytes - size <= slack; });
   if (fitting != idle_.end()) {
     buffer.handle_ = fitting->handle;
     buffer.bytes_ = fitting->bytes;
@@ -114,7 +114,7 @@ void memory_pool::give_back(const device_buffer& buffer) noexcept {
   idle_.push_front({buffer.handle_, buffer.bytes_});
   idle_bytes_ += buffer.bytes_;
   // The rest of the device is left to the program's other libraries.
-  while (idle_.size() > most_idle_blocks || idle_bytes_ > info_.memory / 4) drop_oldest();
+  while (idle_.size() > most_idle_buffers || idle_bytes_ > info_.memory / 4) drop_oldest();
 }
 
 void memory_pool::drop_oldest() noexcept {

@@ -69,7 +69,7 @@ class memory_pool {
  private:
   friend class device_buffer;
 
-  struct block {
+  struct idle_buffer {
     memory_handle handle;
     std::size_t bytes;
   };
@@ -88,7 +88,7 @@ class memory_pool {
   const device_info& info_;
   const std::uint64_t limit_;
   std::mutex mutex_;
-  std::list<block> idle_;  ///< newest first
+  std::list<idle_buffer> idle_;  ///< newest first
   std::uint64_t idle_bytes_ = 0;
   std::atomic<std::uint64_t> used_bytes_ = 0;
 };

@@ -120,7 +120,7 @@ void data_costs::add_linked_data(const linked_data& linked, const device_state& 
 void data_costs::add_block(const block_ptr& data, const range_set& touched, std::int64_t written,
                            const device_state& gpu) {
   block_history& history = data->history;
-  if (std::ranges::count(uses_, data, &use::data) == 0) uses_.push_back({data, history.regret});
+  if (std::ranges::count(uses_, data, &use::data) == 0) uses_.push_back({data, history.seconds_lost});
   draw_balance(*data);
   const double debt = std::max(-history.balance, 0.0);
   const storage* vector = data->vector;
@@ -130,7 +130,7 @@ void data_costs::add_block(const block_ptr& data, const range_set& touched, std:
       is_exposed && !vector->home().state().is_host() ? touched.size() : data->bytes_away_from_host(touched);
   work_.settling[host_side] += away;
   if (away > 0)
-    work_.moves[host_side] += std::max(cost_of_moving(away) - (is_exposed ? 0 : history.regret + debt), 0.0);
+    work_.moves[host_side] += std::max(cost_of_moving(away) - (is_exposed ? 0 : history.seconds_lost + debt), 0.0);
 
   const bool is_in_place = vector != nullptr && vector->is_in_place_on(gpu);
   const std::int64_t missing = is_in_place ? away : data->bytes_missing_on(gpu, touched);
@@ -152,14 +152,14 @@ void data_costs::record(side place, double gain, bool is_awaited) const {
   const double share = gain / static_cast<double>(std::max<std::size_t>(uses_.size(), 1));
   bool has_host_data = false;
   bool has_debt = false;
-  for (const auto& [data, regret] : uses_) {
+  for (const auto& [data, seconds_lost] : uses_) {
     block_history& history = data->history;
     history.was_used.store(true, std::memory_order_relaxed);
     has_host_data |= data->vector == nullptr;
     has_debt |= history.balance < 0;
     if (gain > 0) add_to_balance(*data, place == gpu_side ? share : share / caution_to_return(history));
     // The GPU's times include a wait, so calls that are left in its queue lose nothing.
-    if (gain < 0 && place == gpu_side && is_awaited) history.regret = regret - share / caution_to_leave;
+    if (gain < 0 && place == gpu_side && is_awaited) history.seconds_lost = seconds_lost - share / caution_to_leave;
   }
   if (has_debt) {
     length_of_run = 0;

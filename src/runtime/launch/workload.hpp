@@ -29,7 +29,7 @@ class data_costs {
  private:
   struct use {
     block_ptr data;
-    double regret;  ///< as it was before the call
+    double seconds_lost;  ///< as it was before the call
   };
 
   void add_linked_data(const linked_data& linked, const device_state& gpu);

@@ -108,7 +108,7 @@ void block::commit(device_state& device, const range_set& written, bool may_chan
   if (may_change_pointers && !with_links_.empty()) {
     for (const byte_range& bytes : written) note_change(bytes);
   }
-  history.regret.store(0, std::memory_order_relaxed);
+  history.seconds_lost.store(0, std::memory_order_relaxed);
   replica& own = replica_on(device);
   if (replicas_.size() > 1 || !stale_.contains(written) || !own.current.contains(written)) {
     const range_set pages = outer_pages(written).within(pages_);

@@ -24,7 +24,7 @@ struct block_history {
   std::atomic<int> resident_scopes = 0;        ///< that ask for it to be on the device
   std::atomic<double> balance = 0;             ///< seconds that staying has saved, less those spent in coming back
   std::atomic<int> relapses = 0;               ///< how often the balance has turned negative since it was last full
-  std::atomic<double> regret = 0;              ///< seconds that the present streak of loops has lost on the device
+  std::atomic<double> seconds_lost = 0;        ///< by the present streak of loops, through running on the device
   std::atomic<std::uint64_t> bytes_taken = 0;  ///< by the program's own accesses, since the balance was last drawn
   std::atomic<std::uint64_t> times_taken = 0;
 };

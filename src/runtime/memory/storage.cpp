@@ -251,7 +251,7 @@ void storage::note_use(device_state& device, bool wrote) {
   if (!is_in_place_on(device)) {
     block_->commit(device, wrote ? addresses() : byte_range{});
   } else {
-    block_->history.regret = 0;
+    block_->history.seconds_lost = 0;
     if (wrote) block_->give_to_host(addresses(), true, unnamed);
     if (!device.is_host()) views_.note_use(device);
     if (block_->is_watched()) views_.settle();  // a pointer that the program kept may be used at any time
