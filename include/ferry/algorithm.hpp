@@ -1,5 +1,7 @@
 #pragma once
 
+// Includes all of Ferry's algorithms, with the iterators and the vector that they take.
+
 #include <ferry/algorithms/copy.hpp>
 #include <ferry/algorithms/fill.hpp>
 #include <ferry/algorithms/find.hpp>

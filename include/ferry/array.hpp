@@ -1,5 +1,7 @@
 #pragma once
 
+// ferry::array, a vector of a fixed size. The lazy N-dimensional array is in <ferry/nd.hpp>.
+
 #include <array>
 #include <ferry/detail/expression_types.hpp>
 #include <ferry/error.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Consecutive integers as an iterator and as a range, for algorithms that need indices.
+
 #include <compare>
 #include <concepts>
 #include <cstddef>

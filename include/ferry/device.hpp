@@ -1,5 +1,7 @@
 #pragma once
 
+// Names devices, chooses the one that loops use, and waits for their work.
+
 #include <cstdint>
 #include <initializer_list>
 #include <string>

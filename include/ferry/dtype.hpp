@@ -1,5 +1,7 @@
 #pragma once
 
+// The types of numbers as values, and how they match the types of C++.
+
 #include <cstddef>
 #include <cstdint>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The exceptions that Ferry throws.
+
 #include <stdexcept>
 #include <string>
 

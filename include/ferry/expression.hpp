@@ -1,5 +1,6 @@
-// Arithmetic on whole ferry::vectors: the typed face of nd::array.
 #pragma once
+
+// Arithmetic on whole ferry::vectors: the typed face of nd::array.
 
 #include <cstdint>
 #include <type_traits>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The index space of a loop with up to three dimensions.
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Includes all of Ferry but its part for MPI, which is in <ferry/mpi.hpp>.
+
 #include <ferry/algorithm.hpp>
 #include <ferry/array.hpp>
 #include <ferry/box.hpp>

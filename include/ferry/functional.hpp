@@ -1,5 +1,7 @@
 #pragma once
 
+// Function objects for reductions and scans, and the way in which algorithms call any function object.
+
 #include <ferry/detail/traced.hpp>
 #include <ferry/placement.hpp>
 #include <functional>

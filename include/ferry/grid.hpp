@@ -1,5 +1,7 @@
 #pragma once
 
+// Describes the work-items and groups of a launch.
+
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns checks of indices and timeouts on and off while the program runs.
+
 namespace ferry {
 
 /// What protects the process from a faulty kernel. FERRY_CHECK and FERRY_TIMEOUT give the first values.

@@ -1,5 +1,7 @@
 #pragma once
 
+// What the body of a ferry::launch knows of its place in the grid.
+
 #include <cstddef>
 #include <cstdint>
 

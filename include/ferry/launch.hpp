@@ -1,5 +1,7 @@
 #pragma once
 
+// ferry::launch, the loop whose work-items form groups with local memory and barriers.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

@@ -1,5 +1,6 @@
-// The lazy N-dimensional array, whose element type is known only at run time.
 #pragma once
+
+// The lazy N-dimensional array, whose element type is known only at run time.
 
 #include <ferry/nd/array.hpp>
 #include <ferry/nd/axes.hpp>

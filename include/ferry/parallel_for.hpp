@@ -1,5 +1,7 @@
 #pragma once
 
+// ferry::parallel_for, which calls a body for each index, on a device or on the host.
+
 #include <cstddef>
 #include <cstdint>
 #include <source_location>

@@ -1,5 +1,7 @@
 #pragma once
 
+// ferry::parallel_reduce, which folds what a body gives for each index into one value.
+
 #include <cstddef>
 #include <cstdint>
 #include <new>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets a body ask where it runs, or be kept on the host.
+
 #include <type_traits>
 #include <utility>
 

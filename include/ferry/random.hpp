@@ -1,5 +1,7 @@
 #pragma once
 
+// Random numbers that depend only on a seed and a position, so that iterations can draw them in any order.
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>

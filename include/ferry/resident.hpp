@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps the program's own containers on a device between loops.
+
 #include <cstddef>
 #include <functional>
 #include <ranges>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Counts the copies, launches and builds that the process has made.
+
 #include <cstdint>
 
 namespace ferry {

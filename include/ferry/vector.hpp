@@ -1,5 +1,7 @@
 #pragma once
 
+// ferry::vector, the container whose elements live on a device.
+
 #include <array>
 #include <bit>
 #include <cstddef>

@@ -1,3 +1,5 @@
+// Drives the skeleton that sorts with a comparator.
+
 #include "algorithms/skeletons.hpp"
 #include "algorithms/sort_buffers.hpp"
 #include "runtime/launch/placement.hpp"

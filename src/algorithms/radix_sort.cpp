@@ -1,3 +1,5 @@
+// Drives the skeleton that sorts numbers by their bytes.
+
 #include <fmt/format.h>
 
 #include <ferry/detail/merge_sort.hpp>

@@ -1,3 +1,5 @@
+// Fills vectors with random numbers, by recorded loops that need no plugin.
+
 #include <ferry/detail/each_and_fold.hpp>
 #include <ferry/random.hpp>
 

@@ -1,3 +1,5 @@
+// Drives the for-each skeleton, or runs the body on the host's threads.
+
 #include <fmt/format.h>
 
 #include <ferry/detail/loop_call.hpp>

@@ -1,3 +1,5 @@
+// Drives the skeleton of reductions, or folds on the host's threads.
+
 #include <fmt/format.h>
 
 #include <ferry/detail/loop_call.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Collective steps by which the ranks check that they make the same call, and fail together if one fails.
+
 #include <ferry/detail/cluster.hpp>
 #include <string_view>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The runtime's side of a ferry::mpi::vector.
+
 #include <ferry/detail/cluster.hpp>
 #include <map>
 #include <memory>

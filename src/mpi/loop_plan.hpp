@@ -1,5 +1,7 @@
 #pragma once
 
+// Works out which iterations each rank runs, and which halos it sends and receives.
+
 #include <map>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Checks the arguments of a call of kernel source, and packs them for its module.
+
 #include <ferry/detail/group_shape.hpp>
 #include <ferry/detail/kernel_argument.hpp>
 #include <source_location>

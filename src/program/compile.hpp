@@ -1,5 +1,7 @@
 #pragma once
 
+// Hands source to ferry-compile, and caches its replies.
+
 #include "module/compile_request.hpp"
 
 namespace ferry::source {

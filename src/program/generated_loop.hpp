@@ -1,3 +1,5 @@
+#pragma once
+
 // A loop whose C++ a translator wrote. Its checks cost nothing where they cannot fail.
 //
 // The text starts its root with FERRY_PROBE_SLOT, and writes check k as `if (FERRY_IS_CHECKED(k) && ...)
@@ -7,7 +9,6 @@
 //
 // A local array whose size only the call knows has FERRY_ROOM_k elements, and says FERRY_NEED_ROOM(k, size,
 // FERRY_ROOM_k). In the probe that is a store far along the same array, whose footprint bounds the size.
-#pragma once
 
 #include <map>
 #include <memory>

@@ -1,3 +1,5 @@
+// The public faces of kernel source: ferry::program and ferry::kernel.
+
 #include <ferry/error.hpp>
 #include <ferry/program.hpp>
 

@@ -1,5 +1,6 @@
-// For the bindings, whose arguments have types only at run time.
 #pragma once
+
+// For the bindings, whose arguments have types only at run time.
 
 #include <optional>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps an error from promising that the user's data is unchanged once it has changed.
+
 #include <ferry/error.hpp>
 
 namespace ferry::runtime {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps what compilers have made from one run of a program to the next.
+
 #include <filesystem>
 #include <memory>
 #include <optional>

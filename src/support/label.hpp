@@ -1,5 +1,7 @@
 #pragma once
 
+// Names the user's line and array in messages and in the trace.
+
 #include <source_location>
 #include <string>
 #include <string_view>

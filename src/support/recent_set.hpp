@@ -1,5 +1,7 @@
 #pragma once
 
+// A cache in memory that drops what was used least recently.
+
 #include <list>
 #include <memory>
 #include <mutex>

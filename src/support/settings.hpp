@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the settings that the user gives in the environment.
+
 #include <cstdint>
 #include <filesystem>
 #include <optional>

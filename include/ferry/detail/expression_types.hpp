@@ -1,5 +1,6 @@
-// What ferry::expression takes, and the types of its results.
 #pragma once
+
+// What ferry::expression takes, and the types of its results.
 
 #include <cstdint>
 #include <type_traits>

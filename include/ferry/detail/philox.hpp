@@ -1,5 +1,6 @@
-// Philox 4x32-10 (Salmon, Moraes, Dror and Shaw, 2011) and the draws made from it, for plain and traced values.
 #pragma once
+
+// Philox 4x32-10 (Salmon, Moraes, Dror and Shaw, 2011) and the draws made from it, for plain and traced values.
 
 #include <array>
 #include <cmath>

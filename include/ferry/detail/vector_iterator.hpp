@@ -1,5 +1,7 @@
 #pragma once
 
+// The iterator of ferry::vector.
+
 #include <compare>
 #include <cstddef>
 #include <iterator>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Loops and reductions whose iterations are shared among MPI's ranks.
+
 #include <ferry/detail/mpi_cluster.hpp>
 #include <ferry/parallel_for.hpp>
 #include <ferry/parallel_reduce.hpp>

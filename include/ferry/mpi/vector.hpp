@@ -1,5 +1,7 @@
 #pragma once
 
+// A vector that is spread over MPI's ranks.
+
 #include <ferry/detail/each_and_fold.hpp>
 #include <ferry/detail/mpi_cluster.hpp>
 #include <ferry/extent.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The N-dimensional array itself, and the operands that its functions take.
+
 #include <cstdint>
 #include <memory>
 #include <vector>

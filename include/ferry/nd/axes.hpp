@@ -1,5 +1,6 @@
-// Work along the axes of an array. A pending operand is computed inside it, with no temporary.
 #pragma once
+
+// Work along the axes of an array. A pending operand is computed inside it, with no temporary.
 
 #include <vector>
 

@@ -1,5 +1,6 @@
-// Operands broadcast and promote as in NumPy. Nothing runs until a result is needed, so a chain is one kernel.
 #pragma once
+
+// Operands broadcast and promote as in NumPy. Nothing runs until a result is needed, so a chain is one kernel.
 
 #include <optional>
 #include <string_view>

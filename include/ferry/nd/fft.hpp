@@ -1,5 +1,6 @@
-// Discrete Fourier transforms of any length, over any axes. Integers count as doubles. None divides by the length.
 #pragma once
+
+// Discrete Fourier transforms of any length, over any axes. Integers count as doubles. None divides by the length.
 
 #include <cstdint>
 #include <vector>

@@ -1,6 +1,7 @@
+#pragma once
+
 // Counts by bin, as int64; or, with weights of the elements' shape, sums of the weights' type. The elements may have
 // any shape. What falls in no bin is left out, as NaNs are.
-#pragma once
 
 #include <cstdint>
 #include <optional>

@@ -1,6 +1,7 @@
+#pragma once
+
 // Elements that are chosen by other arrays. A negative index counts from the end, and one outside throws index_error
 // before anything is written.
-#pragma once
 
 #include <vector>
 

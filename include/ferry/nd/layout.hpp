@@ -1,5 +1,7 @@
 #pragma once
 
+// An array's shape, and where its elements lie in memory.
+
 #include <cstdint>
 #include <string>
 #include <vector>

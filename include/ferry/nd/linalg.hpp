@@ -1,6 +1,7 @@
+#pragma once
+
 // Linear algebra. The last two axes are a matrix, and any before them make a stack of matrices. Integers count as
 // doubles. CUDA devices use cuSOLVER; the host uses LAPACK, and does the work of OpenCL devices too.
-#pragma once
 
 #include <cstdint>
 

@@ -1,5 +1,6 @@
-// Parts of matrices, and products other than matmul. A positive offset names a diagonal above the main one.
 #pragma once
+
+// Parts of matrices, and products other than matmul. A positive offset names a diagonal above the main one.
 
 #include <cstdint>
 #include <string_view>

@@ -1,5 +1,6 @@
-// Norms, which are real. Integers count as doubles. No norm overflows or underflows unless its value does.
 #pragma once
+
+// Norms, which are real. Integers count as doubles. No norm overflows or underflows unless its value does.
 
 #include <cstdint>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Extends an array beyond its edges.
+
 #include <cstdint>
 
 #include <ferry/nd/array.hpp>

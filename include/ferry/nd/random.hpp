@@ -1,5 +1,6 @@
-// Arrays of random integers, which are the same on every device.
 #pragma once
+
+// Arrays of random integers, which are the same on every device.
 
 #include <cstdint>
 

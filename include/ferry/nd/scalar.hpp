@@ -1,5 +1,7 @@
 #pragma once
 
+// A single number whose type is known only at run time.
+
 #include <array>
 #include <cstddef>
 #include <cstring>

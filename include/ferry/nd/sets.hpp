@@ -1,5 +1,6 @@
-// Arrays as sets. Elements count in row-major order, places are int64, and values come back ascending, with NaNs last.
 #pragma once
+
+// Arrays as sets. Elements count in row-major order, places are int64, and values come back ascending, with NaNs last.
 
 #include <cstdint>
 #include <vector>

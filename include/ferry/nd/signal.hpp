@@ -1,5 +1,6 @@
-// Convolution, filters, interpolation and polynomials.
 #pragma once
+
+// Convolution, filters, interpolation and polynomials.
 
 #include <cstdint>
 #include <optional>

@@ -1,5 +1,6 @@
-// Means, spreads and order statistics. Bools and integers count as doubles; a statistic of no elements is NaN.
 #pragma once
+
+// Means, spreads and order statistics. Bools and integers count as doubles; a statistic of no elements is NaN.
 
 #include <cstdint>
 #include <optional>

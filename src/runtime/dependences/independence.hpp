@@ -1,5 +1,7 @@
 #pragma once
 
+// The half of the dependence test that looks for a proof that iterations cannot meet.
+
 #include "runtime/dependences/call_accesses.hpp"
 
 namespace ferry::runtime {

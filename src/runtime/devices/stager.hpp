@@ -1,5 +1,7 @@
 #pragma once
 
+// Makes large copies between the host and a device at the speed of the bus.
+
 #include <array>
 #include <cstddef>
 #include <functional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps the time for a timeout where the kernel cannot.
+
 #include <cstdint>
 #include <thread>
 

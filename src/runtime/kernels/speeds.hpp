@@ -1,5 +1,7 @@
 #pragma once
 
+// Shares a loop among a group's devices by the speeds that earlier calls showed.
+
 #include <cstdint>
 #include <map>
 #include <mutex>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Chooses the size of a group for a launch whose caller gave none.
+
 #include <ferry/detail/group_shape.hpp>
 
 namespace ferry::runtime {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The device memory that holds linked data.
+
 #include <atomic>
 #include <cstdint>
 #include <optional>

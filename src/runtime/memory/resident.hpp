@@ -1,5 +1,7 @@
 #pragma once
 
+// What a call must do for the ferry::resident scopes that are open.
+
 namespace ferry::runtime {
 
 /// Opens the old storage of this thread's resident containers that have been resized or assigned. Without the heap

@@ -1,5 +1,7 @@
 #pragma once
 
+// Guesses whether the machine has a GPU, far sooner than a driver could say.
+
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds the line of the program's source that an instruction came from.
+
 #include <cstdint>
 #include <string>
 
