@@ -167,7 +167,8 @@ class vector {
     }
   }
 
-  // Those that follow change the size. The elements stay on their device, and only new ones travel.
+  // The methods that follow change the size or the capacity. The elements stay on their device, and only new ones
+  // travel.
 
   void reserve(size_type count) {
     if (count > capacity()) move_to_storage_for(count);
@@ -259,7 +260,7 @@ class vector {
     return first - begin();
   }
 
-  /// These elements, on this vector's device.
+  /// Returns a new vector of these elements, on this one's device.
   template <class Iterator>
   vector beside(Iterator first, Iterator last) const {
     if constexpr (std::forward_iterator<Iterator>) {

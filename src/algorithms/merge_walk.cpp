@@ -18,7 +18,7 @@ namespace ferry::algorithms {
 namespace {
 
 enum walk_kernel : std::uint8_t { walk_tiles, clear_walk_slots };
-/// A line of the cache for each tile, as in a scan.
+/// Each tile's total has a cache line to itself, so that groups that wait for one do not disturb the others.
 constexpr std::uint64_t walk_slot_words = 16;
 
 /// Large tiles need few searches of the whole ranges. Zero if the device has no room for a tile.

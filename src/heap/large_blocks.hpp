@@ -21,7 +21,7 @@ void* allocate_large(std::size_t bytes, std::size_t alignment, contents wanted, 
 /// Notes whose the block is, and returns it. It may be null.
 void* claim_large(void* data, const void* caller);
 
-/// As heap_functions::call_at_size.
+/// Calls `notify` once, when the program's blocks of 4 MiB or more first come to this many bytes.
 void call_at_size(std::size_t bytes, void (*notify)() noexcept) noexcept;
 
 void free_large(large_block& block);
@@ -29,7 +29,7 @@ void free_large(large_block& block);
 /// Copies its first bytes, and frees it.
 void move_out_of_large(large_block& block, void* to, std::size_t bytes);
 
-/// As realloc does it. The new size is large too.
+/// Does the work of realloc, for a new size that is large too.
 void* resize_large(large_block& block, std::size_t bytes);
 
 /// Gives back the freed blocks that were kept for their device memory. False if there were none.

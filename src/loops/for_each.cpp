@@ -49,7 +49,7 @@ void launch_on_gpu(runtime::device_call& loop, const runtime::device_info& devic
   }
   const axes all(box.rank, box.count, 1);
   const axes first(box.rank, box.first, 0);
-  // The ways of a square of neighbours are more alike than those of a row.
+  // Items in a square take more alike paths through a recursion than those in a row, so a warp diverges less.
   constexpr unsigned square = 8;
   const unsigned widest = loop.code().recurses && all.y >= square ? std::min(items, square) : items;
   const unsigned width = box.rank == 1 ? items : std::bit_ceil(std::min<std::uint64_t>(widest, all.x));

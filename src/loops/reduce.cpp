@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
 #include <ferry/detail/loop_call.hpp>
 
-#include <cstring>
 #include "loops/loops.hpp"
 #include "loops/skeletons.hpp"
 #include "runtime/devices/device.hpp"

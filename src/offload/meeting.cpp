@@ -32,8 +32,11 @@ struct seat {
 
 constinit thread_local seat own_seat;
 
-/// `latest_loop` is four times the number of the last loop that was decided. It is one more while the threads gather
-/// there, and two more while the first of them runs it.
+/// One thread's part in the meeting at one loop.
+///
+/// The team's `latest_loop` is four times the number of the last loop that was decided. It is one more while the
+/// threads gather there, and two more while thread 0 runs the loop. Only thread 0 ends that last state, so it may use
+/// the others' offers meanwhile. While they gather, any of them may call the meeting off.
 class meeting {
  public:
   meeting(openmp::team& team, std::uint64_t number, const openmp::loop_offer& offer)
@@ -88,7 +91,7 @@ class meeting {
     } while (!seats_.compare_exchange_weak(first, &own_seat, std::memory_order_release, std::memory_order_relaxed));
   }
 
-  /// False if not all have come.
+  /// Runs the loop for the team. Returns false if not all have come, or if the meeting was called off.
   bool lead() {
     boost::container::small_vector<arrival*, 64> all;
     // It does not stop at one that is missing, so that the loads overlap.

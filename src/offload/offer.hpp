@@ -15,7 +15,8 @@
 
 namespace ferry::offload {
 
-/// What is known of one place in the program that offers work.
+/// What is known of one place in the program that offers work. It is never destroyed. Threads share it with no lock,
+/// since a lost update only moves the next trial by a call or two.
 class offer_history {
  public:
   /// The one that `slot` holds, which is made at the first call.
@@ -48,7 +49,8 @@ class offer_history {
 
   /// Says why this call stays on the host, and returns false.
   bool decline(std::string_view reason) const;
-  /// The same, for a reason that the next calls are likely to meet too.
+  /// Declines this call and the next ones, which are likely to meet the same reason. Each pause is longer than the
+  /// last.
   bool sit_out(std::string_view reason);
 
  private:

@@ -8,7 +8,7 @@ namespace ferry {
 namespace detail {
 inline namespace FERRY_FLAVOR {
 
-/// `Part` are further parts of its job.
+/// `Part` are added to the parts of the job, by which an offered algorithm marks it as such.
 template <class... Part, class In, class Out>
 void rotate_into(const char* algorithm, In& in, std::int64_t shift, Out& out) {
   job<parts_of<In>, parts_of<Out>, Part...> job(algorithm, in, out);

@@ -35,14 +35,14 @@ inline constexpr auto first_where = [](const auto& job, std::int64_t count, cons
   return found;
 };
 
-/// It counts, which a CPU does several times as fast as it finds the least index.
+/// Whether `test` holds for any index. It counts them, which a CPU does several times as fast as it finds the least.
 inline constexpr auto holds_anywhere = [](const auto& job, std::int64_t count, const auto& test) {
   return is_in_some_stretch(job, count, [&](std::int64_t first, std::int64_t length) {
     return count_where(job, length, [&](auto k) { return test(first + k); }) > 0;
   });
 };
 
-/// Gives one of those two a test of `predicate(in[i]...)`.
+/// Runs `search`, which is first_where or holds_anywhere, with the test `predicate(in[i]...)`.
 template <class Search, class Predicate, class... In>
 auto search_elements(const char* algorithm, const Search& search, std::int64_t count, const Predicate& predicate,
                      In&... in) {
@@ -53,7 +53,7 @@ auto search_elements(const char* algorithm, const Search& search, std::int64_t c
   return run(job.read(in, count)...);
 }
 
-/// The same for `predicate(in[i], in[i + 1])`. The last element has no such test.
+/// Runs `search` with the test `predicate(in[i], in[i + 1])`, for each element but the last.
 template <class Search, class In, class Predicate>
 auto search_neighbours(const char* algorithm, const Search& search, In& in, const Predicate& predicate) {
   job<parts_of<In>, Predicate> job(algorithm, in);
@@ -78,7 +78,8 @@ std::int64_t common_length(const char* algorithm, In& in, Other& other) {
   }
 }
 
-/// Where all of `wanted` first stands in `in`, or last, or else the length of `in`.
+/// Returns where `wanted` first occurs in `in`, or with `FindsLast` where it last does. If it never does, the result is
+/// the length of `in`.
 template <bool FindsLast, class In, class Wanted, class Predicate>
 std::int64_t place_of_run(In& in, Wanted& wanted, const Predicate& predicate) {
   job<parts_of<In>, parts_of<Wanted>, Predicate> job(FindsLast ? "find_end" : "search", in, wanted);

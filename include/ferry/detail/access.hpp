@@ -38,7 +38,7 @@ concept has_base =
 
 inline namespace FERRY_FLAVOR {
 
-// These two run loops, and so are defined with those.
+// footprint_of and copy_into run loops, so each_and_fold.hpp defines them.
 
 /// How many elements of `indexed` the indices reach, where `is_used(i)`. Throws if one lies outside.
 template <class Job, class Indices, class IsUsed>
@@ -49,13 +49,13 @@ inline constexpr auto always = [](const auto& index) { return variable(index, fi
 template <class In, class Out>
 void copy_into(const char* algorithm, In& in, Out& out);
 
-/// Each has `parts`, and these functions:
+/// Tells a job how to use one kind of iterator. Each specialisation has `parts`, and these functions:
 ///
 /// - `list(at, all)` adds the memory behind the iterator.
 /// - `read(job, at, wanted)` and `write<Written>(job, at, wanted)` give its cells.
 ///
-/// This one is for the iterators of `std::views::transform` and its kin, which do not show their function. A loop calls
-/// such an iterator itself.
+/// The general case is for the iterators of `std::views::transform` and its kin, which do not show their function. A
+/// loop calls such an iterator itself.
 template <class Iterator>
 struct access_to;
 
@@ -64,7 +64,8 @@ using access_for = access_to<iterator_of<Given>>;
 template <class Given>
 using parts_of = typename access_for<Given>::parts;
 
-/// For elements that have no place of their own. A function that may change its element gets what is read.
+/// This is the base for iterators whose elements are computed. Only for_each may ask to write those, and its function
+/// then gets what is read.
 template <class Iterator>
 struct read_only_access {
   template <class Job, output Written>
@@ -171,7 +172,8 @@ struct access_to<transform_iterator<Base, Function>> : read_only_access<transfor
   }
 };
 
-/// For an output whose memory depends on how many elements it gets. They wait in scratch memory until that is known.
+/// Which memory a reversed or permuted output covers depends on how many elements it gets. So they wait in scratch
+/// memory until that is known.
 template <class Iterator>
 auto write_later(job_base& job, const Iterator& at, const request& wanted) {
   using T = std::iter_value_t<Iterator>;
@@ -232,7 +234,7 @@ struct access_to<permutation_iterator<Values, Indices>> {
     if constexpr (written == output::at_most) {
       return write_later(job, at, wanted);
     } else {
-      constexpr output of_values = written == output::all ? output::updated : written;  // the others must stay
+      constexpr output of_values = written == output::all ? output::updated : written;  // The rest must stay.
       return permuted(job, at, wanted, [&](const request& all) {
         return access_to<Values>::write(job, at.values(), all, fixed<of_values>);
       });

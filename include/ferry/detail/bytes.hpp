@@ -26,7 +26,7 @@ T from_bytes(const std::array<std::byte, sizeof(T)>& bytes) {
   }
 }
 
-/// For a place that needs a T, where its value does not matter.
+/// Returns a T of zero bytes, for a variable whose first value does not matter. T needs no default constructor.
 template <class T>
 T blank() {
   return from_bytes<T>({});

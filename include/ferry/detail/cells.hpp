@@ -10,7 +10,7 @@
 
 namespace ferry::detail {
 
-/// Those of a vector, or of host memory. T is const for an input.
+/// These are stored elements, of a vector or in host memory. T is const for an input.
 template <class T>
 class cells {
  public:
@@ -110,7 +110,7 @@ struct permuted_cells {
   Indices indices;
 };
 
-/// They give a tuple of copies, or of references if a function is to change them.
+/// An element is a tuple of copies, or of references if a function is to change them.
 template <bool Refers, class... Base>
 struct zipped_cells {
   auto operator[](std::int64_t index) const {
@@ -137,7 +137,7 @@ struct zipped_cells {
   std::tuple<Base...> bases;
 };
 
-/// Those that only their iterator's own code can give.
+/// These call the iterator itself, for a view whose function Ferry cannot get at. So they cannot be recorded.
 template <class Iterator>
 struct iterated_cells {
   decltype(auto) operator[](std::int64_t index) const {
@@ -147,7 +147,7 @@ struct iterated_cells {
   Iterator first;
 };
 
-/// The one before, or itself at the start. A load without a branch can be in flight with the others.
+/// Returns the index before this one, or zero for zero. A load there needs no branch, so it can overlap other loads.
 auto previous(const auto& index) { return index - cast<std::int64_t>(index > fixed<0>); }
 
 }  // namespace ferry::detail

@@ -45,7 +45,7 @@ enum class body_code : std::uint8_t { recorded, compiled, host_only, needs_plugi
 /// It moves no data. Each range is a source of the algorithm's loops, and travels as a loop's captures do.
 class job_base {
  public:
-  /// `behind` is the memory from which those that are not stored make their elements.
+  /// `all` are the arguments. `behind` is the memory from which the computed ones make their elements.
   job_base(const char* algorithm, std::initializer_list<sequence> all, std::span<const sequence> behind, body_code code,
            bool uses_double);
   job_base(const job_base&) = delete;
@@ -58,7 +58,7 @@ class job_base {
   /// Whether native code is sure to do the work, so that no module need be recorded.
   bool on_host() const noexcept { return on_host_; }
 
-  /// `auto` has a choice only where there is a GPU.
+  /// A job has no target only if `auto` has a GPU to choose.
   bool may_use_gpu() const { return !target_ || target_->is_gpu(); }
 
   /// Whether a selection is sure to read each tile before a later one writes.
@@ -78,10 +78,10 @@ class job_base {
   using delivery = std::function<void(const sequence& part, std::int64_t place)>;
   sequence staged_output(const sequence& given, std::int64_t count, delivery deliver);
 
-  /// It lasts as long as the job.
+  /// Scratch memory lasts as long as the job.
   sequence make_scratch(const sequence& like, std::int64_t count, bool is_zeroed);
 
-  /// Filled with zeros.
+  /// Returns scratch memory of 32-bit zeros.
   sequence make_counters(std::int64_t count);
 
   /// Whether every output goes through scratch memory, so that finish() can close gaps in it.
@@ -125,7 +125,7 @@ class job_base {
 void copy_elements(const sequence& from, const sequence& to, std::int64_t count);
 
 struct scan_options {
-  bool counts = false;      ///< the flags; else the work stays queued
+  bool counts = false;      ///< The caller waits to learn how many flags were set.
   bool may_stream = false;  ///< nothing is lost if each chunk packs its flagged elements at its own start
 };
 

@@ -14,7 +14,8 @@
 
 namespace ferry::detail {
 
-/// A merge in *parts*. Each sequence has one element for each part.
+/// What the first step notes. The merge is cut into *parts* of 32 places, and each sequence here has one element for
+/// each part. They lie in the job's scratch memory, so the plan must not outlive the job.
 struct merge_plan {
   static constexpr std::int64_t part = 32;
   /// A search of the whole ranges is made only for each tile. Its parts then search memory that is in the cache. A GPU
@@ -36,10 +37,10 @@ struct merge_plan {
   std::int64_t right_count;
   std::int64_t count;
   std::int64_t parts;  ///< whole batches; those past the end keep nothing
-  sequence starts;     ///< how many elements of the left come before it
-  sequence from_left;  ///< a bit for each place
-  sequence kept;       ///< a bit for each place
-  sequence ends;       ///< where its elements end in the output
+  sequence starts;     ///< how many elements of the left come before the part
+  sequence from_left;  ///< a bit for each place, set if its element is from the left
+  sequence kept;       ///< a bit for each place, set if its element goes to the output
+  sequence ends;       ///< where the part's elements end in the output
 };
 
 /// The elements that a set operation keeps. Of two partners, that is never the right one.
@@ -55,19 +56,19 @@ struct kept_elements {
   }
 };
 
-/// The kernels take these as values and not types, so that all set operations share one.
+/// A kernel gets kept_elements as masks and not as types, so that all set operations share one kernel.
 constexpr std::uint32_t mask_of(bool is_kept) { return is_kept ? ~0U : 0; }
 
 /// How many places a group walks in local memory, where the loop would run. Zero if that device cannot.
 std::int64_t tile_of_merge_walk(const device* target, std::size_t key_size);
-/// False, with nothing done, if the kernel turns out not to run so large a group.
+/// Returns false, with nothing done, if the kernel turns out not to run so large a group.
 bool run_merge_walk(const loop_call& call, const merge_plan& plan, bool pairs);
 
 bool packs_sets_in_one_pass(const device* target, std::size_t key_size);
 /// Returns how many elements it stored, which is at most `room`.
 std::int64_t run_set_in_one_pass(const loop_call& call, kept_elements keeps, std::int64_t room);
 
-/// Of a uint32.
+/// The word is a plain or a traced uint32.
 auto count_bits(const auto& word) {
   if constexpr (is_traced<std::remove_cvref_t<decltype(word)>>) {
     return compute<std::uint32_t>("popcount", word);
@@ -76,7 +77,7 @@ auto count_bits(const auto& word) {
   }
 }
 
-/// For a count from 0 to 32.
+/// Returns a word whose lowest `count` bits are set. The count is from 0 to 32.
 auto low_bits(const auto& count) { return cast<std::uint32_t>((fixed<std::uint64_t{1}> << count) - fixed<1U>); }
 
 /// Moves a split that lies among equal elements to where the merge is when it takes partners in turn. Returns whether
@@ -224,7 +225,8 @@ cells<std::int64_t> find_splits(Job& job, const Left& left, std::int64_t left_co
   return splits;
 }
 
-/// A set operation that needs no plan, where packs_sets_in_one_pass(). Returns how many elements it stored.
+/// Runs a set operation in one kernel, with no plan. packs_sets_in_one_pass() must allow it.
+/// Returns how many elements it stored.
 template <class Job, class Left, class Right, class To, class Compare>
 std::int64_t pack_set(Job& job, const Left& left, std::int64_t left_count, const Right& right, std::int64_t right_count,
                       const To& to, std::int64_t room, const Compare& compare, kept_elements keeps) {

@@ -6,7 +6,7 @@
 
 namespace ferry::detail {
 
-/// Several that count as one.
+/// Joins several parts into one, for an iterator that stands on others.
 template <class... Part>
 struct parts;
 
@@ -40,7 +40,7 @@ struct part_traits<parts<Part...>> {
 template <class Function, class... Part>
 struct part_traits<composed<Function, Part...>> : part_traits<parts<Part...>> {};
 
-// Those that follow refer to their argument, which must outlive them.
+// The functions that these three return refer to the argument, which must outlive them.
 
 template <class Predicate>
 auto negation_of(const Predicate& predicate) {

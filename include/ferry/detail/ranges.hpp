@@ -67,7 +67,7 @@ std::int64_t length_of(Range& range) {
 template <class Given>
 inline constexpr bool is_stored = std::contiguous_iterator<iterator_of<Given>>;
 
-/// Of a range that is not stored, it has only the size.
+/// Describes the memory of an argument. For a range that is not stored, the result has a size and no address.
 template <class Given>
 sequence sequence_of(Given& given) {
   using T = element_of<Given>;
@@ -92,7 +92,8 @@ iterator_pair<vector_iterator<T>> range_of(const sequence& stored) {
   return {first, first + stored.size};
 }
 
-/// For a range that no job gets whole. Throws argument_error if its ends are in the wrong order.
+/// Throws argument_error if the ends are in the wrong order. A job checks that itself, but only for a range that it
+/// gets whole.
 template <class Range>
 std::int64_t checked_length(const char* algorithm, Range& range) {
   check_bounds(algorithm, sequence_of(range));
@@ -115,7 +116,8 @@ std::int64_t offset_in(const char* algorithm, Range& range, const iterator_of<Ra
   return offset;
 }
 
-/// A copy of a callable that is small enough to lie in an element of an output, where the call would overwrite it.
+/// A small callable might lie in an element of an output, where the call would overwrite it. So this returns a copy of
+/// such a one, and a reference to any other.
 template <class... Out, class Function>
 decltype(auto) apart_from(const Function& function) {
   if constexpr (requires {

@@ -31,28 +31,28 @@ class job : public job_base {
     return access_for<Given>::read(*this, start_of(given), {count, may_be_output});
   }
 
-  /// For an output of which each element is written.
+  /// Use this for an output of which each element is written.
   template <class Given>
   auto write(Given& given, std::int64_t count) {
     return write_as<output::all>(given, count);
   }
-  /// For one that gets only its first elements. Tell finish() how many.
+  /// Use this for an output of which only the first elements are written, and tell finish() how many.
   template <class Given>
   auto write_at_most(Given& given, std::int64_t count) {
     return write_as<output::at_most>(given, count);
   }
-  /// For one that is read too, or of which some elements stay.
+  /// Use this for an output that is read too, or of which some elements keep their values.
   template <class Given>
   auto update(Given& given, std::int64_t count) {
     return write_as<output::updated>(given, count);
   }
-  /// The cells give references to the elements that are not const.
+  /// Use this where the user's function may change its element. It gets a reference, unless the range is const.
   template <class Given>
   auto lend(Given& given, std::int64_t count) {
     return write_as<output::by_function>(given, count);
   }
 
-  /// For a sort, which moves the bytes itself.
+  /// A sort moves the bytes itself, so it gets the memory and no cells.
   template <class Given>
   sequence updated_memory(Given& given, std::int64_t count) {
     static_assert(!std::is_const_v<std::remove_reference_t<std::iter_reference_t<iterator_of<Given>>>>,
@@ -60,7 +60,7 @@ class job : public job_base {
     return checked_output(sequence_of(given), count, output::updated);
   }
 
-  /// It holds nothing yet, and lasts as long as the job.
+  /// The elements are not set, and last as long as the job.
   template <class T>
   sequence scratch_for(std::int64_t count) {
     static_assert(copies_as_bytes<T>, "ferry: an algorithm moves elements as bytes; use a plain struct");

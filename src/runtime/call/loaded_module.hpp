@@ -35,6 +35,9 @@ struct built_program {
 using skeleton_maker = skeleton (*)(const module::module& code, std::size_t rank, const device_info& device);
 
 /// An embedded module, parsed at its first call, and what has been built from it.
+///
+/// Several threads may call the loop at once. The code never changes, and a program that has been built stays at its
+/// address for as long as the module lasts, so calls and memos may point to its kernels.
 class loaded_module {
  public:
   static loaded_module& of(const detail::loop_call& call) { return of(*call.image, call.where); }
@@ -57,7 +60,7 @@ class loaded_module {
   /// Waits if another thread is building this very program. Once it has built one, the binary's others follow.
   built_program& program_for(device_state& device, const kernel_variant& variant, skeleton_maker make,
                              const detail::loop_call& call);
-  /// The same for a kernel of the scheduler's.
+  /// This form is for a kernel that the scheduler has written.
   built_program& program_for(device_state& device, const kernel_variant& variant, const skeleton& frame,
                              const detail::loop_call& call);
   /// Has spare cores build these into the disk cache.

@@ -47,6 +47,9 @@ class device_buffer {
 };
 
 /// Keeps freed device memory for reuse, since drivers take up to milliseconds to allocate. It enforces the limits.
+///
+/// The bytes in use never exceed limit(), and idle buffers are released to make room for a new one. It is thread-safe,
+/// and calls the reclaimer without its lock, since that gives buffers back.
 class memory_pool {
  public:
   memory_pool(backend& driver, const std::string& device_id, const device_info& info);

@@ -50,7 +50,7 @@ class stager {
   void download(memory_handle from, std::size_t offset, std::byte* to, std::size_t bytes);
 
   static std::size_t most_lanes();
-  /// Makes the lanes that a large copy would make.
+  /// Pins the lanes' slots now, which the first large copy would otherwise wait for.
   void pin_ahead();
   /// Calls `work` on `count` threads at once. It must make its large copies through its lane.
   void run_lanes(std::size_t count, const std::function<void(lane&)>& work);

@@ -19,7 +19,8 @@ device_state& unless_unbounded(const bound_call& loop, device_state& best);
 void run_placed(detail::loop_call call, bool returns_value,
                 const std::function<bool(bound_call&, device_state&)>& work);
 
-/// The same for a loop that `work` only has to launch. True if a memo of an earlier call has run it instead.
+/// This is run_placed for a loop that `work` only has to launch. It returns true if the memo of an earlier call has
+/// repeated that launch, and `work` was not called.
 bool run_placed_or_repeat(detail::loop_call call, const std::function<bool(bound_call&, device_state&)>& work);
 
 /// Tells `auto` how long the host takes for a call that run_placed gave to it.
@@ -34,10 +35,10 @@ class host_timer {
   double start_ = 0;
   cost_history* history_ = nullptr;
   workload work_;
-  link_cache* walks_ = nullptr;  ///< in its place, if the links were not followed
+  link_cache* walks_ = nullptr;  ///< It gets the time in place of `history_` if the links were not followed.
 };
 
-/// For a reduction that run_placed gave to the host.
+/// Binds and times a reduction that run_placed gave to the host, and that `work` then runs there.
 void resume_on_host(detail::loop_call call, const std::function<void(bound_call&)>& work);
 
 }  // namespace ferry::runtime

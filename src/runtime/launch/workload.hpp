@@ -15,9 +15,10 @@ namespace ferry::runtime {
 double likely_seconds_on_host(const detail::loop_call& call);
 double likely_seconds_on_host(double steps);
 
-/// As data_costs::record, for a call that a memo has run on the GPU.
+/// Credits the blocks with the gain of a call that a memo has repeated, as data_costs::record does for a planned one.
 void record_repeat(const call_memo& memo);
 
+/// The costs of moving one call's data to either side. Make it before the choice, and call record() after the call.
 class data_costs {
  public:
   data_costs(const bound_call& loop, const device_state& gpu, bool returns_value);

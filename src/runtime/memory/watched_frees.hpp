@@ -8,12 +8,13 @@
 
 namespace ferry::runtime {
 
-/// False if there is no room to watch another allocation.
+/// Has the block at this address opened when it is freed. Returns false if there is no room to watch another address.
+/// Watches are not counted, so one call of unwatch_free ends them all.
 [[nodiscard]] bool watch_free(std::int64_t address) noexcept;
-/// False if it was not watched.
+/// Returns false if it was not watched.
 bool unwatch_free(std::int64_t address) noexcept;
 
-/// For other libraries' calls.
+// redirect_frees() points other libraries' calls of free and realloc at these two.
 void free_watched(void* address) noexcept;
 void* realloc_watched(void* address, std::size_t bytes) noexcept;
 

@@ -38,7 +38,7 @@ class call_data {
 
   /// Allocates and uploads, and changes none of the user's data.
   void upload(const buffer_arguments& arguments, bool may_stream);
-  /// After upload(). False if a memo cannot stand for some of it.
+  /// Notes the blocks in the memo, after upload(). Returns false if a memo cannot stand for some of the data.
   bool describe_in(call_memo& memo) const { return !must_come_back() && small_.empty() && staying_.describe_in(memo); }
   void for_each_chunk(const buffer_arguments& arguments, const std::function<void(const chunk&)>& launch) {
     travelling_.for_each_chunk(arguments, launch);

@@ -32,7 +32,7 @@ class staying_data {
   bool give_up_host_data();
 
   void upload(const buffer_arguments& arguments);
-  /// After upload(). False if a memo cannot stand for some of it.
+  /// Notes the blocks in the memo, after upload(). Returns false if a memo cannot stand for some of the data.
   bool describe_in(call_memo& memo) const;
   /// Once the kernel is queued. It brings back the edges.
   void commit();
