@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "support/mix_hash.hpp"
 #include "support/stats.hpp"
 
 namespace ferry::runtime::cuda {
@@ -28,15 +29,14 @@ bool is_small(const launch_shape& shape) {
   return groups <= most_items && groups * shape.group[0] * shape.group[1] * shape.group[2] <= most_items;
 }
 
-void mix(std::uint64_t& hash, std::uint64_t word) { hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15; }
 auto& slot_for(std::uint64_t hash, auto& slots) { return slots[(hash >> 40) % slots.size()]; }
 
 /// It only suggests a batch. A launch is held back only if all its bytes match.
 std::uint64_t hash_of(const launch_request& request) {
   auto hash = std::bit_cast<std::uint64_t>(request.function);
-  for (const std::uint64_t groups : request.shape.groups) mix(hash, groups);
-  for (memory_handle buffer : request.buffers) mix(hash, std::bit_cast<std::uint64_t>(buffer));
-  for (const std::uint64_t value : request.values) mix(hash, value);
+  for (const std::uint64_t groups : request.shape.groups) mix_into(hash, groups);
+  for (memory_handle buffer : request.buffers) mix_into(hash, std::bit_cast<std::uint64_t>(buffer));
+  for (const std::uint64_t value : request.values) mix_into(hash, value);
   return hash;
 }
 
@@ -89,9 +89,11 @@ bool replayer::try_to_hold(const launch_request& request) {
   if (held_ == 0) {
     const auto starts_so = [&](const batch& each) { return each.launches.front().matches(request); };
     if (late_failure_ != success) return false;
-    if (std::ranges::none_of(batches_, starts_so)) return false;
-    end_run();  // which may add a batch, or drop one
-    const auto found = std::ranges::find_if(batches_, starts_so);
+    auto found = std::ranges::find_if(batches_, starts_so);
+    if (found != batches_.end() && !run_.empty()) {
+      end_run();  // This may add a batch or drop one, which moves the others.
+      found = std::ranges::find_if(batches_, starts_so);
+    }
     if (found == batches_.end()) return false;
     std::rotate(batches_.begin(), found, std::next(found));
     ++batches_begun_;
