@@ -23,7 +23,8 @@ strict: true
 use_directory_urls: false
 validation: {anchors: warn, unrecognized_links: warn, absolute_links: warn, omitted_files: warn}
 not_in_nav: "/linked/"
-theme: {name: material, font: false, features: [content.code.copy, navigation.footer]}
+theme: {name: material, font: false, features: [content.code.copy, navigation.footer, navigation.sections]}
+extra_css: [manual.css]
 plugins:
   - search: {separator: '[\\s\\-.,:()<>/]+'}
 markdown_extensions:
@@ -31,6 +32,13 @@ markdown_extensions:
   - pymdownx.superfences
   - toc: {permalink: true, slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}}
 """
+STYLE = """
+/* The theme's column holds about 80 characters of code, and the manual's lines have up to 120. */
+.md-grid { max-width: 82rem; }
+/* The theme narrows a table's column by breaking names in the middle. */
+.md-typeset table code { word-break: normal; }
+"""
+LAST_IN_SEARCH = "---\nsearch: {boost: 0.3}\n---\n"
 CODE_OR_LINK = re.compile(r"(?s)```.*?```|`[^`\n]*`|\]\(([^)#:]+)(#[^)]*)?\)")
 
 
@@ -53,8 +61,8 @@ def stage_page(page: Path, manual: list[Path], pages: Path) -> None:
     staged = pages / page.relative_to(ROOT)
 
     def with_target(found: re.Match[str]) -> str:
-        if found[1] is None:
-            return found[0]
+        if found[1] is None:  # GitHub needs a bar in a table's code escaped, and MkDocs would show the backslash
+            return found[0] if found[0].startswith("```") else found[0].replace("\\|", "|")
         source = (page.parent / found[1]).resolve()
         if source in manual or not source.exists():  # MkDocs reports the latter
             return found[0]
@@ -71,16 +79,23 @@ def stage_page(page: Path, manual: list[Path], pages: Path) -> None:
     write(staged, re.sub(r"(?m)^(```\w+) .*", r"\1", text))  # a word after the language is for tests/test_docs.py
 
 
+def sections() -> dict[str, list[tuple[str, str]]]:
+    """The titles and paths in the README's table, by the bold row that they follow."""
+    _, *parts = re.split(r"(?m)^\| \*\*(.*)\*\* \|", (ROOT / "README.md").read_text("utf-8"))
+    rows = [re.findall(r"(?m)^\| \[(.*?)\]\((.*?\.md)\)", part) for part in parts[1::2]]
+    return dict(zip(parts[::2], rows, strict=True))
+
+
+def menu_entry(title: str, path: str) -> object:
+    if path != "docs/reference.md":
+        return {title: path}
+    generated = [{name: f"docs/reference-{language}.md"} for language, (name, _) in reference.PAGES.items()]
+    return {title: [{"Overview": path}, *generated]}
+
+
 def menu() -> list[object]:
-    """The rows of the README's table, with the generated pages under the reference."""
-    entries: list[object] = [{"Ferry": "README.md"}]
-    for title, path in re.findall(r"(?m)^\| \[(.*?)\]\((.*?\.md)\)", (ROOT / "README.md").read_text("utf-8")):
-        if path == "docs/reference.md":
-            generated = [{name: f"docs/reference-{language}.md"} for language, (name, _) in reference.PAGES.items()]
-            entries.append({title: [{"Overview": path}, *generated]})
-        else:
-            entries.append({title: path})
-    return [*entries, {"Changelog": "CHANGELOG.md"}]
+    listed = [{name: [menu_entry(*row) for row in rows]} for name, rows in sections().items()]
+    return [{"Introduction": "README.md"}, {"Changelog": "CHANGELOG.md"}, *listed]
 
 
 def main(folder: Path) -> int:
@@ -91,6 +106,9 @@ def main(folder: Path) -> int:
         stage_page(page, manual, pages)
     for language in reference.PAGES:
         write(pages / "docs" / f"reference-{language}.md", reference.page(language))
+    for path in ["CHANGELOG.md", *(path for _, path in sections()["Inside Ferry"])]:  # a user's pages come first
+        write(pages / path, LAST_IN_SEARCH + (pages / path).read_text("utf-8"))
+    write(pages / "manual.css", STYLE)
     write(folder / "mkdocs.yml", f"{CONFIGURATION}nav: {json.dumps(menu())}\n")
 
     python = folder / "tools" / "bin" / "python"
