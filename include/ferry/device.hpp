@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <ferry/detail/standard_library.hpp>
+
 namespace ferry {
 
 namespace runtime {

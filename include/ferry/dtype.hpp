@@ -7,6 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include <ferry/detail/standard_library.hpp>
+
 namespace ferry {
 
 /// A type of number that is known only at run time.

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <ferry/detail/standard_library.hpp>
+
 namespace ferry {
 
 class error : public std::runtime_error {

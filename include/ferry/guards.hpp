@@ -2,6 +2,8 @@
 
 // Turns checks of indices and timeouts on and off while the program runs.
 
+#include <ferry/detail/standard_library.hpp>
+
 namespace ferry {
 
 /// What protects the process from a faulty kernel. FERRY_CHECK and FERRY_TIMEOUT give the first values.

@@ -9,6 +9,8 @@
 #include <type_traits>
 #include <vector>
 
+#include <ferry/detail/standard_library.hpp>
+
 namespace ferry {
 
 namespace runtime {

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include <ferry/detail/standard_library.hpp>
+
 namespace ferry {
 
 /// Totals for the process. Bytes count buffers, not values passed as kernel parameters.

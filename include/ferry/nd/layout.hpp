@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <ferry/detail/standard_library.hpp>
+
 namespace ferry::nd {
 
 using shape = std::vector<std::int64_t>;
