@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, FERRY, PROGRAMS, ROOT, run
+from conftest import BUILD, CLANGXX, FERRY, PROGRAMS, ROOT, run
 
 SCENARIOS = PROGRAMS / "scenarios.cpp"
 LINK = [f"-I{ROOT / 'include'}", f"-L{BUILD / 'lib'}", "-lferry", f"-Wl,-rpath,{BUILD / 'lib'}"]
@@ -73,6 +73,40 @@ def test_plain_gcc_reaches_a_device_with_functors_and_expressions(tmp_path):
     assert run(app, FERRY_DEVICE="host").stdout == "90\n157.5 6627e8d5 0\n2\n"
     with_own_compiler = {"FERRY_DEVICE": "host", "PATH": "", "FERRY_INTERPRET": 0, "FERRY_CACHE_DIR": tmp_path}
     assert re.fullmatch(r"90\n157.5 6627e8d5 \d\n2\n", run(app, **with_own_compiler).stdout)
+
+
+LIBCXX = "-D_LIBCPP_VERSION=190107"  # stands in for -stdlib=libc++, whose packages replace other versions of it
+REFUSAL = "ferry: libferry is built with libstdc++, and cannot serve a program that uses libc++; remove -stdlib=libc++"
+
+
+@pytest.mark.parametrize(
+    ("compiler", "text"),
+    [
+        ([FERRY, "c++"], "#include <ferry/parallel_for.hpp>"),
+        ([FERRY, "c++", "--offload"], "#include <ferry/device.hpp>"),
+        (
+            [FERRY, "c++", "--offload", "-fopenmp"],
+            "void f(int* p) {\n#pragma omp for\nfor (int i = 0; i < 9; ++i) p[i] = i; }",
+        ),
+        ([CLANGXX, "-std=c++20", LINK[0]], "#include <ferry/device.hpp>\n#include <ferry/stats.hpp>"),
+    ],
+)
+def test_libcxx_is_one_error_with_the_cure(tmp_path, compiler, text):
+    (tmp_path / "app.cpp").write_text(text)
+    done = run(*compiler, LIBCXX, "-c", "app.cpp", check=False, cwd=tmp_path)
+    errors = [line for line in done.stderr.splitlines() if "error: " in line]
+    assert done.returncode == 1
+    assert len(errors) == 1
+    assert REFUSAL in errors[0]
+
+
+def test_each_header_that_needs_the_library_refuses_libcxx():
+    headers = [each for each in (ROOT / "include").rglob("*.hpp") if each.parent.name != "detail"]
+    rules = (
+        run("g++", "-std=c++20", LINK[0], "-nostdinc", "-M", "-MG", *headers).stdout.replace("\\\n", "").splitlines()
+    )
+    unguarded = {rule.partition(".o:")[0] for rule in rules if "standard_library.hpp" not in rule}
+    assert unguarded == {"box", "counting", "extent", "item", "placement"}  # These work without the library.
 
 
 def test_link_order_does_not_decide_whether_a_loop_reaches_the_device(tmp_path):

@@ -97,6 +97,15 @@ clang::VarDecl* string_variable(clang::ASTContext& context, llvm::StringRef symb
   return variable;
 }
 
+/// Ferry's headers refuse libc++ themselves, but a file with OpenMP's loops includes none of them. Its program would
+/// link, and then abort when the runtime passes on an error: libc++abi would throw what libstdc++ has to rethrow.
+void refuse_libcxx(clang::DiagnosticsEngine& diagnostics) {
+  diagnostics.Report(diagnostics.getCustomDiagID(
+      clang::DiagnosticsEngine::Error,
+      "ferry: libferry is built with libstdc++, and cannot serve a program that uses libc++; remove -stdlib=libc++, or "
+      "build without offloading"));
+}
+
 /// Runs before code generation, which leaves template instances until the end of the translation unit.
 class loop_describer : public clang::ASTConsumer {
  public:
@@ -114,7 +123,9 @@ class loop_describer : public clang::ASTConsumer {
   void HandleVTable(clang::CXXRecordDecl* owner) override { file_.add_vtable(*owner); }
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
-    if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
+    clang::DiagnosticsEngine& diagnostics = context.getDiagnostics();
+    if (diagnostics.hasUncompilableErrorOccurred()) return;
+    if (offloads_ && compiler_.getPreprocessor().isMacroDefined("_LIBCPP_VERSION")) return refuse_libcxx(diagnostics);
     const std::vector<const clang::Decl*> embeds = instances_of_embed(context);
     for (const clang::Decl* each : embeds) file_.add_root(*each);
     const reach reached = file_.find_reach(context);
