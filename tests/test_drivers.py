@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import BUILD, FAKES, FERRY, fake, fake_cuda, run
+from conftest import BUILD, CLANG, FAKES, FERRY, fake, fake_cuda, run
 
 import ferry
 
@@ -106,6 +106,25 @@ def test_an_opencl_driver_that_does_not_load_is_named_with_the_reason(tmp_path):
     (tmp_path / "gone.icd").write_text("libgone.so.1\n")
     note = listing(OCL_ICD_VENDORS=tmp_path)["notes"]["opencl"]
     assert f"the driver of {tmp_path}/gone.icd does not load (libgone.so.1: cannot open" in note
+
+
+def test_a_driver_that_needs_a_newer_tbb_is_named_with_the_cure(tmp_path):
+    """Like Intel's CPU runtime, it has its own libtbb.so.12 beside it, with a function that the system's lacks."""
+    own, driver = tmp_path / "libtbb.so.12", tmp_path / "libdriver.so"
+    (tmp_path / "tbb.c").write_text("void _ZN3tbb5laterEv(void) {}")
+    (tmp_path / "driver.c").write_text("void _ZN3tbb5laterEv(void); void start(void) { _ZN3tbb5laterEv(); }")
+    (tmp_path / "driver.icd").write_text(f"{driver}\n")
+    run(CLANG, "-shared", "-fPIC", tmp_path / "tbb.c", "-Wl,-soname,libtbb.so.12", "-o", own)
+    run(CLANG, "-shared", "-fPIC", tmp_path / "driver.c", own, "-Wl,-z,now,-rpath,$ORIGIN", "-o", driver)
+
+    def note():
+        return listing(OCL_ICD_VENDORS=tmp_path)["notes"]["opencl"]
+
+    assert f"needs a newer oneTBB than this process has loaded, so run with LD_PRELOAD={own};" in note()
+    own.unlink()
+    assert "so set LD_PRELOAD to the libtbb.so.12 that came with the driver" in note()
+    (tmp_path / "driver.icd").write_text("/gone/tbb/libdriver.so\n")
+    assert "so install it again" in note()
 
 
 def test_llvmpipe_is_used_only_if_allowed():

@@ -35,6 +35,20 @@ std::string why_not_loaded(const std::string& library) {
   return {};
 }
 
+/// A process has only one libtbb.so.12, and the system's comes with Ferry, before any driver. So a driver that was
+/// built for a later oneTBB lacks some functions, even if it brings its own copy. A later copy serves Ferry too.
+///
+/// The cure is not LD_LIBRARY_PATH, since the folder of Intel's driver would also replace OpenCL's loader and hwloc.
+std::string cure_for(const std::string& reason) {
+  const std::size_t end_of_path = reason.find(": undefined symbol: _ZN3tbb");
+  if (end_of_path == std::string::npos) return "so install it again, or remove that file";
+  const auto own = std::filesystem::path(reason.substr(0, end_of_path)).replace_filename("libtbb.so.12");
+  std::error_code unreadable;
+  return "since it needs a newer oneTBB than this process has loaded, so " +
+         (std::filesystem::exists(own, unreadable) ? "run with LD_PRELOAD=" + own.string()
+                                                   : "set LD_PRELOAD to the libtbb.so.12 that came with the driver");
+}
+
 }  // namespace
 
 std::vector<std::string> problems_of_registered_drivers() {
@@ -44,11 +58,7 @@ std::vector<std::string> problems_of_registered_drivers() {
     if (std::ifstream text(file); !std::getline(text, library) || library.empty()) continue;
     const std::string reason = why_not_loaded(library);
     if (reason.empty()) continue;
-    // A process has one libtbb.so.12, and Ferry's comes first.
-    const bool needs_newer_tbb = reason.find("tbb") != std::string::npos;
-    problems.push_back(fmt::format("the driver of {} does not load ({}), so {}", file.string(), reason,
-                                   needs_newer_tbb ? "put the folder of its own libtbb.so.12 in LD_LIBRARY_PATH"
-                                                   : "install it again, or remove that file"));
+    problems.push_back(fmt::format("the driver of {} does not load ({}), {}", file.string(), reason, cure_for(reason)));
   }
   return problems;
 }
