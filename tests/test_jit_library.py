@@ -19,13 +19,15 @@ EXPRESSIONS = {
         np.all(m > 0); m.mean(); k.mean(1); s.mean(); np.var(m, 0); z.std(); np.std(c, (0, 1), ddof=1); np.ptp(m, 1)
         np.cumsum(k); m.cumprod(axis=0); np.add.reduce(m); np.count_nonzero(k % 2); np.average(m, 1, v); m[m > 1].sum()
         m[m > 1].mean(); m[m > 1].max(); np.nansum(np.log(m - 1)); np.nanmean(np.log(m - 1)); np.max(np.log(m - 1))
-        np.argmin(np.log(m - 1)); np.median(m); np.median(k, 0); np.cov(m); np.trace(m); m[:0].sum(0)""",
+        np.argmin(np.log(m - 1)); np.median(m); np.median(k, 0); np.cov(m); np.trace(m); m[:0].sum(0)
+        np.average((k * 20).astype(np.uint8), None, (k * 20).astype(np.uint8))""",
     "creation": """
         np.zeros((n, 2)); np.ones(n, np.int8); np.full((2, n), x); np.full(n, 7); np.full_like(k, 3); np.ones_like(s)
         np.zeros_like(m, bool); np.arange(n); np.arange(1, n, 0.5); np.arange(n, -3, -2); np.linspace(0, x, n)
         np.linspace(1, 2, 4, endpoint=False, dtype=np.float32); np.eye(n, 4, 1); np.identity(2, int); np.diag(v, -1)
         np.diag(m); np.triu(m, 1); np.tril(k); np.array([1, n]); np.array([[x, 1], [2, 3]]); np.array([v, 2 * v])
         np.array([j * x for j in range(n)]); np.array([row * 2 for row in m]); m.astype(np.int32); (-m).astype("int8")
+        np.linspace(-1, -n, 4, dtype=np.int64); np.linspace(np.uint8(200), np.uint8(n), 3)
         np.mgrid[0:n, 1:3]; np.ogrid[0:n, 1:3][1]; np.meshgrid(v, m[:, 0])[1]; np.asarray(k, float); s.dtype.type(x)""",
     "rearranging": """
         m.T; c.transpose(1, 2, 0); np.swapaxes(c, 0, 2); np.moveaxis(c, 0, -1); np.flip(m); np.flip(c, 1); np.fliplr(m)
@@ -44,6 +46,7 @@ EXPRESSIONS = {
         np.exp(s); np.arctan2(m, v); np.maximum(m, v); np.float32(m); np.sinc(v - v[0]); np.deg2rad(s); np.angle(z)
         np.heaviside(m - 1, 0.5); np.nan_to_num(np.log(s - 1)); np.isclose(m, 1, atol=0.2); np.ldexp(v, k[0] - 3)
         np.add.outer(v, k[0]); np.allclose(m, m + 1e-9); np.array_equal(m, k); z.real; z.conj() * z; np.isnan(z)
+        np.isclose(k.astype(np.uint8), np.uint8(4), 0.0, 1.0); np.round(k + np.int64(2**60)) - 2**60
         np.polyval(v, m); np.divmod(k, 3)[1]; np.float_power(k, -1)""",
     "products": """
         m @ v; v[:3] @ m; m @ m.T; k @ k.T; c @ m.T; np.dot(v, v); m.dot(x); np.vdot(z, z); np.inner(m, m); s @ s
@@ -62,7 +65,8 @@ EXPRESSIONS = {
         np.argsort(k.ravel() % 3, kind="stable")
         np.searchsorted(np.sort(v), m); np.searchsorted((1, 2, 2, 5), k, side="right"); np.interp(m, np.sort(v), v)
         np.interp(x, [0, 4], [1, 2]); np.bincount(k.ravel()); np.bincount(k[0], v, 12); np.histogram(c, n)[0]
-        np.histogram(m, 3, (0, 2), weights=m)[0]; np.histogram(m, [0, 0.7, 0.8, 3])[0]; np.histogram(c)[1]""",
+        np.histogram(m, 3, (0, 2), weights=m)[0]; np.histogram(m, [0, 0.7, 0.8, 3])[0]; np.histogram(c)[1]
+        np.histogram(m, [-np.inf, 1.0, np.inf])[0]""",
     "python": """
         sum(a * b for a, b in zip(v, s)); sum(j for j in range(n) if j % 2); sum([a * j for a in v for j in range(n)])
         max(v); min(m[:, 0], key=lambda a: -a); max((a, j) for j, a in enumerate(v)); max(v[:0], default=x); sum(m)

@@ -85,8 +85,12 @@ def _arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> A
 @defines("numpy.linspace")
 def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, *, dtype: Any = None) -> Any:
     k, gaps = indices_along(num, 0), max(num - 1 if endpoint else num, 1)
-    kind = np.result_type(start, stop, 1.0) if dtype is None else dtype
-    return np.where(indices_along(num, 0) == gaps, stop, k * ((stop - start) / gaps) + start).astype(kind)
+    values = np.where(indices_along(num, 0) == gaps, stop, k * ((stop * 1.0 - start) / gaps) + start)
+    if dtype is None:
+        return values.astype(np.result_type(start, stop, 1.0))
+    # NumPy rounds down to an integer type, where a cast would round toward zero.
+    is_whole = isinstance(values.astype(dtype).dtype.type(0), np.integer)
+    return np.where(is_whole, np.floor(values.real), values).astype(dtype)
 
 
 def _along(values: Any, axis: int, rank: int) -> Any:
@@ -262,9 +266,10 @@ def _std(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> 
 def _average(a: Any, axis: Any = None, weights: Any = None) -> Any:
     if weights is None:
         return np.mean(a, axis)
+    # The factor 1.0 turns integers into reals, whose products do not wrap.
     if weights.ndim < a.ndim:
-        return np.sum(np.moveaxis(a, axis, -1) * weights, -1) / np.sum(weights)
-    return np.sum(a * weights, axis) / np.sum(weights, axis)
+        return np.sum(np.moveaxis(a, axis, -1) * 1.0 * weights, -1) / np.sum(weights)
+    return np.sum(a * 1.0 * weights, axis) / np.sum(weights, axis)
 
 
 @defines("numpy.ptp")
@@ -342,8 +347,9 @@ def _histogram(a: Any, bins: Any = 10, range: Any = None, *, weights: Any = None
     scale = (last + 1) / (edges[-1] - edges[0])
     for k, x in enumerate(values):
         if edges[0] <= x <= edges[-1]:
-            # A guess that is right for even bins, unless rounding has moved it.
-            at = min(int((x - edges[0]) * scale), last)
+            # The guess is right for even bins, unless rounding has moved it. An infinite edge makes it NaN.
+            guess = (x - edges[0]) * scale
+            at = int(guess) if 0 <= guess < last else last
             if not edges[at] <= x < edges[at + 1]:
                 at = min(_place_in(x, edges, True) - 1, last)
             counts[at] += 1 if shares is None else shares[k]

@@ -104,7 +104,9 @@ def _round(number: Any, ndigits: int) -> Any:
 def _numpy_round(a: Any, decimals: int = 0) -> Any:
     scale = 10.0 ** abs(decimals)
     up, down = (scale, 1.0) if decimals >= 0 else (1.0, scale)
-    return np.astype(np.rint(a * up / down) / up * down, a.dtype)
+    rounded = np.astype(np.rint(a * up / down) / up * down, a.dtype)
+    # A 64-bit integer would lose its low bits on the way through a double.
+    return np.where(isinstance(a.dtype.type(0), np.integer) and decimals >= 0, a, rounded)
 
 
 @defines("numpy.deg2rad")
@@ -165,7 +167,8 @@ def _nan_to_num(x: Any, *, nan: float = 0.0) -> Any:
 
 @defines("numpy.isclose")
 def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
-    return np.logical_or(np.logical_and(abs(a - b) <= atol + rtol * abs(b), np.isfinite(b)), a == b)
+    # The factor 1.0 turns integers into reals, whose differences and magnitudes do not wrap.
+    return np.logical_or(np.logical_and(abs(a - b * 1.0) <= atol + rtol * abs(b * 1.0), np.isfinite(b)), a == b)
 
 
 @defines("math.isclose", "cmath.isclose")
