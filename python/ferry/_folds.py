@@ -13,7 +13,7 @@ from ferry.errors import ArgumentError
 
 
 class Fold(enum.IntEnum):
-    """As ferry::nd::fold."""
+    """The numbers must match those of the core's ferry::nd::fold."""
 
     SUM = 0
     PRODUCT = 1
@@ -29,16 +29,20 @@ OPERATIONS = [
     _core.operation(name)
     for name in ("add", "multiply", "minimum", "maximum", "fmin", "fmax", "logical_or", "logical_and")
 ]
+_IS_NAN = _core.operation("isnan")
 IDENTITIES = {Fold.SUM: False, Fold.PRODUCT: True, Fold.ANY: False, Fold.ALL: True}
 TOTALS = {
     code_of(each): code_of("u8" if each[0] == "u" else "i8") for each in ("?", "i1", "i2", "i4", "u1", "u2", "u4")
 }
 
 
-def terms_of(how: Fold, x: Array, dtype: Type, out: Out = None) -> _core.Array:
+def terms_of(how: Fold, x: Array, dtype: Type, out: Out, skips_nans: bool) -> _core.Array:
     """The elements, in the type in which they are folded. Sums and products of integers have 64 bits."""
     elements = x._elements
     if dtype is not None:
+        if skips_nans and x.dtype.kind in "fc" and np.dtype(dtype).kind != x.dtype.kind:
+            # The cast could turn a NaN into a number, which the core would then not skip.
+            elements = _core.where(_core.unary(_IS_NAN, elements), IDENTITIES[how], elements)
         return elements.cast(code_of(dtype))
     if how > Fold.PRODUCT:
         return elements
@@ -67,7 +71,7 @@ def reduced(
     skips_nans: bool = False,
 ) -> Array:
     x = as_array(a)
-    axes, terms = axes_of(x, axis), terms_of(how, x, dtype, out)
+    axes, terms = axes_of(x, axis), terms_of(how, x, dtype, out, skips_nans)
     start = None if initial is None else Array(elements_of(initial, x.device))._elements.cast(terms.type)
     filler = IDENTITIES.get(how, start)
     if where is not True:
@@ -88,5 +92,5 @@ def scanned(
 ) -> Array:
     x = as_array(a)
     x, axis = along(x if x.ndim else x.reshape(1), axis)
-    result = (_core.nan_scan if skips_nans else _core.scan)(how, terms_of(how, x, dtype, out), axis)
+    result = (_core.nan_scan if skips_nans else _core.scan)(how, terms_of(how, x, dtype, out, skips_nans), axis)
     return delivered(function, Array(result), out, "unsafe")
