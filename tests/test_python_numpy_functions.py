@@ -275,3 +275,12 @@ def test_samples_and_seeds():
         for call in ("randint(3, 3)", "randint(300, dtype='u1')", "normal(0, -1)", "choice(2, 3, False)", "rand(-1)"):
             with pytest.raises(ferry.ArgumentError):
                 eval(call, vars(ferry.random))
+
+
+def test_a_loop_can_negate_the_zeros_of_a_part():
+    def negate(i, x):
+        x[i] = -x[i]
+
+    z = ferry.asarray([1 + 0j, 2 + 3j])
+    ferry.parallel_for(2, negate, z.imag)
+    assert np.signbit(np.asarray(z).imag).all()

@@ -1,14 +1,35 @@
-"""Makes a call's arrays fit for compiled code."""
+"""Makes a call's arrays fit for compiled code. One that it cannot use in place goes as a copy, and is written back."""
 
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+import ferry
 from ferry._array import Array
 from ferry._masks import require_unmasked
 from ferry._views import Part
 from ferry.errors import ArgumentError
+
+# One call of a loop or of a compiled function. It is a plain tuple, since making one must cost next to nothing:
+#
+#     (body, further arguments, first index, counts, op or None, (init,) or (), scratch)  for a loop
+#     (function, arguments, keywords, scratch)                                            for `jit`
+#
+# `scratch` is a dict that starts empty. It keeps what the call makes only once: copies of arrays, and its random key.
+Call: TypeAlias = tuple[Any, ...]
+
+
+class _ArrayCopy(NamedTuple):
+    original: NDArray[Any]
+    copy: NDArray[Any]
+    before: NDArray[Any]  # what the copy held at first, so that only changes are written back
+
+
+class _PartCopy(NamedTuple):
+    original: Part
+    copy: Array
+    before: Array
 
 
 def for_core(value: Any) -> object:
@@ -31,39 +52,47 @@ def is_usable_in_place(array: NDArray[Any]) -> bool:
     return dtype.kind != "c" or not any(stride % dtype.itemsize for stride in array.strides)
 
 
-def copy_for_call(call: tuple[Any, ...], array: NDArray[Any]) -> NDArray[Any]:
-    """A call's last item is a dict for what it needs only once. Two names for one array share a copy."""
+def copy_for_call(call: Call, array: NDArray[Any]) -> NDArray[Any]:
+    """An aligned copy in the host's byte order. Two names for one array share it."""
     key = array.__array_interface__["data"][0], array.shape, array.strides, array.dtype
     if key not in call[-1]:
         copy = array.astype(array.dtype.newbyteorder("="), "C")
         copy.flags.writeable = array.flags.writeable
-        call[-1][key] = array, copy, copy.copy()
-    made: NDArray[Any] = call[-1][key][1]
+        call[-1][key] = _ArrayCopy(array, copy, copy.copy())
+    made: NDArray[Any] = call[-1][key].copy
     return made
 
 
-def part_for_call(call: tuple[Any, ...], part: Part) -> Array:
-    """The real or imaginary parts of a complex array go as a copy too."""
-    made: Array = call[-1].setdefault(id(part), [part, Array(part._elements), Array(part._elements)])[1]
+def part_for_call(call: Call, part: Part) -> Array:
+    """A copy of the real or the imaginary parts of a complex array, which have no memory of their own."""
+    made: Array = call[-1].setdefault(id(part), _PartCopy(part, Array(part._elements), Array(part._elements))).copy
     return made
 
 
-def _copies(call: tuple[Any, ...]) -> list[tuple[NDArray[Any], ...]]:
-    return [each for each in call[-1].values() if isinstance(each, tuple)]
+def _array_copies(call: Call) -> list[_ArrayCopy]:
+    return [each for each in call[-1].values() if isinstance(each, _ArrayCopy)]
 
 
-def original_of(call: tuple[Any, ...], captured: object) -> object:
-    return next((array for array, copy, _ in _copies(call) if copy is captured), captured)
+def original_of(call: Call, captured: object) -> object:
+    """The user's array that `captured` is a copy of, or else `captured` itself."""
+    return next((each.original for each in _array_copies(call) if each.copy is captured), captured)
 
 
-def write_back(call: tuple[Any, ...]) -> None:
+def _write_back_part(part: Part, copy: Array, before: Array) -> None:
+    # The signs are compared too, since -0.0 equals 0.0.
+    differs = ((copy != before) & ((copy == copy) | (before == before))) | (
+        ferry.signbit(copy) != ferry.signbit(before)
+    )
+    if differs.any():
+        part[differs] = copy[differs]
+
+
+def write_back(call: Call) -> None:
     """Stores the elements of each copy that have changed."""
-    for part, new, before in (
-        each for each in call[-1].values() if isinstance(each, list) and isinstance(each[0], Part)
-    ):
-        if (differs := (new != before) & ((new == new) | (before == before))).any():
-            part[differs] = new[differs]
-    copies = _copies(call)
+    for each in call[-1].values():
+        if isinstance(each, _PartCopy):
+            _write_back_part(*each)
+    copies = _array_copies(call)
     changes = [
         (array, copy, copy.view(f"V{copy.itemsize}") != old.view(f"V{old.itemsize}")) for array, copy, old in copies
     ]

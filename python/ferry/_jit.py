@@ -7,6 +7,7 @@ from types import MethodType
 from typing import Any, Generic, ParamSpec, SupportsIndex, TypeVar, overload
 
 from ferry import _core, _plans
+from ferry._captures import Call
 from ferry._devices import DeviceLike, optional_device
 from ferry._late import importing
 from ferry.errors import ArgumentError
@@ -19,7 +20,7 @@ _ACCEPTED = ("boundscheck", "cache", "error_model", "inline", "nogil", "nopython
 
 
 class _Plan(_plans.Plan):
-    def __init__(self, fastmath: bool, call: tuple[Any, ...], caution: _plans.Caution) -> None:
+    def __init__(self, fastmath: bool, call: Call, caution: _plans.Caution) -> None:
         with importing:  # late, since decorating should cost nothing
             from ferry._lowering.programs import lower_function
 
@@ -28,7 +29,7 @@ class _Plan(_plans.Plan):
         self._native = _core.Native(made.signature, made.values, made.functions[0], library, fastmath)
         self._gives_ferry_arrays = any(isinstance(each, _core.Array) for each in made.values)
 
-    def run(self, call: tuple[Any, ...], values: list[Any], device: _core.Device | None) -> tuple[Any] | None:
+    def run(self, call: Call, values: list[Any], device: _core.Device | None) -> tuple[Any] | None:
         items = self._native.run(values, device, self._gives_ferry_arrays)
         return None if items is None else (self._result_of(items, values, call),)
 

@@ -8,13 +8,14 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 
 from ferry import _core, _plans
+from ferry._captures import Call
 from ferry._devices import DeviceLike, optional_device
 from ferry._late import importing
 from ferry.errors import ArgumentError, OutOfRangeError
 
 
 class _Plan(_plans.Plan):
-    def __init__(self, call: tuple[Any, ...], caution: _plans.Caution, fastmath: bool) -> None:
+    def __init__(self, call: Call, caution: _plans.Caution, fastmath: bool) -> None:
         with importing:  # late, since a program of arrays alone never needs it
             from ferry._lowering.programs import lower_loop
 
@@ -23,7 +24,7 @@ class _Plan(_plans.Plan):
         super().__init__(made)
         self.loop = _core.Loop(made.signature, made.values, body, call[2], call[3], combine, init, fastmath)
 
-    def run(self, call: tuple[Any, ...], values: list[Any], device: _core.Device | None) -> tuple[Any, bytes] | None:
+    def run(self, call: Call, values: list[Any], device: _core.Device | None) -> tuple[Any, bytes] | None:
         result = self.loop.run(values, call[2], call[3], device)
         return None if result is None else (self.loop, result)
 
@@ -32,7 +33,7 @@ _MOST_BODIES = 512  # a program that makes functions without end must not keep a
 _bodies: dict[tuple[object, ...], _plans.Plans] = {}
 
 
-def _run(call: tuple[Any, ...], device: DeviceLike, fastmath: bool) -> tuple[_core.Loop, bytes]:
+def _run(call: Call, device: DeviceLike, fastmath: bool) -> tuple[_core.Loop, bytes]:
     body = call[0]
     if not callable(body):
         raise ArgumentError(f"a loop's body is a function, not a {type(body).__name__}; wrap it in one")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ferry import _captures, _core
+from ferry._captures import Call
 from ferry._translation.source import error_at
 from ferry.errors import ArgumentError, BuildError, TranslationError
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_PLANS = 64
 _PLANS_BEFORE_CAUTION = 6
-# The runtime speaks of C++.
+# The runtime's messages suggest cures for C++, which are reworded for Python.
 _CURES = {
     "ferry::parallel_reduce": "ferry.parallel_reduce",
     "std::atomic_ref": "ferry.atomic_add",
@@ -36,18 +37,22 @@ class Plan:
         self.read = lowered.read
         self.assumes_arrays_apart = bool(lowered.signature.apart)
 
-    def run(self, call: tuple[Any, ...], values: list[Any], device: _core.Device | None) -> Any:
-        """None, with nothing done, if the values do not fit."""
+    def run(self, call: Call, values: list[Any], device: _core.Device | None) -> Any:
+        """Gives None, and does nothing, if the values do not fit this translation."""
         raise NotImplementedError
 
 
 class Plans:
-    def __init__(self, make: Callable[[tuple[Any, ...], Caution], Plan]) -> None:
+    """The translations of one function, in the order in which they are tried. Threads may share it without a lock,
+    since the list is replaced and never changed.
+    """
+
+    def __init__(self, make: Callable[[Call, Caution], Plan]) -> None:
         self._make = make
         self._plans: list[Plan] = []
 
-    def run(self, call: tuple[Any, ...], device: _core.Device | None) -> Any:
-        """A call's last item is an empty dict."""
+    def run(self, call: Call, device: _core.Device | None) -> Any:
+        """Runs the first plan that fits, or else makes one. The call's scratch must be empty."""
         try:
             for plan in self._plans:
                 if (values := plan.read(call)) is not None and (result := plan.run(call, values, device)) is not None:
@@ -62,7 +67,7 @@ class Plans:
             if call[-1]:
                 _captures.write_back(call)
 
-    def _run_anew(self, call: tuple[Any, ...], device: _core.Device | None) -> Any:
+    def _run_anew(self, call: Call, device: _core.Device | None) -> Any:
         for may_overlap in (False, True):
             plan = self._make(call, Caution(may_overlap, len(self._plans) >= _PLANS_BEFORE_CAUTION))
             # One that allows overlaps fits more calls and is slower, so it is tried last.
@@ -77,7 +82,7 @@ class Plans:
 
 
 def _in_pythons_words(failed: BuildError) -> BuildError:
-    """A refusal by the analysis, which knows only the line."""
+    """Turns a refusal by the C++ analysis, which knows only the line, into a TranslationError that quotes it."""
     found = re.match(r"(.+?):(\d+): (.*)", str(failed), re.DOTALL)
     if found is None or isinstance(failed, TranslationError):
         return failed

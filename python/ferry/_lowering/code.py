@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ferry._captures import Call
 from ferry._lowering import nodes
 from ferry._lowering.outside import Outside
 from ferry._lowering.values import Buffer, Index, Kind, Known, Refusal, Scalar, Value, View, buffers_in
@@ -90,7 +91,7 @@ def _dropped(result: object) -> None:
 
 
 class Code:
-    def __init__(self, call: tuple[Any, ...], caution: Caution) -> None:
+    def __init__(self, call: Call, caution: Caution) -> None:
         self.facts = Facts(not caution.numbers_may_vary)
         self.outside = Outside(call, self.facts, caution.arrays_may_overlap)
         self.scope = Scope(False, False)

@@ -15,6 +15,7 @@ import numpy as np
 
 from ferry import _captures, _core
 from ferry._array import Array
+from ferry._captures import Call
 from ferry._lowering import nodes
 from ferry._lowering.values import (
     Buffer,
@@ -33,7 +34,7 @@ from ferry._lowering.wholes import ONE, ZERO, Facts, Whole
 from ferry._views import Part
 
 # A call's captured values, or None if the call needs another translation.
-Reader: TypeAlias = Callable[[tuple[Any, ...]], list[Any] | None]
+Reader: TypeAlias = Callable[[Call], list[Any] | None]
 
 LONGEST_SEQUENCE = 64
 _NUMBERS = (bool, int, float, complex)
@@ -97,7 +98,7 @@ class Outside:
     No text of the user's goes into that function: names and keys reach it as constants.
     """
 
-    def __init__(self, call: tuple[Any, ...], facts: Facts, may_overlap: bool) -> None:
+    def __init__(self, call: Call, facts: Facts, may_overlap: bool) -> None:
         self.call = Found(call, "call", "")
         self.values: list[Any] = []
         self._facts = facts

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from ferry._captures import Call
 from ferry._lowering import (  # noqa: F401
     array_library,
     calls,
@@ -32,7 +33,7 @@ from ferry._lowering.wholes import ZERO, Whole
 from ferry._plans import Caution
 from ferry.errors import ArgumentError
 
-ResultOf: TypeAlias = Callable[[list[Any], list[Any], tuple[Any, ...]], Any]
+ResultOf: TypeAlias = Callable[[list[Any], list[Any], Call], Any]
 
 # These spread the indices of a loop with several dimensions over the numbers of streams.
 _STREAM_FACTORS = (1, 0x9E3779B97F4A7C15, 0xD1B54A32D192ED03)
@@ -70,7 +71,7 @@ os.register_at_fork(after_in_child=_forget_other_threads)
 
 
 @contextlib.contextmanager
-def _lowering(call: tuple[Any, ...], caution: Caution) -> Iterator[Code]:
+def _lowering(call: Call, caution: Caution) -> Iterator[Code]:
     code = Code(call, caution)
     function = inspect.unwrap(call[0])
     if hasattr(function, "__code__"):
@@ -134,11 +135,8 @@ def _as_total(code: Code, value: Value) -> ast.expr | None:
     return None if is_none(value) else node_of(value)
 
 
-def lower_loop(call: tuple[Any, ...], caution: Caution) -> Program:
-    """The call is (body, further, first, counts, op, init, a dict).
-
-    A for-each has no op, and `init` holds one value or none.
-    """
+def lower_loop(call: Call, caution: Caution) -> Program:
+    """Lowers a loop's body, and for a reduction also its `op` and its `init`."""
     with _lowering(call, caution) as code:
         outside, rank = code.outside, len(call[3])
         body, further = _arguments(code, rank)
@@ -185,10 +183,8 @@ def _stream_number(index: list[Whole]) -> ast.expr:
     return number
 
 
-def lower_function(
-    call: tuple[Any, ...], caution: Caution
-) -> tuple[Program, ResultOf, Callable[[int, list[Any]], bool]]:
-    """The call is (function, arguments, keywords, a dict).
+def lower_function(call: Call, caution: Caution) -> tuple[Program, ResultOf, Callable[[int, list[Any]], bool]]:
+    """Lowers a function for `jit`.
 
     It also gives the function that rebuilds the result from what the code has handed over, and the one that calls
     libraries for the code.
@@ -210,7 +206,7 @@ def lower_function(
             with random.stream(code, random.Seed(code), ZERO.node()):
                 calls.enter(code, function, given, keywords, on_return)
 
-        def result_of(items: list[Any], captured: list[Any], later_call: tuple[Any, ...]) -> Any:
+        def result_of(items: list[Any], captured: list[Any], later_call: Call) -> Any:
             return returns[items[-1]](Given(iter(items), captured, later_call))
 
         lowered, library = code.function("function", [], write, Scope(True, True))[0], code.library_calls

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from ferry._captures import Call
 from ferry._lowering import calls, distributions, nodes
 from ferry._lowering.arrays import CALL_COST, FLOAT64, INT64, as_array, common_shape, stretched
 from ferry._lowering.code import Code
@@ -24,7 +25,7 @@ from ferry._lowering.wholes import Whole, dot, row_major
 _UINT64 = Kind.named(np.uint64)
 
 
-def _first_key(call: tuple[Any, ...], source: Any) -> np.uint64:
+def _first_key(call: Call, source: Any) -> np.uint64:
     """The interpreter's generator gives it, so seeding that seeds compiled code too. A call draws it once."""
     if "key" not in call[-1]:
         bits = source.getrandbits(64) if source is random else int.from_bytes(source.bytes(8), "little")

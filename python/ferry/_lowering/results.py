@@ -9,6 +9,7 @@ import numpy as np
 
 from ferry import _captures, _core
 from ferry._array import Array as FerryArray
+from ferry._captures import Call
 from ferry._dtypes import DTYPES
 from ferry._lowering import nodes
 from ferry._lowering.arrays import stored
@@ -35,7 +36,7 @@ class Given:
 
     items: Iterator[Any]
     captured: list[Any]
-    call: tuple[Any, ...] = ((), (), {})
+    call: Call = ((), (), {})
     arrays: dict[object, Any] | None = None
 
 
