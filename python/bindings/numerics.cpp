@@ -123,15 +123,12 @@ void bind_tallies(nb::module_& core) {
 }
 
 void bind_sets(nb::module_& core) {
-  core.def("arg_sort_rows", of_one_set<nd::arg_sort_rows>, without_gil());
   core.def("unique", of_one_set<nd::unique>, without_gil());
   core.def("unique_all", of_one_set<nd::unique_all>, without_gil());
   core.def("unique_rows", of_one_set<nd::unique_rows>, without_gil());
   core.def("is_member", of_two_sets<nd::is_member>, without_gil());
-  core.def("member_places", of_two_sets<nd::member_places>, without_gil());
   core.def("set_union", of_two_sets<nd::set_union>, without_gil());
   core.def("set_intersection", of_two_sets<nd::set_intersection>, without_gil());
-  core.def("set_difference", of_two_sets<nd::set_difference>, without_gil());
   core.def("set_symmetric_difference", of_two_sets<nd::set_symmetric_difference>, without_gil());
 }
 
@@ -141,13 +138,6 @@ void bind_signals(nb::module_& core) {
         return nd::convolve(std::move(x), std::move(taps), part);
       });
   bind_plain(core, "correlate", nd::correlate);
-  core.def(
-      "filter",
-      [](const array& b, const array& a, const array& x, int axis, const array* state) {
-        nd::filtered found = nd::filter(b, a, x, axis, unless_none(state));
-        return std::pair(std::move(found.values), std::move(found.state));
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), without_gil());
   core.def(
       "interpolate",
       [](const array& x, const array& points, const array& values, nb::handle below, nb::handle above,
@@ -174,7 +164,6 @@ void bind_signals(nb::module_& core) {
 
 void bind_matrices(nb::module_& core) {
   bind_plain(core, "diagonal", nd::diagonal);
-  bind_plain(core, "trace", nd::trace);
   bind_plain(core, "diagonal_matrix", nd::diagonal_matrix);
   bind_plain(core, "lower_triangle", nd::lower_triangle);
   bind_plain(core, "upper_triangle", nd::upper_triangle);
