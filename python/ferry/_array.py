@@ -24,12 +24,18 @@ PLAIN_NUMBERS = (bool, int, float, complex)
 FLOAT64, COMPLEX128 = code_of(float), code_of(complex)
 
 
-def first_array_in(values: Any) -> "Array | None":
+def _first_array_in(values: Any) -> "Array | None":
     """Looks into lists and tuples, at any depth."""
     if not any(issubclass(kind, Array | list | tuple) for kind in set(map(type, values))):
         return None
-    found = (first_array_in(each) if isinstance(each, list | tuple) else each for each in values)
+    found = (_first_array_in(each) if isinstance(each, list | tuple) else each for each in values)
     return next((each for each in found if isinstance(each, Array)), None)
+
+
+def device_among(*values: Any) -> _core.Device | None:
+    """The device of the first Ferry array among the values or in their lists, if there is one."""
+    found = _first_array_in(values)
+    return None if found is None else found.device
 
 
 def elements_of(value: Any, home: DeviceLike = None, dtype: DTypeLike | None = None) -> _core.Array:
@@ -38,7 +44,7 @@ def elements_of(value: Any, home: DeviceLike = None, dtype: DTypeLike | None = N
         return value._elements
     if dtype is None and isinstance(value, np.generic) and value.dtype in CODES:
         return _core.full((), value.item(), CODES[value.dtype], device(home))
-    if isinstance(value, list | tuple) and (inner := first_array_in(value)) is not None:
+    if isinstance(value, list | tuple) and (inner := _first_array_in(value)) is not None:
         parts = (ferry.asarray(each, dtype, device=home or inner.device) for each in value)
         return ferry.stack(list(parts))._elements
     require_unmasked(value)

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 import ferry
 from ferry import _draws
 from ferry._arguments import Out, Shape, as_shape, delivered
-from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, first_array_in
+from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, device_among
 from ferry._devices import DeviceLike
 from ferry._philox import philox
 from ferry.errors import ArgumentError
@@ -30,7 +30,7 @@ class Generator:
 
     def _prepared(self, size: Size, *parameters: Any) -> tuple[Any, ...]:
         """The shape and the device of the result, and then the parameters as plain numbers or arrays."""
-        home = getattr(first_array_in(parameters), "device", self._device)
+        home = device_among(*parameters) or self._device
         plain = (each.item() if isinstance(each, np.generic) else each for each in parameters)
         given = [each if type(each) in PLAIN_NUMBERS else as_array(each, home) for each in plain]
         shapes = [getattr(each, "shape", ()) for each in given]
@@ -158,7 +158,7 @@ class Generator:
         self, a: ArrayLike, size: Size = None, replace: bool = True, p: "ArrayLike | None" = None, axis: int = 0
     ) -> Array:
         """A sample along the axis, with the probabilities p or else equal ones. An integer n stands for arange(n)."""
-        home = getattr(first_array_in((a, p)), "device", self._device)
+        home = device_among(a, p) or self._device
         pool = as_array(a, home) if np.ndim(a) else None
         length = as_shape(a)[0] if pool is None else pool.shape[axis]
         shape = as_shape(() if size is None else size)

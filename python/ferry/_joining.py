@@ -7,7 +7,7 @@ import numpy as np
 
 from ferry import _core
 from ferry._arguments import Axes, Out, Shape, Type, along, as_shape, axis_of, choice_of, delivered
-from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, as_arrays, check_cast, first_array_in, operand_of
+from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, as_arrays, check_cast, device_among, operand_of
 from ferry._creation import array, asarray, ones, zeros
 from ferry._dtypes import result_type
 from ferry._manipulation import atleast_1d, atleast_2d, atleast_3d, broadcast_to, expand_dims, moveaxis, part_along
@@ -63,7 +63,7 @@ def column_stack(tup: Any) -> Array:
 
 def block(arrays: Any) -> Array:
     """Joins nested lists of arrays: the innermost along the last axis, the next along the one before it, and so on."""
-    home = getattr(first_array_in([arrays]), "device", None)
+    home = device_among(arrays)
 
     def joined(part: Any) -> tuple[Array, int]:
         if not isinstance(part, list):
@@ -165,7 +165,7 @@ def resize(a: ArrayLike, new_shape: Shape) -> Array:
 
 def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     """Repeats each element along the axis, by one count or by a count for each."""
-    x, axis = along(as_array(a, getattr(first_array_in([repeats]), "device", None)), axis)
+    x, axis = along(as_array(a, device_among(repeats)), axis)
     if isinstance(repeats, int | np.integer) and repeats >= 0:
         before, after = x.shape[:axis], x.shape[axis + 1 :]
         spread = broadcast_to(expand_dims(x, axis + 1), (*before, x.shape[axis], int(repeats), *after))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ferry import _core
 from ferry._arguments import Out, delivered
-from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, as_arrays, elements_of, first_array_in, operand_of
+from ferry._array import PLAIN_NUMBERS, Array, ArrayLike, as_array, as_arrays, device_among, elements_of, operand_of
 from ferry._dtypes import result_type
 from ferry._elementwise import (
     abs,
@@ -45,11 +45,7 @@ def where(condition: ArrayLike, x1: Any = None, x2: Any = None, /) -> Any:
         return as_array(condition).nonzero()
     if x1 is None or x2 is None:
         raise ArgumentError("where: it was given one of its two choices; give both, or neither")
-    test = (
-        condition
-        if isinstance(condition, Array)
-        else as_array(condition, getattr(first_array_in((x1, x2)), "device", None))
-    )
+    test = condition if isinstance(condition, Array) else as_array(condition, device_among(x1, x2))
     return Array(_core.where(test._elements, operand_of(x1, test), operand_of(x2, test)))
 
 
@@ -57,7 +53,7 @@ def select(condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], defau
     """For each element, the choice of the first condition that holds, or else the default."""
     if len(condlist) != len(choicelist) or not len(condlist):
         raise ArgumentError(f"select: there are {len(condlist)} conditions and {len(choicelist)} choices; pair them")
-    home = getattr(first_array_in([*condlist, *choicelist, default]), "device", None)
+    home = device_among(*condlist, *choicelist, default)
     choices = [each if type(each) in PLAIN_NUMBERS else as_array(each, home) for each in (*choicelist, default)]
     result: Array = as_array(choices[-1], home).astype(result_type(*choices))
     for k in reversed(range(len(condlist))):
@@ -70,7 +66,7 @@ def clip(
 ) -> Array:
     """The elements, raised to the lower bound and then lowered to the upper one. None is no bound."""
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    x = as_array(a, getattr(first_array_in((low, high, out)), "device", None))
+    x = as_array(a, device_among(low, high, out))
     if x.dtype.kind in "iu":
         # A plain bound beyond the dtype's range clips nothing.
         limits = np.iinfo(x.dtype)

@@ -13,6 +13,7 @@ from ferry._array import Array, ArrayLike, elements_of
 from ferry._creation import asarray
 from ferry._devices import DeviceLike
 from ferry._devices import device as find_device
+from ferry._elementwise import conj
 from ferry._joining import roll
 from ferry.errors import ArgumentError, OutOfRangeError
 
@@ -66,10 +67,6 @@ def _opposite(norm: Norm) -> Norm:
     return "forward" if norm in (None, "backward") else "backward" if norm == "forward" else norm
 
 
-def _conjugate(a: ArrayLike) -> Array:
-    return Array(_core.unary(_core.operation("conj"), elements_of(a)), True)
-
-
 def fft(a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Array:
     """The transform along one axis, which is first cut to `n` elements or padded with zeros."""
     return _line(a, n, axis, norm, "complex", False)
@@ -92,12 +89,12 @@ def irfft(a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None)
 
 def hfft(a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Array:
     """The real spectrum of a signal with Hermitian symmetry, from its first half."""
-    return irfft(_conjugate(a), n, axis, _opposite(norm))
+    return irfft(conj(a), n, axis, _opposite(norm))
 
 
 def ihfft(a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Array:
     """The inverse of `hfft`."""
-    return _conjugate(rfft(a, n, axis, _opposite(norm)))
+    return conj(rfft(a, n, axis, _opposite(norm)))
 
 
 def fftn(a: ArrayLike, s: Numbers = None, axes: Numbers = None, norm: Norm = None) -> Array:

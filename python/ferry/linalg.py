@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ferry import _core
-from ferry._array import Array, ArrayLike, elements_of
+from ferry._array import Array, ArrayLike, as_array, as_arrays, elements_of
 from ferry._creation import asarray
+from ferry._elementwise import conj
 from ferry._manipulation import matrix_transpose
 from ferry._products import matmul, tensordot, vecdot
 from ferry._reductions import sum as total
@@ -54,20 +55,10 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
-def _together(*given: ArrayLike) -> list[Array]:
-    """Whatever is not yet on a device joins the first that is."""
-    home = next((each.device for each in given if isinstance(each, Array)), None)
-    return [each if isinstance(each, Array) else Array(elements_of(each, home)) for each in given]
-
-
 def _result(elements: _core.Array) -> Array:
     """In row-major order, as NumPy's are, so that `ravel` and `reshape` give views."""
     made = Array(elements, True)
     return made if made.ndim < 2 else asarray(made, order="C")
-
-
-def _conjugate(x: Array) -> Array:
-    return _result(_core.unary(_core.operation("conj"), x._elements))
 
 
 def _epsilon(x: Array) -> float:
@@ -82,7 +73,7 @@ def _reads_upper(triangle: str) -> bool:
 
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
     """The x of `a @ x == b`. A `b` with one axis is a vector, and any other a stack of matrices."""
-    a, b = _together(a, b)
+    a, b = as_arrays(a, b)
     if b.ndim == 1:
         return solve(a, b[:, None])[..., 0]
     return _result(_core.solve(a._elements, b._elements))
@@ -105,7 +96,7 @@ def slogdet(a: ArrayLike) -> SlogdetResult:
 
 def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> tuple[Array, Array, int, Array]:
     """The shortest x that brings `a @ x` closest to b, the sums of squared residuals, a's rank and singular values."""
-    a, b = _together(a, b)
+    a, b = as_arrays(a, b)
     if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
         raise LinAlgError(
             f"lstsq: the shapes are {a.shape} and {b.shape}; give a matrix, and a row of b for each of its"
@@ -131,7 +122,7 @@ def pinv(
 
     With `rtol=None` that factor is the dtype's epsilon times the longer side.
     """
-    (a,) = _together(a)
+    a = as_array(a)
     cutoff = rtol if rcond is None else rcond
     if cutoff is None:
         cutoff = _epsilon(a) * max(a.shape[-2:], default=1)
@@ -143,7 +134,7 @@ def _whole(a: Array, hermitian: bool) -> Array:
     if not hermitian:
         return a
     below = _result(_core.lower_triangle(a._elements, -1))
-    return _result(_core.lower_triangle(a._elements, 0)) + _conjugate(below.mT)
+    return _result(_core.lower_triangle(a._elements, 0)) + _result(conj(below.mT)._elements)
 
 
 def matrix_power(a: ArrayLike, n: int) -> Array:
@@ -157,12 +148,12 @@ def matrix_rank(
     """How many singular values are over `tol`, or over `rtol` times the largest."""
     if tol is not None and rtol is not None:
         raise ArgumentError("matrix_rank: both tol and rtol are given; give one")
-    (a,) = _together(A)
+    a = as_array(A)
     if a.ndim < 2:
         return total((a != 0).any())
     values = svdvals(_whole(a, hermitian))
     factor = tol if tol is not None else rtol if rtol is not None else _epsilon(a) * max(a.shape[-2:])
-    limit = _together(values, factor)[1][..., None]
+    limit = as_arrays(values, factor)[1][..., None]
     return total(values > (values[..., :1] * limit if tol is None else limit), axis=-1)
 
 
@@ -177,7 +168,7 @@ def lu(a: ArrayLike, *, p_indices: bool = False) -> LUResult:
 
 def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
     """The triangular L of `a == L @ L.conj().mT`, or its conjugate transpose. It reads only that triangle of a."""
-    (a,) = _together(a)
+    a = as_array(a)
     if upper and a.ndim > 1:
         return _result(cholesky(a.mT).mT._elements)
     return _result(_core.cholesky(a._elements))
@@ -193,7 +184,7 @@ def qr(a: ArrayLike, mode: Literal["reduced", "complete", "r"] = "reduced") -> A
 
 def svd(a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Any:
     """The factors of `a == U * S @ Vh`, with the singular values S in descending order."""
-    whole = _whole(_together(a)[0], hermitian)
+    whole = _whole(as_array(a), hermitian)
     return SVDResult(*map(_result, _core.svd(whole._elements, bool(full_matrices)))) if compute_uv else svdvals(whole)
 
 
@@ -221,13 +212,13 @@ def _real_if_possible(a: Array, results: list[_core.Array]) -> list[Array]:
 
 def eig(a: ArrayLike) -> EigResult:
     """The eigenvalues, and the eigenvectors as columns. They are real if a and all its eigenvalues are."""
-    (a,) = _together(a)
+    a = as_array(a)
     return EigResult(*_real_if_possible(a, _core.eigen(a._elements)))
 
 
 def eigvals(a: ArrayLike) -> Array:
     """The eigenvalues. They are real if a and all of them are."""
-    (a,) = _together(a)
+    a = as_array(a)
     return _real_if_possible(a, [_core.eigenvalues(a._elements)])[0]
 
 
@@ -252,7 +243,7 @@ def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: Order = "fro") 
 
 def norm(x: ArrayLike, ord: Any = None, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """A vector's norm over one axis, or a matrix's over two. With no order and no axis, the 2-norm of all elements."""
-    (x,) = _together(x)
+    x = as_array(x)
     axes = [*range(x.ndim)] if axis is None else [*axis] if isinstance(axis, Sequence) else [axis]
     if len(axes) == 1 or (ord is None and (axis is None or len(axes) == 2)):
         return vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
@@ -265,7 +256,7 @@ def norm(x: ArrayLike, ord: Any = None, axis: int | Sequence[int] | None = None,
 
 def cond(x: ArrayLike, p: "Order | None" = None) -> Array:
     """The condition number in that norm, by default the 2-norm. It is infinite for a singular matrix."""
-    (x,) = _together(x)
+    x = as_array(x)
     if x.ndim > 1 and 0 in x.shape[-2:]:
         raise LinAlgError("cond: the matrix is empty; give one with elements")
     if p is None or p in (2, -2):
@@ -291,7 +282,7 @@ def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -
 
 def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The outer product of two vectors."""
-    a, b = _together(x1, x2)
+    a, b = as_arrays(x1, x2)
     if a.ndim != 1 or b.ndim != 1:
         raise ArgumentError(f"outer: the shapes are {a.shape} and {b.shape}; give two vectors, or use ferry.outer")
     return _result(_core.outer(a._elements, b._elements))
@@ -299,13 +290,13 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     """The cross product, along an axis of size 3."""
-    a, b = _together(x1, x2)
+    a, b = as_arrays(x1, x2)
     return _result(_core.cross(a._elements, b._elements, axis))
 
 
 def multi_dot(arrays: Sequence[ArrayLike]) -> Array:
     """The product of a chain of matrices, grouped so that it takes the fewest multiplications."""
-    chain = _together(*arrays)
+    chain = as_arrays(*arrays)
     if len(chain) < 2 or any(each.ndim != 2 for each in chain[1:-1]) or not {chain[0].ndim, chain[-1].ndim} <= {1, 2}:
         raise LinAlgError("multi_dot: give two or more matrices, of which the first and the last may be vectors")
     sizes = [math.prod(chain[0].shape[:-1]), *(len(each) for each in chain[1:]), math.prod(chain[-1].shape[1:])]
