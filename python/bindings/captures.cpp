@@ -12,7 +12,7 @@ namespace {
 void add_array(std::vector<std::uint64_t>& root, const capture& given) {
   const nd::layout& places = given.array != nullptr ? given.stored.layout : given.places;
   if (given.memory) {
-    const nd::reach used(places);
+    const nd::place_range used(places);
     root.insert(root.end(), {given.bytes().first, static_cast<std::uint64_t>(used.end - used.begin), 0,
                              static_cast<std::uint64_t>(-used.begin)});
   } else {
@@ -66,7 +66,7 @@ capture::capture(nb::handle value) {
 }
 
 std::pair<std::uintptr_t, std::uintptr_t> capture::bytes() const {
-  const nd::reach used(memory ? places : stored.layout);
+  const nd::place_range used(memory ? places : stored.layout);
   const auto start = std::bit_cast<std::uintptr_t>(memory ? (*memory)->buf : stored.storage->host_data);
   return {start + used.begin * size_of(kind.type), start + used.end * size_of(kind.type)};
 }

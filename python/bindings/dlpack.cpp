@@ -71,7 +71,7 @@ nd::array borrow(const nb::ndarray<nb::ro>& tensor, const device& home) {
   const dtype type = from_dlpack(tensor.dtype());
   nd::layout places{{tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim()},
                     {tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim()}};
-  places.offset = -nd::reach(places).begin;
+  places.offset = -nd::place_range(places).begin;
   const std::shared_ptr<void> owner(new nb::ndarray<nb::ro>(tensor), [home](const nb::ndarray<nb::ro>* kept) {
     home.state().drain();  // its library may reuse the memory at once
     delete kept;

@@ -80,7 +80,7 @@ array array::from_host(const void* data, dtype type, const nd::layout& where, co
 array array::borrow(const ferry::device& home, void* handle, dtype type, const nd::layout& where,
                     std::shared_ptr<void> owner) {
   check_strides("borrow", where);
-  const reach used(where);
+  const place_range used(where);
   if (used.begin < 0) refuse("borrow", "its elements start {} before the handle; pass the lowest address", -used.begin);
   std::unique_ptr<runtime::storage> memory(
       static_cast<runtime::storage*>(detail::borrow_storage(home, handle, used.end, size_of(type))));

@@ -8,7 +8,7 @@ namespace {
 
 /// Whether some element of the value depends on one that is written for another.
 bool reads_elsewhere(const node& value, const runtime::storage& to, const layout& places) {
-  const reach written(places);
+  const place_range written(places);
   bool found = false;
   for_each_node({&value}, [&](const node& each) {
     if (each.memory == nullptr) return;
@@ -18,7 +18,7 @@ bool reads_elsewhere(const node& value, const runtime::storage& to, const layout
     } else if (each.kind == node_kind::gathered) {
       found = true;
     } else {
-      const reach read(each.places);
+      const place_range read(each.places);
       const bool is_same =
           each.places.offset == places.offset && steps_alike(stretched(each.places, places.shape), places);
       found |= !is_same && read.begin < written.end && written.begin < read.end;
@@ -84,7 +84,7 @@ void keep_if_recomputed(const node_ptr& x) {
   std::int64_t elements_read = 0;
   for_each_node({x.get()}, [&](const node& each) {
     if (each.kind != node_kind::stored) return;
-    const reach places(each.places);
+    const place_range places(each.places);
     elements_read += std::min(each.size(), places.end - places.begin);
   });
   const bool is_cheap = x->at_most.steps <= most_steps_to_repeat;

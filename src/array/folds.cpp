@@ -23,24 +23,24 @@ constexpr std::size_t place_offset = 8;
 
 }  // namespace
 
-folder::folder(fold how, dtype given, bool with_places)
+fold_recorder::fold_recorder(fold how, dtype given, bool with_places)
     : how_(how), type_(how >= fold::any ? dtype::boolean : given), has_places_(with_places) {
   if (is_extreme() && is_complex(given)) refuse(name(), "{} has no order; use the real part, or abs", to_string(given));
   if (with_places && !is_extreme()) refuse(name(), "it has no places; ask for those of a minimum or a maximum");
 }
 
-std::string_view folder::name() const {
+std::string_view fold_recorder::name() const {
   return std::array{"sum", "product", "min", "max", "fmin", "fmax", "any", "all"}.at(static_cast<int>(how_));
 }
 
-scalar folder::neutral_value() const {
+scalar fold_recorder::neutral_value() const {
   if (how_ == fold::sum || how_ == fold::any) return scalar(0).to(type_);
   if (!is_extreme()) return scalar(1).to(type_);
   if (how_ >= fold::fmin && is_real(type_)) return scalar(std::numeric_limits<double>::quiet_NaN()).to(type_);
   return extreme_of(type_, how_ == fold::min || how_ == fold::fmin);
 }
 
-total folder::combine(const total& left, const total& right) const {
+total fold_recorder::combine(const total& left, const total& right) const {
   if (!has_places_) {
     constexpr std::array operations{operation::add,        operation::multiply,   operation::minimum,
                                     operation::maximum,    operation::fmin,       operation::fmax,
@@ -57,34 +57,34 @@ total folder::combine(const total& left, const total& right) const {
   return {choose(takes_right, b, a), choose(takes_right, right.place, left.place)};
 }
 
-total folder::start() const {
+total fold_recorder::start() const {
   return {parameter(neutral_value()), has_places_ ? parameter(std::numeric_limits<std::int64_t>::max()) : symbol()};
 }
 
-void folder::add(const total& running, const total& next) const {
+void fold_recorder::add(const total& running, const total& next) const {
   const total sum = combine(running, next);
   set(running.value.real, sum.value.real);
   if (is_complex(type_)) set(running.value.imag, sum.value.imag);
   if (has_places_) set(running.place, sum.place);
 }
 
-std::size_t folder::bytes() const { return has_places_ ? place_offset + sizeof(std::int64_t) : size_of(type_); }
-std::size_t folder::alignment() const { return has_places_ ? sizeof(std::int64_t) : size_of(part_type(type_)); }
+std::size_t fold_recorder::bytes() const { return has_places_ ? place_offset + sizeof(std::int64_t) : size_of(type_); }
+std::size_t fold_recorder::alignment() const { return has_places_ ? sizeof(std::int64_t) : size_of(part_type(type_)); }
 
-total folder::read_argument(int position) const {
+total fold_recorder::read_argument(int position) const {
   const dtype part = part_type(type_);
   const symbol first = record::read_argument(position, 0, part);
   if (is_complex(type_)) return {{first, record::read_argument(position, size_of(part), part)}};
   return {first, has_places_ ? record::read_argument(position, place_offset, dtype::int64) : symbol()};
 }
 
-void folder::write_argument(int position, const total& found) const {
+void fold_recorder::write_argument(int position, const total& found) const {
   record::write_argument(position, 0, found.value.real.code);
   if (is_complex(type_)) record::write_argument(position, size_of(type_) / 2, found.value.imag.code);
   if (has_places_) record::write_argument(position, place_offset, found.place.code);
 }
 
-void folder::record_combine_hook() const {
+void fold_recorder::record_combine_hook() const {
   record::begin_hook(detail::hook_kind::combine);
   const total left = read_argument(0);
   write_argument(0, combine(left, read_argument(1)));
@@ -105,7 +105,7 @@ fold_nodes fold_nodes::fresh(const layout& dense) const {
           places == nullptr ? nullptr : fresh_node(dtype::int64, dense, values->device())};
 }
 
-fold_nodes fold_input(const folder& folding, node_ptr x, const std::vector<int>& axes) {
+fold_nodes fold_input(const fold_recorder& folding, node_ptr x, const std::vector<int>& axes) {
   fold_nodes input{converted(std::move(x), folding.type())};
   if (!folding.has_places()) return input;
   const shape& sizes = input.values->shape;

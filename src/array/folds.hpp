@@ -13,10 +13,10 @@ struct total {
 };
 
 /// Records a fold. Each one commutes, since the lower place wins between equal extremes.
-class folder {
+class fold_recorder {
  public:
   /// Throws argument_error if the fold does not take the type, or has no places.
-  folder(fold how, dtype given, bool with_places);
+  fold_recorder(fold how, dtype given, bool with_places);
 
   std::string_view name() const;
   dtype type() const { return type_; }
@@ -60,7 +60,7 @@ struct fold_nodes {
 };
 
 /// Casts the elements, and numbers them along the axes.
-fold_nodes fold_input(const folder& folding, node_ptr x, const std::vector<int>& axes);
+fold_nodes fold_input(const fold_recorder& folding, node_ptr x, const std::vector<int>& axes);
 /// The one whose neighbours are nearest in memory, or -1.
 int fastest_axis(const node& x);
 

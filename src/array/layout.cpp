@@ -136,7 +136,7 @@ bool steps_alike(const layout& a, const layout& b) {
   return true;
 }
 
-reach::reach(const layout& given) : begin(given.offset), end(given.offset) {
+place_range::place_range(const layout& given) : begin(given.offset), end(given.offset) {
   if (count_of(given.shape) == 0) return;
   ++end;
   for (std::size_t k = 0; k < given.shape.size(); ++k)

@@ -32,7 +32,8 @@ bool suits_blas(const array& a, std::int64_t rows, std::int64_t columns, std::in
 bool fits_clblast(const array& a, const array& b, std::int64_t results) {
   const auto fits = [](const array& x) {
     const node_ptr given = operand(x).take();
-    return x.size() <= largest_int && (given->kind != node_kind::stored || reach(given->places).end <= largest_int);
+    return x.size() <= largest_int &&
+           (given->kind != node_kind::stored || place_range(given->places).end <= largest_int);
   };
   return a.device().state().info().speaks != runtime::language::opencl ||
          (results <= largest_int && fits(a) && fits(b));

@@ -17,7 +17,7 @@ std::vector<int> in_memory_order(const node& x, std::vector<int> axes) {
   return axes;
 }
 
-fold_nodes fold_all(const folder& folding, const fold_nodes& input) {
+fold_nodes fold_all(const fold_recorder& folding, const fold_nodes& input) {
   const node& x = *input.values;
   fold_nodes result = input.fresh({});
   fusion kernel(x.device(), x.shape, input.roots());
@@ -50,8 +50,8 @@ std::int64_t parts_for(std::int64_t results, std::int64_t length, bool runs_alon
 
 /// Adds the elements from `next` to `end` to the total. With a `block`, each that many are first folded on their own,
 /// so that no element is rounded into a total that is many times larger.
-void fold_run(const folder& folding, const total& running, symbol next, symbol end, symbol step, std::int64_t block,
-              const std::function<total()>& read) {
+void fold_run(const fold_recorder& folding, const total& running, symbol next, symbol end, symbol step,
+              std::int64_t block, const std::function<total()>& read) {
   const auto add_up_to = [&](const total& sum, symbol stop) {
     repeat_while([&] { return next < stop; },
                  [&] {
@@ -70,7 +70,7 @@ void fold_run(const folder& folding, const total& running, symbol next, symbol e
 }
 
 /// The results come in row-major order, in some shape.
-fold_nodes fold_axes(const folder& folding, const fold_nodes& input, const std::vector<int>& axes) {
+fold_nodes fold_axes(const fold_recorder& folding, const fold_nodes& input, const std::vector<int>& axes) {
   const node& x = *input.values;
   const std::int64_t length = count_of(sizes_along(x.shape, axes));
   const std::int64_t results = x.size() / length;
@@ -105,7 +105,7 @@ fold_nodes fold_axes(const folder& folding, const fold_nodes& input, const std::
 
 fold_nodes fold_along(fold how, operand given, bool with_places, const std::vector<int>& named, bool keep_axes) {
   node_ptr x = with_home(std::move(given));
-  const folder folding(how, x->type, with_places);
+  const fold_recorder folding(how, x->type, with_places);
   std::vector<int> axes = checked_axes(folding.name(), named, x->shape);
   std::ranges::sort(axes);
   shape sizes = x->shape;

@@ -8,7 +8,8 @@ namespace {
 using namespace symbolic;
 
 /// One work-item walks each line.
-void scan_lines(const folder& folding, fusion& kernel, const fold_nodes& input, const fold_nodes& result, int axis) {
+void scan_lines(const fold_recorder& folding, fusion& kernel, const fold_nodes& input, const fold_nodes& result,
+                int axis) {
   const shape& sizes = input.values->shape;
   const dimensions across = kernel.merge(other_axes(sizes, {axis}));
   kernel.go_to(across, kernel.begin_box({count_of(across)})[0]);
@@ -25,7 +26,8 @@ void scan_lines(const folder& folding, fusion& kernel, const fold_nodes& input, 
 }
 
 /// One scan goes through all the lines, and starts afresh at each.
-void scan_segments(const folder& folding, fusion& kernel, const fold_nodes& input, const fold_nodes& result, int axis) {
+void scan_segments(const fold_recorder& folding, fusion& kernel, const fold_nodes& input, const fold_nodes& result,
+                   int axis) {
   const node& x = *input.values;
   const bool is_segmented = x.size() > x.shape[axis];
   dimensions all = kernel.merge(other_axes(x.shape, {axis}));
@@ -48,7 +50,7 @@ void scan_segments(const folder& folding, fusion& kernel, const fold_nodes& inpu
 }
 
 fold_nodes scan_along(fold how, operand given, bool with_places, int axis) {
-  const folder folding(how, given.type(), with_places);
+  const fold_recorder folding(how, given.type(), with_places);
   axis = checked_axis(folding.name(), axis, given.shape());
   const fold_nodes input = fold_input(folding, with_home(std::move(given)), {axis});
   const node& x = *input.values;

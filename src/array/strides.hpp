@@ -22,9 +22,9 @@ inline bool is_column_major(const layout& given) {
   return !is_row_major(given) && steps_alike(given, column_major(given.shape));
 }
 
-/// The lowest place, and one past the highest.
-struct reach {
-  explicit reach(const layout& given);
+/// The lowest place that a layout names, and one past the highest. Places count elements from the start of a storage.
+struct place_range {
+  explicit place_range(const layout& given);
   std::int64_t begin;
   std::int64_t end;
 };

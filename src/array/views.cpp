@@ -70,10 +70,10 @@ array array::reshape(nd::shape sizes) const {
 }
 
 array array::with_layout(nd::layout places) const {
-  const auto is_inside = [&](const reach& all, const reach& part) {
+  const auto is_inside = [&](const place_range& all, const place_range& part) {
     return count_of(places.shape) == 0 || (all.begin <= part.begin && part.end <= all.end);
   };
-  if (places.strides.size() != places.shape.size() || !is_inside(reach(view_), reach(places))) {
+  if (places.strides.size() != places.shape.size() || !is_inside(place_range(view_), place_range(places))) {
     refuse("with_layout", "the layout of the shape {} leaves the array; give each axis a stride that stays inside",
            to_string(places.shape));
   }

@@ -107,7 +107,7 @@ class scattering {
                  });
   }
 
-  folder folding_;
+  fold_recorder folding_;
   node_ptr places_;
   node_ptr values_;
   stored_elements written_{};
@@ -134,7 +134,7 @@ void fold_at_places(fold how, array& to, const array& places, const array& value
 
 void scatter_reduce(fold how, array& to, std::vector<operand> indices, operand values, int first_axis) {
   const auto lock = lock_graph();
-  if (folder(how, to.type(), false).type() != to.type())
+  if (fold_recorder(how, to.type(), false).type() != to.type())
     refuse("scatter", "any and all fold into bool, and not into {}; cast the array first", to_string(to.type()));
   check_writable(to.layout());
   const array places = chosen_places(to.layout(), std::move(indices), first_axis, to.device());
