@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <ferry/dtype.hpp>
 #include <ferry/error.hpp>
 #include <ferry/nd/layout.hpp>
 
@@ -23,6 +24,11 @@ std::vector<int> checked_axes(std::string_view function, std::vector<int> axes, 
 shape checked_broadcast(std::string_view function, const shape& a, const shape& b);
 void check_broadcasts_to(std::string_view function, const shape& from, const shape& to);
 void check_writable(const layout& view);
+/// It is for the functions that need an order.
+inline void check_not_complex(std::string_view function, dtype type) {
+  if (is_complex(type)) refuse(function, "{} has no order; use the real part, or abs", to_string(type));
+}
+
 [[noreturn]] void refuse_index(std::int64_t index, int axis, std::int64_t size);
 
 }  // namespace ferry::nd

@@ -184,19 +184,15 @@ element power(const element& base, const element& exponent) {
       exponent.imag == 0 && absolute(exponent.real) < 100 && exponent.real == call("trunc", exponent.real);
   const symbol bits = mutable_copy(as(dtype::int32, choose(!is_small, 0, absolute(exponent.real))));
   const element one = as(base.type, element(literal(1, dtype::int32)));
-  const element whole = {mutable_copy(one.real), mutable_copy(one.imag)};
-  const element factor = {mutable_copy(base.real), mutable_copy(base.imag)};
+  const element whole = mutable_element(one);
+  const element factor = mutable_element(base);
   const symbol is_first = mutable_copy(literal(1, dtype::boolean));
-  const auto replace = [](const element& old, const element& value) {
-    set(old.real, value.real);
-    set(old.imag, value.imag);
-  };
   repeat_while([&] { return bits != 0; },
                [&] {
                  const symbol is_odd = (bits & 1) != 0;
-                 replace(whole, choose(is_odd, choose(is_first, factor, product(whole, factor)), whole));
+                 set_element(whole, choose(is_odd, choose(is_first, factor, product(whole, factor)), whole));
                  set(is_first, is_first && !is_odd);
-                 replace(factor, product(factor, factor));
+                 set_element(factor, product(factor, factor));
                  set(bits, bits >> 1);
                });
   const element found = choose(is_small, choose(exponent.real < 0, ratio(one, whole), whole),

@@ -25,7 +25,7 @@ constexpr std::size_t place_offset = 8;
 
 fold_recorder::fold_recorder(fold how, dtype given, bool with_places)
     : how_(how), type_(how >= fold::any ? dtype::boolean : given), has_places_(with_places) {
-  if (is_extreme() && is_complex(given)) refuse(name(), "{} has no order; use the real part, or abs", to_string(given));
+  if (is_extreme()) check_not_complex(name(), given);
   if (with_places && !is_extreme()) refuse(name(), "it has no places; ask for those of a minimum or a maximum");
 }
 
@@ -63,8 +63,7 @@ total fold_recorder::start() const {
 
 void fold_recorder::add(const total& running, const total& next) const {
   const total sum = combine(running, next);
-  set(running.value.real, sum.value.real);
-  if (is_complex(type_)) set(running.value.imag, sum.value.imag);
+  set_element(running.value, sum.value);
   if (has_places_) set(running.place, sum.place);
 }
 

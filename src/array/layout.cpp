@@ -161,4 +161,9 @@ shape sizes_along(const shape& sizes, const std::vector<int>& axes) {
   return chosen;
 }
 
+shape reduced_shape(shape sizes, const std::vector<int>& axes, bool keep_axes) {
+  for (const int axis : axes) sizes[axis] = 1;
+  return keep_axes ? sizes : sizes_along(sizes, other_axes(sizes, axes));
+}
+
 }  // namespace ferry::nd

@@ -108,9 +108,7 @@ fold_nodes fold_along(fold how, operand given, bool with_places, const std::vect
   const fold_recorder folding(how, x->type, with_places);
   std::vector<int> axes = checked_axes(folding.name(), named, x->shape);
   std::ranges::sort(axes);
-  shape sizes = x->shape;
-  for (const int axis : axes) sizes[axis] = 1;
-  if (!keep_axes) sizes = sizes_along(sizes, other_axes(sizes, axes));
+  const shape sizes = reduced_shape(x->shape, axes, keep_axes);
   if (folding.is_extreme() && count_of(sizes_along(x->shape, axes)) == 0) {
     refuse(folding.name(), "the shape {} has no elements to choose from; check for an empty array first",
            to_string(x->shape));

@@ -36,10 +36,6 @@ void sort_in_place(const node& keys, bool descending, const node* values) {
                      values == nullptr ? detail::sequence() : sequence_for(*values), keys.size());
 }
 
-void check_has_order(std::string_view function, dtype type) {
-  if (is_complex(type)) refuse(function, "{} has no order; use the real part, or abs", to_string(type));
-}
-
 /// Sorts all the lines at once, and then, stably, by the line that each element came from.
 values_and_places sort_last_axis(const array& x, bool descending) {
   if (x.size() == 0) return {x, full(x.shape(), std::int64_t{0}, x.device())};
@@ -70,7 +66,7 @@ std::vector<int> swapping_with_last(std::string_view function, int axis, const s
 
 values_and_places arg_sort(operand x, int axis, bool descending) {
   const auto lock = lock_graph();
-  check_has_order("sort", x.type());
+  check_not_complex("sort", x.type());
   const std::vector<int> axes = swapping_with_last("sort", axis, x.shape());
   const values_and_places sorted = sort_last_axis(array(std::move(x)).permute(axes), descending);
   return {sorted.values.permute(axes), sorted.places.permute(axes)};
@@ -78,7 +74,7 @@ values_and_places arg_sort(operand x, int axis, bool descending) {
 
 array sort(operand x, int axis, bool descending) {
   const auto lock = lock_graph();
-  check_has_order("sort", x.type());
+  check_not_complex("sort", x.type());
   if (x.shape()[checked_axis("sort", axis, x.shape())] != count_of(x.shape()))
     return arg_sort(std::move(x), axis, descending).values;
   node_ptr keys = own_copy(std::move(x));
@@ -91,7 +87,7 @@ array search_sorted(operand sorted, operand values, bool from_right) {
   if (sorted.shape().size() != 1)
     refuse("search_sorted", "the sorted array has the shape {}; give it one axis", to_string(sorted.shape()));
   const dtype type = promote(sorted.type(), values.type());
-  check_has_order("search_sorted", type);
+  check_not_complex("search_sorted", type);
   const node_ptr table = stored(sorted.take());
   const node_ptr wanted = converted(values.take(), type);
   check_home("search_sorted", wanted, table->device());

@@ -33,5 +33,7 @@ std::vector<int> all_axes(const shape& sizes);
 /// All but these, in their order.
 std::vector<int> other_axes(const shape& sizes, const std::vector<int>& axes);
 shape sizes_along(const shape& sizes, const std::vector<int>& axes);
+/// The shape that a reduction over these axes leaves.
+shape reduced_shape(shape sizes, const std::vector<int>& axes, bool keep_axes);
 
 }  // namespace ferry::nd

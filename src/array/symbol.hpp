@@ -68,12 +68,33 @@ inline symbol is_nan(symbol x) { return x != x; }  // NOLINT(misc-redundant-expr
 inline symbol mutable_copy(symbol first) { return record::compute("convert", first.type(), {first.code}); }
 inline void set(symbol changing, symbol value) { record::assign(changing.code, value.code); }
 
+inline element mutable_element(const element& first) {
+  const symbol real = mutable_copy(first.real);
+  return is_complex(first.type) ? element(real, mutable_copy(first.imag)) : element(real);
+}
+
+inline void set_element(const element& changing, const element& value) {
+  set(changing.real, value.real);
+  if (is_complex(changing.type)) set(changing.imag, value.imag);
+}
+
 template <class Condition, class Action>
 void repeat_while(const Condition& condition, const Action& action) {
   record::begin_loop();
   record::leave_loop_unless(condition().code);
   action();
   record::end_block();
+}
+
+/// Records a loop over `first <= k < end`.
+template <class Action>
+void for_range(symbol first, symbol end, const Action& action) {
+  const symbol next = mutable_copy(first);
+  repeat_while([&] { return next < end; },
+               [&] {
+                 action(next);
+                 set(next, next + 1);
+               });
 }
 
 template <class Action>

@@ -33,11 +33,6 @@ array with_rank(const array& x, int rank) {
   return x.reshape(std::move(sizes));
 }
 
-shape reduced_shape(shape sizes, const std::vector<int>& axes, bool keep_axes) {
-  for (const int axis : axes) sizes[axis] = 1;
-  return keep_axes ? sizes : sizes_along(sizes, other_axes(sizes, axes));
-}
-
 void check_one_axis(std::string_view function, std::string_view what, const shape& sizes) {
   if (sizes.size() != 1) refuse(function, "the {} have the shape {}; give them one axis", what, to_string(sizes));
 }
@@ -46,22 +41,8 @@ void check_matrices(std::string_view function, const shape& sizes) {
   if (sizes.size() < 2) refuse(function, "the shape {} is no matrix's; give two axes or more", to_string(sizes));
 }
 
-void check_not_complex(std::string_view function, dtype type) {
-  if (is_complex(type)) refuse(function, "{} has no order; use the real part, or abs", to_string(type));
-}
-
 void check_same_device(std::string_view function, const array& a, const array& b) {
   check_home(function, constant_node(false, {}, b.device()), a.device());
-}
-
-element mutable_element(const element& first) {
-  const symbol real = symbolic::mutable_copy(first.real);
-  return is_complex(first.type) ? element(real, symbolic::mutable_copy(first.imag)) : element(real);
-}
-
-void set_element(const element& changing, const element& value) {
-  symbolic::set(changing.real, value.real);
-  if (is_complex(changing.type)) symbolic::set(changing.imag, value.imag);
 }
 
 symbol times_stride(symbol index, std::int64_t stride) {
