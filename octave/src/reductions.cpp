@@ -30,9 +30,10 @@ struct summing_call : call {
     const bool has_options = name == "sum" || name == "prod" || name == "cumsum" || name == "mean";
     for (; has_options && count() > 1 && arguments(count() - 1).is_string(); arguments.resize(count() - 1)) {
       const std::string word = arguments(count() - 1).string_value();
+      const bool asks_for_double = word == "double" || (word == "extra" && name == "sum");
       is_native |= word == "native";
-      is_double |= word == "double" || (word == "extra" && name == "sum");
-      if (!is_native && !is_double && !(name == "mean" && (word == "default" || word == "a")))
+      is_double |= asks_for_double;
+      if (word != "native" && !asks_for_double && !(name == "mean" && (word == "default" || word == "a")))
         ::error(R"(%s: "%s" is no option here; give "native" or "double", or gather the matrix)", name.c_str(),
                 word.c_str());
     }

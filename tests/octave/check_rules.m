@@ -41,6 +41,7 @@ function check_rules ()
   expect_error (@() logical (gpuArray ([1, NaN])), "NaN to logical");
   expect_error (@() mean (A, "z"), "no option");
   expect_error (@() sum (A, [1, 2]), "one number");
+  expect_error (@() sum (A, "omitnan", "double"), "no option");
   expect_error (@() A + ocl_int16 (1:3), "do not mix");
   expect_error (@() A + [A, A], "op1 is 1x3, op2 is 1x6");
 
