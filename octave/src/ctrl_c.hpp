@@ -1,3 +1,4 @@
+// Lets Ctrl-C stop a kernel, although Octave keeps the signal to itself.
 #pragma once
 
 #include "runtime/devices/interrupts.hpp"

@@ -1,3 +1,4 @@
+// The calls from Octave's interpreter into the package, and those back into the interpreter.
 #pragma once
 
 #include "octave_api.hpp"

@@ -8,6 +8,7 @@
 
 namespace ferry::ocl {
 
+/// One call of a function from Octave, with helpers that read its arguments. Positions count from zero.
 struct call {
   const octave_value& operator[](int position) const { return arguments(position); }
   int count() const { return static_cast<int>(arguments.length()); }
@@ -15,9 +16,9 @@ struct call {
   void expect(int least, int most) const;
   /// Whether the argument is there, and not [].
   bool has(int position) const { return position < count() && !arguments(position).isempty(); }
-  /// From zero. Without the argument, the first dimension of `of` that is not 1.
+  /// Reads a DIM argument, and counts it from zero. Its default is the first dimension of `of` that is not 1.
   int dimension(int position, const octave_value& of) const;
-  /// The same, but none where that raises, or is past the last dimension.
+  /// The same, but it gives nothing for a DIM that is invalid or past the last, so the host can take the call.
   std::optional<int> valid_dimension(int position, const octave_value& of) const;
   /// None unless the argument is one whole number.
   std::optional<std::int64_t> whole_number(int position) const;
@@ -48,7 +49,7 @@ void add_set_functions(function_table& all);
 void add_signal_functions(function_table& all);
 void add_statistics(function_table& all);
 
-/// From `n`, `m, n, ...` or `[m, n, ...]`, in the arguments from `first` to `end`.
+/// Reads a size that is written `n`, `m, n, ...` or `[m, n, ...]`, in the arguments from `first` to `end`.
 dim_vector sizes_in(const call& given, int first, int end);
 
 void register_program_type(octave::type_info& types);

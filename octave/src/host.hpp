@@ -6,7 +6,7 @@
 
 namespace ferry::ocl {
 
-/// With each OCL matrix fetched.
+/// Replaces each OCL matrix among the values by its copy on the host.
 octave_value_list gathered(octave_value_list values);
 
 /// Gathers the arguments, and gives the numeric results as OCL matrices. It warns once for each function, unless the

@@ -1,3 +1,4 @@
+// Octave's rules for reading, assigning and deleting the elements that subscripts choose.
 #pragma once
 
 #include "matrix.hpp"

@@ -1,3 +1,4 @@
+// Turns the Octave values in a call of an ocl_program's kernel into a launch.
 #pragma once
 
 #include "matrix.hpp"

@@ -15,7 +15,7 @@ dim_vector to_dims(const nd::shape& sizes);
 
 /// Octave's name for the class of such elements.
 std::string class_of(dtype type);
-/// Also of `double_complex` and `single_complex`. Raises for any other name.
+/// Undoes class_of(), and also knows `double_complex` and `single_complex`. It raises for any other name.
 dtype type_named(const std::string& name);
 
 bool is_ocl(const octave_base_value& value);
@@ -38,15 +38,15 @@ dtype usual_real();
 dtype type_of(const octave_value& value);
 /// What its values count as: bool for a mask, whatever its class.
 inline dtype value_type_of(const octave_value& value) { return value.islogical() ? dtype::boolean : type_of(value); }
-/// A host matrix is uploaded.
+/// Gives a view of an OCL matrix's elements, or uploads those of a host matrix.
 nd::array elements_of(const octave_value& value);
-/// For arithmetic, in which a mask counts as doubles.
+/// The same, but a mask becomes doubles, as it does in arithmetic.
 nd::array numbers_of(const octave_value& value);
-/// Integers too become doubles.
+/// The same, but integers become doubles too.
 nd::array floats_of(const octave_value& value);
 /// The type in which a function of floats computes: single if any is, and complex if any is.
 dtype float_type_of(std::initializer_list<octave_value> values);
-/// With the rows first, as the core's linear algebra has a matrix.
+/// Gives the elements with the rows as the first axis, which is how the core's linear algebra takes a matrix.
 nd::array matrix_of(const octave_value& value, dtype type);
 nd::array identity(const dim_vector& dims, dtype type);
 /// Whether no element is zero. It waits for the device.
@@ -56,28 +56,28 @@ nd::array is_all_real(const nd::operand& elements);
 /// The real parts, if there are no others. It waits for a complex matrix.
 nd::array narrowed(const nd::array& elements);
 
-/// As a matrix of that type, with Octave's rounding and saturation.
+/// Converts a host value to a full matrix of that type, with Octave's rounding and saturation.
 octave_value host_as(dtype type, const octave_value& host);
 /// Its bytes, while the value lives. It must be what host_as gave.
 const void* bytes_of(const octave_value& host);
 nd::array upload(dtype type, const octave_value& host);
-/// A matrix, even of one element or of real values.
+/// The result stays a matrix of that type. Octave itself would narrow it to a scalar, or to reals.
 octave_value download(const nd::array& elements);
 /// Whether each element is not zero, as a logical matrix.
 octave_value download_truth(const nd::array& elements);
 /// As Octave converts: integers round and saturate.
 nd::array convert(const nd::array& elements, dtype type);
-/// Of an OCL matrix or a host one, converted so.
+/// Converts the elements of an OCL matrix or a host one in that way.
 nd::array elements_as(dtype type, const octave_value& value);
 
 octave_value wrap(nd::array elements, bool is_logical = false);
-/// Zeros and ones, in the class of `like`.
+/// Makes a mask, whose zeros and ones are stored in the class of `like`.
 octave_value wrap_truth(const nd::array& truth, dtype like);
 /// Undoes matrix_of().
 octave_value wrap_matrix(const nd::array& matrix);
-/// Counted from one, in doubles as on the host.
+/// Turns places from zero into indices from one, which are doubles as on the host.
 octave_value wrap_places(const nd::array& places);
-/// Raises at once if the device has no room.
+/// Computes the elements now, so that a lack of memory raises here and not at their first use.
 octave_value wrap_stored(nd::array elements);
 
 /// Turns Ferry's errors into Octave's, and lets Ctrl-C stop a kernel. Work on plain numbers alone goes to the

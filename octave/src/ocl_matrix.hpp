@@ -1,3 +1,4 @@
+// The OCL matrix as a value of Octave's interpreter. matrix.hpp has what the functions of matrices use.
 #pragma once
 
 #include <functional>
@@ -7,7 +8,11 @@
 
 namespace ferry::ocl {
 
-/// The twelve types of OCL matrix.
+/// One class serves all twelve of the types that Octave knows, and `type_` chooses among them.
+///
+/// The elements have Octave's dimensions in reverse, with no trailing 1 past the second. A mask holds only 0 and 1, in
+/// the type of its class. Every object is in live(), so that destroying the context can take its elements away. Its
+/// type and its dimensions outlast them, so Octave can still list it.
 class ocl_matrix final : public octave_base_value {
  public:
   ocl_matrix(dtype type, std::optional<nd::array> elements, bool is_logical);
@@ -30,10 +35,10 @@ class ocl_matrix final : public octave_base_value {
   static void evaluate_all();
   static std::size_t bytes_of_all();
 
-  /// False once its context was destroyed.
+  /// This turns false when its context is destroyed.
   bool has_elements() const { return elements_.has_value(); }
   const nd::array& elements() const;
-  /// For a change in place. Octave has seen to it that no other variable has this value.
+  /// The caller may change them in place, since Octave has seen to it that no other variable has this value.
   nd::array& elements_to_change();
   void replace(nd::array elements, bool is_logical);
 

@@ -1,3 +1,4 @@
+// Octave's operators on OCL matrices, and its rules for the class of a result.
 #pragma once
 
 #include "matrix.hpp"

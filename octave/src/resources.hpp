@@ -16,7 +16,7 @@ struct listed_device {
   void* handle;
 };
 
-/// Best first.
+/// Lists the OpenCL devices of all platforms, with the best first.
 std::vector<listed_device> list_devices();
 octave_scalar_map describe_resources();
 /// The cl_device_id of an OpenCL device, which this opens.

@@ -1,3 +1,4 @@
+// What all parts of the module ferry._core share: the release of the GIL, and the list of those parts.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -16,7 +17,8 @@ namespace nb = nanobind;
 /// Whether the program has replaced the handler of SIGINT that raises KeyboardInterrupt. It needs the GIL.
 bool handles_ctrl_c();
 
-/// Every call that may wait for a device or for the arrays' lock runs in one.
+/// Releases the GIL, and lets Ctrl-C stop a kernel. Every call that may wait for a device or for an array's lock needs
+/// one.
 struct released_scope {
   const bool has_own_handler = handles_ctrl_c();
   const nb::gil_scoped_release unlocked;

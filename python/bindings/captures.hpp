@@ -29,7 +29,8 @@ struct capture {
 };
 using captures = std::deque<capture>;
 
-/// What a translation assumes of its values.
+/// What a translation assumes of its values. A call goes through capture_all(), place() and root_of(), in that order,
+/// and only the first needs the GIL. The owner fills `is_written` from the translation before any call.
 class signature {
  public:
   /// It takes ferry._lowering.outside.Signature, and the values of the first call.
@@ -47,7 +48,7 @@ class signature {
   std::vector<bool> is_written;
 
  private:
-  /// A slot, and which of its sizes and then strides. For a number that is zero.
+  /// A slot, and a position among its sizes and then its strides. For a slot that holds a number, the position is zero.
   using factor = std::pair<std::size_t, std::size_t>;
   using polynomial = std::vector<std::pair<double, std::vector<factor>>>;
 

@@ -1,3 +1,4 @@
+// Compiles the loops of parallel_for and parallel_reduce, and those that ferry.jit launches.
 #pragma once
 
 #include <memory>

@@ -186,7 +186,8 @@ class native_run : public native_calls {
            function_.kernel_of(loop.site).has_local_arrays();
   }
 
-  /// Null if it has run. The host prefers a part, which may call BLAS and has no limit on its arrays.
+  /// Runs the loop as a kernel and returns null, or else returns its part. The host prefers a part, which may call BLAS
+  /// and has no limit on its arrays.
   const native_code* run_as_kernel_or_find_part(offer& loop) {
     std::optional<runtime::promise_scope> promised;
     if (loop.needs == needs::proof) promised.emplace(runtime::promise::in_order, std::source_location());

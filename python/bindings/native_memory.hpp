@@ -11,22 +11,23 @@ namespace ferry::python {
 /// stay there, and a fault fetches what that code then touches.
 class native_memory {
  public:
-  /// Until this, it is the host's plain memory, as a part of a loop needs. Without a target, loops go to the default.
+  /// Takes the call's arguments, which must outlive this object. Without a target, loops go to the default device.
+  /// A part of a loop never calls this, and so allocates only plain memory on the host.
   void adopt(const signature& assumed, const captures& given, const device* target);
 
   const device* target() const { return target_; }
-  /// Other than the host.
+  /// Whether the user has chosen a device other than the host.
   bool is_device_named() const { return is_device_named_; }
   /// The device that loops may go to, unless that is the host. The first use may load the drivers.
   const device* accelerator();
-  /// Before a loop goes to the accelerator.
+  /// Makes NumPy's arrays resident for the rest of the call. Call it before a loop goes to the accelerator.
   void keep_arguments_there();
   /// Writes back what stayed on the accelerator.
   void release_arguments();
-  /// Of the arguments, and of those that the function has made.
+  /// Counts the arguments, and the arrays that the function has made.
   std::uint64_t bytes_of_arrays() const;
 
-  /// Earlier arrays that are not `kept` are dead.
+  /// Any earlier array that is not in `kept` is dead, so this may free its memory or hand it out again.
   void* allocate(dtype type, std::int64_t count, std::span<void* const> kept);
   /// Appends the words of the array whose first element is there to a loop's root.
   void add_array(std::vector<std::uint64_t>& root, dtype type, const void* address) const;

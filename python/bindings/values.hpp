@@ -14,7 +14,7 @@ namespace ferry::python {
 std::optional<nd::scalar> to_scalar(nb::handle value);
 nb::object to_python(const nd::scalar& value);
 
-/// As UTF-8. Bytes that are none, as in a path, pass both ways.
+/// These two convert to and from UTF-8. Bytes that are not valid there, as in some paths, survive both ways.
 std::string to_text(nb::handle value);
 nb::str to_python(std::string_view text);
 

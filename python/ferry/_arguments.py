@@ -27,7 +27,7 @@ def as_shape(shape: Any) -> list[int]:
 
 
 def axes_of(x: Array, axis: Axes) -> tuple[int, ...]:
-    """From zero, and in the order given. None stands for all."""
+    """The axes that `axis` names, counted from zero and in the order given. None stands for all."""
     rank = x._elements.ndim
     if axis is None:
         return tuple(range(rank))
@@ -69,7 +69,7 @@ def target_of(function: str, out: Out) -> Any:
 
 
 def delivered(function: str, result: Array, out: Out, casting: str = "same_kind") -> Array:
-    """The result, or else `out` once it holds the result. No one else may hold that."""
+    """Returns the result, or stores it in `out` and returns that. The store uses it up, so no one else may hold it."""
     target = None if out is None else target_of(function, out)
     if target is None:
         return result

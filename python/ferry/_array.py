@@ -148,6 +148,7 @@ def _in_place(name: str) -> Callable[["Array", ArrayLike], "Array"]:
 class Array(NumPyMethods, Protocols):
     """Elements on a device. Element-wise work is put off until a result is needed, and then runs as one kernel."""
 
+    # `_is_result` matters only with no axes: see `_is_scalar`.
     __slots__ = ("__weakref__", "_elements", "_is_result")
 
     def __init__(self, elements: _core.Array, is_result: bool = False) -> None:
@@ -164,7 +165,7 @@ class Array(NumPyMethods, Protocols):
         return self.ndim > 1 and self._viewed().strides[0] == 1 and self.shape[0] > 1
 
     def _viewed(self) -> _core.Array:
-        """What to take a view of. `_like` wraps that view."""
+        """The elements to take a view of, which `_like` then wraps. A scalar gives a copy, so no view can change it."""
         return self._elements.copy() if self._is_result and not self._elements.ndim else self._elements
 
     def _like(self, view: _core.Array) -> "Array":

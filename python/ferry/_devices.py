@@ -1,3 +1,5 @@
+"""Choosing devices, waiting for them, and the process's totals and guards."""
+
 import copyreg
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,3 +1,5 @@
+"""What the array API standard lets a program ask about Ferry's devices and dtypes."""
+
 from typing import Any
 
 import numpy as np

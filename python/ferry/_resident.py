@@ -1,3 +1,5 @@
+"""Keeps NumPy's arrays on a device from one call to the next."""
+
 from typing import Any, Self
 
 from numpy.typing import NDArray

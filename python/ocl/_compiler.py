@@ -1,3 +1,5 @@
+"""Collects the functions that a program defines, and has them translated or compiled together."""
+
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar

@@ -1,3 +1,5 @@
+"""The function and the command of the original `openclio` package, on top of `ferry.analyze`."""
+
 import argparse
 import csv
 import os

@@ -1,3 +1,4 @@
+// Checks of the arguments of arrays' functions. A failure names the `function` that the user called.
 #pragma once
 
 #include <string_view>
@@ -17,12 +18,13 @@ template <class Error = argument_error, class... Value>
   throw Error(fmt::format("{}: {}", function, fmt::format(problem, std::forward<Value>(values)...)));
 }
 
-/// From zero.
+/// Returns the axis counted from zero, also if it was counted from the end.
 int checked_axis(std::string_view function, int axis, const shape& sizes);
-/// In their order; none may come twice.
+/// Does that to each, and keeps their order. None may come twice.
 std::vector<int> checked_axes(std::string_view function, std::vector<int> axes, const shape& sizes);
 shape checked_broadcast(std::string_view function, const shape& a, const shape& b);
 void check_broadcasts_to(std::string_view function, const shape& from, const shape& to);
+/// Refuses a broadcast, in which a write to one element would change others.
 void check_writable(const layout& view);
 /// It is for the functions that need an order.
 inline void check_not_complex(std::string_view function, dtype type) {

@@ -1,3 +1,4 @@
+// What reductions and scans share. A fold combines elements two at a time, as a sum or a minimum does.
 #pragma once
 
 #include <ferry/nd/axes.hpp>
@@ -24,10 +25,10 @@ class fold_recorder {
   bool is_extreme() const { return how_ >= fold::min && how_ <= fold::fmax; }
   /// Whether the grouping decides how accurate it is.
   bool rounds() const { return how_ == fold::sum && type_ >= dtype::float32; }
-  /// What leaves any other total as it is.
+  /// The identity, which leaves any other total as it is.
   scalar neutral_value() const;
 
-  /// These two are for a loop.
+  /// These two record a fold in one work-item's own loop. add() changes a total that start() gave.
   total start() const;
   void add(const total& running, const total& next) const;
 
@@ -50,9 +51,9 @@ class fold_recorder {
 struct fold_nodes {
   std::vector<const node*> roots() const;
   total read(fusion& kernel) const { return {kernel.read(*values), places ? kernel.read(*places).real : symbol()}; }
-  /// For nodes that are stored alike.
+  /// Both nodes must be stored, and have the same layout.
   void store(symbol place, const total& found) const;
-  /// Of the same types.
+  /// Makes nodes of the same types, whose elements are not yet set.
   fold_nodes fresh(const layout& dense) const;
 
   node_ptr values;
@@ -61,7 +62,7 @@ struct fold_nodes {
 
 /// Casts the elements, and numbers them along the axes.
 fold_nodes fold_input(const fold_recorder& folding, node_ptr x, const std::vector<int>& axes);
-/// The one whose neighbours are nearest in memory, or -1.
+/// Returns the axis along which neighbours are nearest in memory, or -1 if the node has only one distinct element.
 int fastest_axis(const node& x);
 
 }  // namespace ferry::nd

@@ -14,10 +14,11 @@ namespace ferry::nd {
 using symbolic::element;
 using symbolic::symbol;
 
+/// Counts one node without its operands.
 expense own_expense(const node& one);
-/// With all that they are made of, each counted once.
+/// Counts the roots and all that they are made of. A node that is used twice counts once.
 expense expense_of(std::vector<const node*> roots);
-/// On any device, with room left for a result and a skeleton.
+/// Whether any device could take it, with room left for a result and for the skeleton's own parameters.
 bool fits_one_kernel(const expense& needed, const shape& sizes);
 
 /// Axes that every layout of a kernel steps through as if they were one. `axis` is the fastest of them.
@@ -29,6 +30,11 @@ struct dimension {
 using dimensions = std::vector<dimension>;
 std::int64_t count_of(std::span<const dimension> all);
 
+/// Records one kernel, and launches it. A caller begins a hook, moves to an index with go_to(), reads and writes nodes
+/// there, and then launches. The caller holds the graph's lock throughout.
+///
+/// Axes merge only where all layouts step evenly, so the constructor must be told of every layout that the kernel uses.
+/// It may first store some parts of the roots, with kernels of their own, so that the rest fits into this one.
 class fusion {
  public:
   /// The roots broadcast to `sizes`. `written` are the other layouts that place_in() will be asked about.
@@ -39,20 +45,21 @@ class fusion {
 
   /// Starts a hook for each index, with the fastest axis of `order` on neighbouring work-items.
   void begin_each(const layout& order);
-  /// The same for a plain box.
+  /// Starts a hook for each point of a box, and returns its indices. The caller turns them into a place with go_to().
   std::vector<symbol> begin_box(const shape& counts);
   /// Sets the index in these dimensions, from a count through them in row-major order.
   void go_to(std::span<const dimension> some, symbol flat);
 
   symbol place_in(const layout& places);
   element read(const node& x);
-  /// At the present index.
+  /// Stores the value as the node's element at the present index.
   void write(const node& stored, const element& value);
 
-  /// So that writing to it does not copy it for the sake of this kernel, which reads each element before it writes it.
+  /// Lets go of the storage's old contents, so that the write need not copy them first. That is safe if the kernel
+  /// reads each element before it writes it.
   void release(const runtime::storage& memory);
   void launch_each() { launch({}); }
-  /// For a reduction or a scan, whose last hook stores the results.
+  /// Launches a reduction or a scan, whose last hook stores the results.
   void launch(const detail::loop_traits& traits);
   void set_count(std::int64_t count) { box_.count[0] = count; }
 

@@ -1,3 +1,4 @@
+// Turns arrays of indices, or a mask, into places in a storage. Gathers and scatters share this step.
 #pragma once
 
 #include <vector>

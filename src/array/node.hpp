@@ -32,7 +32,7 @@ struct expense {
   int words = 0;  ///< of parameters
 };
 
-/// An expression of no more is computed again rather than stored, where it is much larger than what it reads.
+/// An expression of at most so many steps is computed again rather than stored, if it is larger than what it reads.
 inline constexpr int most_steps_to_repeat = 6;
 
 struct node {
@@ -47,15 +47,15 @@ struct node {
   std::shared_ptr<runtime::kept_contents> memory;
   layout places;
   scalar value = false;
-  expense at_most;                  ///< which counts twice what is used twice
+  expense at_most;                  ///< an upper bound, since a shared operand counts at each use
   std::int64_t largest_source = 0;  ///< at least the elements of any storage that it reads
   bool is_column_major = false;
   bool is_fleeting = false;           ///< it reads memory that may change without notice, so it must not be kept
-  mutable bool was_computed = false;  ///< by some kernel, which did not store it
+  mutable bool was_computed = false;  ///< some kernel has computed it without storing it
   node_ptr nonzero_places;            ///< of a mask that is not large, once they have been found
   bool has_unknowns = false;          ///< so no part of it may be stored, however large it grows
 
-  /// Not for a plain number.
+  /// A plain number has no device, so it must not be asked.
   const ferry::device& device() const { return *home; }  // NOLINT(bugprone-unchecked-optional-access)
   std::int64_t size() const { return count_of(shape); }
   /// The order in which it is best stored.
@@ -70,7 +70,7 @@ node_ptr unknown_node(dtype type, shape sizes, const device& home);
 node_ptr stored_node(std::shared_ptr<runtime::kept_contents> memory, dtype type, layout places);
 /// The storage as it is now. `owner` keeps it alive.
 node_ptr snapshot_node(runtime::storage& memory, dtype type, layout places, std::shared_ptr<void> owner);
-/// With elements that are not yet set.
+/// Allocates a stored node, whose elements are not yet set.
 node_ptr fresh_node(dtype type, layout dense, const device& home);
 /// Broadcasts the operands, and stores some of them if one kernel could not take them all.
 node_ptr pending_node(std::string_view function, node_kind kind, dtype type, std::vector<node_ptr> operands);
@@ -94,7 +94,7 @@ inline node_ptr stored(node_ptr x) {
   if (x->kind != node_kind::stored) store({x});
   return x;
 }
-/// In a storage of its own.
+/// Computes the node into a new storage with that layout.
 node_ptr copy_of(node_ptr x, layout dense);
 /// The value has the storage's type and device, and broadcasts to the places.
 void write(runtime::storage& to, const layout& places, node_ptr value);

@@ -8,7 +8,7 @@
 
 namespace ferry::nd {
 
-/// With a stride of zero where it repeats.
+/// Broadcasts the layout. An axis along which it repeats gets a stride of zero.
 layout stretched(const layout& from, const shape& sizes);
 layout permuted(const layout& from, const std::vector<int>& axes);
 /// The same elements in the same row-major order, if strides can do that.
@@ -17,7 +17,7 @@ std::optional<layout> reshaped(const layout& from, const shape& sizes);
 /// Whether the shapes and strides are the same, where they matter.
 bool steps_alike(const layout& a, const layout& b);
 inline bool is_row_major(const layout& given) { return steps_alike(given, row_major(given.shape)); }
-/// And not also row-major.
+/// A layout that is row-major too, as a vector's is, does not count.
 inline bool is_column_major(const layout& given) {
   return !is_row_major(given) && steps_alike(given, column_major(given.shape));
 }
@@ -30,7 +30,7 @@ struct place_range {
 };
 
 std::vector<int> all_axes(const shape& sizes);
-/// All but these, in their order.
+/// Lists the axes that are not among `axes`, in ascending order.
 std::vector<int> other_axes(const shape& sizes, const std::vector<int>& axes);
 shape sizes_along(const shape& sizes, const std::vector<int>& axes);
 /// The shape that a reduction over these axes leaves.

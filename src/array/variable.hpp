@@ -1,3 +1,4 @@
+// The part of an array that assignments change. What a node stands for never changes.
 #pragma once
 
 #include "array/node.hpp"

@@ -16,7 +16,7 @@ struct usage_error : std::runtime_error {
 
 enum class driver : std::uint8_t { c, cpp };
 
-/// Becomes Clang.
+/// Replaces this process by Clang, with Ferry's flags added to the arguments.
 [[noreturn]] void compile(driver language, std::span<char* const> arguments);
 void list_devices(bool as_json);
 void show_cache();
@@ -26,7 +26,7 @@ enum class report_format : std::uint8_t { table, csv, json };
 
 void analyze(module::compile_request request, report_format format);
 
-/// To the standard output, without a file.
+/// Writes the translation to the file `output`, or to the standard output if that is empty.
 void translate(const module::compile_request& request, const std::string& output);
 
 struct run_settings {

@@ -1,3 +1,4 @@
+// The arguments that `ferry run` passes to a kernel, and where their values come from.
 #pragma once
 
 #include <ferry/detail/group_shape.hpp>

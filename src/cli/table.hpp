@@ -1,3 +1,4 @@
+// Prints the tables of the sub-commands' reports.
 #pragma once
 
 #include <fmt/format.h>
@@ -9,7 +10,7 @@ namespace ferry::cli {
 
 using row = std::vector<std::string>;
 
-/// With its columns lined up.
+/// Lines up the columns. There must be a first row, and no other may have more cells.
 inline void print_table(const std::vector<row>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const row& cells : rows) {

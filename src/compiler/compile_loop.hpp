@@ -1,3 +1,4 @@
+// The compiler's entry point, which the plugin, the link step and ferry-compile all call.
 #pragma once
 
 #include <vector>
@@ -30,7 +31,7 @@ class loop_compiler {
   /// pass. Throws a refusal.
   compiled_loop compile(const loop_description& description, const std::vector<llvm::Function*>& hooks,
                         llvm::function_ref<void(loop_code&)> read_lowered = nullptr);
-  /// Of the last loop, even if it was refused.
+  /// Whether the last loop had an indirect call. This is known even if the loop was refused.
   bool has_called_indirectly() const { return inliner_.has_dispatched; }
 
  private:

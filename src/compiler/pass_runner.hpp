@@ -11,7 +11,8 @@ namespace ferry::compiler {
 /// Whether FERRY_VERIFY asks for LLVM's verifier.
 bool is_verifying();
 
-/// A fault of the verifier's is a std::logic_error that names the pass, and one of the folder's a module::dump_error.
+/// A fault of the verifier's is a std::logic_error that names the pass, and a failure to write a dump is a
+/// module::dump_error.
 class pass_runner {
  public:
   /// The loop must have its hooks.
@@ -21,7 +22,7 @@ class pass_runner {
   void run(std::span<const pass> passes, hook& at);
   /// Runs those that are wanted, for the whole loop.
   void run(std::span<const pass> passes);
-  /// Wanted or not. It works on `hooks`, and is given the first.
+  /// Runs one pass, whether it is wanted or not. It works on `hooks`, and is given the first.
   void run(const pass& step, std::span<hook> hooks);
   /// Writes the finished module.
   void dump_manifest();

@@ -1,3 +1,4 @@
+// Compiles the loops that waited for other files, once their units are merged.
 #pragma once
 
 #include "link/merge_units.hpp"

@@ -11,6 +11,7 @@
 
 namespace ferry::link {
 
+/// An empty file that is removed when this is destroyed, or when a signal ends the process.
 class temporary_file {
  public:
   explicit temporary_file(llvm::StringRef suffix);
@@ -31,11 +32,11 @@ class linker_command {
   bool is_partial() const;
   /// The values of an option such as `--wrap`, in each of its spellings. `letter` is its short name, if it has one.
   std::vector<std::string> values_of(llvm::StringRef name, llvm::StringRef letter = {}) const;
-  /// With response files expanded.
+  /// The contents of each response file stand in its place.
   const std::vector<std::string>& arguments() const { return arguments_; }
 
   void add(std::string argument) { arguments_.push_back(std::move(argument)); }
-  /// After the user's files, so that it changes none of the linker's choices.
+  /// Puts it after the user's files, so that it changes none of the linker's choices.
   void add_object(std::string path);
 
   /// Returns the linker's status. If `is_quiet`, it shows the linker's messages only when that fails.

@@ -21,7 +21,8 @@ auto version_of(const std::string& path) {
   return std::tuple(exists, status.getUniqueID(), status.getLastModificationTime());
 }
 
-/// A unit that is alone has all the targets that there are.
+/// Whether any loop must be compiled again. One that only calls indirectly need not be if its unit is the only one,
+/// since no other file can add a target.
 bool has_work(const std::vector<chosen_unit>& units) {
   return llvm::any_of(units, [&](const chosen_unit& each) {
     return each.need == compiler::unit_need::bodies || (each.need != compiler::unit_need::nothing && units.size() > 1);

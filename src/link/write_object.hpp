@@ -1,3 +1,4 @@
+// Makes the one object that the link step adds to the second link.
 #pragma once
 
 #include <llvm/IR/Module.h>

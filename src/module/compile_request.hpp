@@ -11,7 +11,7 @@
 
 namespace ferry::module {
 
-/// Of one file, and of each that it includes.
+/// This many bytes are the limit for a source file, and for each file that it includes.
 inline constexpr std::size_t largest_source = std::size_t{16} << 20;
 
 inline constexpr std::size_t most_compiler_memory = std::size_t{4} << 30;

@@ -1,3 +1,4 @@
+// The hash by which the caches know a text.
 #pragma once
 
 #include <string>

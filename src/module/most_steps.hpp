@@ -12,7 +12,7 @@ namespace ferry::module {
 
 inline constexpr std::string_view most_steps_key = "most_steps";
 
-/// With the inner loops. Zero if the trips of one have no constant bound.
+/// It counts the inner loops too, and is zero if the trips of one have no constant bound.
 std::int64_t most_steps_of(const module& code);
 /// The same, from a serialised module.
 std::int64_t most_steps_in(std::string_view text);

@@ -80,16 +80,17 @@ struct team {
 
 // `level` counts the parallel regions and leagues round the caller.
 extern "C" {
-/// For a loop that has a parallel region to itself, before the fork. If so, ferry_openmp_offer follows.
+/// Asks, before the fork, whether to offer a loop that has a parallel region to itself. If so, ferry_openmp_offer
+/// follows.
 bool ferry_openmp_is_wanted(loop_site* site, int level) noexcept;
 outcome ferry_openmp_offer(loop_offer* offer) noexcept;
 
 /// Each thread calls it as it starts a region, and with null as it ends it.
 void ferry_openmp_join(team* joined, int thread, int level) noexcept;
-/// For any other loop. Each thread calls it.
+/// Offers a loop that shares its region with other code. Each thread calls it.
 outcome ferry_openmp_offer_in_team(loop_offer* offer, int level) noexcept;
 
-/// After a loop that the host may have run.
+/// The code calls it after a loop that the host may have run.
 void ferry_openmp_end(loop_site* site) noexcept;
 }
 

@@ -1,3 +1,4 @@
+// Puts together the prelude, which defines the dialect for one device, from the files in dialect/.
 #pragma once
 
 #include <span>

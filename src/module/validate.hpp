@@ -1,3 +1,4 @@
+// Checks a parsed module once, so that the runtime can follow its numbers without checks.
 #pragma once
 
 #include "module/module.hpp"

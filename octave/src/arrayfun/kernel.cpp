@@ -175,7 +175,8 @@ std::vector<nd::array> launch(const built_kernel& kernel, std::vector<std::uint6
   }
   try {
     kernel.code->run(&context_device(), root, box, nullptr);
-    // The function may never end, and Ctrl-C is heard only in a call. To free a matrix is none, though it waits too.
+    // The function may never end, so the wait is here, where Ctrl-C is heard. A later one, as when a matrix is freed,
+    // could not be interrupted.
     synchronize(context_device());
   } catch (const kernel_error& failed) {
     for (std::size_t k = 0; k < kernel.failures.size(); ++k) {

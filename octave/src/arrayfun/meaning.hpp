@@ -31,7 +31,7 @@ struct meaning {
   bool is_text() const { return is_known() && known->value.is_string(); }
   /// Whether a kernel's variable can hold it. A character stays text, though it also counts as a number.
   bool is_number() const;
-  /// For a message.
+  /// Says what it is, for a message.
   std::string describe() const;
 
   form is = form::number;
@@ -54,11 +54,11 @@ meaning part_of(const meaning& whole, const std::string& key, const octave_value
 bool holds_numbers(const octave_value& value);
 bool is_colon(const meaning& given);
 
-/// The same, with each piece of code in it replaced. That is how a meaning gets into another function.
+/// Copies it, with each piece of code in it replaced. That is how a meaning gets into another function.
 meaning with_code(const meaning& given, const std::function<syntax(const syntax&)>& replace);
-/// Of a number, or of a character.
+/// Gives the code that yields a number or a character. One that is no literal gets a slot.
 syntax code_of(unit& all, const meaning& number);
-/// Of a matrix, whose elements then lie in Octave's order.
+/// Gives the code that loads an element of a known matrix. The place counts from zero, in Octave's order.
 syntax element_of(unit& all, const meaning& matrix, syntax place);
 /// One element of a buffer of that value's, as a kernel holds it.
 syntax loaded(const std::string& buffer, syntax place, const octave_value& of);

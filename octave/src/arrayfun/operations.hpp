@@ -38,7 +38,7 @@ needs needs_of(const std::string& function);
 ///   #rand, #randn (seed, stream, count, class)   one draw
 syntax write_operation(const std::string& name, const std::vector<operand>& operands, const std::vector<dtype>& types);
 
-/// As a kernel holds it.
+/// The type in which a kernel holds the value's elements. A device without doubles gets singles.
 dtype element_type(const octave_value& value);
 /// A matrix keeps its class when an element is assigned, unless the value cannot be converted to that.
 dtype class_for_both(dtype so_far, dtype next);
@@ -46,7 +46,7 @@ dtype class_for_both(dtype so_far, dtype next);
 nd::array stored_form(const octave_value& matrix);
 /// A value of that type on the host.
 octave_value sample_of(dtype type);
-/// Of a value on the host that has one element.
+/// The value must be on the host, and have one element.
 nd::scalar to_scalar(const octave_value& value);
 
 // ranges.cpp

@@ -184,7 +184,7 @@ void lowering::for_loop(const parsed& node) {
   emit(make::node("For", "target", make::target(trip), "iter", make::call("#range", {trips}), "body", std::move(body)));
 }
 
-/// A read that stands before them may still come after them.
+/// Declares the variables that the loop assigns. A read above such an assignment may see its value from the last trip.
 void lowering::expect_assignments(const parsed& loop) {
   std::set<std::string> assigned;
   add_assigned_names(loop, assigned);

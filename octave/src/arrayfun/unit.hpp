@@ -15,7 +15,7 @@ namespace ferry::ocl::arrayfun {
 
 /// A place in the user's code.
 struct location {
-  /// For a message.
+  /// Names the function and the line, for a message.
   std::string text() const;
   [[noreturn]] void refuse(const std::string& cause) const;
 
@@ -39,7 +39,7 @@ class unit {
   std::string add_number(const nd::scalar& value);
   /// The name is that of a buffer, which starts at the first element.
   std::string add_buffer(const nd::stored_elements& elements, dtype type);
-  /// For a result, whose memory comes later.
+  /// Adds a result's buffer, whose memory the launch appends to the root.
   std::string add_buffer(dtype type);
 
   const transpile::definition& function(const std::string& name) const { return *names_.at(name).function; }
@@ -48,7 +48,7 @@ class unit {
   location locate(const transpile::place& where) const { return {shown_.at(where.in), where.line}; }
   const std::string& key() const { return key_; }
   const std::vector<transpile::slot>& slots() const { return slots_; }
-  /// Of the slots that have a value so far.
+  /// The values of all slots but the results'.
   const std::vector<std::uint64_t>& root() const { return root_; }
 
  private:

@@ -47,9 +47,9 @@ def error_at(
 
 
 class Source:
-    """`reach` gets the function, which may be a bound method. Without it there is only a tree."""
+    """`find` gets the function from a call, and it may be a bound method. Without `find` there is only a tree."""
 
-    def __init__(self, world: "World", reach: Getter | None, tree: trees.FunctionNode | None = None) -> None:
+    def __init__(self, world: "World", find: Getter | None, tree: trees.FunctionNode | None = None) -> None:
         self.world = world
         self.is_exported = False
         self.prefix = ""
@@ -57,27 +57,27 @@ class Source:
         self.rewrite = world.rewrite
         self.file = "<syntax tree>"
         self._getters: dict[str, Getter] = {}
-        self._reach = reach
-        if reach is not None:
-            function = reach(world.call)
+        self._find = find
+        if find is not None:
+            function = find(world.call)
             is_method = isinstance(function, MethodType)
-            self._reach = (lambda call: reach(call).__func__) if is_method else reach
-            plain: FunctionType = self._reach(world.call)
+            self._find = (lambda call: find(call).__func__) if is_method else find
+            plain: FunctionType = self._find(world.call)
             tree = trees.tree_of(plain)
             self.file = trees.file_of(tree, plain)
-            self._add_defaults(plain, self._reach)
+            self._add_defaults(plain, self._find)
         assert tree is not None
         self.tree = tree
         self.name: str = getattr(tree, "name", "<lambda>")
-        if reach is not None and is_method:
-            self._bind(self.parameters()[0], lambda call: reach(call).__self__)
+        if find is not None and is_method:
+            self._bind(self.parameters()[0], lambda call: find(call).__self__)
 
-    def _add_defaults(self, function: FunctionType, reach: Getter) -> None:
+    def _add_defaults(self, function: FunctionType, find: Getter) -> None:
         positional = function.__code__.co_varnames[: function.__code__.co_argcount]
         for back, name in zip(range(1, len(function.__defaults__ or ()) + 1), reversed(positional), strict=False):
-            self._getters["=" + name] = item_of(lambda call: reach(call).__defaults__, -back)
+            self._getters["=" + name] = item_of(lambda call: find(call).__defaults__, -back)
         for name in function.__kwdefaults__ or ():
-            self._getters["=" + name] = item_of(lambda call: reach(call).__kwdefaults__, name)
+            self._getters["=" + name] = item_of(lambda call: find(call).__kwdefaults__, name)
 
     def parameters(self) -> list[str]:
         given = self.tree.args
@@ -99,19 +99,19 @@ class Source:
         self._getters[parameter] = getter
 
     def _getter_for(self, name: str) -> Getter | None:
-        reach = self._reach
+        find = self._find
         if name in self._getters or name.startswith("="):
             return self._getters.get(name)
-        if reach is None:
+        if find is None:
             return (lambda call: getattr(builtins, name)) if hasattr(builtins, name) else None
-        free = reach(self.world.call).__code__.co_freevars
+        free = find(self.world.call).__code__.co_freevars
         if name in free:
             number = free.index(name)
-            return lambda call: reach(call).__closure__[number].cell_contents
-        if name in reach(self.world.call).__globals__:
-            return lambda call: reach(call).__globals__[name]
+            return lambda call: find(call).__closure__[number].cell_contents
+        if name in find(self.world.call).__globals__:
+            return lambda call: find(call).__globals__[name]
         fallback = getattr(builtins, name, None)
-        return None if fallback is None else lambda call: reach(call).__globals__.get(name, fallback)
+        return None if fallback is None else lambda call: find(call).__globals__.get(name, fallback)
 
     def look_up(self, path: list[str]) -> "Meaning":
         return self.world.meaning_of(self, path, self._getter_for(path[0]))

@@ -1,3 +1,4 @@
+// Products of matrices, by the BLAS library of each kind of device.
 #pragma once
 
 #include <cstdint>

@@ -22,7 +22,7 @@ array clamped(operand x, operand lowest, operand highest);
 array indices_along(const shape& sizes, int axis, const device& home);
 /// The elements at these places in row-major order. The places are not checked, so nothing waits for the device.
 array elements_at(const array& x, operand places);
-/// With leading axes of size 1.
+/// Adds leading axes of size 1, until it has that rank.
 array with_rank(const array& x, int rank);
 
 void check_one_axis(std::string_view function, std::string_view what, const shape& sizes);

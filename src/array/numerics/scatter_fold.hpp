@@ -1,3 +1,4 @@
+// Scatters in which several values may meet at one element, as those of a histogram do.
 #pragma once
 
 #include <cstdint>

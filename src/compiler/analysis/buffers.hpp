@@ -1,3 +1,4 @@
+// Turns the loads and stores of a lowered loop into the manifest's buffers and accesses.
 #pragma once
 
 #include <vector>

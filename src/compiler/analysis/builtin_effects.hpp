@@ -1,3 +1,4 @@
+// What OpenCL's built-in functions read and write. They have no bodies that an analysis could look into.
 #pragma once
 
 #include <llvm/ADT/StringRef.h>

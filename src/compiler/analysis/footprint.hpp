@@ -1,3 +1,4 @@
+// Turns LLVM's scalar evolution into the manifest's expressions, which the runtime evaluates for each call.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Confirms a race that the linear forms of two accesses suggest, and puts it into words.
 #pragma once
 
 #include <cstdint>

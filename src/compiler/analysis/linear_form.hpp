@@ -1,3 +1,4 @@
+// Writes an offset as a linear sum, so that the race check can compare two of them term by term.
 #pragma once
 
 #include <array>

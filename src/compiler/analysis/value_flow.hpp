@@ -1,3 +1,4 @@
+// Adds to each access what the dependence test must know about values, besides addresses.
 #pragma once
 
 #include <llvm/ADT/DenseSet.h>

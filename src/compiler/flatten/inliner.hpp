@@ -1,3 +1,4 @@
+// Brings the helpers that a hook calls into it, since the later passes see only one function.
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>

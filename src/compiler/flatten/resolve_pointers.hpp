@@ -1,3 +1,4 @@
+// Finds the sources of a hook: the paths from the closure, or from a global, to the memory that it uses.
 #pragma once
 
 #include "compiler/ir/loop_code.hpp"

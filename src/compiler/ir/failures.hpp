@@ -35,7 +35,7 @@ void replace_by_failure(llvm::Instruction& at, const std::string& reason);
 /// Turns each invoke into a call. A `catch` that would go on leaves a mark that is refused later.
 void remove_unwinding(llvm::Function& function);
 
-/// The others can only fail.
+/// Every path from any other block ends in a failure.
 llvm::DenseSet<const llvm::BasicBlock*> blocks_that_can_return(const llvm::Function& function);
 
 /// If this is the call that a throw or a failed assert became, this gives its cause.

@@ -1,3 +1,4 @@
+// Runs LLVM's own passes on one function at a time.
 #pragma once
 
 #include <llvm/IR/Function.h>
@@ -27,7 +28,7 @@ class optimizer {
   void optimize(llvm::Function& function);
   /// Unrolls the innermost loop round each instruction, if its trips can be counted.
   void unroll_loops_round(llvm::Function& function, llvm::ArrayRef<llvm::Instruction*> instructions);
-  /// Those under `#pragma unroll`, if their trips can be counted. Returns whether the function changed.
+  /// Unrolls the loops under `#pragma unroll`, if their trips can be counted. Returns whether the function changed.
   bool unroll_marked_loops(llvm::Function& function);
   void remove_tail_recursion(llvm::Function& function);
   void scalarize_vectors(llvm::Function& function);
@@ -35,7 +36,7 @@ class optimizer {
   void tidy(llvm::Function& function);
   /// Gives each loop a preheader and one latch, and turns switches into branches.
   void regularize_loops(llvm::Function& function);
-  /// Also makes control flow reducible.
+  /// Cleans up for the emitter, and makes control flow reducible.
   void finish(llvm::Function& function);
 
  private:

@@ -1,3 +1,4 @@
+// Refuses a body that still has a call or a type which no device can run.
 #pragma once
 
 #include <llvm/IR/Function.h>

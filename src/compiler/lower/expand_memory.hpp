@@ -1,3 +1,4 @@
+// Leaves only loads and stores whose size and alignment every device has.
 #pragma once
 
 #include <llvm/IR/Function.h>

@@ -17,7 +17,7 @@ namespace ferry::compiler {
 /// unions, `void*` and the nodes of libstdc++ need no description.
 void follow_links(loop_code& loop, llvm::Function& function);
 
-/// For an access whose pointers have been lowered.
+/// Whether the access may put a pointer into memory. Its own pointers must have been lowered.
 bool may_store_pointer(const memory_access& access);
 
 /// Whether the access is the copy of one that serves only the iteration's own memory.

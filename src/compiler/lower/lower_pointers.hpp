@@ -1,3 +1,4 @@
+// Replaces pointers by origins and offsets, since OpenCL 1.2 has no pointer that can lead into any memory.
 #pragma once
 
 #include "compiler/ir/instructions.hpp"

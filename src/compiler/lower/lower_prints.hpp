@@ -1,3 +1,4 @@
+// Lets a body print. The device only records the arguments.
 #pragma once
 
 #include <llvm/IR/InstrTypes.h>

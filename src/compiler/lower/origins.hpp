@@ -1,3 +1,4 @@
+// Finds which origins each pointer may lead into, for the passes that lower pointers.
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>

@@ -30,9 +30,9 @@ class statement_maker {
   /// The place of a loop in the nest's list.
   int number_of(const llvm::Loop* inner) const { return inner != nullptr ? loop_numbers_.at(inner) : none; }
 
-  /// For a constant, a scalar or an index.
+  /// Makes the statement for a constant, a scalar or an index.
   module::statement leaf(const llvm::Value& value);
-  /// With no guard. Throws `unschedulable`.
+  /// The statement has no guard yet. Throws `unschedulable`.
   module::statement statement_for(llvm::Instruction& at, const operand_finder& find);
   /// The node of a quotient or a remainder of the only index. None for any other instruction.
   int index_part(llvm::Instruction& at);

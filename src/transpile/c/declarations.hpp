@@ -11,7 +11,7 @@ inline bool is_kernel(const definition& source) { return source.prefix.find("ker
 std::vector<type> declared_parameters(const definition& source, target chosen);
 /// Nothing for one that names no type of the target's.
 std::optional<type> annotated_type(const definition& source, const syntax& annotation, target chosen);
-/// Throws if it is none.
+/// Throws translation_error if the text names no type.
 type type_from_string(const definition& source, const syntax& at, std::string_view text, target chosen);
 
 }  // namespace ferry::transpile::c

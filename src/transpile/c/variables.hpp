@@ -7,7 +7,7 @@
 namespace ferry::transpile::c {
 
 value place_of(function& in, const std::string& name, const type& stored);
-/// It is set by each assignment. Empty if no read needs it.
+/// Gives the flag that says whether the name has a value. Each assignment sets it. It is empty if no read needs one.
 expr flag_of(function& in, const std::string& name);
 value read(function& in, const syntax& node, bool may_be_unset = false);
 /// Tells the tree what a Name is assigned, and gives its place.

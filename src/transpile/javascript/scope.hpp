@@ -1,3 +1,4 @@
+// The state of a translation to JavaScript. A `script` is the whole of it, and a `scope` is one function.
 #pragma once
 
 #include <set>

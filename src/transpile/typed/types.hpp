@@ -47,10 +47,10 @@ enum class kind : std::uint8_t {
 
 struct type {
   bool is_number() const { return is == kind::number; }
-  /// Of any kind.
+  /// Whether it is a number, which here includes large and mixed ones.
   bool is_numeric() const { return is_number() || is == kind::large || is == kind::mixed; }
   bool is_bool() const { return is_number() && number == dtype::boolean; }
-  /// Or a bool.
+  /// Whether it is an integer or a bool.
   bool is_whole() const { return is_number() && number < dtype::float32; }
   /// An int or a bool of Python's own, which never wraps.
   bool is_plain_whole() const { return is == kind::large || (is_whole() && is_plain); }
@@ -103,7 +103,7 @@ int depth_of(const type& given);
 inline double rounded_to(dtype real, double given) {
   return real == dtype::float32 ? static_cast<float>(given) : given;
 }
-/// It fits 64 bits.
+/// The number must fit int64 or uint64.
 literal as_literal(wide number);
 interval limits_of(dtype whole);
 interval range_of(const type& whole);
@@ -113,14 +113,14 @@ std::vector<double> values_of(const type& given);
 bool fits_exactly(const type& given, dtype number);
 /// The parts of a mixed type; else the type itself.
 std::vector<type> alternatives_of(const type& given);
-/// Without what is known of its values.
+/// Drops what is known of its values, such as their range.
 type bare(type given);
-/// In which two numbers are added, by NumPy's rules.
+/// Gives the type in which two numbers are added, by NumPy's rules.
 type promote(const type& a, const type& b);
 /// What a variable that was not declared needs for such a value.
 type widened(type given);
 
-/// For a message.
+/// Names the type for a message.
 std::string describe(const type& given);
 
 }  // namespace ferry::transpile::typed
