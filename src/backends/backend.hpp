@@ -51,9 +51,9 @@ struct device_info {
   bool has_fp64 = true;
   bool has_wide_atomics = true;  ///< of 64 bits
   bool is_gpu = false;
-  bool runs_on_host_cores = false;  ///< an OpenCL driver says so
-  bool shares_host_memory = false;
-  bool sees_host_writes = false;  ///< to wrapped memory, while a kernel runs
+  bool runs_on_host_cores = false;  ///< It is the host's CPU, under an OpenCL driver.
+  bool shares_host_memory = false;  ///< Kernels can work on the host's data in place, with no copy.
+  bool sees_host_writes = false;    ///< A running kernel sees what the host writes to wrapped memory.
   capabilities features;
   unsigned compute_units = 1;
   unsigned largest_group = 1;
@@ -72,18 +72,18 @@ struct launch_shape {
 };
 
 struct build_options {
-  bool rounds_as_host = true;                       ///< for the dialect
-  std::optional<std::string> of_opencl_c;           ///< set for the user's own OpenCL C
+  bool rounds_as_host = true;                       ///< Floats divide and take roots exactly. Only for the dialect.
+  std::optional<std::string> of_opencl_c;           ///< The user's flags, if the source is their own OpenCL C.
   const std::atomic<bool>* is_cancelled = nullptr;  ///< once it is set, a build may stop and throw
 };
 
-/// As clSetKernelArg takes it: local memory has no value.
+/// An argument of a user's OpenCL C kernel, as clSetKernelArg takes it. `value` is null for local memory.
 struct plain_argument {
   const void* value;
   std::size_t size;
 };
 
-/// As clEnqueueNDRangeKernel takes it. A group of zeros is left to the driver.
+/// The range of such a kernel, as clEnqueueNDRangeKernel takes it. A group of zeros is left to the driver.
 struct plain_grid {
   unsigned rank;
   std::array<std::size_t, 3> items, group, offset;
@@ -132,7 +132,7 @@ class backend {
   virtual ~backend() = default;
 
   virtual memory_handle allocate(std::size_t bytes) = 0;
-  /// Only where the device shares the host's memory.
+  /// Makes a buffer of the host's memory, with no copy. The device must share that memory.
   virtual memory_handle wrap(void* host, std::size_t bytes, bool writable) = 0;
   /// Waits until the host can see what kernels wrote to wrapped memory.
   virtual void publish(memory_handle wrapped, std::size_t bytes) = 0;
@@ -169,7 +169,7 @@ class backend {
   virtual void share_queue() {}
   /// For staged copies that overlap the main queue's work, and are not ordered with it. It is never freed.
   virtual queue_handle make_side_queue() = 0;
-  /// For another library, which expects the queue's context to be the thread's.
+  /// Runs `work` with the queue's context current on this thread, as libraries such as cuBLAS expect.
   virtual void with_context(const std::function<void()>& work) { work(); }
 };
 

@@ -14,14 +14,15 @@ namespace {
 /// The emitter has already fused the products that the host's compiler would have.
 constexpr const char* no_contraction = "--fmad=false";
 
-void check_nvrtc(int status) {
-  if (status != 0) throw build_error(fmt::format("NVRTC failed with status {}", status));
+void check_nvrtc(int status, const std::string& log = {}) {
+  if (status != 0) throw build_error(fmt::format("NVRTC failed with status {}", status), log);
 }
 
 }  // namespace
 
 std::string version::text() const { return fmt::format("{}.{}", release(), number % 1000 / 10); }
 
+// CUDA 12 dropped the GPUs below sm_50, and CUDA 13 those below sm_75.
 int newest_release_for(int capability, version of_driver) {
   return std::min(of_driver.release(), capability < 50 ? 11 : capability < 75 ? 12 : of_driver.release());
 }
@@ -127,7 +128,7 @@ std::string nvrtc::compile(const std::string& source, int capability, const std:
   if (const int status = compile_(program, static_cast<int>(options.size()), options.data()); status != 0) {
     std::string log = log_.of(program);
     std::erase(log, '\0');
-    throw build_error(fmt::format("NVRTC failed with status {}", status), log);
+    check_nvrtc(status, log);
   }
   return (is_exact ? cubin_ : ptx_).of(program);
 }

@@ -45,9 +45,9 @@ class nvrtc {
     std::string of(void* program) const;
   };
 
-  /// Zero if all that it knows are newer.
+  /// The newest architecture that it compiles for and the GPU can run. Zero if all that it knows are newer.
   int nearest_architecture(int capability) const;
-  /// Empty if it can.
+  /// Empty if it can serve that GPU and driver.
   std::string why_it_cannot_serve(int capability, version of_driver) const;
 
   shared_library library_;

@@ -17,7 +17,7 @@ constexpr std::size_t shortest_batch = 16;
 constexpr std::uint64_t shortest_stretch = 64;
 /// A program that keeps leaving a batch unfinished only has its launches delayed.
 constexpr int most_misses = 4;
-/// By then a graph has saved more than it took to make.
+/// After this many replays, a graph has saved more time than it took to make.
 constexpr std::uint64_t replays_to_pay = 8;
 /// Where the host does much else between launches, it is better that each kernel overlaps that work.
 constexpr double longest_usual_gap = 20e-6;
@@ -31,7 +31,7 @@ bool is_small(const launch_shape& shape) {
 
 auto& slot_for(std::uint64_t hash, auto& slots) { return slots[(hash >> 40) % slots.size()]; }
 
-/// It only suggests a batch. A launch is held back only if all its bytes match.
+/// A hash only suggests a batch. A launch is held back only if all its bytes match.
 std::uint64_t hash_of(const launch_request& request) {
   auto hash = std::bit_cast<std::uint64_t>(request.function);
   for (const std::uint64_t groups : request.shape.groups) mix_into(hash, groups);
@@ -40,7 +40,7 @@ std::uint64_t hash_of(const launch_request& request) {
   return hash;
 }
 
-/// Zero if none fits twice.
+/// The length of the shortest pattern that the run repeats. Zero if no pattern fits into it twice.
 std::size_t shortest_period(std::span<const std::uint64_t> run) {
   for (std::size_t period = 1; 2 * period <= run.size(); ++period) {
     if (std::ranges::equal(run.subspan(period), run.first(run.size() - period))) return period;

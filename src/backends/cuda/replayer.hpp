@@ -108,7 +108,7 @@ class replayer {
   result late_failure_ = success;
   bool is_stopped_ = false;
 
-  // Hashes choose the slots of these two, and the latest wins.
+  // Two hash tables with one entry in a slot. A new entry replaces the one that was there.
   std::array<std::uint64_t, 8192> seen_launches_{};
   std::array<sighting, 1024> seen_runs_{};
   std::uint64_t since_flush_ = 0;  ///< launches

@@ -9,7 +9,7 @@
 
 namespace ferry::runtime::cuda {
 
-/// Gives the driver with a context current, and leaves the thread's own as it was.
+/// Makes a context current while it lives, and then restores the thread's own. `->` gives the driver's functions.
 class entered {
  public:
   explicit entered(handle context) : api_(driver()) {
@@ -48,7 +48,7 @@ class stream final : launch_target {
   handle flushed();
   /// Waits for all work, and returns what it failed with.
   result synchronize() noexcept;
-  /// Before a module is unloaded.
+  /// Destroys the recorded graphs, which must happen before a module that they may use is unloaded.
   void forget_graphs() noexcept;
   /// No launch is held back from now on.
   void stop_replaying() noexcept;

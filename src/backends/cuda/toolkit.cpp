@@ -57,7 +57,7 @@ std::vector<path> package_folders() {
   return folders;
 }
 
-/// An empty one stands for the loader's own search.
+/// The folders to look in, best first. An empty path stands for the loader's own search.
 std::vector<path> library_folders() {
   std::vector<path> folders;
   const auto add_toolkit = [&](const path& root) {

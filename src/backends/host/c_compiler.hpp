@@ -1,5 +1,6 @@
-// The C compiler that builds what the host runs of generated code: FERRY_CC, or `cc`, or else ferry-compile.
 #pragma once
+
+// The C compiler that builds generated code for the host: FERRY_CC, or `cc`, or else ferry-compile.
 
 #include <memory>
 #include <string>

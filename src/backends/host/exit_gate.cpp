@@ -47,7 +47,8 @@ void exit_gate::close() {
   const bool is_first = !is_closed_.exchange(true);
   --running_;
   if (!is_first) sleep_for_ever();
-  // oneTBB's own static destructor crashes on one of its workers. The latest handler runs first, and learns the status.
+  // oneTBB's static destructor crashes if it runs on one of oneTBB's workers, so the exit moves to a new thread. This
+  // handler runs first, since it is registered last, and `on_exit` gives it the status.
   if (std::this_thread::get_id() != owner_) on_exit(exit_on_new_thread, nullptr);
 
   // The others may be waiting for a lock that this thread holds. Then the process falls idle, or else spins for ever.

@@ -14,7 +14,7 @@ namespace {
 
 using boost::context::fiber;
 
-/// As much as a program's main thread has, unless addresses that are never touched cost something.
+/// 8 MiB, as a program's main thread has. It is 1 MiB where even untouched addresses count against a limit.
 std::size_t fiber_stack_size() {
   static const std::size_t size = [] {
     rlimit addresses{};

@@ -1,11 +1,14 @@
 #pragma once
 
+// Gives the host groups of items with barriers and local memory, as a device has them.
+
 #include <boost/context/fiber.hpp>
 #include <cstddef>
 #include <exception>
 #include <ferry/detail/group_call.hpp>
 #include <functional>
 #include <vector>
+
 #include "backends/host/stack_switch.hpp"
 
 namespace ferry::detail {

@@ -3,11 +3,11 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <ferry/error.hpp>
 
-#include <bit>
 #include "backends/host/c_compiler.hpp"
 #include "backends/host/group_scheduler.hpp"
 #include "backends/host/host_threads.hpp"
@@ -17,7 +17,7 @@ namespace {
 
 std::byte* at(memory_handle memory, std::size_t offset) { return static_cast<std::byte*>(memory) + offset; }
 
-/// ferry_item, of the C prelude.
+/// It must have the layout of `ferry_item` in the C prelude.
 struct work_item {
   std::uint64_t group[3];
   std::uint32_t local[3];

@@ -26,7 +26,7 @@ class stack_switch {
   stack_switch& operator=(const stack_switch&) = delete;
   ~stack_switch() { arrive(saved_); }
 
-  /// Without `saved`, for good.
+  /// `saved` is null if the thread will never come back to its present stack.
   static void leave(void** saved, const stack_bounds& to) {
     if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(saved, to.bottom, to.size);
   }

@@ -27,7 +27,7 @@ std::vector<std::filesystem::path> registrations() {
   return files;
 }
 
-/// Empty if it loads.
+/// The dynamic loader's message, or nothing if the library loads.
 std::string why_not_loaded(const std::string& library) {
   void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
   if (handle == nullptr) return dlerror();

@@ -31,7 +31,8 @@ using owned_program = owned<cl_program>;
 
 cl_mem as_buffer(memory_handle handle) { return static_cast<cl_mem>(handle); }
 
-/// A driver holds memory for each queued launch, and need not ever make the caller wait.
+/// A queue that waits after some thousand launches. A driver holds memory for each queued launch, and need not ever
+/// make the caller wait by itself.
 class bounded_queue {
  public:
   explicit bounded_queue(cl_command_queue queue) : queue_(queue) {}
@@ -102,7 +103,8 @@ class opencl_kernel final : public kernel {
   }
 
  private:
-  /// A group is larger than the driver vouched for only where it is known to understate.
+  /// Callers exceed `largest_group_` only on a driver that understates it. If such a launch fails, the group really was
+  /// too large.
   void enqueue(cl_uint rank, const std::size_t* offset, const std::size_t* items, const std::size_t* group) {
     const cl_int status = queue_.launch(kernel_.get(), rank, offset, items, group);
     if (group != nullptr && (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE)) {
@@ -189,14 +191,15 @@ class opencl_backend final : public backend {
       : device_(device),
         context_(create("clCreateContext", clCreateContext, nullptr, 1, &device_, nullptr, nullptr)),
         queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)),
-        has_own_memory_(property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY) == 0) {
+        has_own_memory_(!has_unified_memory(device)) {
     const auto floats = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
     if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) exact_flags_ = " -cl-fp32-correctly-rounded-divide-sqrt";
-    if (text_property(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find("cl_nv_device_attribute_query") !=
-        std::string::npos) {
-      // These are CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV and its minor.
-      dialect_flags_ += fmt::format(" -DFERRY_PTX_ARCH={}", 10 * property<cl_uint>(clGetDeviceInfo, device, 0x4000) +
-                                                                property<cl_uint>(clGetDeviceInfo, device, 0x4001));
+    if (has_extension(device, "cl_nv_device_attribute_query")) {
+      constexpr cl_device_info capability_major_nv = 0x4000;
+      constexpr cl_device_info capability_minor_nv = 0x4001;
+      dialect_flags_ +=
+          fmt::format(" -DFERRY_PTX_ARCH={}", 10 * property<cl_uint>(clGetDeviceInfo, device, capability_major_nv) +
+                                                  property<cl_uint>(clGetDeviceInfo, device, capability_minor_nv));
     }
     // Oclgrind cannot interpret all that its own optimiser makes.
     if (text_property(clGetDeviceInfo, device, CL_DEVICE_VENDOR) == "Oclgrind") flags_ += " -cl-opt-disable";
@@ -316,9 +319,10 @@ class opencl_backend final : public backend {
   }
 
  private:
-  /// NVIDIA's driver moves other pinned memory to the device once a kernel uses it.
+  /// Pinned memory that stays on the host. NVIDIA's driver needs its extension for that, since it moves a plain
+  /// CL_MEM_ALLOC_HOST_PTR buffer to the device once a kernel uses it.
   cl_mem allocate_on_host(std::size_t bytes) {
-    if (text_property(clGetDeviceInfo, device_, CL_DEVICE_EXTENSIONS).find("cl_nv_create_buffer") == std::string::npos)
+    if (!has_extension(device_, "cl_nv_create_buffer"))
       return create("clCreateBuffer", clCreateBuffer, context_.get(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
     using creator = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
     constexpr cl_bitfield location_host = 1;

@@ -43,6 +43,10 @@ std::vector<std::string> features_of(cl_device_id device) {
   return names;
 }
 
+bool has_fp64(cl_device_id device) {
+  return property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+}
+
 std::vector<std::string> macros_of(cl_device_id device) {
   const std::string version = text_property(clGetDeviceInfo, device, CL_DEVICE_VERSION);  // "OpenCL 3.0 ..."
   const std::size_t point = version.find('.');
@@ -51,17 +55,12 @@ std::vector<std::string> macros_of(cl_device_id device) {
     macros.push_back(fmt::format("__OPENCL_VERSION__={}{}0", version[point - 1], version[point + 1]));
   if (property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT) != 0)
     macros.emplace_back("__IMAGE_SUPPORT__=1");
-  const bool has_fp64 = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
   std::istringstream extensions(text_property(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS));
   for (std::string name; extensions >> name;) {
-    if (has_fp64 || name != "cl_khr_fp64") macros.push_back(name + "=1");
+    if (name != "cl_khr_fp64" || has_fp64(device)) macros.push_back(name + "=1");
   }
   for (const std::string& feature : features_of(device)) macros.push_back(feature + "=1");
   return macros;
-}
-
-bool has_extension(cl_device_id device, const char* name) {
-  return text_property(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
 }
 
 bool is_nvidia(cl_device_id device) { return has_extension(device, "cl_nv_compiler_options"); }
@@ -69,7 +68,7 @@ bool is_nvidia(cl_device_id device) { return has_extension(device, "cl_nv_compil
 capabilities capabilities_of(cl_device_id device) {
   if (!is_nvidia(device)) return {};
   capabilities features = nvidia_capabilities;
-  features.understates_groups = true;  // it says 256 of every kernel
+  features.understates_groups = true;  // The driver gives 256 as the largest group of every kernel.
   return features;
 }
 
@@ -86,13 +85,13 @@ device_info describe(cl_device_id device) {
   const auto type = property<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE);
   const bool is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
   const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0 && !is_gpu;
-  const bool is_unified = property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  const bool is_unified = has_unified_memory(device);
   return {.speaks = language::opencl,
           .name = text_property(clGetDeviceInfo, device, CL_DEVICE_NAME),
           .vendor = text_property(clGetDeviceInfo, device, CL_DEVICE_VENDOR),
           .memory = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE),
           .largest_allocation = property<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-          .has_fp64 = property<cl_device_fp_config>(clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+          .has_fp64 = has_fp64(device),
           .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics"),
           .is_gpu = is_gpu,
           .runs_on_host_cores = (type & CL_DEVICE_TYPE_CPU) != 0,
@@ -124,7 +123,7 @@ std::string why_unusable(cl_device_id device, const device_info& info) {
 
 auto rank_of_device(cl_device_id device, const device_info& info) {
   return rank_of({.is_gpu = info.is_gpu,
-                  .has_own_memory = property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY) == 0,
+                  .has_own_memory = !has_unified_memory(device),
                   .vendor = property<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID),
                   .compute_units = info.compute_units,
                   .megahertz = property<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_CLOCK_FREQUENCY)});
@@ -139,7 +138,7 @@ std::string why_no_device(const std::string& platform) {
 }  // namespace
 
 discovery discover_opencl() {
-  environment();  // a bad setting is no fault of a driver's
+  environment();  // A bad setting throws here. Below, it would be caught and blamed on a driver.
   if (!has_opencl_loader()) return {.advice = no_opencl_loader};
   std::multimap<decltype(rank_of({})), found_device, std::greater<>> ranked;
   std::vector<found_device> unusable;

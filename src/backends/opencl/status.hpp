@@ -1,6 +1,6 @@
 #pragma once
 
-// Turns OpenCL's status codes into errors.
+// Turns OpenCL's status codes into errors, and reads the properties of its objects.
 
 #include <string>
 #include <string_view>
@@ -41,6 +41,15 @@ std::string text_property(Query query, Argument... arguments) {
   check(query(arguments..., size, text.data(), nullptr), "reading a property");
   text.erase(text.find_last_not_of(std::string_view(" \0", 2)) + 1);
   return text;
+}
+
+inline bool has_extension(cl_device_id device, const char* name) {
+  return text_property(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
+}
+
+/// Whether the device's memory is the host's, as with a CPU or an integrated GPU.
+inline bool has_unified_memory(cl_device_id device) {
+  return property<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
 }
 
 }  // namespace ferry::runtime
