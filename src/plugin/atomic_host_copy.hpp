@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets the host's threads make the same shared updates atomic as a device does, such as `bins[key[i]] += 1`.
+
 #include <llvm/IR/Function.h>
 
 #include "compiler/compile_loop.hpp"

@@ -24,7 +24,8 @@ std::string symbol_of(clang::MangleContext& mangler, const clang::VarDecl& varia
   return symbol;
 }
 
-/// The flags matter only where the processor can fuse, which on x86 takes an extension.
+/// A number that is equal for files that fuse `a * b + c` alike. It is zero, whatever the flags, if the processor
+/// cannot fuse, as on x86 without an extension.
 int contraction_of(const clang::ASTContext& context) {
   const clang::TargetInfo& target = context.getTargetInfo();
   if (target.getTriple().isX86() && !target.hasFeature("fma") && !target.hasFeature("fma4")) return 0;
@@ -33,7 +34,8 @@ int contraction_of(const clang::ASTContext& context) {
 
 }  // namespace
 
-// A header declares such a struct for other files, and so its definition is not its first declaration.
+// Other files may know a struct only by a header's forward declaration. Then its definition is not its first
+// declaration, so the structs that have no earlier one are left out.
 void file_describer::add_definition(const clang::TagDecl& defined) {
   const auto* record = llvm::dyn_cast<clang::RecordDecl>(&defined);
   if (record == nullptr || record->isFirstDecl() || is_in_ferry(*record)) return;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The part of the plugin's AST half that concerns a whole file, and not one loop.
+
 #include <clang/AST/ASTContext.h>
 
 #include <vector>

@@ -52,7 +52,7 @@ struct found_field {
   clang::QualType type;
 };
 
-/// Looks through bases and members.
+/// Finds a field by name, also inside the record's bases and members.
 std::optional<found_field> find_field(const clang::CXXRecordDecl& record, llvm::StringRef name, std::int64_t at = 0) {
   for (const clang::FieldDecl* member : record.fields()) {
     if (member->getName() == name) return found_field{at + offset_of(*member), member->getType()};
@@ -110,7 +110,7 @@ bool holds_pointers(const clang::ASTContext& context, clang::QualType given) {
           llvm::any_of(derived->bases(), [&](const clang::CXXBaseSpecifier& base) { return holds(base.getType()); }));
 }
 
-/// Null for a member of any other struct.
+/// The capture that a closure's field stands for. Null if the field is not a closure's.
 const clang::LambdaCapture* capture_of(const clang::FieldDecl& member) {
   const auto* closure = llvm::dyn_cast<clang::CXXRecordDecl>(member.getParent());
   if (closure == nullptr || !closure->isLambda()) return nullptr;
@@ -191,7 +191,8 @@ type type_describer::describe_pointer(type_kind kind, clang::QualType pointee) {
 
 std::optional<type> type_describer::describe_library_type(const clang::CXXRecordDecl& record) {
   const std::string name = library_name(record);
-  // Their pointers are links, like any that the body finds in data.
+  // These keep their elements in nodes, or in bits: only a vector<bool> has an `_M_offset`. Their pointers are links,
+  // like any that the body finds in data.
   if ((name == "std::vector" && find_field(record, "_M_offset")) ||
       llvm::is_contained(
           {"std::map", "std::multimap", "std::set", "std::multiset", "std::unordered_map", "std::unordered_multimap",

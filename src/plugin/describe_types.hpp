@@ -1,5 +1,7 @@
 #pragma once
 
+// Says which bytes of a type are pointers, and where each container keeps its data and its size. The IR has lost that.
+
 #include <clang/AST/ASTContext.h>
 
 #include <optional>
@@ -32,6 +34,7 @@ class type_describer {
 std::string shared_name(const clang::RecordDecl& record);
 
 bool is_in_ferry(const clang::Decl& declaration);
+/// Whether it is a std::vector or a ferry::vector.
 bool is_vector(clang::QualType given);
 
 }  // namespace ferry::compiler

@@ -55,7 +55,8 @@ llvm::SetVector<llvm::GlobalValue*> open_to_other_files(llvm::Module& host, llvm
   return reached;
 }
 
-/// The link step may copy the rest, such as string literals and functions that are only called.
+/// Whether the link step must use this very global, since its address or its contents matter. It may copy the rest,
+/// such as string literals and functions that are only called.
 bool needs_pin(const llvm::GlobalValue& global) {
   if (global.isDeclarationForLinker() || !global.isDiscardableIfUnused()) return false;
   if (llvm::isa<llvm::Function>(global)) return is_held(global, is_llvms_own);
@@ -64,13 +65,7 @@ bool needs_pin(const llvm::GlobalValue& global) {
          !(variable->hasPrivateLinkage() && variable->isConstant() && variable->hasGlobalUnnamedAddr());
 }
 
-llvm::Constant* as_array(llvm::Module& host, const auto& items) {
-  const std::vector<llvm::Constant*> constants(items.begin(), items.end());
-  return llvm::ConstantArray::get(
-      llvm::ArrayType::get(llvm::PointerType::getUnqual(host.getContext()), constants.size()), constants);
-}
-
-/// The lists are in the module only while it is written.
+/// The module's bitcode, with each list as a global. Those are in the module only while it is written.
 std::string bitcode_with(llvm::Module& host, llvm::ArrayRef<std::pair<llvm::StringRef, llvm::Constant*>> lists) {
   std::vector<llvm::GlobalVariable*> added;
   for (const auto& [name, items] : lists) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Stores a file's unoptimised bitcode in its object, for the link step.
+
 #include <llvm/IR/Module.h>
 
 #include <string>

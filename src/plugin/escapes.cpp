@@ -17,7 +17,8 @@
 namespace ferry::compiler {
 namespace {
 
-/// On x86 this is one `nop`, so disassemblers keep their place.
+/// These bytes lie before each function that Ferry built, so that a call through a pointer can tell. On x86 they are
+/// one `nop`, so disassemblers keep their place.
 constexpr std::uint64_t built_signature = 0x79'72'65'46'00'84'1f'0f;
 /// Two of them keep a function's entry aligned.
 constexpr std::uint64_t signature_bytes = 16;
@@ -94,8 +95,8 @@ llvm::Value* lacks_marker(llvm::IRBuilder<>& ir, llvm::Function& callee) {
   }));
 }
 
-/// This keeps a virtual call from costing a second call. The page before foreign code need not be mapped, so at the
-/// start of a page it reads the code itself, which is no signature.
+/// The test is inline, so that a virtual call does not cost a second call. The page before foreign code need not be
+/// mapped, so at the start of a page it reads the code itself, which is no signature.
 llvm::Value* lacks_signature(llvm::IRBuilder<>& ir, llvm::Value* target) {
   constexpr std::uint64_t within_page = 4096 - sizeof(built_signature);
   llvm::Value* is_first = ir.CreateIsNull(ir.CreateAnd(ir.CreatePtrToInt(target, ir.getInt64Ty()), within_page));
@@ -151,7 +152,7 @@ class escape_notes {
 };
 
 /// Whether other modules may call it without having its body. A weak one may give way to code that Ferry did not build.
-bool is_offered(const llvm::GlobalValue& symbol) {
+bool is_exported_function(const llvm::GlobalValue& symbol) {
   return symbol.getValueType()->isFunctionTy() && !symbol.isDeclarationForLinker() &&
          (symbol.hasExternalLinkage() || symbol.hasWeakODRLinkage());
 }
@@ -169,15 +170,15 @@ void sign_functions(llvm::Module& host) {
 
 /// The markers name a byte of data, since a debugger would show a second name of the function itself.
 void add_markers(llvm::Module& host) {
-  std::vector<const llvm::GlobalValue*> offered;
+  std::vector<const llvm::GlobalValue*> exported;
   for (const llvm::GlobalValue& symbol : host.global_values()) {
-    if (is_offered(symbol) && symbol.getName() != "main") offered.push_back(&symbol);
+    if (is_exported_function(symbol) && symbol.getName() != "main") exported.push_back(&symbol);
   }
-  if (offered.empty()) return;
+  if (exported.empty()) return;
   llvm::Type* byte = llvm::Type::getInt8Ty(host.getContext());
   auto* place = new llvm::GlobalVariable(host, byte, true, llvm::GlobalValue::PrivateLinkage,
                                          llvm::Constant::getNullValue(byte), "ferry.built");
-  for (const llvm::GlobalValue* symbol : offered) {
+  for (const llvm::GlobalValue* symbol : exported) {
     llvm::GlobalAlias::create(llvm::GlobalValue::WeakAnyLinkage, marker_name(*symbol), place)
         ->setVisibility(symbol->getVisibility());
   }

@@ -8,12 +8,11 @@
 #include "compiler/stdlib/known_calls.hpp"
 
 namespace ferry::compiler {
-
 namespace {
 
 using caller_map = llvm::DenseMap<llvm::Function*, std::vector<llvm::Function*>>;
 
-/// Of each function that `start` leads to.
+/// The callers of each function that `start` leads to.
 caller_map callers_from(llvm::Function& start) {
   llvm::SetVector<llvm::Function*> reached;
   caller_map callers;

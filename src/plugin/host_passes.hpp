@@ -6,7 +6,8 @@
 
 namespace ferry::compiler {
 
-/// Only whole-program optimisation would take them out, and no code can be generated for them.
+/// Removes the `llvm.type.test` calls that the plugin had Clang emit, to learn the class of each virtual call. Only
+/// whole-program optimisation would take them out, and no code can be generated for them.
 void drop_type_tests(llvm::Module& host);
 
 /// Notes the pointers that escape, and lists the globals and the loops. It comes after all optimisation, so that it

@@ -1,5 +1,7 @@
 #pragma once
 
+// Questions that only the AST can answer about a body: what it reaches, its constant bounds, and what it copies.
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/StmtOpenMP.h>
 

@@ -16,13 +16,14 @@ namespace {
 
 llvm::GlobalVariable* add_image(llvm::Module& host, llvm::Constant* text, llvm::Constant* addresses,
                                 llvm::Function* unchecked) {
-  llvm::Constant* null = llvm::ConstantPointerNull::get(llvm::PointerType::getUnqual(host.getContext()));
+  llvm::Constant* null = null_pointer(host);
   return add_global(host,
                     llvm::ConstantStruct::getAnon({text, addresses, unchecked != nullptr ? unchecked : null, null}),
                     false, "ferry.loop");
 }
 
-/// Also defines the symbol that `--wrap` turns it into. Both are hidden, so a shared library cannot leave it open.
+/// Declares link_step_symbol, and defines the symbol that the link step's `--wrap` turns it into. Both are hidden, so a
+/// shared library cannot leave the first undefined.
 llvm::Constant* refer_to_link_step(llvm::Module& host) {
   if (llvm::Constant* known = host.getNamedValue(link_step_symbol)) return known;
   llvm::Type* byte = llvm::Type::getInt8Ty(host.getContext());
@@ -48,6 +49,10 @@ llvm::GlobalVariable* add_text(llvm::Module& host, llvm::StringRef text) {
   return add_global(host, llvm::ConstantDataArray::getString(host.getContext(), text), true, "ferry.text");
 }
 
+llvm::Constant* null_pointer(llvm::Module& host) {
+  return llvm::ConstantPointerNull::get(llvm::PointerType::getUnqual(host.getContext()));
+}
+
 llvm::GlobalVariable* embed_loop(compiled_loop loop, const loop_request& request, llvm::Function* unchecked) {
   llvm::Module& host = *request.hooks.front()->getParent();
   if (request.on_host != nullptr && !loop.code.atomic_hooks.empty()) {
@@ -60,9 +65,7 @@ llvm::GlobalVariable* embed_loop(compiled_loop loop, const loop_request& request
 
   llvm::GlobalVariable* text = add_text(host, module::serialize(loop.code));
   text->setSection("ferry_modules");  // so that tools can find every module in a binary
-  const std::vector<llvm::Constant*> addresses(loop.globals.begin(), loop.globals.end());
-  llvm::Constant* table = llvm::ConstantArray::get(
-      llvm::ArrayType::get(llvm::PointerType::getUnqual(host.getContext()), addresses.size()), addresses);
+  llvm::Constant* table = as_array(host, loop.globals);
   llvm::GlobalVariable* image = add_image(host, text, add_global(host, table, true, "ferry.globals"), unchecked);
   image->addAttribute(loop_attribute);
   return image;
@@ -76,9 +79,8 @@ llvm::GlobalVariable* embed_refusal(llvm::Module& host, const expression_place& 
   reason = module::in_offered_words(std::move(reason));
   remark(where, "the loop stays on the host: " + reason);
   const auto& [file, line, column] = where;
-  llvm::Constant* null = llvm::ConstantPointerNull::get(llvm::PointerType::getUnqual(host.getContext()));
-  return add_image(host, add_text(host, line == 0 ? reason : fmt::format("{}:{}: {}", file, line, reason)), null,
-                   nullptr);
+  return add_image(host, add_text(host, line == 0 ? reason : fmt::format("{}:{}: {}", file, line, reason)),
+                   null_pointer(host), nullptr);
 }
 
 llvm::GlobalVariable* embed_refusal(llvm::Module& host, const loop_request& request, const loop_fault& fault) {

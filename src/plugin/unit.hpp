@@ -4,6 +4,7 @@
 // source file's unoptimised bitcode. docs/module-format.md describes the sections.
 
 #include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
 #include <cstdint>
@@ -54,6 +55,13 @@ std::string exported_name(const llvm::GlobalValue& local, std::uint64_t unit_id)
 
 /// Calls `visit` for the globals that a definition names.
 void for_each_reference(llvm::GlobalValue& global, llvm::function_ref<void(llvm::GlobalValue&)> visit);
+
+/// A constant array of these addresses.
+llvm::Constant* as_array(llvm::Module& host, const auto& addresses) {
+  const std::vector<llvm::Constant*> constants(addresses.begin(), addresses.end());
+  return llvm::ConstantArray::get(
+      llvm::ArrayType::get(llvm::PointerType::getUnqual(host.getContext()), constants.size()), constants);
+}
 
 /// The items of one of the lists above.
 std::vector<llvm::Constant*> items_of(const llvm::Constant& list);

@@ -124,7 +124,8 @@ void loop_closure::add_folds() {
   root_.fields.push_back({.offset = begin, .type = add_type({.size = size})});
 }
 
-/// For Clang's own temporaries, such as the iterators of a range-based loop.
+/// Describes a type from the IR alone. That is for Clang's own temporaries, such as the iterators of a range-based
+/// loop, which the AST half did not describe.
 int loop_closure::type_of(llvm::Type* given) {
   if (given->isPointerTy()) return any_pointer_;
   type made{.size = static_cast<std::int64_t>(sizes_.getTypeAllocSize(given))};

@@ -21,10 +21,10 @@ class loop_closure {
   loop_closure(const worksharing_loop& loop, body_variables variables);
 
   const body_variables& variables() const { return variables_; }
-  /// With the traits set.
+  /// The closure's types, and the loop's traits.
   const loop_description& description() const { return description_; }
   const openmp::loop_layout& layout() const { return layout_; }
-  /// By the numbers of the folds.
+  /// One for each of `variables().folds`.
   const std::vector<fold_slots>& slots() const { return slots_; }
 
   /// Makes the closure in the loop's function.

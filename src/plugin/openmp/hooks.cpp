@@ -132,7 +132,7 @@ class iteration_writer {
   std::vector<std::pair<llvm::AllocaInst*, llvm::Value*>> partials_;  ///< with their places in the value
 };
 
-/// The list of libomp's kind, with nulls for the arrays.
+/// The addresses of the partial results in `value`, as the list that Clang's `combine` takes. Arrays get a null.
 llvm::Value* list_of_addresses(llvm::IRBuilder<>& ir, const worksharing_loop& loop, const fold& partials,
                                const fold_slots& slots, llvm::Value* value) {
   llvm::Value* list = ir.CreateAlloca(llvm::ArrayType::get(ir.getPtrTy(), loop.partials.size()));

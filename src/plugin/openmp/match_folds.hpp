@@ -18,6 +18,7 @@ std::vector<Access*> accesses_in(const worksharing_loop& loop, llvm::AllocaInst&
   return found;
 }
 
+/// Whether the body only adds to the variable or subtracts from it, and uses its value for nothing else.
 bool is_sum(const worksharing_loop& loop, const thread_variable& variable);
 
 /// `results` are the variables that may be set along with the extreme.

@@ -17,7 +17,7 @@ namespace {
 using openmp::loop_offer;
 using openmp::outcome;
 
-/// `Plain` is a struct of the runtime's with no pointers.
+/// A constant with the bytes of `given`, which is a struct of the runtime's with no pointers.
 template <class Plain>
 llvm::Constant* bytes_of(llvm::LLVMContext& context, const Plain& given) {
   return llvm::ConstantDataArray::get(context,
@@ -29,7 +29,7 @@ llvm::GlobalVariable* add_site(llvm::Module& host, const directive& pragma, llvm
   llvm::IRBuilder<> ir(host.getContext());
   llvm::Constant* place = llvm::ConstantStruct::getAnon(
       {add_text(host, pragma.file), add_text(host, ""), ir.getInt32(pragma.line), ir.getInt32(pragma.column)});
-  llvm::Constant* history = llvm::Constant::getNullValue(ir.getPtrTy());
+  llvm::Constant* history = null_pointer(host);
   return add_global(host, llvm::ConstantStruct::getAnon({place, image, history, bytes_of(ir.getContext(), layout)}),
                     false, "ferry.site");
 }
@@ -54,7 +54,8 @@ class offer_writer {
   offer_writer(const worksharing_loop& loop, const loop_closure& closure)
       : loop_(loop), closure_(closure), index_(loop.counter->getType()), ir_(loop.start) {}
 
-  /// With a verdict, this is a rehearsal, which runs no iteration in any case.
+  /// `verdict` is null, except in a rehearsal. There it gets whether a device ran the loop, and the host's iterations
+  /// are skipped either way.
   void write(llvm::GlobalVariable* site, llvm::AllocaInst* verdict) {
     offer_ = new_variable(ir_, words_for<loop_offer>(ir_));
     set_range(offsetof(loop_offer, all), bound(0), bound(1));
@@ -179,7 +180,8 @@ class loop_offerer {
   const llvm::DenseSet<llvm::Function*>& combined() const { return combined_; }
 
  private:
-  /// The host's own code stays just as Clang made it. False, with nothing done, if one thread cannot stand for all.
+  /// Offers a `parallel for` before its fork, from a rehearsal, so the host's own code stays just as Clang made it.
+  /// Returns false, with nothing done, if one thread cannot stand for the whole team.
   bool offer_combined(llvm::Function& microtask, llvm::Function& inner) {
     const auto [copy, verdict] = copy_microtask(microtask, inner);
     const std::vector<worksharing_loop> loops = find_worksharing_loops(*copy);
@@ -205,7 +207,7 @@ class loop_offerer {
 
   void offer_in_teams(llvm::Function& function) { offer_each(find_worksharing_loops(function), nullptr); }
 
-  /// Returns the first one's site.
+  /// Writes each loop's offer, and returns the first loop's site.
   llvm::GlobalVariable* offer_each(const std::vector<worksharing_loop>& loops, llvm::AllocaInst* verdict) {
     // An offer takes addresses of variables, which would hide from the next loop's analysis that nothing else has them.
     std::vector<prepared_loop> prepared;
@@ -221,7 +223,7 @@ class loop_offerer {
     if (!loop.pragma.objection.empty()) return {nullptr, refuse(host_, loop.pragma)};
     auto closure = std::make_unique<loop_closure>(loop, sort_variables(loop));
     llvm::LLVMContext& context = host_.getContext();
-    llvm::Constant* null = llvm::Constant::getNullValue(llvm::PointerType::getUnqual(context));
+    llvm::Constant* null = null_pointer(host_);
     offered_loop& offered = offered_.emplace_back(
         add_global(host_, null, false, "ferry.pending"),
         std::vector<llvm::Constant*>{

@@ -34,7 +34,7 @@ std::vector<llvm::CallInst*> settings_of(llvm::CallInst& fork) {
   return settings;
 }
 
-/// As Clang runs a region whose `if` clause is false.
+/// Calls `copy` on this thread alone, in the way that Clang runs a region whose `if` clause is false.
 llvm::Value* rehearse(llvm::IRBuilder<>& ir, llvm::CallInst& fork, llvm::Function& copy) {
   llvm::Value* place = fork.getArgOperand(0);
   llvm::Value* thread = call_by_name(ir, "__kmpc_global_thread_num", ir.getInt32Ty(), {place});

@@ -1,5 +1,7 @@
 #pragma once
 
+// Tells the user of the OpenMP loops that `--offload` leaves alone.
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/StmtOpenMP.h>
 

@@ -76,7 +76,7 @@ class variable_sorter {
   }
 
  private:
-  /// False if it must stay in place.
+  /// Adds the variable to the list that fits it. Returns false, with nothing done, if it must stay in place.
   bool sort_variable(llvm::AllocaInst& place) {
     if (!place.isStaticAlloca()) return false;
     const bool is_only_inside = llvm::all_of(
@@ -99,8 +99,9 @@ class variable_sorter {
     return true;
   }
 
-  /// Of a variable that only the body uses. To read what another iteration left, the program must know which one its
-  /// thread ran before. It does within a chunk of a known size, and from an earlier run of the loop.
+  /// Whether a variable that only the body uses may pass a value from one iteration to another. For that, the program
+  /// must know which iteration its thread ran before. It does within a chunk of a known size, and from an earlier run
+  /// of the loop.
   bool may_carry_values(llvm::AllocaInst& place) const {
     const named_variable* named = loop_.variable_at(place);
     if (named == nullptr) return false;
@@ -110,7 +111,8 @@ class variable_sorter {
     return loop_.pragma.has_long_chunks || (runs_again && !named->is_made_for_loop);
   }
 
-  /// The pragma lists none that the loop declares itself. Clang sets those by a copy as each iteration starts.
+  /// Whether it is an iterator that the loop's head declares. The pragma's variables do not include those, and Clang
+  /// sets them by a copy as each iteration starts.
   bool is_iterator_of_loop(llvm::AllocaInst& place) const {
     const auto is_set_anew = [&](const llvm::MemCpyInst* copy) {
       return copy->getRawDest() == &place && copy->getParent() == loop_.body.front();

@@ -31,16 +31,24 @@ llvm::CallInst* call_above(llvm::BasicBlock* block, const llvm::DominatorTree& d
   return nullptr;
 }
 
-/// The numbers are those of `sched_type` in libomp's kmp.h.
 openmp::shares division_of(const llvm::CallInst& start) {
-  constexpr std::uint64_t modifiers = 3U << 29U;
+  // The names and numbers are those of `sched_type` in libomp's kmp.h.
+  enum : std::uint8_t {
+    sch_static_chunked = 33,
+    sch_static = 34,
+    sch_runtime = 37,
+    sch_static_balanced_chunked = 45,
+    distribute_static_chunked = 91,
+    distribute_static = 92,
+  };
+  constexpr std::uint64_t modifiers = 3U << 29U;  // monotonic and nonmonotonic
   switch (llvm::cast<llvm::ConstantInt>(start.getArgOperand(2))->getZExtValue() & ~modifiers) {
-    case 34:
-    case 92: return openmp::shares::blocks;
-    case 33:
-    case 37:  // schedule(runtime), which may be static
-    case 45:
-    case 91: return openmp::shares::chunks;
+    case sch_static:
+    case distribute_static: return openmp::shares::blocks;
+    case sch_static_chunked:
+    case sch_runtime:  // which may be static
+    case sch_static_balanced_chunked:
+    case distribute_static_chunked: return openmp::shares::chunks;
     default: return openmp::shares::any;
   }
 }

@@ -50,7 +50,7 @@ struct worksharing_loop {
 /// has an objection.
 std::vector<worksharing_loop> find_worksharing_loops(llvm::Function& function);
 
-/// Only takes them out.
+/// Takes the markers out of a function, without looking at their loops.
 void erase_loop_markers(llvm::Function& function);
 
 directive directive_of(const llvm::CallBase& marker);
