@@ -119,6 +119,7 @@ def test_distributions_have_their_moments():
             np.random.randint(-3, 4, n),
             np.random.gamma(0.5, 2, n),
             np.random.beta(2, 6, n),
+            np.random.beta(0.001, 0.003, n),
             np.random.binomial(1000, 0.3, n),
             np.random.poisson(3, n),
             np.random.poisson(500, n),
@@ -127,8 +128,8 @@ def test_distributions_have_their_moments():
         )
 
     count = 40_000
-    means = 0.5, 0, 2, 1, 2, 0, 1, 0.25, 300, 3, 500, 2, 0.5
-    variances = 1 / 12, 1, 9, 16 / 12, 4, 4, 2, 1 / 48, 210, 3, 500, 1, 1 / 12
+    means = 0.5, 0, 2, 1, 2, 0, 1, 0.25, 0.25, 300, 3, 500, 2, 0.5
+    variances = 1 / 12, 1, 9, 16 / 12, 4, 4, 2, 1 / 48, 0.187, 210, 3, 500, 1, 1 / 12
     np.random.seed(2)
     for sample, mean, variance in zip(draw(count), means, variances, strict=True):
         assert abs(sample.mean() - mean) < 5 * math.sqrt(variance / count)

@@ -94,7 +94,11 @@ def gamma(source: Any, shape: float, scale: float = 1.0) -> float:
 
 def beta(source: Any, a: float, b: float) -> float:
     first = gamma(source, a)
-    return first / (first + gamma(source, b))
+    total = first + gamma(source, b)
+    if total == 0:
+        # Tiny shapes make both draws underflow. One of them was then all but the whole sum, the first with this chance.
+        return float(uniform_01(source) < a / (a + b))
+    return first / total
 
 
 def binomial(source: Any, n: int, p: float) -> int:
@@ -104,7 +108,8 @@ def binomial(source: Any, n: int, p: float) -> int:
     count, left, chance = 0, int(n), float(p)
     while left > 32:
         half = left // 2 + 1
-        median = beta(source, half, left + 1 - half)
+        below = gamma(source, half)
+        median = below / (below + gamma(source, left + 1 - half))  # as in `beta`, but these cannot underflow
         if median < chance:
             count, left, chance = count + half, left - half, (chance - median) / (1 - median)
         else:
