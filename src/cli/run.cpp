@@ -256,7 +256,7 @@ void run_kernel(const module::compile_request& request, const run_settings& sett
   print_arguments(arguments);
   fmt::print("\n");
   const auto time = [](double taken) { return fmt::format("{:10.3f} ms", taken); };
-  print_table({{"first run", time(first_time), "with the build"},
+  print_table({{"first run", time(first_time), "with any build that the checked run left"},
                {"upload", time(upload_time), fmt::format("{} bytes", uploaded)},
                {"kernel", time(kernel_time), fmt::format("best of {}", settings.repeats)},
                {"download", time(download_time), fmt::format("{} bytes", downloaded)}});

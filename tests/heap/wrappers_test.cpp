@@ -123,6 +123,11 @@ TEST(Wrappers, PathsAndStructsMayLieInClosedPages) {
   ASSERT_EQ(ioctl(readable, FIONREAD, ends + 2), 0);
   EXPECT_EQ(ends[2], 3);
   std::for_each(ends, ends + 2, close);
+
+  auto* users = reinterpret_cast<uid_t*>(result.data);
+  mock::close(users);
+  ASSERT_EQ(getresuid(users, users + 1, users + 2), 0);
+  EXPECT_EQ(users[0], getuid());
 }
 
 TEST(Wrappers, KeepErrors) {

@@ -4,6 +4,7 @@
 
 #include <CL/cl.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -41,7 +42,9 @@ constexpr std::int64_t time_of_a_launch = 12'000;
 }  // namespace
 
 extern "C" int clock_gettime(clockid_t clock, timespec* now) {
-  if (clock != CLOCK_MONOTONIC || gettid() != getpid() || !fakes("clock")) return REAL(clock_gettime)(clock, now);
+  // A sanitizer's allocator reads the clock, so this must not call dlsym, which allocates.
+  if (clock != CLOCK_MONOTONIC || gettid() != getpid() || !fakes("clock"))
+    return static_cast<int>(syscall(SYS_clock_gettime, clock, now));
   const std::int64_t reading = nanoseconds += time_of_a_reading;
   *now = {reading / 1'000'000'000, reading % 1'000'000'000};
   return 0;

@@ -289,7 +289,11 @@ class pointer_lowering {
     copy->setDebugLoc(access.at->getDebugLoc());
     copy->setOperand(access.pointer_operand, step);
     if (access.type->isPointerTy() && access.writes()) copy->setOperand(0, stored);
-    if (access.type->isPointerTy() && access.reads()) copy->mutateType(ir_.getInt64Ty());
+    if (access.type->isPointerTy() && access.reads()) {
+      copy->mutateType(ir_.getInt64Ty());
+      for (const char* of_pointers : {"nonnull", "align", "dereferenceable", "dereferenceable_or_null"})
+        copy->setMetadata(of_pointers, nullptr);
+    }
     return copy;
   }
 
