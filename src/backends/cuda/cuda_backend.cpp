@@ -279,12 +279,13 @@ class cuda_backend final : public backend {
     check(entered(stream_.context())->cuMemsetD32Async(address_of(to), word, words, stream_.flushed()), "filling");
   }
 
-  std::string compiler_identity(const build_options& /*options*/) override {
-    return fmt::format("{}\nsm_{}\ndriver {}", compiler_.identity(), capability_, driver_version().number);
+  std::string compiler_identity(const build_options& options) override {
+    return fmt::format("{}\nsm_{}\ndriver {}\nexact {}", compiler_.identity(), capability_, driver_version().number,
+                       options.rounds_as_host);
   }
 
   std::unique_ptr<program> build(const std::string& source, const build_options& options) override {
-    std::string binary = compiler_.compile(source, capability_, options.is_cancelled);
+    std::string binary = compiler_.compile(source, capability_, options);
     handle module = nullptr;
     check(entered(stream_.context())->cuModuleLoadData(&module, binary.c_str()), "loading a kernel");
     return std::make_unique<cuda_program>(stream_, stacks_, module, std::move(binary));

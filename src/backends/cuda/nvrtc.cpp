@@ -108,22 +108,24 @@ std::string nvrtc::output::of(void* program) const {
   return bytes;
 }
 
-std::string nvrtc::compile(const std::string& source, int capability, const std::atomic<bool>* is_cancelled) const {
+std::string nvrtc::compile(const std::string& source, int capability, const build_options& how) const {
   const int architecture = nearest_architecture(capability);
   const bool is_exact = architecture == capability;
   const std::string target = fmt::format("--gpu-architecture={}_{}", is_exact ? "sm" : "compute", architecture);
   std::vector options{target.c_str(), no_contraction, "-w"};
   // Threads take turns to parse NVRTC's own header, and this leaves out a third of it that no kernel uses.
   if (version_ >= version{12040}) options.push_back("--minimal");
+  // These keep within OpenCL's bounds on the error, and are what NVIDIA's OpenCL does.
+  if (!how.rounds_as_host) options.insert(options.end(), {"--prec-div=false", "--prec-sqrt=false"});
 
   void* program = nullptr;
   check_nvrtc(create_(&program, source.c_str(), "ferry.cu", 0, nullptr, nullptr));
   const std::unique_ptr<void*, int (*)(void**)> owner(&program, destroy_);
-  if (is_cancelled != nullptr && set_flow_callback_ != nullptr) {
+  if (how.is_cancelled != nullptr && set_flow_callback_ != nullptr) {
     const auto must_stop = [](void* flag, void* /*reserved*/) {
       return *static_cast<std::atomic<bool>*>(flag) ? 1 : 0;
     };
-    check_nvrtc(set_flow_callback_(program, must_stop, const_cast<std::atomic<bool>*>(is_cancelled)));
+    check_nvrtc(set_flow_callback_(program, must_stop, const_cast<std::atomic<bool>*>(how.is_cancelled)));
   }
   if (const int status = compile_(program, static_cast<int>(options.size()), options.data()); status != 0) {
     std::string log = log_.of(program);

@@ -2,10 +2,10 @@
 
 // Chooses among the installed versions of NVIDIA's run-time compiler, and builds kernel text with one.
 
-#include <atomic>
 #include <string>
 #include <vector>
 
+#include "backends/backend.hpp"
 #include "support/os/shared_library.hpp"
 
 namespace ferry::runtime::cuda {
@@ -35,7 +35,7 @@ class nvrtc {
   /// Its version and Ferry's options.
   std::string identity() const;
   /// Machine code; or PTX, if this NVRTC is older than the GPU. Needs no GPU.
-  std::string compile(const std::string& source, int capability, const std::atomic<bool>* is_cancelled = nullptr) const;
+  std::string compile(const std::string& source, int capability, const build_options& how = {}) const;
 
  private:
   struct output {

@@ -10,6 +10,8 @@ namespace ferry::frontend {
 inline constexpr llvm::StringLiteral kernel_mark = "ferry.kernel";
 inline constexpr llvm::StringLiteral device_mark = "ferry.device";
 inline constexpr llvm::StringLiteral constant_mark = "ferry.constant";
+/// Its arguments are those of `__launch_bounds__`.
+inline constexpr llvm::StringLiteral bounds_mark = "ferry.bounds";
 /// On a struct whose members are the lanes of a vector.
 inline constexpr llvm::StringLiteral vector_mark = "ferry.vector";
 

@@ -340,6 +340,7 @@ void compile_cpp(const compile_request& request, module::compile_reply& reply) {
     module::module compiled = is_cuda(request) ? compile_cuda_entry(request, *code, described, files)
                                                : compile_entry(*code, described, files, maker.builtins);
     compiled.rounds_as_host = !is_opencl(request);
+    if (is_cuda(request)) compiled.hooks.preamble += launch_bounds_of(*source.declaration_of(described.symbol));
     reply.modules.push_back(module::serialize(compiled));
   }
   if (translates(request)) reply.text = translated.finish(reply.names);

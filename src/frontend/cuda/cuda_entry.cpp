@@ -1,5 +1,7 @@
 #include "frontend/cuda/cuda_entry.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -163,6 +165,21 @@ llvm::Function& take_cuda_variables(llvm::Function& code, module::signature& sig
     for (llvm::Use* use : each.uses) use->set(longer.getArg(entry::address_of(position)));
   }
   return longer;
+}
+
+std::string launch_bounds_of(const clang::Decl& kernel) {
+  for (const clang::AnnotateAttr* mark : kernel.specific_attrs<clang::AnnotateAttr>()) {
+    if (mark->getAnnotation() != bounds_mark) continue;
+    std::vector<std::int64_t> bounds;
+    for (const clang::Expr* each : mark->args()) {
+      clang::Expr::EvalResult number;
+      // A third is for clusters of blocks, which Ferry does not launch.
+      if (bounds.size() < 2 && each->EvaluateAsInt(number, kernel.getASTContext()))
+        bounds.push_back(number.Val.getInt().getExtValue());
+    }
+    if (!bounds.empty()) return fmt::format("#define FERRY_LAUNCH_BOUNDS {}\n", fmt::join(bounds, ", "));
+  }
+  return "";
 }
 
 void bind_cuda_indices(llvm::Function& code) {

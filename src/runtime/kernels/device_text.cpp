@@ -15,8 +15,19 @@ extern const std::string_view reports_prelude;
 namespace ferry::runtime {
 namespace {
 
-std::string signature(const module::module& code, const skeleton& frame, const kernel_variant& variant, bool on_host,
-                      bool meets) {
+/// The statement that moves a buffer's parameter to its source. NVIDIA's compiler merges a sum of bytes into each
+/// access's offset, and then no longer sees which accesses are apart. It does not merge one of another unit.
+std::string shift_to_source(std::size_t buffer, const device_info& device) {
+  if (takes_addresses(device)) return "";
+  const std::string shift = fmt::format("(long)values.slot[{}]", value_layout::shifts + buffer);
+  if (!device.features.compiles_ptx) return fmt::format(" buffer{} += {};", buffer, shift);
+  return fmt::format(" buffer{0} = (FERRY_GLOBAL uchar*)((FERRY_GLOBAL ushort*)(buffer{0} + ({1} & 1)) + ({1} >> 1));",
+                     buffer, shift);
+}
+
+std::string signature(const module::module& code, const skeleton& frame, const kernel_variant& variant,
+                      const device_info& device, bool meets) {
+  const bool on_host = device.speaks == language::host;
   std::string of_kernel;
   std::string of_hook;
   std::string arguments;
@@ -32,7 +43,7 @@ std::string signature(const module::module& code, const skeleton& frame, const k
         fmt::format("FERRY_GLOBAL {}uchar* {}buffer{}, ", constness, is_restricted ? "FERRY_RESTRICT " : "", k);
     of_hook += fmt::format("FERRY_GLOBAL {}uchar* buffer{}, ", constness, k);
     arguments += fmt::format("buffer{}, ", k);
-    entering += fmt::format(" buffer{} += (long)values.slot[{}];", k, value_layout::shifts + k);
+    entering += shift_to_source(k, device);
   }
   for (std::size_t k = 0; k < code.local_arrays.size(); ++k) {
     of_hook += fmt::format("FERRY_LOCAL uchar* local{}, ", k);
@@ -162,7 +173,7 @@ std::string device_text(const module::module& code, const skeleton& frame, const
   const bool meets = (variant.takes_turns || variant.is_timed || !variant.weights.empty() || is_slow_to_build) &&
                      !device.features.barriers_skip_ended_items && code.hooks.has_barrier_statements;
   std::string text =
-      module::prelude(target, code.fp64_site != module::none, needs) + signature(code, frame, variant, on_host, meets);
+      module::prelude(target, code.fp64_site != module::none, needs) + signature(code, frame, variant, device, meets);
   if (spills(code.hooks)) text += fmt::format("#define FERRY_SPILL_CHUNK {}\n", module::spill_chunk_words);
   if (needs_own_report(code) || variant.is_guarded())
     text += guard_macros(code, variant, meets).append(embedded::reports_prelude);

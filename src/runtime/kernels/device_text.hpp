@@ -65,6 +65,10 @@ struct value_layout {
   std::size_t size;
 };
 
+/// Whether the host adds each buffer's shift to its address, which saves an addition at each access. Otherwise the
+/// kernel adds it, since the host of OpenCL has only handles.
+inline bool takes_addresses(const device_info& device) { return device.speaks == language::cuda; }
+
 /// The whole text for a device's compiler.
 std::string device_text(const module::module& code, const skeleton& frame, const device_info& device,
                         const kernel_variant& variant = {});

@@ -1,8 +1,10 @@
 #include "runtime/launch/device_call.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/devices/interrupts.hpp"
+#include "runtime/kernels/device_text.hpp"
 #include "runtime/launch/call_report.hpp"
 #include "runtime/memory/redirected_calls.hpp"
 #include "runtime/memory/resident.hpp"
@@ -107,8 +109,16 @@ void device_call::launch(std::size_t kernel, const launch_shape& shape, const ow
     after_first_write([&] { device_.add_backlog(plan_.backlog * static_cast<double>(iterations)); });
   if (plan_.interrupts && *plan_.interrupts != interrupt_count()) device_.throw_stopped();
   std::ranges::copy(own, values_.data() + value_layout::own);
-  if (loop_.memo != nullptr) loop_.memo->note_launch(*program_.kernels[kernel], shape, memory_, values_);
-  data_.launch(iterations, [&] { program_.kernels[kernel]->launch(shape, memory_, values_); });
+  const std::vector<memory_handle>& buffers = takes_addresses(device_.info()) ? addresses() : memory_;
+  if (loop_.memo != nullptr) loop_.memo->note_launch(*program_.kernels[kernel], shape, buffers, values_);
+  data_.launch(iterations, [&] { program_.kernels[kernel]->launch(shape, buffers, values_); });
+}
+
+const std::vector<memory_handle>& device_call::addresses() {
+  addresses_ = memory_;
+  for (std::size_t k = 0; k < code().buffers.size(); ++k)
+    addresses_[k] = std::bit_cast<memory_handle>(std::bit_cast<std::int64_t>(memory_[k]) + shift_of(k));
+  return addresses_;
 }
 
 }  // namespace ferry::runtime

@@ -44,12 +44,15 @@ class device_call {
   void launch(std::size_t kernel, const launch_shape& shape, const own_values& own, std::uint64_t iterations);
 
  private:
+  const std::vector<memory_handle>& addresses();
+
   const bound_call& loop_;
   device_state& device_;
   const built_program& program_;
   const guard_plan& plan_;
   call_data& data_;
   std::vector<memory_handle> memory_;
+  std::vector<memory_handle> addresses_;  ///< the same with the shifts added
   std::vector<std::uint64_t> values_;
 };
 

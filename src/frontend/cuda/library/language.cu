@@ -21,6 +21,7 @@
 #define __device__ __attribute__((annotate("ferry.device")))
 #define __managed__ __device__
 #define __constant__ __attribute__((annotate("ferry.constant")))
+#define __launch_bounds__(...) __attribute__((annotate("ferry.bounds", __VA_ARGS__)))
 #define __host__
 // It implies `static` in a function, and also goes with `static` and `extern`, as no other word of C++ does.
 #define __shared__ thread_local
@@ -28,7 +29,6 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __forceinline__ inline
 #define __grid_constant__
-#define __launch_bounds__(...)
 #define __noinline__
 
 /// A kernel that reaches this call is refused at the user's line, and the file's other kernels still build.
