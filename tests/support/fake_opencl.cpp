@@ -39,12 +39,18 @@ std::atomic<std::int64_t> nanoseconds = 1'000'000'000;
 constexpr std::int64_t time_of_a_reading = 100;
 constexpr std::int64_t time_of_a_launch = 12'000;
 
+/// Null until this library starts. A sanitizer's allocator reads the clock before then, and dlsym would allocate.
+const auto real_clock = REAL(clock_gettime);
+
 }  // namespace
 
 extern "C" int clock_gettime(clockid_t clock, timespec* now) {
-  // A sanitizer's allocator reads the clock, so this must not call dlsym, which allocates.
-  if (clock != CLOCK_MONOTONIC || gettid() != getpid() || !fakes("clock"))
-    return static_cast<int>(syscall(SYS_clock_gettime, clock, now));
+  if (real_clock == nullptr) {
+    long result = SYS_clock_gettime;  // Even `syscall` may be a wrapper that calls dlsym.
+    __asm__ volatile("syscall" : "+a"(result) : "D"(clock), "S"(now) : "rcx", "r11", "memory");
+    return static_cast<int>(result);
+  }
+  if (clock != CLOCK_MONOTONIC || gettid() != getpid() || !fakes("clock")) return real_clock(clock, now);
   const std::int64_t reading = nanoseconds += time_of_a_reading;
   *now = {reading / 1'000'000'000, reading % 1'000'000'000};
   return 0;

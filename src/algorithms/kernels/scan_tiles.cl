@@ -183,7 +183,8 @@ FERRY_FUNCTION uint begin_tile(TILE_PARAMETERS, uint tile) {
   return own_flags;
 }
 
-FERRY_KERNEL void scan_shares(FERRY_KERNEL_PARAMETERS) {
+// Told the size of the group, the compiler spends the registers that local memory leaves on more loads in flight.
+FERRY_KERNEL FERRY_GROUP_OF(GROUP, 0) void scan_shares(FERRY_KERNEL_PARAMETERS) {
   DECLARE_TILE();
   FERRY_LOCAL_ARRAY ferry_run found[2];
   FERRY_ENTER();

@@ -11,10 +11,30 @@ typedef float __attribute__((may_alias)) ferry_f32;
 typedef double __attribute__((may_alias)) ferry_f64;
 #endif
 
+// NVIDIA's OpenCL merges the accesses to a struct's fields only if the first one's type has the struct's alignment.
+#if FERRY_PTX && defined __OPENCL_VERSION__
+#define FERRY_DEFINE_ALIGNED(type)                     \
+  typedef type __attribute__((aligned(2))) type##_2;   \
+  typedef type __attribute__((aligned(4))) type##_4;   \
+  typedef type __attribute__((aligned(8))) type##_8;   \
+  typedef type __attribute__((aligned(16))) type##_16;
+FERRY_DEFINE_ALIGNED(ferry_u8)
+FERRY_DEFINE_ALIGNED(ferry_u16)
+FERRY_DEFINE_ALIGNED(ferry_u32)
+FERRY_DEFINE_ALIGNED(ferry_u64)
+FERRY_DEFINE_ALIGNED(ferry_f32)
+#if FERRY_FP64
+FERRY_DEFINE_ALIGNED(ferry_f64)
+#endif
+#define FERRY_ALIGNED(type, pointer, alignment) (*(FERRY_GLOBAL type##_##alignment*)(pointer))
+#else
+#define FERRY_ALIGNED(type, pointer, alignment) (*(FERRY_GLOBAL type*)FERRY_ASSUME_ALIGNED(pointer, alignment))
+#endif
+
 // Each buffer access names its site, and each loop its back edge, so that checks can be added without LLVM.
 #define FERRY_AT(type, number, offset, site) (*(FERRY_GLOBAL type*)(buffer##number + (long)(offset)))
 #define FERRY_ALIGNED_AT(type, number, offset, site, alignment) \
-  (*(FERRY_GLOBAL type*)FERRY_ASSUME_ALIGNED(buffer##number + (long)(offset), alignment))
+  FERRY_ALIGNED(type, buffer##number + (long)(offset), alignment)
 #define FERRY_PRIVATE_AT(type, array, offset) (*(type*)((uchar*)(array) + (long)(offset)))
 #define FERRY_LOCAL_AT(type, memory, offset) (*(FERRY_LOCAL type*)((memory) + (int)(offset)))
 #define FERRY_TABLE_AT(type, table, offset) \

@@ -128,7 +128,7 @@ FERRY_FUNCTION long ferry_in_group(ferry_overrun* first, uint what, long offset,
   (buffer##number + FERRY_OFFSET_##number((long)(offset), sizeof(type), site))
 #define FERRY_AT(type, number, offset, site) (*(FERRY_GLOBAL type*)FERRY_PLACE(type, number, offset, site))
 #define FERRY_ALIGNED_AT(type, number, offset, site, alignment) \
-  (*(FERRY_GLOBAL type*)FERRY_ASSUME_ALIGNED(FERRY_PLACE(type, number, offset, site), alignment))
+  FERRY_ALIGNED(type, FERRY_PLACE(type, number, offset, site), alignment)
 #define FERRY_INSIDE(offset, size, bytes, site) \
   ferry_in_own_array(&overrun, FERRY_WHAT(2, 0, site), (long)(offset), size, bytes)
 #define FERRY_INSIDE_GROUP(offset, size, site) \

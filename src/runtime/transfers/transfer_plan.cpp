@@ -85,7 +85,8 @@ void transfer_plan::add_linked_data() {
     are_apart_ &= !area.is_linked;
     if (area.is_linked && area.home != nullptr && area.home->owner() == block::ownership::vector) area.home = nullptr;
   }
-  for (std::size_t k = 0; k < code.buffers.size(); ++k) {
+  // The code may have one more buffer than the walk knew of: the table that finds races.
+  for (std::size_t k = 0; k < linked.buffers.size(); ++k) {
     const int group = linked.buffers[k].group;
     if (group != module::none && loop_.writes(k))
       are_apart_ &= std::ranges::count(linked.buffers, group, &linked_data::buffer_reach::group) == 1;
