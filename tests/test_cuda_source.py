@@ -163,6 +163,31 @@ def test_a_warp_keeps_in_step_round_volatile_global_memory(tmp_path, backend):
     assert got[:32].tolist() == list(range(31, -1, -1))
 
 
+LOCKS = """__global__ void spin(int* lock, volatile int* sum) {
+  while (atomicCAS(lock, 0, 1) != 0) {}
+  *sum = *sum + 1;
+  __threadfence();
+  atomicExch(lock, 0);
+}
+__global__ void retry(int* lock, volatile int* sum) {
+  for (bool done = false; !done;) {
+    if (atomicCAS(lock, 0, 1) != 0) continue;
+    *sum = *sum + 1;
+    __threadfence();
+    atomicExch(lock, 0);
+    done = true;
+  }
+}
+"""
+
+
+@pytest.mark.parametrize("name", ["spin", "retry"])
+def test_a_thread_that_holds_a_lock_is_not_stopped_at_a_volatile_store(backend, name):
+    total = np.zeros(1, "i4")
+    ferry.Program(LOCKS)[name](ferry.grid(128, 64), np.zeros(1, "i4"), total)
+    assert total == 128
+
+
 def test_a_translation_imitates_warps_where_barriers_can():
     with ferry.device_scope("opencl"):
         check_lanes(ferry.Program(run(FERRY, "translate", SOURCE, "-k", "lanes").stdout).lanes)

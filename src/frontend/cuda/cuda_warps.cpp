@@ -1,9 +1,11 @@
 #include "frontend/cuda/cuda_warps.hpp"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -17,7 +19,7 @@
 namespace ferry::frontend {
 namespace {
 
-/// As in "shuffle". Empty for any other instruction.
+/// The name of the warp's function that this calls, such as "shuffle". It is empty for any other instruction.
 llvm::StringRef warp_function(const llvm::Instruction& at) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
   llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
@@ -44,6 +46,50 @@ bool is_barrier(const llvm::Instruction& at) {
 bool is_visible_volatile(const llvm::Instruction& at) {
   const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&at);
   return pointer != nullptr && at.isVolatile() && !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer, 0));
+}
+
+/// Whether it is computed from a value that one trip of the loop hands to the next.
+bool changes_between_trips(const llvm::Instruction& at, const llvm::Loop& loop) {
+  llvm::SetVector<const llvm::Instruction*> inputs;
+  inputs.insert(&at);
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    if (llvm::isa<llvm::PHINode>(inputs[k]) && inputs[k]->getParent() == loop.getHeader()) return true;
+    for (const llvm::Value* operand : inputs[k]->operands()) {
+      if (!loop.isLoopInvariant(operand)) inputs.insert(llvm::cast<llvm::Instruction>(operand));
+    }
+  }
+  return false;
+}
+
+/// Whether the loop's end depends on an atomic or volatile access that is the same on each trip, as in a spin lock.
+bool waits_for_another_thread(const llvm::Loop& loop, const llvm::DominatorTree& dominators) {
+  llvm::SetVector<const llvm::Instruction*> deciding;
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    if (loop.isLoopExiting(block)) deciding.insert(block->getTerminator());
+  }
+  for (std::size_t k = 0; k < deciding.size(); ++k) {
+    const llvm::Instruction& at = *deciding[k];
+    if ((at.isAtomic() || is_visible_volatile(at)) && !changes_between_trips(at, loop)) return true;
+    for (const llvm::Value* operand : at.operands()) {
+      if (!loop.isLoopInvariant(operand)) deciding.insert(llvm::cast<llvm::Instruction>(operand));
+    }
+    // A flag such as `done` also depends on the branch under which it is set.
+    if (!llvm::isa<llvm::PHINode>(at)) continue;
+    const llvm::BasicBlock* other = nullptr;
+    for (const llvm::BasicBlock* from : llvm::predecessors(at.getParent())) {
+      if (!loop.contains(from)) continue;
+      if (other != nullptr) deciding.insert(dominators.findNearestCommonDominator(other, from)->getTerminator());
+      other = from;
+    }
+  }
+  return false;
+}
+
+bool has_waiting_loop(llvm::Function& code) {
+  const llvm::DominatorTree dominators(code);
+  const llvm::LoopInfo loops(dominators);
+  return llvm::any_of(loops.getLoopsInPreorder(),
+                      [&](const llvm::Loop* loop) { return waits_for_another_thread(*loop, dominators); });
 }
 
 /// The volatile stores that a volatile load comes before or after, with no barrier between them. The others, such as
@@ -91,7 +137,9 @@ void call_before(llvm::Instruction& at, llvm::StringRef name) {
 warp_uses find_warp_uses(llvm::Function& code, const module::signature& signature) {
   const auto divergent = divergent_blocks(
       code, [](const llvm::Instruction& at) { return differs_between_items(at) || !warp_function(at).empty(); });
-  const auto beside_loads = stores_beside_loads(code);
+  // A thread that waits in a loop never ends its turn, so the thread that it waits for must not stop at a store.
+  const auto beside_loads =
+      has_waiting_loop(code) ? llvm::DenseSet<const llvm::Instruction*>() : stores_beside_loads(code);
   warp_uses found;
   for (llvm::Instruction& at : llvm::instructions(code)) {
     const auto note = [&](const llvm::Instruction*& first) {
