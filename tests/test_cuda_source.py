@@ -188,6 +188,27 @@ def test_a_thread_that_holds_a_lock_is_not_stopped_at_a_volatile_store(backend, 
     assert total == 128
 
 
+def test_constant_shifts_outside_the_bodies_of_functions(backend):
+    source = """const unsigned all = (1u << 32) - 1;
+    template <int Bits> struct masks {
+      unsigned given, preset = (1u << Bits) - 1;
+      __device__ masks() : given((1u << Bits) - 1) {}
+    };
+    struct plain {
+      unsigned preset = (1u << 32) - 1;
+      friend __device__ unsigned of(plain) { return (1u << 32) - 1; }
+    };
+    template <int Bits> __device__ unsigned passed(unsigned mask = (1u << Bits) - 1) { return mask; }
+    __global__ void k(unsigned* out) {
+      plain p;
+      out[0] = all, out[1] = masks<32>().given, out[2] = masks<32>().preset;
+      out[3] = p.preset, out[4] = of(p), out[5] = passed<32>();
+    }"""
+    got = np.zeros(6, "u4")
+    ferry.Program(source).k(one_block(1), got)
+    assert got.tolist() == [2**32 - 1] * 6
+
+
 def test_a_translation_imitates_warps_where_barriers_can():
     with ferry.device_scope("opencl"):
         check_lanes(ferry.Program(run(FERRY, "translate", SOURCE, "-k", "lanes").stdout).lanes)

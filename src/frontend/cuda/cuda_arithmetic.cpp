@@ -1,7 +1,8 @@
 #include "frontend/cuda/cuda_arithmetic.hpp"
 
 #include <clang/AST/ASTContext.h>
-#include <clang/AST/Expr.h>
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/ExprCXX.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -14,6 +15,11 @@ namespace {
 void define_shifts_in(clang::Stmt* statement, const clang::ASTContext& context) {
   if (statement == nullptr) return;
   for (clang::Stmt* child : statement->children()) define_shifts_in(child, context);
+  // What a default stands for is not among the children.
+  if (auto* argument = llvm::dyn_cast<clang::CXXDefaultArgExpr>(statement))
+    define_shifts_in(argument->getExpr(), context);
+  if (auto* member = llvm::dyn_cast<clang::CXXDefaultInitExpr>(statement)) define_shifts_in(member->getExpr(), context);
+
   auto* shift = llvm::dyn_cast<clang::BinaryOperator>(statement);
   if (shift == nullptr || !shift->isShiftOp() || shift->isValueDependent()) return;
   clang::Expr::EvalResult value;
@@ -64,8 +70,17 @@ void define_cast(llvm::IntrinsicInst& cast) {
 void define_constant_shifts(clang::Decl& declared) {
   const clang::ASTContext& context = declared.getASTContext();
   if (context.getSourceManager().isInSystemHeader(declared.getLocation())) return;
+  if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&declared)) {
+    for (const clang::CXXCtorInitializer* each : constructor->inits()) define_shifts_in(each->getInit(), context);
+  }
   if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declared)) {
     define_shifts_in(function->getBody(), context);
+  } else if (auto* variable = llvm::dyn_cast<clang::VarDecl>(&declared)) {
+    define_shifts_in(variable->getInit(), context);
+  } else if (const auto* field = llvm::dyn_cast<clang::FieldDecl>(&declared)) {
+    define_shifts_in(field->getInClassInitializer(), context);
+  } else if (const auto* befriended = llvm::dyn_cast<clang::FriendDecl>(&declared)) {
+    if (clang::NamedDecl* other = befriended->getFriendDecl()) define_constant_shifts(*other);
   } else if (const auto* scope = llvm::dyn_cast<clang::DeclContext>(&declared)) {
     for (clang::Decl* member : scope->decls()) define_constant_shifts(*member);
   }
