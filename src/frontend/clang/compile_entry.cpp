@@ -99,7 +99,7 @@ llvm::Value* load_word(llvm::IRBuilder<>& builder, std::int64_t word, llvm::Type
   return builder.CreateLoad(type, builder.CreateConstInBoundsGEP1_64(builder.getInt64Ty(), root, word));
 }
 
-/// As group_loop::work_item.
+/// Wraps the entry in a hook that has the parameters of group_loop::work_item, so that it compiles as a `launch` does.
 llvm::Function& make_hook(llvm::Function& code, const entry& described, local_passing locals) {
   llvm::IRBuilder<> builder(code.getContext());
   llvm::Type* pointer = builder.getPtrTy();

@@ -73,7 +73,7 @@ std::string parameter_type(generated_code& code, QualType type, bool is_by_lane)
   return code.name_of_pointer_to(is_by_lane ? lane_of(element) : element);
 }
 
-/// Nothing if the library lacks it.
+/// The text that defines a builtin by calling Ferry's library, or nothing if the library lacks that builtin.
 std::optional<std::string> definition(generated_code& code, const clang::FunctionDecl& builtin,
                                       const std::string& symbol) {
   const auto [name, settings] = implementation_of(builtin);

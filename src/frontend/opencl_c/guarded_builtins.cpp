@@ -42,7 +42,7 @@ std::string device_name(clang::ASTContext& ast, QualType type) {
   return module::scalar_name(lane.kind, lane.size) + (type->isVectorType() ? std::to_string(lanes_in(type)) : "");
 }
 
-/// That of builtins/guarded.cl, if it has one.
+/// The macro of builtins/guarded.cl that stands for this builtin, if there is one.
 std::string macro_for(const clang::FunctionDecl& builtin) {
   llvm::StringRef name = builtin.getName();
   const auto writes_local = [&] {

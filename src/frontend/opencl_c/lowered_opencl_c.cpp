@@ -20,7 +20,7 @@ extern const std::string_view guarded_prelude;
 namespace ferry::frontend {
 namespace {
 
-/// As define_entry, in C.
+/// Writes a kernel's entry in OpenCL C, as define_entry does in C++.
 std::string entry_in_c(generated_code& code, const clang::FunctionDecl& kernel) {
   clang::ASTContext& ast = code.context();
   const auto pointer_to = [&](clang::QualType type) {

@@ -46,7 +46,7 @@ bool needs_library(const module::compile_request& request) {
   return request.is_portable || request.task > compile_task::prepare;
 }
 
-/// What Ferry's own builtins amount to.
+/// The macros that tell a kernel which version and extensions Ferry's own builtins implement.
 std::vector<std::string> library_macros() {
   std::vector<std::string> macros{"__OPENCL_VERSION__=120"};
   for (const char* extension :

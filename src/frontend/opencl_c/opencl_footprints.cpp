@@ -57,7 +57,7 @@ class leaf_finder {
     const auto* axis =
         call != nullptr && call->arg_size() == 1 ? llvm::dyn_cast<llvm::ConstantInt>(call->getArgOperand(0)) : nullptr;
     if (axis == nullptr || axis->uge(3)) return std::nullopt;
-    // Not the group's size, which the driver may choose.
+    // The group's size is left unknown, since the driver may choose it.
     const llvm::StringRef name = compiler::builtin_name(*call);
     const std::int64_t dimension = axis->getSExtValue();
     if (name == "get_global_id") return module::node{.op = operation::index, .value = dimension};

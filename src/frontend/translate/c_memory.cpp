@@ -132,7 +132,7 @@ std::string initialiser_of(llvm::GlobalVariable& table, const module::value_type
     if (const auto* integer = llvm::dyn_cast_or_null<llvm::ConstantInt>(value))
       number = implicitly(integer_literal(integer->getValue(), type)).text;
     if (const auto* real = llvm::dyn_cast_or_null<llvm::ConstantFP>(value)) {
-      // A call is no constant, and a quotient is.
+      // An initialiser must be constant, so NaN and infinity are written as quotients and not as calls.
       number = real->isNaN()        ? "0.0f / 0.0f"
                : real->isInfinity() ? real->isNegative() ? "-1.0f / 0.0f" : "1.0f / 0.0f"
                                     : target.real_literal(*real).text;

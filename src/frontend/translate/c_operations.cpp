@@ -19,7 +19,7 @@ using opcode = llvm::Instruction;
 
 const c_type truth = c_type::integer(1, true);
 
-/// For an operation that takes either sign.
+/// Chooses the sign for an operation that works with either. A constant has no say, since it is printed with any sign.
 bool is_mostly_unsigned(const c_expression& a, const c_expression& b) {
   return (!a.constant && a.type.is_unsigned()) || (!b.constant && b.type.is_unsigned());
 }
@@ -78,7 +78,7 @@ c_expression integer_arithmetic(const llvm::BinaryOperator& at, const c_expressi
   c_expression result = infix(left, compiler::symbol_of(code), implicitly(right), left.type);
   if (code == opcode::Xor && b.constant && b.constant->isAllOnes()) result = prefixed('~', left);
   if (code == opcode::Sub && a.constant && a.constant->isZero()) result = prefixed('-', widened(b, is_unsigned));
-  // Only a sum of 64 bits can be cut short.
+  // NVIDIA's compiler may add narrow products in 32 bits, which is wrong only if the source adds them in 64.
   const auto widens = [](const llvm::User* user) {
     return compiler::bits_of(user) == 64 && llvm::isa<llvm::CastInst>(user);
   };

@@ -21,7 +21,7 @@ std::string as_printf_format(std::string_view text) {
   return '"' + escaped + "\\n\"";
 }
 
-/// Whether the block's own test reads it.
+/// Whether the condition of the branch that ends the phi's block reads the phi.
 bool decides_branch(const llvm::PHINode& phi) {
   const auto* branch = llvm::dyn_cast<llvm::BranchInst>(phi.getParent()->getTerminator());
   const auto* test =
@@ -117,7 +117,7 @@ c_expression c_values::atomic(const compiler::memory_access& access, const c_obj
   } else if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(access.at)) {
     operation = llvm::AtomicRMWInst::getOperationName(update->getOperation());
     const c_expression value = argument(access.stored);
-    // CUDA subtracts no 64 bits.
+    // CUDA has no atomicSub for 64 bits, so the negated value is added.
     const bool adds = target.is_cuda() && operation == "sub" && wanted.bits == 64;
     arguments = adds ? "0ul - " + value.inside(binding::product) : value.text;
     if (adds) operation = "add";

@@ -12,7 +12,7 @@ namespace {
 
 using llvm::Instruction;
 
-/// It adds little to its operand's text, or is a parameter.
+/// Whether the value's text is short: it is a cast, which adds little to its operand's, or a parameter.
 bool is_short(const llvm::Value& value) {
   return llvm::isa<llvm::ZExtInst, llvm::SExtInst, llvm::TruncInst, llvm::BitCastInst, llvm::FreezeInst>(value) ||
          compiler::scalar_number(value);

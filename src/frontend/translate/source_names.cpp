@@ -46,7 +46,7 @@ void name_variable(llvm::AllocaInst& place, const llvm::DILocalVariable& variabl
   }
 }
 
-/// Returns whether there were any.
+/// Removes the calls that give names to unwanted values, and returns whether there were any.
 bool unname_if(llvm::Function& function, llvm::function_ref<bool(const llvm::Value&)> is_unwanted) {
   bool changed = false;
   for (llvm::CallInst* call : compiler::all_of_kind<llvm::CallInst>(function)) {

@@ -66,7 +66,7 @@ value compare_numbers(function& in, std::string_view op, const value& a, const v
   return as_bool(c_agrees ? infix(a, symbol_of(op), b) : in_type(in, a, symbol_of(op), b, common), has_effects);
 }
 
-/// One of them is beyond 64 bits.
+/// Compares two numbers, one of which is an integer constant that needs more than 64 bits.
 value compare_large(function& in, std::string_view op, const value& a, const value& b, const syntax& at) {
   const bool is_left = a.type.is == kind::large;
   const value& large = is_left ? a : b;
@@ -81,7 +81,7 @@ value compare_large(function& in, std::string_view op, const value& a, const val
   const value rounded = instead_of(large, constant(in, nearest, at));
   if (!other.type.is_plain || other.type.is_complex())
     return compare_numbers(in, op, is_left ? rounded : a, is_left ? b : rounded, at);
-  // Only at the nearest double does the rounding tell.
+  // Rounding the constant changes the answer only if the other operand equals the rounded value.
   const std::optional<literal> there = in.source.compute(op, is_left ? exact : nearest, is_left ? nearest : exact);
   std::vector<expr> steps;
   const value x = kept(in, other, steps);

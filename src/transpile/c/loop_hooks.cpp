@@ -40,7 +40,7 @@ bool is_sum(const definition& combine) {
              std::set{(*parameters[0])["arg"].text(), (*parameters[1])["arg"].text()};
 }
 
-/// Gives its size and alignment.
+/// The size and the alignment that C gives to a number or a tuple.
 std::pair<std::size_t, std::size_t> measure(const type& given) {
   if (given.is_number()) return {size_of(given.number), size_of(given.number) / (given.is_complex() ? 2 : 1)};
   const auto aligned = [](std::size_t size, std::size_t to) { return (size + to - 1) / to * to; };
@@ -54,7 +54,7 @@ std::pair<std::size_t, std::size_t> measure(const type& given) {
   return {aligned(size, alignment), alignment};
 }
 
-/// Makes `total` hold what the function gives too.
+/// Widens the type `total` so that it can also hold the function's result.
 void widen_total(unit& all, type& total, const instance& source, const char* what) {
   const type given = source.result.value_or(type());
   const std::optional<type> both = total_type(given, total.is == kind::nothing ? given : total);

@@ -9,7 +9,7 @@
 namespace ferry::transpile::c {
 namespace {
 
-/// The last condition is not needed.
+/// Chooses the result of the first condition that holds. The last result is the default, and needs no condition.
 expr first_true(const function& in, const std::vector<expr>& conditions, const std::vector<expr>& results) {
   expr chain = results.back();
   for (std::size_t k = results.size() - 1; k-- > 0;) {
@@ -28,7 +28,7 @@ bool is_laid_out_alike(const type& from, const type& to) {
          });
 }
 
-/// The tag, the shared value and the word.
+/// The members of the struct that holds `given` as a mixed value: its tag, its shared value, and any word.
 std::vector<expr> members_for(function& in, const value& given, const type& mixed, const syntax& at) {
   const type* own = alternative_for(mixed, given.type);
   if (own == nullptr)

@@ -45,7 +45,7 @@ constexpr operator_names comparisons[] = {{"Eq", "eq equal"},   {"NotEq", "ne no
                                           {"Gt", "gt greater"}, {"GtE", "ge greater_equal"}};
 constexpr operator_names connectives[] = {{"&&", "logical_and"}, {"||", "logical_or"}, {"!=", "logical_xor"}};
 
-/// Empty if there is none.
+/// The operator that the function of this name applies. It is empty if the table has none.
 std::string_view operator_named(std::span<const operator_names> table, std::string_view name) {
   const auto found = std::ranges::find_if(table, [&](const auto& row) { return is_among(name, row.second); });
   return found == table.end() ? "" : found->first;
@@ -55,7 +55,7 @@ std::string name_in_c(std::string_view name) {
   return name == "gamma" ? "tgamma" : replaced(std::string(name), "arc", "a");
 }
 
-/// For NumPy's choices, which convert.
+/// Converts both to the type that NumPy gives to a choice between them.
 std::vector<value> in_one_type(function& in, const value& a, const value& b, const syntax& at) {
   const type both = selection_type(a.type, b.type);
   return {convert(in, a, both, at), convert(in, b, both, at)};
@@ -207,7 +207,7 @@ std::optional<value> numeric_function(function& in, std::string_view module, std
     reals[large - given.begin()] = as_real(in, *large, at);
     return numeric_function(in, module, name, reals, at);
   }
-  // Those of `math` are not the operators.
+  // Unlike NumPy's, math.pow and math.remainder differ from the operators `**` and `%`.
   if (given.size() == 2 && module == "math" && is_among(name, "pow remainder"))
     return math_call(in, name, given, false, at);
   if (given.size() == 2) return of_two_numbers(in, name, given[0], given[1], module == "numpy", at);

@@ -20,7 +20,7 @@ std::set<std::string> addressed_names(const syntax& function) {
   return names;
 }
 
-/// It catches a failed check.
+/// The C function through which a translated function is called from outside. It catches a failed check.
 std::string entry_for(unit& all, const instance& function) {
   const type result = function.result.value_or(type());
   std::vector<fragment> parameters{{"ferry_watch* ferry_watched"}, {all.print.spell(result) + "* ferry_result"}};

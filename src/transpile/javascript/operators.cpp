@@ -29,7 +29,7 @@ fragment scope::binary(const syntax& node, const fragment& left, const syntax& l
   if (op == "Pow") return call_of("Math.pow", {left, right});
   if (op == "MatMult") refuse(node, "JavaScript has no `@`; write the loops");
   if (!op.starts_with("Bit") && !op.ends_with("Shift")) return infix(left, symbol_of(op), right);
-  // JavaScript's own keep only 32 bits.
+  // JavaScript's bitwise operators keep only 32 bits of a Number, but all those of a BigInt.
   return call_of("Number", {infix(call_of("BigInt", {left}), symbol_of(op), call_of("BigInt", {right}))});
 }
 
