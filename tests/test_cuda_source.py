@@ -178,14 +178,50 @@ __global__ void retry(int* lock, volatile int* sum) {
     done = true;
   }
 }
+__global__ void shared(int*, int* sum) {
+  __shared__ volatile int count;
+  __shared__ int lock;
+  if (threadIdx.x == 0) count = lock = 0;
+  __syncthreads();
+  while (atomicCAS(&lock, 0, 1) != 0) {}
+  count = count + 1;
+  __threadfence_block();
+  atomicExch(&lock, 0);
+  __syncthreads();
+  if (threadIdx.x == 0) atomicAdd(sum, count);
+}
+__global__ void flag(int*, int* sum) {
+  __shared__ int value;
+  if (threadIdx.x == 0) value = 0;
+  __syncthreads();
+  if (threadIdx.x == 63) atomicExch(&value, 64);
+  if (threadIdx.x != 0) return;
+  while (atomicAdd(&value, 0) == 0) {}
+  atomicAdd(sum, value);
+}
 """
 
 
-@pytest.mark.parametrize("name", ["spin", "retry"])
-def test_a_thread_that_holds_a_lock_is_not_stopped_at_a_volatile_store(backend, name):
+@pytest.mark.parametrize("name", ["spin", "retry", "shared", "flag"])
+def test_a_thread_that_spins_lets_the_others_run(backend, name):
     total = np.zeros(1, "i4")
     ferry.Program(LOCKS)[name](ferry.grid(128, 64), np.zeros(1, "i4"), total)
     assert total == 128
+
+
+def test_lanes_that_branch_past_a_volatile_store_wait_for_it(backend):
+    source = """__global__ void scan(int* data) {
+      __shared__ volatile int s[32];
+      const int t = threadIdx.x;
+      s[t] = data[t];
+      for (int d = 1; d < 32; d *= 2) if ((t + 1) % (2 * d) == 0) s[t] += s[t - d];
+      for (int d = 8; d > 0; d /= 2) if ((t + 1) % (2 * d) == d && t >= 2 * d) s[t] += s[t - d];
+      data[31 - t] = s[31 - t];
+    }"""
+    given = RANDOM.integers(99, size=32, dtype="i4")
+    got = given.copy()
+    ferry.Program(source).scan(one_block(32), got)
+    assert np.array_equal(got, given.cumsum())
 
 
 def test_constant_shifts_outside_the_bodies_of_functions(backend):

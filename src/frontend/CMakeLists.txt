@@ -19,6 +19,7 @@ add_executable(ferry_compile
   cuda/cuda_warps.cpp
   cuda/divergence.cpp
   cuda/host_declarations.cpp
+  cuda/lockstep.cpp
   host/host_library.cpp
   llvm_ir/llvm_ir.cpp
   main.cpp

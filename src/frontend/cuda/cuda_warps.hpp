@@ -16,10 +16,12 @@ struct warp_uses {
   const llvm::Instruction* divergent_call = nullptr;
   const llvm::Instruction* divergent_barrier = nullptr;
   std::vector<llvm::Instruction*> stores_in_step;  ///< to volatile memory that other lanes may read
+  std::vector<llvm::BasicBlock*> waiting_loops;    ///< their headers
 
   /// Whether barriers alone cannot imitate a warp.
   bool needs_turns() const {
-    return divergent_call != nullptr || divergent_barrier != nullptr || !stores_in_step.empty();
+    return divergent_call != nullptr || divergent_barrier != nullptr || !stores_in_step.empty() ||
+           !waiting_loops.empty();
   }
 };
 

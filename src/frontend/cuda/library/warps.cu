@@ -113,14 +113,10 @@ extern "C" unsigned ferry_in_turns_active(unsigned place) {
   return lanes;
 }
 
-/// Lets the other lanes take a step too, and waits for none of them.
-extern "C" void ferry_in_turns_step() {
-  using namespace ferry_cuda;
-  in_turns::masks()[thread_number()] = 1u << lane_number();
-  shown_words()[thread_number()] = 0;
-  yield();
-  yield();
-  in_turns::masks()[thread_number()] = 0;
+/// Lets the thread that this one spins for have a turn.
+extern "C" void ferry_in_turns_pause() {
+  ferry_cuda::yield();
+  ferry_cuda::yield();
 }
 
 extern "C" void ferry_in_turns_begin() { ferry_cuda::in_turns::masks()[ferry_cuda::thread_number()] = 0; }
