@@ -37,6 +37,7 @@ struct scan_tiling {
     const std::uint64_t batches = code.is_light ? divide_up(rows, element_words == 1 ? 8 : 11) : rows;
     batch = rows / batches;
     rows = batch * batches;
+    if (is_one_pass && element_words == 2 && code.is_light && device.speaks == runtime::language::cuda) at_once = 5;
     // A line of the cache for each, so that those who wait for one do not disturb the others.
     slot_words = divide_up((code.scan.has_flags ? 1 : 0) + value_words, 16) * 16;
   }
@@ -44,6 +45,7 @@ struct scan_tiling {
   unsigned group = 1;
   unsigned rows = 1;
   unsigned batch = 1;
+  unsigned at_once = 0;  ///< The groups that fit the largest local memory, or zero to tell the compiler nothing.
   unsigned slot_words = 0;
   bool is_one_pass = false;
 };
@@ -59,6 +61,7 @@ runtime::skeleton skeleton_of(const module::module& code, const scan_tiling& sha
                                  {"group", shape.group},
                                  {"rows", shape.rows},
                                  {"batch", shape.batch},
+                                 {"at_once", shape.at_once},
                                  {"slot_words", shape.slot_words},
                                  {"one_pass", shape.is_one_pass}}),
                          2};

@@ -46,6 +46,7 @@ TEST(Vector, StaysOnTheDeviceBetweenLoops) {
 }
 
 TEST(Vector, ReferencesOnTheHostMoveItOnlyWhenNeeded) {
+  if (!support::is_lazy()) GTEST_SKIP() << "needs protected pages";
   ferry::vector<int> data(10, 1);
   const auto twice = [&] { ferry::parallel_for(0, 10, [&](int i) { data[i] *= 2; }); };
   twice();

@@ -183,8 +183,14 @@ FERRY_FUNCTION uint begin_tile(TILE_PARAMETERS, uint tile) {
   return own_flags;
 }
 
-// Told the size of the group, the compiler spends the registers that local memory leaves on more loads in flight.
-FERRY_KERNEL FERRY_GROUP_OF(GROUP, 0) void scan_shares(FERRY_KERNEL_PARAMETERS) {
+// Told how few groups fit, NVRTC spends the spare registers on more loads in flight. OpenCL cannot be told.
+#if AT_ONCE > 0
+#define BOUNDS FERRY_GROUP_OF(GROUP, AT_ONCE)
+#else
+#define BOUNDS
+#endif
+
+FERRY_KERNEL BOUNDS void scan_shares(FERRY_KERNEL_PARAMETERS) {
   DECLARE_TILE();
   FERRY_LOCAL_ARRAY ferry_run found[2];
   FERRY_ENTER();

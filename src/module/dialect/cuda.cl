@@ -35,7 +35,6 @@ typedef unsigned long ulong;
 #define ferry_shuffle(word, lane) __shfl_sync(0xffffffffu, word, lane)
 #define ferry_ballot(condition) __ballot_sync(0xffffffffu, condition)
 #define ferry_warp_barrier() __syncwarp()
-// If `at_once` is zero, the compiler chooses how many groups share a multiprocessor.
 #define FERRY_GROUP_OF(items, at_once) __launch_bounds__(items, at_once)
 #define ferry_multiply_add_32 fmaf
 #define ferry_multiply_add_64 fma

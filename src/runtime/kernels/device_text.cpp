@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "module/prelude.hpp"
 #include "module/spill.hpp"
 #include "runtime/devices/kernel_report.hpp"
@@ -16,11 +18,14 @@ namespace ferry::runtime {
 namespace {
 
 /// The statement that moves a buffer's parameter to its source. NVIDIA's compiler merges a sum of bytes into each
-/// access's offset, and then no longer sees which stores are apart. It does not merge one of another unit.
-std::string shift_to_source(std::size_t buffer, bool is_read, const device_info& device) {
+/// access's offset, and then cannot keep an element that a loop updates in a register. It does not merge one of
+/// another unit.
+std::string shift_to_source(const module::module& code, std::size_t buffer, const device_info& device) {
   if (takes_addresses(device)) return "";
+  const module::buffer& used = code.buffers[buffer];
+  const bool is_updated = used.use != module::role::read && std::ranges::any_of(used.accesses, &module::access::reads);
   const std::string shift = fmt::format("(long)values.slot[{}]", value_layout::shifts + buffer);
-  if (is_read || !device.features.compiles_ptx) return fmt::format(" buffer{} += {};", buffer, shift);
+  if (!is_updated || !device.features.compiles_ptx) return fmt::format(" buffer{} += {};", buffer, shift);
   return fmt::format(" buffer{0} = (FERRY_GLOBAL uchar*)((FERRY_GLOBAL ushort*)(buffer{0} + ({1} & 1)) + ({1} >> 1));",
                      buffer, shift);
 }
@@ -43,7 +48,7 @@ std::string signature(const module::module& code, const skeleton& frame, const k
         fmt::format("FERRY_GLOBAL {}uchar* {}buffer{}, ", constness, is_restricted ? "FERRY_RESTRICT " : "", k);
     of_hook += fmt::format("FERRY_GLOBAL {}uchar* buffer{}, ", constness, k);
     arguments += fmt::format("buffer{}, ", k);
-    entering += shift_to_source(k, is_read, device);
+    entering += shift_to_source(code, k, device);
   }
   for (std::size_t k = 0; k < code.local_arrays.size(); ++k) {
     of_hook += fmt::format("FERRY_LOCAL uchar* local{}, ", k);
