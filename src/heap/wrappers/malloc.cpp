@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "heap/activation.hpp"
+#include "heap/glibc.hpp"
 #include "heap/large_blocks.hpp"
 
 namespace ferry::heap {
