@@ -13,10 +13,10 @@ typedef double __attribute__((may_alias)) ferry_f64;
 
 // NVIDIA's OpenCL merges the accesses to a struct's fields only if the first one's type has the struct's alignment.
 #if FERRY_PTX && defined __OPENCL_VERSION__
-#define FERRY_DEFINE_ALIGNED(type)                     \
-  typedef type __attribute__((aligned(2))) type##_2;   \
-  typedef type __attribute__((aligned(4))) type##_4;   \
-  typedef type __attribute__((aligned(8))) type##_8;   \
+#define FERRY_DEFINE_ALIGNED(type)                   \
+  typedef type __attribute__((aligned(2))) type##_2; \
+  typedef type __attribute__((aligned(4))) type##_4; \
+  typedef type __attribute__((aligned(8))) type##_8; \
   typedef type __attribute__((aligned(16))) type##_16;
 FERRY_DEFINE_ALIGNED(ferry_u8)
 FERRY_DEFINE_ALIGNED(ferry_u16)
