@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ferry/error.hpp>
+#include <filesystem>
 #include <memory>
 
 #include "backends/cuda/toolkit.hpp"
@@ -77,6 +78,12 @@ nvrtc::nvrtc(const shared_library& library) : library_(library) {
   int count = 0;
   check_nvrtc(read_version(&major, &minor));
   version_ = {1000 * major + 10 * minor};
+
+  // NVRTC opens this by its bare name, which finds the one in a wheel's folder only if it is loaded already.
+  const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+  std::vector<std::string> ignored;
+  shared_library::try_to_open(std::filesystem::path(library.path()).replace_filename(builtins), ignored);
+
   check_nvrtc(count_architectures(&count));
   architectures_.resize(count);
   check_nvrtc(list_architectures(architectures_.data()));
