@@ -60,6 +60,7 @@ add_library(ferry_compiler STATIC
   lower/scratch.cpp
   lower/set_aside.cpp
   lower/split_aggregates.cpp
+  lower/split_coerced_structs.cpp
   lower/split_wide_integers.cpp
   host_machine.cpp
   pass_runner.cpp

@@ -30,6 +30,7 @@
 #include "compiler/lower/scratch.hpp"
 #include "compiler/lower/set_aside.hpp"
 #include "compiler/lower/split_aggregates.hpp"
+#include "compiler/lower/split_coerced_structs.hpp"
 #include "compiler/lower/split_wide_integers.hpp"
 #include "compiler/schedule/describe_nest.hpp"
 
@@ -67,11 +68,6 @@ void flatten_hook(compilation& unit, hook& at) {
   flatten(unit.loop, *at.function, unit.calls, unit.llvm_passes);
 }
 
-/// Each member of `a[k] = a[k] + b` is then an update of its own.
-void split_structs(compilation& unit, hook& at) {
-  if (split_coerced_structs(*at.function)) unit.llvm_passes.simplify(*at.function);
-}
-
 void finish(compilation& unit, llvm::Function& function) {
   unit.llvm_passes.finish(function);
   expand_intrinsics(function);  // LLVM makes a sparse switch dense with a rotation.
@@ -104,7 +100,7 @@ constexpr pass passes_of_a_hook[] = {
     {"allocate_scratch",
      [](compilation& unit, hook& at) { allocate_scratch(unit.loop, *at.function, unit.calls, unit.llvm_passes); },
      [](compilation&, const hook& at) { return manages_memory(*at.function); }},
-    {"split_coerced_structs", split_structs, has_free_order},
+    {"split_coerced_structs", [](compilation& unit, hook& at) { split_coerced_structs(*at.function, unit.llvm_passes); }, has_free_order},
 
     // These leave scalars, and accesses whose alignments are right.
     {"lower_prints", on_hook<lower_prints>},
@@ -125,7 +121,7 @@ constexpr pass passes_of_a_hook[] = {
      [](compilation& unit, const hook&) { return unit.loop.description().runs_natively; }},
     {"branch_updates",
      [](compilation& unit, hook& at) {
-       unit.updates = branch_updates(unit.loop.description(), *at.function, unit.llvm_passes);
+       unit.updates = branch_updates(unit.loop, *at.function, unit.llvm_passes);
      },
      [](compilation& unit, const hook& at) { return has_free_order(unit, at) && at.runs_for_each_index; }},
 

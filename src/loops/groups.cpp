@@ -150,5 +150,5 @@ void ferry::detail::run_groups(const loop_call& call, group_shape& shape, bool i
     if (loops::group_size(shape) > most / 2) runtime::pick_group(shape, most / 2);
   }
   runtime::bound_call bound(call);
-  loops::run_groups(bound, runtime::unless_unbounded(bound, device), shape);
+  loops::run_groups(bound, runtime::unless_unsuited(bound, device), shape);
 }

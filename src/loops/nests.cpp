@@ -20,6 +20,7 @@ std::string_view reason_for_plain(const runtime::bound_call& bound, const runtim
   if (runtime::environment().schedule == runtime::settings::scheduling::plain) return "FERRY_SCHEDULE asks for it";
   if (device.speaks == runtime::language::host || (!has_room_for_tiles(device) && !takes_each()))
     return "a CPU runs a nest best as it is written";
+  if (bound.code().runs_in_order) return "its iterations run one at a time";
   if (bound.guards().check || guards.variant.is_timed || !guards.variant.checked.empty()) return "it has guards";
   return bound.code().nest.obstacle;
 }

@@ -24,7 +24,7 @@ constexpr std::size_t fold_tiles = 0;
 constexpr std::size_t fold_partials = 1;
 
 struct reduce_tiling {
-  reduce_tiling(const module::module& code, const runtime::device_info& device) {
+  reduce_tiling(const module::module& code, const runtime::device_info& device) : runs_in_order(code.runs_in_order) {
     const std::uint64_t local_bytes = std::min<std::uint64_t>(16384, device.local_memory / 2);
     constexpr std::int64_t largest_in_registers = 32;
     group = std::min<std::uint64_t>(usual_group(device),
@@ -34,10 +34,12 @@ struct reduce_tiling {
     constexpr unsigned warp = 32;
     team = device.features.has_shuffles && is_small && !code.commutes ? warp : group;
     constexpr std::int64_t most_stack_bytes = 1 << 16;
-    if (!device.is_gpu && group == 1) levels = std::clamp<std::int64_t>(most_stack_bytes / code.value_size, 2, 24);
+    if (runs_in_order) group = team = unroll = 1;
+    if ((!device.is_gpu && group == 1) || runs_in_order) levels = std::clamp<std::int64_t>(most_stack_bytes / code.value_size, 2, 24);
   }
 
   std::uint64_t groups_for(std::uint64_t tiles, const runtime::device_info& device) const {
+    if (runs_in_order) return 1;
     if (!device.is_gpu) return std::min<std::uint64_t>(tiles, 1024);
     // Memory stands idle while the last groups end, so a long fold of small values takes more and shorter ones.
     constexpr std::uint64_t tiles_of_a_short_group = 8;
@@ -45,6 +47,7 @@ struct reduce_tiling {
     return std::min(tiles, unroll > 1 ? std::clamp(tiles / tiles_of_a_short_group, usual, 4 * usual) : usual);
   }
 
+  bool runs_in_order;
   unsigned group;
   unsigned team;
   unsigned unroll = 1;
@@ -189,7 +192,7 @@ partials fold_part(runtime::bound_call& bound, runtime::device_state& device, co
 }
 
 runtime::skeleton reduce_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device) {
-  const auto [group, team, unroll, levels] = reduce_tiling(code, device);
+  const auto [runs_in_order, group, team, unroll, levels] = reduce_tiling(code, device);
   return {{"fold_tiles", "fold_partials"},
           fmt::format("{}#define RANK {}\n#define GROUP {}\n#define UNROLL {}\n#define TEAM {}\n#define LEVELS {}\n"
                       "#define COMMUTES {:d}\n{}",

@@ -16,7 +16,7 @@
 
 namespace ferry::module {
 
-inline constexpr int format_version = 6;
+inline constexpr int format_version = 7;
 
 /// Bytes [begin, end).
 struct byte_range {
@@ -129,7 +129,7 @@ struct scalar {
   std::string name;
 };
 
-/// A load and a store such as those of `a[k] += x`, whose values go nowhere else. It can be made atomic.
+/// A load and a store such as those of `a[k] += x`, whose values go nowhere else.
 struct update {
   int number = none;
   update_kind kind = update_kind::none;
@@ -268,6 +268,8 @@ struct module {
   /// The same hooks, with each update atomic if `FERRY_IS_SHARED(number)`. Empty if iterations never share one.
   hook_text atomic_hooks;
   int atomic_host_code = none;  ///< its native form, in the embedded table of addresses
+  std::uint64_t serial_updates = 0;  ///< those that no device can make atomic, by update::bit
+  bool runs_in_order = false;  ///< set by the runtime, for calls whose iterations may share one of those
 
   loop_kind kind = loop_kind::for_each;
   scan_settings scan;

@@ -10,7 +10,7 @@
 #include "compiler/ir/instructions.hpp"
 #include "compiler/lower/atomic_updates.hpp"
 #include "compiler/lower/contract_as_host.hpp"
-#include "compiler/lower/expand_memory.hpp"
+#include "compiler/lower/split_coerced_structs.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -68,7 +68,7 @@ llvm::Function* copy_with_atomic_updates(llvm::Function& on_host, const loop_des
     passes.simplify(*copy);
     passes.optimize(*copy);
   }
-  if (split_coerced_structs(*copy)) passes.simplify(*copy);
+  split_coerced_structs(*copy, passes);
   passes.scalarize_vectors(*copy);
   contract_as_host(*copy, on_host);  // or the branches would part a product from its sum
 

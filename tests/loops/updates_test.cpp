@@ -176,6 +176,56 @@ TEST(Updates, InAReduction) {
   EXPECT_EQ(bins[3], std::ranges::count(key, 3));
 }
 
+TEST(Updates, OfOneMemberThroughAWholeStruct) {
+  struct pair {
+    int first = 0;
+    int second = 0;
+
+    bool operator==(const pair&) const = default;
+  };
+  const auto plus = [](pair x, pair y) { return pair{x.first + y.first, x.second + y.second}; };
+  const std::vector<int>& key = bin_keys();
+  expect_same_state(std::vector<pair>(8), [&](auto& a, auto for_each) {
+    for_each(0, update_count, [&](int i) {
+      a[key[i]] = plus(a[key[i]], {0, i});
+      a[i % 8] = plus(a[i % 8], {i, 0});
+    });
+  });
+}
+
+TEST(Updates, ThatCannotBeAtomic) {
+  struct [[gnu::packed]] record {
+    char tag = 0;
+    int count = 0;
+    std::int64_t most = 0;
+    unsigned bits = 0;
+    double sum = 0;
+    unsigned field : 20 = 0;
+
+    bool operator==(const record&) const = default;
+  };
+  const std::vector<int>& key = bin_keys();
+  const std::vector<int> x = random_values<int>(update_count, -999, 999);
+  expect_same_state(std::vector<record>(8), [&](auto& a, auto for_each) {
+    for_each(0, update_count, [&](int i) { a[key[i]].count += x[i]; });
+    for_each(0, update_count, [&](int i) { ++a[key[i]].field; });
+    for_each(0, update_count, [&](int i) {
+      record& own = a[key[i]];
+      if (x[i] > own.most) own.most = x[i];
+      own.bits ^= x[i];
+      x[i] % 3 == 0 ? own.sum += x[i] : own.sum -= i;
+    });
+  });
+  expect_same_state(std::vector<__int128>(8), [&](auto& a, auto for_each) {
+    for_each(0, update_count, [&](int i) { a[key[i]] += __int128{x[i]} * (__int128{1} << 60); });
+    for_each(0, update_count, [&](int i) { a[key[i]] = (a[key[i]] + 1) % 1009; });
+  });
+  std::vector<record> bins(8);
+  const auto count = [&](int i) { return ++bins[key[i]].count, 1; };
+  EXPECT_EQ(ferry::parallel_reduce(0, update_count, 0, std::plus<>{}, count), update_count);
+  EXPECT_EQ(+bins[3].count, std::ranges::count(key, 3));
+}
+
 TEST(Updates, OfAPermutationKeepTheirBits) {
   std::vector<int> place(100);
   std::iota(place.rbegin(), place.rend(), 0);

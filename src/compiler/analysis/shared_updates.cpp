@@ -8,14 +8,17 @@
 
 namespace ferry::compiler {
 
-std::vector<store_position> branch_updates(const loop_description& description, llvm::Function& function,
+std::vector<store_position> branch_updates(loop_code& loop, llvm::Function& function,
                                            optimizer& passes) {
   const std::vector<found_update> updates = find_updates(function);
   std::vector<store_position> positions;
   positions.reserve(updates.size());
-  for (const found_update& each : updates) positions.push_back(position_of(description, *each.store));
-  for (const auto [number, each] : llvm::enumerate(updates))
-    make_atomic_if(each, ask_if_shared(*each.store, {static_cast<int>(number), each.kind}));
+  for (const found_update& each : updates) positions.push_back(position_of(loop.description(), *each.store));
+  for (const auto [number, each] : llvm::enumerate(updates)) {
+    const module::update named{static_cast<int>(number), each.kind};
+    if (!can_be_atomic(*each.store)) loop.result().serial_updates |= named.bit();
+    make_atomic_if(each, ask_if_shared(*each.store, named));
+  }
   // The first loads must go now, or the plain ways would be given their values.
   if (!updates.empty()) passes.drop_dead_code(function);
   return positions;

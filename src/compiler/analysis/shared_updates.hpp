@@ -11,7 +11,7 @@
 namespace ferry::compiler {
 
 /// Gives each update its two ways. Returns their positions, by their numbers.
-std::vector<store_position> branch_updates(const loop_description& description, llvm::Function& function,
+std::vector<store_position> branch_updates(loop_code& loop, llvm::Function& function,
                                            optimizer& passes);
 
 /// False if each iteration plainly updates elements of its own, as in `y[i] += x[i]`.

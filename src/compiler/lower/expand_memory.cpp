@@ -14,8 +14,6 @@
 namespace ferry::compiler {
 namespace {
 
-constexpr std::uint64_t widest_access = 8;
-
 std::uint64_t unit_of(const llvm::MemIntrinsic& call) {
   llvm::Align aligned = call.getDestAlign().valueOrOne();
   if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&call)) {
@@ -71,7 +69,9 @@ void expand(llvm::MemIntrinsic& call) {
   }
 }
 
-void split_access(const memory_access& access) {
+}  // namespace
+
+void split_irregular_access(const memory_access& access) {
   const auto size = static_cast<std::uint64_t>(access.size());
   auto* load = llvm::dyn_cast<llvm::LoadInst>(access.at);
   if (load == nullptr && !llvm::isa<llvm::StoreInst>(access.at)) return;
@@ -105,8 +105,6 @@ void split_access(const memory_access& access) {
   access.at->eraseFromParent();
 }
 
-}  // namespace
-
 void expand_memory_intrinsics(llvm::Function& function) {
   for (llvm::MemIntrinsic* call : all_of_kind<llvm::MemIntrinsic>(function)) {
     expand(*call);
@@ -114,21 +112,9 @@ void expand_memory_intrinsics(llvm::Function& function) {
   }
 }
 
-bool split_coerced_structs(llvm::Function& function) {
-  std::vector<memory_access> coerced = all_accesses(function);
-  llvm::erase_if(coerced, [](const memory_access& each) {
-    return each.at->isAtomic() || !each.type->isIntegerTy() || each.size() > std::int64_t{widest_access} ||
-           std::cmp_greater_equal(llvm::getLoadStoreAlignment(each.at).value(), each.size());
-  });
-  if (llvm::none_of(coerced, [](const memory_access& each) { return each.writes(); })) return false;
-  // A store is described again, since its value may have been a load that is split by now.
-  for (const memory_access& each : coerced) split_access(as_access(*each.at).value_or(each));
-  return true;
-}
-
 void split_irregular_accesses(llvm::Function& function) {
   for (llvm::Instruction* at : all_of_kind<llvm::Instruction>(function)) {
-    if (const auto access = as_access(*at)) split_access(*access);
+    if (const auto access = as_access(*at)) split_irregular_access(*access);
   }
 }
 

@@ -33,12 +33,9 @@ struct alias_analysis {
   llvm::AAResults results;
 };
 
-bool can_be_atomic(const llvm::StoreInst& store) {
+bool may_be_update(const llvm::StoreInst& store) {
   const llvm::Type* type = store.getValueOperand()->getType();
-  const unsigned bits = type->getScalarSizeInBits();
-  const bool is_word = type->isIntegerTy() && bits >= 8 && bits <= 64 && llvm::isPowerOf2_32(bits);
-  return (is_word || type->isFloatTy() || type->isDoubleTy()) && store.isSimple() &&
-         store.getAlign().value() * 8 >= bits && !is_private(store);
+  return (type->isIntegerTy() || type->isFloatingPointTy()) && store.isSimple() && !is_private(store);
 }
 
 /// The phi that a store was sunk behind: nothing between the two touches memory or computes the pointer.
@@ -69,7 +66,7 @@ void part_merged_stores(llvm::Function& function, llvm::AAResults& aliases) {
     llvm::StoreInst* store = pending.back();
     pending.pop_back();
     llvm::PHINode* merge = merge_before(*store, store->getValueOperand(), *store);
-    if (merge == nullptr || !merge->hasOneUse() || !can_be_atomic(*store) ||
+    if (merge == nullptr || !merge->hasOneUse() || !may_be_update(*store) ||
         !updates_on_each_way(*store, *merge, aliases))
       continue;
     for (unsigned k = 0; k < merge->getNumIncomingValues(); ++k) {
@@ -121,7 +118,7 @@ std::vector<found_update> find_updates(llvm::Function& function) {
   part_merged_stores(function, aliases.results);
   llvm::MapVector<exact_place, std::vector<update_candidate>> by_place;
   for (llvm::StoreInst* store : all_of_kind<llvm::StoreInst>(function)) {
-    if (auto found = can_be_atomic(*store) ? match_update(*store, aliases.results) : std::nullopt)
+    if (auto found = may_be_update(*store) ? match_update(*store, aliases.results) : std::nullopt)
       by_place[exact_place_of(*store)].push_back(std::move(*found));
   }
   std::vector<found_update> updates;
@@ -129,6 +126,22 @@ std::vector<found_update> find_updates(llvm::Function& function) {
     if (are_self_contained(of_place)) llvm::append_range(updates, of_place);
   }
   return updates;
+}
+
+void drop_stores_of_old_values(llvm::Function& function) {
+  alias_analysis aliases(function);
+  for (llvm::StoreInst* store : all_of_kind<llvm::StoreInst>(function)) {
+    if (!may_be_update(*store)) continue;
+    const auto found = match_update_at(*store, store->getValueOperand(), *store, aliases.results);
+    if (found && found->steps.empty()) store->eraseFromParent();
+  }
+}
+
+bool can_be_atomic(const llvm::StoreInst& store) {
+  const llvm::Type* type = store.getValueOperand()->getType();
+  const unsigned bits = type->getScalarSizeInBits();
+  const bool is_word = type->isIntegerTy() && bits >= 8 && bits <= 64 && llvm::isPowerOf2_32(bits);
+  return (is_word || type->isFloatTy() || type->isDoubleTy()) && store.getAlign().value() * 8 >= bits;
 }
 
 store_position position_of(const loop_description& description, const llvm::StoreInst& store) {

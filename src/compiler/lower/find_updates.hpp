@@ -27,6 +27,12 @@ struct found_update {
 /// this parts them again.
 std::vector<found_update> find_updates(llvm::Function& function);
 
+/// Removes each store of what its place already holds, which could undo another iteration's update.
+void drop_stores_of_old_values(llvm::Function& function);
+
+/// False for a member of a packed struct, and for a type such as `__int128`.
+bool can_be_atomic(const llvm::StoreInst& store);
+
 /// A store's line and column, and those of the user's call that leads to it. All copies of a body agree on them.
 using store_position = std::array<unsigned, 4>;
 store_position position_of(const loop_description& description, const llvm::StoreInst& store);

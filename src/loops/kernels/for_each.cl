@@ -1,4 +1,4 @@
-// Calls ferry_iterate for each index of a box. X is the fastest dimension. Needs RANK, GROUP and UNROLL.
+// Calls ferry_iterate for each index of a box. X is the fastest dimension. Needs RANK, GROUP, UNROLL and IN_ORDER.
 
 #define FIRST_X FERRY_OWN(0)
 #define COUNT_X FERRY_OWN(1)
@@ -14,7 +14,7 @@
 #define ITERATE(z, y, x) ferry_iterate(FERRY_ARGUMENTS, z, y, x)
 #endif
 
-#if FERRY_GPU
+#if FERRY_GPU && !IN_ORDER
 
 // A light body runs UNROLL times in each item with no guard between, so that all its loads can be in flight at once.
 // In one dimension they lie a group's width apart; in more, in consecutive rows, which share a stencil's loads.

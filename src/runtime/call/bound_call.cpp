@@ -95,13 +95,15 @@ bool bound_call::meets_linked_data(std::size_t buffer) const {
 
 void bound_call::adapt_to(dependence_verdict verdict) {
   shared_updates_ = verdict.shared_updates;
-  if (shared_updates_ != 0) {
-    if (code_->atomic_host_code == module::none) native_turn_ = std::make_shared<std::mutex>();
-    if (is_tracing())
-      trace_note("dependences", "atomic updates", label_of(call_.where), "iterations may update the same element");
-  }
   call_.image = &loaded_module::of(call_).adapted_to(verdict, *call_.image);
   code_ = &loaded_module::of(call_).code();
+  if (shared_updates_ != 0) {
+    if (code_->atomic_host_code == module::none || code_->runs_in_order) native_turn_ = std::make_shared<std::mutex>();
+    if (is_tracing()) {
+      trace_note("dependences", code_->runs_in_order ? "one iteration at a time" : "atomic updates",
+                 label_of(call_.where), "iterations may update the same element");
+    }
+  }
   if (verdict.doubtful_buffers == 0) return;
   bound_ = binding(*code_, call_);
   race_table_ = bind_race_table(*code_, bound_, footprints_, linked(), verdict);

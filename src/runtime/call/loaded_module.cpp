@@ -99,7 +99,8 @@ detail::embedded_module& loaded_module::adapted_to(const dependence_verdict& ver
   std::shared_ptr<detail::embedded_module>& adapted = adapted_[verdict];
   if (adapted != nullptr) return *adapted;
   module::module code = code_;
-  if (verdict.shared_updates != 0) {
+  code.runs_in_order = (verdict.shared_updates & code.serial_updates) != 0;
+  if (verdict.shared_updates != 0 && !code.runs_in_order) {
     code.hooks = code.atomic_hooks;
     code.hooks.preamble +=
         fmt::format("#define FERRY_IS_SHARED(number) (({:#x}ul >> (number) % 64 & 1) != 0)\n", verdict.shared_updates);

@@ -84,13 +84,14 @@ device_state& choose_device(const detail::loop_call& call) {
   return *named;
 }
 
-device_state& unless_unbounded(const bound_call& loop, device_state& best) {
+device_state& unless_unsuited(const bound_call& loop, device_state& best) {
   if (best.is_host() || !is_automatic(loop.call())) return best;
   std::string problem = loop.unknown_bounds();
   if (const linked_data* linked = loop.linked();
       problem.empty() && linked != nullptr && linked->unbounded_buffer != module::none)
     problem = fmt::format("a pointer from '{}' leads into memory of unknown size",
                           loop.source_of(linked->unbounded_buffer).name);
+  if (problem.empty() && loop.code().runs_in_order) problem = "its iterations must run one at a time";
   if (problem.empty()) return best;
   if (is_tracing()) trace_note(host_device().id(), "by auto", label_of(loop.call().where), problem);
   return host_device();
@@ -106,7 +107,7 @@ void place_and_run(const detail::loop_call& call, device_state& best, bool retur
   bound_call loop(call, std::move(bound));
   if (!best.is_host() && is_automatic(call) && !follow_links_if_worthwhile(loop, best))
     return run_without_walk(loop, [&] { work(loop, host_device()); });
-  if (device_state& able = unless_unbounded(loop, best); able.is_host() || !is_automatic(call)) {
+  if (device_state& able = unless_unsuited(loop, best); able.is_host() || !is_automatic(call)) {
     loop.memo = memo;
     work(loop, able);
     return;

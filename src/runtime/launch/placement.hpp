@@ -11,8 +11,8 @@ namespace ferry::runtime {
 /// The device that was asked for, or else the best that can run the call. Throws if one was asked for that cannot.
 device_state& choose_device(const detail::loop_call& call);
 
-/// `best`, or the host if `auto` chose it and a pointer has unknown bounds.
-device_state& unless_unbounded(const bound_call& loop, device_state& best);
+/// `best`, or the host if `auto` chose it and a pointer has unknown bounds or the iterations run in order.
+device_state& unless_unsuited(const bound_call& loop, device_state& best);
 
 /// Has `work` run the call on the device that was asked for, or else where it costs least. `work` returns false if
 /// it leaves the call to resume_on_host. An empty call does nothing.
