@@ -279,3 +279,9 @@ def test_chrome_trace(scenarios, device, tmp_path):
     assert [event["name"] for event in events] == ["build", "upload values", "launch", "download values"]
     assert events[1]["args"]["bytes"] == 12
     assert all(event["ph"] == "X" and event["dur"] > 0 for event in events)
+
+
+def test_a_pointer_that_is_shifted_onto_another_array_is_never_taken_for_it(scenarios):
+    lines = run(scenarios, "shifted", FERRY_DEVICE="opencl", FERRY_ZERO_COPY=0).stdout.splitlines()
+    assert ["shift the index" in line for line in lines] == [True, True]
+    assert run(scenarios, "shifted", FERRY_DEVICE="host").stdout == "7\n7\n"

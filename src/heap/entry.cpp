@@ -43,9 +43,13 @@ large_allocation* find_span(const void* pointer) noexcept {
 
 void count_library_scope(int change) noexcept { library_scopes += change; }
 
+constinit std::atomic<bool> has_seen_shift = false;
+
+bool has_shifted_pointers() noexcept { return has_seen_shift.load(std::memory_order_relaxed); }
+
 constexpr heap_functions functions{find_allocation,     attach_hooks, watch_faults,     handled_signals,
                                    has_asynchronous_io, find_segment, find_span,        count_library_scope,
-                                   count_mappings_kept, call_at_size, hold_environment, release_environment};
+                                   count_mappings_kept, call_at_size, hold_environment, release_environment, has_shifted_pointers};
 
 }  // namespace
 }  // namespace ferry::heap
@@ -71,4 +75,14 @@ FERRY_ENTRY void ferry_note_escape(const void* pointer) noexcept { escape(addres
 
 FERRY_ENTRY void ferry_note_escape_to(const void* function, const void* pointer) noexcept {
   if (!is_in_executable(function)) escape(address_of(pointer));
+}
+
+FERRY_ENTRY void ferry_note_shift(const void* from, const void* to) noexcept {
+  if (has_shifted_pointers()) return;
+  // A stack's pointer comes here at each pop, and an allocation is found soonest from its start.
+  static constinit thread_local word last_start = 0;
+  allocation found = find_allocation(pointer_to(last_start));
+  if (address_of(from) < found.begin || address_of(from) >= found.end) found = find_allocation(from);
+  last_start = found.begin;
+  if (address_of(to) + widest_element < found.begin) has_seen_shift = true;
 }

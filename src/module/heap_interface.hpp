@@ -14,6 +14,9 @@ namespace ferry::heap {
 /// From this size on, an allocation has whole pages to itself, and so it can stay on a device.
 inline constexpr std::size_t smallest_large = std::size_t{64} << 10;
 
+/// A pointer may lie this many bytes before its array and still be taken for it, as one that is indexed from 1 does.
+inline constexpr std::int64_t widest_element = 16;
+
 /// The record of a large allocation, of a large global of the executable, or of a span. It is never in the pages
 /// themselves, and its own memory lasts for the process.
 struct large_allocation {
@@ -91,6 +94,8 @@ struct heap_functions {
   /// false, and holds nothing, if such a call is under way. Only one thread may hold the environment.
   bool (*hold_environment)() noexcept;
   void (*release_environment)() noexcept;
+  /// Whether the program has moved a pointer back out of its array, so that any pointer may stand for another array.
+  bool (*has_shifted_pointers)() noexcept;
 };
 
 }  // namespace ferry::heap

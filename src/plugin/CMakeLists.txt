@@ -7,6 +7,7 @@ add_library(ferry_embedding STATIC
   image_lists.cpp
   loop_image.cpp
   loop_request.cpp
+  shifts.cpp
   unit.cpp)
 target_link_libraries(ferry_embedding PUBLIC ferry_compiler PRIVATE ${CMAKE_DL_LIBS})
 

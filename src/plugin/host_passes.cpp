@@ -5,6 +5,7 @@
 
 #include "plugin/escapes.hpp"
 #include "plugin/image_lists.hpp"
+#include "plugin/shifts.hpp"
 
 namespace ferry::compiler {
 
@@ -25,6 +26,7 @@ void describe_host_code(llvm::Module& host) {
   constexpr llvm::StringLiteral done = "ferry.described";
   if (!llvm::Triple(host.getTargetTriple()).isOSLinux() || host.getNamedMetadata(done) != nullptr) return;
   host.getOrInsertNamedMetadata(done)->addOperand(llvm::MDNode::get(host.getContext(), {}));
+  note_shifts(host);
   note_escapes(host);
   list_globals(host);
   list_loops(host);

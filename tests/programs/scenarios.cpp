@@ -320,6 +320,25 @@ void leave_a_failure() {
   std::printf("main ends\n");
 }
 
+/// The shifted pointer equals the start of `other`.
+void gather_through_a_shifted_pointer() {
+  for (const int size : {100, 1 << 16}) {
+    const std::vector<int> one(size, 7);
+    const std::vector<int> two(size, 7);
+    const auto [other, data] = std::minmax({one.data(), two.data()});
+    const volatile std::ptrdiff_t first = data - other;
+    const int* shifted = data - first;
+    const std::vector<std::ptrdiff_t> keys(size, +first + 5);
+    std::vector<int> out(size);
+    try {
+      ferry::parallel_for(0, size, [&](int i) { out[i] = shifted[keys[i]]; });
+      std::printf("%d\n", out[5]);
+    } catch (const ferry::kernel_error& refused) {
+      std::printf("%s\n", refused.what());
+    }
+  }
+}
+
 }  // namespace
 
 extern "C" void run_scenario(const char* name) {
@@ -341,6 +360,7 @@ extern "C" void run_scenario(const char* name) {
                                                     {"many", look_at_many_arrays},
                                                     {"interrupt", exit_from_a_handler},
                                                     {"tiny", repeat_tiny_loops},
+{"shifted", gather_through_a_shifted_pointer},
                                                     {"cheap", repeat_cheap_loops},
                                                     {"try", [] { report_error(square); }}};
   scenarios.at(name)();

@@ -88,7 +88,7 @@ call_memos::answer call_memos::look_up(const module::module& code, const detail:
   binding bound(code, call);
   const std::scoped_lock lock(mutex_);
   key_.assign({std::bit_cast<std::uint64_t>(&device), is_named ? 1U : 0U,
-               static_cast<std::uint64_t>(promise_scope::current())});
+               static_cast<std::uint64_t>(promise_scope::current()), has_shifted_pointers() ? 1U : 0U});
   for (std::size_t k = 0; k < call.box.rank; ++k) key_.insert(key_.end(), {call.box.first[k], call.box.count[k]});
   for (int k = 0; k < std::ssize(code.sources); ++k) {
     if (bound[k].vector != nullptr) {

@@ -11,6 +11,8 @@
 namespace ferry::runtime {
 namespace {
 
+using heap::widest_element;
+
 /// An index that may wrap round spans more. No array is likely to, and a snapshot of it would take long.
 constexpr std::int64_t most_doubtful_bytes = std::int64_t{1} << 31;
 
@@ -44,7 +46,6 @@ byte_range bound_raw_pointer(const module::buffer& buffer, const index_ranges& r
   object_bounds object = is_huge ? object_bounds() : object_at(source, touched.begin);
   if (object.found != object_bounds::kind::object || !contains(object.addresses, touched))
     object = object_at(source, 0);
-  constexpr std::int64_t widest_element = 16;
   if (object.found == object_bounds::kind::unknown) {
     if (const object_bounds next = object_at(source, widest_element); next.found == object_bounds::kind::object)
       object = next;
@@ -76,8 +77,7 @@ byte_range bound_raw_pointer(const module::buffer& buffer, const index_ranges& r
     if (const object_bounds next = object_at(source, widest_element); next.found == object_bounds::kind::object)
       limits = hull(limits, next.addresses);
   }
-  // A pointer that was shifted out of its array is unlikely to land on the very start of another.
-  made.is_guessed = limits.begin != 0;
+  made.is_guessed = limits.begin != 0 || has_shifted_pointers();
   made.spans_other_objects = !is_object;
   if (is_object) made.mapped = object.addresses;
   made.limits = is_object ? limits : hull(limits, ranges.certain);

@@ -55,4 +55,7 @@ struct object_bounds {
 
 object_bounds bounds_of(const void* pointer);
 
+/// Whether the program is known to have moved a pointer out of its array, as in `data - first`.
+inline bool has_shifted_pointers() { return ferry_heap() != nullptr && ferry_heap()->has_shifted_pointers(); }
+
 }  // namespace ferry::runtime
