@@ -78,15 +78,16 @@ nvrtc::nvrtc(const shared_library& library) : library_(library) {
   int count = 0;
   check_nvrtc(read_version(&major, &minor));
   version_ = {1000 * major + 10 * minor};
-
-  // NVRTC opens this by its bare name, which finds the one in a wheel's folder only if it is loaded already.
-  const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
-  std::vector<std::string> ignored;
-  shared_library::try_to_open(std::filesystem::path(library.path()).replace_filename(builtins), ignored);
-
   check_nvrtc(count_architectures(&count));
   architectures_.resize(count);
   check_nvrtc(list_architectures(architectures_.data()));
+}
+
+/// NVRTC opens these by their bare name, which finds the ones in a wheel's folder only if they are loaded already.
+void nvrtc::load_builtins() const {
+  const std::string name = "libnvrtc-builtins.so." + version_.text();
+  std::vector<std::string> ignored;
+  shared_library::try_to_open(std::filesystem::path(path()).replace_filename(name), ignored);
 }
 
 int nvrtc::nearest_architecture(int capability) const {
@@ -116,6 +117,7 @@ std::string nvrtc::output::of(void* program) const {
 }
 
 std::string nvrtc::compile(const std::string& source, int capability, const build_options& how) const {
+  std::call_once(has_builtins_, [this] { load_builtins(); });
   const int architecture = nearest_architecture(capability);
   const bool is_exact = architecture == capability;
   const std::string target = fmt::format("--gpu-architecture={}_{}", is_exact ? "sm" : "compute", architecture);

@@ -2,6 +2,7 @@
 
 // Chooses among the installed versions of NVIDIA's run-time compiler, and builds kernel text with one.
 
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,7 @@ class nvrtc {
     std::string of(void* program) const;
   };
 
+  void load_builtins() const;
   /// The newest architecture that it compiles for and the GPU can run. Zero if all that it knows are newer.
   int nearest_architecture(int capability) const;
   /// Empty if it can serve that GPU and driver.
@@ -52,6 +54,7 @@ class nvrtc {
 
   shared_library library_;
   version version_{};
+  mutable std::once_flag has_builtins_;
   std::vector<int> architectures_;
   int (*create_)(void**, const char*, const char*, int, const char* const*, const char* const*) = nullptr;
   int (*compile_)(void*, int, const char* const*) = nullptr;
