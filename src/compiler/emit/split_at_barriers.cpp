@@ -15,13 +15,8 @@
 namespace ferry::compiler {
 namespace {
 
-bool is_barrier_call(const llvm::Instruction& at) {
-  const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
-  return call != nullptr && is_barrier(*call);
-}
-
 bool is_yield_call(const llvm::Instruction& at) {
-  return is_barrier_call(at) && llvm::cast<llvm::CallInst>(at).getCalledOperand()->getName() == yield_function;
+  return is_barrier(at) && llvm::cast<llvm::CallInst>(at).getCalledOperand()->getName() == yield_function;
 }
 
 /// The instructions before which an item yields. Where the next loop starts at once, that is in a new block before it.
@@ -93,12 +88,12 @@ void mark_kept_values(llvm::Function& function) {
 }  // namespace
 
 void split_at_barriers(loop_code& loop, llvm::Function& function) {
-  if (llvm::none_of(llvm::instructions(function), is_barrier_call)) return;
+  if (llvm::none_of(llvm::instructions(function), is_barrier)) return;
   const llvm::DenseSet<const llvm::Instruction*> yields = places_to_yield(loop, function);
   unsigned pauses = 0;
   for (llvm::Instruction* at : all_of_kind<llvm::Instruction>(function)) {
     if (yields.contains(at)) insert_pause(*at, pause_point::at(++pauses, /*is_yield=*/true));
-    if (!is_barrier_call(*at)) continue;
+    if (!is_barrier(*at)) continue;
     insert_pause(*at, pause_point::at(++pauses, is_yield_call(*at)));
     at->eraseFromParent();
   }

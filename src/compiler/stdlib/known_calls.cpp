@@ -195,8 +195,9 @@ llvm::Value* stream_number(const llvm::Value& value) {
   return call != nullptr && call->getCalledOperand()->getName() == stream_function ? call->getArgOperand(0) : nullptr;
 }
 
-bool is_barrier(const llvm::CallBase& call) {
-  return llvm::is_contained({barrier_function, yield_function}, call.getCalledOperand()->getName());
+bool is_barrier(const llvm::Instruction& at) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&at);
+  return call != nullptr && llvm::is_contained({barrier_function, yield_function}, call->getCalledOperand()->getName());
 }
 
 }  // namespace ferry::compiler

@@ -17,7 +17,7 @@ bool drop_library_checks_if_barriers(llvm::Function& function);
 /// If this is `stdout` or `stderr`, this gives its file descriptor as a constant of 64 bits.
 llvm::Value* stream_number(const llvm::Value& value);
 
-bool is_barrier(const llvm::CallBase& call);
+bool is_barrier(const llvm::Instruction& at);
 
 inline constexpr llvm::StringLiteral on_device_function = "_ZN5ferry9on_deviceEv";
 inline constexpr llvm::StringLiteral checks_access_function = "_ZN5ferry6detail13checks_accessEv";

@@ -66,7 +66,7 @@ warp_uses find_warp_uses(llvm::Function& code, const module::signature& signatur
     if (!warp_function(at).empty()) {
       found.has_calls = true;
       note(found.divergent_call);
-    } else if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&at); call != nullptr && compiler::is_barrier(*call)) {
+    } else if (compiler::is_barrier(at)) {
       note(found.divergent_barrier);
     } else if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&at);
                store != nullptr && store->isVolatile() &&

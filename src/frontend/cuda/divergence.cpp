@@ -2,12 +2,20 @@
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/SetVector.h>
-#include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
 namespace ferry::frontend {
+
+branch_ways::branch_ways(const llvm::BasicBlock& branch, const llvm::PostDominatorTree& later)
+    : join(later.getNode(&branch)->getIDom()->getBlock()) {
+  llvm::df_iterator_default_set<const llvm::BasicBlock*> seen;
+  seen.insert(join);
+  for (const llvm::BasicBlock* next : llvm::successors(&branch)) {
+    for (const llvm::BasicBlock* block : llvm::depth_first_ext(next, seen)) blocks.push_back(block);
+  }
+}
 
 llvm::DenseSet<const llvm::BasicBlock*> divergent_blocks(llvm::Function& function,
                                                          llvm::function_ref<bool(const llvm::Instruction&)> differs) {
@@ -24,17 +32,13 @@ llvm::DenseSet<const llvm::BasicBlock*> divergent_blocks(llvm::Function& functio
     for (const llvm::User* user : at.users()) varying.insert(llvm::cast<llvm::Instruction>(user));
     if (!at.isTerminator() || at.getNumSuccessors() < 2) continue;
 
-    // The items part here, and meet again at the first block that all ways lead to.
-    llvm::df_iterator_default_set<const llvm::BasicBlock*> seen;
-    if (const llvm::BasicBlock* join = later.getNode(at.getParent())->getIDom()->getBlock()) {
-      seen.insert(join);
-      for (const llvm::PHINode& phi : join->phis()) varying.insert(&phi);
+    const branch_ways ways(*at.getParent(), later);
+    if (ways.join != nullptr) {
+      for (const llvm::PHINode& phi : ways.join->phis()) varying.insert(&phi);
     }
-    for (const llvm::BasicBlock* next : llvm::successors(&at)) {
-      for (const llvm::BasicBlock* block : llvm::depth_first_ext(next, seen)) {
-        if (!blocks.insert(block).second) continue;
-        for (const llvm::Instruction& inside : *block) varying.insert(&inside);
-      }
+    for (const llvm::BasicBlock* block : ways.blocks) {
+      if (!blocks.insert(block).second) continue;
+      for (const llvm::Instruction& inside : *block) varying.insert(&inside);
     }
   }
   return blocks;

@@ -1,6 +1,5 @@
 #include "frontend/cuda/lockstep.hpp"
 
-#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -11,6 +10,7 @@
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/stdlib/known_calls.hpp"
+#include "frontend/cuda/divergence.hpp"
 
 namespace ferry::frontend {
 namespace {
@@ -63,16 +63,10 @@ llvm::DenseSet<const llvm::BasicBlock*> joins_after(llvm::ArrayRef<llvm::Instruc
                                                     const llvm::PostDominatorTree& later) {
   llvm::DenseSet<const llvm::BasicBlock*> joins;
   for (const llvm::BasicBlock& branch : *stores.front()->getFunction()) {
-    const llvm::BasicBlock* join = later.getNode(&branch)->getIDom()->getBlock();
-    if (join == nullptr || llvm::succ_size(&branch) < 2) continue;
-    llvm::df_iterator_default_set<const llvm::BasicBlock*> seen;
-    seen.insert(join);
-    for (const llvm::BasicBlock* next : llvm::successors(&branch)) {
-      for (const llvm::BasicBlock* block : llvm::depth_first_ext(next, seen)) {
-        if (llvm::any_of(stores, [&](const llvm::Instruction* store) { return store->getParent() == block; }))
-          joins.insert(join);
-      }
-    }
+    if (llvm::succ_size(&branch) < 2) continue;
+    const branch_ways ways(branch, later);
+    const auto is_on_a_way = [&](const llvm::Instruction* at) { return llvm::is_contained(ways.blocks, at->getParent()); };
+    if (llvm::any_of(stores, is_on_a_way)) joins.insert(ways.join);
   }
   return joins;
 }
@@ -96,7 +90,7 @@ llvm::DenseSet<const llvm::Instruction*> stores_beside_loads(llvm::Function& cod
     later.insert(first.getNextNode());
     for (std::size_t k = 0; k < later.size(); ++k) {
       const llvm::Instruction& at = *later[k];
-      if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&at); call != nullptr && compiler::is_barrier(*call))
+      if (compiler::is_barrier(at))
         continue;
       if (is_visible_volatile(at) && at.getOpcode() != first.getOpcode())
         stores.insert(llvm::isa<llvm::StoreInst>(at) ? &at : &first);
