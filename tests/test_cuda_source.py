@@ -1,8 +1,10 @@
 """CUDA C++ on every back end, against NumPy."""
 
+import sys
+
 import numpy as np
 import pytest
-from conftest import FERRY, KERNELS, line_of, run
+from conftest import CLANG, FERRY, KERNELS, fake_cuda, line_of, run
 
 import ferry
 
@@ -304,3 +306,14 @@ def test_what_is_lacking_is_refused_at_its_line_and_spares_other_kernels(tmp_pat
         program.good(ferry.grid(1, 1, 1), data, device="host")
     with pytest.raises(ferry.BuildError, match=r"(?s)no dynamic parallelism.*<source>:2:"):
         ferry.Program("__global__ void inner() {}\n__global__ void outer() { inner<<<1, 1>>>(); }")
+
+
+def test_nvrtc_is_given_a_kernels_launch_bounds(tmp_path):
+    (tmp_path / "k.cu").write_text("__global__ void __launch_bounds__(64, 3) fill(int* a) { a[threadIdx.x] = 7; }")
+    launch = "ferry.Program.from_file('k.cu').fill(ferry.grid(64, 64), numpy.zeros(64, 'i4'))"
+    settings = {"FERRY_DEVICE": "cuda", "FERRY_DUMP": tmp_path / "dump"} | fake_cuda("idle")
+    run(sys.executable, "-c", "import ferry, numpy; " + launch, cwd=tmp_path, **settings)
+    (text,) = (tmp_path / "dump").glob("*.cu")
+    assert "run_groups" in text.read_text()
+    expanded = run(CLANG, "-E", "-x", "c++", "-D__CUDACC_RTC__", text).stdout
+    assert "__launch_bounds__(64, 3) void run_groups" in expanded
