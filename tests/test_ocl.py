@@ -39,6 +39,13 @@ def on_opencl(function, argument):
     return device.retrieve(out, dtype=np.int64)[0]
 
 
+def expect_as_interpreted(function, argument):
+    name, wanted = function.__name__, function(argument)
+    assert getattr(compiled(function), name)(argument) == wanted
+    assert on_opencl(function, argument) == wanted
+    assert in_node(javascript(function), [(name, [argument])]) == [wanted]
+
+
 def test_pseudo_functions_give_stand_alone_c(tmp_path):
     c99 = ocl.Compiler()
 
@@ -282,8 +289,19 @@ def test_operands_with_effects_keep_their_order():
         a[bump(a) % 3] += 5
         return a[0] * 1000 + bump(a) * 100 + bump(a) * 10 + (0 < bump(a) < 9) + a[0] + a[2]
 
-    assert compiled(sequence).sequence(1) == on_opencl(sequence, 1) == sequence(1)
-    assert in_node(javascript(sequence), [("sequence", [1])]) == [sequence(1)]
+    expect_as_interpreted(sequence, 1)
+
+
+def test_an_inner_loop_may_reuse_the_counter():
+    def reused(n: int):
+        total = 0
+        for k in range(n):
+            for k in range(5):  # noqa: B007
+                total += 100
+            total += k
+        return total
+
+    expect_as_interpreted(reused, 2)
 
 
 def test_a_device_runs_kernels():

@@ -15,8 +15,8 @@ void add_bound_names(const syntax& root, std::vector<std::string>& names) {
   walk(root, [&](const syntax& node) {
     const bool is_named = node.is("FunctionDef") || node.is("ExceptHandler");
     const std::string& name = is_named ? node["name"].text() : node.id();
-    const bool binds = is_named || node["ctx"].is("Store");
-    if (binds && !name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+    const bool is_bound = is_named || node["ctx"].is("Store");
+    if (is_bound && !name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
     return !opens_scope(node);
   });
 }
@@ -33,13 +33,18 @@ bool holds_break(const std::vector<syntax>& statements) {
   return found;
 }
 
-/// Whether it is read anywhere but in the body of a loop over it.
+bool binds(const std::vector<syntax>& statements, const std::string& name) {
+  return std::ranges::count(bound_names(statements), name) > 0;
+}
+
+/// Whether the name is read anywhere but in the body of a loop over it. A body that binds the name again does not count
+/// as such a body, since its reads may see what an inner loop has left.
 bool is_read_outside(const syntax& root, const std::string& name) {
   bool found = false;
   walk(root, [&](const syntax& node) {
     found |= node.is("Name") && node.id() == name && node["ctx"].is("Load");
     found |= node.is("AugAssign") && node["target"].id() == name;
-    if (!node.is("For") || node["target"].id() != name) return true;
+    if (!node.is("For") || node["target"].id() != name || binds(node.list("body"), name)) return true;
     found |= is_read_outside(node["iter"], name);
     for (const syntax& each : node.list("orelse")) found |= is_read_outside(each, name);
     return false;
@@ -129,8 +134,7 @@ bool breaks_out_of(const syntax& loop) { return holds_break(loop.list("body")); 
 bool has_plain_counter(const syntax& function, const syntax& loop) {
   const std::string& name = loop["target"].id();
   if (name.starts_with("counter#")) return true;  // the lowering's own, in a function that may be long
-  return !name.empty() && std::ranges::count(bound_names(loop.list("body")), name) == 0 &&
-         !is_read_outside(function, name);
+  return !name.empty() && !binds(loop.list("body"), name) && !is_read_outside(function, name);
 }
 
 std::string describe(const syntax& node) {
