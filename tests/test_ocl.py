@@ -304,6 +304,55 @@ def test_an_inner_loop_may_reuse_the_counter():
     expect_as_interpreted(reused, 2)
 
 
+def test_a_sequence_is_computed_once():
+    def rebound(n: int):
+        digits, total = (n, 2, 3), 0
+        for x in digits:
+            digits = (7, 8, 9)
+            total = total * 10 + x
+        for x in (total, n):
+            n += 1
+            total = total * 10 + x
+        return total
+
+    def rows(n: int):
+        m = [[n, 2], [3, 4]]
+        k = total = 0
+        for x in m[k]:
+            k = 1
+            m[0][1] = 5
+            total = total * 10 + x
+        m[k] = [m[k][1], m[k][0]]
+        return total * 100 + m[1][0] * 10 + m[1][1]
+
+    def unpacked(n: int):
+        a = [n, 2]
+        a[1], a[0] = a
+        return a[0] * 10 + a[1]
+
+    def moved(a: "ptr_long", b: "ptr_long"):
+        total = 0
+        for x in a:
+            a = b
+            total = total * 10 + x
+        return total
+
+    for function in (rebound, rows, unpacked):
+        expect_as_interpreted(function, 1)
+    assert compiled(moved).moved([1, 2, 3], [7]) == 123
+
+
+def test_a_loop_cannot_replace_the_list_that_it_goes_through():
+    def replaced(n: int):
+        a = [n, 2]
+        for x in a:
+            a = [x, x]
+        return a[1]
+
+    with pytest.raises(ferry.TranslationError, match="give the new list another name"):
+        compiled(replaced)
+
+
 def test_a_device_runs_kernels():
     device = ocl.Device("opencl")
     start = np.random.default_rng(1).random((6, 6), np.float32)

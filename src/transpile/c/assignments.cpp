@@ -69,16 +69,17 @@ void store(function& in, const value& place, const value& given, const syntax& a
     if (given.parts.empty() || std::ssize(given.parts) != place.type.length) {
       in.refuse(at, "in {} a list has one name and one length; write its elements out", in.target_name());
     }
+    const value held = given.parts.size() > 1 ? kept_now(in, given) : given;
+    const value row = kept_now(in, place);
     std::vector<expr> no_steps;
-    const std::vector<value> places = parts_of(in, place, no_steps);
+    const std::vector<value> places = parts_of(in, row, no_steps);
     const bool repeats = std::ranges::all_of(
         given.parts, [&](const value& each) { return each.constant && are_same(each, given.parts[0], in.all.target); });
     if (repeats && places.size() > 4) {
       const value k = in.temporary(plain(dtype::int64), "k");
-      const expr each = assigning(element_of(place, k), assignable(in, given.parts[0], places[0].type, at));
+      const expr each = assigning(element_of(row, k), assignable(in, given.parts[0], places[0].type, at));
       return in.emit({stmt_kind::fill, {k, int_literal(std::ssize(places)), each}});
     }
-    const value held = given.parts.size() > 1 ? kept_now(in, given) : given;
     for (std::size_t k = 0; k < places.size(); ++k)
       store(in, places[k], in.is_loop() ? held.parts[k] : exactly(in, held.parts[k], places[k].type, at), at);
     return;
@@ -197,13 +198,16 @@ void assign(function& in, const syntax& target, const value& given) {
       const auto is_read = [&](const value& part) { return may_read(in, part, each.id()) || !part.parts.empty(); };
       return each.is("Name") && !given.parts.empty() && std::ranges::none_of(given.parts, is_read);
     });
-    const std::vector<value> parts =
+    std::vector<value> parts =
         is_sequence ? parts_of(in, are_new ? given : kept_now(in, given, true), no_steps) : std::vector<value>();
     if (parts.size() != targets.size())
       in.refuse(target, "{} cannot be unpacked into {} names; give as many values", describe(given.type),
                 targets.size());
-    for (std::size_t k = 0; k < parts.size(); ++k)
-      assign(in, targets[k], given.type.is == kind::list ? kept_now(in, parts[k], true) : parts[k]);
+    // The targets may be elements of the list itself.
+    if (given.type.is == kind::list) {
+      for (value& part : parts) part = kept_now(in, part, true);
+    }
+    for (std::size_t k = 0; k < parts.size(); ++k) assign(in, targets[k], parts[k]);
     return;
   }
   if (target.is("Starred")) in.refuse_syntax(target);

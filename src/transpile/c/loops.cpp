@@ -123,6 +123,19 @@ index_tests tests_before(function& in, const syntax& node, const range& over, co
   return tests;
 }
 
+/// The tuple, list or pointer that a loop goes through. It stays the same if the body assigns to a name in it.
+value iterated(function& in, const syntax& node, const syntax& loop) {
+  const std::vector<std::string> changed = bound_names(loop);
+  bool may_change = false;
+  walk(node, [&](const syntax& each) { return !(may_change |= has(changed, each.id())); });
+  const value whole = expression(in, node);
+  if (whole.type.is == kind::list && has(changed, whole.owner)) {
+    in.refuse(node, "the loop assigns to '{}' while it goes through that list; give the new list another name",
+              shown(whole.owner));
+  }
+  return kept_now(in, whole, may_change);
+}
+
 void for_loop(function& in, const syntax& node) {
   const syntax& target = node["target"];
   const syntax* over = &node["iter"];
@@ -137,7 +150,7 @@ void for_loop(function& in, const syntax& node) {
   const bool is_range = over->is("Call") &&
                         (look_up(in, (*over)["func"]).text == "range" || (*over)["func"].id() == "xrange") &&
                         !is_numbered;
-  const value whole = is_range ? value() : kept_now(in, expression(in, *over));
+  const value whole = is_range ? value() : iterated(in, *over, node);
   const std::optional<value> length = required_length(in, whole, *over);
   if (!is_range && !length)
     in.refuse(*over, "{} cannot loop over {}; loop over range(n)", in.target_name(), describe(whole.type));

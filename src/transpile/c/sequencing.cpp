@@ -3,6 +3,20 @@
 #include <algorithm>
 
 namespace ferry::transpile::c {
+namespace {
+
+/// A list is not copied, since a later store to it must show. Of a row such as `m[k]`, the address is kept.
+value kept_list(function& in, const value& list, std::vector<expr>& steps) {
+  const type& element = list.type.parts[0];
+  if (list.is_simple || list.owner.empty() || element.is == kind::list) return list;
+  value row = in.temporary(pointer_to(element), "row");
+  steps.push_back(assigning(row, list));
+  row.type = list.type;
+  row.owner = list.owner;
+  return row;
+}
+
+}  // namespace
 
 value kept(function& in, const value& given, std::vector<expr>& steps, bool even_if_simple) {
   if (!given.parts.empty()) {
@@ -11,8 +25,8 @@ value kept(function& in, const value& given, std::vector<expr>& steps, bool even
     whole.has_effects = false;
     return whole;
   }
-  const bool has_no_storage =
-      given.type.is == kind::foreign || given.type.is == kind::nothing || given.type.is == kind::list;
+  if (given.type.is == kind::list) return kept_list(in, given, steps);
+  const bool has_no_storage = given.type.is == kind::foreign || given.type.is == kind::nothing;
   if (given.constant || has_no_storage || (given.is_simple && !even_if_simple)) return given;
   value held = in.temporary(given.type);
   if (!given.length.empty()) {
