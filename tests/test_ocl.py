@@ -279,11 +279,26 @@ def test_a_function_may_be_named_like_one_in_libc():
     assert (native.fadd(-11, 4), native.advance(5), native.ffs(8), on_opencl(ffs, 8)) == (-3, 32, 100, 100)
 
 
-def test_operands_with_effects_keep_their_order():
-    def bump(a):
-        a[0] += 1
-        return a[0]
+def bump(a):
+    a[0] += 1
+    return a[0]
 
+
+def test_an_operand_runs_even_if_its_value_is_not_needed():
+    def touch(a):
+        a[0] *= 3
+
+    def unneeded(n: int):
+        a = [n]
+        total = (bump(a), bump(a))[0] + len((bump(a), 0))
+        if touch(a) is None and (bump(a), 0):
+            total += 100 * a[0]
+        return total
+
+    expect_as_interpreted(unneeded, 1)
+
+
+def test_operands_with_effects_keep_their_order():
     def sequence(x: int):
         a = [x] * 3
         a[bump(a) % 3] += 5

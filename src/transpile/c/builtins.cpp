@@ -117,7 +117,7 @@ std::optional<value> python_builtin(function& in, std::string_view name, const s
     std::optional<value> length = required_length(in, x, at);
     if (!length)
       in.refuse(at, "{} has no length in {}; pass the length as a parameter", describe(x.type), in.target_name());
-    return length;
+    return x.has_effects ? instead_of(x, *length) : length;
   }
   if (!is_among(name, "min max sum") || (x.type.is != kind::tuple && x.type.is != kind::list)) return std::nullopt;
   std::vector<expr> steps;

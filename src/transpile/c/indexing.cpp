@@ -56,7 +56,7 @@ value element(function& in, const value& whole, const value& index, const syntax
   const type& its = whole.type;
   std::vector<expr> steps;
   if (its.is == kind::tuple || !whole.parts.empty()) {
-    std::vector<value> parts = parts_of(in, whole, steps);
+    std::vector<value> parts = parts_of(in, whole.has_effects ? kept(in, whole, steps) : whole, steps);
     if (index.known_integer() != nullptr) {
       return after(steps,
                    parts[*checked_index(in, index, integer(std::ssize(parts)), describe(its), at).known_integer()]);

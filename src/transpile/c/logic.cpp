@@ -105,9 +105,9 @@ value compare_texts(function& in, std::string_view op, const value& a, const val
 
 value truth(function& in, const value& given, const syntax& at) {
   if (given.type.is_bool()) return given;
-  if (given.type.is == kind::large) return instead_of(given, constant(in, true, at));
+  if (given.type.is == kind::large || given.type.is == kind::tuple || given.type.is == kind::list)
+    return instead_of(given, constant(in, true, at));
   if (given.type.is == kind::mixed) return as_bool(compare(in, "NotEq", given, integer(0), at), given.has_effects);
-  if (given.type.is == kind::tuple || given.type.is == kind::list) return constant(in, true, at);
   if (given.type.is_text()) {
     std::vector<expr> steps;
     const value text = kept(in, given, steps);
@@ -163,7 +163,8 @@ value compare(function& in, std::string_view op, const value& a, const value& b,
   const bool meets_none = a.type.is == kind::nothing || b.type.is == kind::nothing;
   const type& other = a.type.is == kind::nothing ? b.type : a.type;
   if (meets_none && other.is != kind::pointer && other.is != kind::foreign && (is_equality || op.starts_with("Is"))) {
-    return constant(in, (other.is == kind::nothing) == (op == "Eq" || op == "Is"), at);
+    const bool holds = (other.is == kind::nothing) == (op == "Eq" || op == "Is");
+    return instead_of(a, instead_of(b, constant(in, holds, at)));
   }
   if (a.type.is_text() && b.type.is_text() && in.all.target == target::c99 && !op.starts_with("Is"))
     return compare_texts(in, op, a, b);

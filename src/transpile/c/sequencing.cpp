@@ -21,7 +21,7 @@ value kept_list(function& in, const value& list, std::vector<expr>& steps) {
 value kept(function& in, const value& given, std::vector<expr>& steps, bool even_if_simple) {
   if (!given.parts.empty()) {
     value whole = given;
-    for (value& part : whole.parts) part = kept(in, part, steps, even_if_simple);
+    for (value& part : whole.parts) part = kept(in, part, steps, even_if_simple || given.has_effects);
     whole.has_effects = false;
     return whole;
   }
@@ -73,7 +73,9 @@ value checked(const std::vector<expr>& steps, value last) {
 }
 
 value instead_of(const value& given, value known) {
-  if (given.is_simple) return known;
+  for (auto part = given.parts.rbegin(); part != given.parts.rend(); ++part)
+    known = instead_of(*part, std::move(known));
+  if (given.is_simple || !given.parts.empty()) return known;
   known.has_effects |= given.has_effects;
   return checked({cast_to({}, given)}, std::move(known));
 }
