@@ -304,7 +304,27 @@ def test_operands_with_effects_keep_their_order():
         a[bump(a) % 3] += 5
         return a[0] * 1000 + bump(a) * 100 + bump(a) * 10 + (0 < bump(a) < 9) + a[0] + a[2]
 
-    expect_as_interpreted(sequence, 1)
+    def digits(first, second, third):
+        return first * 100 + second * 10 + third
+
+    def keywords(x: int):
+        a = [x]
+        return digits(bump(a), third=bump(a), second=bump(a))
+
+    def stores(x: int):
+        k, a = [0], [x, 2, 3, 4]
+        a[k[0]] += bump(k)
+        a[bump(k)] = k[0]
+        a[k[0]] = bump(k) + 4
+        return a[0] * 1000 + digits(a[1], a[2], a[3])
+
+    def named(x: int):
+        a = [x, (x := 0), 5]
+        a[x] += (x := 2)
+        return digits(a[0], a[1], a[2])
+
+    for function in (sequence, keywords, stores, named):
+        expect_as_interpreted(function, 1)
 
 
 def test_an_inner_loop_may_reuse_the_counter():

@@ -143,7 +143,7 @@ bool update_extreme(function& in, const syntax& target, const syntax& call) {
     rival = extreme(in, callee.text, {constant(in, as_literal(weakest), call), rival}, call);
   }
   std::vector<value> operands(2, kept_now(in, convert(in, fitting(in, rival, stored, call), stored, call)));
-  const value place = operands[own] = subscript(in, target, true);
+  const value place = operands[own] = subscript(in, target, kept_indices::with_steps);
   store_in(in, place, with_helper(in, "py_" + callee.text, operands, stored), target);
   return true;
 }
@@ -212,9 +212,9 @@ void assign(function& in, const syntax& target, const value& given) {
   }
   if (target.is("Starred")) in.refuse_syntax(target);
   widen_list(in, target, given.type);
-  const value held = given.has_effects ? kept_now(in, given) : given;
+  // Python computes the value before the indices.
   const value place = expression(in, target);
-  store_in(in, place, held, target);
+  store_in(in, place, given.has_effects || place.has_effects ? kept_now(in, given, true) : given, target);
 }
 
 void assignment(function& in, const syntax& node) {
@@ -249,12 +249,15 @@ void assignment(function& in, const syntax& node) {
 void augmented_assignment(function& in, const syntax& node) {
   const syntax& target = node["target"];
   const context wanted{context_of(in, target).integer};
-  const value place = target.is("Subscript") ? subscript(in, target, true) : expression(in, target);
   const int effects = in.effects;
   const value operand = expression(in, node["value"], wanted);
+  const bool operand_writes = effects != in.effects;
+  const value place = target.is("Subscript")
+                          ? subscript(in, target, operand.has_effects ? kept_indices::all : kept_indices::with_steps)
+                          : expression(in, target);
   note_mask(in, node["op"].kind, place, target, operand, node["value"]);
   note_cut(in, node, holds_integers(place.type) ? operand.type : place.type, target);
-  if (!place.owner.starts_with('#') || effects != in.effects) return update(in, node, place, operand, wanted);
+  if (!place.owner.starts_with('#') || operand_writes) return update(in, node, place, operand, wanted);
 
   // The compiler makes an element's update atomic where it must, if that is just a load, an operation and a store.
   const bool is_one_type = operand.type.is != kind::mixed;

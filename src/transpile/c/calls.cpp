@@ -1,6 +1,7 @@
 #include "transpile/c/calls.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "transpile/c/builtins.hpp"
 #include "transpile/c/conversions.hpp"
@@ -115,6 +116,19 @@ std::vector<const syntax*> argument_nodes(function& in, const definition& callee
   return given;
 }
 
+/// Python computes arguments as they are written, which with keywords need not be in the order of the parameters.
+void keep_written_order(function& in, const syntax& call, const std::vector<const syntax*>& nodes,
+                        std::vector<value>& arguments, std::vector<expr>& steps) {
+  std::vector<std::size_t> places(call.list("args").size());
+  std::iota(places.begin(), places.end(), 0);
+  for (const syntax& keyword : call.list("keywords"))
+    places.push_back(std::ranges::find(nodes, &keyword["value"]) - nodes.begin());
+  std::vector<value> written(places.size());
+  std::ranges::transform(places, written.begin(), [&](std::size_t place) { return arguments[place]; });
+  keep_order(in, written, steps);
+  for (std::size_t k = 0; k < places.size(); ++k) arguments[places[k]] = std::move(written[k]);
+}
+
 std::vector<value> arguments_for(function& in, const definition& callee, const syntax& node,
                                  const std::vector<type>& declared) {
   const std::vector<const syntax*> parameters = parameters_of(callee.tree);
@@ -136,8 +150,9 @@ std::vector<value> arguments_for(function& in, const definition& callee, const s
 value call_function(function& in, const definition& callee, const syntax& node) {
   std::vector<type> types = callee.is_exported ? declared_parameters(callee, in.all.target) : std::vector<type>();
   std::vector<value> given = arguments_for(in, callee, node, types);
+  const std::vector<const syntax*> nodes = argument_nodes(in, callee, node);
   std::vector<expr> steps;
-  keep_order(in, given, steps);
+  keep_written_order(in, node, nodes, given, steps);
   // A loop's functions are all inlined, so more instances of them cost little.
   const bool keeps_ranges = in.is_loop() && !in.is_native();
   for (std::size_t k = types.size(); k < given.size(); ++k) {
@@ -155,7 +170,6 @@ value call_function(function& in, const definition& callee, const syntax& node) 
     if (!std::exchange(called.lowered.is_recursive, true)) in.all.note_change();
   }
   const std::vector<const syntax*> parameters = parameters_of(callee.tree);
-  const std::vector<const syntax*> nodes = argument_nodes(in, callee, node);
   std::vector<expr> arguments;
   for (std::size_t k = 0; k < given.size(); ++k) {
     if (nodes[k] != nullptr) {

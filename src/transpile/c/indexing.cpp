@@ -99,13 +99,12 @@ value element(function& in, const value& whole, const value& index, const syntax
   return made;
 }
 
-value subscript(function& in, const syntax& node, bool is_used_twice) {
+value subscript(function& in, const syntax& node, kept_indices keeps) {
   const syntax& within = node["slice"];
-  value whole =
-      node["value"].is("Subscript") ? subscript(in, node["value"], is_used_twice) : expression(in, node["value"]);
+  value whole = node["value"].is("Subscript") ? subscript(in, node["value"], keeps) : expression(in, node["value"]);
   const auto apply = [&](const value& index) {
-    whole = element(in, whole, is_used_twice && has_steps(index) ? kept_now(in, index) : index, node,
-                    in.inside.contains(&node));
+    const bool is_kept = keeps == kept_indices::all || (keeps == kept_indices::with_steps && has_steps(index));
+    whole = element(in, whole, is_kept ? kept_now(in, index, true) : index, node, in.inside.contains(&node));
   };
   if (within.is("Tuple")) {
     for (const syntax& each : within.list("elts")) apply(whole_number(in, each, "an index"));

@@ -166,6 +166,17 @@ fragment scope::call(const syntax& node) {
   if (found.is == form::builtin && found.text == "pow" && node.list("args").size() == 3)
     refuse(node, "JavaScript's pow has no modulus; write a loop");
   std::vector<fragment> arguments = expressions(node.list("args"));
+  // Keywords may put the arguments into another order than that in which Python computes them.
+  const bool keeps_order =
+      node.list("keywords").size() > 1 && std::ranges::any_of(node.list("keywords"), may_have_effects);
+  std::string steps;
+  const auto in_turn = [&](const fragment& argument) -> fragment {
+    if (!keeps_order || argument.code.starts_with("...")) return argument;
+    const std::string held = temporary();
+    steps += fmt::format("{} = {}, ", held, argument.as_argument());
+    return {held};
+  };
+  for (fragment& each : arguments) each = in_turn(each);
   for (const syntax& keyword : node.list("keywords")) {
     const std::vector<const syntax*> parameters =
         found.is == form::function ? parameters_of(found.function->tree) : std::vector<const syntax*>();
@@ -173,13 +184,14 @@ fragment scope::call(const syntax& node) {
         std::ranges::find(parameters, keyword["arg"].text(), [](const syntax* each) { return (*each)["arg"].text(); });
     if (named == parameters.end()) refuse(keyword, "JavaScript has no keywords; pass this argument by position");
     arguments.resize(std::max<std::size_t>(arguments.size(), named - parameters.begin() + 1), {"undefined"});
-    arguments[named - parameters.begin()] = expression(keyword["value"]);
+    arguments[named - parameters.begin()] = in_turn(expression(keyword["value"]));
   }
   if (callee.is("Attribute") && found.is == form::absent && is_among(callee["attr"].text(), helped_methods)) {
     arguments.insert(arguments.begin(), {expression(callee["value"]), {javascript_string(callee["attr"].text())}});
     return help("py_method", arguments);
   }
-  return call_of(expression(callee).at(binding::primary), arguments);
+  const fragment made = call_of(expression(callee).at(binding::primary), arguments);
+  return steps.empty() ? made : fragment{fmt::format("({}{})", steps, made.code)};
 }
 
 fragment scope::comprehension(const syntax& node) {

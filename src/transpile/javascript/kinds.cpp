@@ -22,6 +22,12 @@ kind kind_of(const literal& value) {
 
 }  // namespace
 
+bool may_have_effects(const syntax& node) {
+  bool found = false;
+  walk(node, [&](const syntax& each) { return !(found |= each.is("Call") || each.is("NamedExpr")); });
+  return found;
+}
+
 kinds::kinds(const definition& source, const syntax& function) : source_(source) {
   for (const std::string& name : bound_names(function.list("body"))) variables_[name] = kind::pending;
   for (const syntax* each : parameters_of(function)) variables_[(*each)["arg"].text()] = kind::unknown;

@@ -13,6 +13,9 @@ enum class kind : std::uint8_t { pending, boolean, number, text, unknown };
 
 inline bool is_numeric(kind of) { return of == kind::boolean || of == kind::number; }
 
+/// Whether it has a call or a `:=`, and so may change what another expression gives.
+bool may_have_effects(const syntax& node);
+
 class kinds {
  public:
   /// Of a function's own variables.

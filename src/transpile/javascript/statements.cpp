@@ -16,6 +16,12 @@ bool names_a_class(const std::string& name) {
   return name.ends_with("Error") || name.ends_with("Exception") || name == "StopIteration";
 }
 
+/// Python computes the value before the element that it goes to, and JavaScript after. This says whether that may show.
+bool must_come_first(const syntax& value, const syntax& target) {
+  const bool is_plain = target["value"].is("Name") && (target["slice"].is("Name") || target["slice"].is("Constant"));
+  return target.is("Subscript") && (may_have_effects(target) || (!is_plain && may_have_effects(value)));
+}
+
 }  // namespace
 
 void scope::block(const std::vector<syntax>& statements) {
@@ -89,7 +95,7 @@ void scope::assignment(const syntax& node) {
   fragment value = expression(node["value"]);
   if (node["value"]["func"].id() == "new_let" && targets[0].is("Name"))
     return out_.line(fmt::format("let {} = {};", pattern(targets[0]), value.code));
-  if (targets.size() > 1) {
+  if (targets.size() > 1 || must_come_first(node["value"], targets[0])) {
     const std::string held = temporary();
     out_.line(fmt::format("{} = {};", held, std::exchange(value, {held}).as_argument()));
   }

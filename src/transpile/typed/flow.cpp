@@ -62,8 +62,8 @@ class flow_walk {
       visit(node["left"]);
       return short_circuit(node.list("comparators"));
     }
-    if (node.is("AugAssign") && node["target"].is("Name")) read(node["target"]);
-    if (node.is("Assign") || node.is("AugAssign") || node.is("AnnAssign") || node.is("NamedExpr")) {
+    if (node.is("AugAssign")) return update(node);
+    if (node.is("Assign") || node.is("AnnAssign") || node.is("NamedExpr")) {
       for (const char* field : {"value", "target", "targets"}) visit(node.list(field));
       return;
     }
@@ -88,6 +88,13 @@ class flow_walk {
     std::vector<int>& all = found_.assignments[name.id()];
     if (std::ranges::count(all, name.number) == 0) all.push_back(name.number);
     if (!now_.empty()) now_[name.id()] = {name.number};
+  }
+
+  void update(const syntax& node) {
+    const syntax& target = node["target"];
+    target.is("Name") ? read(target) : visit(target);
+    visit(node["value"]);
+    if (target.is("Name")) assign(target);
   }
 
   void branch(const syntax& node) {
