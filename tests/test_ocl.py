@@ -132,6 +132,27 @@ def test_arrays_are_passed_for_pointers():
         native.scale(values, 2)
 
 
+def test_an_index_that_a_loop_never_computes_may_overflow():
+    def search(a: "ptr_long", most: int):
+        for k in range(most):
+            if a[2 * k] == 0:
+                return k
+        return -1
+
+    def strided(a: "ptr_long", stride: int, trips: int):
+        total = 0
+        for k in range(5):
+            if k < trips:
+                total += a[k * stride]
+        return total
+
+    native = compiled(search, strided)
+    assert native.search([1, 1, 0], sys.maxsize) == 1
+    assert native.strided([7, 8], 2**62, 1) == 7
+    with pytest.raises(IndexError):
+        native.strided([7, 8], 2**62, 2)  # Its last index wraps round to zero.
+
+
 def test_a_pointer_keeps_its_length_under_any_name():
     def swapped(a: "ptr_long", b: "ptr_long", k: int):
         a, b = b, a

@@ -58,9 +58,12 @@ struct function {
   std::map<std::string, expr> lengths;  ///< the variable beside each checked pointer; -1 in it for unknown
   std::vector<expr> parameters;
   std::vector<declaration> temporaries;
-  std::vector<expr> break_flags;             ///< for each loop round this place; empty without an `else`
-  std::set<const syntax*> inside;            ///< subscripts that are known to need no check
-  std::map<std::string, value> substitutes;  ///< for variables
+  std::vector<expr> break_flags;   ///< for each loop round this place; empty without an `else`
+  std::set<const syntax*> inside;  ///< subscripts that are known to need no check
+  /// While an index is tried before its loop, these stand for the counter. The loop may never compute that index, so an
+  /// overflow only sets one of `overflow_flags`.
+  std::map<std::string, value> substitutes;
+  std::vector<expr> overflow_flags;
   const syntax* bare_return = nullptr;
   bool assumes_fit = false;  ///< in an index that is tested before its loop
   bool is_update = false;    ///< in a statement that reads the element which it stores

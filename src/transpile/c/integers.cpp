@@ -102,6 +102,10 @@ expr masks_fail(function& in, const demand& wanted) {
 }
 
 expr require(function& in, const syntax& at, const overflow_test& test) {
+  if (!in.substitutes.empty()) {
+    const expr flag = in.add_local({firm(dtype::int32), "overflows", int_literal(0)});
+    return assigning(in.overflow_flags.emplace_back(flag), test.fails);
+  }
   return call_of(intrinsic::require, {in.add_check(at, "OverflowError", overflow_message), test.doubt, test.fails});
 }
 

@@ -107,15 +107,15 @@ index_tests tests_before(function& in, const syntax& node, const range& over, co
                              ? degree_of(each["slice"], name, changed)
                              : -1;
       if (degree != 0 && degree != 1) return true;
-      std::vector<expr> ends;
       for (const value& end : {over.first, binary(in, "Sub", over.stop, integer(*step > 0 ? 1 : -1), node)}) {
         in.substitutes[name] = cast(in, end, plain(dtype::int64));
+        in.overflow_flags.clear();
         const value index = whole_number(in, each["slice"], "an index");
-        ends.push_back(
-            infix(cast_to(firm(dtype::uint64), index), "<", cast_to(firm(dtype::uint64), in.lengths[indexed])));
+        tests.emplace_back(
+            &each, infix(cast_to(firm(dtype::uint64), index), "<", cast_to(firm(dtype::uint64), in.lengths[indexed])));
+        for (const expr& flag : in.overflow_flags) tests.emplace_back(&each, prefix("!", flag));
       }
       in.substitutes.clear();
-      for (const expr& end : ends) tests.emplace_back(&each, end);
       return true;
     });
   }
