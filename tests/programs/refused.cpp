@@ -46,9 +46,13 @@ void calls(std::vector<int>& v, std::vector<std::vector<int>>& rows, int n) {
 }
 
 thread_local int per_thread;
+thread_local int its_twin;
+thread_local std::vector<int> own_list;
 
 void variables(std::vector<int>& v, int n) {
   parallel_for(0, n, [&](int i) { v[i] = per_thread; });                  // refused: thread_local
+  parallel_for(0, n, [&](int i) { v[i] = per_thread - its_twin; });       // refused: thread_local
+  parallel_for(0, n, [&](int i) { v[i] = own_list.empty() ? 1 : 2; });    // refused: thread_local
   parallel_for(0, n, [&](int /*i*/) { ++per_thread; });                   // refused: thread_local
   parallel_for(0, n, [&](int i) { v[i] = static_cast<int>(0.1L * i); });  // refused: long double
   parallel_for(0, n, [&](int i) {

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Support/xxhash.h>
 
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/markers.hpp"
@@ -23,10 +24,14 @@ bool make_thread_locals_local(llvm::Function& function) {
       llvm::IRBuilder<> builder(&first);
       llvm::AllocaInst* local = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), words));
       local->setAlignment(std::max(local->getAlign(), variable.getPointerAlignment(function.getDataLayout())));
-      llvm::CallInst* unknown = insert_marker(first, marker::threads_value, {});
-      unknown->setDebugLoc(use->getDebugLoc());
-      for (std::uint64_t k = 0; k < words; ++k)
+      // Each word has its own marker. If two shared one, their difference would fold to zero and hide the reads.
+      for (std::uint64_t k = 0; k < words; ++k) {
+        llvm::CallInst* unknown =
+            insert_marker(first, marker::threads_value,
+                          {builder.getInt64(llvm::xxh3_64bits(variable.getName())), builder.getInt64(k)});
+        unknown->setDebugLoc(use->getDebugLoc());
         builder.CreateStore(unknown, builder.CreateConstGEP1_64(builder.getInt64Ty(), local, k));
+      }
       copy = local;
     }
     replace(*use, copy);
