@@ -85,6 +85,18 @@ TEST(StandardLibrary, ComplexInfinitiesAndZeros) {
   });
 }
 
+TEST(StandardLibrary, ComplexRootsOfExtremesAndLogarithmsNearOne) {
+  using limits = std::numeric_limits<double>;
+  const std::vector<std::complex<double>> extremes{
+      {limits::denorm_min(), 0}, {0, -limits::denorm_min()}, {limits::max(), limits::max()}};
+  expect_near_serial(3, 1e-14, [&](int i) {
+    const std::complex root = std::sqrt(extremes[i]);
+    return std::array{root.real(), root.imag()};
+  });
+  const std::vector<std::complex<double>> near_one{{1, 1e-9}, {-1e-9, 1}};
+  expect_near_serial(2, 1e-14, [&](int i) { return std::array{1e18 * std::log(near_one[i]).real()}; });
+}
+
 TEST(StandardLibrary, ComplexPowersOfZero) {
   const std::vector<std::complex<double>> values{0, 2, 0.5, {1, 1}};
   expect_near_serial(3, 1e-15, [&](int i) {

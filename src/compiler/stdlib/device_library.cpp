@@ -113,13 +113,22 @@ complex<Real> exp(complex<Real> z) {
 }
 template <class Real>
 complex<Real> log(complex<Real> z) {
-  return {std::log(std::hypot(z.re, z.im)), std::atan2(z.im, z.re)};
+  const Real length = std::hypot(z.re, z.im);
+  const Real angle = std::atan2(z.im, z.re);
+  if (!(length > Real(0.75) && length < Real(1.5))) return {std::log(length), angle};
+  // Near the unit circle, the logarithm of the rounded length would be mostly that rounding.
+  const Real larger = std::fmax(std::fabs(z.re), std::fabs(z.im));
+  const Real smaller = std::fmin(std::fabs(z.re), std::fabs(z.im));
+  return {std::log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2, angle};
 }
 template <class Real>
 complex<Real> sqrt(complex<Real> z) {
   if (std::isinf(z.im)) return {infinity<Real>, z.im};
   if (z.re == 0 && z.im == 0) return {0, z.im};
-  const Real larger = std::sqrt(std::hypot(z.re, z.im) / 2 + std::fabs(z.re) / 2);
+  // Without the scale, the mean would round to zero for the smallest arguments and overflow for the largest.
+  const Real scale = std::fabs(z.re) < 1 && std::fabs(z.im) < 1 ? Real(0x1p30) : Real(0.5);
+  const Real re = std::fabs(z.re) * scale * scale;
+  const Real larger = std::sqrt((std::hypot(re, z.im * scale * scale) + re) / 2) / scale;
   const Real smaller = std::fabs(z.im) / (2 * larger);
   return z.re >= 0 ? complex<Real>{larger, std::copysign(smaller, z.im)}
                    : complex<Real>{smaller, std::copysign(larger, z.im)};
