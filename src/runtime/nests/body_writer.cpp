@@ -46,16 +46,8 @@ const char* type_name(register_kind type) {
   return names.at(static_cast<std::size_t>(type));
 }
 
-std::size_t size_of(register_kind type) { return type == register_kind::u64 || type == register_kind::f64 ? 8 : 4; }
-
 std::string scratch_at(register_kind type, std::string_view offset) {
   return fmt::format("SCRATCH(ferry_{}{}, {})", type >= register_kind::f32 ? 'f' : 'u', 8 * size_of(type), offset);
-}
-
-bool goes_to_private_copy(const schedule& plan, int access) {
-  return plan.tree[access].kind == statement_kind::access &&
-         plan.private_copies.contains(plan.tree.access(access).buffer) &&
-         plan.tree.access(access).updates_as != module::update_kind::other;
 }
 
 // Outside their loops the lanes have no copies.
@@ -232,7 +224,7 @@ void body_writer::write_statement(int number) {
       text = fmt::format("{} = {};", name(number), kept(at.kind == statement_kind::carried ? number : at.operands[0]));
     } else if (has(plan_.held_loads, number)) {
       text = fmt::format("{0} = held_{0}[trip{1}];", name(number), tree_.parent(number));
-    } else if (goes_to_private_copy(plan_, number)) {
+    } else if (plan_.goes_to_private_copy(number)) {
       text = fmt::format("UPDATE_COPY_{}({}, {});", tree_.access(number).buffer, name(at.operands[0]),
                          name(at.operands[1]));
     } else {

@@ -47,11 +47,8 @@ class kernel_text {
 };
 
 const char* type_name(module::register_kind type);
-std::size_t size_of(module::register_kind type);
 /// An element of `scratch`, by its offset in bytes.
 std::string scratch_at(module::register_kind type, std::string_view offset);
-/// Whether an access is an atomic update of a buffer of which each group has a copy.
-bool goes_to_private_copy(const schedule& plan, int access);
 
 /// Each statement is written once for each of an item's copies that it differs between, and all those before the next
 /// statement, so that their loads overlap. The text round it defines `base0`, `base1` and so on: the position of the

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "runtime/nests/body_writer.hpp"
 #include "runtime/nests/nest_kernel.hpp"
 
 namespace ferry::runtime::nests {
@@ -171,7 +170,7 @@ class estimator {
         touched.extend(lanes, plan_.stride_of(access, k, facts_) * own.run, varies_along(plan_, access, k, variances_));
     }
     const module::nest_access& at = tree_.access(access);
-    if (goes_to_private_copy(plan_, access)) return 4;
+    if (plan_.goes_to_private_copy(access)) return 4;
     const bool is_crowded = at.is_atomic && at.writes &&
                             static_cast<double>(facts_.buffers()[at.buffer].touched.size()) < facts_.iterations() / 4;
     if (!is_crowded) return touched.lines(at);

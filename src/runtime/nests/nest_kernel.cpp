@@ -162,7 +162,7 @@ class kernel_writer {
     for (const auto& [buffer, bytes] : plan_.private_copies) {
       const std::vector<int> all = tree_.inside(root, statement_kind::access);
       const int update = *std::ranges::find_if(
-          all, [&](int each) { return goes_to_private_copy(plan_, each) && tree_.access(each).buffer == buffer; });
+          all, [&](int each) { return plan_.goes_to_private_copy(each) && tree_.access(each).buffer == buffer; });
       const register_kind type = tree_[update].type;
       const update_kind kind = tree_.access(update).updates_as;
       const std::size_t start = out_.take_scratch(bytes);

@@ -26,6 +26,10 @@ inline bool is_speculable(const statement& at) {
 /// Whether its value is a function of its operands alone.
 inline bool is_pure(const statement& at) { return at.kind <= statement_kind::either; }
 
+inline std::size_t size_of(module::register_kind type) {
+  return type == module::register_kind::u64 || type == module::register_kind::f64 ? 8 : 4;
+}
+
 inline bool has(std::span<const int> some, int wanted) { return std::ranges::find(some, wanted) != some.end(); }
 
 /// Statements keep their numbers for good; one that is in no body has been removed. In a body, each statement follows

@@ -3,7 +3,6 @@
 #include <bit>
 #include <cmath>
 
-#include "runtime/nests/body_writer.hpp"
 #include "runtime/nests/nest_kernel.hpp"
 #include "runtime/nests/sharing.hpp"
 #include "runtime/nests/simplify.hpp"
@@ -185,8 +184,8 @@ void planner::add_grids(const schedule& spread) {
   while (place < plan.order.size() && !has_room(place, copies)) ++place;
   give_copies(plan, place < plan.order.size() ? place : 0, copies);
   offer(plan);
-  if (schedule counting = plan; keep_private_copies(
-          counting, facts_, static_cast<std::int64_t>(std::min<std::uint64_t>(device_.local_memory * 3 / 4, 32768)))) {
+  const auto private_bytes = static_cast<std::int64_t>(std::min<std::uint64_t>(device_.local_memory * 3 / 4, 32768));
+  if (schedule counting = plan; keep_private_copies(counting, facts_, private_bytes)) {
     counting.most_groups = device_.compute_units * 8;
     offer(std::move(counting));
   }
@@ -206,15 +205,13 @@ void planner::add_tiles(const schedule& ordered) {
   const unsigned words = carried_words(ordered);
   const auto offer_strips = [&](schedule plan, unsigned strip) {
     plan.strip = strip;
-    if (!stage_shared_loads(plan, facts_)) return;
-    offer(std::move(plan));
+    if (stage_shared_loads(plan, facts_)) offer(std::move(plan));
   };
-  if (!ordered.tree.has_loops(root)) {
-    // Nothing is shared.
-  } else if (is_flat) {
+  const bool has_loops = ordered.tree.has_loops(root);
+  if (has_loops && is_flat) {
     for (const unsigned copies : {1U, 2U, 4U})
       offer_strips(shaped(ordered, {.items = usual_group_ / 2, .copies = copies}, {}), 128);
-  } else {
+  } else if (has_loops) {
     constexpr unsigned most_words = 64;
     for (const auto& [across, down] :
          {std::pair(8U, 8U), std::pair(4U, 8U), std::pair(4U, 4U), std::pair(2U, 2U), std::pair(1U, 1U)}) {

@@ -47,6 +47,11 @@ const stage* schedule::stage_for(int load) const {
   return found != stages.end() ? &*found : nullptr;
 }
 
+bool schedule::goes_to_private_copy(int number) const {
+  return tree[number].kind == statement_kind::access && private_copies.contains(tree.access(number).buffer) &&
+         tree.access(number).updates_as != module::update_kind::other;
+}
+
 bool schedule::needs_whole_group(int loop) const {
   if (const team_loop* shared = team_loop_for(loop)) return shared->carries();
   return std::ranges::any_of(tree[loop].body, [&](int each) {

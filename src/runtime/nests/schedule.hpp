@@ -107,6 +107,8 @@ struct schedule {
   int lanes() const;
   const team_loop* team_loop_for(int loop) const;
   const stage* stage_for(int load) const;
+  /// Whether a statement is an atomic update of a buffer of which each group has a private copy.
+  bool goes_to_private_copy(int number) const;
   /// Whether all of a group's items must take the loop together.
   bool needs_whole_group(int loop) const;
 

@@ -1,8 +1,7 @@
 #include "runtime/nests/sharing.hpp"
 
 #include <bit>
-
-#include "runtime/nests/body_writer.hpp"
+#include <limits>
 
 namespace ferry::runtime::nests {
 namespace {
