@@ -20,7 +20,7 @@ range_set take_ranges(const std::int64_t*& next) {
   return ranges;
 }
 
-void keep_part(std::map<int, range_set>& by_rank, int rank, const range_set& ranges, byte_range share) {
+void add_overlap(std::map<int, range_set>& by_rank, int rank, const range_set& ranges, byte_range share) {
   for (const byte_range& each : ranges) {
     if (each.overlaps(share)) by_rank[rank].add(runtime::intersection(each, share));
   }
@@ -56,8 +56,8 @@ loop_plan::loop_plan(const runtime::bound_call& loop, const detail::cluster& ran
   }
 }
 
-void loop_plan::share(detail::cluster& ranks, const detail::loop_call& call, std::span<distributed* const> vectors) {
-  is_shared = false;
+void loop_plan::exchange(detail::cluster& ranks, const detail::loop_call& call, std::span<distributed* const> vectors) {
+  is_exchanged = false;
   std::vector<std::int64_t> words{static_cast<std::int64_t>(own.from), static_cast<std::int64_t>(own.to)};
   for (vector_use& use : uses) {
     append(words, use.reads);
@@ -66,17 +66,17 @@ void loop_plan::share(detail::cluster& ranks, const detail::loop_call& call, std
   }
   range_set covered;
   std::uint64_t count = 0;
-  const std::vector<std::vector<std::int64_t>> parts = gather_lists(ranks, std::move(words));
+  const std::vector<std::vector<std::int64_t>> lists = gather_lists(ranks, std::move(words));
   for (int rank = 0; rank < ranks.size; ++rank) {
-    const std::int64_t* next = parts[rank].data() + 2;
-    covered.add({parts[rank][0], parts[rank][1]});
-    count += parts[rank][1] - parts[rank][0];
+    const std::int64_t* next = lists[rank].data() + 2;
+    covered.add({lists[rank][0], lists[rank][1]});
+    count += lists[rank][1] - lists[rank][0];
     for (std::size_t k = 0; k < uses.size(); ++k) {
       const range_set reads = take_ranges(next);
       uses[k].written_by_all.add(take_ranges(next));
       if (rank == ranks.rank) continue;
-      keep_part(uses[k].owed, rank, reads, vectors[k]->share());
-      keep_part(uses[k].wanted, rank, uses[k].reads, vectors[k]->layout().share(rank));
+      add_overlap(uses[k].owed, rank, reads, vectors[k]->share());
+      add_overlap(uses[k].wanted, rank, uses[k].reads, vectors[k]->layout().share(rank));
     }
   }
   const byte_range all{0, static_cast<std::int64_t>(call.box.size())};
@@ -85,7 +85,7 @@ void loop_plan::share(detail::cluster& ranks, const detail::loop_call& call, std
                          "the ranks disagree on who runs which iteration; let the index of the first write rise or "
                          "fall steadily, and be the same on all ranks");
   }
-  is_shared = true;
+  is_exchanged = true;
 }
 
 }  // namespace ferry::mpi

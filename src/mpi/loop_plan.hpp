@@ -13,23 +13,23 @@ namespace ferry::mpi {
 struct loop_plan {
   struct vector_use {
     range_set reads, writes;  ///< by this rank
-    // Once it is shared.
+    // exchange() fills these.
     std::map<int, range_set> wanted, owed;  ///< from and to each other rank
     range_set written_by_all;
   };
 
   loop_plan() = default;
-  /// This rank's part. Throws argument_error for a write that is not to its own share.
+  /// Plans for this rank alone. Throws argument_error for a write that is not to its own share.
   loop_plan(const runtime::bound_call& loop, const detail::cluster& ranks, std::span<distributed* const> vectors);
 
-  /// Collective. It learns the other ranks' parts.
-  void share(detail::cluster& ranks, const detail::loop_call& call, std::span<distributed* const> vectors);
+  /// All ranks call this together, to learn what the others read and write.
+  void exchange(detail::cluster& ranks, const detail::loop_call& call, std::span<distributed* const> vectors);
 
   std::vector<std::uint64_t> key;
   iterations own;
   iterations interior;
   std::vector<vector_use> uses;
-  bool is_shared = false;
+  bool is_exchanged = false;
 };
 
 }  // namespace ferry::mpi

@@ -4,8 +4,8 @@
 
 #include <cstring>
 #include <ferry/error.hpp>
-
 #include <utility>
+
 #include "algorithms/skeletons.hpp"
 #include "loops/loops.hpp"
 #include "mpi/agreement.hpp"
@@ -56,7 +56,7 @@ class cluster_call {
       const distributed* vector = distributed_in(whole_, k);
       storages_.push_back(vector != nullptr ? vector->window() : whole_.location_of(k).vector);
     }
-    if (plan_.is_shared || plan_.own.empty()) return;
+    if (plan_.is_exchanged || plan_.own.empty()) return;
     runtime::bound_call part(whole_, boxes_of(call.box, plan_.own).front(), storages_);
     if (!part.is_native_on(*device_))
       runtime::run_on_device(part, *device_, algorithms::skeleton_for(part.code()), {.may_stream = true},
@@ -64,14 +64,14 @@ class cluster_call {
   }
 
   proposal propose() const {
-    proposal made{plan_.is_shared ? 0 : plan_is_new, terms_};
+    proposal made{plan_.is_exchanged ? 0 : plan_is_new, terms_};
     for (std::size_t k = 0; k < vectors_.size(); ++k)
       made.flags |= vectors_[k]->has_unannounced_writes ? flag_for_writes_to(k) : 0;
     return made;
   }
 
   void run(std::uint64_t flags, const detail::native_fold* reduction) {
-    if ((flags & plan_is_new) != 0) plan_.share(ranks_, whole_.call(), vectors_);
+    if ((flags & plan_is_new) != 0) plan_.exchange(ranks_, whole_.call(), vectors_);
     for (std::size_t k = 0; k < vectors_.size(); ++k) {
       if ((flags & flag_for_writes_to(k)) != 0) forget_halos(*vectors_[k]);
     }

@@ -7,7 +7,7 @@
 
 namespace ferry::transpile {
 
-/// Whether a word is in a list that spaces part.
+/// Whether a word is in a list of words that are separated by spaces.
 bool is_among(std::string_view word, std::string_view list);
 
 /// A type's name such as `float4`, without the number; else empty.

@@ -69,7 +69,7 @@ class block_writer {
   std::string directive;  ///< if not empty, it goes before each line
 };
 
-/// In a file of helpers, which blank lines part, the one whose first line has `name` before a `(` or a `$`.
+/// Blank lines separate the helpers of a file. This gives the one whose first line has `name` before a `(` or a `$`.
 std::string find_helper(std::string_view file, std::string_view name);
 
 }  // namespace ferry::transpile

@@ -129,7 +129,7 @@ class link_locator {
     }
   }
 
-  /// Both ways of an update touch the same place, so the look-up comes before they part.
+  /// Both ways of an update touch the same place, so the look-up comes before the branch between them.
   Instruction* place_for(const traced_access& access) const {
     for (const llvm::DomTreeNode* above = dominators_.getNode(access.code.at->getParent());
          access.part_of.number != none && above != nullptr; above = above->getIDom()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Parts a work-item into stretches, each of which runs from one pause to the next. See ir/pauses.hpp.
+// Splits a work-item into stretches, each of which runs from one pause to the next. See ir/pauses.hpp.
 //
 // The control flow stays whole. So the emitter still knows the hook's loops and the bounds of its offsets, and one text
 // serves the devices that need stretches and those that do not.

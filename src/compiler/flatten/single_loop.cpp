@@ -40,7 +40,7 @@ void make_single_loop(llvm::Function& recursion) {
     for (BasicBlock* before : llvm::predecessors(header)) {
       if (inside.contains(before)) latches.insert(before);
     }
-    // The marker keeps optimisers from folding the block away, after which they would part the loops again.
+    // The marker keeps optimisers from folding the block away, after which they would separate the loops again.
     insert_marker(*llvm::SplitBlockPredecessors(header, latches.getArrayRef(), "")->getTerminator(), marker::rejoin,
                   {});
   }

@@ -81,7 +81,7 @@ class nest_reader {
     const module::register_kind type = statements_[inside].type;
     const auto known = llvm::find_if(body, passes_it_on);
     const int carried =
-        known != body.end() ? *known : add({statement_kind::carried, type, {}, {constant(0), inside}}, &loop);
+        known != body.end() ? *known : add({statement_kind::carried, type, {}, {constant(false), inside}}, &loop);
     const int result = add({statement_kind::result, type, {}, {carried}}, loop.getParentLoop());
     std::vector<int>& outer = statements_[loop_statements_.at(loop.getParentLoop())].body;
     std::rotate(std::next(llvm::find(outer, owner)), std::prev(outer.end()), outer.end());
@@ -106,7 +106,7 @@ class nest_reader {
     return denies(a, b) || denies(b, a);
   }
 
-  /// Two paths that part only at their last branch are one.
+  /// Two paths that differ only in their last branch are one.
   paths merged(paths all) const {
     for (std::size_t k = 0; k < all.size(); ++k) {
       const auto twin = std::find_if(all.begin(), all.begin() + k, [&](const path& other) {

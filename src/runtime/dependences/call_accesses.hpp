@@ -1,6 +1,6 @@
 #pragma once
 
-// What the parts of the dependence test share.
+// The inputs of both halves of the dependence test: the proof of independence, and the search for a witness.
 
 #include <cstdint>
 #include <span>

@@ -180,8 +180,8 @@ class access_probe {
     if (holder.is_linked()) return std::nullopt;
     if (!first_slot) return only(real(slots.low));
     const wide before = holder.address - *first_slot;
-    if (module::magnitude(before + slots.low) >= wide{1} << 30 || module::magnitude(before + slots.high) >= wide{1}
-                                                                                                                << 30)
+    constexpr wide farthest_slot = wide{1} << 30;
+    if (std::max(module::magnitude(before + slots.low), module::magnitude(before + slots.high)) >= farthest_slot)
       return std::nullopt;
     if (holder.vector_stride == 0 || (slots.low - pointer_bytes - holder.vector_phase) % holder.vector_stride != 0)
       return interval{(before + slots.low) * slot_spacing, (before + slots.high) * slot_spacing};

@@ -19,29 +19,29 @@ constexpr double steps_to_begin = 12;
 /// Atomics on one place take turns in the cache that all units share.
 constexpr double turn_of_an_atomic = 64;
 
-/// The bytes that the lanes of a warp touch, as some stretches of one length.
+/// The bytes that the items of a warp touch, as some ranges of one length.
 class warp_footprint {
  public:
   explicit warp_footprint(double size) : length_(size) {}
 
-  void extend(double lanes, std::int64_t stride, bool varies) {
+  void extend(double items, std::int64_t stride, bool varies) {
     const auto distance = static_cast<double>(std::abs(stride));
     if (distance > 0 && distance < cache_line) {
-      length_ += (lanes - 1) * distance;
+      length_ += (items - 1) * distance;
     } else if (varies) {
-      stretches_ *= lanes;
+      ranges_ *= items;
     }
   }
 
   /// A store of part of a sector makes the cache read the rest.
   double lines(const module::nest_access& access) const {
     const double weight = access.is_atomic ? 4 : access.writes && 4 * length_ < cache_line ? 3 : 1;
-    return weight * stretches_ * std::ceil(length_ / cache_line);
+    return weight * ranges_ * std::ceil(length_ / cache_line);
   }
 
  private:
   double length_;
-  double stretches_ = 1;
+  double ranges_ = 1;
 };
 
 bool varies_along(const schedule& plan, int access, int dimension, std::span<const dimension_set> variances) {
@@ -161,13 +161,13 @@ class estimator {
 
   double lines_of(int access, const context& here) const {
     warp_footprint touched(static_cast<double>(tree_.access(access).size));
-    double lanes_left = warp;
+    double items_left = warp;
     for (const int k : plan_.order) {
       const dimension& own = plan_.dimensions[k];
-      const double lanes = std::min<double>(own.items, lanes_left);
-      lanes_left = std::max(lanes_left / lanes, 1.0);
+      const double items = std::min<double>(own.items, items_left);
+      items_left = std::max(items_left / items, 1.0);
       if ((here.single >> k & 1) == 0)
-        touched.extend(lanes, plan_.stride_of(access, k, facts_) * own.run, varies_along(plan_, access, k, variances_));
+        touched.extend(items, plan_.stride_of(access, k, facts_) * own.run, varies_along(plan_, access, k, variances_));
     }
     const module::nest_access& at = tree_.access(access);
     if (plan_.goes_to_private_copy(access)) return 4;
@@ -303,7 +303,7 @@ class estimator {
   const double units_;
   const std::vector<dimension_set> variances_;
   const std::vector<bool> is_live_;
-  // Of the usual warp.
+  // These are the totals of an average warp.
   double steps_ = 0;
   double lines_ = 0;
   double latency_ = 0;

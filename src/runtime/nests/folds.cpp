@@ -18,7 +18,7 @@ class fold_finder {
 
   const std::vector<bool>& is_serial() const { return is_serial_; }
 
-  /// False if some carried value is neither.
+  /// False if some carried value is neither a fold nor part of a selection.
   bool find_folds_and_selections(team_loop& shared) const {
     std::vector<int> left = carried_;
     for (const int each : carried_) {
@@ -112,21 +112,21 @@ class fold_finder {
     if (found.comparison == none) return std::nullopt;
 
     std::vector<int> members{key};
-    std::vector<int> parts = own->steps;
-    parts.push_back(found.comparison);
+    std::vector<int> steps = own->steps;
+    steps.push_back(found.comparison);
     for (const int other : carried_) {
       const auto theirs = other != key ? as_replacement(other) : std::nullopt;
       if (!theirs || theirs->conditions != own->conditions) continue;
       found.followers.push_back(members.emplace_back(other));
-      parts.insert(parts.end(), theirs->steps.begin(), theirs->steps.end());
+      steps.insert(steps.end(), theirs->steps.begin(), theirs->steps.end());
     }
     // A branch leaves both forms of its condition behind.
-    const auto is_part = [&](int each) {
-      return has(parts, each) || has(members, each) ||
-             (tree_[each].kind == statement_kind::negation && has(parts, tree_[each].operands[0]));
+    const auto belongs = [&](int each) {
+      return has(steps, each) || has(members, each) ||
+             (tree_[each].kind == statement_kind::negation && has(steps, tree_[each].operands[0]));
     };
     const std::vector<bool> depends = tree_.depending_on(members, loop_);
-    const bool is_closed = std::ranges::all_of(all_, [&](int each) { return !depends[each] || is_part(each); });
+    const bool is_closed = std::ranges::all_of(all_, [&](int each) { return !depends[each] || belongs(each); });
     return is_closed ? std::optional(found) : std::nullopt;
   }
 
@@ -137,16 +137,17 @@ class fold_finder {
   const std::vector<bool> is_serial_;
 };
 
-/// Parts the body into what comes before the chain of carried values, the chain, and what follows it.
-bool part_in_order(const nest_tree& tree, nest_facts& facts, const std::vector<bool>& is_serial, team_loop& shared) {
+/// Splits the body into what comes before the chain of carried values, the chain, and what follows it. False if the
+/// chain has more than pure statements, or if the split would reorder two accesses that may meet.
+bool split_at_chain(const nest_tree& tree, nest_facts& facts, const std::vector<bool>& is_serial, team_loop& shared) {
   const std::vector<bool> makes_carried = tree.needed_by(tree.in_body(shared.loop, statement_kind::carried));
   const bool may_fail = tree[shared.loop].operands.size() > 1;
   std::vector<int> late_accesses;
   for (const int each : tree[shared.loop].body) {
     const statement& at = tree[each];
-    std::vector<int> parts = tree.inside(each);
-    parts.push_back(each);
-    const bool is_late = std::ranges::any_of(parts, [&](int part) { return is_serial[part]; });
+    std::vector<int> contents = tree.inside(each);
+    contents.push_back(each);
+    const bool is_late = std::ranges::any_of(contents, [&](int number) { return is_serial[number]; });
     const bool is_in_chain = is_late && (makes_carried[each] || at.kind == statement_kind::carried);
     // After a failed trip the carried values mean nothing, and must not be used.
     if ((is_in_chain && !is_pure(at) && at.kind != statement_kind::carried) || (is_late && !is_in_chain && may_fail))
@@ -154,8 +155,8 @@ bool part_in_order(const nest_tree& tree, nest_facts& facts, const std::vector<b
     if (is_late && at.kind == statement_kind::loop) return false;
     (is_in_chain ? shared.serial : is_late ? shared.after : shared.before).push_back(each);
 
-    std::erase_if(parts, [&](int part) { return tree[part].kind != statement_kind::access; });
-    for (const int access : parts) {
+    std::erase_if(contents, [&](int number) { return tree[number].kind != statement_kind::access; });
+    for (const int access : contents) {
       const auto meets = [&](int late) { return facts.may_meet({tree[late].number, tree[access].number}); };
       if (!is_late && std::ranges::any_of(late_accesses, meets)) return false;
       if (is_late) late_accesses.push_back(access);
@@ -177,7 +178,7 @@ std::optional<team_loop> share_trips(nest_tree& tree, nest_facts& facts, int loo
   team_loop shared{loop};
   if (!finder.find_folds_and_selections(shared)) {
     shared = {.loop = loop, .is_in_order = true};
-    return part_in_order(tree, facts, is_serial, shared) ? std::optional(shared) : std::nullopt;
+    return split_at_chain(tree, facts, is_serial, shared) ? std::optional(shared) : std::nullopt;
   }
   // An inner loop that a total passes through may have stores, which nothing may overtake.
   const bool has_serial_loop =

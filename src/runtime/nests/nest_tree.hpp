@@ -60,8 +60,8 @@ class nest_tree {
   std::vector<bool> needed_by(std::vector<int> pending) const;
   /// For each statement, whether it is needed to learn if a counted loop is entered, and its trips.
   std::vector<bool> needed_to_count(int loop) const;
-  /// For each statement, whether it is one of these, or is in the loop and uses one by any way but a guard of no
-  /// import.
+  /// For each statement, whether it is one of these, or is in the loop and uses one, directly or not. The guard of a
+  /// speculable statement does not count as a use.
   std::vector<bool> depending_on(std::span<const int> sources, int loop) const;
 
   /// A statement that is in no body yet.

@@ -14,15 +14,16 @@ struct candidate {
 
 class planner {
  public:
-  /// `shared_updates` is the dependence test's. `has_changed` tells, for each scalar, that it must not be built in.
+  /// `shared_updates` has a bit for each update that must be atomic. A scalar for which `has_changed` is set is never
+  /// built in.
   planner(nest_facts& facts, const device_info& device, std::uint64_t shared_updates,
           const std::vector<bool>& has_changed);
 
-  /// Of the kernel that gives each iteration one item.
+  /// The cost of the kernel that gives each iteration one item.
   schedule_cost plain_cost() const;
   /// The cheapest first.
   std::vector<candidate> candidates();
-  /// Once there are candidates.
+  /// Why each loop cannot be spread. candidates() finds that out.
   const obstacles& reasons() const { return reasons_; }
 
  private:

@@ -137,7 +137,7 @@ scheduler::scheduler(const module::module& code, std::uint64_t shared_updates)
   }
   for (const module::nest_loop& each : code.nest.loops)
     has_data_bounds_ |= module::contains(code.nest.nodes, each.counter, module::operation::unknown);
-  // Any of these may be built in.
+  // The scalars behind a loop's trips or a divisor may be built into a kernel.
   const nest_tree tree(code.nest);
   for (const statement& each : code.nest.statements) {
     const bool is_loop = each.kind == statement_kind::loop && !each.operands.empty();
@@ -146,7 +146,8 @@ scheduler::scheduler(const module::module& code, std::uint64_t shared_updates)
     if (behind) scalars.insert(behind->begin(), behind->end());
   }
   deciding_scalars_.assign(scalars.begin(), scalars.end());
-  // A rewrite may put another scalar behind a divisor, and no question would notice its change.
+  // All other scalars count as changed. A rewrite may put one of them behind a divisor, and since they are in no
+  // question, a kernel that had its value built in would be used for other values too.
   for (const int each : deciding_scalars_) has_changed_[each] = false;
 }
 

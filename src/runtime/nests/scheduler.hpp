@@ -56,6 +56,7 @@ class scheduler {
  private:
   struct decision;
 
+  /// Fills `question_` with all of the call that a decision may rest on. Calls with equal questions share a decision.
   void ask(const nest_call& call);
   std::shared_ptr<known_call> inherit(nest_facts& facts, const nest_call& call) const;
   std::shared_ptr<known_call> decide(nest_facts& facts, const nest_call& call);
