@@ -108,7 +108,8 @@ statement_maker::statement_maker(loop_code& loop, llvm::Function& function, modu
       analysis_(function, [&loop](const llvm::Value& value) { return leaf_of(loop, value); }),
       memory_(loop) {
   const auto loops = analysis_.loops().getLoopsInPreorder();
-  if (loops.size() > module::nest::most_loops) throw unschedulable("it has too many");
+  if (loops.size() > module::nest::most_loops)
+    throw unschedulable(fmt::format("it has over {} inner loops", module::nest::most_loops));
   for (const llvm::Loop* inner : loops) {
     const int number = static_cast<int>(loop_numbers_.size());
     homes_[analysis_.number_of(inner)] = loop_numbers_[inner] = number;

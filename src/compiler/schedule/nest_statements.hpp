@@ -13,7 +13,7 @@
 
 namespace ferry::compiler {
 
-/// Why a body has no nest, in words that follow "its inner loops stay serial, since".
+/// Why a body has no nest, in words that the trace prints after "plain, since".
 struct unschedulable : std::runtime_error {
   using runtime_error::runtime_error;
 };
