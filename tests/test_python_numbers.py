@@ -301,6 +301,34 @@ def test_a_total_of_plain_integers_does_not_wrap(backend):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "a[0] = a[i / 2]",
+        "k = (i + 1) / 2; a[2 * k] = 1",
+        "i /= 1; a[i:] = 1",
+        "t = [i, 2]; t[0] /= 2; a[t[0]] = 1",
+        "a[0] = (1, 2)[i / 2]",
+        "for k in range(len(a) / 2): a[k] = 1",
+        "a[0] = np.ones(len(a) / 2).sum()",
+    ],
+)
+def test_a_quotient_is_no_integer(tmp_path, line):
+    body = load(tmp_path / "app.py", f"import numpy as np\ndef body(i, a):\n    {line}\n").body
+    with pytest.raises((IndexError, TypeError)):
+        body(1, np.ones(4))
+    for compiled in (lambda a: ferry.jit(body)(1, a), lambda a: ferry.parallel_for(1, 2, body, a)):
+        with pytest.raises(ferry.TranslationError, match=r"app.py:3: .* must be an integer.*//"):
+            compiled(np.ones(4))
+
+
+def test_a_quotient_inside_an_index_is_exact():
+    def pick(a, i):
+        return a[int(i / 2 * 2)], a[(i / 2 > 1) + 0], a[2 if i / 4 else 0], a[round(i / 2)]
+
+    assert ferry.jit(pick)(np.arange(4), 3) == pick(np.arange(4), 3)
+
+
+@pytest.mark.parametrize(
     ("line", "cure"),
     [("t = [[0.0] * 2] * 2; t[0][0] = a[i]", "for _ in range"), ("t = u = [0.0] * 2; t[0] = a[i]", "one name")],
 )

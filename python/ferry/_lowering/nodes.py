@@ -58,6 +58,11 @@ def binary(left: ast.expr, op: type[ast.operator], right: ast.expr) -> ast.expr:
     return ast.BinOp(left, op(), right)
 
 
+def quotient(left: ast.expr, right: ast.expr) -> ast.expr:
+    """For `ocl`, the translator truncates a bare `/` where an integer is needed. The factor makes it a true float."""
+    return binary(binary(left, ast.Div, right), ast.Mult, literal(1.0))
+
+
 def compare(left: ast.expr, op: type[ast.cmpop], right: ast.expr) -> ast.expr:
     return ast.Compare(left, [op()], [right])
 

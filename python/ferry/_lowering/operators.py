@@ -128,6 +128,8 @@ def binary(code: Code, op: type[ast.operator], a: Value, b: Value) -> Value:
             return Scalar(
                 ast.IfExp(nodes.compare(exponent, ast.Lt, nodes.literal(0)), as_real, nodes.binary(base, op, exponent))
             )
+        if op is ast.Div:
+            return Scalar(nodes.quotient(a.node, b.node))
         is_bool = op in _BITWISE and a.is_bool and b.is_bool
         return Scalar(nodes.binary(a.node, op, b.node), _whole_result(op, a, b), is_bool)
     if not is_array(a) and not is_array(b):

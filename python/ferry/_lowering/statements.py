@@ -94,6 +94,8 @@ def _store(frame: Frame, whole: Value, index: Value, value: Value, op: type[ast.
         raise Refusal("this cannot be changed in compiled code; store into an array, or a list of the function's own")
     place = nodes.subscript(whole.node, node_of(index))
     code.note_write(whole.node.id if isinstance(whole.node, ast.Name) else "")
+    if op is ast.Div:
+        return code.emit(nodes.assign(place, nodes.quotient(place, node_of(value))))
     return code.emit(nodes.update(place, op, node_of(value)) if op else nodes.assign(place, node_of(value)))
 
 
