@@ -2,6 +2,7 @@
 
 import math
 import operator
+from functools import partial
 
 import numpy as np
 import pytest
@@ -271,6 +272,50 @@ def test_a_store_converts_as_numpys(stored, values):
         failure = outcome(body, i, wanted, np.array(values))
         assert outcome(ferry.parallel_for, i, i + 1, body, got, np.array(values)) == failure
         assert failure or got == wanted
+
+
+def updates(i, a, keys, x, way):
+    if way == "own":
+        a[i] += x
+    elif way == "own, written out":
+        a[i] = x * 1 + a[i]
+    elif way == "own, in a view":
+        a.reshape(-1, 1)[i][0] *= x
+    elif way == "shared":
+        a[keys[i]] += x
+    elif way == "shared, written out":
+        a[keys[i]] = a[keys[i]] - -x
+
+
+@pytest.mark.parametrize("way", ["own", "own, written out", "own, in a view", "shared", "shared, written out"])
+def test_an_update_must_fit_its_element(backend, way):
+    def in_order(*given):
+        for i in range(2):
+            updates(i, *given)
+
+    def in_parallel(*given):
+        for i in ferry.prange(2):
+            updates(i, *given)
+
+    for x in (np.int64(3), np.int64(126)):
+        wanted = np.full(2, 2, np.int8)
+        failure = outcome(in_order, wanted, np.zeros(2, int), x, way)
+        for compiled in (ferry.jit(in_order), ferry.jit(in_parallel), partial(ferry.parallel_for, 2, updates)):
+            got = np.full(2, 2, np.int8)
+            assert outcome(compiled, got, np.zeros(2, int), x, way) == failure
+            assert failure or got.tolist() == wanted.tolist()
+
+
+@pytest.mark.parametrize("term", [np.int32(2), np.int64(2), 2])
+def test_a_tested_update_is_still_atomic(backend, term):
+    def tally(counts, keys):
+        for i in ferry.prange(len(keys)):
+            counts[keys[i]] += term
+            counts[2] += term
+
+    counts = np.zeros(3, np.int32)
+    ferry.jit(tally)(counts, np.arange(400_000) % 2)
+    assert counts.tolist() == [400_000, 400_000, 800_000]
 
 
 def test_ranges_decide_at_each_call():

@@ -69,6 +69,9 @@ def test_programs_agree_with_numpy(program):
     [
         "u[0] = float('nan')",
         "u[:] = [300] * 3",
+        "a = u.astype(np.int8); a[1] += np.int64(123)",
+        "a = u.astype(np.int8); a[:] = u.sum()",
+        "signed[0] = np.float64('nan')",
         "g[0, 0] = 1j",
         "signed**-1",
         "xp.pow(2, signed)",

@@ -109,6 +109,13 @@ def check_cast(function: str, result: DType, target: DType, casting: Any = "same
         raise ArgumentError(f"{function}: the result is {result}, which an array of {target} cannot hold; use astype")
 
 
+def _may_not_fit(value: object, dtype: DType) -> bool:
+    """Whether it is one of NumPy's scalars, or stands for one, and has a wider type."""
+    if isinstance(value, np.generic) or (isinstance(value, Array) and value._is_scalar):
+        return value.dtype != dtype and not np.can_cast(value.dtype, dtype)
+    return False
+
+
 def _unary(name: str) -> Callable[["Array"], "Array"]:
     operation = _core.operation(name)
     return lambda self: Array(_core.unary(operation, self._elements), True)
@@ -295,6 +302,8 @@ class Array(NumPyMethods, Protocols):
         else:
             if type(key) is int and view.ndim > 0 and type(value) is Array:
                 _subscripts.refuse_foreign_shuffle(sys._getframe(1))
+            if self.dtype.kind == "i" and _may_not_fit(value, self.dtype):
+                value = value.item()  # type: ignore[union-attr]
             view.assign(_subscripts.trimmed(self._assigned(value), view.ndim))
 
     def _assigned(self, value: ArrayLike) -> "_core.Operand":

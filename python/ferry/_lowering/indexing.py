@@ -17,7 +17,7 @@ from ferry._lowering.arrays import (
     stretched,
     unwrapped,
 )
-from ferry._lowering.code import Code
+from ferry._lowering.code import Code, birth_of
 from ferry._lowering.outside import constant
 from ferry._lowering.values import (
     Array,
@@ -292,8 +292,7 @@ def store(code: Code, whole: Value, index: Value, value: Value, op: type[ast.ope
         return _store_records(code, _records(code, whole, index), value)
     array, entries = require_writable(code, whole), _entries(code, index)
     if _is_one_element(array, entries) and isinstance(value, Scalar):
-        place = _element(code, array, [each for each in entries if isinstance(each, Scalar)])
-        return code.emit(nodes.update(place, op, value.node) if op else nodes.assign(place, value.node))
+        return _store_element(code, array, [each for each in entries if isinstance(each, Scalar)], value.node, op)
     mask = _whole_mask(code, array, entries)
     if mask is not None and (isinstance(value, Scalar) or (isinstance(value, Selection) and value.mask is mask)):
         return assign(code, array, value.array if isinstance(value, Selection) else value, op, mask)
@@ -301,6 +300,50 @@ def store(code: Code, whole: Value, index: Value, value: Value, op: type[ast.ope
     if not any(isinstance(each, Array) for each in entries):
         return assign(code, _basic(code, array, entries)[0], value, op)
     return _scatter(code, array, entries, value, op)
+
+
+def _may_be_shared(code: Code, view: View, index: list[Scalar]) -> bool:
+    """Whether another iteration of a parallel loop may reach this element."""
+    if not code.scope.indices:
+        return False
+    start = birth_of(code.scope.indices[0])
+    if birth_of(view.buffer.variable) > start or view.buffer.varies:
+        return view.buffer.varies
+
+    def changing(whole: Whole) -> Whole:
+        return Whole({f: times for f, times in whole.terms.items() if any(birth_of(each) >= start for each in f)})
+
+    base, in_base = view.base or (view, lambda index: index)
+    anywhere = Whole(code.fresh())
+    places = in_base([_proved_index(code, at, size) or anywhere for at, size in zip(index, view.shape, strict=True)])
+    if any(changing(each) != 0 for each in (base.offset, *base.strides)):
+        return True
+    return not all(any(changing(at).terms.keys() == {(each,)} for at in places) for each in code.scope.indices)
+
+
+def _store_element(code: Code, view: View, index: list[Scalar], value: ast.expr, op: type[ast.operator] | None) -> None:
+    """NumPy tests that a number fits a signed element. The translator does not if the statement also reads that."""
+    place, dtype = _element(code, view, index), view.dtype
+    whole = nodes.update(place, op, value) if op else nodes.assign(place, value)
+    is_update = op is not None or view.buffer.variable in (getattr(each, "id", "") for each in ast.walk(value))
+    keeps_type = isinstance(value, ast.Constant) and isinstance(value.value, int) and op is not ast.Div
+    # Ferry's own functions, such as np.add.at, wrap as NumPy's do.
+    if not is_update or keeps_type or (dtype is not None and dtype.kind != "i") or code.frames[-1].file is None:
+        return code.emit(whole)
+    if not _may_be_shared(code, view, index):
+        return code.emit(nodes.assign(place, code.keep(nodes.binary(place, op, value) if op else value)))
+    if op is None and isinstance(value, ast.BinOp) and ast.dump(value.left) == ast.dump(place):
+        op, value = type(value.op), value.right
+    if op not in (ast.Add, ast.Sub) or dtype is None or dtype.itemsize == 8:
+        return code.emit(whole)
+    # A test would keep the compiler from making it atomic, so it is written as an atomic, whose result is tested.
+    wider = " ".join(f"int{bits}" for bits in (16, 32, 64) if bits > 8 * dtype.itemsize)
+    with code.when(nodes.has_type(Kind.of(nodes.binary(view.kind.node, op, value)).node, wider)) as otherwise:
+        term = code.keep(value)
+        old = code.keep(nodes.primitive("atomic", op.__name__.lower(), place, term))
+        code.keep(nodes.primitive("as_stored", nodes.binary(old, op, term), view.kind.node))
+    with code.into(otherwise):
+        return code.emit(whole)
 
 
 def _store_records(code: Code, records: Records, value: Value) -> None:

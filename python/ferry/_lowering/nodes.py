@@ -91,6 +91,10 @@ def primitive(which: str, *arguments: ast.expr | str | int) -> ast.expr:
     return made
 
 
+def has_type(number: ast.expr, names: str) -> ast.expr:
+    return primitive("has_type", number, names)
+
+
 def assign(to: str | ast.expr, value: ast.expr) -> ast.stmt:
     made: ast.stmt = _made(ast.Assign, [target(to) if isinstance(to, str) else to], value)
     return made

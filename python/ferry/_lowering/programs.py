@@ -161,7 +161,8 @@ def lower_loop(call: Call, caution: Caution) -> Program:
                 results.append(calls.call(code, body, [*map(Scalar.of, index), *further], {}))
             return None if call[4] is None else _as_total(code, results[0])
 
-        functions: list[Lowered | None] = [code.function("body", variables, iterate)[0], None, None]
+        scope = Scope(False, False, indices=variables)
+        functions: list[Lowered | None] = [code.function("body", variables, iterate, scope)[0], None, None]
         if call[4] is not None:
             op, starts_from = (
                 outside.value_of(outside.item(outside.call, k, name)) for k, name in ((4, "op"), (5, "init"))

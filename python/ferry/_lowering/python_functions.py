@@ -129,7 +129,7 @@ def _isinstance(code: Code, value: Value, classes: Value, /) -> Value:
     names = [name for name, kind in types.items() if issubclass(kind, wanted)]
     if len(names) in (0, len(types)) or numbers.Number in wanted:
         return Scalar.of(bool(names))
-    return Scalar(nodes.primitive("has_type", value.node, " ".join(names)))
+    return Scalar(nodes.has_type(value.node, " ".join(names)))
 
 
 def _operator(op: Any) -> Callable[..., Value]:
