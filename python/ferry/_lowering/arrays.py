@@ -23,12 +23,43 @@ from ferry._lowering.values import (
     View,
     element_of,
     node_of,
+    within,
 )
 from ferry._lowering.wholes import ONE, ZERO, Whole, row_major
 
 BOOL, INT64, FLOAT64 = Kind.named("bool"), Kind.named("int64"), Kind.named("float64")
 CALL_COST = 8  # of a function such as exp, in additions
 _MISMATCH = "the shapes of two arrays cannot be broadcast together; make them equal"
+_OTHER_TYPE = "this dtype depends on the path that a number took; give the number one type, as with 0.0 or float(x)"
+# Each of these, with those after it, is a class of types. The widths of floats matter only to rounding.
+_WIDER_TYPES = (
+    "int8 uint8",
+    "int16 uint16",
+    "int32 uint32",
+    "int64 uint64 plain_int64 plain_uint64",
+    "float32 float64 plain_float64",
+    "complex64 complex128 plain_complex128",
+)
+
+
+def may_vary_in_type(value: Value) -> bool:
+    """Whether it may be a number whose type depends on the path taken."""
+    if not isinstance(value, Scalar) or value.whole is not None or isinstance(value.node, ast.Constant):
+        return False
+    return not getattr(value.node, "id", "").startswith("@")
+
+
+def require_planned_type(code: Code, numbers: list[ast.expr]) -> None:
+    """An array's dtype is fixed as the code is compiled, so these numbers must give the same one as it runs."""
+    actual = [code.keep(each) for each in numbers]
+    planned = [code.keep(Kind.of(each).node) for each in actual]
+
+    def agree(names: str) -> ast.expr:
+        a, b = (nodes.either(*(nodes.has_type(each, names) for each in side)) for side in (actual, planned))
+        return nodes.compare(a, ast.Eq, b)
+
+    classes = (" ".join(_WIDER_TYPES[k:]) for k in range(len(_WIDER_TYPES)))
+    code.require(nodes.both(*map(agree, classes)), "TypeError", _OTHER_TYPE)
 
 
 def is_row_major(code: Code, view: View) -> bool:
@@ -49,27 +80,47 @@ def _count_node(span: Span) -> ast.expr:
     return nodes.call("max", ast.UnaryOp(ast.USub(), backwards), ZERO.node())
 
 
-def as_array(code: Code, value: Value) -> Array:
+def _require_exact(code: Code, number: ast.expr) -> None:
+    """It may be an integer that is about to become a float, since it is one on another path."""
+    is_whole, is_planned_whole = (nodes.has_type(each, _WIDER_TYPES[3]) for each in (number, Kind.of(number).node))
+    size = nodes.call("abs", nodes.binary(number, ast.Mult, nodes.literal(1.0)))
+    is_small = nodes.compare(size, ast.Lt, nodes.literal(2.0**53))
+    code.require(nodes.either(nodes.negation(is_whole), is_planned_whole, is_small), "TypeError", _OTHER_TYPE)
+
+
+def _as_operand(code: Code, value: Value) -> Array:
+    """A number keeps the type that it has as the code runs."""
+    if not isinstance(value, Scalar):
+        return as_array(code, value)
+    node = code.keep(value.node)
+    return Lazy((), BOOL if value.is_bool else Kind.of(node), lambda index: node)
+
+
+def as_array(code: Code, value: Value, kind: Kind | None = None) -> Array:
+    """The items of a list or a tuple are converted to `kind`, if there is one."""
     if isinstance(value, Array):
         return value
     if isinstance(value, Scalar):
-        node = code.keep(value.node)
-        return Lazy((), BOOL if value.is_bool else Kind.of(node), lambda index: node)
+        made = _as_operand(code, value)
+        if kind is None and may_vary_in_type(value):
+            _require_exact(code, made.element([]))
+        return made
     if isinstance(value, Selection):
         return _compacted(code, value)
     if isinstance(value, Span):
         start, step = value.start, value.step
         return Lazy((length_of(code, value),), INT64, lambda index: INT64.cast((start + index[0] * step).node()))
-    if isinstance(value, FixedList):
-        value = Sequence([value.item(nodes.literal(k)) for k in range(value.lengths[0])])
     if isinstance(value, Column):
         raise Refusal("pandas has its own rules for whole columns, such as skipping NaNs; take its .to_numpy()")
-    if not isinstance(value, Sequence) or value.type is dict:
+    if not _is_nested(value):
         raise Refusal(f"this is {value.described}, where an array is needed; use an array")
-    rows = [as_array(code, each) for each in value.items]
+    value = _with_steady_leaves(code, value)
+    if kind is None:
+        kind = joined_kind(code, [each for each in within(value) if not isinstance(each, Sequence)])
+    rows = [as_array(code, as_element(each, kind), kind) for each in value.parts()]
     if len({len(row.shape) for row in rows}) > 1:
         raise Refusal("the rows of an array have different numbers of axes; give them one shape")
-    made = code.allocate((Whole(len(rows)), *(rows[0].shape if rows else ())), common_kind([row.kind for row in rows]))
+    made = code.allocate((Whole(len(rows)), *(rows[0].shape if rows else ())), kind)
     for k, row in enumerate(rows):
         for a, b in zip(row.shape, rows[0].shape, strict=True):
             code.require_equal(a, b, "the rows of an array have different lengths; make them equal")
@@ -77,7 +128,31 @@ def as_array(code: Code, value: Value) -> Array:
     return made
 
 
-def common_kind(kinds: list[Kind]) -> Kind:
+def _is_nested(value: Value) -> bool:
+    return isinstance(value, FixedList) or (isinstance(value, Sequence) and value.type is not dict)
+
+
+def _with_steady_leaves(code: Code, value: Value) -> Value:
+    """As tuples of numbers and arrays."""
+    if isinstance(value, FixedList):
+        value = Sequence([value.item(nodes.literal(k)) for k in range(value.lengths[0])])
+    if _is_nested(value):
+        return Sequence([_with_steady_leaves(code, each) for each in value.parts()])
+    return value.at(code.keep(value.node)) if isinstance(value, Scalar) else as_array(code, value)
+
+
+def as_element(value: Value, kind: Kind) -> Value:
+    """Unlike an array, a number that does not fit is an error."""
+    if isinstance(value, Scalar) and not isinstance(value.constant, bool):
+        return Scalar(nodes.primitive("as_stored", value.node, kind.node))
+    return value
+
+
+def joined_kind(code: Code, parts: list[Value]) -> Kind:
+    """Of an array that is made of these numbers and arrays."""
+    kinds = [_as_operand(code, each).kind for each in parts]
+    if any(map(may_vary_in_type, parts)):
+        require_planned_type(code, [getattr(a, "node", b.node) for a, b in zip(parts, kinds, strict=True)])
     distinct = list({str(each.dtype) if each.dtype else ast.dump(each.node): each for each in kinds}.values())
     if len(distinct) < 2:
         return distinct[0] if distinct else FLOAT64
@@ -171,13 +246,19 @@ def elementwise(
     if chosen and all(isinstance(each, Scalar) or getattr(each, "mask", None) is chosen[0].mask for each in operands):
         inner = [each.array if isinstance(each, Selection) else each for each in operands]
         return Selection(as_array(code, elementwise(code, compute, inner, kind, cost)), chosen[0].mask)
-    arrays = [as_array(code, each) for each in operands]
+    arrays = [_as_operand(code, each) for each in operands]
     if kind is None:
         # A plain number takes the type of the array that it meets, so it stands for itself.
         examples = [
             a.element([]) if isinstance(v, Scalar) else a.kind.node for v, a in zip(operands, arrays, strict=True)
         ]
         kind = Kind.of(compute(*examples))
+        if any(map(may_vary_in_type, operands)):
+            ones = [
+                example if isinstance(v, Scalar) else a.kind.cast(ONE.node())
+                for v, a, example in zip(operands, arrays, examples, strict=True)
+            ]
+            require_planned_type(code, [compute(*ones)])
     shape = common_shape(code, [each.shape for each in arrays])
     arrays = [stretched(code, each, shape) for each in arrays]
     return unwrapped(
@@ -266,10 +347,7 @@ def assign(
 ) -> None:
     """As NumPy does, it reads the whole value before it writes."""
     target = require_writable(code, into)
-    if isinstance(value, Scalar) and op is None and not isinstance(value.constant, float | bool):
-        # Unlike an array, a number that does not fit is an error.
-        value = Scalar(nodes.primitive("as_stored", value.node, target.kind.node))
-    source = as_array(code, value)
+    source = _as_operand(code, value) if op else as_array(code, as_element(value, target.kind), target.kind)
     if op is not None:
         example = source.element([]) if isinstance(value, Scalar) else source.kind.node
         result = Kind.of(nodes.binary(target.kind.node, op, example))

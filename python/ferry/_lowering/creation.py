@@ -4,7 +4,20 @@ import ast
 import functools
 
 from ferry._lowering import nodes
-from ferry._lowering.arrays import FLOAT64, INT64, as_array, common_kind, converted, fill, stored, stretched, unwrapped
+from ferry._lowering.arrays import (
+    FLOAT64,
+    INT64,
+    as_array,
+    as_element,
+    converted,
+    fill,
+    joined_kind,
+    may_vary_in_type,
+    require_planned_type,
+    stored,
+    stretched,
+    unwrapped,
+)
 from ferry._lowering.code import Code
 from ferry._lowering.registry import LOWERINGS, axis_of, kind_of, lowers, shape_of
 from ferry._lowering.values import (
@@ -19,8 +32,17 @@ from ferry._lowering.values import (
     Sequence,
     Value,
     is_none,
+    node_of,
 )
 from ferry._lowering.wholes import ZERO, Whole
+
+
+def _as_given(code: Code, a: Value, dtype: Value | None) -> Array:
+    """For a function whose result has the type of `a`, unless it is given another."""
+    array = as_array(code, a, None if is_none(dtype) else kind_of(dtype, FLOAT64))
+    if is_none(dtype) and may_vary_in_type(a) and code.frames[-1].file is not None:
+        require_planned_type(code, [array.element([])])
+    return array
 
 
 def _filled(code: Code, shape: tuple[Whole, ...], kind: Kind, value: Value | None) -> Value:
@@ -28,7 +50,12 @@ def _filled(code: Code, shape: tuple[Whole, ...], kind: Kind, value: Value | Non
         raise Refusal("an array with no axes is not compiled; use a number")
     if value is None:
         return code.allocate(shape, kind)
-    return converted(stretched(code, as_array(code, value), shape), kind)
+    if isinstance(value, Scalar) and not isinstance(value.constant, float | bool):
+        # One of Python's integers must fit. Other numbers are cast.
+        number = code.keep(value.node)
+        with code.when(nodes.has_type(number, "plain_int64 plain_uint64")):
+            code.keep(node_of(as_element(Scalar(number), kind)))
+    return converted(stretched(code, as_array(code, value, kind), shape), kind)
 
 
 def _new(
@@ -56,8 +83,8 @@ LOWERINGS["numpy.ndarray"] = LOWERINGS["numpy.empty"]
 
 @lowers("numpy.full")
 def _full(code: Code, shape: Value, fill_value: Value, dtype: Value | None = None) -> Value:
-    value = as_array(code, fill_value)
-    return _filled(code, shape_of(code, shape), kind_of(dtype, value.kind), value)
+    value = _as_given(code, fill_value, dtype)
+    return _filled(code, shape_of(code, shape), kind_of(dtype, value.kind), value if value.shape else fill_value)
 
 
 @lowers("numpy.full_like")
@@ -69,15 +96,15 @@ def _full_like(code: Code, a: Value, fill_value: Value, dtype: Value | None = No
 def copy(code: Code, a: Value, dtype: Value | None = None) -> Value:
     if isinstance(a, Selection):
         return Selection(converted(a.array, kind_of(dtype, a.array.kind)), a.mask)
-    array = as_array(code, a)
-    if isinstance(a, Sequence) and is_none(dtype):
+    array = _as_given(code, a, dtype)
+    if isinstance(a, Sequence):
         return array
     return unwrapped(converted(array, kind_of(dtype, array.kind)))
 
 
 @lowers("numpy.asarray", "numpy.asanyarray")
 def _asarray(code: Code, a: Value, dtype: Value | None = None) -> Value:
-    array = as_array(code, a := a.view if isinstance(a, Column) else a)
+    array = _as_given(code, a := a.view if isinstance(a, Column) else a, dtype)
     kind = kind_of(dtype, array.kind)
     if is_none(dtype) or (array.kind.dtype is not None and kind.dtype is not None and kind.dtype == array.kind.dtype):
         return unwrapped(array)
@@ -99,13 +126,14 @@ def _concatenate(code: Code, arrays: Value, axis: Value | None = None) -> Value:
     if not isinstance(arrays, Sequence) or not arrays.items:
         raise Refusal(f"this joins {arrays.described}; give it a tuple of arrays")
     flat = axis is not None and is_none(axis)
-    parts = [as_array(code, LOWERINGS["numpy.ravel"](code, each) if flat else each) for each in arrays.items]
+    given = [each if isinstance(each, Scalar) else as_array(code, each) for each in arrays.items]
+    parts = [as_array(code, LOWERINGS["numpy.ravel"](code, each) if flat else each) for each in given]
     first = parts[0].shape
     if not first or any(len(each.shape) != len(first) for each in parts):
         raise Refusal("the arrays have different numbers of axes, or none; give them as many")
     along = axis_of(code, 0 if axis is None or flat else axis, len(first))
     total = sum((each.shape[along] for each in parts), ZERO)
-    made = code.allocate((*first[:along], total, *first[along + 1 :]), common_kind([each.kind for each in parts]))
+    made = code.allocate((*first[:along], total, *first[along + 1 :]), joined_kind(code, given))
     start = ZERO
 
     def shifted(by: Whole, index: Index) -> Index:

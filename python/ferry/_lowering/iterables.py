@@ -4,7 +4,7 @@ import ast
 import functools
 
 from ferry._lowering import calls, creation, expressions, indexing, loops, nodes, operators
-from ferry._lowering.arrays import as_array, stored
+from ferry._lowering.arrays import as_array, may_vary_in_type, require_planned_type, stored
 from ferry._lowering.code import Code
 from ferry._lowering.frames import settled
 from ferry._lowering.outside import constant
@@ -15,6 +15,7 @@ from ferry._lowering.values import (
     Column,
     FixedList,
     Generator,
+    Index,
     Items,
     Known,
     Partial,
@@ -26,6 +27,7 @@ from ferry._lowering.values import (
     Slice,
     Span,
     Value,
+    is_none,
     node_of,
 )
 from ferry._lowering.wholes import ONE, ZERO, Whole
@@ -183,13 +185,27 @@ def _from_items(code: Code, items: Value, dtype: Value = NONE) -> Value:
     source = _items(code, items)
     # This never runs. It only gives the items' type and shape.
     with code.when(nodes.literal(False)):
-        example = as_array(code, source.item(code.whole(ZERO.node())))
+        first = source.item(code.whole(ZERO.node()))
+        example = as_array(code, first)
     if not all(size.is_captured for size in example.shape):
         raise Refusal(
             "the shape of these rows is known only as the code runs; make the array with np.empty, and fill it"
         )
     made = code.allocate((source.count, *example.shape), kind_of(dtype, example.kind))
-    code.nest((source.count,), lambda index: indexing.store(code, made, Scalar.of(index[0]), source.item(index[0])))
+    may_vary, widest = is_none(dtype) and may_vary_in_type(first), code.fresh("widest")
+    code.emit(nodes.assign(widest, nodes.literal(False)))
+
+    def store(index: Index) -> None:
+        item = source.item(index[0])
+        if may_vary:
+            item = Scalar(code.keep(node_of(item)))
+            code.emit(nodes.update(widest, ast.Add, nodes.binary(item.node, ast.Mult, nodes.literal(False))))
+        indexing.store(code, made, Scalar.of(index[0]), item)
+
+    code.nest((source.count,), store)
+    if may_vary:
+        with code.when(source.count.node()):
+            require_planned_type(code, [nodes.name(widest)])
     return made
 
 
