@@ -507,6 +507,7 @@ def test_a_second_process_compiles_nothing():
         ("found = []; found.append(a[0])", "found.append", "make an array with np.empty"),
         ("b = a.astype(int); b += 0.5", "b += 0.5", "use astype"),
         ("b = a if a[0] else a[None]; return b", "a if a[0] else a[None]", "axes on one path"),
+        ("return np.convolve(a, a, 'f')", "np.convolve(a, a, 'f')", "use 'full'"),
         ("last[0] = 1", "last[0]", "store into an array"),
         ("return 1 if a > 0 else 0", "a > 0", r"\.any\(\)"),
         ("np.broadcast_to(a, (2, 3))[0] = 1", "np.broadcast_to(a, (2, 3))[0]", "read-only"),

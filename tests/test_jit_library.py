@@ -67,6 +67,12 @@ EXPRESSIONS = {
         np.interp(x, [0, 4], [1, 2]); np.bincount(k.ravel()); np.bincount(k[0], v, 12); np.histogram(c, n)[0]
         np.histogram(m, 3, (0, 2), weights=m)[0]; np.histogram(m, [0, 0.7, 0.8, 3])[0]; np.histogram(c)[1]
         np.histogram(m, [-np.inf, 1.0, np.inf])[0]""",
+    "edges": """
+        np.arange(0.5, n, 1.5, int); np.arange(-3, x, 0.5, np.int8); np.arange(2**24, 2**24 + n, dtype=np.float32)
+        np.arange(n, 0, -1, np.uint8); np.arange(300, n, dtype=np.uint8); np.polyval(v[:0], np.log(m - 1))
+        np.polyval(v[:1], m / 0); round(x, 80 * n); round(x, -80 * n); round(x * 1e-311, 311) * 1e300 * 1e11
+        np.round(m, 80 * n); np.cov(m[:1])[()]; np.histogram(v[:0], n)[1]; np.histogram(k[:0])[0]
+        np.arange(0, x, np.inf); np.arange(n - 3, dtype=bool); np.interp([0.5, 1.5], [0, 1, 2], [np.inf, np.inf, x])""",
     "python": """
         sum(a * b for a, b in zip(v, s)); sum(j for j in range(n) if j % 2); sum([a * j for a in v for j in range(n)])
         max(v); min(m[:, 0], key=lambda a: -a); max((a, j) for j, a in enumerate(v)); max(v[:0], default=x); sum(m)

@@ -55,6 +55,11 @@ def outcome(xp, program):
         "xp.linspace(-10, 0, 4, dtype=int), xp.linspace(np.uint8(9), np.uint8(1), 3), xp.linspace(0, 5e-324, 5)",
         "xp.linspace(np.float32(0), np.float32(1), 7), xp.linspace(0, 1j, 4), xp.linspace(0.1, 0.7, 13)",
         "xp.arange(0.1, 1, 0.1), xp.arange(1, 2, 0.1, dtype=np.float32), xp.arange(np.uint8(1), np.uint8(9))",
+        "xp.arange(0.5, 5, 1.5, int), xp.arange(-3, 3, 0.5, np.int8), xp.arange(2**24, 2**24 + 4, dtype=np.float32)",
+        "xp.arange(5, 0, -1, np.uint8), xp.arange(2**63, 2**63 + 2, dtype=np.uint64)",
+        "xp.arange(*np.float32([1, 2, 0.1])), xp.arange(0, 1, np.inf), xp.arange(2, dtype=bool)",
+        "*map(xp.isnan, (xp.polyval([2], 1 / g), xp.polyval([1, 2], 1 / g), xp.round(g, 400), xp.round(g, -400)))",
+        "s.ravel('K'), g[:1].T.flatten('A'), g.T.ravel('F'), np.frombuffer(g.tobytes('F'))",
         "signed == unsigned, signed != unsigned, signed < unsigned, unsigned <= signed, signed >= unsigned",
         "signed < 2**63, unsigned > -1, unsigned == 2**64, signed > -(2**63) - 1, signed / 2**70",
         "(xp.astype(g, complex) + 1j) ** 3, s.astype(complex) ** 0",
@@ -78,6 +83,7 @@ def test_programs_agree_with_numpy(program):
         "signed % 2**64",
         "g @= xp.ones((3, 1))",
         "xp.repeat(s, s)",
+        "xp.arange(300, 303, dtype=np.uint8)",
         "xp.diff(s, n=-1)",
     ],
 )
@@ -86,6 +92,12 @@ def test_what_numpy_refuses_is_refused(statement):
         outcome(np, f"{statement}; g")
     with pytest.raises(ferry.ArgumentError):
         outcome(ferry, f"{statement}; g")
+
+
+@pytest.mark.parametrize("call", ["a.ravel('K')", "np.ravel(a, 'K')", "np.reshape(a, 4, 'A')", "a.tobytes('A')"])
+def test_no_value_depends_on_a_layout(call):
+    with pytest.raises(ferry.ArgumentError, match="give 'C' or 'F'"):
+        outcome(ferry, f"a = g[:, [0, 2]]; {call}")
 
 
 def test_a_write_that_cannot_arrive_raises():

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import DTypeLike
 
 from ferry._array import Array, check_cast
-from ferry.errors import ArgumentError
+from ferry.errors import ArgumentError, LayoutError
 
 Shape: TypeAlias = int | Sequence[int]
 Axes: TypeAlias = int | Sequence[int] | None
@@ -59,6 +59,13 @@ def wants_columns(function: str, order: str | None, x: Array | None = None) -> b
     if x is None or order in "CF":
         return order == "F"
     return x._is_by_columns and (order == "K" or (x.flags.f_contiguous and not x.flags.c_contiguous))
+
+
+def reads_by_columns(function: str, order: str | None, x: Array) -> bool:
+    """As `wants_columns`, where the order decides the result's values. Ferry's layouts are not always NumPy's."""
+    if order in ("A", "a", "K", "k") and sum(size > 1 for size in x.shape) > 1:
+        raise LayoutError(f"{function}: the order {order!r} depends on the layout in memory; give 'C' or 'F'")
+    return wants_columns(function, order or "C", x)
 
 
 def target_of(function: str, out: Out) -> Any:

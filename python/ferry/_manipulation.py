@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from ferry._arguments import Axes, Shape, as_shape, axes_of, axis_of, wants_columns
+from ferry._arguments import Axes, Shape, as_shape, axes_of, axis_of, reads_by_columns
 from ferry._array import Array, ArrayLike, as_array, as_arrays
 from ferry._overlaps import at_its_addresses
 from ferry.errors import ArgumentError
@@ -60,7 +60,7 @@ def broadcast_arrays(*arrays: ArrayLike, subok: bool = False) -> tuple[Array, ..
 def reshape(a: ArrayLike, /, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Array:
     """The same elements in another shape, in which one size may be -1. It is a view where strides can describe it."""
     x, sizes = as_array(a), as_shape(shape)
-    if wants_columns("reshape", order, x):
+    if reads_by_columns("reshape", order, x):
         return reshape(x.T, sizes[::-1], copy=copy).T
     given = x._viewed()
     made = given.reshape(sizes)
@@ -72,9 +72,7 @@ def reshape(a: ArrayLike, /, shape: Shape, order: str = "C", *, copy: bool | Non
 def ravel(a: ArrayLike, order: str = "C") -> Array:
     """The elements along one axis. It is a view if they lie side by side in that order."""
     x = as_array(a)
-    if order in ("K", "k"):
-        x = transpose(x, sorted(range(x.ndim), key=lambda axis: -abs(x.strides[axis])))
-    elif wants_columns("ravel", order, x):
+    if reads_by_columns("ravel", order, x):
         x = x.T
     return reshape(x if x.flags.c_contiguous else x.copy(), -1)
 

@@ -145,7 +145,7 @@ class NumPyMethods:
 
     def tobytes(self, order: Any = "C") -> bytes:
         """The elements' bytes."""
-        return np.asarray(self).tobytes(order)
+        return np.asarray(ferry.ravel(self, order)).tobytes()
 
     def tofile(self, file: Any, sep: str = "", format: str = "%s") -> None:
         """Writes the elements in row-major order, as bytes or, with `sep`, as text."""

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import ferry
-from ferry.errors import ArgumentError, DownloadWarning, OutOfRangeError
+from ferry.errors import ArgumentError, DownloadWarning, LayoutError, OutOfRangeError
 
 if TYPE_CHECKING:
     from ferry._array import Array
@@ -51,7 +51,7 @@ def _name_of(function: Any) -> str:
 def _refusal(ours: Function, failure: TypeError, arguments: tuple[Any, ...], options: dict[str, Any]) -> str | None:
     """Why Ferry's function does not take the call, unless NumPy's would only fail in the same way."""
     if isinstance(failure, ArgumentError):
-        return None if isinstance(failure, OutOfRangeError | np.linalg.LinAlgError) else str(failure)
+        return None if isinstance(failure, OutOfRangeError | LayoutError | np.linalg.LinAlgError) else str(failure)
     try:
         inspect.signature(ours).bind(*arguments, **options)
     except TypeError as mismatch:

@@ -82,7 +82,7 @@ def clip(
 
 def round(a: ArrayLike, decimals: int = 0, out: Out = None) -> Array:
     """To that many decimals, which may be negative. Halves go to the even neighbour."""
-    x, scale = as_array(a), 10.0 ** math.fabs(decimals)
+    x, scale = as_array(a), 10.0 ** math.fabs(decimals) if math.fabs(decimals) <= 308 else math.inf
     if x.dtype.kind == "c" and decimals:
         result = _complex(round(real(x), decimals), round(imag(x), decimals))
     elif decimals < 0:

@@ -42,18 +42,21 @@ def arange(
     """From `start`, in steps, up to but not including `stop`. A single number is the stop."""
     if stop is None:
         start, stop = 0, start
-    start, stop, step = map(_plain, (0 if start is None else start, stop, 1 if step is None else step))
+    given = 0 if start is None else start, stop, 1 if step is None else step
+    start, stop, step = (each if isinstance(each, np.floating) else _plain(each) for each in given)
     if step == 0:
         raise ArgumentError("arange: the step is zero; give it another")
     are_whole = all(isinstance(each, int) for each in (start, stop, step))
     count = max(int(-((start - stop) // step)) if are_whole else math.ceil((stop - start) / step), 0)
-    if are_whole:
-        return asarray(_iota(count, device) * int(step) + int(start), dtype)
-    # NumPy rounds the first two elements, and continues with their difference.
-    first, second = np.asarray([start, start + step], dtype if np.dtype(dtype).kind == "f" else float)
-    if first.dtype == np.float32:
-        return _iota(count, device).astype(np.float32) * float(second - first) + float(first)
-    return asarray(_iota(count, device) * float(second - first) + float(first), dtype)
+    count = max(count, int(math.isinf(step) and (stop - start) * step > 0))
+    kind = np.dtype(np.int64 if are_whole and dtype is None else dtype)
+    # NumPy converts the first two elements, and continues with their difference.
+    try:
+        head = np.asarray([start if count > 0 else 0, start + step if count > 1 else 0], kind)
+    except OverflowError as failure:
+        raise ArgumentError(f"arange: {failure}; give it a wider dtype") from None
+    places = asarray(_iota(count, device), kind)
+    return (places * np.diff(head).item() if count > 1 else places) + head[0].item()
 
 
 def linspace(

@@ -8,7 +8,7 @@ import numpy as np
 from ferry import _core
 from ferry._arguments import Axes, axes_of, axis_of, choice_of
 from ferry._array import Array, ArrayLike, as_array, as_arrays, check_cast, operand_of
-from ferry._creation import empty_like
+from ferry._creation import empty_like, zeros_like
 from ferry._dtypes import result_type
 from ferry._elementwise import abs, conj, not_equal
 from ferry._joining import concatenate
@@ -158,4 +158,7 @@ def interp(
 def polyval(p: ArrayLike, x: ArrayLike) -> Array:
     """The polynomial with the coefficients p, from the highest power, at x."""
     coefficients, points = as_arrays(p, x)
+    if coefficients.ndim == 1 and points.dtype.kind in "fc":
+        # NumPy starts from 0 * x, which is NaN unless x is finite.
+        coefficients = concatenate((zeros_like(coefficients, shape=1), coefficients))
     return Array(_core.evaluate_polynomial(coefficients._elements, points._elements), True)

@@ -35,6 +35,10 @@ class OutOfRangeError(ArgumentError, IndexError):
     """An index or an axis was outside its array."""
 
 
+class LayoutError(ArgumentError):
+    """A result would depend on how an array lies in memory, so NumPy could not compute it from a copy either."""
+
+
 class LinAlgError(ArgumentError, np.linalg.LinAlgError):
     """A matrix has the wrong shape, or is singular or not positive definite, or an iteration did not converge."""
 

@@ -8,10 +8,12 @@ import numpy as np
 from ferry._lowering.registry import WRITERS, defines
 from ferry._lowering.values import Builtin
 
+as_element: Any = Builtin("ferry.as_element")
 as_plain: Any = Builtin("ferry.as_plain")
 by_library: Any = Builtin("ferry.by_library")
 for_each_element: Any = Builtin("ferry.for_each_element")
 indices_along: Any = Builtin("ferry.indices_along")
+joined_kind: Any = Builtin("ferry.joined_kind")
 kind_by_rule: Any = Builtin("ferry.kind_by_rule")
 refuse: Any = Builtin("ferry.refuse")
 squared_size: Any = Builtin("ferry.squared_size")
@@ -77,9 +79,11 @@ def _arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> A
     if isinstance(first + end + step, (int, np.integer)):
         count = -((int(first) - int(end)) // int(step))
     else:
-        count = math.ceil((end - first) / step)
-    kind = np.result_type(np.int64, first, end, step) if dtype is None else dtype
-    return (first + indices_along(max(count, 0), 0) * ((first + step) - first)).astype(kind)
+        count = max(math.ceil((end - first) / step), int(math.isinf(step) and (end - first) * step > 0))
+    kind = joined_kind(np.int64(0), first, end, step) if dtype is None else dtype
+    # NumPy converts the first two elements, and continues with their difference.
+    a, b = as_element(first if count > 0 else 0, kind), as_element(first + step if count > 1 else 0, kind)
+    return (a + indices_along(max(count, 0), 0).astype(kind) * (b * 1 - a)).astype(kind)
 
 
 @defines("numpy.linspace")
@@ -99,6 +103,8 @@ def _along(values: Any, axis: int, rank: int) -> Any:
 
 @defines("numpy.meshgrid")
 def _meshgrid(*xi: Any, indexing: str = "xy") -> Any:
+    if indexing not in ("xy", "ij"):
+        refuse("there is no such indexing; use 'xy' or 'ij'")
     places = (1, 0, *range(2, len(xi))) if indexing == "xy" and len(xi) > 1 else tuple(range(len(xi)))
     shape = tuple([len(xi[k]) for k in places])
     return tuple([np.broadcast_to(_along(x, k, len(xi)), shape).copy() for x, k in zip(xi, places, strict=True)])
@@ -312,7 +318,7 @@ def _array_equal(a1: Any, a2: Any) -> bool:
 def _cov(m: Any, *, rowvar: bool = True) -> Any:
     rows = m * np.float64(1) if m.ndim == 1 or rowvar else m.T * np.float64(1)
     gaps = rows - np.mean(rows, -1, keepdims=True)
-    return gaps @ np.conj(gaps).T / float(gaps.shape[-1] - 1)
+    return np.squeeze(gaps @ np.conj(gaps).T / float(gaps.shape[-1] - 1))
 
 
 @defines("numpy.bincount")
@@ -328,13 +334,19 @@ def _bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
     return counts
 
 
+def _extent(values: Any) -> Any:
+    return (values.min(), values.max()) if len(values) > 0 else (values.dtype.type(0), values.dtype.type(1))
+
+
 @defines("numpy.histogram")
 def _histogram(a: Any, bins: Any = 10, range: Any = None, *, weights: Any = None) -> Any:
     values = np.ravel(a)
     if isinstance(bins, (np.ndarray, tuple, list)):
         edges = np.array(bins)
+        if np.any(edges[:-1] > edges[1:]):
+            raise ValueError("the edges of a histogram must not decrease")
     else:
-        low, high = (values.min(), values.max()) if range is None else range
+        low, high = _extent(values) if range is None else range
         if not (np.isfinite(low) and np.isfinite(high) and low <= high and bins > 0):
             raise ValueError("a histogram needs a finite range and at least one bin")
         margin = 0.5 if low == high else 0.0
@@ -377,6 +389,8 @@ def _place_in(x: Any, table: Any, from_right: bool) -> int:
 
 @defines("numpy.searchsorted", ".searchsorted")
 def _searchsorted(a: Any, v: Any, side: str = "left") -> Any:
+    if side not in ("left", "right"):
+        refuse("there is no such side; use 'left' or 'right'")
     if side == "right":
         return for_each_element(lambda x, table: _place_in(x, table, True), np.int64, v, np.asarray(a))
     return for_each_element(lambda x, table: _place_in(x, table, False), np.int64, v, np.asarray(a))
@@ -391,7 +405,10 @@ def _interpolated(x: Any, xp: Any, fp: Any, left: Any, right: Any) -> Any:
     if x == xp[k]:
         return fp[k]
     slope = (fp[k + 1] * np.float64(1) - fp[k]) / (np.float64(xp[k + 1]) - xp[k])
-    return slope * (np.float64(x) - xp[k]) + fp[k]
+    value = slope * (np.float64(x) - xp[k]) + fp[k]
+    if value != value:  # beside an infinity, the other end may give a number
+        value = slope * (np.float64(x) - xp[k + 1]) + fp[k + 1]
+    return fp[k] if value != value and fp[k] == fp[k + 1] else value
 
 
 @defines("numpy.interp")
@@ -533,7 +550,7 @@ def _rfftfreq(n: int, d: float = 1.0) -> Any:
 @defines("numpy.polyval")
 def _polyval(p: Any, x: Any) -> Any:
     coefficients = np.asarray(p)
-    value = np.asarray(x).astype(np.result_type(coefficients, x)) * 0
+    value = np.where(False, np.asarray(x).astype(np.result_type(coefficients, x)), 0)
     for each in coefficients:
         value = value * x + each
     return value
@@ -541,6 +558,8 @@ def _polyval(p: Any, x: Any) -> Any:
 
 @defines("numpy.convolve")
 def _convolve(a: Any, v: Any, mode: str = "full") -> Any:
+    if mode not in ("full", "same", "valid"):
+        refuse("there is no such mode; use 'full', 'same' or 'valid'")
     long, short = max(len(a), len(v)), min(len(a), len(v))
     if short == 0:
         raise ValueError("convolve takes no empty array")

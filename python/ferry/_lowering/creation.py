@@ -153,6 +153,11 @@ def _kind_by_rule(code: Code, a: Value, rule: Value) -> Value:
     return Kind.of(as_array(code, a).kind.node, getattr(rule, "value", ""))
 
 
+@lowers("ferry.joined_kind")
+def _joined_kind(code: Code, *given: Value) -> Value:
+    return joined_kind(code, list(given))
+
+
 @lowers("numpy.result_type")
 def _result_type(code: Code, *given: Value) -> Value:
     def example(value: Value) -> ast.expr:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ferry._lowering import calls, indexing, nodes, operators
-from ferry._lowering.arrays import CALL_COST, as_array, converted, elementwise, unwrapped
+from ferry._lowering.arrays import CALL_COST, as_array, as_element, converted, elementwise, unwrapped
 from ferry._lowering.code import Code
 from ferry._lowering.frames import settled
 from ferry._lowering.registry import LOWERINGS, kind_of, lowers
@@ -90,6 +90,11 @@ def _hypot(code: Code, *coordinates: Value) -> Value:
 def _present(code: Code, value: Value) -> Value:
     """As for any built-in function, its caller has made sure that it is not None."""
     return value
+
+
+@lowers("ferry.as_element")
+def _as_element(code: Code, x: Value, dtype: Value) -> Value:
+    return as_element(x, kind_of(dtype, Kind.named(float)))
 
 
 @lowers("ferry.as_plain")

@@ -86,8 +86,11 @@ def _round(number: Any, ndigits: int) -> Any:
         return (quotient + (2 * rest > unit or (2 * rest == unit and quotient % 2 == 1))) * unit
     if isinstance(number, np.floating):
         return np.round(number, ndigits)
-    scale = 10.0 ** abs(ndigits)
-    scaled = number * scale if ndigits >= 0 else number / scale
+    if ndigits < -308:
+        return number * 0.0 if math.isfinite(number) else number
+    # A second factor reaches the digits of the smallest numbers.
+    scale, further = 10.0 ** min(abs(ndigits), 308), 10.0 ** max(ndigits - 308, 0)
+    scaled = number * scale * further if ndigits >= 0 else number / scale
     if not abs(scaled) < 2.0**52:
         return number
     nearest = float(np.rint(scaled))
@@ -95,9 +98,9 @@ def _round(number: Any, ndigits: int) -> Any:
         # Python rounds the exact product, which the rounded one may hide at a tie.
         (a, b), (c, d) = _halves(number if ndigits >= 0 else scaled), _halves(scale)
         excess = (a * c - (scaled if ndigits >= 0 else number)) + a * d + b * c + b * d
-        if excess != 0:
+        if abs(excess) > 0:
             nearest = scaled + math.copysign(0.5, excess if ndigits >= 0 else -excess)
-    return nearest / scale if ndigits >= 0 else nearest * scale
+    return nearest / further / scale if ndigits >= 0 else nearest * scale
 
 
 @defines("numpy.round", "numpy.around", ".round")
