@@ -73,6 +73,12 @@ EXPRESSIONS = {
         np.polyval(v[:1], m / 0); round(x, 80 * n); round(x, -80 * n); round(x * 1e-311, 311) * 1e300 * 1e11
         np.round(m, 80 * n); np.cov(m[:1])[()]; np.histogram(v[:0], n)[1]; np.histogram(k[:0])[0]
         np.arange(0, x, np.inf); np.arange(n - 3, dtype=bool); np.interp([0.5, 1.5], [0, 1, 2], [np.inf, np.inf, x])""",
+    "integers": """
+        np.fmod(k - np.int64(2**60), n) * 1; np.fmod(k - 4, -3); np.fmod(m * 9, n); np.fmod(s * 9, n); np.fmod(-n, 3)
+        np.fmax(k + np.int64(2**60), n) - 2**60; np.fmin(k, n); np.fmax(np.log(m - 1), n); np.reciprocal(2 * k - 3)
+        np.reciprocal(s * 2); np.gcd(k, 6); np.maximum(k.astype(np.uint8), n) * 100; np.minimum(n, k); np.clip(k, 1, n)
+        np.where(k > 3, n, k); np.clip(k.astype(np.uint8), -1, 300); k.clip(n); np.maximum(s * 2, n)
+        k[k > 1].clip(0, n)""",
     "python": """
         sum(a * b for a, b in zip(v, s)); sum(j for j in range(n) if j % 2); sum([a * j for a in v for j in range(n)])
         max(v); min(m[:, 0], key=lambda a: -a); max((a, j) for j, a in enumerate(v)); max(v[:0], default=x); sum(m)

@@ -23,6 +23,7 @@ from ferry._lowering.registry import LOWERINGS, axis_of, kind_of, lowers, shape_
 from ferry._lowering.values import (
     Array,
     Column,
+    FixedList,
     Index,
     Kind,
     Lazy,
@@ -163,6 +164,8 @@ def _result_type(code: Code, *given: Value) -> Value:
     def example(value: Value) -> ast.expr:
         if isinstance(value, Scalar):
             return code.keep(value.node)
-        return value.kind.node if isinstance(value, Array) else kind_of(value, FLOAT64).node
+        if isinstance(value, Array | Selection | Sequence | FixedList):
+            return as_array(code, value.array if isinstance(value, Selection) else value).kind.node
+        return kind_of(value, FLOAT64).node
 
     return Kind.of(functools.reduce(lambda a, b: nodes.binary(a, ast.Add, b), map(example, given)))

@@ -8,6 +8,7 @@ import numpy as np
 from ferry._lowering.registry import defines
 from ferry._lowering.values import Builtin
 
+as_element: Any = Builtin("ferry.as_element")
 kind_by_rule: Any = Builtin("ferry.kind_by_rule")
 present: Any = Builtin("ferry.present")
 
@@ -132,8 +133,18 @@ def _sinc(x: Any) -> Any:
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     if low is None:
-        return np.copy(a) if high is None else np.minimum(a, high)
-    return np.maximum(a, low) if high is None else np.minimum(np.maximum(a, low), high)
+        made = np.copy(a) if high is None else np.minimum(a, high)
+    else:
+        made = np.maximum(a, low) if high is None else np.minimum(np.maximum(a, low), high)
+    if not isinstance(a, np.ndarray):
+        return made
+    # One of Python's integers need fit the array only where it may become an element.
+    kind = np.result_type(a, a if low is None else low, a if high is None else high)
+    if isinstance(low, int) and low > 0:
+        as_element(low, kind)
+    if isinstance(high, int) and high < 0:
+        as_element(high, kind)
+    return made.astype(kind)
 
 
 @defines("numpy.heaviside")

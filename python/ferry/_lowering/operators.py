@@ -301,6 +301,37 @@ def _connected(op: type[ast.operator], a: ast.expr, b: ast.expr) -> ast.expr:
     return nodes.binary(BOOL.cast(a), op, BOOL.cast(b))
 
 
+def _may_be_whole(value: Value) -> bool:
+    if isinstance(value, Scalar):
+        return not isinstance(value.constant, float)
+    dtype = value.kind.dtype if isinstance(value, Array) else None
+    return dtype is None or dtype.kind in "biu"
+
+
+def _also_for_integers(short: str, *given: ast.expr) -> ast.expr:
+    """The translator has these for reals only."""
+    x, y = given if len(given) == 2 else (nodes.literal(1), *given)
+    kind = Kind.of(nodes.binary(x, ast.Add, y))
+    if short == "fmod":
+        rest, zero = nodes.binary(x, ast.Mod, y), nodes.literal(0)
+        differ = nodes.compare(nodes.compare(x, ast.Lt, zero), ast.NotEq, nodes.compare(y, ast.Lt, zero))
+        exact: ast.expr = ast.IfExp(nodes.both(rest, differ), nodes.binary(rest, ast.Sub, y), rest)
+    else:
+        exact = nodes.call({"fmax": "numpy.maximum", "fmin": "numpy.minimum"}.get(short, f"numpy.{short}"), *given)
+    is_whole = nodes.has_type(kind.node, "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64")
+    return ast.IfExp(is_whole, kind.cast(exact), kind.cast(nodes.call(f"numpy.{short}", *given)))
+
+
+def _in_type_of(number: Value, other: Value) -> Value:
+    """In a choice between them, the translator widens an array of integers that may not hold the number."""
+    array = other.array if isinstance(other, Selection) else other
+    if not isinstance(number, Scalar) or not isinstance(array, Array) or number.constant in range(128):
+        return number
+    if not _may_be_whole(number) or not _may_be_whole(array):
+        return number
+    return Scalar(nodes.binary(number.node, ast.Mult, array.kind.cast(nodes.literal(1))))
+
+
 def ufunc(name: str, inputs: int, code: Code, *given: Value, out: Value | None = None) -> Value:
     """One of NumPy's functions that the translator has for single numbers."""
     operands, outputs = list(given[:inputs]), [each for each in (*given[inputs:], out) if not is_none(each)]
@@ -316,6 +347,10 @@ def ufunc(name: str, inputs: int, code: Code, *given: Value, out: Value | None =
     compute = functools.partial(_on_elements, ast.Div) if short == "divide" else functools.partial(nodes.call, name)
     if short in _CONNECTIVES:
         compute = functools.partial(_connected, _CONNECTIVES[short])
+    if short in ("fmax", "fmin", "fmod", "gcd", "reciprocal") and all(map(_may_be_whole, operands)):
+        compute = functools.partial(_also_for_integers, short)
+    if short in ("maximum", "minimum", "where") and code.frames[-1].file is not None:
+        operands[-2:] = _in_type_of(*operands[-2:]), _in_type_of(operands[-1], operands[-2])
     result = elementwise(code, compute, operands, kind, 1 if kind or short in _CHEAP.split() else CALL_COST)
     if not outputs or outputs[0] is None:
         return result
