@@ -44,6 +44,7 @@ def outcome(xp, program):
         "np.fill_diagonal(g, 9); np.copyto(s, g[0], casting='same_kind'); np.put(u, [0], [3]); np.median(g)",
         "np.cumsum(s, out=s); np.einsum('ij->ji', g)[0] = 5; np.real(g)[1, 1] = 6; g",
         "a = g.T.copy(), xp.sort(g, axis=0), xp.zeros_like(g.T).T; for x in a: x.reshape(-1)[0] = 9; *a",
+        "z = g * 1j; xp.real(z)[0] = 9; xp.imag(z)[1] += 1; xp.real(s)[0] = 4; z, xp.imag(s), xp.real(z.sum())",
         # Scalars, and arrays with no axes
         "a = [g.min(), g[0, 1], s @ s, -g.sum(), copy.copy(s[0]), u[1].astype(int)]; for b in a: b += 1; *a",
         "a = [xp.asarray(1.0), xp.zeros(()), g[0, 1, ...], xp.asarray(s[0])]; for b in a: b += 1; *a",

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ferry import _core
-from ferry._array import Array, combiner
+from ferry._arguments import Out
+from ferry._array import Array, ArrayLike, combiner
 from ferry._dtypes import code_of
 from ferry._folds import Fold
 from ferry._ufunc import Binary, Unary
@@ -29,6 +30,15 @@ __all__ = [
 
 def _unary(name: str, doc: str, in_core: str | None = None) -> Unary:
     return Unary(name, doc, functools.partial(_core.unary, _core.operation(in_core or name)))
+
+
+class _Part(Unary):
+    def __init__(self, name: str, doc: str) -> None:
+        super().__init__(name, doc, functools.partial(_core.unary, _core.operation(name)))
+
+    def __call__(self, x: ArrayLike, /, out: Out = None, **options: Any) -> Array:
+        is_view = isinstance(x, Array) and out is None and not options
+        return getattr(x, self.__name__) if is_view else super().__call__(x, out, **options)
 
 
 def _binary(name: str, doc: str, in_core: str | None = None, fold: Fold | None = None, identity: Any = None) -> Binary:
@@ -54,7 +64,7 @@ exp = _unary("exp", "e to the power x.")
 exp2 = _unary("exp2", "2 to the power x.")
 expm1 = _unary("expm1", "exp(x) - 1, accurate also near zero.")
 floor = _unary("floor", "The greatest whole number that is not above x.")
-imag = _unary("imag", "The imaginary part, as a new array. `x.imag` is a view.")
+imag = _Part("imag", "A view of the imaginary parts.")
 isfinite = _unary("isfinite", "Whether x is neither infinite nor NaN.")
 isinf = _unary("isinf", "Whether x is infinite.")
 isnan = _unary("isnan", "Whether x is NaN.")
@@ -64,7 +74,7 @@ log2 = _unary("log2", "The logarithm to the base 2.")
 log10 = _unary("log10", "The logarithm to the base 10.")
 logical_not = _unary("logical_not", "Whether x is zero.")
 negative = _unary("negative", "-x.")
-real = _unary("real", "The real part, as a new array. `x.real` is a view.")
+real = _Part("real", "A view of the real parts.")
 sign = _unary("sign", "x / abs(x), or zero for zero.")
 signbit = _unary("signbit", "Whether the sign bit is set, as it is for -0.0.")
 sin = _unary("sin", "The sine, of radians.")

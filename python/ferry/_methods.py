@@ -143,7 +143,7 @@ class NumPyMethods:
         """The elements as nested lists of Python's numbers."""
         return np.asarray(self).tolist()
 
-    def tobytes(self, order: Any = "C") -> bytes:
+    def tobytes(self: Any, order: Any = "C") -> bytes:
         """The elements' bytes."""
         return np.asarray(ferry.ravel(self, order)).tobytes()
 

@@ -24,7 +24,7 @@ Function = Callable[..., Any]
 # Their whole purpose is to put the values on the host, so they do not warn.
 EXPORTS = {"save", "savez", "savez_compressed", "savetxt", "array2string", "array_repr", "array_str"}
 WRITE_FIRST = {"copyto", "put", "put_along_axis", "place", "putmask", "fill_diagonal", "at"}
-# Ferry's functions of these names give values, and NumPy's give views.
+# NumPy's functions of these names have another name for their parameter.
 ATTRIBUTES = {np.real: lambda val: val.real, np.imag: lambda val: val.imag}
 
 _warned: set[str] = set()

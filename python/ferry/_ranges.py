@@ -56,7 +56,8 @@ def arange(
     except OverflowError as failure:
         raise ArgumentError(f"arange: {failure}; give it a wider dtype") from None
     places = asarray(_iota(count, device), kind)
-    return (places * np.diff(head).item() if count > 1 else places) + head[0].item()
+    made: Array = (places * np.diff(head).item() if count > 1 else places) + head[0].item()
+    return made
 
 
 def linspace(

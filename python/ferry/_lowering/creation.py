@@ -127,7 +127,7 @@ def _concatenate(code: Code, arrays: Value, axis: Value | None = None) -> Value:
     if not isinstance(arrays, Sequence) or not arrays.items:
         raise Refusal(f"this joins {arrays.described}; give it a tuple of arrays")
     flat = axis is not None and is_none(axis)
-    given = [each if isinstance(each, Scalar) else as_array(code, each) for each in arrays.items]
+    given: list[Value] = [each if isinstance(each, Scalar) else as_array(code, each) for each in arrays.items]
     parts = [as_array(code, LOWERINGS["numpy.ravel"](code, each) if flat else each) for each in given]
     first = parts[0].shape
     if not first or any(len(each.shape) != len(first) for each in parts):
