@@ -283,11 +283,15 @@ def updates(i, a, keys, x, way):
         a.reshape(-1, 1)[i][0] *= x
     elif way == "shared":
         a[keys[i]] += x
+    elif way == "shared bits":
+        a[keys[i]] |= x * 2
     elif way == "shared, written out":
         a[keys[i]] = a[keys[i]] - -x
 
 
-@pytest.mark.parametrize("way", ["own", "own, written out", "own, in a view", "shared", "shared, written out"])
+@pytest.mark.parametrize(
+    "way", ["own", "own, written out", "own, in a view", "shared", "shared bits", "shared, written out"]
+)
 def test_an_update_must_fit_its_element(backend, way):
     def in_order(*given):
         for i in range(2):

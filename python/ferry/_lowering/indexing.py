@@ -44,6 +44,7 @@ from ferry._lowering.wholes import ONE, ZERO, Whole
 
 EVERYTHING = Slice(Known(None), Known(None), Known(None))
 _MASK_MISMATCH = "a mask has another shape than its array; make them equal"
+_ATOMICS = {ast.Add: "add", ast.Sub: "sub", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
 
 
 def _axis_name(array: Array, axis: int) -> str:
@@ -334,13 +335,13 @@ def _store_element(code: Code, view: View, index: list[Scalar], value: ast.expr,
         return code.emit(nodes.assign(place, code.keep(nodes.binary(place, op, value) if op else value)))
     if op is None and isinstance(value, ast.BinOp) and ast.dump(value.left) == ast.dump(place):
         op, value = type(value.op), value.right
-    if op not in (ast.Add, ast.Sub) or dtype is None or dtype.itemsize == 8:
+    if op not in _ATOMICS or dtype is None or dtype.itemsize == 8:
         return code.emit(whole)
     # A test would keep the compiler from making it atomic, so it is written as an atomic, whose result is tested.
     wider = " ".join(f"int{bits}" for bits in (16, 32, 64) if bits > 8 * dtype.itemsize)
     with code.when(nodes.has_type(Kind.of(nodes.binary(view.kind.node, op, value)).node, wider)) as otherwise:
         term = code.keep(value)
-        old = code.keep(nodes.primitive("atomic", op.__name__.lower(), place, term))
+        old = code.keep(nodes.primitive("atomic", _ATOMICS[op], place, term))
         code.keep(nodes.primitive("as_stored", nodes.binary(old, op, term), view.kind.node))
     with code.into(otherwise):
         return code.emit(whole)
