@@ -220,6 +220,11 @@ TEST(Updates, ThatCannotBeAtomic) {
     for_each(0, update_count, [&](int i) { a[key[i]] += __int128{x[i]} * (__int128{1} << 60); });
     for_each(0, update_count, [&](int i) { a[key[i]] = (a[key[i]] + 1) % 1009; });
   });
+  expect_same_state(std::vector<int>(8), [&](auto& a, auto for_each) {
+    for_each(0, update_count, [&](int i) {
+      if ((a[key[i]] += x[i]) > 1 << 30) throw std::overflow_error("too much");
+    });
+  });
   std::vector<record> bins(8);
   const auto count = [&](int i) { return ++bins[key[i]].count, 1; };
   EXPECT_EQ(ferry::parallel_reduce(0, update_count, 0, std::plus<>{}, count), update_count);

@@ -16,7 +16,7 @@ std::vector<store_position> branch_updates(loop_code& loop, llvm::Function& func
   for (const found_update& each : updates) positions.push_back(position_of(loop.description(), *each.store));
   for (const auto [number, each] : llvm::enumerate(updates)) {
     const module::update named{static_cast<int>(number), each.kind};
-    if (!can_be_atomic(*each.store)) loop.result().serial_updates |= named.bit();
+    if (!each.can_be_atomic) loop.result().serial_updates |= named.bit();
     make_atomic_if(each, ask_if_shared(*each.store, named));
   }
   // The first loads must go now, or the plain ways would be given their values.

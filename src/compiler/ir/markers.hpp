@@ -32,7 +32,7 @@ enum class marker : std::uint8_t {
   spill_pop,    ///< `(top, words)` is the place of the frame before
   spill_store,  ///< `(place, word)`
   spill_load,   ///< `(place)`
-  /// `()` is what a thread_local variable holds when the iteration starts, which a device cannot know.
+  /// `(variable, word)` is what a thread_local variable holds when the iteration starts, which a device cannot know.
   threads_value,
   keep,  ///< `(value)` keeps what is stored to a thread_local from being dropped before it is checked
 };

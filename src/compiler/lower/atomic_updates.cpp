@@ -160,7 +160,7 @@ void make_atomic_if(const found_update& update, llvm::Value* is_shared) {
   llvm::Instruction* atomic = nullptr;
   llvm::Instruction* plain = nullptr;
   llvm::SplitBlockAndInsertIfThenElse(is_shared, update.store, &atomic, &plain);
-  if (can_be_atomic(*update.store)) builder.atomically(*atomic);
+  if (update.can_be_atomic) builder.atomically(*atomic);
   builder.plainly(*plain);
   update.store->eraseFromParent();
 }

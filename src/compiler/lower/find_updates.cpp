@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/refusal.hpp"
 #include "compiler/lower/match_update.hpp"
@@ -36,6 +37,13 @@ struct alias_analysis {
 bool may_be_update(const llvm::StoreInst& store) {
   const llvm::Type* type = store.getValueOperand()->getType();
   return (type->isIntegerTy() || type->isFloatingPointTy()) && store.isSimple() && !is_private(store);
+}
+
+bool has_atomics(const llvm::StoreInst& store) {
+  const llvm::Type* type = store.getValueOperand()->getType();
+  const unsigned bits = type->getScalarSizeInBits();
+  const bool is_word = type->isIntegerTy() && bits >= 8 && bits <= 64 && llvm::isPowerOf2_32(bits);
+  return (is_word || type->isFloatTy() || type->isDoubleTy()) && store.getAlign().value() * 8 >= bits;
 }
 
 /// The phi that a store was sunk behind: nothing between the two touches memory or computes the pointer.
@@ -91,8 +99,19 @@ void part_merged_stores(llvm::Function& function, llvm::AAResults& aliases) {
   llvm::RecursivelyDeleteTriviallyDeadInstructionsPermissive(unused);
 }
 
-/// Whether the values that pass through one place go nowhere but into its updates, and come only from them.
-bool are_self_contained(const std::vector<update_candidate>& of_place) {
+/// Whether all that comes of it is that the iteration may fail, as with a test for overflow.
+bool only_checks(const llvm::User& user, const llvm::DenseSet<const llvm::BasicBlock*>& returning, int depth = 0) {
+  const auto& at = llvm::cast<llvm::Instruction>(user);
+  if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&at))
+    return !returning.contains(branch->getSuccessor(0)) || !returning.contains(branch->getSuccessor(1));
+  return depth < 8 && !at.mayReadOrWriteMemory() && !at.isTerminator() &&
+         llvm::all_of(at.users(), [&](const llvm::User* next) { return only_checks(*next, returning, depth + 1); });
+}
+
+/// Whether the values that pass through one place come only from its updates, and go only into them, or to users that
+/// `may_use` allows.
+bool are_self_contained(const std::vector<update_candidate>& of_place,
+                        llvm::function_ref<bool(const llvm::User&)> may_use) {
   llvm::DenseSet<const llvm::Value*> values;
   llvm::DenseSet<const llvm::Value*> ends;
   for (const update_candidate& each : of_place) {
@@ -104,7 +123,7 @@ bool are_self_contained(const std::vector<update_candidate>& of_place) {
   const auto is_value = [&](const llvm::Value* value) { return values.contains(value); };
   const auto is_end = [&](const llvm::Value* value) { return ends.contains(value); };
   const auto stays_inside = [&](const llvm::Value* value) {
-    return llvm::all_of(value->users(), [&](const llvm::User* user) { return is_value(user) || is_end(user); });
+    return llvm::all_of(value->users(), [&](const llvm::User* user) { return is_value(user) || is_end(user) || may_use(*user); });
   };
   return llvm::all_of(values, stays_inside) && llvm::all_of(of_place, [&](const update_candidate& each) {
            return llvm::none_of(each.inputs, is_value) && llvm::all_of(each.forwarded_by, is_end);
@@ -122,8 +141,16 @@ std::vector<found_update> find_updates(llvm::Function& function) {
       by_place[exact_place_of(*store)].push_back(std::move(*found));
   }
   std::vector<found_update> updates;
-  for (const auto& [place, of_place] : by_place) {
-    if (are_self_contained(of_place)) llvm::append_range(updates, of_place);
+  const auto returning = blocks_that_can_return(function);
+  for (auto& [place, of_place] : by_place) {
+    bool is_checked = false;
+    const auto is_other = [](const found_update& each) { return each.kind == module::update_kind::other; };
+    const auto may_use = [&](const llvm::User& user) {
+      return is_checked = llvm::none_of(of_place, is_other) && only_checks(user, returning);
+    };
+    if (!are_self_contained(of_place, may_use)) continue;
+    for (update_candidate& each : of_place) each.can_be_atomic = !is_checked && has_atomics(*each.store);
+    llvm::append_range(updates, of_place);
   }
   return updates;
 }
@@ -135,13 +162,6 @@ void drop_stores_of_old_values(llvm::Function& function) {
     const auto found = match_update_at(*store, store->getValueOperand(), *store, aliases.results);
     if (found && found->steps.empty()) store->eraseFromParent();
   }
-}
-
-bool can_be_atomic(const llvm::StoreInst& store) {
-  const llvm::Type* type = store.getValueOperand()->getType();
-  const unsigned bits = type->getScalarSizeInBits();
-  const bool is_word = type->isIntegerTy() && bits >= 8 && bits <= 64 && llvm::isPowerOf2_32(bits);
-  return (is_word || type->isFloatTy() || type->isDoubleTy()) && store.getAlign().value() * 8 >= bits;
 }
 
 store_position position_of(const loop_description& description, const llvm::StoreInst& store) {

@@ -13,7 +13,7 @@
 
 namespace ferry::compiler {
 
-/// A store whose value is computed from what its place holds. Nothing else uses the old value or the new one.
+/// A store whose value is computed from what its place holds. Nothing but a check uses the old value or the new one.
 struct found_update {
   llvm::StoreInst* store = nullptr;
   module::update_kind kind = module::update_kind::none;
@@ -21,6 +21,8 @@ struct found_update {
   llvm::SetVector<llvm::Instruction*> steps;  ///< from those to the stored value and the guard, each after its operands
   /// In `if (x > a[k]) a[k] = x`, the branch that leads to the store.
   llvm::BranchInst* guard = nullptr;
+  /// False for a member of a packed struct, for a type such as `__int128`, and if a check looks at the values.
+  bool can_be_atomic = true;
 };
 
 /// It needs no lowering, so it serves the host's code too. Where the optimiser has merged the stores of two branches,
@@ -29,9 +31,6 @@ std::vector<found_update> find_updates(llvm::Function& function);
 
 /// Removes each store of what its place already holds, which could undo another iteration's update.
 void drop_stores_of_old_values(llvm::Function& function);
-
-/// False for a member of a packed struct, and for a type such as `__int128`.
-bool can_be_atomic(const llvm::StoreInst& store);
 
 /// A store's line and column, and those of the user's call that leads to it. All copies of a body agree on them.
 using store_position = std::array<unsigned, 4>;
