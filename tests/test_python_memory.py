@@ -174,6 +174,33 @@ with ferry.resident(values):
 """
 
 
+MASKED = """
+import signal, sys, threading
+import numpy as np
+import ferry
+
+values = np.zeros(100_000)
+def add(i):
+    values[i] += 1
+def block():
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+if sys.argv[1] == "first":
+    block()
+with ferry.resident(values):
+    ferry.parallel_for(0, values.size, add)
+    reader = threading.Thread(target=lambda: (block(), print(values.min())))
+    reader.start()
+    reader.join()
+"""
+
+
+@pytest.mark.parametrize("when", ["first", "later"])
+def test_a_thread_that_blocks_every_signal_reads_data_that_is_away(when, tmp_path):
+    script = tmp_path / "masked.py"
+    script.write_text(MASKED)
+    assert run(sys.executable, script, when, FERRY_DEVICE="opencl", FERRY_ZERO_COPY=0).stdout == "1.0\n"
+
+
 def test_handlers_that_change_while_data_is_away_get_only_real_crashes(device, tmp_path):
     script = tmp_path / "handled.py"
     script.write_text(HANDLED)

@@ -193,8 +193,11 @@ bool serve_faults() {
     if (has_lazy_heap()) ferry_heap()->watch_faults();
     return start_fault_service();
   }();
-  if (has_thread && !has_lazy_heap()) put_handler_first();
-  return has_thread;
+  if (!has_thread || has_lazy_heap()) return has_thread;
+  put_handler_first();
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  return sigismember(&blocked, SIGSEGV) == 0;
 }
 
 bool resolve_fault(const siginfo_t* info, const void* context) noexcept {
@@ -218,6 +221,13 @@ sighandler_t signal_behind_ferry(int number, sighandler_t handler) noexcept {
   action.sa_flags = SA_RESTART;
   struct sigaction old{};
   return sigaction_behind_ferry(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+
+int change_mask_behind_ferry(int how, const sigset_t* given, sigset_t* old) noexcept {
+  if (given == nullptr || how == SIG_UNBLOCK) return pthread_sigmask(how, given, old);
+  sigset_t mask = *given;
+  sigdelset(&mask, SIGSEGV);
+  return pthread_sigmask(how, &mask, old);
 }
 
 void open_on_service_thread(byte_range addresses, bool writes) noexcept {

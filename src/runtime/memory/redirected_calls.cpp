@@ -73,6 +73,7 @@ void redirect_libc_calls() {
   static const redirection calls[] = {
       wrapped("sigaction", &sigaction_behind_ferry),
       wrapped("signal", &signal_behind_ferry),
+      wrapped("pthread_sigmask", &change_mask_behind_ferry),
       wrapped("read", &transfer<::read, void>),
       wrapped("write", &transfer<::write, const void>),
       wrapped("pread", &transfer<::pread, void, off_t>),
