@@ -216,7 +216,7 @@ def test_a_helper_that_writes_runs_in_order():
         waiting = a * 2
         a[0] = 7
         a[1] += bump(a)
-        return waiting, a[0] + bump(a), (a + 1) * bump(a), (n := len(a)) + (n := n + 1)
+        return waiting, a[0] + bump(a), (a + 1) * bump(a), (n := len(a)) + (n := n + 1), 0 < n < (n := n + 1)
 
     agrees(mixed, (random(3),))
 

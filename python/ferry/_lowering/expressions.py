@@ -220,7 +220,8 @@ def _comparison(frame: Frame, node: ast.Compare) -> Value:
             latest[:] = operands(frame, [node.left, right], lower)
         else:
             latest[:] = latest[1], lower(frame, node.comparators[k])
-        if k + 1 < len(node.ops) and not isinstance(node.comparators[k], ast.Name | ast.Constant):
+        are_simple = all(isinstance(each, ast.Name | ast.Constant) for each in node.comparators[k : k + 2])
+        if k + 1 < len(node.ops) and not are_simple:
             latest[:] = (settled(code, each) for each in latest)
         return operators.compare(code, op, *latest)
 
