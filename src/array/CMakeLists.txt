@@ -37,6 +37,7 @@ add_library(ferry_array OBJECT
   scalar.cpp
   scan.cpp
   sort.cpp
+  value_range.cpp
   variable.cpp
   views.cpp)
 target_sources(ferry_array PRIVATE

@@ -91,6 +91,7 @@ node_ptr as_operand(std::string_view function, node_ptr x, dtype type) {
 array computed(operation op, dtype type, std::vector<node_ptr> operands) {
   node_ptr made = pending_node(symbolic::name_of(op), node_kind::computed, type, std::move(operands));
   made->op = op;
+  made->range = derived_range(*made);
   return to_array(std::move(made));
 }
 

@@ -16,6 +16,7 @@ node_ptr made_from(node description) {
 
 node_ptr counted(node_ptr leaf) {
   leaf->at_most = own_expense(*leaf);
+  leaf->range = derived_range(*leaf);
   return leaf;
 }
 
@@ -113,6 +114,7 @@ node_ptr pending_node(std::string_view function, node_kind kind, dtype type, std
     made->has_unknowns |= operand->has_unknowns;
   }
   made->operands = std::move(operands);
+  if (kind != node_kind::computed) made->range = derived_range(*made);
   if (!made->has_unknowns) fit_into_one_kernel(*made);
   return made;
 }
@@ -121,6 +123,7 @@ node_ptr gathered_node(const node& stored, node_ptr places) {
   check_home("gather", places, stored.device());
   node_ptr made = pending_node("gather", node_kind::gathered, stored.type, {std::move(places)});
   made->memory = stored.memory;
+  made->range = stored.range;
   made->largest_source = std::max(made->largest_source, stored.largest_source);
   made->is_fleeting |= stored.is_fleeting;
   return made;

@@ -9,6 +9,7 @@
 #include <ferry/nd/elementwise.hpp>
 
 #include "array/graph_lock.hpp"
+#include "array/value_range.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace ferry::nd {
@@ -54,6 +55,7 @@ struct node {
   mutable bool was_computed = false;  ///< some kernel has computed it without storing it
   node_ptr nonzero_places;            ///< of a mask that is not large, once they have been found
   bool has_unknowns = false;          ///< so no part of it may be stored, however large it grows
+  value_range range;
 
   /// A plain number has no device, so it must not be asked.
   const ferry::device& device() const { return *home; }  // NOLINT(bugprone-unchecked-optional-access)

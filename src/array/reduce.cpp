@@ -116,10 +116,12 @@ fold_nodes fold_along(fold how, operand given, bool with_places, const std::vect
   if (x->size() == 0) {
     return {constant_node(folding.neutral_value(), sizes, x->home), constant_node(std::int64_t{0}, sizes, x->home)};
   }
-  fold_nodes result = fold_axes(folding, fold_input(folding, std::move(x), axes), axes);
+  const fold_nodes input = fold_input(folding, std::move(x), axes);
+  fold_nodes result = fold_axes(folding, input, axes);
   for (node_ptr* each : {&result.values, &result.places}) {
     if (*each != nullptr) *each = stored_node((*each)->memory, (*each)->type, row_major(sizes));
   }
+  result.values->range = folded_range(how, *input.values, input.values->size() / count_of(sizes));
   return result;
 }
 

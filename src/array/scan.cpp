@@ -57,6 +57,7 @@ fold_nodes scan_along(fold how, operand given, bool with_places, int axis) {
   fold_nodes result = input.fresh(x.dense_layout());
   if (x.size() == 0) return result;
   const std::int64_t length = x.shape[axis];
+  result.values->range = folded_range(how, x, length);
   const std::int64_t lines = x.size() / length;
   const bool has_many_lines = x.device().is_gpu() ? lines >= 4096 && fastest_axis(x) != axis : lines >= 16;
   fusion kernel(x.device(), x.shape, input.roots(), {result.values->places});

@@ -4,6 +4,15 @@
 #include "array/strides.hpp"
 
 namespace ferry::nd {
+namespace {
+
+/// `part` has only elements of `all`.
+node_ptr in_range_of(const node& all, node_ptr part) {
+  part->range = all.range;
+  return part;
+}
+
+}  // namespace
 
 variable::variable(node_ptr contents)
     : type(contents->type),
@@ -25,7 +34,8 @@ bool variable::is_whole(const layout& view) const { return view.offset == whole.
 
 void variable::store_whole() {
   if (shared_->kind != node_kind::stored && steps_alike(shared_->dense_layout(), whole)) store({shared_});
-  if (shared_->kind != node_kind::stored || !steps_alike(shared_->places, whole)) shared_ = copy_of(shared_, whole);
+  if (shared_->kind != node_kind::stored || !steps_alike(shared_->places, whole))
+    shared_ = in_range_of(*shared_, copy_of(shared_, whole));
 }
 
 node_ptr variable::read(const layout& view) {
@@ -39,7 +49,7 @@ node_ptr variable::read(const layout& view) {
   store_whole();
   layout places = view;
   places.offset += shared_->places.offset;
-  return stored_node(shared_->memory, type, std::move(places));
+  return in_range_of(*shared_, stored_node(shared_->memory, type, std::move(places)));
 }
 
 node_ptr variable::shared_contents() const {
@@ -49,7 +59,7 @@ node_ptr variable::shared_contents() const {
 
 void variable::detach() {
   if (shared_->kind == node_kind::stored) {
-    shared_ = copy_of(shared_, whole);
+    shared_ = in_range_of(*shared_, copy_of(shared_, whole));
   } else {
     store({shared_});
   }
