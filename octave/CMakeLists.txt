@@ -44,6 +44,7 @@ add_library(ferry_octave MODULE
   src/ctrl_c.cpp
   src/device.cpp
   src/dispatch.cpp
+  src/domains.cpp
   src/elementwise.cpp
   src/fourier.cpp
   src/host.cpp

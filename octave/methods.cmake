@@ -6,15 +6,15 @@
 set(device_methods
   all any arrayfun as_index atan2 bitand bitor bitshift bitxor cat chol complex conv2 convn corrcoef cosd cov cross
   cummax cummin cumprod cumsum det diag diff dot eig fft fft2 fftn filter find findfirst findlast horzcat hypot ifelse
-  ifft ifft2 ifftn intersect inv inverse ismember kron logical lookup lu max mean meansq median merge meshgrid min mod
-  mode ndgrid norm pinv polyval prod qr quantile rcond rem repmat setdiff setxor sind sort sortrows std sum sumsq svd
-  tril triu union unique var vertcat)
+  ifft ifft2 ifftn intersect inv inverse iscomplex ismember isreal kron logical lookup lu max mean meansq median merge
+  meshgrid min mod mode ndgrid norm pinv polyval prod qr quantile rcond rem repmat setdiff setxor sind sort sortrows std
+  sum sumsq svd tril triu union unique var vertcat)
 
 # Octave's own code is right for these, since it only passes values on, or uses what OCL matrices have.
 set(unchanged
   # Sizes, classes and constructors.
   class columns double end eye false inf Inf int16 int32 int64 int8 is_function_handle isa isbool iscell iscellstr ischar
-  iscolumn iscomplex isempty isfield isfloat isinteger isjava islogical ismatrix isnull isnumeric isobject isreal isrow
+  iscolumn isempty isfield isfloat isinteger isjava islogical ismatrix isnull isnumeric isobject isrow
   isscalar issparse issquare isstring isstruct isvector length NaN nan ndims nnz numel ones rand randn rows single size
   size_equal sizeof strcmp strcmpi strncmp strncmpi true typeinfo uint16 uint32 uint64 uint8 zeros
   # Operators.

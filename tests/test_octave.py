@@ -58,7 +58,7 @@ def test_what_programs_for_gpu_arrays_use(octave, check):
     assert octave(check, "host").stdout == ""
 
 
-@pytest.mark.parametrize("check", ["check_indexing", "check_rules"])
+@pytest.mark.parametrize("check", ["check_indexing", "check_rules", "check_domains"])
 def test_matrices(octave, backend, check):
     assert octave(check, backend.id, FERRY_ZERO_COPY=0).stdout == ""
 
@@ -143,6 +143,15 @@ def test_a_chain_is_one_kernel(octave):
     code += "disp (gather (sqrt (a.^2 + b.^2) .* c + 1))"
     done = octave(code, FERRY_TRACE=1, FERRY_INTERPRET=0)
     assert (done.stdout.split(), done.stderr.count(" launch")) == (["6", "27"], 1)
+
+
+def test_what_is_known_of_the_values_spares_their_check(octave):
+    code = "[a, u] = deal (gpuArray ([-3, 5; 4, 12]), rand (2, 'gpuArray')); p = abs (a) + 1; gather (u);"
+    code += "s = sum (p(:, 1:2)); d = p * p'; sqrt (d); !d; fputs (stderr, 'begin');"
+    code += "log (p ./ u) + sqrt (a .* a) + acos (cos (a)) + max (a, 0) .^ 0.3 + a .^ (2:3) + sqrt (-2 * log (u));"
+    code += "log (exp (a) ./ s) + sqrt (d) + sqrt (1 - u .^ 2) + log1p (a > 0); (a & d) | !(u + 1) | xor (a, 0);"
+    done = octave(code, FERRY_TRACE=1, FERRY_INTERPRET=0)
+    assert " launch" not in done.stderr.partition("begin")[2]
 
 
 def test_a_chain_that_saturates_is_one_kernel(octave):

@@ -14,7 +14,8 @@ namespace {
 octave_value to_device(const call& given) {
   given.expect(1, 1);
   if (given[0].is_string()) ::error("%s: text cannot become an OCL matrix; convert it with double", given.name.c_str());
-  return is_ocl(given[0]) ? given[0] : wrap(elements_of(given[0]), given[0].islogical());
+  if (is_ocl(given[0])) return given[0];
+  return given[0].iscomplex() ? wrap_complex(elements_of(given[0])) : wrap(elements_of(given[0]), given[0].islogical());
 }
 
 octave_value to_class(const call& given) {
@@ -68,6 +69,10 @@ octave_value spaced(const call& given) {
 }
 
 octave_value repeated(const call& given) {
+  // Octave has its own readings of an empty count, and of a matrix of them.
+  for (int k = 1; k < given.count(); ++k) {
+    if (given[k].numel() != 1 && (given.count() > 3 || !is_line(given[k]))) return through_own_code(given)(0);
+  }
   const dim_vector times = sizes_in(given, 1, given.count());
   const int rank = std::max<int>(times.ndims(), given[0].ndims());
   const nd::shape own = to_shape(given[0].dims().redim(rank));

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "array/saturation.hpp"
+#include "domains.hpp"
 #include "functions.hpp"
 #include "host.hpp"
 #include "operators.hpp"
@@ -52,10 +53,7 @@ octave_value on_reals(const call& given) {
 
 octave_value to_mask(const call& given) {
   given.expect(1, 1);
-  const array x = elements_of(given[0]);
-  if (given[0].isfloat() && nd::reduce(nd::fold::any, nd::isnan(x)).item().as<bool>())
-    octave::err_nan_to_logical_conversion();
-  return wrap_truth(x != 0, x.type());
+  return wrap_truth(truths_of(given[0]), type_of(given[0]));
 }
 
 octave_value_list choose(const call& given) {
@@ -67,7 +65,7 @@ octave_value_list choose(const call& given) {
   if (given.count() != 3 || !is_full_matrix(given[0]) || !fits(1) || !fits(2) ||
       class_of(type_of(given[1])) != class_of(type_of(given[2])))
     return through_host(given);
-  return wrap(nd::where(elements_of(given[0]) != 0, elements_of(given[1]), elements_of(given[2])));
+  return wrap(nd::where(truths_of(given[0]), elements_of(given[1]), elements_of(given[2])));
 }
 
 }  // namespace
@@ -83,15 +81,12 @@ octave_value apply_mapper(const char* name, const octave_value& given) {
   if (!op || (takes_only_reals && given.iscomplex()))
     return through_host({op == operation::signbit ? "signbit" : name, ovl(given), 1})(0);
   if (op == operation::rint && given.isinteger()) return given;
-  const array x = numbers_of(given);
+  const array x = has_real_cut(*op) ? floats_of(narrowed(given)) : numbers_of(given);
   if (op == operation::abs && given.isinteger()) return wrap(nd::saturating(*op, x));
-  array result = nd::apply(*op, x);
+  array result = apply_in_any_domain(*op, x);
   if (result.type() == dtype::boolean) return wrap_truth(result, type_of(given));
   if (op == operation::tgamma)
     return wrap(nd::where(x < 0 && x == nd::floor(x), std::numeric_limits<double>::infinity(), result));
-  // On the branch cut past 1, Octave takes the other side than C.
-  if ((op == operation::acos || op == operation::asin) && given.iscomplex())
-    return wrap(nd::where(nd::imag(x) == 0 && nd::real(x) > 1, nd::conj(result), result));
   return wrap(std::move(result));
 }
 
@@ -103,15 +98,19 @@ void add_elementwise_functions(function_table& all) {
   };
   all["mod"] = all["rem"] = [](const call& given) {
     given.expect(2, 2);
-    return remainder(given.name, given[0], given[1]);
+    return remainder(given.name, narrowed(given[0]), narrowed(given[1]));
   };
   all["logical"] = to_mask;
   all["merge"] = all["ifelse"] = choose;
   all["atan2"] = on_reals<nd::operation::atan2>;
   all["hypot"] = on_reals<nd::operation::hypot>;
   all["complex"] = [](const call& given) {
-    if (given.count() != 1) return on_reals<nd::operation::complex>(given);
-    return given[0].iscomplex() ? given[0] : wrap(nd::complex(floats_of(given[0]), 0));
+    if (given.count() != 1) return wrap_complex(elements_of(on_reals<nd::operation::complex>(given)));
+    return wrap_complex(given[0].iscomplex() ? elements_of(given[0]) : nd::complex(floats_of(given[0]), 0));
+  };
+  all["isreal"] = all["iscomplex"] = [](const call& given) {
+    given.expect(1, 1);
+    return octave_value(narrowed(given[0]).iscomplex() == (given.name == "iscomplex"));
   };
 }
 

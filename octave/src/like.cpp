@@ -2,6 +2,7 @@
 #include <bit>
 
 #include <ferry/expression.hpp>
+#include "array/value_range.hpp"
 #include "builtins.hpp"
 #include "dispatch.hpp"
 #include "host.hpp"
@@ -45,8 +46,10 @@ random::philox stream_seeded_by(const octave_value& two_numbers) {
 template <class Real>
 nd::array random_reals(random::philox stream, bool is_normal, std::size_t count) {
   if (is_normal) return to_array(stream.normal<Real>(count, context_device()));
+  const nd::array uniform = to_array(stream.uniform<Real>(count, context_device()));
+  nd::narrow_range(uniform, {0, 1, false});
   // Octave's are never zero.
-  return nd::maximum(to_array(stream.uniform<Real>(count, context_device())), std::numeric_limits<Real>::epsilon() / 4);
+  return nd::maximum(uniform, std::numeric_limits<Real>::epsilon() / 4);
 }
 
 dtype device_type_of(const octave_value& sample) { return sample.is_double_type() ? usual_real() : type_of(sample); }

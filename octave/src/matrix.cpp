@@ -4,7 +4,11 @@
 #include <octave/ov-cx-mat.h>
 #include <octave/ov-flt-cx-mat.h>
 
+#include <array>
+#include <future>
+
 #include "array/saturation.hpp"
+#include "array/value_range.hpp"
 #include "context.hpp"
 
 namespace ferry::ocl {
@@ -37,6 +41,29 @@ octave_value as_matrix(const Values& values) {
   octave_value matrix = Values(dim_vector(2, 1));
   dynamic_cast<octave_base_matrix<Values>&>(*matrix.internal_rep()).matrix_ref() = values;
   return matrix;
+}
+
+template <class Real>
+nd::value_range range_of(const void* data, std::int64_t count) {
+  // The lanes are independent, so that the compiler can use vectors.
+  constexpr std::int64_t lanes = 8;
+  std::array<Real, lanes> low;
+  std::array<Real, lanes> high;
+  std::array<Real, lanes> zero{};  // until it meets a NaN or an infinity
+  low.fill(std::numeric_limits<Real>::infinity());
+  high.fill(-low[0]);
+  const auto take = [&](std::int64_t lane, Real value) {
+    low[lane] = value < low[lane] ? value : low[lane];
+    high[lane] = value > high[lane] ? value : high[lane];
+    zero[lane] += value - value;
+  };
+  const auto* next = static_cast<const Real*>(data);
+  for (; count >= lanes; count -= lanes, next += lanes) {
+    for (std::int64_t lane = 0; lane < lanes; ++lane) take(lane, next[lane]);
+  }
+  for (; count > 0; --count) take(0, *next++);
+  const double least = std::ranges::min(low);
+  return {least == 0 ? -0.0 : least, std::ranges::max(high) + 0.0, std::ranges::count(zero, 0) < lanes};
 }
 
 }  // namespace
@@ -134,7 +161,15 @@ nd::array upload(dtype type, const octave_value& host) {
   const octave_value typed = host_as(type, host);
   const nd::shape sizes = to_shape(typed.dims());
   if (typed.numel() == 1) return nd::full(sizes, {type, bytes_of(typed)}, context_device());
-  return nd::array::from_host(bytes_of(typed), type, nd::row_major(sizes), context_device());
+  // The range of a large matrix is found while it is copied.
+  const auto when = typed.numel() >= 1 << 18 ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  std::future<nd::value_range> range;
+  if (is_real(type))
+    range =
+        std::async(when, type == dtype::float32 ? range_of<float> : range_of<double>, bytes_of(typed), typed.numel());
+  nd::array elements = nd::array::from_host(bytes_of(typed), type, nd::row_major(sizes), context_device());
+  if (range.valid()) nd::narrow_range(elements, range.get());
+  return elements;
 }
 
 octave_value download(const nd::array& elements) {

@@ -55,6 +55,8 @@ bool holds_everywhere(const nd::array& truth);
 nd::array is_all_real(const nd::operand& elements);
 /// The real parts, if there are no others. It waits for a complex matrix.
 nd::array narrowed(const nd::array& elements);
+/// The same for a value as the host would hold it, so what wrap_complex() made stays complex.
+octave_value narrowed(const octave_value& value);
 
 /// Converts a host value to a full matrix of that type, with Octave's rounding and saturation.
 octave_value host_as(dtype type, const octave_value& host);
@@ -71,6 +73,8 @@ nd::array convert(const nd::array& elements, dtype type);
 nd::array elements_as(dtype type, const octave_value& value);
 
 octave_value wrap(nd::array elements, bool is_logical = false);
+/// For what the host would keep complex even without imaginary parts, as it does the result of `complex`.
+octave_value wrap_complex(nd::array elements);
 /// Makes a mask, whose zeros and ones are stored in the class of `like`.
 octave_value wrap_truth(const nd::array& truth, dtype like);
 /// Undoes matrix_of().

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "array/strides.hpp"
+#include "array/value_range.hpp"
+#include "domains.hpp"
 #include "indexing.hpp"
 #include "operators.hpp"
 
@@ -59,6 +61,7 @@ void ocl_matrix::store_all() {
     const nd::array same = *each->elements_;
     const bool is_dense = nd::is_row_major(same.in_memory(false).layout);
     each->elements_ = is_dense ? same : nd::concatenate({same});
+    nd::forget_range(*each->elements_);
   }
 }
 
@@ -103,6 +106,7 @@ nd::array& ocl_matrix::elements_to_change() { return const_cast<nd::array&>(elem
 
 void ocl_matrix::replace(nd::array elements, bool is_logical) {
   is_logical_ = is_logical;
+  stays_complex = false;
   type_ = elements.type();
   dims_ = to_dims(elements.shape());
   elements_ = trimmed(std::move(elements));
@@ -116,6 +120,20 @@ const nd::array& elements_in(const octave_base_value& matrix) {
 octave_value wrap(nd::array elements, bool is_logical) {
   const dtype type = elements.type();
   return new ocl_matrix(type, trimmed(nd::array(nd::operand(std::move(elements)))), is_logical);  // which is no view
+}
+
+octave_value wrap_complex(nd::array elements) {
+  octave_value made = wrap(std::move(elements));
+  dynamic_cast<const ocl_matrix&>(made.get_rep()).stays_complex = true;
+  return made;
+}
+
+octave_value narrowed(const octave_value& value) {
+  const auto* matrix = dynamic_cast<const ocl_matrix*>(&value.get_rep());
+  if (matrix == nullptr || !matrix->iscomplex() || matrix->stays_complex) return value;
+  nd::array elements = narrowed(matrix->elements());
+  matrix->stays_complex = is_complex(elements.type());
+  return matrix->stays_complex ? value : wrap(std::move(elements));
 }
 
 octave_value ocl_matrix::on_host() const {
@@ -144,11 +162,12 @@ octave_value ocl_matrix::subsasgn(const std::string& type, const std::list<octav
     const dtype type =
         !value.iscomplex() ? kept : nd::promote(is_integer(kept) ? usual_real() : kept, dtype::complex64);
     const nd::array part = !stays_logical  ? elements_as(type, value)
-                           : is_ocl(value) ? nd::cast(nd::cast(elements_of(value), dtype::boolean), type)
+                           : is_ocl(value) ? nd::cast(truths_of(value), type)
                                            : upload(type, value.bool_array_value(true));
     if (std::optional<nd::array> other = write_part(elements_to_change(), indices.front(), part))
       replace(std::move(*other), stays_logical);
     is_logical_ = stays_logical;
+    stays_complex = false;
   });
   return octave_value(this, true);
 }

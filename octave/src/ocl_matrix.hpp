@@ -18,6 +18,7 @@ class ocl_matrix final : public octave_base_value {
   ocl_matrix(dtype type, std::optional<nd::array> elements, bool is_logical);
   ocl_matrix(const ocl_matrix& other) : ocl_matrix(other.type_, other.elements_, other.is_logical_) {
     dims_ = other.dims_;
+    stays_complex = other.stays_complex;
   }
   ocl_matrix& operator=(const ocl_matrix&) = delete;
   ~ocl_matrix() override;
@@ -25,11 +26,15 @@ class ocl_matrix final : public octave_base_value {
   /// Set while Octave's own concatenation runs, which would hand an object back to its method.
   static inline bool is_joining = false;
 
+  /// Whether the host, too, is known to hold these elements as complex numbers.
+  mutable bool stays_complex = false;
+
   static void register_types(octave::type_info& types);
   static const std::vector<int>& type_ids();
   /// Makes every matrix raise on use, and frees its memory.
   static void drop_all();
-  /// Leaves no pending work, and no shared memory but that of whole matrices and their contiguous parts.
+  /// For a kernel that writes in place. It leaves no pending work, no shared memory but that of whole matrices and
+  /// their contiguous parts, and no knowledge of their ranges.
   static void store_all();
   /// Queues the pending work of every matrix.
   static void evaluate_all();

@@ -7,6 +7,7 @@
 #include <ferry/nd/linalg.hpp>
 #include "array/saturation.hpp"
 #include "dispatch.hpp"
+#include "domains.hpp"
 #include "host.hpp"
 #include "ocl_matrix.hpp"
 #include "solving.hpp"
@@ -43,6 +44,7 @@ value arithmetic(const char* function, nd::operation op, const value& left, cons
     return wrap(nd::saturating(op, beside_integer(left, op == nd::operation::pow ? usual_real() : type),
                                beside_integer(right, type)));
   }
+  if (op == nd::operation::pow) return float_power(function, left, right);
   const operand_pair both(function, left, right, type);
   return wrap(nd::apply(op, both.a, both.b));
 }
@@ -63,7 +65,7 @@ nd::array compare(const char* function, nd::operation op, const value& left, con
 
 nd::array connect(const char* function, nd::operation op, const value& left, const value& right) {
   check_conformant(function, left.dims(), right.dims());
-  return nd::apply(op, operand_as(type_of(left), left), operand_as(type_of(right), right));
+  return nd::apply(op, truths_of(left), truths_of(right));
 }
 
 bool has_implied_zeros(const value& x) {
@@ -141,7 +143,7 @@ template <value::unary_op Op>
 value unary_of(const octave_base_value& given) {
   return guarded([&] {
     const nd::array& x = elements_in(given);
-    if (Op == value::op_not) return wrap_truth(!x, x.type());
+    if (Op == value::op_not) return wrap_truth(!truths_of(shared(given)), x.type());
     if (Op == value::op_uplus) return wrap(numbers_of(shared(given)));
     if (Op == value::op_uminus)
       return wrap(given.isinteger() ? nd::saturating(nd::operation::negative, x) : -numbers_of(shared(given)));

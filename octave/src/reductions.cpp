@@ -143,7 +143,7 @@ octave_value_list extreme(const call& given) {
     return extreme_of_two(given, how);
   }
   if (!is_running && given.has(1)) ::error("%s: with a dimension, the second argument must be []", given.name.c_str());
-  const along line(narrowed(elements_of(given[0])), given.dimension(is_running ? 1 : 2, given[0]));
+  const along line(elements_of(narrowed(given[0])), given.dimension(is_running ? 1 : 2, given[0]));
   if (line.length() == 0) return ovl(given[0], wrap_places(nd::full(line.x.shape(), 0, line.x.device())));
   const bool by_size = is_complex(line.x.type());
   if (given.results < 2 && !by_size)
@@ -171,7 +171,7 @@ octave_value_list sorted(const call& given) {
   const std::string mode =
       mode_at < given.count() ? given[mode_at].xstring_value("sort: MODE must be a string") : "ascend";
   if (mode != "ascend" && mode != "descend") ::error(R"(sort: MODE must be either "ascend" or "descend")");
-  const along line(narrowed(elements_of(given[0])), given.dimension(3 - mode_at, given[0]));
+  const along line(elements_of(narrowed(given[0])), given.dimension(3 - mode_at, given[0]));
   // Sorting the reverse, and reversing that, keeps equal elements in order and puts NaNs first.
   const auto turned = [&](const array& x) { return mode == "descend" ? x.flip(line.axis) : x.alias(); };
   const array x = turned(line.x);
@@ -209,13 +209,11 @@ octave_value differences(const call& given) {
   const double order = given.has(1) ? given[1].double_value() : 1;
   if (order < 0 || order != std::floor(order)) ::error("diff: order K must be a whole number of zero or more");
   // Octave has its own way to go on along the next dimension.
-  if (!given.has(2) && !is_vector(given[0]) &&
-      order >= static_cast<double>(given[0].dims()(given.dimension(2, given[0]))))
+  if (!given.has(2) && order >= static_cast<double>(given[0].dims()(given.dimension(2, given[0]))))
     return through_host(given)(0);
   if (given.has(2) && given[2].double_value() > given[0].ndims()) ::error("diff: DIM must be a valid dimension");
-  octave_value x = given[0];
+  octave_value x = wrap(numbers_of(given[0]));
   for (std::int64_t done = 0; static_cast<double>(done) < order && !x.isempty(); ++done) {
-    if (!given.has(2) && x.numel() == 1) return wrap(resized(numbers_of(x), dim_vector(0, 0)));
     const along line(numbers_of(x), given.dimension(2, x));
     const std::int64_t count = std::max<std::int64_t>(line.length() - 1, 0);
     const array later = line.x.slice(line.axis, 1, count);

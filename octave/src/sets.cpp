@@ -25,7 +25,7 @@ octave_value_list unique(const call& given) {
       (by_rows && given[0].ndims() > 2))
     return through_host(given);
 
-  const array x = elements_of(given[0]);
+  const array x = elements_of(narrowed(given[0]));
   const auto shaped = [&](const array& values) {
     return by_rows ? wrap(values.transpose(), given[0].islogical())
                    : wrap_line(values, is_row(given[0]), given[0].islogical());
@@ -40,7 +40,7 @@ octave_value_list unique(const call& given) {
 
 octave_value_list sorted_rows(const call& given) {
   if (given.count() != 1 || !is_full_matrix(given[0]) || given[0].ndims() > 2) return through_host(given);
-  const array x = elements_of(given[0]);
+  const array x = elements_of(narrowed(given[0]));
   const array order = nd::arg_sort_rows(x.transpose(), first_of_equals);
   return ovl(wrap(nd::gather(x, {order}, 1), given[0].islogical()), wrap_places(order));
 }
@@ -65,14 +65,16 @@ octave_value_list membership(const call& given) {
 
 octave_value_list combination(const call& given) {
   if (given.count() < 2 || given[0].isempty() || given[1].isempty()) return through_host(given);
-  if (!are_two_sets(given) || type_of(given[0]) != type_of(given[1]) || given[0].islogical() || given[1].islogical())
+  const octave_value a = narrowed(given[0]);
+  const octave_value b = narrowed(given[1]);
+  if (!are_two_sets(given) || type_of(a) != type_of(b) || a.islogical() || b.islogical())
     return through_own_code(given);
   const std::string& name = given.name;
   const auto combine = name == "union"       ? nd::set_union
                        : name == "intersect" ? nd::set_intersection
                        : name == "setdiff"   ? nd::set_difference
                                              : nd::set_symmetric_difference;
-  const nd::combined_sets found = combine(elements_of(given[0]), elements_of(given[1]), first_of_equals);
+  const nd::combined_sets found = combine(elements_of(a), elements_of(b), first_of_equals);
   const bool gives_row = is_row(given[0]) && (name == "setdiff" || is_row(given[1]));
   return ovl(wrap_line(found.values, gives_row, false), wrap_places(found.places_in_a), wrap_places(found.places_in_b));
 }

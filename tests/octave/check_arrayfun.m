@@ -3,10 +3,12 @@
 function check_arrayfun (is_thorough)
   warning ("off", "Octave:possible-matlab-short-circuit");
   check_programs_as_written ();
+  expect_same (@(x) sqrt (x) + 1, 1, [4, -4]);
   if (is_thorough)
     check_language ();
     check_captures ();
     check_failures ();
+    check_complex_results ();
     check_redefinition ();
     check_options ();
   endif
@@ -60,6 +62,30 @@ function check_programs_as_written ()
   assert (abs (corr (first, second)) < 0.03);
   randn ("state", 1);
   assert (price (), first);
+endfunction
+
+function check_complex_results ()
+  x = [-Inf, -2.5, -1, -0.5, 0, 0.5, 1, 2.5, Inf, NaN];
+  many = @(x) deal (sqrt (x), log (x), log2 (x), log10 (x), log1p (x), acosh (x), atanh (x), gammaln (x));
+  expect_same (many, 8, x);
+  expect_same (@(x) deal (asin (x), acos (x), sqrt (sqrt (x))), 3, x);
+  expect_same (@(x, y) deal (x ^ y, x ^ 0.5, asin (x), acos (x)), 4, single ([-2.5, -0.5, 0.5, 4]), [2; 0.5; -1.5]);
+  ## A result that is real again has a real type, and mixes with integers.
+  expect_same (@(x) deal (int8 (3) * abs (sqrt (x)), sqrt (x ^ 2) * int8 (2), mod (sqrt (abs (x)), 2), sqrt (x)), 4, [-9, 4]);
+  assert (typeinfo (arrayfun (@(x) sqrt (x) ^ 2, gpuArray ([-9, 4]))), "ocl matrix");
+  ## A number without an imaginary part is multiplied as a real.
+  expect_same (@(z, w) deal (z * w, z * real (w), z ^ 2), 3, [2, Inf, 1 + 1i], [3; Inf; 2 - 1i]);
+
+  ## The numbers that were drawn do not depend on whether the result is complex.
+  draw = @(x) gather (arrayfun (@(x) sqrt (x) + rand (), gpuArray ([x, 1])))(2);
+  rand ("state", 1);
+  first = draw (1);
+  rand ("state", 1);
+  assert (draw (-1), first);
+
+  for f = {@not, @(x) x & 1, @(x) 1 | x}
+    expect_error (@() arrayfun (f{1}, gpuArray ([1, NaN])), "NaN to logical");
+  endfor
 endfunction
 
 function count = escape_time (x, y, most)

@@ -10,7 +10,6 @@ function check_rules ()
   assert (gather (ocl_int64 ([2 ^ 53, 1; -2 ^ 62, 0]) * ocl_int64 ([4; 1])), [int64(2) ^ 55 + 1; intmin("int64")]);
   assert (gather (ocl_int64 (5) * -0.5), int64 (-3));
   assert ({class(A < 0), islogical(A < 0), isinteger(A < 0), gather(A < 0)}, {"ocl_int8", true, false, [false, true, false]});
-  assert (gather (sqrt (gpuArray (-1))), NaN);
   [least, place] = min (oclArray ([NaN, 6, 2.5, NaN, 2.5; NaN(1, 5)]), [], 2);
   assert ({gather(least), gather(place)}, {[2.5; NaN], [3; 1]});
   ## Complex results without imaginary parts are ordered as reals.

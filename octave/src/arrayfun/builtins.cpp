@@ -59,8 +59,8 @@ syntax lowering::operation(const std::string& name, const std::vector<meaning>& 
                              each.describe()));
     }
   }
-  const auto write = [name, operands](const std::vector<dtype>& types) {
-    return write_operation(name, operands, types);
+  const auto write = [name, operands, is_widened = kernel_.run.is_widened](const std::vector<dtype>& types) {
+    return write_operation(name, operands, types, is_widened);
   };
   return make::call(all_.add_overloaded(at_, key, write), std::move(passed));
 }
@@ -169,12 +169,13 @@ meaning lowering::random_number(const std::string& name, std::vector<meaning> ar
   if (!std::ranges::all_of(arguments, is_one) || (name != "randi" && !is_float))
     at_.refuse(fmt::format("in a kernel, {} gives one number, and takes no other option than its class", name));
 
-  if (kernel_.seed.empty()) {
+  if (!kernel_.run.seed) {
     // It comes from the host's generator, so that its state decides the results.
     const NDArray halves = call_octave(name == "randn" ? "randn" : "rand", ovl(2, 1), 1)(0).array_value();
     const auto bits = [&](int k) { return std::bit_cast<std::uint64_t>(halves(k)); };
-    kernel_.seed = all_.add_number(bits(0) ^ std::rotl(bits(1), 32));
+    kernel_.run.seed = bits(0) ^ std::rotl(bits(1), 32);
   }
+  if (kernel_.seed.empty()) kernel_.seed = all_.add_number(*kernel_.run.seed);
   draws_ = true;
   const syntax stream = make::name(stream_variable);
   meaning drawn = computed(

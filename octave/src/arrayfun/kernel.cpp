@@ -161,6 +161,7 @@ built_kernel build(unit& all, const transpile::loop_functions& body, std::vector
   return made;
 }
 
+/// Gives no results if one needs a widened kernel.
 std::vector<nd::array> launch(const built_kernel& kernel, std::vector<std::uint64_t> root, const detail::index_box& box,
                               const nd::shape& sizes) {
   root.insert(root.begin(), source::generated_loop::probe_words, 0);
@@ -180,8 +181,9 @@ std::vector<nd::array> launch(const built_kernel& kernel, std::vector<std::uint6
     synchronize(context_device());
   } catch (const kernel_error& failed) {
     for (std::size_t k = 0; k < kernel.failures.size(); ++k) {
-      if (std::string_view(failed.what()).find(mark_of(k)) != std::string_view::npos)
-        error_with_id(kernel.failures[k].identifier.c_str(), "%s", kernel.failures[k].message.c_str());
+      if (std::string_view(failed.what()).find(mark_of(k)) == std::string_view::npos) continue;
+      if (kernel.failures[k].identifier == complex_result) return {};
+      error_with_id(kernel.failures[k].identifier.c_str(), "%s", kernel.failures[k].message.c_str());
     }
     throw;
   }
@@ -201,10 +203,8 @@ statements start_stream(const syntax& place) {
           make::assign(make::element(stream, whole(1)), zero)};
 }
 
-}  // namespace
-
-std::vector<nd::array> run_kernel(const closure& function, const std::vector<octave_value>& inputs,
-                                  const nd::shape& sizes, int outputs) {
+std::vector<nd::array> run_once(const closure& function, const std::vector<octave_value>& inputs,
+                                const nd::shape& sizes, int outputs, attempt& run) {
   unit all;
   std::vector<std::string> buffers;
   std::vector<nd::layout> layouts;
@@ -225,7 +225,7 @@ std::vector<nd::array> run_kernel(const closure& function, const std::vector<oct
   }
 
   const location at{function.source == nullptr ? function.name : function.source->name};
-  kernel_scope scope{all};
+  kernel_scope scope{all, run};
   lowering caller(scope, at);
   const syntax results = caller.number(caller.call(function, arguments, outputs));
   const syntax place = walk.place_in(nd::row_major(sizes));
@@ -244,10 +244,23 @@ std::vector<nd::array> run_kernel(const closure& function, const std::vector<oct
       .rank = static_cast<int>(walk.box.rank)};
 
   static auto& kernels = *new runtime::recent_set<built_kernel>(256);
-  const std::shared_ptr<built_kernel> kernel = kernels.find(all.key() + std::string(to_string(usual_real())), [&] {
-    return std::make_shared<built_kernel>(build(all, loop, stores));
-  });
+  const std::string key = fmt::format("{}{} {}", all.key(), to_string(usual_real()), run.is_widened);
+  const std::shared_ptr<built_kernel> kernel =
+      kernels.find(key, [&] { return std::make_shared<built_kernel>(build(all, loop, stores)); });
   return launch(*kernel, all.root(), walk.box, sizes);
+}
+
+}  // namespace
+
+std::vector<nd::array> run_kernel(const closure& function, const std::vector<octave_value>& inputs,
+                                  const nd::shape& sizes, int outputs) {
+  attempt run;
+  std::vector<nd::array> results = run_once(function, inputs, sizes, outputs, run);
+  if (!results.empty()) return results;
+  run.is_widened = true;
+  results = run_once(function, inputs, sizes, outputs, run);
+  for (nd::array& each : results) each = narrowed(each);
+  return results;
 }
 
 }  // namespace ferry::ocl::arrayfun

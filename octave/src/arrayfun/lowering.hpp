@@ -6,9 +6,16 @@
 
 namespace ferry::ocl::arrayfun {
 
+/// A call first runs with real types for functions such as `sqrt`. If one has a complex result, it runs again.
+struct attempt {
+  bool is_widened = false;
+  std::optional<std::uint64_t> seed;  ///< so that both runs draw the same numbers
+};
+
 /// What the functions of one kernel share.
 struct kernel_scope {
   unit& all;
+  attempt& run;
   std::vector<const parsed_function*> callers;
   std::string seed;  ///< the slot, once a function draws a random number
 };

@@ -4,8 +4,10 @@
 #include <limits>
 
 #include <fmt/format.h>
+#include <octave/unwind-prot.h>
 
 #include "../dispatch.hpp"
+#include "../domains.hpp"
 #include "transpile/names.hpp"
 
 namespace ferry::ocl::arrayfun {
@@ -58,6 +60,13 @@ class operation_writer {
       if (std::optional<array> made = of_one(number(0))) return *made;
     }
     if (name_ == "xor" && given_.size() == 2) return truth(number(0)) != truth(number(1));
+    if (name_ == "not" && given_.size() == 1) return !truth(number(0));
+    if (is_among(name_, "and or") && given_.size() >= 2) {
+      array all = truth(number(0));
+      for (std::size_t k = 1; k < given_.size(); ++k)
+        all = name_ == "and" ? all && truth(number(k)) : all || truth(number(k));
+      return all;
+    }
     if (!is_among(name_, matrix_functions) || (is_among(name_, "min max") && given_.size() != 2))
       throw argument_error(fmt::format("{} does not take {} arguments in a kernel", name_, given_.size()));
     if (is_among(name_, "min max") && given_[0].islogical() && given_[1].islogical())
@@ -67,7 +76,7 @@ class operation_writer {
 
  private:
   static octave_value as_value(const array& x) {
-    return x.type() == dtype::boolean ? wrap_truth(x, usual_real()) : wrap(x);
+    return x.type() == dtype::boolean ? wrap_truth(x, usual_real()) : is_complex(x.type()) ? wrap_complex(x) : wrap(x);
   }
 
   static array as_array(const octave_value& x) {
@@ -92,25 +101,35 @@ class operation_writer {
       if (!given_[k].iscomplex()) continue;
       const array z = number(k);
       reals[k] = wrap(nd::real(z));
-      narrowed[k] = wrap(nd::complex(nd::real(z), nd::imag(z) + 0));  // a real has no negative zero there
+      narrowed[k] = wrap_complex(nd::complex(nd::real(z), nd::imag(z) + 0));  // a real has no negative zero there
       are_real = are_real && nd::imag(z) == 0;
+    }
+    if (name_ == "complex" && given_.size() == 1) return number(0);
+    if (is_among(name_,
+                 "mod rem sind cosd atan2 cbrt gamma gammaln lgamma erf erfc signbit bitand bitor bitshift bitxor "
+                 "complex") ||
+        std::ranges::any_of(given_, &octave_value::isinteger)) {
+      code_.require(are_real, fmt::format("{} takes no complex number here; take its real part", name_));
+      return through_matrices(reals);
     }
     if (is_among(name_, "lt le gt ge min max rdivide ldivide"))
       return nd::where(are_real, through_matrices(reals), through_matrices(given_));
-    if (name_ == "power" && (is_ocl(given_[1]) || !(given_[1].isreal() && given_[1].double_value() == 2))) {
-      const array exponent = as_array(reals[1]);
-      const array stays_real = are_real && (as_array(reals[0]) >= 0 || exponent == nd::floor(exponent));
-      return nd::where(stays_real, through_matrices(reals), through_matrices(narrowed));
+    const bool is_square =
+        name_ == "power" && !is_ocl(given_[1]) && given_[1].isreal() && given_[1].double_value() == 2;
+    if (!is_square && is_among(name_, "power sqrt log log2 log10 log1p angle arg acos asin acosh atanh"))
+      return code_.branch(are_real, through_matrices(reals), through_matrices(narrowed));
+    if (is_square || name_ == "times") {
+      // A part that is zero makes a NaN of an infinite factor, and a real has no such part.
+      const array product = through_matrices(given_);
+      array mended = product;
+      for (std::size_t k = 0; k < given_.size(); ++k) {
+        std::vector<octave_value> mixed = given_;
+        mixed[k] = reals[k];
+        if (given_[k].iscomplex()) mended = nd::where(nd::imag(number(k)) == 0, through_matrices(mixed), mended);
+      }
+      return code_.branch(nd::isnan(product), nd::where(are_real, through_matrices(reals), mended), product);
     }
-    if (is_among(name_, "sqrt log log2 log10 log1p angle arg acos asin acosh atanh")) return through_matrices(narrowed);
-    if (!is_among(name_,
-                  "mod rem sind cosd atan2 cbrt gamma gammaln lgamma erf erfc signbit bitand bitor bitshift bitxor "
-                  "complex") &&
-        std::ranges::none_of(given_, &octave_value::isinteger))
-      return through_matrices(given_);
-    if (name_ == "complex" && given_.size() == 1) return number(0);
-    code_.require(are_real, fmt::format("{} takes no complex number here; take its real part", name_));
-    return through_matrices(reals);
+    return through_matrices(given_);
   }
 
   array truth(const array& x) {
@@ -240,10 +259,17 @@ needs needs_of(const std::string& function) {
   return is_among(function, "colon horzcat vertcat sum prod mean dot linspace") ? needs::whole : needs::unknown;
 }
 
-syntax write_operation(const std::string& name, const std::vector<operand>& operands, const std::vector<dtype>& types) {
+syntax write_operation(const std::string& name, const std::vector<operand>& operands, const std::vector<dtype>& types,
+                       bool is_widened) {
   std::string failure;
   try {
     formula code(types);
+    const auto foresee = [&](const array& condition) {
+      if (is_widened || std::ranges::any_of(types, is_complex)) return true;
+      code.require(!condition, "the result is complex", complex_result);
+      return false;
+    };
+    const octave::unwind_protect_var<decltype(foresee_complex)> restores(foresee_complex, foresee);
     return code.finish(operation_writer(code, name, operands).write());
   } catch (const octave::execution_exception& raised) {
     failure = raised.message();

@@ -36,7 +36,11 @@ needs needs_of(const std::string& function);
 ///   #trips (base, step, limit)                   how many values a range has
 ///   #trip (base, step, limit, k)                 one of them, from zero
 ///   #rand, #randn (seed, stream, count, class)   one draw
-syntax write_operation(const std::string& name, const std::vector<operand>& operands, const std::vector<dtype>& types);
+///
+/// A function of reals whose result may be complex gives a complex type if `is_widened`. Otherwise it fails with
+/// `complex_result` where it would need one.
+syntax write_operation(const std::string& name, const std::vector<operand>& operands, const std::vector<dtype>& types,
+                       bool is_widened);
 
 /// The type in which a kernel holds the value's elements. A device without doubles gets singles.
 dtype element_type(const octave_value& value);
