@@ -15,7 +15,9 @@ octave_value to_device(const call& given) {
   given.expect(1, 1);
   if (given[0].is_string()) ::error("%s: text cannot become an OCL matrix; convert it with double", given.name.c_str());
   if (is_ocl(given[0])) return given[0];
-  return given[0].iscomplex() ? wrap_complex(elements_of(given[0])) : wrap(elements_of(given[0]), given[0].islogical());
+  const nd::array elements = elements_of(given[0]);
+  return as_diagonal(given[0].iscomplex() ? wrap_complex(elements) : wrap(elements, given[0].islogical()),
+                     is_diagonal(given[0]));
 }
 
 octave_value to_class(const call& given) {

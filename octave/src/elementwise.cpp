@@ -87,7 +87,9 @@ octave_value apply_mapper(const char* name, const octave_value& given) {
   if (result.type() == dtype::boolean) return wrap_truth(result, type_of(given));
   if (op == operation::tgamma)
     return wrap(nd::where(x < 0 && x == nd::floor(x), std::numeric_limits<double>::infinity(), result));
-  return wrap(std::move(result));
+  const bool keeps_form =
+      op == operation::abs || op == operation::real || op == operation::imag || op == operation::sqrt;
+  return as_diagonal(wrap(std::move(result)), keeps_form && is_diagonal(given));
 }
 
 void add_elementwise_functions(function_table& all) {

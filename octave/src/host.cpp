@@ -22,7 +22,12 @@ void warn_of_host(const call& given) {
 }
 
 octave_value_list on_host(const call& given) {
-  return call_octave(given.name, gathered(given.arguments), given.results);
+  octave_value_list values = gathered(given.arguments);
+  for (int k = 0; k < given.count(); ++k) {
+    if (is_ocl(given[k]) && is_diagonal(given[k]))
+      values(k) = values(k).diag().diag(given[k].rows(), given[k].columns());
+  }
+  return call_octave(given.name, values, given.results);
 }
 
 /// The first argument names the function.
@@ -45,7 +50,9 @@ octave_value_list quietly_through_host(const call& given) {
   for (int k = 0; k < all.length(); ++k) {
     if (is_ocl(all(k)) || all(k).issparse() || (!all(k).isnumeric() && !all(k).islogical())) continue;
     const dtype type = type_of(all(k));
-    all(k) = wrap(upload(all(k).is_double_type() ? float_type_of({all(k)}) : type, all(k)), all(k).islogical());
+    all(k) =
+        as_diagonal(wrap(upload(all(k).is_double_type() ? float_type_of({all(k)}) : type, all(k)), all(k).islogical()),
+                    is_diagonal(all(k)));
   }
   return all;
 }

@@ -61,7 +61,7 @@ octave_value_list svd(const call& given, const array& a) {
   // `svd (A, 0)` saves only on a tall matrix.
   const bool is_complete = given.count() == 1 || (given.whole_number(1) == 0 && a.shape()[0] <= a.shape()[1]);
   const auto [u, values, vh] = nd::svd(a, is_complete);
-  return ovl(wrap_matrix(u), wrap_matrix(nd::diagonal_matrix(values, 0, u.shape()[1], vh.shape()[0])),
+  return ovl(wrap_matrix(u), as_diagonal(wrap_matrix(nd::diagonal_matrix(values, 0, u.shape()[1], vh.shape()[0]))),
              wrap_matrix(adjoint(vh)));
 }
 
@@ -71,7 +71,7 @@ octave_value_list eig(const call& given, const array& a) {
     return through_host(given);
   const bool is_hermitian = holds_everywhere(a == adjoint(a));
   const auto shaped = [&](const array& values) {
-    return wrap(form == "vector" ? narrowed(values) : nd::diagonal_matrix(narrowed(values)));
+    return form == "vector" ? wrap(narrowed(values)) : as_diagonal(wrap(nd::diagonal_matrix(narrowed(values))));
   };
   if (given.results < 2) return shaped(is_hermitian ? nd::hermitian_eigenvalues(a) : nd::eigenvalues(a));
   const auto [values, vectors] = is_hermitian ? nd::hermitian_eigen(a, nd::triangle::upper) : nd::eigen(a);
@@ -82,10 +82,12 @@ octave_value_list pseudo_inverse(const call& given, const array& a) {
   if (given.count() > 2) return through_host(given);
   const double tolerance = given.count() > 1 ? given[1].xdouble_value("pinv: TOL must be a number") : 0;
   if (tolerance < 0) return through_host(given);
-  if (tolerance == 0)
-    return wrap_matrix(nd::pseudo_inverse(a, static_cast<double>(std::ranges::max(a.shape())) * epsilon_of(a.type())));
+  const auto cut_at = [&](double share) {
+    return as_diagonal(wrap_matrix(nd::pseudo_inverse(a, share)), is_diagonal(given[0]));
+  };
+  if (tolerance == 0) return cut_at(static_cast<double>(std::ranges::max(a.shape())) * epsilon_of(a.type()));
   const auto largest = nd::matrix_norm(a, nd::matrix_norm_kind::largest_singular_value).item().as<double>();
-  return wrap_matrix(nd::pseudo_inverse(a, std::min(tolerance / largest, 2.0)));
+  return cut_at(std::min(tolerance / largest, 2.0));
 }
 
 bool is_float_matrix(const octave_value& x) { return is_full_matrix(x) && x.isfloat() && x.ndims() == 2; }

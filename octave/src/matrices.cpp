@@ -24,8 +24,8 @@ octave_value_list diagonal(const call& given) {
   const std::optional<std::int64_t> offset = stored_offset(given);
   if (!offset) return through_host(given);
   const array x = elements_of(given[0]);
-  return wrap(is_line(given[0]) ? nd::diagonal_matrix(x.reshape({-1}), *offset) : nd::diagonal(x, *offset),
-              given[0].islogical());
+  if (!is_line(given[0])) return wrap(nd::diagonal(x, *offset), given[0].islogical());
+  return as_diagonal(wrap(nd::diagonal_matrix(x.reshape({-1}), *offset), given[0].islogical()), *offset == 0);
 }
 
 octave_value_list triangle(const call& given) {

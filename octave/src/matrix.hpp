@@ -75,6 +75,10 @@ nd::array elements_as(dtype type, const octave_value& value);
 octave_value wrap(nd::array elements, bool is_logical = false);
 /// For what the host would keep complex even without imaginary parts, as it does the result of `complex`.
 octave_value wrap_complex(nd::array elements);
+/// Whether it is a diagonal matrix of Octave's, or an OCL matrix that the host would hold as one.
+bool is_diagonal(const octave_value& value);
+/// Marks a new OCL matrix as such, if the host has diagonal matrices of its class. It must be zero elsewhere.
+octave_value as_diagonal(octave_value made, bool is_so = true);
 /// Makes a mask, whose zeros and ones are stored in the class of `like`.
 octave_value wrap_truth(const nd::array& truth, dtype like);
 /// Undoes matrix_of().

@@ -62,6 +62,7 @@ void ocl_matrix::store_all() {
     const bool is_dense = nd::is_row_major(same.in_memory(false).layout);
     each->elements_ = is_dense ? same : nd::concatenate({same});
     nd::forget_range(*each->elements_);
+    each->facts = {};
   }
 }
 
@@ -106,7 +107,7 @@ nd::array& ocl_matrix::elements_to_change() { return const_cast<nd::array&>(elem
 
 void ocl_matrix::replace(nd::array elements, bool is_logical) {
   is_logical_ = is_logical;
-  stays_complex = false;
+  facts = {};
   type_ = elements.type();
   dims_ = to_dims(elements.shape());
   elements_ = trimmed(std::move(elements));
@@ -124,16 +125,27 @@ octave_value wrap(nd::array elements, bool is_logical) {
 
 octave_value wrap_complex(nd::array elements) {
   octave_value made = wrap(std::move(elements));
-  dynamic_cast<const ocl_matrix&>(made.get_rep()).stays_complex = true;
+  dynamic_cast<const ocl_matrix&>(made.get_rep()).facts.stays_complex = true;
+  return made;
+}
+
+bool is_diagonal(const octave_value& value) {
+  const auto* matrix = dynamic_cast<const ocl_matrix*>(&value.get_rep());
+  return matrix != nullptr ? matrix->facts.is_diagonal : value.is_diag_matrix() && !value.isempty();
+}
+
+octave_value as_diagonal(octave_value made, bool is_so) {
+  if (is_so && made.isfloat() && made.rows() > 1 && made.columns() > 1)
+    dynamic_cast<const ocl_matrix&>(made.get_rep()).facts.is_diagonal = true;
   return made;
 }
 
 octave_value narrowed(const octave_value& value) {
   const auto* matrix = dynamic_cast<const ocl_matrix*>(&value.get_rep());
-  if (matrix == nullptr || !matrix->iscomplex() || matrix->stays_complex) return value;
+  if (matrix == nullptr || !matrix->iscomplex() || matrix->facts.stays_complex) return value;
   nd::array elements = narrowed(matrix->elements());
-  matrix->stays_complex = is_complex(elements.type());
-  return matrix->stays_complex ? value : wrap(std::move(elements));
+  matrix->facts.stays_complex = is_complex(elements.type());
+  return matrix->facts.stays_complex ? value : wrap(std::move(elements));
 }
 
 octave_value ocl_matrix::on_host() const {
@@ -167,7 +179,7 @@ octave_value ocl_matrix::subsasgn(const std::string& type, const std::list<octav
     if (std::optional<nd::array> other = write_part(elements_to_change(), indices.front(), part))
       replace(std::move(*other), stays_logical);
     is_logical_ = stays_logical;
-    stays_complex = false;
+    facts = {};
   });
   return octave_value(this, true);
 }

@@ -18,7 +18,7 @@ class ocl_matrix final : public octave_base_value {
   ocl_matrix(dtype type, std::optional<nd::array> elements, bool is_logical);
   ocl_matrix(const ocl_matrix& other) : ocl_matrix(other.type_, other.elements_, other.is_logical_) {
     dims_ = other.dims_;
-    stays_complex = other.stays_complex;
+    facts = other.facts;
   }
   ocl_matrix& operator=(const ocl_matrix&) = delete;
   ~ocl_matrix() override;
@@ -26,15 +26,19 @@ class ocl_matrix final : public octave_base_value {
   /// Set while Octave's own concatenation runs, which would hand an object back to its method.
   static inline bool is_joining = false;
 
-  /// Whether the host, too, is known to hold these elements as complex numbers.
-  mutable bool stays_complex = false;
+  /// How the host would hold these elements. A write clears them.
+  struct host_facts {
+    bool stays_complex = false;
+    bool is_diagonal = false;
+  };
+  mutable host_facts facts;
 
   static void register_types(octave::type_info& types);
   static const std::vector<int>& type_ids();
   /// Makes every matrix raise on use, and frees its memory.
   static void drop_all();
   /// For a kernel that writes in place. It leaves no pending work, no shared memory but that of whole matrices and
-  /// their contiguous parts, and no knowledge of their ranges.
+  /// their contiguous parts, and no facts about their values.
   static void store_all();
   /// Queues the pending work of every matrix.
   static void evaluate_all();

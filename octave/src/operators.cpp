@@ -68,19 +68,28 @@ nd::array connect(const char* function, nd::operation op, const value& left, con
   return nd::apply(op, truths_of(left), truths_of(right));
 }
 
-bool has_implied_zeros(const value& x) {
-  return x.issparse() || x.is_perm_matrix() || (x.is_diag_matrix() && !x.isempty());
+bool has_implied_zeros(const value& x) { return x.issparse() || x.is_perm_matrix() || is_diagonal(x); }
+
+/// Drops what a full computation put beside the diagonal.
+value diagonal_part(const value& full) {
+  return as_diagonal(wrap(nd::where(identity(full.dims(), dtype::boolean), elements_of(full), 0)));
 }
 
 /// The product of a host matrix that has_implied_zeros() and a full one. As on the host, those zeros are no factors, so
 /// they spread no Inf or NaN.
 nd::array product_by_entries(const value& special, const value& full, bool is_on_left, dtype type) {
+  const auto as_factor = [&](const value& x) { return elements_as(x.iscomplex() ? type : nd::part_type(type), x); };
   octave_value_list entries;
-  if (special.is_diag_matrix()) {
+  if (is_diagonal(special)) {
     const octave_idx_type count = std::min(special.rows(), special.columns());
     const value places = octave::range<double>(1, static_cast<double>(count));
     // Of one row or column, diag() makes a matrix.
-    entries = ovl(places, places, count > 1 ? special.diag() : special.fast_elem_extract(0));
+    entries = ovl(places, places,
+                  is_ocl(special) ? wrap(nd::diagonal(elements_of(special)))
+                  : count > 1     ? special.diag()
+                                  : special.fast_elem_extract(0));
+    if (special.rows() == special.columns())
+      return as_factor(full) * as_factor(entries(2)).reshape(is_on_left ? nd::shape{-1} : nd::shape{-1, 1});
   } else {
     entries = call_octave("find", ovl(special), 3);
   }
@@ -91,7 +100,6 @@ nd::array product_by_entries(const value& special, const value& full, bool is_on
       is_on_left ? nd::shape{full.columns(), special.rows()} : nd::shape{special.columns(), full.rows()};
   nd::array sums = nd::full(sizes, nd::scalar(0).to(type), context_device());
   if (entries(2).isempty() || sums.size() == 0) return sums;
-  const auto as_factor = [&](const value& x) { return elements_as(x.iscomplex() ? type : nd::part_type(type), x); };
   const nd::array factors = as_factor(entries(2)).reshape(is_on_left ? nd::shape{-1} : nd::shape{-1, 1});
   nd::scatter_reduce(nd::fold::sum, sums, {places(is_on_left)},
                      nd::gather(as_factor(full), {places(!is_on_left)}, axis) * factors, axis);
@@ -102,8 +110,7 @@ nd::array product_by_entries(const value& special, const value& full, bool is_on
 value scaled(value::binary_op op, const value& matrix, const value& scalar) {
   value plain = binary(op, matrix, scalar);
   if (!has_implied_zeros(matrix) || matrix.is_perm_matrix()) return plain;
-  const nd::array has_entry = matrix.issparse() ? elements_of(matrix) != 0 : identity(matrix.dims(), dtype::boolean);
-  return wrap(nd::where(has_entry, elements_of(plain), 0));
+  return matrix.issparse() ? wrap(nd::where(elements_of(matrix) != 0, elements_of(plain), 0)) : diagonal_part(plain);
 }
 
 value product(const value& left, const value& right) {
@@ -112,6 +119,7 @@ value product(const value& left, const value& right) {
   const dtype type = common_class(left, right);
   if (left.isinteger() && right.isinteger()) return wrap(nd::saturating_matmul(elements_of(right), elements_of(left)));
   const dtype working = is_integer(type) ? dtype::float64 : type;
+  if (is_diagonal(left) && is_diagonal(right)) return diagonal_part(wrap(product_by_entries(left, right, true, type)));
   if (has_implied_zeros(left)) return wrap(convert(product_by_entries(left, right, true, working), type));
   if (has_implied_zeros(right)) return wrap(convert(product_by_entries(right, left, false, working), type));
   return wrap(convert(nd::matmul(elements_as(working, right), elements_as(working, left)), type));
@@ -128,6 +136,8 @@ value matrix_power(const value& base, const value& exponent) {
   const call given{"mpower", ovl(base, exponent), 1};
   const std::optional<std::int64_t> count = given.whole_number(1);
   const bool is_square = is_full_matrix(base) && base.ndims() == 2 && base.rows() == base.columns();
+  if (is_square && is_diagonal(base) && exponent.numel() == 1 && exponent.isfloat())
+    return diagonal_part(binary(value::op_el_pow, base, exponent));
   if (!is_square || !count || (base.isinteger() && *count < 1)) return through_host(given)(0);
   if (base.isinteger()) return integer_power(base, *count);
   const value factor = *count < 0 ? inverse({"inv", ovl(base), 1})(0) : base;
@@ -136,12 +146,15 @@ value matrix_power(const value& base, const value& exponent) {
 
 template <int Op>
 value binary_of(const octave_base_value& left, const octave_base_value& right) {
-  return guarded([&] { return binary(static_cast<value::binary_op>(Op), shared(left), shared(right)); });
+  const bool keeps_form =
+      (Op == value::op_add || Op == value::op_sub) && is_diagonal(shared(left)) && is_diagonal(shared(right));
+  return guarded(
+      [&] { return as_diagonal(binary(static_cast<value::binary_op>(Op), shared(left), shared(right)), keeps_form); });
 }
 
 template <value::unary_op Op>
 value unary_of(const octave_base_value& given) {
-  return guarded([&] {
+  const value result = guarded([&] {
     const nd::array& x = elements_in(given);
     if (Op == value::op_not) return wrap_truth(!truths_of(shared(given)), x.type());
     if (Op == value::op_uplus) return wrap(numbers_of(shared(given)));
@@ -151,6 +164,7 @@ value unary_of(const octave_base_value& given) {
     return wrap(Op == value::op_hermitian && given.iscomplex() ? nd::conj(x.transpose()) : x.transpose(),
                 given.islogical());
   });
+  return as_diagonal(result, is_diagonal(shared(given)));
 }
 
 template <value::binary_op Op>

@@ -2,6 +2,7 @@
 function check_domains (seeds = 1:40)
   check_complex_results ();
   check_real_results ();
+  check_diagonal_matrices ();
   check_truths ();
   check_changed_matrices ();
   arrayfun (@check_random_expression, seeds);
@@ -43,6 +44,20 @@ function check_real_results ()
   for f = {@(y) y, @angle, @sort, @(y) y + 1}
     expect_alike (@(y) f{1} (complex (y, -0)), [-4, 1]);
   endfor
+endfunction
+
+## The zeros of a diagonal matrix are no factors, and it is solved element by element.
+function check_diagonal_matrices ()
+  x = [Inf, 1, 2; 3, NaN, 4; 5, 6, 7];
+  for f = {@(D) D, @(D) -D', @(D) D / 0, @(D) D * D + D, @(D) D ^ 2, @(D) D ^ 0.5, @sqrt, @inv, @pinv, @(D) D \ D, @full, @(D) D + 1, ...
+           @(D) nthargout (2, @svd, D), @(D) nthargout (2, @eig, D), @(D) subsasgn (D, substruct ("()", {1, 2}), 1)}
+    expect_alike (@(v) f{1} (diag (v)) * x, [1, 4, 2]);
+    expect_alike (@(v, y) y * f{1} (diag (v)), [1, 4, 2], x);
+  endfor
+  assert (gather (eye (2, 3, "gpuArray") * x), eye (2, 3) * x);
+  expect_alike (@(D) D * x, eye (3));
+  expect_alike (@(v) diag (v) \ [1; 1], [1, 1e-20]);
+  expect_alike (@(v) [NaN, 1] / diag (v), [2, 4]);
 endfunction
 
 function check_truths ()

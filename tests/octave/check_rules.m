@@ -35,6 +35,12 @@ function check_rules ()
   expect_as_host (@(y) [tand(y); cotd(y)], 1, [90, 270, -90, 180, 30]);
   expect_as_host (@(y) [acos(y); asin(y)], 1, [2, -2, 1i]);
   expect_as_host (@(y) [any(y, 1); all(y, 1)], 1, [NaN, 0, 1]);
+  for counts = {{[], 2}, {2, []}, {[]}, {[1, 2; 3, 4]}}
+    expect_as_host (@(y) repmat (y, counts{1}{:}), 1, magic (3));
+  endfor
+  for order = 0:5
+    evalc ("assert (gather (diff (gpuArray ([1, 4, 9]) > 2, order)), diff ([1, 4, 9] > 2, order))");
+  endfor
   expect_as_host (@gamma, 1, [-1, 0, -Inf, -0.5]);
   expect_as_host (@(y) [mod(y, 7); rem(y, -7); mod(y, Inf)], 1, [1e17 + 16, -8, 2 ^ 53 + 2]);
   expect_error (@() logical (gpuArray ([1, NaN])), "NaN to logical");
