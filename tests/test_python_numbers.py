@@ -322,6 +322,17 @@ def test_a_tested_update_is_still_atomic(backend, term):
     assert counts.tolist() == [400_000, 400_000, 800_000]
 
 
+def test_a_tested_update_through_a_variable_is_not_lost(backend):
+    counts, keys, weights = np.zeros(2, np.int32), np.arange(400_000) % 2, np.ones(400_000, np.int64)
+
+    def tally(i):
+        total = counts[keys[i]] + weights[i]
+        counts[keys[i]] = total
+
+    ferry.parallel_for(len(keys), tally)
+    assert counts.tolist() == [200_000, 200_000]
+
+
 def test_ranges_decide_at_each_call():
     def body(i, out, scale, modulus):
         out[i] = (i + 1) * scale * scale % modulus
