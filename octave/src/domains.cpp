@@ -99,10 +99,13 @@ octave_value float_power(const char* function, const octave_value& base, const o
   const dtype type = common_class(left, right);
   const auto [a, b] = operand_pair(function, left, right, type);
   if (is_whole || is_complex(type) || nd::known_range(a).low >= 0) return wrap(nd::pow(a, b));
+  // As arrays, plain numbers keep their type beside others.
+  const array is_negative = array(a) < 0;
   const array power(b);
   const bool is_one_fraction = !is_ocl(right) && right.numel() == 1;
-  const array is_outside =
-      is_one_fraction ? a < 0 : a < 0 && (power != nd::floor(power) || nd::abs(power) >= largest_whole_power);
+  const array is_outside = is_one_fraction
+                               ? is_negative
+                               : is_negative && (power != nd::floor(power) || nd::abs(power) >= largest_whole_power);
   if (!turns_complex(is_outside)) {
     if (is_one_fraction) nd::narrow_range(a, {.low = -0.0});
     return wrap(nd::pow(a, b));
