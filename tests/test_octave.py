@@ -82,6 +82,11 @@ def test_integers_and_masks_on_a_device_without_doubles(octave):
     assert "double" in refusal
 
 
+def test_complex_powers_on_a_device_without_doubles(octave):
+    code = "A = ocl_single ([-4, 0.5]); assert (gather ([sqrt(A), (-4) .^ A]), single ([2i, 0.5^0.5, 1/256, 2i]), 1e-6)"
+    octave(code, **fake("no-fp64"))
+
+
 def test_saved_matrices(octave):
     done = octave("check_saving", "host")
     assert (done.stdout, done.stderr) == ("", "")
@@ -170,6 +175,7 @@ def test_arrayfun_on_a_device(octave, device):
 
 def test_arrayfun_is_one_kernel_for_all_sizes_and_captured_values(octave, tmp_path):
     (code,) = re.findall(r"(?s)```octave\n(.*?)```", (ROOT / "docs" / "octave-arrayfun.md").read_text())
+    code = code.replace("0.01", "0.1")  # a long launch has a variant of its own, in which each item looks for Ctrl-C
     code += "for n = 2:4, arrayfun (@escape, gpuArray (1:n), (1:n)', n); end;"
     code += "for n = 2:4, A = gpuArray (1:n); arrayfun (@(k) A(k) * n, A); end"
     done = octave(code, "host", FERRY_TRACE=1, FERRY_DUMP=tmp_path)

@@ -85,21 +85,6 @@ void formula::require(const array& condition, const std::string& message, const 
   body_.push_back(make::branch(fails, {make::raise(identifier, message)}));
 }
 
-array formula::branch(const array& condition, const array& rare, const array& usual) {
-  const syntax test = read(condition);
-  const syntax first = read(usual);
-  const nd::node_ptr result = nd::unknown_node(usual.type(), {1, 1}, context_device());
-  const std::string name = variables_[result] = fmt::format("t{}", names_++);
-  body_.push_back(make::assign(make::target(name), first));
-  formula inside = *this;
-  inside.body_.clear();
-  const syntax other = inside.read(nd::cast(rare, usual.type()));
-  inside.body_.push_back(make::assign(make::target(name), other));
-  names_ = inside.names_;
-  body_.push_back(make::branch(test, std::move(inside.body_)));
-  return nd::to_array(result);
-}
-
 syntax formula::finish(const array& result) {
   const syntax given = read(result);
   body_.push_back(make::give(given));
@@ -110,7 +95,7 @@ syntax formula::read(const nd::node_ptr& x) {
   if (x->kind == nd::node_kind::constant) return make::number(x->value);
   if (!variables_.contains(x)) {
     syntax given = make::cast(compute(*x), x->type);
-    const std::string name = fmt::format("t{}", names_++);
+    const std::string name = fmt::format("t{}", variables_.size());
     body_.push_back(make::assign(make::target(name), std::move(given)));
     variables_[x] = name;
   }

@@ -16,8 +16,6 @@ class formula {
   const std::vector<nd::array>& parameters() const { return parameters_; }
   /// The kernel fails unless it holds.
   void require(const nd::array& condition, const std::string& message, const char* identifier = own_failure);
-  /// As nd::where, but `rare` is computed only where it is chosen.
-  nd::array branch(const nd::array& condition, const nd::array& rare, const nd::array& usual);
   /// Gives the function.
   syntax finish(const nd::array& result);
 
@@ -29,7 +27,6 @@ class formula {
   std::vector<nd::array> parameters_;
   std::vector<std::string> parameter_names_;
   std::map<std::shared_ptr<nd::node>, std::string> variables_;
-  int names_ = 0;
   statements body_;
 };
 

@@ -182,7 +182,7 @@ std::vector<nd::array> launch(const built_kernel& kernel, std::vector<std::uint6
   } catch (const kernel_error& failed) {
     for (std::size_t k = 0; k < kernel.failures.size(); ++k) {
       if (std::string_view(failed.what()).find(mark_of(k)) == std::string_view::npos) continue;
-      if (kernel.failures[k].identifier == complex_result) return {};
+      if (kernel.failures[k].identifier == needs_widening) return {};
       error_with_id(kernel.failures[k].identifier.c_str(), "%s", kernel.failures[k].message.c_str());
     }
     throw;

@@ -6,7 +6,7 @@
 
 namespace ferry::ocl::arrayfun {
 
-/// A call first runs with real types for functions such as `sqrt`. If one has a complex result, it runs again.
+/// A call first runs with real types for functions such as `sqrt`. If that fails, it runs again, widened.
 struct attempt {
   bool is_widened = false;
   std::optional<std::uint64_t> seed;  ///< so that both runs draw the same numbers

@@ -59,8 +59,8 @@ syntax function(const std::vector<std::string>& parameters, statements body);
 /// Marks an error that `error ()` raised with no identifier. Any other that has none is told with its place.
 inline constexpr const char* plain_error = "error";
 inline constexpr const char* own_failure = "failure";
-/// Marks that a function of reals has a complex result, for which this kernel has no room.
-inline constexpr const char* complex_result = "ocl:complex-result";
+/// Marks a value that only a widened kernel gets right. See write_operation().
+inline constexpr const char* needs_widening = "ocl:needs-widening";
 
 /// Gives the line to each node that has none yet.
 void set_line(syntax& root, int line);

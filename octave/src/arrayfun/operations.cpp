@@ -38,8 +38,8 @@ std::string renamed(const std::string& name) {
 /// One operation, for arguments of known types.
 class operation_writer {
  public:
-  operation_writer(formula& code, const std::string& name, const std::vector<operand>& operands)
-      : code_(code), name_(renamed(name)) {
+  operation_writer(formula& code, const std::string& name, const std::vector<operand>& operands, bool is_widened)
+      : code_(code), name_(renamed(name)), is_widened_(is_widened) {
     auto next = code.parameters().begin();
     for (const operand& each : operands) {
       if (each.constant.is_defined()) {
@@ -116,20 +116,22 @@ class operation_writer {
       return nd::where(are_real, through_matrices(reals), through_matrices(given_));
     const bool is_square =
         name_ == "power" && !is_ocl(given_[1]) && given_[1].isreal() && given_[1].double_value() == 2;
-    if (!is_square && is_among(name_, "power sqrt log log2 log10 log1p angle arg acos asin acosh atanh"))
-      return code_.branch(are_real, through_matrices(reals), through_matrices(narrowed));
-    if (is_square || name_ == "times") {
-      // A part that is zero makes a NaN of an infinite factor, and a real has no such part.
-      const array product = through_matrices(given_);
-      array mended = product;
-      for (std::size_t k = 0; k < given_.size(); ++k) {
-        std::vector<octave_value> mixed = given_;
-        mixed[k] = reals[k];
-        if (given_[k].iscomplex()) mended = nd::where(nd::imag(number(k)) == 0, through_matrices(mixed), mended);
-      }
-      return code_.branch(nd::isnan(product), nd::where(are_real, through_matrices(reals), mended), product);
+    if (name_ == "power" && !is_square) return nd::where(are_real, through_matrices(reals), through_matrices(narrowed));
+    const bool has_cut = is_among(name_, "sqrt log log2 log10 log1p angle arg acos asin acosh atanh");
+    array result = through_matrices(has_cut ? narrowed : given_);
+    if (!has_cut && !is_square && name_ != "times") return result;
+    // A part that is zero may make a NaN beside an infinity, and a real has no such part. A test costs a loop less
+    // than a choice would.
+    if (!is_widened_) {
+      code_.require(!nd::isnan(result), "the result is NaN", needs_widening);
+      return result;
     }
-    return through_matrices(given_);
+    for (std::size_t k = 0; name_ == "times" && k < given_.size(); ++k) {
+      std::vector<octave_value> mixed = given_;
+      mixed[k] = reals[k];
+      result = nd::where(nd::imag(number(k)) == 0, through_matrices(mixed), result);
+    }
+    return nd::where(are_real, through_matrices(reals), result);
   }
 
   array truth(const array& x) {
@@ -234,6 +236,7 @@ class operation_writer {
 
   formula& code_;
   std::string name_;
+  bool is_widened_;
   std::vector<octave_value> given_;
 };
 
@@ -266,11 +269,11 @@ syntax write_operation(const std::string& name, const std::vector<operand>& oper
     formula code(types);
     const auto foresee = [&](const array& condition) {
       if (is_widened || std::ranges::any_of(types, is_complex)) return true;
-      code.require(!condition, "the result is complex", complex_result);
+      code.require(!condition, "the result is complex", needs_widening);
       return false;
     };
     const octave::unwind_protect_var<decltype(foresee_complex)> restores(foresee_complex, foresee);
-    return code.finish(operation_writer(code, name, operands).write());
+    return code.finish(operation_writer(code, name, operands, is_widened).write());
   } catch (const octave::execution_exception& raised) {
     failure = raised.message();
   } catch (const argument_error& raised) {

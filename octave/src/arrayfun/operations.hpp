@@ -37,8 +37,8 @@ needs needs_of(const std::string& function);
 ///   #trip (base, step, limit, k)                 one of them, from zero
 ///   #rand, #randn (seed, stream, count, class)   one draw
 ///
-/// A function of reals whose result may be complex gives a complex type if `is_widened`. Otherwise it fails with
-/// `complex_result` where it would need one.
+/// If `is_widened`, a function of reals whose result may be complex gives a complex type, and a complex number without
+/// an imaginary part is multiplied as a real. Otherwise the faster code fails with `needs_widening` where that matters.
 syntax write_operation(const std::string& name, const std::vector<operand>& operands, const std::vector<dtype>& types,
                        bool is_widened);
 
