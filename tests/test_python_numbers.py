@@ -333,6 +333,23 @@ def test_a_tested_update_through_a_variable_is_not_lost(backend):
     assert counts.tolist() == [200_000, 200_000]
 
 
+def test_complex_functions_at_the_limits(backend):
+    def body(i, out, far, steep):
+        z, w = far[i], steep[i]
+        out[i, 0], out[i, 1], out[i, 2], out[i, 3] = np.log(z), np.sqrt(z), np.arcsin(z), np.arccos(z)
+        out[i, 4], out[i, 5], out[i, 6] = np.arccosh(z), np.arctanh(z), np.arctan(z)
+        out[i, 7], out[i, 8], out[i, 9] = np.exp(w), np.sinh(w), np.cosh(w)
+
+    far = np.array([1.7e308 - 1.7e308j, -1e200 + 3j, 1e160j, complex(np.inf, 1), 1 + 1e-200j, 5e-324 + 5e-324j])
+    steep = np.resize([710 + 0.8j, -710.6 + 0.8j], len(far))
+    got, wanted = np.zeros((2, len(far), 10), complex)
+    ferry.parallel_for(len(far), body, got, far, steep)
+    with np.errstate(all="ignore"):
+        for i in range(len(far)):
+            body(i, wanted, far, steep)
+    np.testing.assert_allclose(got.view(float), wanted.view(float), rtol=1e-13, atol=1e-300)
+
+
 def test_ranges_decide_at_each_call():
     def body(i, out, scale, modulus):
         out[i] = (i + 1) * scale * scale % modulus

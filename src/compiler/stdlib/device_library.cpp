@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
+#include <numbers>
 
 namespace {
 
@@ -105,9 +106,23 @@ Real scaled(Real large, Real factor) {
   return factor == 0 ? std::copysign(Real(1), large) * factor : large * factor;
 }
 
+/// From here on, exp(x) is taken in two halves, since a product with it may fit where it does not.
+constexpr int steep = 64;
+/// Beside a number past this, one is lost in rounding.
+template <class Real>
+bool is_huge(complex<Real> z) {
+  return std::fabs(z.re) > Real(0x1p30) || std::fabs(z.im) > Real(0x1p30);
+}
+template <class Real>
+complex<Real> times_exp(Real x, complex<Real> z) {
+  const Real half = std::exp(x / 2);
+  return {half * z.re * half, scaled(half, scaled(half, z.im))};
+}
+
 template <class Real>
 complex<Real> exp(complex<Real> z) {
   if (z.re == -infinity<Real> && !std::isfinite(z.im)) return {0, 0};  // as for pow(0, 2)
+  if (z.re > steep) return times_exp<Real>(z.re, {std::cos(z.im), std::sin(z.im)});
   const Real length = std::exp(z.re);
   return {length * std::cos(z.im), scaled(length, std::sin(z.im))};
 }
@@ -115,6 +130,10 @@ template <class Real>
 complex<Real> log(complex<Real> z) {
   const Real length = std::hypot(z.re, z.im);
   const Real angle = std::atan2(z.im, z.re);
+  if (length > Real(0x1p100) || length < Real(0x1p-100)) {  // It may have overflowed, or lost digits.
+    const Real scale = length > 1 ? Real(0.5) : Real(0x1p60);
+    return {std::log(std::hypot(z.re * scale, z.im * scale)) - std::log(scale), angle};
+  }
   if (!(length > Real(0.75) && length < Real(1.5))) return {std::log(length), angle};
   // Near the unit circle, the logarithm of the rounded length would be mostly that rounding.
   const Real larger = std::fmax(std::fabs(z.re), std::fabs(z.im));
@@ -135,10 +154,12 @@ complex<Real> sqrt(complex<Real> z) {
 }
 template <class Real>
 complex<Real> sinh(complex<Real> z) {
+  if (std::fabs(z.re) > steep) return times_exp<Real>(std::fabs(z.re), {std::copysign(Real(0.5), z.re) * std::cos(z.im), std::sin(z.im) / 2});
   return {std::sinh(z.re) * std::cos(z.im), scaled(std::cosh(z.re), std::sin(z.im))};
 }
 template <class Real>
 complex<Real> cosh(complex<Real> z) {
+  if (std::fabs(z.re) > steep) return times_exp<Real>(std::fabs(z.re), {std::cos(z.im) / 2, std::copysign(Real(0.5), z.re) * std::sin(z.im)});
   return {std::cosh(z.re) * std::cos(z.im), scaled(std::sinh(z.re), std::sin(z.im))};
 }
 template <class Real>
@@ -166,6 +187,7 @@ complex<Real> tan(complex<Real> z) {
 // The inverse functions use Kahan's forms, in which the signs of zeros pick the side of each branch cut.
 template <class Real>
 complex<Real> asin(complex<Real> z) {
+  if (is_huge(z)) return {std::atan2(z.re, std::fabs(z.im)), std::copysign(log(z).re + std::numbers::ln2_v<Real>, z.im)};
   const auto below = sqrt<Real>({1 - z.re, -z.im});
   const auto above = sqrt<Real>({1 + z.re, z.im});
   return {std::atan2(z.re, below.re * above.re - below.im * above.im),
@@ -173,6 +195,7 @@ complex<Real> asin(complex<Real> z) {
 }
 template <class Real>
 complex<Real> acos(complex<Real> z) {
+  if (is_huge(z)) return {std::atan2(std::fabs(z.im), z.re), std::copysign(log(z).re + std::numbers::ln2_v<Real>, -z.im)};
   const auto below = sqrt<Real>({1 - z.re, -z.im});
   const auto above = sqrt<Real>({1 + z.re, z.im});
   return {2 * std::atan2(below.re, above.re), std::asinh(above.re * below.im - above.im * below.re)};
@@ -188,9 +211,16 @@ complex<Real> asinh(complex<Real> z) {
 }
 template <class Real>
 complex<Real> atanh(complex<Real> z) {
+  if (is_huge(z)) {
+    const Real half = std::hypot(z.re / 2, z.im / 2);
+    const auto over_norm = [&](Real part) { return std::isinf(half) ? std::copysign(Real(0), part) : part / half / half / 4; };
+    return {over_norm(z.re), std::copysign(std::numbers::pi_v<Real> / 2, z.im) - over_norm(z.im)};
+  }
   const Real x = std::fabs(z.re);
   const Real squared = z.im * z.im;
-  return {std::copysign(std::log1p(4 * x / ((1 - x) * (1 - x) + squared)) / 4, z.re),
+  // Beside a pole the square may be zero.
+  const Real re = x == 1 && squared < Real(0x1p-60) ? (std::numbers::ln2_v<Real> - std::log(std::fabs(z.im))) / 2 : std::log1p(4 * x / ((1 - x) * (1 - x) + squared)) / 4;
+  return {std::copysign(re, z.re),
           std::atan2(2 * z.im, (1 - x) * (1 + x) - squared) / 2};
 }
 template <class Real>
