@@ -100,7 +100,8 @@ constexpr pass passes_of_a_hook[] = {
     {"allocate_scratch",
      [](compilation& unit, hook& at) { allocate_scratch(unit.loop, *at.function, unit.calls, unit.llvm_passes); },
      [](compilation&, const hook& at) { return manages_memory(*at.function); }},
-    {"split_coerced_structs", [](compilation& unit, hook& at) { split_coerced_structs(*at.function, unit.llvm_passes); }, has_free_order},
+    {"split_coerced_structs",
+     [](compilation& unit, hook& at) { split_coerced_structs(*at.function, unit.llvm_passes); }, has_free_order},
 
     // These leave scalars, and accesses whose alignments are right.
     {"lower_prints", on_hook<lower_prints>},
@@ -120,9 +121,7 @@ constexpr pass passes_of_a_hook[] = {
     {"contract_as_host", [](compilation& unit, hook& at) { contract_as_host(*at.function, *unit.original); },
      [](compilation& unit, const hook&) { return unit.loop.description().runs_natively; }},
     {"branch_updates",
-     [](compilation& unit, hook& at) {
-       unit.updates = branch_updates(unit.loop, *at.function, unit.llvm_passes);
-     },
+     [](compilation& unit, hook& at) { unit.updates = branch_updates(unit.loop, *at.function, unit.llvm_passes); },
      [](compilation& unit, const hook& at) { return has_free_order(unit, at) && at.runs_for_each_index; }},
 
     // These leave scalars of at most 64 bits, and accesses of the form `origin + offset`.

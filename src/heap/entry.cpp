@@ -49,7 +49,8 @@ bool has_shifted_pointers() noexcept { return has_seen_shift.load(std::memory_or
 
 constexpr heap_functions functions{find_allocation,     attach_hooks, watch_faults,     handled_signals,
                                    has_asynchronous_io, find_segment, find_span,        count_library_scope,
-                                   count_mappings_kept, call_at_size, hold_environment, release_environment, has_shifted_pointers};
+                                   count_mappings_kept, call_at_size, hold_environment, release_environment,
+                                   has_shifted_pointers};
 
 }  // namespace
 }  // namespace ferry::heap

@@ -30,7 +30,8 @@ struct axes {
 
 void launch_on_cpu(runtime::device_call& loop, const runtime::device_info& device, const detail::index_box& box) {
   constexpr std::uint64_t chunks_per_core = 32;  // so that uneven iterations even out
-  const std::uint64_t chunk = divide_up(box.size(), loop.code().runs_in_order ? 1 : device.compute_units * chunks_per_core);
+  const std::uint64_t chunk =
+      divide_up(box.size(), loop.code().runs_in_order ? 1 : device.compute_units * chunks_per_core);
   const axes all(box.rank, box.count, 1);
   const axes first(box.rank, box.first, 0);
   loop.launch(0, {.groups = {divide_up(box.size(), chunk), 1, 1}},
@@ -92,8 +93,8 @@ void run_each(runtime::bound_call& bound, runtime::device_state& device, const r
 
 runtime::skeleton for_each_skeleton(const module::module& code, std::size_t rank, const runtime::device_info& device) {
   return {{"for_each"},
-          fmt::format("#define RANK {}\n#define GROUP {}\n#define UNROLL {}\n#define IN_ORDER {:d}\n{}", rank, usual_group(device),
-                      unrolling(code), code.runs_in_order, embedded::for_each_skeleton)};
+          fmt::format("#define RANK {}\n#define GROUP {}\n#define UNROLL {}\n#define IN_ORDER {:d}\n{}", rank,
+                      usual_group(device), unrolling(code), code.runs_in_order, embedded::for_each_skeleton)};
 }
 
 }  // namespace ferry::loops

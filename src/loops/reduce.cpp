@@ -35,7 +35,7 @@ struct reduce_tiling {
     team = device.features.has_shuffles && is_small && !code.commutes ? warp : group;
     constexpr std::int64_t most_stack_bytes = 1 << 16;
     if (runs_in_order) group = team = unroll = 1;
-    if ((!device.is_gpu && group == 1) || runs_in_order) levels = std::clamp<std::int64_t>(most_stack_bytes / code.value_size, 2, 24);
+    if (!device.is_gpu && group == 1) levels = std::clamp<std::int64_t>(most_stack_bytes / code.value_size, 2, 24);
   }
 
   std::uint64_t groups_for(std::uint64_t tiles, const runtime::device_info& device) const {

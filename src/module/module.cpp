@@ -124,11 +124,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(nest_access, buffer, site, size, reads, write
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(index_part, statement, node)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(nest, statements, obstacle, loops, accesses, index_parts, unwritten_buffers, tables,
                                    nodes, homes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, kind, hooks, atomic_hooks, atomic_host_code, serial_updates, nest, steps, private_bytes,
-                                   has_barriers, index_bits, rank, value_size, value_alignment, commutes, is_light,
-                                   recurses, fp64_site, sources, scalars, buffers, pointees, links, changes_links,
-                                   races, has_free_order, may_divide_by_zero, failures, sites, rounds_as_host,
-                                   local_arrays, scan, sort, prints, texts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(module, kind, hooks, atomic_hooks, atomic_host_code, serial_updates, nest, steps,
+                                   private_bytes, has_barriers, index_bits, rank, value_size, value_alignment, commutes,
+                                   is_light, recurses, fp64_site, sources, scalars, buffers, pointees, links,
+                                   changes_links, races, has_free_order, may_divide_by_zero, failures, sites,
+                                   rounds_as_host, local_arrays, scan, sort, prints, texts)
 
 std::vector<int> scalars_in_accesses(const module& code) {
   std::set<int> found;

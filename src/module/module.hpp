@@ -267,9 +267,9 @@ struct module {
   hook_text hooks;
   /// The same hooks, with each update atomic if `FERRY_IS_SHARED(number)`. Empty if iterations never share one.
   hook_text atomic_hooks;
-  int atomic_host_code = none;  ///< its native form, in the embedded table of addresses
+  int atomic_host_code = none;       ///< its native form, in the embedded table of addresses
   std::uint64_t serial_updates = 0;  ///< those that cannot be made atomic, by update::bit
-  bool runs_in_order = false;  ///< set by the runtime, for calls whose iterations may share one of those
+  bool runs_in_order = false;        ///< set by the runtime, for calls whose iterations may share one of those
 
   loop_kind kind = loop_kind::for_each;
   scan_settings scan;

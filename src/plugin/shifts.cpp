@@ -38,11 +38,11 @@ bool is_kept(const llvm::Value& pointer, const llvm::Value& start) {
     for (const llvm::User* user : copies[k]->users()) {
       if (user == &start) return false;
       if (llvm::isa<llvm::PHINode, llvm::SelectInst, llvm::InsertValueInst, llvm::InsertElementInst,
- llvm::ShuffleVectorInst>(user))
+                    llvm::ShuffleVectorInst>(user))
         copies.insert(user);
-      is_found |= llvm::isa<llvm::StoreInst>(user) ? user->getOperand(0) == copies[k]
-                                                   : llvm::isa<llvm::ReturnInst, llvm::CallBase>(user) &&
-                                                         !llvm::isa<llvm::IntrinsicInst>(user);
+      is_found |= llvm::isa<llvm::StoreInst>(user)
+                      ? user->getOperand(0) == copies[k]
+                      : llvm::isa<llvm::ReturnInst, llvm::CallBase>(user) && !llvm::isa<llvm::IntrinsicInst>(user);
     }
   }
   return is_found;

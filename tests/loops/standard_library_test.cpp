@@ -99,15 +99,22 @@ TEST(StandardLibrary, ComplexRootsOfExtremesAndLogarithmsNearOne) {
 
 TEST(StandardLibrary, ComplexFunctionsAtTheLimits) {
   using limits = std::numeric_limits<double>;
-  const std::vector<std::complex<double>> far{{limits::max(), -limits::max()}, {-1e200, 3}, {-0.0, 1e160}, {limits::infinity(), 1},
-     {1, 1e-200}, {1e-200, -1}, {limits::denorm_min(), limits::denorm_min()}};
+  const std::vector<std::complex<double>> far{{limits::max(), -limits::max()},
+                                              {-1e200, 3},
+                                              {-0.0, 1e160},
+                                              {limits::infinity(), 1},
+                                              {1, 1e-200},
+                                              {1e-200, -1},
+                                              {limits::denorm_min(), limits::denorm_min()}};
   expect_near_serial(7, 1e-14, [&](int i) {
-    const std::array all{std::log(far[i]), std::asin(far[i]), std::acos(far[i]), std::acosh(far[i]), std::atanh(far[i]), std::atan(far[i])};
+    const std::array all{std::log(far[i]),   std::asin(far[i]),  std::acos(far[i]),
+                         std::acosh(far[i]), std::atanh(far[i]), std::atan(far[i])};
     return std::bit_cast<std::array<double, 12>>(all);
   });
   const std::vector<std::complex<double>> steep{{710, 0.8}, {-710.6, 0.8}, {800, 0}};
   expect_near_serial(3, 1e-14, [&](int i) {
-    return std::bit_cast<std::array<double, 6>>(std::array{std::exp(steep[i]), std::sinh(steep[i]), std::cosh(steep[i])});
+    return std::bit_cast<std::array<double, 6>>(
+        std::array{std::exp(steep[i]), std::sinh(steep[i]), std::cosh(steep[i])});
   });
 }
 

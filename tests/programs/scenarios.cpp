@@ -360,7 +360,7 @@ extern "C" void run_scenario(const char* name) {
                                                     {"many", look_at_many_arrays},
                                                     {"interrupt", exit_from_a_handler},
                                                     {"tiny", repeat_tiny_loops},
-{"shifted", gather_through_a_shifted_pointer},
+                                                    {"shifted", gather_through_a_shifted_pointer},
                                                     {"cheap", repeat_cheap_loops},
                                                     {"try", [] { report_error(square); }}};
   scenarios.at(name)();

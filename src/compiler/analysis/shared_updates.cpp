@@ -8,8 +8,7 @@
 
 namespace ferry::compiler {
 
-std::vector<store_position> branch_updates(loop_code& loop, llvm::Function& function,
-                                           optimizer& passes) {
+std::vector<store_position> branch_updates(loop_code& loop, llvm::Function& function, optimizer& passes) {
   const std::vector<found_update> updates = find_updates(function);
   std::vector<store_position> positions;
   positions.reserve(updates.size());

@@ -11,8 +11,7 @@
 namespace ferry::compiler {
 
 /// Gives each update its two ways. Returns their positions, by their numbers.
-std::vector<store_position> branch_updates(loop_code& loop, llvm::Function& function,
-                                           optimizer& passes);
+std::vector<store_position> branch_updates(loop_code& loop, llvm::Function& function, optimizer& passes);
 
 /// False if each iteration plainly updates elements of its own, as in `y[i] += x[i]`.
 bool may_share_updates(loop_code& loop, const std::vector<traced_access>& accesses);

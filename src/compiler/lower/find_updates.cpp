@@ -123,7 +123,8 @@ bool are_self_contained(const std::vector<update_candidate>& of_place,
   const auto is_value = [&](const llvm::Value* value) { return values.contains(value); };
   const auto is_end = [&](const llvm::Value* value) { return ends.contains(value); };
   const auto stays_inside = [&](const llvm::Value* value) {
-    return llvm::all_of(value->users(), [&](const llvm::User* user) { return is_value(user) || is_end(user) || may_use(*user); });
+    return llvm::all_of(value->users(),
+                        [&](const llvm::User* user) { return is_value(user) || is_end(user) || may_use(*user); });
   };
   return llvm::all_of(values, stays_inside) && llvm::all_of(of_place, [&](const update_candidate& each) {
            return llvm::none_of(each.inputs, is_value) && llvm::all_of(each.forwarded_by, is_end);

@@ -154,12 +154,14 @@ complex<Real> sqrt(complex<Real> z) {
 }
 template <class Real>
 complex<Real> sinh(complex<Real> z) {
-  if (std::fabs(z.re) > steep) return times_exp<Real>(std::fabs(z.re), {std::copysign(Real(0.5), z.re) * std::cos(z.im), std::sin(z.im) / 2});
+  if (std::fabs(z.re) > steep)
+    return times_exp<Real>(std::fabs(z.re), {std::copysign(Real(0.5), z.re) * std::cos(z.im), std::sin(z.im) / 2});
   return {std::sinh(z.re) * std::cos(z.im), scaled(std::cosh(z.re), std::sin(z.im))};
 }
 template <class Real>
 complex<Real> cosh(complex<Real> z) {
-  if (std::fabs(z.re) > steep) return times_exp<Real>(std::fabs(z.re), {std::cos(z.im) / 2, std::copysign(Real(0.5), z.re) * std::sin(z.im)});
+  if (std::fabs(z.re) > steep)
+    return times_exp<Real>(std::fabs(z.re), {std::cos(z.im) / 2, std::copysign(Real(0.5), z.re) * std::sin(z.im)});
   return {std::cosh(z.re) * std::cos(z.im), scaled(std::sinh(z.re), std::sin(z.im))};
 }
 template <class Real>
@@ -187,7 +189,8 @@ complex<Real> tan(complex<Real> z) {
 // The inverse functions use Kahan's forms, in which the signs of zeros pick the side of each branch cut.
 template <class Real>
 complex<Real> asin(complex<Real> z) {
-  if (is_huge(z)) return {std::atan2(z.re, std::fabs(z.im)), std::copysign(log(z).re + std::numbers::ln2_v<Real>, z.im)};
+  if (is_huge(z))
+    return {std::atan2(z.re, std::fabs(z.im)), std::copysign(log(z).re + std::numbers::ln2_v<Real>, z.im)};
   const auto below = sqrt<Real>({1 - z.re, -z.im});
   const auto above = sqrt<Real>({1 + z.re, z.im});
   return {std::atan2(z.re, below.re * above.re - below.im * above.im),
@@ -195,7 +198,8 @@ complex<Real> asin(complex<Real> z) {
 }
 template <class Real>
 complex<Real> acos(complex<Real> z) {
-  if (is_huge(z)) return {std::atan2(std::fabs(z.im), z.re), std::copysign(log(z).re + std::numbers::ln2_v<Real>, -z.im)};
+  if (is_huge(z))
+    return {std::atan2(std::fabs(z.im), z.re), std::copysign(log(z).re + std::numbers::ln2_v<Real>, -z.im)};
   const auto below = sqrt<Real>({1 - z.re, -z.im});
   const auto above = sqrt<Real>({1 + z.re, z.im});
   return {2 * std::atan2(below.re, above.re), std::asinh(above.re * below.im - above.im * below.re)};
@@ -213,15 +217,17 @@ template <class Real>
 complex<Real> atanh(complex<Real> z) {
   if (is_huge(z)) {
     const Real half = std::hypot(z.re / 2, z.im / 2);
-    const auto over_norm = [&](Real part) { return std::isinf(half) ? std::copysign(Real(0), part) : part / half / half / 4; };
+    const auto over_norm = [&](Real part) {
+      return std::isinf(half) ? std::copysign(Real(0), part) : part / half / half / 4;
+    };
     return {over_norm(z.re), std::copysign(std::numbers::pi_v<Real> / 2, z.im) - over_norm(z.im)};
   }
   const Real x = std::fabs(z.re);
   const Real squared = z.im * z.im;
   // Beside a pole the square may be zero.
-  const Real re = x == 1 && squared < Real(0x1p-60) ? (std::numbers::ln2_v<Real> - std::log(std::fabs(z.im))) / 2 : std::log1p(4 * x / ((1 - x) * (1 - x) + squared)) / 4;
-  return {std::copysign(re, z.re),
-          std::atan2(2 * z.im, (1 - x) * (1 + x) - squared) / 2};
+  const Real re = x == 1 && squared < Real(0x1p-60) ? (std::numbers::ln2_v<Real> - std::log(std::fabs(z.im))) / 2
+                                                    : std::log1p(4 * x / ((1 - x) * (1 - x) + squared)) / 4;
+  return {std::copysign(re, z.re), std::atan2(2 * z.im, (1 - x) * (1 + x) - squared) / 2};
 }
 template <class Real>
 complex<Real> atan(complex<Real> z) {

@@ -65,7 +65,9 @@ llvm::DenseSet<const llvm::BasicBlock*> joins_after(llvm::ArrayRef<llvm::Instruc
   for (const llvm::BasicBlock& branch : *stores.front()->getFunction()) {
     if (llvm::succ_size(&branch) < 2) continue;
     const branch_ways ways(branch, later);
-    const auto is_on_a_way = [&](const llvm::Instruction* at) { return llvm::is_contained(ways.blocks, at->getParent()); };
+    const auto is_on_a_way = [&](const llvm::Instruction* at) {
+      return llvm::is_contained(ways.blocks, at->getParent());
+    };
     if (llvm::any_of(stores, is_on_a_way)) joins.insert(ways.join);
   }
   return joins;
@@ -90,8 +92,7 @@ llvm::DenseSet<const llvm::Instruction*> stores_beside_loads(llvm::Function& cod
     later.insert(first.getNextNode());
     for (std::size_t k = 0; k < later.size(); ++k) {
       const llvm::Instruction& at = *later[k];
-      if (compiler::is_barrier(at))
-        continue;
+      if (compiler::is_barrier(at)) continue;
       if (is_visible_volatile(at) && at.getOpcode() != first.getOpcode())
         stores.insert(llvm::isa<llvm::StoreInst>(at) ? &at : &first);
       if (!at.isTerminator()) {
