@@ -77,7 +77,8 @@ llvm::Function* copy_with_atomic_updates(llvm::Function& on_host, const loop_des
   std::map<store_position, int> recognized;
   for (const llvm::StoreInst* store : all_of_kind<llvm::StoreInst>(*copy))
     stores[position_of(description, *store)] += is_private(*store) ? 0 : 1;
-  for (const found_update& each : found) ++recognized[position_of(description, *each.store)];
+  for (const found_update& each : found)
+    recognized[position_of(description, *each.store)] += each.can_be_atomic ? 1 : 0;
   const auto is_missed = [&](const store_position& at) { return recognized[at] == 0 || recognized[at] != stores[at]; };
   if (llvm::any_of(updates, is_missed)) {
     copy->eraseFromParent();

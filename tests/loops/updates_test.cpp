@@ -222,13 +222,30 @@ TEST(Updates, ThatCannotBeAtomic) {
   });
   expect_same_state(std::vector<int>(8), [&](auto& a, auto for_each) {
     for_each(0, update_count, [&](int i) {
-      if ((a[key[i]] += x[i]) > 1 << 30) throw std::overflow_error("too much");
+      const int sum = a[key[i]] + x[i];
+      if (sum > 1 << 30 && sum > x[update_count - 1 - i]) throw std::overflow_error("too much");
+      a[key[i]] = sum;
+    });
+    for_each(0, update_count, [&](int i) {
+      const int sum = a[key[i]] + 1;
+      if (!ferry::on_device() && sum > 1 << 30) throw std::overflow_error("too much");
+      a[key[i]] = sum;
     });
   });
   std::vector<record> bins(8);
   const auto count = [&](int i) { return ++bins[key[i]].count, 1; };
   EXPECT_EQ(ferry::parallel_reduce(0, update_count, 0, std::plus<>{}, count), update_count);
   EXPECT_EQ(+bins[3].count, std::ranges::count(key, 3));
+}
+
+TEST(Updates, LargeNumbersWithALaterCheck) {
+  const std::vector<int>& key = bin_keys();
+  expect_same_state(std::vector<int>(8), [&](auto& a, auto for_each) {
+    for_each(0, 100 * update_count, [&](int i) {
+      const int count = ++a[key[i % update_count]];
+      if (count < 0) throw std::overflow_error("too much");
+    });
+  });
 }
 
 TEST(Updates, OfAPermutationKeepTheirBits) {

@@ -6,6 +6,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -99,14 +100,38 @@ void part_merged_stores(llvm::Function& function, llvm::AAResults& aliases) {
   llvm::RecursivelyDeleteTriviallyDeadInstructionsPermissive(unused);
 }
 
-/// Whether all that comes of it is that the iteration may fail, as with a test for overflow.
-bool only_checks(const llvm::User& user, const llvm::DenseSet<const llvm::BasicBlock*>& returning, int depth = 0) {
-  const auto& at = llvm::cast<llvm::Instruction>(user);
-  if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&at))
-    return !returning.contains(branch->getSuccessor(0)) || !returning.contains(branch->getSuccessor(1));
-  return depth < 8 && !at.mayReadOrWriteMemory() && !at.isTerminator() &&
-         llvm::all_of(at.users(), [&](const llvm::User* next) { return only_checks(*next, returning, depth + 1); });
-}
+/// Tells the uses of a value from which nothing comes but that the iteration may fail, such as a test for overflow.
+class check_finder {
+ public:
+  explicit check_finder(const llvm::Function& function) : returning_(blocks_that_can_return(function)) {}
+
+  /// Adds the branches of the checks to `found`.
+  bool only_checks(const llvm::User& user, std::vector<const llvm::BranchInst*>& found, int depth = 0) const {
+    const auto& at = llvm::cast<llvm::Instruction>(user);
+    if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&at)) {
+      found.push_back(branch);
+      return fails_or_joins(*branch->getSuccessor(0), *branch->getSuccessor(1)) ||
+             fails_or_joins(*branch->getSuccessor(1), *branch->getSuccessor(0));
+    }
+    return depth < deepest && !at.mayReadOrWriteMemory() && !at.isTerminator() &&
+           llvm::all_of(at.users(), [&](const llvm::User* next) { return only_checks(*next, found, depth + 1); });
+  }
+
+ private:
+  static constexpr int deepest = 8;
+
+  /// Whether each path from `way` fails, or comes to `join` and has made no difference.
+  bool fails_or_joins(const llvm::BasicBlock& way, const llvm::BasicBlock& join, int depth = 0) const {
+    if (!returning_.contains(&way)) return true;
+    if (&way == &join) return join.phis().empty();
+    const auto goes_on = [&](const llvm::BasicBlock* next) { return fails_or_joins(*next, join, depth + 1); };
+    return depth < deepest && llvm::isa<llvm::BranchInst>(way.getTerminator()) &&
+           llvm::none_of(way, std::mem_fn(&llvm::Instruction::mayWriteToMemory)) &&
+           llvm::all_of(llvm::successors(&way), goes_on);
+  }
+
+  const llvm::DenseSet<const llvm::BasicBlock*> returning_;
+};
 
 /// Whether the values that pass through one place come only from its updates, and go only into them, or to users that
 /// `may_use` allows.
@@ -142,15 +167,17 @@ std::vector<found_update> find_updates(llvm::Function& function) {
       by_place[exact_place_of(*store)].push_back(std::move(*found));
   }
   std::vector<found_update> updates;
-  const auto returning = blocks_that_can_return(function);
+  const check_finder finder(function);
+  const llvm::DominatorTree dominators(function);
   for (auto& [place, of_place] : by_place) {
-    bool is_checked = false;
-    const auto is_other = [](const found_update& each) { return each.kind == module::update_kind::other; };
-    const auto may_use = [&](const llvm::User& user) {
-      return is_checked = llvm::none_of(of_place, is_other) && only_checks(user, returning);
-    };
-    if (!are_self_contained(of_place, may_use)) continue;
-    for (update_candidate& each : of_place) each.can_be_atomic = !is_checked && has_atomics(*each.store);
+    std::vector<const llvm::BranchInst*> checks;
+    if (!are_self_contained(of_place, [&](const llvm::User& user) { return finder.only_checks(user, checks); }))
+      continue;
+    for (update_candidate& each : of_place) {
+      // A later check may look at a value that is a little old. An earlier one decides what is stored.
+      const auto is_later = [&](const llvm::BranchInst* check) { return dominators.dominates(each.store, check); };
+      each.can_be_atomic = has_atomics(*each.store) && llvm::all_of(checks, is_later);
+    }
     llvm::append_range(updates, of_place);
   }
   return updates;

@@ -21,7 +21,7 @@ struct found_update {
   llvm::SetVector<llvm::Instruction*> steps;  ///< from those to the stored value and the guard, each after its operands
   /// In `if (x > a[k]) a[k] = x`, the branch that leads to the store.
   llvm::BranchInst* guard = nullptr;
-  /// False for a member of a packed struct, for a type such as `__int128`, and if a check looks at the values.
+  /// False for a member of a packed struct, for a type such as `__int128`, and if a check precedes the store.
   bool can_be_atomic = true;
 };
 
