@@ -285,3 +285,9 @@ def test_a_pointer_that_is_shifted_onto_another_array_is_never_taken_for_it(scen
     lines = run(scenarios, "shifted", FERRY_DEVICE="opencl", FERRY_ZERO_COPY=0).stdout.splitlines()
     assert ["shift the index" in line for line in lines] == [True, True]
     assert run(scenarios, "shifted", FERRY_DEVICE="host").stdout == "7\n7\n"
+
+
+@pytest.mark.parametrize("name", ["shifted", "unshifted"])
+def test_only_a_real_shift_costs_checks(scenarios, name):
+    trace = run(scenarios, name, FERRY_DEVICE="opencl", FERRY_TRACE=1).stderr
+    assert ("has shifted a pointer" in trace) == (name == "shifted")

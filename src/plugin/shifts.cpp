@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
@@ -29,46 +30,64 @@ llvm::Value* start_of_shift(llvm::GetElementPtrInst& pointer) {
   return may_go_back && !llvm::isa<llvm::AllocaInst>(start) ? start : nullptr;
 }
 
-/// Whether a loop could capture it. One that steps `start` through a loop is left alone, since that must stay quick.
-bool is_kept(const llvm::Value& pointer, const llvm::Value& start) {
-  llvm::SmallSetVector<const llvm::Value*, 8> copies;
-  copies.insert(&pointer);
+/// Whether a loop could capture the pointer through this use. One that steps `start` through a loop is left alone,
+/// since that must stay quick.
+bool is_kept(const llvm::Use& first, const llvm::Value& start) {
+  llvm::SmallSetVector<const llvm::Use*, 8> uses;
+  uses.insert(&first);
   bool is_found = false;
-  for (std::size_t k = 0; k < copies.size(); ++k) {
-    for (const llvm::User* user : copies[k]->users()) {
-      if (user == &start) return false;
-      if (llvm::isa<llvm::PHINode, llvm::SelectInst, llvm::InsertValueInst, llvm::InsertElementInst,
-                    llvm::ShuffleVectorInst>(user))
-        copies.insert(user);
-      is_found |= llvm::isa<llvm::StoreInst>(user)
-                      ? user->getOperand(0) == copies[k]
-                      : llvm::isa<llvm::ReturnInst, llvm::CallBase>(user) && !llvm::isa<llvm::IntrinsicInst>(user);
-    }
+  for (std::size_t k = 0; k < uses.size(); ++k) {
+    const llvm::User* user = uses[k]->getUser();
+    if (user == &start) return false;
+    if (llvm::isa<llvm::PHINode, llvm::SelectInst, llvm::InsertValueInst, llvm::InsertElementInst,
+                  llvm::ShuffleVectorInst>(user))
+      for (const llvm::Use& next : user->uses()) uses.insert(&next);
+    is_found |= llvm::isa<llvm::StoreInst>(user)
+                    ? uses[k]->getOperandNo() == 0
+                    : llvm::isa<llvm::ReturnInst, llvm::CallBase>(user) && !llvm::isa<llvm::IntrinsicInst>(user);
   }
   return is_found;
 }
 
-void note_shift(llvm::GetElementPtrInst& pointer, llvm::Value& start) {
-  llvm::Instruction* next = pointer.getNextNode();
-  llvm::IRBuilder<> ir(next);
-  ir.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(ir.CreateICmpULT(&pointer, &start), next, false,
+/// The note goes where the pointer is used, since the optimiser also computes pointers that it then throws away.
+void note_shift(llvm::Value& pointer, llvm::Value& start, llvm::Instruction& user) {
+  const bool chooses = llvm::isa<llvm::PHINode, llvm::SelectInst>(user);
+  llvm::Instruction* place = chooses ? user.getNextNode() : &user;
+  if (llvm::isa<llvm::PHINode>(user)) place = &*user.getParent()->getFirstInsertionPt();
+  llvm::IRBuilder<> ir(place);
+  llvm::Value* goes_back = ir.CreateICmpULT(&pointer, &start);
+  if (chooses) goes_back = ir.CreateLogicalAnd(ir.CreateICmpEQ(&user, &pointer), goes_back);
+  ir.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(goes_back, place, false,
                                                     llvm::MDBuilder(ir.getContext()).createUnlikelyBranchWeights()));
-  ir.CreateCall(define_caller(*declare_optional(*next->getModule(), "ferry_note_shift", 2)), {&start, &pointer});
+  ir.CreateCall(define_caller(*declare_optional(*user.getModule(), "ferry_note_shift", 2)), {&start, &pointer});
+}
+
+void note_shifts_in(llvm::Function& function) {
+  const llvm::DominatorTree dominators(function);
+  llvm::SetVector<std::tuple<llvm::Value*, llvm::Value*, llvm::Instruction*>> shifts;
+  for (llvm::GetElementPtrInst* pointer : all_of_kind<llvm::GetElementPtrInst>(function)) {
+    if (pointer->getType() != llvm::PointerType::getUnqual(function.getContext())) continue;
+    llvm::Value* start = start_of_shift(*pointer);
+    if (start == nullptr) continue;
+    for (const llvm::Use& use : pointer->uses()) {
+      if (!is_kept(use, *start)) continue;
+      auto* user = llvm::cast<llvm::Instruction>(use.getUser());
+      // A pointer that only one of a phi's ways has is noted at the end of that way.
+      if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
+          phi != nullptr && !dominators.properlyDominates(pointer->getParent(), phi->getParent()))
+        user = phi->getIncomingBlock(use)->getTerminator();
+      shifts.insert({pointer, start, user});
+    }
+  }
+  for (const auto& [pointer, start, user] : shifts) note_shift(*pointer, *start, *user);
 }
 
 }  // namespace
 
 void note_shifts(llvm::Module& host) {
-  std::vector<std::pair<llvm::GetElementPtrInst*, llvm::Value*>> shifts;
   for (llvm::Function& function : host) {
-    if (function.isDeclarationForLinker()) continue;
-    for (llvm::GetElementPtrInst* pointer : all_of_kind<llvm::GetElementPtrInst>(function)) {
-      if (pointer->getType() != llvm::PointerType::getUnqual(host.getContext())) continue;
-      llvm::Value* start = start_of_shift(*pointer);
-      if (start != nullptr && is_kept(*pointer, *start)) shifts.emplace_back(pointer, start);
-    }
+    if (!function.isDeclarationForLinker()) note_shifts_in(function);
   }
-  for (const auto& [pointer, start] : shifts) note_shift(*pointer, *start);
 }
 
 }  // namespace ferry::compiler

@@ -320,6 +320,20 @@ void leave_a_failure() {
   std::printf("main ends\n");
 }
 
+/// The optimiser computes the row's address before it knows that there is one.
+[[gnu::noinline]] const int* row_before(const int* grid, std::ptrdiff_t row, std::ptrdiff_t width) {
+  return row > 0 ? grid + (row - 1) * width : nullptr;
+}
+
+void gather_after_moves_within_arrays() {
+  const std::vector<int> grid(100);
+  const int* table = grid.data();
+  const volatile std::ptrdiff_t row = 0;
+  std::vector<int> keys(100);
+  if (row_before(table, row, row + 10) == nullptr)
+    ferry::parallel_for(0, 100, [&](int i) { keys[i] = table[keys[i]]; });
+}
+
 /// The shifted pointer equals the start of `other`.
 void gather_through_a_shifted_pointer() {
   for (const int size : {100, 1 << 16}) {
@@ -360,6 +374,7 @@ extern "C" void run_scenario(const char* name) {
                                                     {"many", look_at_many_arrays},
                                                     {"interrupt", exit_from_a_handler},
                                                     {"tiny", repeat_tiny_loops},
+                                                    {"unshifted", gather_after_moves_within_arrays},
                                                     {"shifted", gather_through_a_shifted_pointer},
                                                     {"cheap", repeat_cheap_loops},
                                                     {"try", [] { report_error(square); }}};

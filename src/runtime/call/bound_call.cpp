@@ -7,6 +7,7 @@
 #include "runtime/call/race_watch.hpp"
 #include "runtime/devices/device.hpp"
 #include "runtime/devices/registry.hpp"
+#include "support/os/allocations.hpp"
 #include "support/trace.hpp"
 
 namespace ferry::runtime {
@@ -37,6 +38,8 @@ bound_call::bound_call(const detail::loop_call& call, std::optional<binding> kno
   measure(shape == windows::whole || std::ranges::any_of(code_->buffers, [&](const module::buffer& each) {
             return bound_[each.source].bytes == module::none;
           }));
+  if (is_tracing() && has_shifted_pointers() && std::ranges::any_of(footprints_, &buffer_footprint::is_guessed))
+    trace_note("bounds", "checks", label_of(call.where), "the program has shifted a pointer out of its array");
   if (promise_ == promise::proved) return;
   if (links_decide_dependences()) {
     const device_state* named = named_device(call.target);
