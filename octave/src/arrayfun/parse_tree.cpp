@@ -6,21 +6,23 @@
 #include <octave/ov-usr-fcn.h>
 #include <octave/pt-all.h>
 #include <octave/pt-walk.h>
+#include <octave/version.h>
+
+#include <string_view>
+#include <typeinfo>
 
 namespace ferry::ocl::arrayfun {
 namespace {
 
 octave::symbol_table& symbols() { return octave::interpreter::the_interpreter()->get_symbol_table(); }
 
-/// Octave's versions name this question differently, and the overload that compiles is the one that is taken.
-template <class Node>
-auto stops_early(const Node& node) -> decltype(node.is_eligible_for_braindead_shortcircuit()) {
+bool stops_early(const octave::tree_binary_expression& node) {
+#if OCTAVE_MAJOR_VERSION < 8
   return node.is_eligible_for_braindead_shortcircuit();
-}
-
-template <class Node>
-auto stops_early(const Node& node) -> decltype(node.is_braindead()) {
-  return node.is_braindead();
+#else
+  // Octave 8 has a class for these, but does not export it, so only its name can be asked.
+  return std::string_view(typeid(node).name()).find("braindead") != std::string_view::npos;
+#endif
 }
 
 /// Copies the body of one function.
