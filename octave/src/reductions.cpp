@@ -60,7 +60,10 @@ array as_floats(const array& x) { return is_integer(x.type()) ? nd::cast(x, usua
 
 octave_value total(const call& whole) {
   for (int k = 1; whole.name == "mean" && k < whole.count(); ++k) {
-    if (whole.word(k) == "g" || whole.word(k) == "h") return through_host(whole)(0);
+    // Octave's versions differ in which of these they know.
+    for (const char* option : {"g", "h", "all", "omitnan", "includenan"}) {
+      if (whole.word(k) == option) return through_host(whole)(0);
+    }
   }
   const summing_call given(whole);
   const std::string& name = given.name;

@@ -1,4 +1,6 @@
 // Spreads, order statistics and counts.
+#include <octave/version.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -77,12 +79,16 @@ octave_value_list median(const call& given) {
   if (!dimension || given.count() > 2) return through_host(given);
   const along line(elements_of(given[0]), *dimension);
   if (given[0].isfloat()) return wrap(nd::median(line.x, {line.axis}, true));
-  // Octave keeps the class: the sum of the middle integers saturates, and a mask gives the upper one.
+  // Octave keeps the class: the mean of the middle integers is rounded, and a mask gives the upper one.
   const array sorted = nd::sort(line.x, line.axis);
   const array upper = sorted.slice(line.axis, line.length() / 2, 1);
   if (line.length() % 2 == 1 || given[0].islogical()) return wrap(upper, given[0].islogical());
-  const array sum = nd::saturating(nd::operation::add, sorted.slice(line.axis, line.length() / 2 - 1, 1), upper);
-  return wrap(nd::saturating(nd::operation::divide, sum, nd::scalar(2).to(sum.type())));
+  const array lower = sorted.slice(line.axis, line.length() / 2 - 1, 1);
+  const auto half = [](const array& x) { return nd::saturating(nd::operation::divide, x, nd::scalar(2).to(x.type())); };
+  const array of_sum = half(nd::saturating(nd::operation::add, lower, upper));
+  // The sum of two that have one sign may saturate, which Octave avoids from version 9 on.
+  if (OCTAVE_MAJOR_VERSION < 9) return wrap(of_sum);
+  return wrap(nd::where(lower > 0 || upper < 0, lower + half(upper - lower), of_sum));
 }
 
 octave_value_list mode(const call& given) {

@@ -7,6 +7,7 @@ function check_statistics ()
 
   check (@(y) deal (median (y), median (y, 2)), 2, holed);
   expect_as_host (@(y) deal (median (y), median (y > 100)), 2, uint8 (x * 25));
+  expect_as_host (@median, 1, int8 ([-3, -128, -128, 127; -2, -127, 127, 126]));
   check (@mode, 2, holed);
   expect_as_host (@(y) mode (y, 2), 2, x);
   check (@(y) deal (quantile (y), prctile (y(:), [10, 90])), 2, holed);
@@ -16,7 +17,11 @@ function check_statistics ()
   expect_as_host (@(y) deal (corrcoef (y), cov (y(:, 1), y(:, 2))), 2, x);
   expect_as_host (@corrcoef, 1, [1, 2; 1, 3; 1, 5]);
   warning ("off", "ocl:on-host", "local");
-  for f = {@(y) mean(y, "g"), @(y) mean(y, 2, "h"), @(y) diff(y, 4), @(y) interp1(4:-1:1, y, [1.5, 2.5], "nearest")}
+  means = {@(y) mean(y, "g"), @(y) mean(y, 2, "h")};
+  if (compare_versions (version, "8", ">="))
+    means = {@(y) mean(y, "all"), @(y) mean(y, 2, "omitnan"), @mad};
+  endif
+  for f = [means, {@(y) diff(y, 4), @(y) interp1(4:-1:1, y, [1.5, 2.5], "nearest")}]
     assert (gather (f{1} (gpuArray (x))), f{1} (x), 1e-12);
   endfor
 
