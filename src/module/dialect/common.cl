@@ -46,7 +46,10 @@ FERRY_DEFINE_ALIGNED(ferry_f64)
 #define FERRY_END_HOOK
 #define FERRY_POLL_ITEM
 #define FERRY_RETURN return
-#define FERRY_BACK_EDGE(loop, site)
+#ifndef FERRY_KEEP_SCALAR
+#define FERRY_KEEP_SCALAR
+#endif
+#define FERRY_BACK_EDGE(loop, site) FERRY_KEEP_SCALAR
 #define FERRY_WATCH_ITERATION(i, j, k)
 #define FERRY_WATCH(access, offset)
 #define FERRY_WATCH_STORE(access, offset, bits)

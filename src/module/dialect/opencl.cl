@@ -11,7 +11,13 @@
 #define FERRY_PTX_ARCH 0
 #endif
 
+// Intel's CPU runtime gives wrong results for some valid kernels when it vectorises work-items or inner loops.
+#ifdef cl_intel_vec_len_hint
+#define FERRY_KERNEL __kernel __attribute__((intel_vec_len_hint(1)))
+#define FERRY_KEEP_SCALAR __asm__ volatile("");
+#else
 #define FERRY_KERNEL __kernel
+#endif
 #define FERRY_FUNCTION static inline __attribute__((always_inline))
 #define FERRY_GLOBAL __global
 #define FERRY_LOCAL __local

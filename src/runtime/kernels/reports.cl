@@ -217,6 +217,7 @@ FERRY_FUNCTION bool ferry_speaks_for_others() {
   if (overrun.what != 0 || ((fuel -= weight) <= 0 && (fuel = FERRY_FUEL, FERRY_MUST_STOP(site)))) FERRY_GIVE_UP()
 #undef FERRY_BACK_EDGE
 #define FERRY_BACK_EDGE(loop, site) \
+  FERRY_KEEP_SCALAR                 \
   if (FERRY_WEIGHT_##loop) FERRY_POLL(site, FERRY_WEIGHT_##loop)
 
 // A hook has one way out, where it reports its overrun.
@@ -238,7 +239,7 @@ FERRY_FUNCTION uint ferry_take_trips(int* fuel, int weight, ulong wanted) {
   strip##loop:
 #define FERRY_STRIP_EDGE(loop, tested, moves)       \
   if (FERRY_WEIGHT_##loop && tested != end##loop) { \
-    moves goto strip##loop;                         \
+    FERRY_KEEP_SCALAR moves goto strip##loop;       \
   }
 
 #if FERRY_MEETS
