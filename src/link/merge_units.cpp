@@ -173,7 +173,7 @@ class unit_mover {
     // Flags that differ would not merge. The first unit's are kept, since they say how the program is protected.
     for (llvm::NamedMDNode& each : llvm::make_early_inc_range(unit.code->named_metadata())) {
       if (&each != unit.code->getModuleFlagsMetadata() || program_.code->getModuleFlagsMetadata() != nullptr)
-        each.clearOperands();
+        each.eraseFromParent();
     }
     unit.code->setModuleInlineAsm("");
     checked(mover_.move(std::move(unit.code), unit.needed.getArrayRef(), nullptr, false),

@@ -72,18 +72,30 @@ llvm::Value* memory_function(llvm::CallBase& call, llvm::StringRef name) {
   return to;
 }
 
-/// Back to the C function, which the device library has.
-llvm::Value* frexp_call(llvm::CallBase& call) {
-  llvm::Type* real = call.getIntrinsicID() == llvm::Intrinsic::frexp ? call.getArgOperand(0)->getType() : nullptr;
-  if (real == nullptr || !(real->isFloatTy() || real->isDoubleTy())) return nullptr;
+/// Turns an intrinsic with two results back into the C function, which the device library has.
+llvm::Value* call_with_two_results(llvm::CallBase& call) {
+  llvm::StringRef name = call.getCalledOperand()->getName();
+  if (!name.consume_front("llvm.")) return nullptr;
+  name = name.split('.').first;
+  if (name != "frexp" && name != "modf" && name != "sincos") return nullptr;
+  llvm::Type* real = call.getArgOperand(0)->getType();
+  if (!real->isFloatTy() && !real->isDoubleTy()) return nullptr;
+
   llvm::IRBuilder<> builder(&call.getFunction()->getEntryBlock().front());
-  llvm::Value* exponent = builder.CreateAlloca(builder.getInt32Ty());
+  const bool returns_first = name != "sincos";
+  std::vector<llvm::Value*> arguments{call.getArgOperand(0)};
+  std::vector<llvm::Type*> types{real};
+  for (llvm::Type* result : call.getType()->subtypes().drop_front(returns_first ? 1 : 0)) {
+    arguments.push_back(builder.CreateAlloca(result));
+    types.push_back(builder.getPtrTy());
+  }
   builder.SetInsertPoint(&call);
-  const llvm::FunctionCallee function =
-      call.getModule()->getOrInsertFunction(real->isFloatTy() ? "frexpf" : "frexp", real, real, builder.getPtrTy());
-  llvm::Value* fraction = builder.CreateCall(function, {call.getArgOperand(0), exponent});
-  llvm::Value* pair = builder.CreateInsertValue(llvm::PoisonValue::get(call.getType()), fraction, 0);
-  return builder.CreateInsertValue(pair, builder.CreateLoad(builder.getInt32Ty(), exponent), 1);
+  auto* signature = llvm::FunctionType::get(returns_first ? real : builder.getVoidTy(), types, false);
+  llvm::Value* first = builder.CreateCall(
+      call.getModule()->getOrInsertFunction(name.str() + (real->isFloatTy() ? "f" : ""), signature), arguments);
+  if (!returns_first) first = builder.CreateLoad(real, arguments[1]);
+  llvm::Value* pair = builder.CreateInsertValue(llvm::PoisonValue::get(call.getType()), first, 0);
+  return builder.CreateInsertValue(pair, builder.CreateLoad(call.getType()->subtypes()[1], arguments.back()), 1);
 }
 
 /// <random> takes logarithms of constants in long double, which LLVM does not fold.
@@ -141,7 +153,7 @@ llvm::Value* replacement(llvm::CallBase& call, llvm::StringRef name, llvm::Strin
   }
   if (llvm::Value* atomic = floating_atomic(call, name)) return atomic;
   if (llvm::Value* destination = memory_function(call, name)) return destination;
-  if (llvm::Value* pair = frexp_call(call)) return pair;
+  if (llvm::Value* pair = call_with_two_results(call)) return pair;
   if (llvm::Value* portable = portable_form_of_x86(call)) return portable;
   return constant_logarithm(call, name);
 }
