@@ -34,6 +34,7 @@ add_library(ferry_compiler STATIC
   flatten/spill.cpp
   flatten/split_locals.cpp
   flatten/thread_locals.cpp
+  ir/array_steps.cpp
   ir/choices.cpp
   ir/failures.cpp
   ir/layout.cpp

@@ -10,6 +10,9 @@
 
 namespace ferry::compiler {
 
+/// See array_steps.
+inline constexpr bool simplifies_array_steps = LLVM_VERSION_MAJOR >= 22;
+
 #if LLVM_VERSION_MAJOR >= 22
 
 /// What GetElementPtrInst::collectOffset fills.

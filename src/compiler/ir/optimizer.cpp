@@ -13,7 +13,9 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <stdexcept>
 
+#include "compiler/ir/array_steps.hpp"
 #include "compiler/ir/instructions.hpp"
+#include "compiler/ir/llvm_versions.hpp"
 
 namespace ferry::compiler {
 
@@ -47,8 +49,11 @@ void optimizer::run(llvm::Function& function, llvm::StringRef pipeline) {
   if (llvm::Error problem = managers_->builder.parsePassPipeline(passes, pipeline)) {
     throw std::logic_error(llvm::toString(std::move(problem)));
   }
+  std::optional<array_steps> steps;
+  if (simplifies_array_steps) steps.emplace(function);
   passes.run(function, managers_->functions);
   managers_->functions.clear();
+  if (steps) steps->restore();
 }
 
 void optimizer::promote_variables(llvm::Function& function) { run(function, "sroa<preserve-cfg>,lower-expect"); }
