@@ -51,6 +51,7 @@ add_library(ferry_compiler STATIC
   lower/expand_atomics.cpp
   lower/expand_intrinsics.cpp
   lower/expand_memory.cpp
+  lower/find_checks.cpp
   lower/find_updates.cpp
   lower/follow_links.cpp
   lower/lower_pointers.cpp

@@ -248,6 +248,35 @@ TEST(Updates, LargeNumbersWithALaterCheck) {
   });
 }
 
+/// Each value occurs once in any order of the iterations, so one that a check misses was never shown to it.
+template <class T>
+void expect_check_to_see(int count, auto update) {
+  std::vector<T> a(2);
+  const std::vector<int> key(count, 1);
+  for (const int value : {count / 3, count / 2, count - 1}) {
+    a[1] = 0;
+    const auto body = [&](int i) {
+      if (update(a[key[i]]) == static_cast<T>(value)) throw std::range_error("seen");
+    };
+    EXPECT_THROW(ferry::parallel_for(0, count, body), ferry::kernel_error) << value;
+  }
+}
+
+TEST(Updates, ALaterCheckSeesEachValue) {
+  expect_check_to_see<int>(update_count, [](int& each) { return ++each; });
+  expect_check_to_see<short>(update_count, [](short& each) { return each++; });
+  expect_check_to_see<float>(update_count, [](float& each) { return each += 1; });
+}
+
+TEST(Updates, ALaterCheckIsNoDependence) {
+  expect_same_state(std::vector<int>(8), [&](auto& a, auto for_each) {
+    for_each(0, update_count, [&](int i) {
+      if (++a[i / 500] > update_count) throw std::overflow_error("too much");
+      if ((a[7] += 2) < 0) throw std::overflow_error("too much");
+    });
+  });
+}
+
 TEST(Updates, OfAPermutationKeepTheirBits) {
   std::vector<int> place(100);
   std::iota(place.rbegin(), place.rend(), 0);

@@ -9,6 +9,8 @@
 namespace ferry::compiler {
 namespace {
 
+using value_map = llvm::DenseMap<llvm::Value*, llvm::Value*>;
+
 class update_builder {
  public:
   explicit update_builder(const found_update& update)
@@ -20,23 +22,42 @@ class update_builder {
     update.guard->setCondition(ir_.getInt1(stores_if_true_));
   }
 
-  void plainly(llvm::Instruction& before) {
+  /// It returns what the place held, as atomically() does.
+  llvm::Value* plainly(llvm::Instruction& before) {
     move_to(before);
-    const auto [next, stores] = compute(ir_.CreateAlignedLoad(type_, store_.getPointerOperand(), store_.getAlign()));
+    llvm::Value* old = ir_.CreateAlignedLoad(type_, store_.getPointerOperand(), store_.getAlign());
+    const auto [next, stores] = compute(old);
     if (stores != nullptr) move_to(*llvm::SplitBlockAndInsertIfThen(stores, &before, false));
     ir_.CreateAlignedStore(next, store_.getPointerOperand(), store_.getAlign());
+    return old;
   }
 
-  void atomically(llvm::Instruction& before) {
+  llvm::Value* atomically(llvm::Instruction& before) {
     move_to(before);
     if (const auto operation = integer_operation()) {
       const bool is_and = *operation == llvm::AtomicRMWInst::And;
-      apply(*operation, compute(llvm::ConstantInt::getSigned(type_, is_and ? -1 : 0)).next);
-    } else if (update_.kind == module::update_kind::add && type_->isFloatingPointTy()) {
-      add_reals(before);
-    } else {
-      swap_in(before, nullptr, nullptr);
+      return apply(*operation, compute(llvm::ConstantInt::getSigned(type_, is_and ? -1 : 0)).next);
     }
+    if (update_.kind == module::update_kind::add && type_->isFloatingPointTy()) return add_reals(before);
+    return swap_in(before, nullptr, nullptr);
+  }
+
+  /// A value and the last instruction of the way that gives it.
+  using arrival = std::pair<llvm::Value*, llvm::Instruction*>;
+
+  /// The old value where two ways meet. Null if no check needs it, since a GPU need not wait for an unused atomic.
+  llvm::Value* merged(arrival first, arrival second) {
+    if (update_.checked.empty()) return nullptr;
+    llvm::PHINode* old = llvm::PHINode::Create(type_, 2, "", first.second->getSuccessor(0)->begin());
+    for (const auto& [value, end] : {first, second}) old->addIncoming(value, end->getParent());
+    return old;
+  }
+
+  /// A load of its own could give a check a value that another iteration has changed since.
+  void check_from(llvm::Value* old) {
+    move_to(store_);
+    const value_map again = repeat_steps(old);
+    for (llvm::Use* use : update_.checked) use->set(again.lookup(use->get()));
   }
 
  private:
@@ -52,9 +73,8 @@ class update_builder {
     llvm::Value* stores;  ///< null if there is no guard
   };
 
-  /// The steps, done again on `old`.
-  outcome compute(llvm::Value* old) {
-    llvm::DenseMap<llvm::Value*, llvm::Value*> again;
+  value_map repeat_steps(llvm::Value* old) {
+    value_map again;
     for (llvm::Value* each : update_.olds) again[each] = old;
     for (llvm::Instruction* step : update_.steps) {
       llvm::Instruction* copy = ir_.Insert(step->clone());
@@ -68,6 +88,11 @@ class update_builder {
           llvm::isa<llvm::Constant>(old) ? llvm::simplifyInstruction(copy, {store_.getDataLayout()}) : nullptr;
       again[step] = simpler != nullptr ? simpler : copy;
     }
+    return again;
+  }
+
+  outcome compute(llvm::Value* old) {
+    value_map again = repeat_steps(old);
     llvm::Value* next = again.try_emplace(store_.getValueOperand(), store_.getValueOperand()).first->second;
     if (condition_ == nullptr) return {next, nullptr};
     return {next, stores_if_true_ ? again[condition_] : ir_.CreateNot(again[condition_])};
@@ -89,13 +114,13 @@ class update_builder {
     }
   }
 
-  void apply(llvm::AtomicRMWInst::BinOp operation, llvm::Value* operand) {
-    ir_.CreateAtomicRMW(operation, store_.getPointerOperand(), operand, store_.getAlign(), relaxed);
+  llvm::Value* apply(llvm::AtomicRMWInst::BinOp operation, llvm::Value* operand) {
+    return ir_.CreateAtomicRMW(operation, store_.getPointerOperand(), operand, store_.getAlign(), relaxed);
   }
 
   /// Swapping is slow where many meet, and an atomic sum may round otherwise than the steps do. So such steps get one
   /// swap. If that fails, the place is shared, and its rounding depends on the order in any case.
-  void add_reals(llvm::Instruction& before) {
+  llvm::Value* add_reals(llvm::Instruction& before) {
     const auto is_choice = llvm::IsaPred<llvm::SelectInst>;
     const bool is_one_sum = llvm::count_if(update_.steps, std::not_fn(is_choice)) == 1 &&
                             llvm::none_of(update_.steps, llvm::IsaPred<llvm::CallInst>);
@@ -109,12 +134,12 @@ class update_builder {
     llvm::Instruction* swapping = nullptr;
     llvm::SplitBlockAndInsertIfThenElse(is_one_sum ? may_add : ir_.getFalse(), &before, &adding, &swapping);
     move_to(*adding);
-    apply(llvm::AtomicRMWInst::FAdd, term);
-    swap_in(*swapping, may_add, adding->getParent());
+    llvm::Value* added_to = apply(llvm::AtomicRMWInst::FAdd, term);
+    return merged({added_to, adding}, {swap_in(*swapping, may_add, adding->getParent()), swapping});
   }
 
   /// Tries until the swap succeeds or would change nothing. If `gives_up`, it goes to `instead` after a failure.
-  void swap_in(llvm::Instruction& before, llvm::Value* gives_up, llvm::BasicBlock* instead) {
+  llvm::Value* swap_in(llvm::Instruction& before, llvm::Value* gives_up, llvm::BasicBlock* instead) {
     move_to(before);
     llvm::IntegerType* bits = ir_.getIntNTy(type_->getScalarSizeInBits());
     llvm::LoadInst* first = ir_.CreateAlignedLoad(bits, store_.getPointerOperand(), store_.getAlign());
@@ -143,6 +168,7 @@ class update_builder {
 
     ir_.SetInsertPoint(failed);
     gives_up != nullptr ? ir_.CreateCondBr(gives_up, instead, attempt) : ir_.CreateBr(attempt);
+    return old;
   }
 
   const found_update& update_;
@@ -160,8 +186,10 @@ void make_atomic_if(const found_update& update, llvm::Value* is_shared) {
   llvm::Instruction* atomic = nullptr;
   llvm::Instruction* plain = nullptr;
   llvm::SplitBlockAndInsertIfThenElse(is_shared, update.store, &atomic, &plain);
-  if (update.can_be_atomic) builder.atomically(*atomic);
-  builder.plainly(*plain);
+  llvm::Value* shared_old = update.can_be_atomic ? builder.atomically(*atomic)
+                                                 : llvm::PoisonValue::get(update.store->getValueOperand()->getType());
+  if (llvm::Value* old = builder.merged({shared_old, atomic}, {builder.plainly(*plain), plain}))
+    builder.check_from(old);
   update.store->eraseFromParent();
 }
 

@@ -6,13 +6,12 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "compiler/ir/failures.hpp"
 #include "compiler/ir/instructions.hpp"
 #include "compiler/ir/refusal.hpp"
+#include "compiler/lower/find_checks.hpp"
 #include "compiler/lower/match_update.hpp"
 
 namespace ferry::compiler {
@@ -100,44 +99,9 @@ void part_merged_stores(llvm::Function& function, llvm::AAResults& aliases) {
   llvm::RecursivelyDeleteTriviallyDeadInstructionsPermissive(unused);
 }
 
-/// Tells the uses of a value from which nothing comes but that the iteration may fail, such as a test for overflow.
-class check_finder {
- public:
-  explicit check_finder(const llvm::Function& function) : returning_(blocks_that_can_return(function)) {}
-
-  /// Adds the branches of the checks to `found`.
-  bool only_checks(const llvm::User& user, std::vector<const llvm::BranchInst*>& found, int depth = 0) const {
-    const auto& at = llvm::cast<llvm::Instruction>(user);
-    if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&at)) {
-      found.push_back(branch);
-      return fails_or_joins(*branch->getSuccessor(0), *branch->getSuccessor(1)) ||
-             fails_or_joins(*branch->getSuccessor(1), *branch->getSuccessor(0));
-    }
-    return depth < deepest && !at.mayReadOrWriteMemory() && !at.isTerminator() &&
-           llvm::all_of(at.users(), [&](const llvm::User* next) { return only_checks(*next, found, depth + 1); });
-  }
-
- private:
-  static constexpr int deepest = 8;
-
-  /// Whether each path from `way` fails, or comes to `join` and has made no difference.
-  bool fails_or_joins(const llvm::BasicBlock& way, const llvm::BasicBlock& join, int depth = 0) const {
-    if (!returning_.contains(&way)) return true;
-    if (&way == &join) return join.phis().empty();
-    const auto goes_on = [&](const llvm::BasicBlock* next) { return fails_or_joins(*next, join, depth + 1); };
-    return depth < deepest && llvm::isa<llvm::BranchInst>(way.getTerminator()) &&
-           llvm::none_of(way, std::mem_fn(&llvm::Instruction::mayWriteToMemory)) &&
-           llvm::all_of(llvm::successors(&way), goes_on);
-  }
-
-  const llvm::DenseSet<const llvm::BasicBlock*> returning_;
-};
-
-/// Whether the values that pass through one place come only from its updates, and go only into them, or to users that
-/// `may_use` allows.
-bool are_self_contained(const std::vector<update_candidate>& of_place,
-                        llvm::function_ref<bool(const llvm::User&)> may_use) {
-  llvm::DenseSet<const llvm::Value*> values;
+/// The uses that the values of one place have outside its updates. None if those values also come from elsewhere.
+std::optional<std::vector<llvm::Use*>> other_uses(const std::vector<update_candidate>& of_place) {
+  llvm::SetVector<llvm::Value*> values;
   llvm::DenseSet<const llvm::Value*> ends;
   for (const update_candidate& each : of_place) {
     values.insert(each.steps.begin(), each.steps.end());
@@ -145,15 +109,33 @@ bool are_self_contained(const std::vector<update_candidate>& of_place,
     ends.insert(each.store);
     if (each.guard != nullptr) ends.insert(each.guard);
   }
-  const auto is_value = [&](const llvm::Value* value) { return values.contains(value); };
+  const auto is_value = [&](llvm::Value* value) { return values.contains(value); };
   const auto is_end = [&](const llvm::Value* value) { return ends.contains(value); };
-  const auto stays_inside = [&](const llvm::Value* value) {
-    return llvm::all_of(value->users(),
-                        [&](const llvm::User* user) { return is_value(user) || is_end(user) || may_use(*user); });
-  };
-  return llvm::all_of(values, stays_inside) && llvm::all_of(of_place, [&](const update_candidate& each) {
-           return llvm::none_of(each.inputs, is_value) && llvm::all_of(each.forwarded_by, is_end);
-         });
+  for (const update_candidate& each : of_place) {
+    if (llvm::any_of(each.inputs, is_value) || !llvm::all_of(each.forwarded_by, is_end)) return std::nullopt;
+  }
+  std::vector<llvm::Use*> others;
+  for (llvm::Value* value : values) {
+    for (llvm::Use& use : value->uses()) {
+      if (!is_value(use.getUser()) && !is_end(use.getUser())) others.push_back(&use);
+    }
+  }
+  return others;
+}
+
+/// Gives a check's use to the update that can tell it the value, and says whether there is one. The update that
+/// computes a value comes before one that starts from it.
+bool give_to_update(llvm::Use& use, std::vector<update_candidate>& of_place, check_finder& checks) {
+  auto* value = llvm::cast<llvm::Instruction>(use.get());
+  for (const bool is_step : {true, false}) {
+    for (update_candidate& each : of_place) {
+      const bool knows_it = is_step ? each.steps.contains(value) : each.olds.contains(value);
+      if (!knows_it || !checks.move_after(*use.getUser(), *each.store)) continue;
+      each.checked.push_back(&use);
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -167,17 +149,15 @@ std::vector<found_update> find_updates(llvm::Function& function) {
       by_place[exact_place_of(*store)].push_back(std::move(*found));
   }
   std::vector<found_update> updates;
-  const check_finder finder(function);
-  const llvm::DominatorTree dominators(function);
+  check_finder checks(function);
   for (auto& [place, of_place] : by_place) {
-    std::vector<const llvm::BranchInst*> checks;
-    if (!are_self_contained(of_place, [&](const llvm::User& user) { return finder.only_checks(user, checks); }))
+    const auto others = other_uses(of_place);
+    if (!others || !llvm::all_of(*others, [&](const llvm::Use* use) { return checks.is_check(*use->getUser()); }))
       continue;
-    for (update_candidate& each : of_place) {
-      // A later check may look at a value that is a little old. An earlier one decides what is stored.
-      const auto is_later = [&](const llvm::BranchInst* check) { return dominators.dominates(each.store, check); };
-      each.can_be_atomic = has_atomics(*each.store) && llvm::all_of(checks, is_later);
-    }
+    // A check that precedes the store decides what is stored, which no atomic instruction can do.
+    const bool are_later =
+        llvm::all_of(*others, [&](llvm::Use* use) { return give_to_update(*use, of_place, checks); });
+    for (update_candidate& each : of_place) each.can_be_atomic = are_later && has_atomics(*each.store);
     llvm::append_range(updates, of_place);
   }
   return updates;

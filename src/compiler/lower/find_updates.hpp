@@ -21,12 +21,14 @@ struct found_update {
   llvm::SetVector<llvm::Instruction*> steps;  ///< from those to the stored value and the guard, each after its operands
   /// In `if (x > a[k]) a[k] = x`, the branch that leads to the store.
   llvm::BranchInst* guard = nullptr;
+  /// Where checks, such as a test for overflow, use the old value or a step. The store dominates each.
+  std::vector<llvm::Use*> checked;
   /// False for a member of a packed struct, for a type such as `__int128`, and if a check precedes the store.
   bool can_be_atomic = true;
 };
 
 /// It needs no lowering, so it serves the host's code too. Where the optimiser has merged the stores of two branches,
-/// this parts them again.
+/// or has computed a later check's condition before the store, this undoes that.
 std::vector<found_update> find_updates(llvm::Function& function);
 
 /// Removes each store of what its place already holds, which could undo another iteration's update.
