@@ -287,10 +287,24 @@ def updates(i, a, keys, x, way):
         a[keys[i]] |= x * 2
     elif way == "shared, written out":
         a[keys[i]] = a[keys[i]] - -x
+    elif way == "shared product":
+        a[keys[i]] *= x
+    elif way == "shared, with a float":
+        a[keys[i]] += x + 0.5
 
 
 @pytest.mark.parametrize(
-    "way", ["own", "own, written out", "own, in a view", "shared", "shared bits", "shared, written out"]
+    "way",
+    [
+        "own",
+        "own, written out",
+        "own, in a view",
+        "shared",
+        "shared bits",
+        "shared, written out",
+        "shared product",
+        "shared, with a float",
+    ],
 )
 def test_an_update_must_fit_its_element(backend, way):
     def in_order(*given):
@@ -348,6 +362,16 @@ def test_complex_functions_at_the_limits(backend):
         for i in range(len(far)):
             body(i, wanted, far, steep)
     np.testing.assert_allclose(got.view(float), wanted.view(float), rtol=1e-13, atol=1e-300)
+
+
+def test_a_written_out_update_may_have_an_operand_of_two_types(backend):
+    def tally(counts, keys, x):
+        for i in ferry.prange(len(keys)):
+            counts[keys[i]] = (x if i % 4 else 1) + counts[keys[i]]
+
+    counts = np.zeros(2, np.int32)
+    ferry.jit(tally)(counts, np.arange(2_000_000) % 2, np.float64(2))
+    assert counts.tolist() == [1_500_000, 2_000_000]
 
 
 def test_ranges_decide_at_each_call():

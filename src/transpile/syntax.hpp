@@ -6,6 +6,8 @@
 //   Primitive(name, args)              One of c/primitives.hpp.
 //   For(..., is_simd, sum)             Its trips are independent, except that they add to the Name `sum` in any order.
 //   AugAssign(..., is_reordered)       That addition.
+//   AugAssign(..., overflow)           If a signed element cannot hold the result: "raises", "wraps", or
+//                                      "raises_later", after the store, which lets the update be atomic.
 //
 // A name there may end in `#` and more, which messages leave out. One with `#g` is the lowering's own, and no
 // read of it is checked.

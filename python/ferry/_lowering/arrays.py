@@ -291,7 +291,7 @@ def fill(
     def store(index: Index) -> None:
         value, place = source.element(index), target.element(index)
         if op is not None:
-            code.emit(nodes.update(place, op, value))
+            code.emit(nodes.update(place, op, value, overflow="wraps"))
         else:
             code.emit(nodes.assign(place, target.kind.cast(value)))
 

@@ -79,7 +79,7 @@ class Scope:
     may_launch: bool
     may_allocate: bool = True
     is_in_nest: bool = False  # so what is emitted computes one element
-    indices: list[str] = field(default_factory=list)  # of a user's parallel loop, whose iterations may share elements
+    may_share: bool = False  # in a user's parallel loop, whose iterations may update one element
     offered_loops: int = 0  # of the user's, round this place
     statements: list[ast.stmt] = field(default_factory=list)
     carried: list[str] = field(default_factory=list)  # the buffers that loops round this place take from trip to trip
@@ -89,12 +89,6 @@ class Scope:
 
 def _dropped(result: object) -> None:
     """Only a reduction's body gives anything."""
-
-
-def birth_of(variable: str) -> int:
-    """Later variables have larger numbers."""
-    found = re.search(r"#g?(\d+)", variable)
-    return int(found[1]) if found else -1
 
 
 class Code:
@@ -132,7 +126,8 @@ class Code:
 
     def note_write(self, variable: str) -> None:
         """A buffer that varies may be of any age, and so gets no name."""
-        self._writes.append(birth_of(variable))
+        born = re.search(r"#g?(\d+)", variable)
+        self._writes.append(int(born[1]) if born else -1)
 
     def watch(self) -> Callable[[], bool]:
         """The result tells whether something has been written since that could be read before."""
@@ -337,7 +332,7 @@ class Code:
 
         indices = [self.steady("index") for _ in groups]
         flats = [self.facts.bound(each, ZERO, count - 1) for each, count in zip(indices, counts, strict=True)]
-        scope = Scope(False, False, indices=indices if needs is Needs.TEST else [])
+        scope = Scope(False, False, may_share=needs is Needs.TEST)
         kernel = self.function("kernel", indices, lambda: body(index_at(flats)), scope)[0]
         ends = [self.steady("first"), self.steady("count")]
         first = self.facts.bound(ends[0], ZERO, counts[0] - 1)

@@ -17,7 +17,7 @@ from ferry._lowering.arrays import (
     stretched,
     unwrapped,
 )
-from ferry._lowering.code import Code, birth_of
+from ferry._lowering.code import Code
 from ferry._lowering.outside import constant
 from ferry._lowering.values import (
     Array,
@@ -44,7 +44,7 @@ from ferry._lowering.wholes import ONE, ZERO, Whole
 
 EVERYTHING = Slice(Known(None), Known(None), Known(None))
 _MASK_MISMATCH = "a mask has another shape than its array; make them equal"
-_ATOMICS = {ast.Add: "add", ast.Sub: "sub", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
+_COMMUTATIVE = (ast.Add, ast.Mult, ast.BitAnd, ast.BitOr, ast.BitXor)
 
 
 def _axis_name(array: Array, axis: int) -> str:
@@ -303,48 +303,32 @@ def store(code: Code, whole: Value, index: Value, value: Value, op: type[ast.ope
     return _scatter(code, array, entries, value, op)
 
 
-def _may_be_shared(code: Code, view: View, index: list[Scalar]) -> bool:
-    """Whether another iteration of a parallel loop may reach this element."""
-    if not code.scope.indices:
-        return False
-    start = birth_of(code.scope.indices[0])
-    if birth_of(view.buffer.variable) > start or view.buffer.varies:
-        return view.buffer.varies
-
-    def changing(whole: Whole) -> Whole:
-        return Whole({f: times for f, times in whole.terms.items() if any(birth_of(each) >= start for each in f)})
-
-    base, in_base = view.base or (view, lambda index: index)
-    anywhere = Whole(code.fresh())
-    places = in_base([_proved_index(code, at, size) or anywhere for at, size in zip(index, view.shape, strict=True)])
-    if any(changing(each) != 0 for each in (base.offset, *base.strides)):
-        return True
-    return not all(any(changing(at).terms.keys() == {(each,)} for at in places) for each in code.scope.indices)
+def _as_augmented(place: ast.expr, value: ast.expr) -> tuple[type[ast.operator] | None, ast.expr]:
+    """`a[k] = a[k] + x` as `a[k] += x`, which stays an update whichever type x has in an iteration."""
+    if isinstance(value, ast.BinOp):
+        if ast.dump(value.left) == ast.dump(place):
+            return type(value.op), value.right
+        if isinstance(value.op, _COMMUTATIVE) and ast.dump(value.right) == ast.dump(place):
+            return type(value.op), value.left
+    return None, value
 
 
 def _store_element(code: Code, view: View, index: list[Scalar], value: ast.expr, op: type[ast.operator] | None) -> None:
-    """NumPy tests that a number fits a signed element. The translator does not if the statement also reads that."""
-    place, dtype = _element(code, view, index), view.dtype
-    whole = nodes.update(place, op, value) if op else nodes.assign(place, value)
-    is_update = op is not None or view.buffer.variable in (getattr(each, "id", "") for each in ast.walk(value))
-    keeps_type = isinstance(value, ast.Constant) and isinstance(value.value, int) and op is not ast.Div
-    # Ferry's own functions, such as np.add.at, wrap as NumPy's do.
-    if not is_update or keeps_type or (dtype is not None and dtype.kind != "i") or code.frames[-1].file is None:
-        return code.emit(whole)
-    if not _may_be_shared(code, view, index):
-        return code.emit(nodes.assign(place, code.keep(nodes.binary(place, op, value) if op else value)))
-    if op is None and isinstance(value, ast.BinOp) and ast.dump(value.left) == ast.dump(place):
-        op, value = type(value.op), value.right
-    if op not in _ATOMICS or dtype is None or dtype.itemsize == 8:
-        return code.emit(whole)
-    # A test would keep the compiler from making it atomic, so it is written as an atomic, whose result is tested.
-    wider = " ".join(f"int{bits}" for bits in (16, 32, 64) if bits > 8 * dtype.itemsize)
-    with code.when(nodes.has_type(Kind.of(nodes.binary(view.kind.node, op, value)).node, wider)) as otherwise:
-        term = code.keep(value)
-        old = code.keep(nodes.primitive("atomic", _ATOMICS[op], place, term))
-        code.keep(nodes.primitive("as_stored", nodes.binary(old, op, term), view.kind.node))
-    with code.into(otherwise):
-        return code.emit(whole)
+    """NumPy tests that a number fits a signed element. An update can be atomic only if that test follows the store."""
+    place = _element(code, view, index)
+    if op is None and code.scope.may_share:
+        op, value = _as_augmented(place, value)
+    if op is not None:
+        # Ferry's own functions, such as np.add.at, wrap as NumPy's do.
+        is_own = code.frames[-1].file is None
+        overflow: nodes.Overflow = "wraps" if is_own else "raises_later" if code.scope.may_share else "raises"
+        return code.emit(nodes.update(place, op, value, overflow=overflow))
+    is_update = view.buffer.variable in (getattr(each, "id", "") for each in ast.walk(value))
+    if not (is_update and code.scope.may_share and (view.dtype is None or view.dtype.kind == "i")):
+        return code.emit(nodes.assign(place, value))
+    new = code.keep(value)
+    code.emit(nodes.assign(place, view.kind.cast(new)))
+    code.keep(nodes.primitive("as_stored", new, view.kind.node))
 
 
 def _store_records(code: Code, records: Records, value: Value) -> None:

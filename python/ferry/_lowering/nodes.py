@@ -6,7 +6,7 @@ name is a built-in function's, such as `numpy.sqrt`.
 
 import ast
 import collections
-from typing import Any
+from typing import Any, Literal
 
 
 class Unchecked(ast.BinOp):
@@ -30,8 +30,11 @@ class For(ast.stmt):
     _fields = ("target", "iter", "body", "is_simd", "sum")
 
 
+Overflow = Literal["raises", "raises_later", "wraps"]
+
+
 class AugAssign(ast.stmt):
-    _fields = ("target", "op", "value", "is_reordered")
+    _fields = ("target", "op", "value", "is_reordered", "overflow")
 
 
 def _made(kind: Any, *fields: object) -> Any:
@@ -100,8 +103,15 @@ def assign(to: str | ast.expr, value: ast.expr) -> ast.stmt:
     return made
 
 
-def update(to: str | ast.expr, op: type[ast.operator], value: ast.expr, is_reordered: bool = False) -> ast.stmt:
-    made: ast.stmt = _made(AugAssign, target(to) if isinstance(to, str) else to, op(), value, is_reordered or None)
+def update(
+    to: str | ast.expr,
+    op: type[ast.operator],
+    value: ast.expr,
+    is_reordered: bool = False,
+    overflow: Overflow = "raises",
+) -> ast.stmt:
+    place = target(to) if isinstance(to, str) else to
+    made: ast.stmt = _made(AugAssign, place, op(), value, is_reordered or None, overflow)
     return made
 
 

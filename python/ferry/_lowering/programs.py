@@ -161,7 +161,7 @@ def lower_loop(call: Call, caution: Caution) -> Program:
                 results.append(calls.call(code, body, [*map(Scalar.of, index), *further], {}))
             return None if call[4] is None else _as_total(code, results[0])
 
-        scope = Scope(False, False, indices=variables)
+        scope = Scope(False, False, may_share=True)
         functions: list[Lowered | None] = [code.function("body", variables, iterate, scope)[0], None, None]
         if call[4] is not None:
             op, starts_from = (

@@ -153,12 +153,14 @@ void update(function& in, const syntax& node, const value& place, const value& o
   const std::string& op = node["op"].kind;
   const value result = binary(in, op, place, operand, node, wanted);
 
-  if (target.is("Name")) {
-    assign(in, target, result);
-  } else {
-    widen_list(in, target, result.type);
-    store_in(in, place, result, target);
-  }
+  if (target.is("Name")) return assign(in, target, result);
+  widen_list(in, target, result.type);
+  const std::string overflow = node["overflow"].text();
+  const bool may_not_fit = is_signed_integer(place.type.number) && result.type.number != place.type.number;
+  if (!is_among(overflow, "wraps raises_later") || !may_not_fit) return store_in(in, place, result, target);
+  const value held = kept_now(in, result, true);
+  store_in(in, place, wrapped(in, held, place.type, target), target);
+  if (overflow == "raises_later") kept_now(in, as_stored(in, held, place.type, target));
 }
 
 }  // namespace

@@ -201,13 +201,20 @@ value fitting(function& in, const value& given, const type& wanted, const syntax
                             to_string(wanted.number)));
 }
 
+value wrapped(function& in, const value& given, const type& wanted, const syntax& at) {
+  return for_each_type(in, {given}, at, [&](const std::vector<value>& each) {
+    // C leaves a negative float undefined as an unsigned integer, and NumPy wraps it.
+    const bool wraps = each[0].type.is_real() && wanted.is_whole() && !wanted.is_bool() && size_of(wanted.number) < 8;
+    return convert(in, wraps ? cast(in, each[0], firm(dtype::int64)) : each[0], wanted, at);
+  });
+}
+
 value as_stored(function& in, const value& given, const type& element, const syntax& at) {
   if (!in.is_loop() || !element.is_whole() || element.is_bool() || element.is_plain) return given;
   return for_each_type(in, {given}, at, [&](const std::vector<value>& each) {
     const value& one = each[0];
-    // NumPy casts its own numbers to an unsigned type, and tests the rest. A test would keep an update from being
-    // atomic.
-    const bool casts = !one.type.is_plain && (!is_signed_integer(element.number) || in.is_update);
+    // NumPy casts its own numbers to an unsigned type, and tests the rest.
+    const bool casts = !one.type.is_plain && !is_signed_integer(element.number);
     value made = one;
     if (casts && one.type.is_real() && element.number != dtype::uint64) made = cast(in, one, firm(dtype::int64));
     if (!casts) made = fitting(in, one.type.is_whole() ? cast(in, one, plain(one.type.number)) : one, element, at);

@@ -25,6 +25,8 @@ value within(function& in, const value& given, const interval& range, const synt
              std::string message);
 /// Raises where NumPy would refuse the number for that type.
 value fitting(function& in, const value& given, const type& wanted, const syntax& at);
+/// As `astype` converts it.
+value wrapped(function& in, const value& given, const type& wanted, const syntax& at);
 /// As NumPy stores it in an array.
 value as_stored(function& in, const value& given, const type& element, const syntax& at);
 value as_real(function& in, const value& large, const syntax& at);

@@ -66,7 +66,6 @@ struct function {
   std::vector<expr> overflow_flags;
   const syntax* bare_return = nullptr;
   bool assumes_fit = false;  ///< in an index that is tested before its loop
-  bool is_update = false;    ///< in a statement that reads the element which it stores
   int effects = 0;           ///< how many have been met
 };
 

@@ -111,11 +111,7 @@ value primitives::has_type() {
 
 value primitives::cast() {
   const type wanted = argument(1).type;
-  return for_each_type(in_, {argument(0)}, node_, [&](const std::vector<value>& each) {
-    // C leaves a negative float undefined as an unsigned integer, and NumPy wraps it.
-    const bool wraps = each[0].type.is_real() && wanted.is_whole() && !wanted.is_bool() && size_of(wanted.number) < 8;
-    return convert(in_, wraps ? c::cast(in_, each[0], firm(dtype::int64)) : each[0], wanted, node_);
-  });
+  return wrapped(in_, argument(0), wanted, node_);
 }
 
 value primitives::as_stored() {

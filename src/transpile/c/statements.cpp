@@ -42,9 +42,6 @@ void rewrite(function& in, const syntax& node, std::size_t start) {
 }
 
 void statement(function& in, const syntax& node) {
-  in.is_update = node.is("AugAssign");
-  if (node.is("Assign"))
-    walk(node["value"], [&](const syntax& each) { return !(in.is_update |= are_alike(each, node["targets"])); });
   if (node.is("Assign") || node.is("AnnAssign")) return assignment(in, node);
   if (node["is_reordered"])
     return in.emit({stmt_kind::reordered, {}, {in.nested([&] { augmented_assignment(in, node); })}});
