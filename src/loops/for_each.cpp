@@ -28,7 +28,8 @@ struct axes {
   std::uint64_t x, y, z;
 };
 
-void launch_on_cpu(runtime::device_call& loop, const runtime::device_info& device, const detail::index_box& box) {
+/// Each item runs a series of iterations. That suits a CPU, and a loop that must run in order.
+void launch_in_chunks(runtime::device_call& loop, const runtime::device_info& device, const detail::index_box& box) {
   constexpr std::uint64_t chunks_per_core = 32;  // so that uneven iterations even out
   const std::uint64_t chunk =
       divide_up(box.size(), loop.code().runs_in_order ? 1 : device.compute_units * chunks_per_core);
@@ -38,7 +39,8 @@ void launch_on_cpu(runtime::device_call& loop, const runtime::device_info& devic
               {first.x, all.x, first.y, all.y, first.z, box.size(), chunk}, box.size());
 }
 
-void launch_on_gpu(runtime::device_call& loop, const runtime::device_info& device, const detail::index_box& box) {
+/// Neighbouring items run neighbouring iterations, as a GPU needs.
+void launch_in_tiles(runtime::device_call& loop, const runtime::device_info& device, const detail::index_box& box) {
   const unsigned unroll = unrolling(loop.code());
   unsigned items = usual_group(loop.limits());
   constexpr unsigned smallest_group = 64;  // a short loop of heavy iterations should still reach every compute unit
@@ -81,7 +83,8 @@ void run_each(runtime::bound_call& bound, runtime::device_state& device, const r
                          [&](std::uint64_t from, std::uint64_t to) { bound.run_natively(body, from, to, nullptr); });
     });
   }
-  nest_run nest(bound, device, device.info().is_gpu && !bound.code().runs_in_order ? launch_on_gpu : launch_on_cpu);
+  nest_run nest(bound, device,
+                device.info().is_gpu && !bound.code().runs_in_order ? launch_in_tiles : launch_in_chunks);
   const runtime::call_options options{
       .may_stream = true, .choose_program = [&](runtime::guard_plan& guards) { return nest.choose_program(guards); }};
   runtime::run_on_device(bound, device, for_each_skeleton, options, [&](runtime::device_call& loop) {

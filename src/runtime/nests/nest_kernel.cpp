@@ -177,7 +177,7 @@ class kernel_writer {
                              is_real ? fmt::format("ADD_LOCAL({}, {}, {}, {}, term)", type_name(type),
                                                    bits == 32 ? "uint" : "ulong", bits, place)
                                      : fmt::format("ferry_atomic_{}_u{}({}, term)", operation, bits, place));
-      const std::string identity = is_real ? "-0.0f" : kind == update_kind::bit_and ? "~0u" : "0";
+      const std::string identity = is_real ? "-0.0f" : kind == update_kind::bit_and ? "-1" : "0";
       const std::string element = scratch_at(type, fmt::format("{} + offset", start));
       const std::string each_element = fmt::format("for (uint offset = item * {0}; offset < {1}; offset += {2} * {0})",
                                                    size_of(type), bytes, plan_.group());
