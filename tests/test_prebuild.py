@@ -45,6 +45,12 @@ def test_a_call_and_the_spare_cores_do_not_both_build_a_kernel(program: Path) ->
     assert builds_in(done.stderr).total() == 3
 
 
+def test_opencl_builds_ahead_on_one_thread(program: Path) -> None:
+    done = run(program, "first", "threads", "wait", **ON_GPU | fake("gpu own-cores eight-cores"), POCL_KERNEL_CACHE=0)
+    assert int(done.stdout) <= 1
+    assert builds_in(done.stderr)["build ahead"] == 3
+
+
 def test_a_program_may_fork_unload_and_end_meanwhile(program: Path) -> None:
     assert run(program, "first", "fork", **ON_GPU).stdout == "child 7\n"
     assert run(program, program.with_suffix(".so"), "wait", **ON_GPU).stdout == "unloaded\n"

@@ -32,6 +32,7 @@ struct capabilities {
   bool barriers_skip_ended_items = false;  ///< So an item that gives up may simply return.
   bool runs_largest_groups = false;        ///< A group may have any allowed size, whatever registers the kernel needs.
   bool understates_groups = false;         ///< A kernel may run larger groups than the driver says; a launch tells.
+  bool builds_in_parallel = false;         ///< One thread's build does not make another's wait.
 };
 
 /// Those of NVIDIA's GPUs, under CUDA and under OpenCL.
@@ -41,6 +42,12 @@ inline constexpr capabilities nvidia_capabilities{.compiles_ptx = true,
                                                   .has_forward_progress = true,
                                                   .barriers_skip_ended_items = true,
                                                   .runs_largest_groups = true};
+
+inline constexpr capabilities cuda_capabilities = [] {
+  capabilities features = nvidia_capabilities;
+  features.builds_in_parallel = true;  // NVRTC does, but NVIDIA's OpenCL builds one program at a time.
+  return features;
+}();
 
 struct device_info {
   language speaks = language::host;

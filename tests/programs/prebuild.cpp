@@ -20,8 +20,8 @@ namespace {
 
 std::array<int, 6> cells;
 
-bool is_prebuilding() {
-  return std::ranges::any_of(std::filesystem::directory_iterator("/proc/self/task"), [](const auto& task) {
+long prebuilding_threads() {
+  return std::ranges::count_if(std::filesystem::directory_iterator("/proc/self/task"), [](const auto& task) {
     std::string name;
     std::ifstream(task.path() / "comm") >> name;
     return name == "ferry-prebuild";
@@ -49,7 +49,9 @@ int main(int count, char** words) {
     if (step == "first") {
       first_loop();
     } else if (step == "wait") {
-      while (is_prebuilding()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      while (prebuilding_threads() > 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    } else if (step == "threads") {
+      std::printf("%ld\n", prebuilding_threads());
     } else if (step == "others") {
       use_the_others();
     } else if (step == "count") {

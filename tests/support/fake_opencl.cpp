@@ -1,9 +1,10 @@
 // Preloaded in front of the OpenCL loader, this makes the real device look like another. FAKE_OPENCL lists how:
 // gpu, own-cores, llvmpipe, idle, no-fp64, small, few-registers, no-extensions, no-context, no-memory, late-memory,
-// bad-build; full-disk, for the cache; and clock, for made-up times.
+// bad-build; full-disk, for the cache; eight-cores, for the process; and clock, for made-up times.
 
 #include <CL/cl.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -140,6 +141,12 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   return status != CL_SUCCESS
              ? status
              : REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, items, group, waits, list, event);
+}
+
+extern "C" int sched_getaffinity(pid_t process, size_t size, cpu_set_t* allowed) {
+  const int status = REAL(sched_getaffinity)(process, size, allowed);
+  for (int core = 0; core < 8 && fakes("eight-cores"); ++core) CPU_SET_S(core, size, allowed);
+  return status;
 }
 
 /// The file that the cache is about to write takes no bytes.

@@ -354,7 +354,7 @@ found_device find_device(int ordinal) {
        .memory = memory,
        .largest_allocation = memory,
        .is_gpu = true,
-       .features = nvidia_capabilities,
+       .features = cuda_capabilities,
        .compute_units = limit(device_multiprocessor_count),
        .largest_group = limit(device_max_threads_per_block),
        .largest_sides = {limit(device_max_block_x), limit(device_max_block_y), limit(device_max_block_z)},

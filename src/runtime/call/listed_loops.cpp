@@ -87,7 +87,7 @@ void prebuild_listed_loops(device_state& device, const detail::embedded_module* 
       }
     }
   }
-  prebuild(std::move(jobs), &device.info());
+  prebuild(std::move(jobs), device.info().features);
 }
 
 }  // namespace ferry::runtime

@@ -190,7 +190,7 @@ void loaded_module::start_builds(device_state& device, const kernel_variant& var
       }
     });
   }
-  prebuild(std::move(jobs), &device.info());
+  prebuild(std::move(jobs), device.info().features);
 }
 
 void loaded_module::build_ahead(device_state& device, const kernel_variant& variant, skeleton_maker make,

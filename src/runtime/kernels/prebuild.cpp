@@ -42,7 +42,7 @@ class prebuilders {
     forget_parents_work();
     if (working_ == 0) join(threads_);
     std::ranges::move(jobs, std::back_inserter(waiting_));
-    const std::size_t wanted = std::min({spare_cores(), threads, working_ + waiting_.size()});
+    const std::size_t wanted = std::min(threads, working_ + waiting_.size());
     const signals_blocked quiet;
     for (; working_ < wanted; ++working_) {
       try {
@@ -116,13 +116,12 @@ bool can_build_ahead(const device_info& device) {
   return device.is_gpu && !device.runs_on_host_cores && spare_cores() > 0;
 }
 
-void prebuild(std::vector<prebuild_job> jobs, const device_info* device) {
+void prebuild(std::vector<prebuild_job> jobs, const capabilities& features) {
   if (jobs.empty()) return;
   [[maybe_unused]] static const int registered = std::atexit([] { prebuilders::instance().stop(); });
-  // NVIDIA's OpenCL builds one program at a time, so a call's own build would queue behind those of all the threads.
-  const bool takes_turns = device != nullptr && device->speaks == language::opencl;
-  const std::size_t threads = takes_turns ? 1 : spare_cores();
-  prebuilders::instance().add(std::move(jobs), threads);
+  // Where builds take turns, a call's own would queue behind those of all the threads.
+  const std::size_t cores = spare_cores();
+  prebuilders::instance().add(std::move(jobs), features.builds_in_parallel ? cores : std::min<std::size_t>(cores, 1));
 }
 
 void stop_prebuilding_when_main_ends() {

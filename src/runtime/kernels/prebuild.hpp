@@ -18,8 +18,8 @@ bool can_build_ahead(const device_info& device);
 
 /// Starts the jobs in order. When the process exits, those that wait are dropped and those that run are cancelled and
 /// waited for. That must happen before the driver tears itself down. So either a driver has been loaded by now, or
-/// stop_prebuilding_when_main_ends() has been called. `device` is the one that the jobs build for, if any.
-void prebuild(std::vector<prebuild_job> jobs, const device_info* device = nullptr);
+/// stop_prebuilding_when_main_ends() has been called. `features` are those of the device that they build for.
+void prebuild(std::vector<prebuild_job> jobs, const capabilities& features = {});
 
 /// On the main thread, this makes the exit wait before any static object is destroyed, also one that a compiler has
 /// made since prebuild().
