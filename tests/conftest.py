@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 import ferry
 
+pytest.register_assert_rewrite("jit_checks")
+
 ROOT = Path(__file__).parent.parent
 BUILD = Path(os.environ.get("FERRY_BUILD_DIR", ROOT / "build"))
 FERRY = BUILD / "bin" / "ferry"

@@ -1,6 +1,5 @@
 """Whole functions under ferry.jit, against the interpreter."""
 
-import copy
 import dataclasses
 import math
 import os
@@ -13,36 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from conftest import load, run
+from conftest import run
+from jit_checks import agrees, assert_same, random
 
 import ferry
 
 GAIN = 2
-
-
-def random(*shape, dtype=np.float64):
-    return (np.random.default_rng(len(shape)).random(shape) * 10).astype(dtype)
-
-
-def assert_same(got, wanted):
-    assert type(got) is type(wanted)
-    if isinstance(wanted, tuple | list):
-        for each, other in zip(got, wanted, strict=True):
-            assert_same(each, other)
-    elif isinstance(wanted, np.ndarray | np.inexact | float):
-        np.testing.assert_allclose(
-            got, wanted, rtol=1e-5 if np.result_type(wanted) == np.float32 else 1e-11, strict=True
-        )
-    else:
-        assert got == wanted
-
-
-def agrees(function, *calls, **options):
-    """In its results and in what it does to its arguments, for each tuple of those."""
-    compiled = ferry.jit(function, **options)
-    for given in calls:
-        ours, theirs = copy.deepcopy(given), copy.deepcopy(given)
-        assert_same((compiled(*ours), ours), (function(*theirs), theirs))
 
 
 def counted(work):
@@ -262,20 +237,6 @@ def test_each_value_is_taken_when_python_takes_it():
     agrees(uses, (random(6), np.array(1.0)))
 
 
-def test_a_prange_folds_in_the_type_of_its_variable():
-    def folds(a):
-        real, wide, has_nine, all_small = 0.0, np.int64(0), False, True
-        for i in ferry.prange(len(a)):
-            real += a[i]
-            wide -= a[i]
-            all_small = all_small and bool(a[i] < 9)
-            if a[i] == 9:
-                has_nine = True
-        return real, wide, has_nine, bool(all_small)
-
-    agrees(folds, (random(300_000, dtype=np.uint8),), (np.ones(300_000, np.uint8),))
-
-
 def test_a_variable_may_change_its_form_along_the_way():
     def uses(rows):
         total, change, state = 0, math.sin, "low"
@@ -376,21 +337,6 @@ def test_containers_keep_their_own_meanings():
         return a[rows], a[tuple(rows)], rows, v + Vector(1.0), v > Vector(9.0, 0.0), {"a": 1} == {"b": 1}
 
     agrees(uses, (random(3, 2), [0, 1], Vector(1.0, 2.0)))
-
-
-def test_only_the_real_max_is_a_fold():
-    def maximum(x, y):
-        return x + y
-
-    @ferry.jit
-    def total(a):
-        s = 0.0
-        for i in ferry.prange(len(a)):
-            s = maximum(s, a[i])
-        return s
-
-    with pytest.raises(ferry.TranslationError, match="'s' goes from one iteration"):
-        total(random(3))
 
 
 def test_a_function_soon_stops_compiling_for_the_signs_of_its_numbers():
@@ -495,89 +441,6 @@ def test_a_second_process_compiles_nothing():
     assert [run(sys.executable, "-c", script).stdout for _ in range(2)] == ["10 1\n", "10 0\n"]
 
 
-@pytest.mark.parametrize(
-    ("lines", "marked", "cure"),
-    [
-        (
-            "return np.linalg.tensorinv(a)",
-            "np.linalg.tensorinv(a)",
-            "numpy.linalg.tensorinv is not compiled; call it outside",
-        ),
-        ("return a.sum(where=a > 0)", "a.sum(where=a > 0)", "only for the parameters"),
-        ("found = []; found.append(a[0])", "found.append", "make an array with np.empty"),
-        ("b = a.astype(int); b += 0.5", "b += 0.5", "use astype"),
-        ("b = a if a[0] else a[None]; return b", "a if a[0] else a[None]", "axes on one path"),
-        ("return np.convolve(a, a, 'f')", "np.convolve(a, a, 'f')", "use 'full'"),
-        ("last[0] = 1", "last[0]", "store into an array"),
-        ("return 1 if a > 0 else 0", "a > 0", r"\.any\(\)"),
-        ("np.broadcast_to(a, (2, 3))[0] = 1", "np.broadcast_to(a, (2, 3))[0]", "read-only"),
-        ("for i in prange(3): a[i] = last = last + 1", "for i in prange(3): a[i] = last = last + 1", "use range"),
-    ],
-)
-def test_a_refusal_has_a_caret_and_a_cure(tmp_path, lines, marked, cure):
-    text = f"import numpy as np\nfrom ferry import prange\ndef f(a, last=0):\n    {lines}\n"
-    with pytest.raises(ferry.TranslationError, match=f"app é.py:4: .*{cure}") as refused:
-        ferry.jit(load(tmp_path / "app é.py", text).f)(np.ones(3), [0] if "last[" in lines else 0)
-    _, line, carets = str(refused.value).splitlines()
-    assert line[carets.index("^") : len(carets)] == marked
-
-
-def on_two_paths(tmp_path, expression):
-    text = f"import numpy as np\ndef f(a, flag):\n    s = a[0] if flag else 0.5\n    return {expression}\n"
-    return load(tmp_path / "app.py", text).f
-
-
-@pytest.mark.parametrize(
-    "expression",
-    [
-        "a * s",
-        "np.where(a > 3, s, 0)",
-        "np.full(2, s)",
-        "np.array([[s, 1], [2, 3]])",
-        "np.array([s for _ in a])",
-        "np.append(a, s)",
-        "np.arange(s, s + 2)",
-        "np.hstack((a, s))",
-        "a.astype(np.uint8) + (1 if flag else a[1])",
-    ],
-)
-def test_an_array_never_gets_the_dtype_of_another_path(tmp_path, expression):
-    function, a = on_two_paths(tmp_path, expression), np.array([2**53 + 1, 3])
-    compiled = ferry.jit(function)
-    assert_same(compiled(a, False), function(a, False))
-    with pytest.raises(TypeError, match=r"app.py:4: .*give the number one type"):
-        compiled(a, True)
-
-
-def test_a_number_of_two_types_serves_where_the_dtype_is_the_same(tmp_path):
-    same = "a / s, a * 1.0 * s, a > s, np.array([[s, 1], [0.5, 2]]), np.append(a * 1.0, a[1] if flag else 0.5)"
-    given = "np.full(2, s, int), np.array([s, 0.5], int), np.array([s for _ in a], int), np.arange(s, 0, dtype=float)"
-    function, a = on_two_paths(tmp_path, f"{same}, {given}"), np.array([2**53 + 1, 3])
-    compiled = ferry.jit(function)
-    for flag in (False, True):
-        for got, wanted in zip(compiled(a, flag), function(a, flag), strict=True):
-            assert (got.dtype, got.tolist()) == (wanted.dtype, wanted.tolist())
-
-
-@pytest.mark.parametrize("expression", ["np.array([1, s], np.int8)", "np.full_like(a, int(s), np.uint8)"])
-def test_a_number_must_fit_a_new_array(tmp_path, expression):
-    function = on_two_paths(tmp_path, expression)
-    for each in (function, ferry.jit(function)):
-        with pytest.raises(OverflowError):
-            each(np.array([300]), True)
-
-
-def test_options():
-    assert ferry.jit(parallel=True, cache=True, nogil=True, fastmath=True)(abs)(-2) == 2
-    with pytest.raises(ferry.ArgumentError, match="no option 'paralel'"):
-        ferry.jit(paralel=True)
-    with pytest.raises(ferry.TranslationError, match="timedelta64"):
-        ferry.jit(lambda x: x + 1)(np.timedelta64(1, "s"))
-    with pytest.raises(ferry.ArgumentError, match="no signature"):
-        ferry.jit("float64(float64)")
-    assert ferry.prange(1, 7, 2) == range(1, 7, 2)
-
-
 def test_linalg_and_fft_go_to_the_library(backend):
     def smooth(a, b):
         x = np.linalg.solve(a + a.T, b)
@@ -592,10 +455,3 @@ def test_linalg_and_fft_go_to_the_library(backend):
             np.testing.assert_allclose(np.asarray(got), wanted, 1e-10, 1e-14)
     with pytest.raises(np.linalg.LinAlgError, match="ingular"):
         compiled(np.ones((6, 6)), b)
-
-
-def test_a_result_that_its_dtype_cannot_hold_is_an_error():
-    with pytest.raises(ValueError, match="give it a complex matrix"):
-        ferry.jit(lambda a: np.linalg.eigvals(a), device="host")(np.array([[0.0, 1], [-1, 0]]))
-    with pytest.raises(ValueError, match="give it a matrix of floats"):
-        ferry.jit(lambda a: np.linalg.matrix_power(a, -1), device="host")(np.array([[2, 1], [1, 3]]))
