@@ -211,6 +211,13 @@ def test_a_thread_that_spins_lets_the_others_run(backend, name):
     assert total == 128
 
 
+def test_a_loop_that_spins_is_not_translated_to_opencl(tmp_path):
+    source = tmp_path / "k.cu"
+    source.write_text(LOCKS)
+    refused = run(FERRY, "translate", source, "-k", "flag", check=False).stderr
+    assert f"k.cu:{line_of(source, 'atomicAdd(&value, 0)')}: error: this loop waits for another thread" in refused
+
+
 def test_lanes_that_branch_past_a_volatile_store_wait_for_it(backend):
     source = """__global__ void scan(int* data) {
       __shared__ volatile int s[32];
@@ -317,3 +324,4 @@ def test_nvrtc_is_given_a_kernels_launch_bounds(tmp_path):
     assert "run_groups" in text.read_text()
     expanded = run(CLANG, "-E", "-x", "c++", "-D__CUDACC_RTC__", text).stdout
     assert "__launch_bounds__(64, 3) void run_groups" in expanded
+    assert "void __launch_bounds__(64, 3) fill(" in run(FERRY, "translate", tmp_path / "k.cu", "--to", "cuda").stdout

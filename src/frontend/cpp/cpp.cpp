@@ -294,6 +294,11 @@ llvm::Function& without_warps(llvm::Function& code, const entry& described, cons
     refuse(uses.divergent_barrier,
            "some threads of a block may miss this barrier, which OpenCL does not allow; see that all reach it");
   }
+  if (!uses.waiting_loops.empty()) {
+    refuse(uses.waiting_loops.front()->getTerminator(),
+           "this loop waits for another thread, which OpenCL need not run until the loop ends; use a barrier or one "
+           "atomic operation");
+  }
   if (!uses.stores_in_step.empty()) {
     refuse(uses.stores_in_step.front(),
            "OpenCL C has no warps whose threads keep in step round volatile memory; use barriers in place of volatile");
@@ -331,16 +336,17 @@ void compile_cpp(const compile_request& request, module::compile_reply& reply) {
 
     choose_spaces(request, described);
     if (is_cuda(request)) bind_cuda_indices(*code);
+    const std::string bounds = is_cuda(request) ? launch_bounds_of(*source.declaration_of(described.symbol)) : "";
     if (translates(request)) {
       if (is_cuda(request) && request.task == compile_task::translate_to_opencl)
         code = &without_warps(*code, described, files);
-      translated.add(*code, described, files, maker.builtins);
+      translated.add(*code, described, files, maker.builtins, bounds);
       continue;
     }
     module::module compiled = is_cuda(request) ? compile_cuda_entry(request, *code, described, files)
                                                : compile_entry(*code, described, files, maker.builtins);
     compiled.rounds_as_host = !is_opencl(request);
-    if (is_cuda(request)) compiled.hooks.preamble += launch_bounds_of(*source.declaration_of(described.symbol));
+    if (!bounds.empty()) compiled.hooks.preamble += "#define FERRY_LAUNCH_BOUNDS " + bounds + "\n";  // for groups.cl
     reply.modules.push_back(module::serialize(compiled));
   }
   if (translates(request)) reply.text = translated.finish(reply.names);

@@ -177,7 +177,7 @@ std::string launch_bounds_of(const clang::Decl& kernel) {
       if (bounds.size() < 2 && each->EvaluateAsInt(number, kernel.getASTContext()))
         bounds.push_back(number.Val.getInt().getExtValue());
     }
-    if (!bounds.empty()) return fmt::format("#define FERRY_LAUNCH_BOUNDS {}\n", fmt::join(bounds, ", "));
+    if (!bounds.empty()) return fmt::to_string(fmt::join(bounds, ", "));
   }
   return "";
 }

@@ -14,7 +14,7 @@ void mark_cuda_variables(llvm::Module& module, const unit& source);
 /// size a launch gives, become further parameters of it and of its signature.
 llvm::Function& take_cuda_variables(llvm::Function& code, module::signature& signature, const unit& source);
 
-/// The line by which groups.cl passes a kernel's `__launch_bounds__` on to NVRTC. Empty if it has none.
+/// The arguments of a kernel's `__launch_bounds__`, such as `64, 3`. Empty if it has none.
 std::string launch_bounds_of(const clang::Decl& kernel);
 
 /// Gives `threadIdx` and its kin their values, in a function that has its calls inlined.

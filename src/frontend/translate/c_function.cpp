@@ -207,18 +207,19 @@ std::string c_function::return_statement() const {
   return described_.result ? "return " + slots_.back().name : "return";
 }
 
-std::string c_function::head() const {
+std::string c_function::head(const std::string& launch_bounds) const {
   const bool is_cuda = file_.target.is_cuda();
   if (described_.is_helper)
     return (is_cuda ? "__device__ " : "") + (described_.result ? file_.types(*described_.result) : "void");
-  if (is_cuda) return "extern \"C\" __global__ void";
+  if (is_cuda)
+    return "extern \"C\" __global__ void" + (launch_bounds.empty() ? "" : " __launch_bounds__(" + launch_bounds + ")");
   const auto& group = described_.signature.required_group;
   return group[0] == 0 ? "__kernel void"
                        : fmt::format("__kernel __attribute__((reqd_work_group_size({}))) void", fmt::join(group, ", "));
 }
 
-std::string c_function::text(const std::string& body) const {
-  return fmt::format("\n// {}\n{} {}({}) {{\n{}{}{}}}\n", described_.signature.name, head(), name_,
+std::string c_function::text(const std::string& body, const std::string& launch_bounds) const {
+  return fmt::format("\n// {}\n{} {}({}) {{\n{}{}{}}}\n", described_.signature.name, head(launch_bounds), name_,
                      parameters_.empty() ? "void" : fmt::to_string(fmt::join(parameters_, ", ")), declarations_, body,
                      described_.result ? "  " + return_statement() + ";\n" : "");
 }

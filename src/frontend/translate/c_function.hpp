@@ -27,7 +27,7 @@ class c_function {
   c_function(const entry& described, compiler::loop_code& loop, c_file& file);
 
   /// The whole text, round these statements.
-  std::string text(const std::string& body) const;
+  std::string text(const std::string& body, const std::string& launch_bounds) const;
   std::string return_statement() const;
 
   /// The origin of an access. Null for the argument block.
@@ -46,7 +46,7 @@ class c_function {
   std::optional<std::size_t> slot_of(const llvm::Value& origin) const;
   std::size_t slot_of(int source) const;
   bool lies_in_shared_array(const module::parameter& parameter) const;
-  std::string head() const;
+  std::string head(const std::string& launch_bounds) const;
 
   const entry& described_;
   compiler::loop_code& loop_;

@@ -35,7 +35,7 @@ void compare_after_swaps(llvm::Function& function) {
 }  // namespace
 
 void translation::add(llvm::Function& code, const entry& described, const compiler::loop_description& files,
-                      const opencl_builtins& builtins) {
+                      const opencl_builtins& builtins, const std::string& launch_bounds) {
   lower_entry(code, described, files, builtins, unname_constants, [&](compiler::loop_code& loop) {
     check_stands_alone(loop.result(), described.signature.name);
     llvm::Function& lowered = *loop.hooks().front().function;
@@ -53,7 +53,7 @@ void translation::add(llvm::Function& code, const entry& described, const compil
     };
     // The first writing shows each variable's scope, on which its name depends.
     name_variables(write_body(), function.names(), variables);
-    functions_ += function.text(print_body(write_body(), variables));
+    functions_ += function.text(print_body(write_body(), variables), launch_bounds);
   });
   llvm::append_range(parameters_, described.signature.parameters);
 }

@@ -16,9 +16,9 @@ class translation {
   explicit translation(const module::compile_request& request)
       : request_(request), file_(request.task == module::compile_task::translate_to_cuda) {}
 
-  /// The entry's module has been through keep_names.
+  /// The entry's module has been through keep_names. `launch_bounds` are the arguments of CUDA's attribute, if any.
   void add(llvm::Function& code, const entry& described, const compiler::loop_description& files,
-           const opencl_builtins& builtins);
+           const opencl_builtins& builtins, const std::string& launch_bounds = "");
 
   /// `known` are the file's kernels, for a message.
   std::string finish(const std::vector<std::string>& known) const;
