@@ -201,6 +201,43 @@ def test_a_thread_that_blocks_every_signal_reads_data_that_is_away(when, tmp_pat
     assert run(sys.executable, script, when, FERRY_DEVICE="opencl", FERRY_ZERO_COPY=0).stdout == "1.0\n"
 
 
+MASKED_EARLIER = """
+import os, signal, threading
+import numpy as np
+import ferry
+
+values = np.zeros((3, 100_000))
+def add(i):
+    values[:, i] += 1
+blocked, go = threading.Barrier(3), threading.Event()
+def read(row, wait):
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    blocked.wait()
+    wait()
+    print(values[row].min())
+# The second hides its mask while it waits.
+waits = go.wait, lambda: signal.sigwait(signal.valid_signals())
+readers = [threading.Thread(target=read, args=each) for each in enumerate(waits)]
+for each in readers:
+    each.start()
+blocked.wait()
+with ferry.resident(values):
+    ferry.parallel_for(0, values.shape[1], add)
+    print(ferry.stats().bytes_to_host < values[0].nbytes)
+    go.set()
+    readers[0].join()
+    signal.pthread_kill(readers[1].ident, signal.SIGUSR1)
+    readers[1].join()
+os.setuid(os.getuid())  # which needs glibc's own handler in each thread
+"""
+
+
+def test_threads_that_blocked_every_signal_before_the_first_loop_read_data_that_is_away(tmp_path):
+    script = tmp_path / "masked.py"
+    script.write_text(MASKED_EARLIER)
+    assert run(sys.executable, script, FERRY_DEVICE="opencl", FERRY_ZERO_COPY=0).stdout == "True\n1.0\n1.0\n"
+
+
 def test_handlers_that_change_while_data_is_away_get_only_real_crashes(device, tmp_path):
     script = tmp_path / "handled.py"
     script.write_text(HANDLED)

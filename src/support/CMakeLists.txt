@@ -14,6 +14,7 @@ add_library(ferry_support OBJECT
   os/shared_library.cpp
   os/signals.cpp
   os/source_lines.cpp
+  os/thread_masks.cpp
   range_set.cpp
   report.cpp
   report_text.cpp

@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <memory>
@@ -13,6 +14,7 @@
 #include "runtime/memory/system_call_holds.hpp"
 #include "runtime/memory/watched_frees.hpp"
 #include "support/os/imports.hpp"
+#include "support/os/thread_masks.hpp"
 
 namespace ferry::runtime {
 namespace {
@@ -63,6 +65,12 @@ ssize_t transfer_message(int socket, Message* message, int flags) {
   return with_open_pages(pieces, Access, [&] { return Function(socket, message, flags); });
 }
 
+int change_mask_as_sigprocmask(int how, const sigset_t* given, sigset_t* old) noexcept {
+  const int error = change_mask_behind_ferry(how, given, old);
+  if (error != 0) errno = error;
+  return error != 0 ? -1 : 0;
+}
+
 redirection wrapped(std::string_view name, auto* wrapper) { return {name, reinterpret_cast<const void*>(wrapper)}; }
 
 }  // namespace
@@ -74,6 +82,7 @@ void redirect_libc_calls() {
       wrapped("sigaction", &sigaction_behind_ferry),
       wrapped("signal", &signal_behind_ferry),
       wrapped("pthread_sigmask", &change_mask_behind_ferry),
+      wrapped("sigprocmask", &change_mask_as_sigprocmask),
       wrapped("read", &transfer<::read, void>),
       wrapped("write", &transfer<::write, const void>),
       wrapped("pread", &transfer<::pread, void, off_t>),
@@ -95,7 +104,10 @@ void redirect_libc_calls() {
       wrapped("recvmsg", &transfer_message<::recvmsg, writes, msghdr>),
       wrapped("sendmsg", &transfer_message<::sendmsg, reads, const msghdr>)};
   static std::atomic<std::uint64_t> images_done = 0;
+  const std::uint64_t images_before = images_done;
   redirect_imports(calls, images_done);
+  // A library may have blocked the signal before its calls were redirected.
+  if (images_done != images_before) unblock_faults_in_all_threads();
 }
 
 void redirect_frees() {

@@ -17,7 +17,13 @@ signals_blocked::signals_blocked() noexcept {
   pthread_sigmask(SIG_BLOCK, &all, &outer_);
 }
 
-signals_blocked::~signals_blocked() { pthread_sigmask(SIG_SETMASK, &outer_, nullptr); }
+signals_blocked::~signals_blocked() {
+  // Another thread may have unblocked SIGSEGV here in the meantime, and it must stay so.
+  sigset_t present;
+  pthread_sigmask(SIG_BLOCK, nullptr, &present);
+  if (sigismember(&present, SIGSEGV) == 0) sigdelset(&outer_, SIGSEGV);
+  pthread_sigmask(SIG_SETMASK, &outer_, nullptr);
+}
 
 runtime_scope::runtime_scope() noexcept {
   const std::uint64_t handled = runtime_depth == 0 && puts_off_signals ? ferry_heap()->handled_signals() : 0;
