@@ -179,6 +179,7 @@ def _atleast_2d(a: Any, /) -> Any:
 
 @defines("numpy.hstack")
 def _hstack(tup: Any) -> Any:
+    joined_kind(*tup)  # which tests the types of single numbers
     return np.concatenate([np.atleast_1d(each) for each in tup], 1 if np.ndim(tup[0]) > 1 else 0)
 
 

@@ -68,16 +68,37 @@ def is_row_major(code: Code, view: View) -> bool:
 
 
 def length_of(code: Code, span: Span) -> Whole:
-    step = span.step.constant
+    step, distance = span.step.constant, span.stop - span.start
+    # A polynomial is computed with no check for overflow.
+    is_from_zero = step == 1 and span.start == 0
+    if not is_from_zero and not code.facts.proves(distance + 2**47, -distance + 2**47):
+        return code.whole(_far_count_node(span), ZERO)
     if step is None:
         return code.whole(_count_node(span), ZERO)
-    distance = (span.stop - span.start) * (1 if step > 0 else -1)
+    distance *= 1 if step > 0 else -1
     return code.divided(code.at_least_zero(distance + (abs(step) - 1)), Whole(abs(step)))
 
 
 def _count_node(span: Span) -> ast.expr:
     backwards = nodes.binary((span.start - span.stop).node(), ast.FloorDiv, span.step.node())
     return nodes.call("max", ast.UnaryOp(ast.USub(), backwards), ZERO.node())
+
+
+def _far_count_node(span: Span) -> ast.expr:
+    """The ends may be too far apart for an int64, but not for a uint64."""
+
+    def count(low: Whole, high: Whole, stride: Whole) -> ast.expr:
+        if stride == 1:
+            return nodes.binary(nodes.call("max", high.node(), low.node()), ast.Sub, low.node())
+        gap, divisor = (Kind.named("uint64").cast(each.node()) for each in (high - low - 1, stride))
+        steps = nodes.primitive("index", nodes.binary(gap, ast.FloorDiv, divisor), "a size")
+        is_ahead = nodes.compare(low.node(), ast.Lt, high.node())
+        return ast.IfExp(is_ahead, nodes.binary(steps, ast.Add, ONE.node()), ZERO.node())
+
+    forwards, backwards = count(span.start, span.stop, span.step), count(span.stop, span.start, -span.step)
+    if span.step.constant is not None:
+        return forwards if span.step.constant > 0 else backwards
+    return ast.IfExp(nodes.compare(span.step.node(), ast.Gt, ZERO.node()), forwards, backwards)
 
 
 def _require_exact(code: Code, number: ast.expr) -> None:

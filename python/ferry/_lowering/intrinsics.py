@@ -61,6 +61,10 @@ def _where(code: Code, condition: Value, x: Value | None = None, y: Value | None
     return operators.ufunc("numpy.where", 3, code, condition, x, y)
 
 
+for _name, _inputs in {"clip": 3, "clip_above": 2, "clip_below": 2}.items():
+    LOWERINGS[f"ferry.{_name}"] = functools.partial(operators.ufunc, f"numpy.{_name}", _inputs)
+
+
 @lowers("numpy.nonzero", ".nonzero")
 def _nonzero(code: Code, a: Value) -> Value:
     return Sequence(indexing.positions_in(code, converted(as_array(code, a), Kind.named(bool))))
@@ -95,6 +99,12 @@ def _present(code: Code, value: Value) -> Value:
 @lowers("ferry.as_element")
 def _as_element(code: Code, x: Value, dtype: Value) -> Value:
     return as_element(x, kind_of(dtype, Kind.named(float)))
+
+
+@lowers("ferry.cast_like")
+def _cast_like(code: Code, x: Value, model: Value) -> Value:
+    """Unlike a dtype, the number `model` may have a type that depends on the path taken."""
+    return Scalar(nodes.primitive("cast", node_of(x), node_of(model)))
 
 
 @lowers("ferry.as_plain")

@@ -8,7 +8,10 @@ import numpy as np
 from ferry._lowering.registry import defines
 from ferry._lowering.values import Builtin
 
-as_element: Any = Builtin("ferry.as_element")
+cast_like: Any = Builtin("ferry.cast_like")
+clip: Any = Builtin("ferry.clip")
+clip_above: Any = Builtin("ferry.clip_above")
+clip_below: Any = Builtin("ferry.clip_below")
 kind_by_rule: Any = Builtin("ferry.kind_by_rule")
 present: Any = Builtin("ferry.present")
 
@@ -108,8 +111,11 @@ def _round(number: Any, ndigits: int) -> Any:
 def _numpy_round(a: Any, decimals: int = 0) -> Any:
     scale = 10.0 ** abs(decimals)
     up, down = (scale, 1.0) if decimals >= 0 else (1.0, scale)
-    rounded = np.astype(np.rint(a * up / down) / up * down, a.dtype)
     # A 64-bit integer would lose its low bits on the way through a double.
+    if not isinstance(a, np.ndarray):
+        is_kept = isinstance(a, (int, np.integer)) and decimals >= 0
+        return cast_like(a, a) if is_kept else cast_like(np.rint(a * up / down) / up * down, a)
+    rounded = np.astype(np.rint(a * up / down) / up * down, a.dtype)
     return np.where(isinstance(a.dtype.type(0), np.integer) and decimals >= 0, a, rounded)
 
 
@@ -133,18 +139,8 @@ def _sinc(x: Any) -> Any:
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     if low is None:
-        made = np.copy(a) if high is None else np.minimum(a, high)
-    else:
-        made = np.maximum(a, low) if high is None else np.minimum(np.maximum(a, low), high)
-    if not isinstance(a, np.ndarray):
-        return made
-    # One of Python's integers need fit the array only where it may become an element.
-    kind = np.result_type(a, a if low is None else low, a if high is None else high)
-    if isinstance(low, int) and low > 0:
-        as_element(low, kind)
-    if isinstance(high, int) and high < 0:
-        as_element(high, kind)
-    return made.astype(kind)
+        return np.copy(a) if high is None else clip_above(a, high)
+    return clip_below(a, low) if high is None else clip(a, low, high)
 
 
 @defines("numpy.heaviside")

@@ -53,7 +53,10 @@ OPERATOR_NAMES: dict[type[Any], str] = {
 _BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor)
 _CONNECTIVES = dict(zip(("logical_and", "logical_or", "logical_xor"), _BITWISE, strict=True))
 _TESTS = "equal not_equal less less_equal greater greater_equal isnan isinf isfinite signbit bool"
-_CHEAP = "add subtract multiply negative positive absolute minimum maximum where real imag conjugate square sign clip"
+_CHEAP = (
+    "add subtract multiply negative positive absolute minimum maximum where real imag conjugate square sign "
+    "clip clip_below clip_above"
+)
 
 
 def is_array(value: Value) -> bool:
@@ -141,6 +144,9 @@ def binary(code: Code, op: type[ast.operator], a: Value, b: Value) -> Value:
         raise Refusal(f"this operator does not take {a.described} and {b.described}; use numbers or arrays")
     if op is ast.Pow and isinstance(b, Scalar) and b.constant == 0.5:
         return elementwise(code, lambda x: nodes.call("numpy.sqrt", x), [a], cost=4)
+    if op is ast.Pow and isinstance(b, Scalar) and type(b.constant) is int and b.constant == 2:
+        # NumPy does the same, which gives a mask another dtype than its other powers have.
+        return elementwise(code, lambda x: nodes.call("numpy.square", x), [a])
     if op is ast.Sub and _is_bool(a) and _is_bool(b):
         raise Refusal("masks cannot be subtracted; use `^`, or `a & ~b`")
     is_logical = op in (*_BITWISE, ast.Add, ast.Mult) and _is_bool(a) and _is_bool(b)
@@ -310,8 +316,10 @@ def _may_be_whole(value: Value) -> bool:
 
 def _also_for_integers(short: str, *given: ast.expr) -> ast.expr:
     """The translator has these for reals only."""
-    x, y = given if len(given) == 2 else (nodes.literal(1), *given)
-    kind = Kind.of(nodes.binary(x, ast.Add, y))
+    x, y = given[0], given[-1]
+    both = nodes.call("numpy.add", x, y)
+    # Bools are divided in the type in which they are squared.
+    kind = Kind.of(nodes.call("numpy.square", both) if short in ("fmod", "reciprocal") else both)
     if short == "fmod":
         rest, zero = nodes.binary(x, ast.Mod, y), nodes.literal(0)
         differ = nodes.compare(nodes.compare(x, ast.Lt, zero), ast.NotEq, nodes.compare(y, ast.Lt, zero))
@@ -322,14 +330,14 @@ def _also_for_integers(short: str, *given: ast.expr) -> ast.expr:
     return ast.IfExp(is_whole, kind.cast(exact), kind.cast(nodes.call(f"numpy.{short}", *given)))
 
 
-def _in_type_of(number: Value, other: Value) -> Value:
-    """In a choice between them, the translator widens an array of integers that may not hold the number."""
-    array = other.array if isinstance(other, Selection) else other
-    if not isinstance(number, Scalar) or not isinstance(array, Array) or number.constant in range(128):
-        return number
-    if not _may_be_whole(number) or not _may_be_whole(array):
-        return number
-    return Scalar(nodes.binary(number.node, ast.Mult, array.kind.cast(nodes.literal(1))))
+@functools.cache
+def _where_wraps() -> bool:
+    """Whether this NumPy's `where` wraps one of Python's integers that does not fit, where its ufuncs raise."""
+    try:
+        np.where(True, 256, np.uint8(0))
+    except OverflowError:
+        return False
+    return True
 
 
 def ufunc(name: str, inputs: int, code: Code, *given: Value, out: Value | None = None) -> Value:
@@ -349,8 +357,8 @@ def ufunc(name: str, inputs: int, code: Code, *given: Value, out: Value | None =
         compute = functools.partial(_connected, _CONNECTIVES[short])
     if short in ("fmax", "fmin", "fmod", "gcd", "reciprocal") and all(map(_may_be_whole, operands)):
         compute = functools.partial(_also_for_integers, short)
-    if short in ("maximum", "minimum", "where") and code.frames[-1].file is not None:
-        operands[-2:] = _in_type_of(*operands[-2:]), _in_type_of(operands[-1], operands[-2])
+    if short == "where" and _where_wraps():
+        compute = functools.partial(nodes.call, "numpy.wrapping_where")
     result = elementwise(code, compute, operands, kind, 1 if kind or short in _CHEAP.split() else CALL_COST)
     if not outputs or outputs[0] is None:
         return result

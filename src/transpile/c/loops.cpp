@@ -58,29 +58,47 @@ range bounds_of(function& in, const syntax& node, const syntax& loop) {
   return {bounds[0], bounds[1], bounds[2]};
 }
 
+/// Whether the last step may carry the counter out of 64 bits.
+bool may_leave_64_bits(const range& over) {
+  const interval stop = range_of(over.stop.type);
+  const interval step = range_of(over.step.type);
+  if (step.magnitude() <= small_step && range_of(over.first.type).magnitude() <= out_of_reach) return false;
+  const interval all = limits_of(dtype::int64);
+  return stop.high - 1 + step.high > all.high || stop.low + 1 + step.low < all.low;
+}
+
 void count(function& in, const syntax& node, const range& over, const value& counter,
            const std::function<void()>& start_of_body) {
   const std::int64_t* step = over.step.known_integer();
   const expr below = infix(counter, "<", over.stop);
   const expr above = infix(counter, ">", over.stop);
-  const expr goes_on = step == nullptr ? choice(infix(over.step, ">", int_literal(0)), below, above)
-                       : *step > 0     ? below
-                                       : above;
+  expr goes_on = step == nullptr ? choice(infix(over.step, ">", int_literal(0)), below, above)
+                 : *step > 0     ? below
+                                 : above;
   // After an overflow a work-item's bound may be anything.
   const wide reach = std::max(range_of(over.first.type).magnitude(), range_of(over.stop.type).magnitude());
   const bool may_be_made_up =
       in.all.is_checked && in.all.target == target::opencl && !in.all.waits_for_group && reach > wide{1} << 61;
   const expr first = may_be_made_up ? choice(call_of(intrinsic::has_failed), over.stop, over.first) : expr(over.first);
-  // Only a long step can carry the counter from below its stop to beyond 64 bits.
-  const bool is_long = in.all.is_checked && range_of(over.step.type).magnitude() > small_step;
-  const expr next =
-      is_long ? assigning(counter, binary(in, "Add", counter, over.step, node)) : assigning(counter, over.step, "+=");
+  expr start = assigning(counter, first);
+  expr next = assigning(counter, over.step, "+=");
+  if (in.all.is_checked && may_leave_64_bits(over)) {
+    // The counter is then beyond its stop too, so the loop ends.
+    const value is_past = in.temporary(plain(dtype::boolean), "past");
+    const auto word = [](const expr& each) { return cast_to(firm(dtype::uint64), each); };
+    start = in_order({assigning(is_past, int_literal(0))}, start);
+    goes_on = infix(prefix("!", is_past), "&&", goes_on);
+    const expr sum = cast_to(firm(dtype::int64), infix(word(counter), "+", word(over.step)));
+    const expr overflows = call_of(intrinsic::add_overflows,
+                                   {cast(in, counter, plain(dtype::int64)), cast(in, over.step, plain(dtype::int64))});
+    next = in_order({assigning(is_past, overflows)}, assigning(counter, sum));
+  }
   if (node["is_simd"]) {
     const value sum = node["sum"] ? read(in, node["sum"], true) : value();
     if (!node["sum"]) in.emit({stmt_kind::simd});
     if (sum.type.is_real()) in.emit({stmt_kind::simd, {sum}});
   }
-  stmt made{stmt_kind::for_loop, {assigning(counter, first), goes_on, next}};
+  stmt made{stmt_kind::for_loop, {start, goes_on, next}};
   made.bodies.push_back(in.nested([&] {
     poll(in);
     start_of_body();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numbers>
-#include <ranges>
 #include <span>
 
 #include "transpile/c/arithmetic.hpp"
@@ -55,10 +54,20 @@ std::string name_in_c(std::string_view name) {
   return name == "gamma" ? "tgamma" : replaced(std::string(name), "arc", "a");
 }
 
-/// Converts both to the type that NumPy gives to a choice between them.
-std::vector<value> in_one_type(function& in, const value& a, const value& b, const syntax& at) {
-  const type both = selection_type(a.type, b.type);
-  return {convert(in, a, both, at), convert(in, b, both, at)};
+/// The type that NumPy gives to a choice between them.
+type chosen_type(const type& a, const type& b) {
+  if (a.is_bool() && b.is_bool()) return firm(dtype::boolean);
+  const type both = common_type("", collapsed(a), collapsed(b));
+  return firm(both.is_plain_whole() ? dtype::int64 : both.number);
+}
+
+/// Converts both to the type of a choice between them. Unless it `wraps`, one of Python's integers must fit that.
+std::vector<value> in_one_type(function& in, const value& a, const value& b, const syntax& at, bool wraps = false) {
+  const type both = in.is_loop() ? chosen_type(a.type, b.type) : selection_type(a.type, b.type);
+  const auto converted = [&](const value& each) {
+    return convert(in, wraps ? each : fitting(in, each, both, at), both, at);
+  };
+  return {converted(a), converted(b)};
 }
 
 value bound_by(function& in, std::string_view helper, const value& a, const value& b, const syntax& at) {
@@ -66,6 +75,40 @@ value bound_by(function& in, std::string_view helper, const value& a, const valu
     in.refuse(at, "{} and {} have no order here; give real numbers", describe(a.type), describe(b.type));
   const std::vector<value> both = in_one_type(in, a, b, at);
   return with_helper(in, helper, both, bare(both[0].type));
+}
+
+/// As np.clip, which takes one of Python's integers for no bound if it lies beyond the result's type on its own side.
+value clipped(function& in, value x, std::optional<value> low, std::optional<value> high, const syntax& at) {
+  if (in.is_loop()) {
+    type all = firm(array_dtype(collapsed(x.type), ""));
+    for (const std::optional<value>& each : {low, high}) all = each ? chosen_type(all, each->type) : all;
+    const auto bring_near = [&](std::optional<value>& bound, std::string_view helper, wide interval::* end) {
+      if (!bound || !bound->type.is_plain_whole() || !is_integer(all.number)) return;
+      const value limit = constant(in, as_literal(limits_of(all.number).*end), at);
+      bound = extreme(in, helper, {limit, *bound}, at);
+    };
+    bring_near(low, "max", &interval::low);
+    bring_near(high, "min", &interval::high);
+    for (std::optional<value>* each : {&low, &high}) {
+      if (*each) *each = convert(in, fitting(in, **each, all, at), all, at);
+    }
+    x = convert(in, x, all, at);
+  }
+  if (low) x = bound_by(in, "py_maximum", x, *low, at);
+  return high ? bound_by(in, "py_minimum", x, *high, at) : x;
+}
+
+/// Nothing unless the function gives one of its operands.
+std::optional<value> selection(function& in, std::string_view name, const std::vector<value>& given, const syntax& at) {
+  if (given.size() == 2 && is_among(name, "minimum maximum"))
+    return bound_by(in, fmt::format("py_{}", name), given[0], given[1], at);
+  if (given.size() == 2 && name == "clip_below") return clipped(in, given[0], given[1], {}, at);
+  if (given.size() == 2 && name == "clip_above") return clipped(in, given[0], {}, given[1], at);
+  if (given.size() != 3) return std::nullopt;
+  if (name == "clip") return clipped(in, given[0], given[1], given[2], at);
+  if (!is_among(name, "where wrapping_where")) return std::nullopt;
+  const std::vector<value> both = in_one_type(in, given[1], given[2], at, name != "where");
+  return choose(in, truth(in, given[0], at), both[0], both[1], at);
 }
 
 std::optional<value> of_two_numbers(function& in, std::string_view name, const value& x, const value& y, bool is_numpy,
@@ -84,7 +127,6 @@ std::optional<value> of_two_numbers(function& in, std::string_view name, const v
   }
   if (x.type.is == kind::large) return of_two_numbers(in, name, as_real(in, x, at), y, is_numpy, at);
   if (y.type.is == kind::large) return of_two_numbers(in, name, x, as_real(in, y, at), is_numpy, at);
-  if (name == "minimum" || name == "maximum") return bound_by(in, fmt::format("py_{}", name), x, y, at);
   if (name == "log")
     return binary(in, "Div", math_call(in, "log", {x}, false, at), math_call(in, "log", {y}, false, at), at);
   if (const type real = floating_type({x.type, y.type}); name == "logaddexp" && real.is_real())
@@ -145,6 +187,9 @@ std::optional<value> of_one_number(function& in, std::string_view name, const va
     return of_one_number(in, name, name.find("int") == std::string_view::npos ? as_real(in, x, at) : as_long(in, x, at),
                          is_numpy, at);
   }
+  // NumPy has these for no narrower type.
+  if (x.type.is_bool() && !x.type.is_plain && is_numpy && is_among(name, "square conj conjugate"))
+    return cast(in, x, firm(dtype::int8));
   if (name == "square") return binary(in, "Pow", x, integer(2), at);
   if (name == "reciprocal") return binary(in, "Div", integer(1), x, at);
   if (name == "logical_not") return value(prefix("!", truth(in, x, at)), verdict);
@@ -190,19 +235,21 @@ std::optional<value> of_one_number(function& in, std::string_view name, const va
 
 std::optional<value> numeric_function(function& in, std::string_view module, std::string_view name,
                                       const std::vector<value>& given, const syntax& at) {
+  const auto large = std::ranges::find(given, kind::large, [](const value& each) { return each.type.is; });
+  if (in.is_loop() || large == given.end()) {
+    if (std::optional<value> chosen = selection(in, name, given, at)) return chosen;
+  }
   // NumPy's functions give its own numbers, even for Python's.
   const auto is_plain = [](const value& each) { return each.type.is_number() && each.type.is_plain; };
-  const std::size_t first = name == "where" ? 1 : 0;
   const bool converts = name.find_first_of("0123456789") != std::string_view::npos || is_among(name, "real imag");
-  if (module == "numpy" && in.is_loop() && !converts &&
-      std::ranges::all_of(given | std::views::drop(first), is_plain) && given.size() > first) {
+  if (module == "numpy" && in.is_loop() && !converts && std::ranges::all_of(given, is_plain)) {
     std::vector<value> own = given;
-    own[first] = cast(in, own[first], firm(own[first].type.number));
+    own[0] = cast(in, own[0], firm(own[0].type.number));
     return numeric_function(in, module, name, own, at);
   }
   if (given.size() == 1) return of_one_number(in, name, given[0], module == "numpy", at);
-  const auto large = std::ranges::find(given, kind::large, [](const value& each) { return each.type.is; });
-  if (large != given.end() && (given.size() > 2 || (module == "math" && name != "gcd"))) {
+  if (large != given.end() &&
+      (given.size() > 2 || (module == "math" && name != "gcd") || is_among(name, "minimum maximum"))) {
     std::vector<value> reals = given;
     reals[large - given.begin()] = as_real(in, *large, at);
     return numeric_function(in, module, name, reals, at);
@@ -211,13 +258,6 @@ std::optional<value> numeric_function(function& in, std::string_view module, std
   if (given.size() == 2 && module == "math" && is_among(name, "pow remainder"))
     return math_call(in, name, given, false, at);
   if (given.size() == 2) return of_two_numbers(in, name, given[0], given[1], module == "numpy", at);
-  if (given.size() != 3) return std::nullopt;
-  if (name == "clip")
-    return bound_by(in, "py_minimum", bound_by(in, "py_maximum", given[0], given[1], at), given[2], at);
-  if (name == "where") {
-    const std::vector<value> both = in_one_type(in, given[1], given[2], at);
-    return choose(in, truth(in, given[0], at), both[0], both[1], at);
-  }
   return std::nullopt;
 }
 

@@ -110,8 +110,12 @@ value primitives::has_type() {
 }
 
 value primitives::cast() {
-  const type wanted = argument(1).type;
-  return wrapped(in_, argument(0), wanted, node_);
+  const value model = argument(1);
+  std::vector operands{argument(0)};
+  if (model.type.is == kind::mixed) operands.push_back(model);
+  return for_each_type(in_, operands, node_, [&](const std::vector<value>& each) {
+    return wrapped(in_, each[0], firm(array_dtype(collapsed(each.size() > 1 ? each[1].type : model.type), "")), node_);
+  });
 }
 
 value primitives::as_stored() {

@@ -25,7 +25,7 @@ class primitives {
   value kind_of();
   /// (x, names) is whether a number's type is one of them, such as `float32` or `plain_int64`.
   value has_type();
-  /// (x, kind) converts with no check, as `astype` does.
+  /// (x, kind) converts with no check, as `astype` does. Any number may stand for its kind, even a mixed one.
   value cast();
   /// (x, kind) converts as a store to one element does.
   value as_stored();

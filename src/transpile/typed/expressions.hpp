@@ -45,7 +45,7 @@ type floating_type(const std::vector<type>& given);
 type magnitude_type(const type& given);
 /// Of Python's `min` or `max`, where the join `both` is one type of number.
 type extreme_type(bool is_min, const type& a, const type& b, const type& both);
-/// To which NumPy's `where`, `minimum` and `maximum` convert.
+/// To which NumPy's `where`, `minimum` and `maximum` convert outside a loop, where all integers are Python's.
 type selection_type(const type& a, const type& b);
 /// Whether a conversion to `stored` keeps the order of any two values.
 bool converts_in_order(const type& given, const type& stored);

@@ -137,6 +137,8 @@ bool gives_real(std::string_view op, const type& a, const type& b, bool truncate
 
 type common_type(std::string_view op, const type& a, const type& b) {
   type common = promote(a, b);
+  // NumPy has no division, shift or power of bools, and so takes its narrowest integers.
+  if (a.is_bool() && b.is_bool() && !truth_of(a, b).is_plain && op != "Sub") common = firm(dtype::int8);
   const bool mixes_signs =
       common.number == dtype::uint64 && (is_signed_integer(a.number) || is_signed_integer(b.number));
   if (mixes_signs && !a.is_plain && !b.is_plain) common = firm(dtype::float64);
