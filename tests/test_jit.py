@@ -270,6 +270,20 @@ def test_an_exception_keeps_its_class():
         check(random(4))
 
 
+def test_a_new_array_has_numpys_order_of_axes():
+    def uses(a, c):
+        shifted, zeros, empty, mixed = a - a[0], np.zeros_like(a), np.empty_like(a), a + a.copy()
+        ravelled = [each.ravel() for each in (shifted, shifted.T, zeros, zeros.T, mixed)]
+        shifted[0, 1] = zeros[0, 1] = mixed[0, 1] = empty[...] = 99
+        return ravelled, (empty, a.astype(int), np.ones((2, 3)).T, c.swapaxes(0, 1) * 2, c[::-1, :, ::2].T + 1)
+
+    compiled = ferry.jit(uses, device="host")
+    for given in ((random(3, 4).T, random(2, 3, 4)), (random(3, 4), random(4, 3, 2).T)):
+        got, wanted = compiled(*given), uses(*given)
+        assert_same(got, wanted)
+        assert [each.strides for each in got[1]] == [each.strides for each in wanted[1]]
+
+
 def test_results_keep_their_identity():
     @ferry.jit
     def parts(a):

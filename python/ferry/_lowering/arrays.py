@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from ferry._lowering import nodes
 from ferry._lowering.code import Code
+from ferry._lowering.layouts import order_of, strides_like
 from ferry._lowering.values import (
     Array,
     Column,
@@ -23,6 +24,7 @@ from ferry._lowering.values import (
     View,
     element_of,
     node_of,
+    strides_in_numpy,
     within,
 )
 from ferry._lowering.wholes import ONE, ZERO, Whole, row_major
@@ -189,10 +191,30 @@ def stored(code: Code, value: Value) -> View:
     array = as_array(code, value)
     if isinstance(array, View):
         return array
-    made = code.allocate(array.shape, array.kind)
-    fill(code, made, array)
-    made.why_read_only = array.why_read_only if isinstance(array, Lazy) else ""
-    return made
+    return _copied(code, array, code.allocate(array.shape, array.kind))
+
+
+def stored_as_in_numpy(code: Code, value: Value) -> View:
+    """For an array whose layout the user may see. Ferry's own are row-major."""
+    array = as_array(code, value)
+    if isinstance(array, View):
+        return array
+    return _copied(code, array, allocate_like(code, array, array.kind))
+
+
+def _copied(code: Code, array: Array, into: View) -> View:
+    fill(code, into, array)
+    into.why_read_only = array.why_read_only if isinstance(array, Lazy) else ""
+    return into
+
+
+def allocate_like(code: Code, model: Array, kind: Kind) -> View:
+    order = order_of(code.facts, [model])
+    if order == sorted(order):
+        return code.allocate(model.shape, kind)
+    made = code.allocate(tuple(model.shape[axis] for axis in order), kind)
+    shape = tuple(made.shape[order.index(axis)] for axis in range(len(order)))
+    return made.remapped(shape, lambda index: [index[axis] for axis in order])
 
 
 def _compacted(code: Code, chosen: Selection) -> View:
@@ -281,6 +303,7 @@ def elementwise(
             ]
             require_planned_type(code, [compute(*ones)])
     shape = common_shape(code, [each.shape for each in arrays])
+    layout = functools.cache(functools.partial(strides_like, code.facts, arrays))
     arrays = [stretched(code, each, shape) for each in arrays]
     return unwrapped(
         Lazy(
@@ -289,12 +312,15 @@ def elementwise(
             lambda index: compute(*(each.element(index) for each in arrays)),
             [read for each in arrays for read in each.reads()],
             sum((each.cost - 1 for each in arrays), Whole(cost + 1)),
+            layout=layout,
         )
     )
 
 
-def converted(array: Array, kind: Kind) -> Lazy:
-    return Lazy(array.shape, kind, lambda index: kind.cast(array.element(index)), array.reads(), array.cost)
+def converted(array: Array, kind: Kind, keeps_order: bool = False) -> Lazy:
+    made = Lazy(array.shape, kind, lambda index: kind.cast(array.element(index)), array.reads(), array.cost)
+    made.layout = functools.partial(strides_in_numpy, array) if keeps_order else None
+    return made
 
 
 def _in_memory_order(code: Code, target: View, body: Callable[[Index], None], cost: Whole) -> None:

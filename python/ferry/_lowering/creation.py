@@ -2,11 +2,13 @@
 
 import ast
 import functools
+from dataclasses import replace
 
 from ferry._lowering import nodes
 from ferry._lowering.arrays import (
     FLOAT64,
     INT64,
+    allocate_like,
     as_array,
     as_element,
     converted,
@@ -34,6 +36,7 @@ from ferry._lowering.values import (
     Value,
     is_none,
     node_of,
+    strides_in_numpy,
 )
 from ferry._lowering.wholes import ZERO, Whole
 
@@ -73,7 +76,14 @@ def _like(
 ) -> Value:
     model = as_array(code, a)
     sizes = model.shape if shape is None or is_none(shape) else shape_of(code, shape)
-    return _filled(code, sizes, kind_of(dtype, model.kind), value)
+    kind = kind_of(dtype, model.kind)
+    if len(sizes) < 2 or not is_none(shape) or code.frames[-1].file is None:
+        return _filled(code, sizes, kind, value)
+    if value is None:
+        return allocate_like(code, model, kind)
+    made = as_array(code, _filled(code, sizes, kind, value))
+    assert isinstance(made, Lazy)
+    return replace(made, layout=functools.partial(strides_in_numpy, model))
 
 
 for _name, _value in (("empty", None), ("zeros", Scalar.of(0)), ("ones", Scalar.of(1))):
@@ -93,14 +103,20 @@ def _full_like(code: Code, a: Value, fill_value: Value, dtype: Value | None = No
     return _like(fill_value, code, a, dtype)
 
 
-@lowers("numpy.astype", ".astype", "numpy.copy", ".copy")
+@lowers("numpy.astype", ".astype", "numpy.copy")
 def copy(code: Code, a: Value, dtype: Value | None = None) -> Value:
     if isinstance(a, Selection):
         return Selection(converted(a.array, kind_of(dtype, a.array.kind)), a.mask)
     array = _as_given(code, a, dtype)
     if isinstance(a, Sequence):
         return array
-    return unwrapped(converted(array, kind_of(dtype, array.kind)))
+    return unwrapped(converted(array, kind_of(dtype, array.kind), keeps_order=True))
+
+
+@lowers(".copy")
+def _row_major_copy(code: Code, a: Value) -> Value:
+    made = copy(code, a)
+    return replace(made, layout=None) if isinstance(made, Lazy) else made
 
 
 @lowers("numpy.asarray", "numpy.asanyarray")
@@ -109,7 +125,7 @@ def _asarray(code: Code, a: Value, dtype: Value | None = None) -> Value:
     kind = kind_of(dtype, array.kind)
     if is_none(dtype) or (array.kind.dtype is not None and kind.dtype is not None and kind.dtype == array.kind.dtype):
         return unwrapped(array)
-    made = converted(array, kind)
+    made = converted(array, kind, keeps_order=True)
     if isinstance(a, Array) and not isinstance(a, Lazy) and (kind.dtype is None or array.kind.dtype is None):
         made.why_read_only = "np.asarray may or may not have copied this; use np.array for a copy of your own"
     return unwrapped(made)

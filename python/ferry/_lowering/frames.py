@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ferry._lowering import nodes
-from ferry._lowering.arrays import is_row_major, stored
+from ferry._lowering.arrays import is_row_major, stored, stored_as_in_numpy
 from ferry._lowering.code import Code
 from ferry._lowering.liveness import Liveness
 from ferry._lowering.values import (
@@ -72,7 +72,9 @@ def settled(code: Code, value: Value) -> Value:
         return value.with_items([settled(code, each) for each in value.items])
     if isinstance(value, Slice):
         return Slice(*(settled(code, each) for each in value.parts()))
-    return stored(code, value) if isinstance(value, Lazy | Selection) else value
+    if not isinstance(value, Lazy | Selection):
+        return value
+    return stored(code, value) if code.frames and code.frames[-1].file is None else stored_as_in_numpy(code, value)
 
 
 def _lengths_of(value: Value) -> tuple[int, ...] | None:

@@ -12,7 +12,7 @@ from ferry._array import Array as FerryArray
 from ferry._captures import Call
 from ferry._dtypes import DTYPES
 from ferry._lowering import nodes
-from ferry._lowering.arrays import stored
+from ferry._lowering.arrays import stored_as_in_numpy
 from ferry._lowering.code import Code
 from ferry._lowering.values import (
     Array,
@@ -108,7 +108,7 @@ def _view(
 def in_memory(code: Code, value: Value) -> Value:
     if isinstance(value, Sequence):
         return value.with_items([in_memory(code, each) for each in value.items])
-    return stored(code, value) if isinstance(value, Array | Selection) else value
+    return stored_as_in_numpy(code, value) if isinstance(value, Array | Selection) else value
 
 
 def give(code: Code, value: Value) -> Rebuild:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ferry._lowering import nodes
-from ferry._lowering.wholes import ONE, ZERO, Whole, dot
+from ferry._lowering.wholes import ONE, ZERO, Whole, dot, row_major
 
 if TYPE_CHECKING:
     from ferry._lowering.frames import Frame
@@ -187,6 +187,18 @@ class Read(NamedTuple):
     is_aligned: bool = True
 
 
+def _remapped_strides(
+    strides: tuple[Whole, ...], rank: int, own_index: Callable[[Index], Index]
+) -> tuple[Whole, tuple[Whole, ...]]:
+    """As (the place of the first element, the new strides)."""
+
+    def place(axis: int) -> Whole:
+        return dot(own_index([ONE if each == axis else ZERO for each in range(rank)]), strides)
+
+    first = place(-1)
+    return first, tuple(place(axis) - first for axis in range(rank))
+
+
 @dataclass(eq=False)
 class View(Array):
     buffer: Buffer
@@ -213,15 +225,12 @@ class View(Array):
         return [Read(self)]
 
     def remapped(self, shape: tuple[Whole, ...], own_index: Callable[[Index], Index]) -> "View":
-        def place(axis: int) -> Whole:
-            return dot(own_index([ONE if each == axis else ZERO for each in range(len(shape))]), self.strides)
-
-        first = place(-1)
+        first, strides = _remapped_strides(self.strides, len(shape), own_index)
         base, in_base = self.base or (self, lambda index: index)
         return replace(
             self,
             shape=shape,
-            strides=tuple(place(axis) - first for axis in range(len(shape))),
+            strides=strides,
             offset=self.offset + first,
             base=(base, lambda index: in_base(own_index(index))),
         )
@@ -237,6 +246,8 @@ class Lazy(Array):
     read: list[Read] = field(default_factory=list)
     cost: Whole = ONE
     why_read_only: str = ""  # if NumPy would have made a view
+    # It gives the strides of NumPy's array, unless that is row-major. Few callers ask, and an answer may need proofs.
+    layout: Callable[[], tuple[Whole, ...]] | None = None
 
     def element(self, index: Index) -> ast.expr:
         return self.compute(index)
@@ -246,7 +257,27 @@ class Lazy(Array):
 
     def remapped(self, shape: tuple[Whole, ...], own_index: Callable[[Index], Index]) -> "Lazy":
         read = [Read(view.remapped(shape, own_index) if aligned else view, aligned) for view, aligned in self.read]
-        return replace(self, shape=shape, compute=lambda index: self.compute(own_index(index)), read=read)
+        return replace(
+            self,
+            shape=shape,
+            compute=lambda index: self.compute(own_index(index)),
+            read=read,
+            layout=lambda: _remapped_strides(strides_in_numpy(self), len(shape), own_index)[1],
+        )
+
+
+def strides_for(order: Iterable[int]) -> tuple[Whole, ...]:
+    """For axes in that order, outermost first. The sizes are made up, since real ones may be too unknown to compare."""
+    axes = list(order)
+    strides = row_major(Whole(2 ** (44 // len(axes))) for _ in axes)
+    return tuple(strides[axes.index(axis)] for axis in range(len(axes)))
+
+
+def strides_in_numpy(array: Array) -> tuple[Whole, ...]:
+    """Only their order counts."""
+    if isinstance(array, View):
+        return array.strides
+    return array.layout() if isinstance(array, Lazy) and array.layout else strides_for(range(len(array.shape)))
 
 
 def scattered(*arrays: Array) -> list[Read]:
