@@ -56,6 +56,16 @@ def test_a_prange_has_private_arrays_and_reductions(backend):
     )
 
 
+def test_an_update_is_atomic_where_its_index_needs_a_check(backend):
+    def tally(x, n):
+        counts = np.zeros(12)
+        for i in ferry.prange(len(x)):
+            counts[2:][i // n] += x[i]
+        return counts
+
+    agrees(tally, (np.arange(1000.0), 100))
+
+
 def test_a_serial_loop_is_launched_only_if_it_is_proved_independent(backend):
     def spread(a, shift):
         for i in range(1, len(a) // 2):

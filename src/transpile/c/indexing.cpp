@@ -11,9 +11,11 @@
 namespace ferry::transpile::c {
 namespace {
 
-bool has_steps(const value& given) {
-  return given.has_effects || contains(given, [](const expr_node& each) {
-           return each.is == expr_kind::assignment || each.which == intrinsic::require;
+/// A check counts in a loop, since the compiler would not see that two copies of it lead to one element.
+bool has_steps(const function& in, const value& given) {
+  return given.has_effects || contains(given, [&](const expr_node& each) {
+           const bool is_check = each.which == intrinsic::index || each.which == intrinsic::nonzero;
+           return each.is == expr_kind::assignment || each.which == intrinsic::require || (is_check && in.is_loop());
          });
 }
 
@@ -103,7 +105,7 @@ value subscript(function& in, const syntax& node, kept_indices keeps) {
   const syntax& within = node["slice"];
   value whole = node["value"].is("Subscript") ? subscript(in, node["value"], keeps) : expression(in, node["value"]);
   const auto apply = [&](const value& index) {
-    const bool is_kept = keeps == kept_indices::all || (keeps == kept_indices::with_steps && has_steps(index));
+    const bool is_kept = keeps == kept_indices::all || (keeps == kept_indices::with_steps && has_steps(in, index));
     whole = element(in, whole, is_kept ? kept_now(in, index, true) : index, node, in.inside.contains(&node));
   };
   if (within.is("Tuple")) {
