@@ -58,10 +58,12 @@ def test_a_prange_has_private_arrays_and_reductions(backend):
 
 def test_an_update_is_atomic_where_its_index_needs_a_check(backend):
     def tally(x, n):
-        counts = np.zeros(12)
+        counts, rests, largest = np.zeros(12), np.zeros(n), np.zeros(12)
         for i in ferry.prange(len(x)):
             counts[2:][i // n] += x[i]
-        return counts
+            rests[i % n] = rests[i % n] + x[i]
+            largest[i // n] = max(largest[i // n], x[i])
+        return counts, rests, largest
 
     agrees(tally, (np.arange(1000.0), 100))
 

@@ -374,6 +374,18 @@ def test_a_written_out_update_may_have_an_operand_of_two_types(backend):
     assert counts.tolist() == [1_500_000, 2_000_000]
 
 
+def test_a_shared_quotient_is_atomic(backend):
+    def shrink(a, keys, divisors):
+        for i in ferry.prange(len(keys)):
+            a[keys[i]] //= divisors[i]
+
+    divisors = np.ones(2_000_000, np.int64)
+    divisors[::50_000] = 2
+    a = np.array([2**50])
+    ferry.jit(shrink)(a, np.zeros(len(divisors), int), divisors)
+    assert a.tolist() == [2**10]
+
+
 def test_ranges_decide_at_each_call():
     def body(i, out, scale, modulus):
         out[i] = (i + 1) * scale * scale % modulus

@@ -316,8 +316,11 @@ def _as_augmented(place: ast.expr, value: ast.expr) -> tuple[type[ast.operator] 
 def _store_element(code: Code, view: View, index: list[Scalar], value: ast.expr, op: type[ast.operator] | None) -> None:
     """NumPy tests that a number fits a signed element. An update can be atomic only if that test follows the store."""
     place = _element(code, view, index)
-    if op is None and code.scope.may_share:
-        op, value = _as_augmented(place, value)
+    if op is None and code.scope.may_share and ast.dump(place) in ast.dump(value):
+        # The compiler would not see that two copies of an index's checks lead to one element.
+        steady = view.at(code.keep(vars(place)["slice"]))
+        op, value = _as_augmented(steady, nodes.replaced(value, place, steady))
+        place = steady
     if op is not None:
         # Ferry's own functions, such as np.add.at, wrap as NumPy's do.
         is_own = code.frames[-1].file is None

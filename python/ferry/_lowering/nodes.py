@@ -6,6 +6,7 @@ name is a built-in function's, such as `numpy.sqrt`.
 
 import ast
 import collections
+import copy
 from typing import Any, Literal
 
 
@@ -137,6 +138,20 @@ def count(
 def function(title: str, parameters: list[str], body: list[ast.stmt]) -> ast.FunctionDef:
     listed = ast.arguments([], [ast.arg(each) for each in parameters], None, [], [], None, [])
     made: ast.FunctionDef = _made(ast.FunctionDef, title, listed, body, [])
+    return made
+
+
+def replaced(node: Any, old: ast.expr, new: ast.expr) -> Any:
+    """A copy, since other statements may share the nodes."""
+    if isinstance(node, list):
+        return [replaced(each, old, new) for each in node]
+    if not isinstance(node, ast.expr):
+        return node
+    if type(node) is type(old) and ast.dump(node) == ast.dump(old):
+        return new
+    made = copy.copy(node)
+    for field, value in ast.iter_fields(node):
+        setattr(made, field, replaced(value, old, new))
     return made
 
 
