@@ -119,6 +119,13 @@ def test_bools_are_divided_shifted_and_raised_as_int8(tmp_path):
     assert_each_agrees(tmp_path, "m, t", expressions, [(np.array([k, not k]), np.True_) for k in (True, False)])
 
 
+def test_a_function_of_16_bit_integers_gives_float32(tmp_path):
+    expressions = """
+        np.sqrt(s); np.sqrt(s[0]); np.sqrt(s.astype(np.uint16)); np.copysign(s, n); np.copysign(s, np.int8(-1))
+        np.copysign(s, -1.0); np.copysign(s, np.int32(n)); np.sqrt(s * np.int32(1)); s ** 0.5; s / s; np.rint(s)"""
+    assert_each_agrees(tmp_path, "s, n", expressions, [(np.int16([2, 7]), -3)])
+
+
 def test_a_range_may_step_past_64_bits():
     def walk(start, stop, step):
         seen, total = np.zeros(len(range(start, stop, step)), np.int64), 0

@@ -117,6 +117,11 @@ def _starts_negative(node: ast.expr) -> bool:
     )
 
 
+def _root(x: ast.expr) -> ast.expr:
+    """As `x ** 0.5`, which makes a double of any integer."""
+    return nodes.call("numpy.sqrt", Kind.of(nodes.binary(x, ast.Mult, nodes.literal(1.0))).cast(x))
+
+
 def binary(code: Code, op: type[ast.operator], a: Value, b: Value) -> Value:
     name = OPERATOR_NAMES[op].rstrip("_")
     if own := calls.special_method(code, f"__{name}__", a, b) or calls.special_method(code, f"__r{name}__", b, a):
@@ -143,7 +148,7 @@ def binary(code: Code, op: type[ast.operator], a: Value, b: Value) -> Value:
             return _repeated(code, items, times)
         raise Refusal(f"this operator does not take {a.described} and {b.described}; use numbers or arrays")
     if op is ast.Pow and isinstance(b, Scalar) and b.constant == 0.5:
-        return elementwise(code, lambda x: nodes.call("numpy.sqrt", x), [a], cost=4)
+        return elementwise(code, _root, [a], cost=4)
     if op is ast.Pow and isinstance(b, Scalar) and type(b.constant) is int and b.constant == 2:
         # NumPy does the same, which gives a mask another dtype than its other powers have.
         return elementwise(code, lambda x: nodes.call("numpy.square", x), [a])

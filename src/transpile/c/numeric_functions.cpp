@@ -148,7 +148,11 @@ value math_call(function& in, std::string_view name, const std::vector<value>& g
     for (const value& each : given) arguments.push_back(cast(in, each, real));
     return value(call_math(name, real.number, arguments), real);
   };
-  if (is_numpy) return call_in(firm(common.number == dtype::float32 ? dtype::float32 : dtype::float64));
+  // NumPy takes the smallest float that holds its integers.
+  const auto is_short = [](const type& each) { return !each.is_plain && size_of(each.number) == 2; };
+  const auto is_wider = [](const type& each) { return each.is_plain ? each.is_real() : size_of(each.number) > 2; };
+  const bool are_short = in.is_loop() && std::ranges::any_of(types, is_short) && std::ranges::none_of(types, is_wider);
+  if (is_numpy) return call_in(firm(common.number == dtype::float32 || are_short ? dtype::float32 : dtype::float64));
   // Python's own give a double, which costs a device much. Where that is narrowed at once, a float will do.
   value made = call_in(plain(dtype::float64));
   const auto is_single = [](const value& each) { return fits_exactly(each.type, dtype::float32); };
