@@ -16,22 +16,12 @@ symbol is_finite(symbol x) { return compute(operation::isfinite, x); }
 element times_i(const element& z) { return {-z.imag, z.real}; }
 element over_i(const element& z) { return {z.imag, -z.real}; }
 element scaled(const element& z, double factor) { return {z.real * factor, z.imag * factor}; }
+element scaled(const element& z, symbol factor) { return {z.real * factor, z.imag * factor}; }
 symbol magnitude(const element& z) { return call("hypot", z.real, z.imag); }
 symbol is_zero(const element& z) { return z.real == 0 && z.imag == 0; }
 
 element product(const element& a, const element& b) {
   return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
-}
-
-/// Smith's, which does not square the divisor.
-element ratio(const element& a, const element& b) {
-  const symbol is_wide = absolute(b.real) >= absolute(b.imag);
-  const element top = choose(is_wide, a, over_i(a));
-  const element bottom = choose(is_wide, b, over_i(b));
-  const symbol slope = bottom.imag / bottom.real;
-  const symbol scale = bottom.real + bottom.imag * slope;
-  return choose(is_zero(b), {a.real / 0.0, a.imag / 0.0},
-                {(top.real + top.imag * slope) / scale, (top.imag - top.real * slope) / scale});
 }
 
 /// A power of four, by which the magnitude neither overflows nor loses digits as a subnormal number.
@@ -40,9 +30,51 @@ symbol safe_scale(const element& z) {
   return choose(larger > 0x1p100, 0x1p-4, choose(larger < 0x1p-100, 0x1p60, literal(1, larger.type())));
 }
 
+symbol has_infinite_part(const element& z) { return is_infinite(z.real) || is_infinite(z.imag); }
+symbol has_no_part(const element& z) { return is_nan(z.real) && is_nan(z.imag); }
+
+/// Finite parts that point the same way. One infinite part makes a number infinite, even beside a NaN.
+element bearing(const element& z) {
+  const auto part = [&](symbol own) {
+    const symbol unit = with_sign(as(own.type(), is_infinite(own)), own);
+    return choose(has_infinite_part(z) || is_nan(own), unit, own);
+  };
+  return {part(z.real), part(z.imag)};
+}
+
+/// The plain formula makes two NaNs of some infinite products.
+element product_with_infinities(const element& a, const element& b) {
+  const element plain = product(a, b);
+  const element way = product(bearing(a), bearing(b));
+  return choose(has_no_part(plain) && (has_infinite_part(a) || has_infinite_part(b) || has_infinite_part(way)),
+                scaled(way, std::numeric_limits<double>::infinity()), plain);
+}
+
+/// Smith's, which does not square the divisor. Its sums would overflow or lose digits without the scales.
+element finite_ratio(const element& a, const element& b) {
+  const symbol above = safe_scale(a);
+  const symbol below = safe_scale(b);
+  const symbol is_wide = absolute(b.real) >= absolute(b.imag);
+  const element top = scaled(choose(is_wide, a, over_i(a)), above);
+  const element bottom = scaled(choose(is_wide, b, over_i(b)), below);
+  const symbol slope = bottom.imag / bottom.real;
+  const symbol size = bottom.real + bottom.imag * slope;
+  return scaled({(top.real + top.imag * slope) / size, (top.imag - top.real * slope) / size}, below / above);
+}
+
+element ratio(const element& a, const element& b) {
+  const element plain = finite_ratio(a, b);
+  const symbol vanishes = has_infinite_part(b) && is_finite(a.real) && is_finite(a.imag);
+  const symbol grows = has_infinite_part(a) && is_finite(b.real) && is_finite(b.imag);
+  // It is halved, so that its sums stay finite.
+  const element way = product(scaled(bearing(a), 0.5), bearing({b.real, -b.imag}));
+  const symbol size = choose(vanishes, 0, literal(std::numeric_limits<double>::infinity(), a.real.type()));
+  return choose(is_zero(b), {a.real / 0.0, a.imag / 0.0},
+                choose(has_no_part(plain) && (vanishes || grows), scaled(way, size), plain));
+}
+
 element direction(const element& z) {
-  const symbol scale = safe_scale(z);
-  const element near = {z.real * scale, z.imag * scale};
+  const element near = scaled(z, safe_scale(z));
   const symbol length = magnitude(near);
   // One infinite part gives the direction. Two give none.
   const auto part = [&](symbol own, symbol other) {
@@ -54,7 +86,7 @@ element direction(const element& z) {
 
 element root(const element& z) {
   const symbol scale = safe_scale(z);
-  const element near = {z.real * scale, z.imag * scale};
+  const element near = scaled(z, scale);
   const symbol height = absolute(z.imag);
   const symbol is_endless = is_infinite(height);
   const symbol larger =
@@ -93,7 +125,7 @@ element exponential_less_one(const element& z) {
 
 symbol log_of_magnitude(const element& z) {
   const symbol scale = safe_scale(z);
-  const symbol length = magnitude({z.real * scale, z.imag * scale});
+  const symbol length = magnitude(scaled(z, scale));
   // Near the unit circle, rounding the magnitude would lose the digits that matter.
   const symbol larger = call("fmax", absolute(z.real), absolute(z.imag));
   const symbol smaller = call("fmin", absolute(z.real), absolute(z.imag));
@@ -190,13 +222,17 @@ element power(const element& base, const element& exponent) {
   repeat_while([&] { return bits != 0; },
                [&] {
                  const symbol is_odd = (bits & 1) != 0;
-                 set_element(whole, choose(is_odd, choose(is_first, factor, product(whole, factor)), whole));
+                 set_element(whole,
+                             choose(is_odd, choose(is_first, factor, product_with_infinities(whole, factor)), whole));
                  set(is_first, is_first && !is_odd);
-                 set_element(factor, product(factor, factor));
+                 set_element(factor, product_with_infinities(factor, factor));
                  set(bits, bits >> 1);
                });
-  const element found = choose(is_small, choose(exponent.real < 0, ratio(one, whole), whole),
-                               exponential(product(exponent, logarithm(base))));
+  // A real exponent stays real, or its zero times the logarithm of an infinite base would make a NaN.
+  const element logarithm_of_base = logarithm(base);
+  const element growth = choose(exponent.imag == 0, scaled(logarithm_of_base, exponent.real),
+                                product_with_infinities(exponent, logarithm_of_base));
+  const element found = choose(is_small, choose(exponent.real < 0, ratio(one, whole), whole), exponential(growth));
   const symbol of_zero =
       choose(exponent.real > 0, 0, literal(std::numeric_limits<double>::quiet_NaN(), one.real.type()));
   return choose(is_zero(base) && !is_zero(exponent), {of_zero, of_zero}, found);

@@ -84,6 +84,47 @@ void check_reals(double tolerance) {
 TEST(Elementwise, Floats) { check_reals<float>(1e-5); }
 TEST(Elementwise, Doubles) { check_reals<double>(1e-13); }
 
+template <class Real>
+void expect_quotients_at_the_limits() {
+  using z = std::complex<Real>;
+  using wide = std::complex<long double>;
+  using limits = std::numeric_limits<Real>;
+  std::vector<Real> parts{limits::quiet_NaN()};
+  for (const Real size : {Real{0}, 3 * limits::denorm_min(), limits::min(), Real{3}, limits::max(), limits::infinity()})
+    parts.insert(parts.end(), {size, -size});
+  std::vector<z> all;
+  for (const Real real : parts) {
+    for (const Real imaginary : parts) all.emplace_back(real, imaginary);
+  }
+  const nd::array x = array_of<z>(all);
+  const std::vector<z> got = (x.reshape({-1, 1}) / x).template to_host<z>();
+  for (std::size_t k = 0; k < got.size(); ++k) {
+    const z a = all[k / all.size()];
+    const z b = all[k % all.size()];
+    const z wanted(wide(a) / wide(b));
+    // An infinity has no one direction, and neither has a NaN.
+    const auto kind = [](z each) { return std::isinf(each.real()) || std::isinf(each.imag()) ? 2 : each != each; };
+    ASSERT_EQ(kind(got[k]), kind(wanted)) << a << " / " << b << " gave " << got[k];
+    if (kind(wanted) != 0) continue;
+    ASSERT_LE(std::abs(wide(got[k]) - wide(wanted)), 4 * (limits::epsilon() * std::abs(wide(wanted)) + limits::denorm_min()))
+        << a << " / " << b << " gave " << got[k];
+  }
+}
+
+TEST(Elementwise, ComplexQuotientsAtTheLimits) {
+  expect_quotients_at_the_limits<float>();
+  expect_quotients_at_the_limits<double>();
+}
+
+TEST(Elementwise, ComplexPowersThatOverflow) {
+  using z = std::complex<double>;
+  constexpr double endless = std::numeric_limits<double>::infinity();
+  const nd::array x = array_of<z>({{1e200, 1e200}, {endless, 0}});
+  EXPECT_THAT(nd::abs(nd::pow(x, 5)).to_host<double>(), testing::ElementsAre(endless, endless));
+  EXPECT_THAT(nd::pow(x, -4).to_host<z>(), testing::ElementsAre(z(0), z(0)));
+  EXPECT_EQ(nd::pow(x, 0.5).to_host<z>()[1], z(endless, 0));
+}
+
 TEST(Elementwise, ComplexNumbers) {
   // Also on each side of the branch cuts.
   comparison<std::complex<double>> all({{0.3, 0.4}, {-2, 1}, {-2, 0.0}, {-2, -0.0}, {3, 0.0}, {0.0, -2}, {1e-9, 1e-9}, {40, -3}},
