@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <functional>
 
 #include "array/node.hpp"
@@ -22,7 +23,7 @@ value_range hull(const value_range& a, const value_range& b) {
 
 /// Rounding keeps the order of numbers, so the ends round as the elements do.
 value_range held_in(dtype type, value_range x) {
-  if (is_complex(type)) return {.may_be_nan = x.may_be_nan};
+  if (is_complex(type)) return held_in(part_type(type), hull(x, {-0.0, 0.0, false}));
   if (!is_real(type)) {
     const double count = type == dtype::boolean ? 2 : std::ldexp(1.0, 8 * static_cast<int>(size_of(type)));
     const double least = is_signed_integer(type) ? -count / 2 : 0;
@@ -136,10 +137,48 @@ bool are_alike(const node& a, const node& b) {
   return &a == &b || (are_stored && &a.memory->get() == &b.memory->get() && a.places == b.places);
 }
 
+/// A bound on the size of the result's parts. It is endless wherever finite operands could give a NaN.
+double largest_part(operation op, const node& a, const node& b) {
+  const double first = magnitudes(a.range).high;
+  const double second = magnitudes(b.range).high;
+  switch (op) {
+    case operation::negative:
+    case operation::conj:
+    case operation::real:
+    case operation::imag: return first;
+    case operation::abs: return 2 * first;
+    case operation::sqrt: return first + 1;
+    case operation::angle: return 4;
+    case operation::exp:
+    case operation::sin:
+    case operation::cos: return std::exp(first);
+    case operation::add:
+    case operation::subtract: return first + second;
+    case operation::square:
+    case operation::multiply: return 2 * first * second;
+    case operation::divide: return is_complex(b.type) || has_zero(b.range) ? endless : first / magnitudes(b.range).low;
+    case operation::pow: {
+      if (b.kind != node_kind::constant) return endless;
+      const auto power = b.value.as<std::complex<double>>();
+      // Only the small whole powers are products.
+      const bool is_product = power == std::round(power.real()) && power.real() >= 0 && power.real() < 100;
+      return is_product ? std::pow(2 * first + 1, power.real()) : endless;
+    }
+    default: return endless;
+  }
+}
+
+value_range complex_range(const node& x, const node& a, const node& b) {
+  const double most = a.range.is_finite() && b.range.is_finite() ? largest_part(x.op, a, b) : endless;
+  const value_range all = held_in(x.type, loosened({-most, most, false}));
+  return {x.op == operation::abs ? 0 : all.low, all.high, !all.is_finite()};
+}
+
 value_range computed_range(const node& x) {
   const node& a = *x.operands.front();
   const node& b = *x.operands.back();
-  if (is_complex(a.type) || is_complex(b.type)) return {.low = x.op == operation::abs ? 0 : -endless};
+  if (is_complex(a.type) || is_complex(b.type)) return complex_range(x, a, b);
+  if (x.op == operation::complex) return hull(a.range, b.range);
   if (x.operands.size() == 1) return unary_range(x.op, a.range);
   if (x.op == operation::multiply && are_alike(a, b)) return unary_range(operation::square, a.range);
   return binary_range(x.op, a.range, b.range);
@@ -149,9 +188,12 @@ value_range exact_range(const node& x) {
   if (x.type == dtype::boolean) return {};
   switch (x.kind) {
     case node_kind::constant: {
-      if (is_complex(x.type)) return {};
-      const auto value = x.value.as<double>();
-      return std::isnan(value) ? value_range{} : value_range{value, value, false};
+      const auto exactly = [](double part) {
+        return std::isnan(part) ? value_range{} : value_range{part, part, false};
+      };
+      if (!is_complex(x.type)) return exactly(x.value.as<double>());
+      const auto value = x.value.as<std::complex<double>>();
+      return hull(exactly(value.real()), exactly(value.imag()));
     }
     case node_kind::places: {
       const place_range all(x.places);
@@ -170,7 +212,7 @@ value_range exact_range(const node& x) {
 value_range derived_range(const node& x) { return held_in(x.type, exact_range(x)); }
 
 value_range folded_range(fold how, const node& x, std::int64_t count) {
-  if (how == fold::product || x.type == dtype::boolean || is_complex(x.type)) return held_in(x.type, {});
+  if (how == fold::product || x.type == dtype::boolean) return held_in(x.type, {});
   if (how != fold::sum) return x.range;
   // A rounded sum grows by at most twice the term.
   const double most = 2 * static_cast<double>(count);

@@ -8,13 +8,15 @@
 
 namespace ferry::nd {
 
-/// Each element is NaN or lies between the ends, with -0 below +0. The ends say nothing of complex numbers.
+/// Each element is NaN or lies between the ends, with -0 below +0. Of a complex number, both parts do.
 struct value_range {
   static constexpr double endless = std::numeric_limits<double>::infinity();
 
   double low = -endless;
   double high = endless;
   bool may_be_nan = true;
+
+  bool is_finite() const { return low > -endless && high < endless && !may_be_nan; }
 };
 
 /// It follows from the node's operands, or from its type.
