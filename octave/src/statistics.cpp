@@ -67,6 +67,8 @@ octave_value_list spread(const call& given) {
 octave_value_list covariance(const call& given) {
   const bool is_usual = given.count() == 1 && given.results < 2 && is_full_matrix(given[0]) && given[0].ndims() == 2 &&
                         given[0].rows() > 1 && given[0].columns() > 1;
+  // For an empty matrix, Octave's code may make the result without using it, and so on the host.
+  if (given.count() > 0 && given[0].isempty()) return through_host(given);
   if (given.name == "cov") return is_usual ? wrap(nd::covariance(floats_of(given[0]))) : through_own_code(given);
   if (!is_usual || given[0].iscomplex()) return through_host(given);
   // Octave's diagonal is 1 also for a column that does not vary.
