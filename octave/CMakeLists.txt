@@ -39,6 +39,7 @@ configure_file(templates/DESCRIPTION.in ${package}/DESCRIPTION @ONLY)
 add_library(ferry_octave MODULE
   src/bits.cpp
   src/builtins.cpp
+  src/complex_arithmetic.cpp
   src/constructors.cpp
   src/context.cpp
   src/ctrl_c.cpp
@@ -46,6 +47,7 @@ add_library(ferry_octave MODULE
   src/dispatch.cpp
   src/domains.cpp
   src/elementwise.cpp
+  src/forms.cpp
   src/fourier.cpp
   src/host.cpp
   src/indexing.cpp

@@ -5,8 +5,8 @@
 # These run on the device, in src/.
 set(device_methods
   all any arrayfun as_index atan2 bitand bitor bitshift bitxor cat chol complex conv2 convn corrcoef cosd cov cross
-  cummax cummin cumprod cumsum det diag diff dot eig fft fft2 fftn filter find findfirst findlast horzcat hypot ifelse
-  ifft ifft2 ifftn intersect inv inverse iscomplex ismember isreal kron logical lookup lu max mean meansq median merge
+  cummax cummin cumprod cumsum det diag diff dot eig fft fft2 fftn filter find findfirst findlast full horzcat hypot
+  ifelse ifft ifft2 ifftn intersect inv inverse iscomplex ismember isreal kron logical lookup lu max mean meansq median merge
   meshgrid min mod mode ndgrid norm pinv polyval prod qr quantile rcond rem repmat setdiff setxor sind sort sortrows std
   sum sumsq svd tril triu union unique var vertcat)
 

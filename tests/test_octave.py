@@ -58,7 +58,7 @@ def test_what_programs_for_gpu_arrays_use(octave, check):
     assert octave(check, "host").stdout == ""
 
 
-@pytest.mark.parametrize("check", ["check_indexing", "check_rules", "check_domains"])
+@pytest.mark.parametrize("check", ["check_indexing", "check_rules", "check_domains", "check_forms", "check_complex"])
 def test_matrices(octave, backend, check):
     assert octave(check, backend.id, FERRY_ZERO_COPY=0).stdout == ""
 
@@ -157,6 +157,12 @@ def test_what_is_known_of_the_values_spares_their_check(octave):
     code += "log (exp (a) ./ s) + sqrt (d) + sqrt (1 - u .^ 2) + log1p (a > 0); (a & d) | !(u + 1) | xor (a, 0);"
     done = octave(code, FERRY_TRACE=1, FERRY_INTERPRET=0)
     assert " launch" not in done.stderr.partition("begin")[2]
+
+
+def test_complex_arithmetic_on_finite_numbers_is_one_kernel(octave):
+    code = "[z, t] = deal (gpuArray ([1i, 2 + 1i]), gpuArray ([0, 0])); y = (z .* z + 1) .^ 2 .* exp (1i * t) / 2;"
+    done = octave(f"{code} printf ('%g ', abs (y .* conj (y) + y .^ 3 * 0))", FERRY_TRACE=1, FERRY_INTERPRET=0)
+    assert (done.stdout.split(), done.stderr.count(" launch")) == (["0", "256"], 1)
 
 
 def test_a_chain_that_saturates_is_one_kernel(octave):

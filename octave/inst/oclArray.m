@@ -33,7 +33,7 @@
 ## gathers as a logical matrix does. These differ from the host's:
 ##
 ##   - A mask has the class of its operands, and a kernel sees its 0 and 1 in that type.
-##   - A complex result is stored as complex even if it has no imaginary parts; real (A) drops them.
+##   - A complex result is stored as complex even if it has no imaginary parts, and a kernel sees it so.
 ##   - An assignment through one OCL index does not grow the matrix; past its end it is an error.
 ##
 ## See also: gather, gpuArray, gpuDevice, gputimeit, ocl_program, ocl_context.

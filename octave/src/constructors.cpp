@@ -16,15 +16,15 @@ octave_value to_device(const call& given) {
   if (given[0].is_string()) ::error("%s: text cannot become an OCL matrix; convert it with double", given.name.c_str());
   if (is_ocl(given[0])) return given[0];
   const nd::array elements = elements_of(given[0]);
-  return as_diagonal(given[0].iscomplex() ? wrap_complex(elements) : wrap(elements, given[0].islogical()),
-                     is_diagonal(given[0]));
+  return in_form(form_of(given[0]),
+                 given[0].iscomplex() ? wrap_complex(elements) : wrap(elements, given[0].islogical()));
 }
 
 octave_value to_class(const call& given) {
   given.expect(1, 1);
   const dtype real = type_named(given.name.substr(4));
   const dtype type = given[0].iscomplex() && is_real(real) ? nd::promote(real, dtype::complex64) : real;
-  return wrap(elements_as(type, given[0]));
+  return in_form(form_of(given[0]), wrap(elements_as(type, is_integer(type) ? narrowed(given[0]) : given[0])));
 }
 
 octave_value_list to_host(const call& given) {
@@ -48,7 +48,7 @@ octave_value filled(const call& given) {
   const device& home = context_device();
   if (given.name != "ocl_eye") return wrap_stored(nd::full(sizes, nd::scalar(given.name == "ocl_ones").to(type), home));
   if (sizes.size() > 2) ::error("ocl_eye: an identity matrix has two dimensions; give two sizes");
-  return wrap_stored(identity(to_dims(sizes), type));
+  return in_form(form::diagonal, wrap_stored(identity(to_dims(sizes), type)));
 }
 
 octave_value spaced(const call& given) {
@@ -142,6 +142,10 @@ void add_constructors(function_table& all) {
   all["ocl_linspace"] = all["ocl_logspace"] = spaced;
   all["cat"] = all["horzcat"] = all["vertcat"] = joined;
   all["repmat"] = repeated;
+  all["full"] = [](const call& given) {
+    given.expect(1, 1);
+    return form_of(given[0]) == form::full ? given[0] : wrap(elements_of(given[0]), given[0].islogical());
+  };
   all["ndgrid"] = all["meshgrid"] = grids;
   all["as_index"] = [](const call& given) {
     given.expect(1, 1);

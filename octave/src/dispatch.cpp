@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "complex_arithmetic.hpp"
+#include "forms.hpp"
 #include "functions.hpp"
 #include "ocl_matrix.hpp"
 #include "operators.hpp"
@@ -58,6 +60,8 @@ function_table install(octave::type_info& types) {
         add_random_functions, add_reductions, add_set_functions, add_signal_functions, add_statistics})
     add(all);
   add_arrayfun(all);
+  narrow_arguments(all);
+  keep_sparse_results(all);
   return all;
 }
 

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "array/value_range.hpp"
+#include "complex_arithmetic.hpp"
 #include "operators.hpp"
 
 namespace ferry::ocl {
@@ -98,7 +99,8 @@ octave_value float_power(const char* function, const octave_value& base, const o
   const octave_value right = narrowed(exponent);
   const dtype type = common_class(left, right);
   const auto [a, b] = operand_pair(function, left, right, type);
-  if (is_whole || is_complex(type) || nd::known_range(a).low >= 0) return wrap(nd::pow(a, b));
+  if (is_complex(type)) return wrap(complex_power(left, a, b));
+  if (is_whole || nd::known_range(a).low >= 0) return wrap(nd::pow(a, b));
   // As arrays, plain numbers keep their type beside others.
   const array is_negative = array(a) < 0;
   const array power(b);

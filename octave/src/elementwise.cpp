@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "array/saturation.hpp"
+#include "complex_arithmetic.hpp"
 #include "domains.hpp"
 #include "functions.hpp"
 #include "host.hpp"
@@ -45,9 +46,10 @@ octave_value sine_of_degrees(const octave_value& x) {
 template <operation Op>
 octave_value on_reals(const call& given) {
   given.expect(2, 2);
-  const auto as_float = [&](int k) { return given[k].isinteger() ? dtype::float64 : value_type_of(given[k]); };
+  const octave_value_list both = Op == operation::hypot ? given.arguments : ovl(narrowed(given[0]), narrowed(given[1]));
+  const auto as_float = [&](int k) { return both(k).isinteger() ? dtype::float64 : value_type_of(both(k)); };
   const dtype type = common_class(as_float(0), as_float(1));
-  const auto [a, b] = operand_pair(given.name.c_str(), given[0], given[1], type);
+  const auto [a, b] = operand_pair(given.name.c_str(), both(0), both(1), type);
   return wrap(Op == operation::hypot && is_complex(type) ? nd::hypot(nd::abs(a), nd::abs(b)) : nd::apply(Op, a, b));
 }
 
@@ -83,13 +85,14 @@ octave_value apply_mapper(const char* name, const octave_value& given) {
   if (op == operation::rint && given.isinteger()) return given;
   const array x = has_real_cut(*op) ? floats_of(narrowed(given)) : numbers_of(given);
   if (op == operation::abs && given.isinteger()) return wrap(nd::saturating(*op, x));
+  // The other functions give a real NaN no imaginary part anyway.
+  if (op == operation::sign && !is_surely_finite(given))
+    return wrap(as_held(given, true, [](const nd::operand& held) { return nd::sign(held); }, x));
   array result = apply_in_any_domain(*op, x);
   if (result.type() == dtype::boolean) return wrap_truth(result, type_of(given));
   if (op == operation::tgamma)
     return wrap(nd::where(x < 0 && x == nd::floor(x), std::numeric_limits<double>::infinity(), result));
-  const bool keeps_form =
-      op == operation::abs || op == operation::real || op == operation::imag || op == operation::sqrt;
-  return as_diagonal(wrap(std::move(result)), keeps_form && is_diagonal(given));
+  return wrap(std::move(result));
 }
 
 void add_elementwise_functions(function_table& all) {
@@ -108,7 +111,8 @@ void add_elementwise_functions(function_table& all) {
   all["hypot"] = on_reals<nd::operation::hypot>;
   all["complex"] = [](const call& given) {
     if (given.count() != 1) return wrap_complex(elements_of(on_reals<nd::operation::complex>(given)));
-    return wrap_complex(given[0].iscomplex() ? elements_of(given[0]) : nd::complex(floats_of(given[0]), 0));
+    return wrap_complex(given[0].iscomplex() ? elements_of(without_signed_zeros(given[0]))
+                                             : nd::complex(floats_of(given[0]), 0));
   };
   all["isreal"] = all["iscomplex"] = [](const call& given) {
     given.expect(1, 1);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "dispatch.hpp"
+#include "forms.hpp"
 #include "ocl_matrix.hpp"
 
 namespace ferry::ocl {
@@ -24,8 +25,7 @@ void warn_of_host(const call& given) {
 octave_value_list on_host(const call& given) {
   octave_value_list values = gathered(given.arguments);
   for (int k = 0; k < given.count(); ++k) {
-    if (is_ocl(given[k]) && is_diagonal(given[k]))
-      values(k) = values(k).diag().diag(given[k].rows(), given[k].columns());
+    if (is_ocl(given[k])) values(k) = host_in_form(form_of(given[k]), values(k));
   }
   return call_octave(given.name, values, given.results);
 }
@@ -47,12 +47,14 @@ octave_value_list gathered(octave_value_list values) {
 
 octave_value_list quietly_through_host(const call& given) {
   octave_value_list all = on_host(given);
+  // A sparse result may be too large to store in full, unless an argument already is.
+  bool takes_sparse = false;
+  for (int k = 0; k < given.count(); ++k) takes_sparse |= is_ocl(given[k]) && form_of(given[k]) == form::sparse;
   for (int k = 0; k < all.length(); ++k) {
-    if (is_ocl(all(k)) || all(k).issparse() || (!all(k).isnumeric() && !all(k).islogical())) continue;
-    const dtype type = type_of(all(k));
-    all(k) =
-        as_diagonal(wrap(upload(all(k).is_double_type() ? float_type_of({all(k)}) : type, all(k)), all(k).islogical()),
-                    is_diagonal(all(k)));
+    if (is_ocl(all(k)) || (all(k).issparse() && !takes_sparse) || (!all(k).isnumeric() && !all(k).islogical()))
+      continue;
+    const dtype type = all(k).is_double_type() ? float_type_of({all(k)}) : type_of(all(k));
+    all(k) = in_form(form_of(all(k)), wrap(upload(type, all(k)), all(k).islogical()));
   }
   return all;
 }
@@ -68,7 +70,10 @@ octave_value_list through_own_code(const call& given) {
 }
 
 void add_host_functions(function_table& all) {
-  all["gathering"] = [](const call& given) { return on_host(named_call(given)); };
+  all["gathering"] = [](const call& given) {
+    const call inner = named_call(given);
+    return call_octave(inner.name, gathered(inner.arguments), inner.results);
+  };
   all["through_host"] = [](const call& given) { return through_host(named_call(given)); };
   all["on_host"] = [](const call& given) {
     const call inner = named_call(given);

@@ -13,7 +13,7 @@ namespace ferry::ocl {
 namespace {
 
 using detail::kernel_argument;
-using form = kernel_argument::form;
+using passing = kernel_argument::form;
 
 grid to_grid(const octave_value& given) {
   const Matrix rows = given.xmatrix_value("ocl program: the work size must be a matrix of numbers");
@@ -71,7 +71,7 @@ class argument_list {
   }
 
   void add_slice(const octave_value& input) {
-    if (next().writes) ocl_matrix::store_all();
+    if (next().writes) ocl_matrix::store_all(input);
     const nd::array& elements = elements_in(input.get_rep());
     nd::stored_elements stored = elements.in_memory(false);
     if (!nd::is_row_major(stored.layout)) stored = nd::concatenate({elements}).in_memory(true);
@@ -83,7 +83,7 @@ class argument_list {
     const module::parameter& wanted = next();
     if (wanted.space == module::address_space::local && given.numel() == 1) {
       const auto count = static_cast<std::size_t>(std::max<octave_idx_type>(given.idx_type_value(true), 0));
-      all.push_back({form::local, detail::element_kind::any, 1, count * wanted.element.size, nullptr, true});
+      all.push_back({passing::local, detail::element_kind::any, 1, count * wanted.element.size, nullptr, true});
       return;
     }
     const dtype type = given.islogical()    ? dtype::uint8
@@ -92,7 +92,7 @@ class argument_list {
     if (wanted.writes) return add_output(upload(type, given));  // a copy, so that the caller's stays as it is
     const octave_value& typed = host_values_.emplace_back(host_as(type, given));
     const bool is_one = given.numel() == 1 && !wanted.is_memory();
-    all.push_back(described(is_one ? form::value : form::container, type, given.numel(), bytes_of(typed)));
+    all.push_back(described(is_one ? passing::value : passing::container, type, given.numel(), bytes_of(typed)));
   }
 
   std::vector<kernel_argument> all;
@@ -103,9 +103,9 @@ class argument_list {
   }
 
   /// Complex numbers pass as their parts, which suits both `float2*` and `float*`.
-  static kernel_argument described(form given, dtype type, std::size_t count, const void* address) {
+  static kernel_argument described(passing given, dtype type, std::size_t count, const void* address) {
     const dtype part = nd::part_type(type);
-    return {is_complex(type) ? form::container : given,
+    return {is_complex(type) ? passing::container : given,
             source::element_kind_of(part),
             size_of(part),
             count * (is_complex(type) ? 2 : 1),
@@ -119,7 +119,7 @@ class argument_list {
   }
 
   void add_stored(const nd::stored_elements& stored, dtype type) {
-    all.push_back(described(form::container, type, bytes_in(stored) / size_of(type), stored.storage->host_data));
+    all.push_back(described(passing::container, type, bytes_in(stored) / size_of(type), stored.storage->host_data));
     all.back().storage = stored_.emplace_back(stored).storage;
   }
 

@@ -74,7 +74,7 @@ octave_value made_on_device(const constructor_call& given, builtin_function own)
                            ? identity(dims, whole)
                            : nd::full(to_shape(dims), {whole, bytes_of(host_as(whole, sample))}, context_device());
   elements.evaluate();
-  return as_diagonal(wrap(std::move(elements), is_truth || is_like_mask), name == "eye");
+  return in_form(name == "eye" ? form::diagonal : form::full, wrap(std::move(elements), is_truth || is_like_mask));
 }
 
 octave_value_list random_whole_numbers(const call& whole) {

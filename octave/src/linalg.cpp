@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "forms.hpp"
 #include "host.hpp"
 #include "indexing.hpp"
 #include "solving.hpp"
@@ -30,7 +31,9 @@ octave_value_list lu(const call& given, const array& a) {
   }
   if (given.results == 2) return ovl(wrap_matrix(nd::gather(lower, {nd::arg_sort(rows).places})), wrap_matrix(upper));
   const octave_value order =
-      as_vector ? wrap_places(rows) : wrap(nd::cast(nd::iota({rows.size(), 1}, a.device()) == rows, usual_real()));
+      as_vector
+          ? wrap_places(rows)
+          : in_form(form::permutation, wrap(nd::cast(nd::iota({rows.size(), 1}, a.device()) == rows, usual_real())));
   return ovl(wrap_matrix(lower), wrap_matrix(upper), order);
 }
 
@@ -61,7 +64,8 @@ octave_value_list svd(const call& given, const array& a) {
   // `svd (A, 0)` saves only on a tall matrix.
   const bool is_complete = given.count() == 1 || (given.whole_number(1) == 0 && a.shape()[0] <= a.shape()[1]);
   const auto [u, values, vh] = nd::svd(a, is_complete);
-  return ovl(wrap_matrix(u), as_diagonal(wrap_matrix(nd::diagonal_matrix(values, 0, u.shape()[1], vh.shape()[0]))),
+  return ovl(wrap_matrix(u),
+             in_form(form::diagonal, wrap_matrix(nd::diagonal_matrix(values, 0, u.shape()[1], vh.shape()[0]))),
              wrap_matrix(adjoint(vh)));
 }
 
@@ -71,7 +75,8 @@ octave_value_list eig(const call& given, const array& a) {
     return through_host(given);
   const bool is_hermitian = holds_everywhere(a == adjoint(a));
   const auto shaped = [&](const array& values) {
-    return form == "vector" ? wrap(narrowed(values)) : as_diagonal(wrap(nd::diagonal_matrix(narrowed(values))));
+    return form == "vector" ? wrap(narrowed(values))
+                            : in_form(form::diagonal, wrap(nd::diagonal_matrix(narrowed(values))));
   };
   if (given.results < 2) return shaped(is_hermitian ? nd::hermitian_eigenvalues(a) : nd::eigenvalues(a));
   const auto [values, vectors] = is_hermitian ? nd::hermitian_eigen(a, nd::triangle::upper) : nd::eigen(a);
@@ -82,8 +87,9 @@ octave_value_list pseudo_inverse(const call& given, const array& a) {
   if (given.count() > 2) return through_host(given);
   const double tolerance = given.count() > 1 ? given[1].xdouble_value("pinv: TOL must be a number") : 0;
   if (tolerance < 0) return through_host(given);
+  if (form_of(given[0]) == form::permutation) return inverse_permutation(given[0]);
   const auto cut_at = [&](double share) {
-    return as_diagonal(wrap_matrix(nd::pseudo_inverse(a, share)), is_diagonal(given[0]));
+    return in_form(is_diagonal(given[0]) ? form::diagonal : form::full, wrap_matrix(nd::pseudo_inverse(a, share)));
   };
   if (tolerance == 0) return cut_at(static_cast<double>(std::ranges::max(a.shape())) * epsilon_of(a.type()));
   const auto largest = nd::matrix_norm(a, nd::matrix_norm_kind::largest_singular_value).item().as<double>();

@@ -1,6 +1,7 @@
 // Diagonals, triangles, padding, and products other than `*`.
 #include <map>
 
+#include "forms.hpp"
 #include "host.hpp"
 #include "operators.hpp"
 
@@ -25,7 +26,8 @@ octave_value_list diagonal(const call& given) {
   if (!offset) return through_host(given);
   const array x = elements_of(given[0]);
   if (!is_line(given[0])) return wrap(nd::diagonal(x, *offset), given[0].islogical());
-  return as_diagonal(wrap(nd::diagonal_matrix(x.reshape({-1}), *offset), given[0].islogical()), *offset == 0);
+  return in_form(*offset == 0 ? form::diagonal : form::full,
+                 wrap(nd::diagonal_matrix(x.reshape({-1}), *offset), given[0].islogical()));
 }
 
 octave_value_list triangle(const call& given) {
@@ -40,10 +42,7 @@ octave_value_list kronecker(const call& given) {
   for (int k = 0; k < given.count(); ++k) is_usual &= is_plane(given, k);
   if (!is_usual) return through_host(given);
   octave_value product = given[0];
-  for (int k = 1; k < given.count(); ++k) {
-    const dtype type = float_type_of({product, given[k]});
-    product = wrap(nd::kronecker(elements_as(type, product), elements_as(type, given[k])));
-  }
+  for (int k = 1; k < given.count(); ++k) product = kronecker_product(product, given[k]);
   return product;
 }
 

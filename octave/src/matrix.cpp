@@ -164,9 +164,10 @@ nd::array upload(dtype type, const octave_value& host) {
   // The range of a large matrix is found while it is copied.
   const auto when = typed.numel() >= 1 << 18 ? std::launch::async | std::launch::deferred : std::launch::deferred;
   std::future<nd::value_range> range;
-  if (is_real(type))
-    range =
-        std::async(when, type == dtype::float32 ? range_of<float> : range_of<double>, bytes_of(typed), typed.numel());
+  if (is_real(nd::part_type(type))) {
+    range = std::async(when, nd::part_type(type) == dtype::float32 ? range_of<float> : range_of<double>,
+                       bytes_of(typed), typed.numel() * (is_complex(type) ? 2 : 1));
+  }
   nd::array elements = nd::array::from_host(bytes_of(typed), type, nd::row_major(sizes), context_device());
   if (range.valid()) nd::narrow_range(elements, range.get());
   return elements;

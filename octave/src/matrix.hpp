@@ -75,10 +75,14 @@ nd::array elements_as(dtype type, const octave_value& value);
 octave_value wrap(nd::array elements, bool is_logical = false);
 /// For what the host would keep complex even without imaginary parts, as it does the result of `complex`.
 octave_value wrap_complex(nd::array elements);
-/// Whether it is a diagonal matrix of Octave's, or an OCL matrix that the host would hold as one.
-bool is_diagonal(const octave_value& value);
-/// Marks a new OCL matrix as such, if the host has diagonal matrices of its class. It must be zero elsewhere.
-octave_value as_diagonal(octave_value made, bool is_so = true);
+/// How Octave stores a matrix. All but the first leave zeros out, and those are no factors in a product. Saved files
+/// hold these numbers.
+enum class form : std::uint8_t { full, diagonal, permutation, sparse };
+/// That of a host matrix, or the one in which the host would hold an OCL matrix.
+form form_of(const octave_value& value);
+inline bool is_diagonal(const octave_value& value) { return form_of(value) == form::diagonal; }
+/// Gives an OCL matrix that form, if the host has it for the class and the size. The elements must fit it.
+octave_value in_form(form wanted, const octave_value& matrix);
 /// Makes a mask, whose zeros and ones are stored in the class of `like`.
 octave_value wrap_truth(const nd::array& truth, dtype like);
 /// Undoes matrix_of().

@@ -4,7 +4,9 @@
 
 #include "array/strides.hpp"
 #include "array/value_range.hpp"
+#include "complex_arithmetic.hpp"
 #include "domains.hpp"
+#include "forms.hpp"
 #include "indexing.hpp"
 #include "operators.hpp"
 
@@ -17,6 +19,10 @@ std::vector<int> registered_ids;
 nd::array trimmed(nd::array elements) {
   const nd::shape sizes = to_shape(to_dims(elements.shape()));
   return sizes == elements.shape() ? std::move(elements) : elements.reshape(sizes);
+}
+
+octave_value rearranged(const ocl_matrix& from, nd::array elements) {
+  return in_form(form_of_rearranged(shared(from)), wrap(std::move(elements), from.islogical()));
 }
 
 }  // namespace
@@ -52,17 +58,23 @@ std::string ocl_matrix::type_name() const {
 }
 
 void ocl_matrix::drop_all() {
-  for (ocl_matrix* each : live()) each->elements_.reset();
+  for (ocl_matrix* each : live()) {
+    each->elements_.reset();
+    each->facts = {};
+  }
 }
 
-void ocl_matrix::store_all() {
+void ocl_matrix::store_all(const octave_value& written) {
   for (ocl_matrix* each : live()) {
     if (!each->elements_) continue;
     const nd::array same = *each->elements_;
     const bool is_dense = nd::is_row_major(same.in_memory(false).layout);
     each->elements_ = is_dense ? same : nd::concatenate({same});
     nd::forget_range(*each->elements_);
-    each->facts = {};
+  }
+  const nd::stored_elements target = elements_in(written.get_rep()).in_memory(false);
+  for (ocl_matrix* each : live()) {
+    if (each->elements_ && each->elements_->in_memory(false).storage == target.storage) each->facts = {};
   }
 }
 
@@ -129,14 +141,22 @@ octave_value wrap_complex(nd::array elements) {
   return made;
 }
 
-bool is_diagonal(const octave_value& value) {
-  const auto* matrix = dynamic_cast<const ocl_matrix*>(&value.get_rep());
-  return matrix != nullptr ? matrix->facts.is_diagonal : value.is_diag_matrix() && !value.isempty();
+form form_of(const octave_value& value) {
+  if (const auto* matrix = dynamic_cast<const ocl_matrix*>(&value.get_rep())) return matrix->facts.held_as;
+  if (value.issparse()) return form::sparse;
+  if (value.isempty()) return form::full;
+  return value.is_perm_matrix() ? form::permutation : value.is_diag_matrix() ? form::diagonal : form::full;
 }
 
-octave_value as_diagonal(octave_value made, bool is_so) {
-  if (is_so && made.isfloat() && made.rows() > 1 && made.columns() > 1)
-    dynamic_cast<const ocl_matrix&>(made.get_rep()).facts.is_diagonal = true;
+octave_value in_form(form wanted, const octave_value& matrix) {
+  if (wanted == form::full || !is_ocl(matrix) || matrix.ndims() > 2) return matrix;
+  const bool is_usual = matrix.isfloat() && nd::part_type(type_of(matrix)) == usual_real();
+  const bool exists = wanted == form::sparse
+                          ? is_usual || matrix.islogical()
+                          : matrix.numel() > 1 && (wanted == form::diagonal ? matrix.isfloat() : is_usual);
+  if (!exists) return matrix;
+  auto* made = new ocl_matrix(dynamic_cast<const ocl_matrix&>(matrix.get_rep()));
+  made->facts.held_as = wanted;
   return made;
 }
 
@@ -145,7 +165,7 @@ octave_value narrowed(const octave_value& value) {
   if (matrix == nullptr || !matrix->iscomplex() || matrix->facts.stays_complex) return value;
   nd::array elements = narrowed(matrix->elements());
   matrix->facts.stays_complex = is_complex(elements.type());
-  return matrix->facts.stays_complex ? value : wrap(std::move(elements));
+  return matrix->facts.stays_complex ? value : in_form(form_of(value), wrap(std::move(elements)));
 }
 
 octave_value ocl_matrix::on_host() const {
@@ -160,12 +180,16 @@ octave_value ocl_matrix::subsref(const std::string& type, const std::list<octave
 }
 
 octave_value ocl_matrix::do_index_op(const octave_value_list& indices, bool /*may_resize*/) {
-  return guarded([&] { return wrap(read_part(elements(), indices), is_logical_); });
+  return guarded([&] {
+    const octave_value part = wrap(read_part(elements(), indices), is_logical_);
+    return in_form(form_of_part(shared(*this), indices), part);
+  });
 }
 
 octave_value ocl_matrix::subsasgn(const std::string& type, const std::list<octave_value_list>& indices,
                                   const octave_value& value) {
   if (type != "(") ::error("ocl: an OCL matrix takes an assignment only as A(...) = value; write it so");
+  const form kept_form = form_of_rearranged(shared(*this));
   guarded([&] {
     if (value.isnull()) return replace(without(elements(), indices.front()), is_logical_);
     // In Octave a mask takes doubles and integers as truths, and gives way to singles and complex numbers.
@@ -173,7 +197,7 @@ octave_value ocl_matrix::subsasgn(const std::string& type, const std::list<octav
     const dtype kept = is_logical_ && !stays_logical ? usual_real() : type_;
     const dtype type =
         !value.iscomplex() ? kept : nd::promote(is_integer(kept) ? usual_real() : kept, dtype::complex64);
-    const nd::array part = !stays_logical  ? elements_as(type, value)
+    const nd::array part = !stays_logical  ? elements_as(type, without_signed_zeros(value))
                            : is_ocl(value) ? nd::cast(truths_of(value), type)
                                            : upload(type, value.bool_array_value(true));
     if (std::optional<nd::array> other = write_part(elements_to_change(), indices.front(), part))
@@ -181,13 +205,14 @@ octave_value ocl_matrix::subsasgn(const std::string& type, const std::list<octav
     is_logical_ = stays_logical;
     facts = {};
   });
+  if (dims_.ndims() == 2) facts.held_as = kept_form;
   return octave_value(this, true);
 }
 
 octave_value ocl_matrix::reshape(const dim_vector& dims) const {
   if (dims.numel() != dims_.numel())
     ::error("reshape: can't reshape %s array to %s array", dims_.str().c_str(), dims.str().c_str());
-  return guarded([&] { return wrap(elements().reshape(to_shape(dims)), is_logical_); });
+  return guarded([&] { return rearranged(*this, elements().reshape(to_shape(dims))); });
 }
 
 octave_value ocl_matrix::permute(const Array<int>& order, bool inverts) const {
@@ -199,21 +224,25 @@ octave_value ocl_matrix::permute(const Array<int>& order, bool inverts) const {
   }
   std::vector<int> axes(rank);
   for (int k = 0; k < rank; ++k) axes[rank - 1 - (inverts ? order(k) : k)] = rank - 1 - (inverts ? k : order(k));
-  return guarded([&] { return wrap(elements().reshape(to_shape(dims_.redim(rank))).permute(axes), is_logical_); });
+  return guarded([&] { return rearranged(*this, elements().reshape(to_shape(dims_.redim(rank))).permute(axes)); });
 }
 
 octave_value ocl_matrix::resize(const dim_vector& dims, bool /*fills*/) const {
-  return guarded([&] { return wrap(resized(elements(), dims), is_logical_); });
+  return guarded([&] { return rearranged(*this, resized(elements(), dims)); });
 }
 
 octave_value ocl_matrix::squeeze() const {
   nd::shape sizes = to_shape(dims_);
-  if (sizes.size() > 2) std::erase(sizes, 1);
+  if (sizes.size() == 2) return shared(*this);
+  std::erase(sizes, 1);
   return reshape(to_dims(sizes));
 }
 
 octave_value ocl_matrix::map(unary_mapper_t function) const {
-  return guarded([&] { return apply_mapper(get_umap_name(function), shared(*this)); });
+  return guarded([&] {
+    const char* name = get_umap_name(function);
+    return as_mapped(name, shared(*this), apply_mapper(name, shared(*this)));
+  });
 }
 
 octave_idx_type ocl_matrix::nnz() const {

@@ -26,10 +26,11 @@ class ocl_matrix final : public octave_base_value {
   /// Set while Octave's own concatenation runs, which would hand an object back to its method.
   static inline bool is_joining = false;
 
-  /// How the host would hold these elements. A write clears them.
+  /// How the host would hold these elements. A write clears them, though a sparse matrix stays sparse.
   struct host_facts {
     bool stays_complex = false;
-    bool is_diagonal = false;
+    form held_as = form::full;
+    std::optional<nd::array> is_all_real;  ///< once it was asked of the device
   };
   mutable host_facts facts;
 
@@ -38,8 +39,8 @@ class ocl_matrix final : public octave_base_value {
   /// Makes every matrix raise on use, and frees its memory.
   static void drop_all();
   /// For a kernel that writes in place. It leaves no pending work, no shared memory but that of whole matrices and
-  /// their contiguous parts, and no facts about their values.
-  static void store_all();
+  /// their contiguous parts, and no facts about values that a write to `written` could change.
+  static void store_all(const octave_value& written);
   /// Queues the pending work of every matrix.
   static void evaluate_all();
   static std::size_t bytes_of_all();
@@ -126,7 +127,7 @@ class ocl_matrix final : public octave_base_value {
 
  private:
   static std::set<ocl_matrix*>& live();
-  bool load(dtype saved, const std::function<bool(octave_value&)>& read);
+  bool load(dtype saved, int saved_form, const std::function<bool(octave_value&)>& read);
 
   dtype type_;
   std::optional<nd::array> elements_;

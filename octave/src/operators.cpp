@@ -3,11 +3,12 @@
 #include <cmath>
 #include <utility>
 
-#include <ferry/nd/indexing.hpp>
 #include <ferry/nd/linalg.hpp>
 #include "array/saturation.hpp"
+#include "complex_arithmetic.hpp"
 #include "dispatch.hpp"
 #include "domains.hpp"
+#include "forms.hpp"
 #include "host.hpp"
 #include "ocl_matrix.hpp"
 #include "solving.hpp"
@@ -46,7 +47,7 @@ value arithmetic(const char* function, nd::operation op, const value& left, cons
   }
   if (op == nd::operation::pow) return float_power(function, left, right);
   const operand_pair both(function, left, right, type);
-  return wrap(nd::apply(op, both.a, both.b));
+  return wrap(is_complex(type) ? complex_arithmetic(op, left, right, both) : nd::apply(op, both.a, both.b));
 }
 
 nd::array compare(const char* function, nd::operation op, const value& left, const value& right) {
@@ -68,68 +69,39 @@ nd::array connect(const char* function, nd::operation op, const value& left, con
   return nd::apply(op, truths_of(left), truths_of(right));
 }
 
-bool has_implied_zeros(const value& x) { return x.issparse() || x.is_perm_matrix() || is_diagonal(x); }
-
-/// Drops what a full computation put beside the diagonal.
-value diagonal_part(const value& full) {
-  return as_diagonal(wrap(nd::where(identity(full.dims(), dtype::boolean), elements_of(full), 0)));
-}
-
-/// The product of a host matrix that has_implied_zeros() and a full one. As on the host, those zeros are no factors, so
-/// they spread no Inf or NaN.
-nd::array product_by_entries(const value& special, const value& full, bool is_on_left, dtype type) {
-  const auto as_factor = [&](const value& x) { return elements_as(x.iscomplex() ? type : nd::part_type(type), x); };
-  octave_value_list entries;
-  if (is_diagonal(special)) {
-    const octave_idx_type count = std::min(special.rows(), special.columns());
-    const value places = octave::range<double>(1, static_cast<double>(count));
-    // Of one row or column, diag() makes a matrix.
-    entries = ovl(places, places,
-                  is_ocl(special) ? wrap(nd::diagonal(elements_of(special)))
-                  : count > 1     ? special.diag()
-                                  : special.fast_elem_extract(0));
-    if (special.rows() == special.columns())
-      return as_factor(full) * as_factor(entries(2)).reshape(is_on_left ? nd::shape{-1} : nd::shape{-1, 1});
-  } else {
-    entries = call_octave("find", ovl(special), 3);
-  }
-  const auto places = [&](bool of_rows) { return upload(dtype::int64, entries(of_rows ? 0 : 1)).reshape({-1}) - 1; };
-  // The elements have their columns first.
-  const int axis = is_on_left ? 1 : 0;
-  const nd::shape sizes =
-      is_on_left ? nd::shape{full.columns(), special.rows()} : nd::shape{special.columns(), full.rows()};
-  nd::array sums = nd::full(sizes, nd::scalar(0).to(type), context_device());
-  if (entries(2).isempty() || sums.size() == 0) return sums;
-  const nd::array factors = as_factor(entries(2)).reshape(is_on_left ? nd::shape{-1} : nd::shape{-1, 1});
-  nd::scatter_reduce(nd::fold::sum, sums, {places(is_on_left)},
-                     nd::gather(as_factor(full), {places(!is_on_left)}, axis) * factors, axis);
-  return sums;
-}
-
-/// `op` is element-wise. As on the host, a diagonal or sparse matrix keeps its implied zeros whatever the scalar is.
+/// `op` is element-wise. As on the host, a diagonal matrix keeps its implied zeros whatever the scalar is.
 value scaled(value::binary_op op, const value& matrix, const value& scalar) {
-  value plain = binary(op, matrix, scalar);
-  if (!has_implied_zeros(matrix) || matrix.is_perm_matrix()) return plain;
-  return matrix.issparse() ? wrap(nd::where(elements_of(matrix) != 0, elements_of(plain), 0)) : diagonal_part(plain);
+  const value plain = binary(op, matrix, form_of(scalar) == form::sparse ? wrap(numbers_of(scalar)) : scalar);
+  return is_diagonal(matrix) ? diagonal_part(plain) : plain;
 }
 
-value product(const value& left, const value& right) {
-  if (left.ndims() > 2 || right.ndims() > 2 || left.columns() != right.rows())
-    octave::err_nonconformant("operator *", left.dims(), right.dims());
+/// A real factor stays real, or its zeros times an infinite part would make NaNs.
+nd::array full_product(const value& left, const value& right, dtype type) {
+  const nd::array a = factor_as(type, left);
+  const nd::array b = factor_as(type, right);
+  if (a.type() == b.type()) return nd::matmul(b, a);
+  return left.iscomplex() ? nd::complex(nd::matmul(b, nd::real(a)), nd::matmul(b, nd::imag(a)))
+                          : nd::complex(nd::matmul(nd::real(b), a), nd::matmul(nd::imag(b), a));
+}
+
+value product(const value& first, const value& second) {
+  if (first.ndims() > 2 || second.ndims() > 2 || first.columns() != second.rows())
+    octave::err_nonconformant("operator *", first.dims(), second.dims());
+  const value left = first.iscomplex() && !is_surely_finite(second) ? narrowed(first) : first;
+  const value right = second.iscomplex() && !is_surely_finite(first) ? narrowed(second) : second;
   const dtype type = common_class(left, right);
   if (left.isinteger() && right.isinteger()) return wrap(nd::saturating_matmul(elements_of(right), elements_of(left)));
   const dtype working = is_integer(type) ? dtype::float64 : type;
-  if (is_diagonal(left) && is_diagonal(right)) return diagonal_part(wrap(product_by_entries(left, right, true, type)));
-  if (has_implied_zeros(left)) return wrap(convert(product_by_entries(left, right, true, working), type));
-  if (has_implied_zeros(right)) return wrap(convert(product_by_entries(right, left, false, working), type));
-  return wrap(convert(nd::matmul(elements_as(working, right), elements_as(working, left)), type));
+  const std::optional<nd::array> by_entries = product_by_entries(left, right, working);
+  return wrap(convert(by_entries ? *by_entries : full_product(left, right, working), type));
 }
 
-/// The host has no product of integer matrices, and so no power either.
-value integer_power(const value& base, std::int64_t count) {
+/// For matrices whose product has rules of its own. The count is positive.
+value power_by_halves(const value& base, std::int64_t count) {
   if (count == 1) return base;
-  const value half = integer_power(base, count / 2);
-  return count % 2 == 0 ? product(half, half) : product(product(half, half), base);
+  const value half = power_by_halves(base, count / 2);
+  const value square = binary(value::op_mul, half, half);
+  return count % 2 == 0 ? square : binary(value::op_mul, square, base);
 }
 
 value matrix_power(const value& base, const value& exponent) {
@@ -139,32 +111,71 @@ value matrix_power(const value& base, const value& exponent) {
   if (is_square && is_diagonal(base) && exponent.numel() == 1 && exponent.isfloat())
     return diagonal_part(binary(value::op_el_pow, base, exponent));
   if (!is_square || !count || (base.isinteger() && *count < 1)) return through_host(given)(0);
-  if (base.isinteger()) return integer_power(base, *count);
-  const value factor = *count < 0 ? inverse({"inv", ovl(base), 1})(0) : base;
-  return wrap(nd::matrix_power(elements_as(float_type_of({base, exponent}), factor), std::abs(*count)));
+  if (base.isinteger()) return power_by_halves(base, *count);
+  const value factor = narrowed(*count < 0 ? inverse({"inv", ovl(base), 1})(0) : base);
+  if (form_of(base) == form::sparse && *count != 0) return power_by_halves(factor, std::abs(*count));
+  return in_form(form_of(base),
+                 wrap(nd::matrix_power(elements_as(float_type_of({factor, exponent}), factor), std::abs(*count))));
+}
+
+value operated(value::binary_op op, const value& left, const value& right) {
+  using nd::operation;
+  const std::string name = "operator " + value::binary_op_as_string(op);
+  const char* function = name.c_str();
+  const bool are_scalars = left.numel() == 1 && right.numel() == 1;
+  const auto mask = [&](auto test, operation which) {
+    return wrap_truth(test(function, which, left, right), mask_type(left, right));
+  };
+  const auto undoes = [](const value& divisor, octave_idx_type order) {
+    return form_of(divisor) == form::permutation && divisor.rows() == order;
+  };
+  switch (op) {
+    case value::op_add: return arithmetic(function, operation::add, left, right);
+    case value::op_sub: return arithmetic(function, operation::subtract, left, right);
+    case value::op_el_mul: return arithmetic(function, operation::multiply, left, right);
+    case value::op_el_div: return arithmetic(function, operation::divide, left, right);
+    case value::op_el_pow: return arithmetic(function, operation::pow, left, right);
+    case value::op_el_ldiv: return binary(value::op_el_div, right, left);
+    case value::op_mul:
+      if (right.numel() == 1) return scaled(value::op_el_mul, left, right);
+      return left.numel() == 1 ? scaled(value::op_el_mul, right, left) : product(left, right);
+    case value::op_pow: return are_scalars ? binary(value::op_el_pow, left, right) : matrix_power(left, right);
+    case value::op_div:
+      if (undoes(right, left.columns())) return binary(value::op_mul, left, inverse_permutation(right));
+      return right.numel() == 1 ? scaled(value::op_el_div, left, right) : divide_right(left, right);
+    case value::op_ldiv:
+      if (undoes(left, right.rows())) return binary(value::op_mul, inverse_permutation(left), right);
+      return left.numel() == 1 ? scaled(value::op_el_div, right, left) : divide_left(left, right);
+    case value::op_eq: return mask(compare, operation::equal);
+    case value::op_ne: return mask(compare, operation::not_equal);
+    case value::op_lt: return mask(compare, operation::less);
+    case value::op_le: return mask(compare, operation::less_equal);
+    case value::op_gt: return mask(compare, operation::greater);
+    case value::op_ge: return mask(compare, operation::greater_equal);
+    case value::op_el_and: return mask(connect, operation::logical_and);
+    default: return mask(connect, operation::logical_or);
+  }
 }
 
 template <int Op>
 value binary_of(const octave_base_value& left, const octave_base_value& right) {
-  const bool keeps_form =
-      (Op == value::op_add || Op == value::op_sub) && is_diagonal(shared(left)) && is_diagonal(shared(right));
-  return guarded(
-      [&] { return as_diagonal(binary(static_cast<value::binary_op>(Op), shared(left), shared(right)), keeps_form); });
+  return guarded([&] { return binary(static_cast<value::binary_op>(Op), shared(left), shared(right)); });
+}
+
+value unary(value::unary_op op, const value& given) {
+  const nd::array& x = elements_in(given.get_rep());
+  if (op == value::op_not) return wrap_truth(!truths_of(given), x.type());
+  if (op == value::op_uplus) return wrap(numbers_of(given));
+  if (op == value::op_uminus)
+    return wrap(given.isinteger() ? nd::saturating(nd::operation::negative, x) : -numbers_of(given));
+  if (x.rank() > 2) ::error("transpose not defined for N-D objects");
+  return wrap(op == value::op_hermitian && given.iscomplex() ? nd::conj(x.transpose()) : x.transpose(),
+              given.islogical());
 }
 
 template <value::unary_op Op>
 value unary_of(const octave_base_value& given) {
-  const value result = guarded([&] {
-    const nd::array& x = elements_in(given);
-    if (Op == value::op_not) return wrap_truth(!truths_of(shared(given)), x.type());
-    if (Op == value::op_uplus) return wrap(numbers_of(shared(given)));
-    if (Op == value::op_uminus)
-      return wrap(given.isinteger() ? nd::saturating(nd::operation::negative, x) : -numbers_of(shared(given)));
-    if (x.rank() > 2) ::error("transpose not defined for N-D objects");
-    return wrap(Op == value::op_hermitian && given.iscomplex() ? nd::conj(x.transpose()) : x.transpose(),
-                given.islogical());
-  });
-  return as_diagonal(result, is_diagonal(shared(given)));
+  return guarded([&] { return as_result_of(Op, shared(given), unary(Op, shared(given))); });
 }
 
 template <value::binary_op Op>
@@ -186,9 +197,10 @@ value concatenate(const octave_base_value& whole, const octave_base_value& part,
       const dim_vector dims = part.dims().redim(result.rank());
       nd::array view = result.alias();
       for (int k = 0; k < result.rank(); ++k) view = view.slice(-1 - k, k < place.numel() ? place(k) : 0, dims(k));
-      view.assign(elements_as(type, shared(part)));
+      view.assign(elements_as(type, without_signed_zeros(shared(part))));
     }
-    return wrap(std::move(result), is_logical);
+    const bool is_sparse = form_of(shared(whole)) == form::sparse || form_of(shared(part)) == form::sparse;
+    return in_form(is_sparse ? form::sparse : form::full, wrap(std::move(result), is_logical));
   });
 }
 
@@ -240,35 +252,7 @@ operand_pair::operand_pair(const char* function, const value& left, const value&
 }
 
 value binary(value::binary_op op, const value& left, const value& right) {
-  using nd::operation;
-  const std::string name = "operator " + value::binary_op_as_string(op);
-  const char* function = name.c_str();
-  const bool are_scalars = left.numel() == 1 && right.numel() == 1;
-  const auto mask = [&](auto test, operation which) {
-    return wrap_truth(test(function, which, left, right), mask_type(left, right));
-  };
-  switch (op) {
-    case value::op_add: return arithmetic(function, operation::add, left, right);
-    case value::op_sub: return arithmetic(function, operation::subtract, left, right);
-    case value::op_el_mul: return arithmetic(function, operation::multiply, left, right);
-    case value::op_el_div: return arithmetic(function, operation::divide, left, right);
-    case value::op_el_pow: return arithmetic(function, operation::pow, left, right);
-    case value::op_el_ldiv: return binary(value::op_el_div, right, left);
-    case value::op_mul:
-      if (right.numel() == 1) return scaled(value::op_el_mul, left, right);
-      return left.numel() == 1 ? scaled(value::op_el_mul, right, left) : product(left, right);
-    case value::op_pow: return are_scalars ? binary(value::op_el_pow, left, right) : matrix_power(left, right);
-    case value::op_div: return right.numel() == 1 ? scaled(value::op_el_div, left, right) : divide_right(left, right);
-    case value::op_ldiv: return left.numel() == 1 ? scaled(value::op_el_div, right, left) : divide_left(left, right);
-    case value::op_eq: return mask(compare, operation::equal);
-    case value::op_ne: return mask(compare, operation::not_equal);
-    case value::op_lt: return mask(compare, operation::less);
-    case value::op_le: return mask(compare, operation::less_equal);
-    case value::op_gt: return mask(compare, operation::greater);
-    case value::op_ge: return mask(compare, operation::greater_equal);
-    case value::op_el_and: return mask(connect, operation::logical_and);
-    default: return mask(connect, operation::logical_or);
-  }
+  return as_result_of(op, left, right, operated(op, left, right));
 }
 
 nd::array is_less(const nd::operand& a, const nd::operand& b) {

@@ -66,7 +66,7 @@ octave_value divide_left(const octave_value& a, const octave_value& b) {
   if (!is_system(a, b, 0)) return through_host(given)(0);
   const dtype type = float_type_of({a, b});
   const std::optional<array> x = solution(matrix_of(a, type), matrix_of(b, type));
-  return x ? as_diagonal(wrap_matrix(*x), is_diagonal(a) && is_diagonal(b)) : quietly_through_host(given)(0);
+  return x ? wrap_matrix(*x) : quietly_through_host(given)(0);
 }
 
 octave_value divide_right(const octave_value& b, const octave_value& a) {
@@ -75,7 +75,7 @@ octave_value divide_right(const octave_value& b, const octave_value& a) {
   const dtype type = float_type_of({a, b});
   // The elements are stored transposed, which turns x a = b around.
   const std::optional<array> x = solution(elements_as(type, a), elements_as(type, b));
-  return x ? as_diagonal(wrap(*x), is_diagonal(a) && is_diagonal(b)) : quietly_through_host(given)(0);
+  return x ? wrap(*x) : quietly_through_host(given)(0);
 }
 
 octave_value_list inverse(const call& given) {
@@ -88,8 +88,7 @@ octave_value_list inverse(const call& given) {
     const double condition = norm_1(a) * norm_1(x);
     if (is_safe_condition(condition, a.type())) {
       const octave_value reciprocal = wrap(upload(nd::part_type(a.type()), 1 / condition));
-      return given.name == "rcond" ? ovl(reciprocal)
-                                   : ovl(as_diagonal(wrap_matrix(x), is_diagonal(given[0])), reciprocal);
+      return given.name == "rcond" ? ovl(reciprocal) : ovl(in_form(form_of(given[0]), wrap_matrix(x)), reciprocal);
     }
   } catch (const nd::linalg_error&) {
     return quietly_through_host(given);

@@ -2,24 +2,9 @@
 function check_domains (seeds = 1:40)
   check_complex_results ();
   check_real_results ();
-  check_diagonal_matrices ();
   check_truths ();
   check_changed_matrices ();
   arrayfun (@check_random_expression, seeds);
-endfunction
-
-## Unlike expect_as_host, it takes infinite parts, and compares what `isreal` says before the result is gathered.
-function expect_alike (f, varargin)
-  wanted = f (varargin{:});
-  got = f (cellfun (@gpuArray, varargin, "UniformOutput", false){:});
-  parts = @(z) [real(z), imag(z)];
-  try
-    assert ({isreal(got), iscomplex(got), underlyingType(got)}, {isreal(wanted), iscomplex(wanted), class(wanted)});
-    tolerance = merge (isa (wanted, "single"), 2e-5, 1e-12) * (1 + min (abs (double (wanted)), realmax));
-    assert (parts (double (got)), parts (double (wanted)), [tolerance, tolerance]);
-  catch failure
-    error ("%s: %s", func2str (f), failure.message);
-  end_try_catch
 endfunction
 
 function check_complex_results ()
@@ -35,6 +20,8 @@ function check_complex_results ()
   expect_alike (@sqrt, int8 ([-4, 9]));
   expect_alike (@power, single ([-8, 8]), 1 / 3);
   expect_alike (@power, [-8, 8], [2, 0.5]);
+  ## The host takes every element through a complex logarithm, which leaves a NaN in these.
+  assert (gather (gpuArray ([-1, 0, 0]) .^ [-0.5, -0.5, 0]), [-1i, 0 ^ -0.5, 0 ^ 0], eps);
 endfunction
 
 function check_real_results ()
@@ -44,20 +31,6 @@ function check_real_results ()
   for f = {@(y) y, @angle, @sort, @(y) y + 1}
     expect_alike (@(y) f{1} (complex (y, -0)), [-4, 1]);
   endfor
-endfunction
-
-## The zeros of a diagonal matrix are no factors, and it is solved element by element.
-function check_diagonal_matrices ()
-  x = [Inf, 1, 2; 3, NaN, 4; 5, 6, 7];
-  for f = {@(D) D, @(D) -D', @(D) D / 0, @(D) D * D + D, @(D) D ^ 2, @(D) D ^ 0.5, @sqrt, @inv, @pinv, @(D) D \ D, @full, @(D) D + 1, ...
-           @(D) nthargout (2, @svd, D), @(D) nthargout (2, @eig, D), @(D) subsasgn (D, substruct ("()", {1, 2}), 1)}
-    expect_alike (@(v) f{1} (diag (v)) * x, [1, 4, 2]);
-    expect_alike (@(v, y) y * f{1} (diag (v)), [1, 4, 2], x);
-  endfor
-  assert (gather (eye (2, 3, "gpuArray") * x), eye (2, 3) * x);
-  expect_alike (@(D) D * x, eye (3));
-  expect_alike (@(v) diag (v) \ [1; 1], [1, 1e-20]);
-  expect_alike (@(v) [NaN, 1] / diag (v), [2, 4]);
 endfunction
 
 function check_truths ()

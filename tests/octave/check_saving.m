@@ -9,6 +9,14 @@ function check_saving ()
     delete (file);
     assert (describe (back.kept), describe (kept));
     assert (gather (back.kept{2}), [false, true, false]);
+
+    forms = {diag([1, 2]), eye(2)(:, [2, 1]), sparse([0, 3; 0, 0]), sparse([true, false]), [1, 0; 0, 1]};
+    copies = cellfun (@gpuArray, forms, "UniformOutput", false);
+    save (format{1}, file, "copies");
+    back = load (file);
+    delete (file);
+    spread = @(all) cellfun (@(A) gather (A * [Inf; 1]), all, "UniformOutput", false);
+    assert (spread (back.copies), spread (forms));
   endfor
 
   ## The first release wrote these. Its HDF5 had no flag for a mask.

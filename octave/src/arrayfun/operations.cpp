@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <octave/unwind-prot.h>
 
+#include "../complex_arithmetic.hpp"
 #include "../dispatch.hpp"
 #include "../domains.hpp"
 #include "transpile/names.hpp"
@@ -273,6 +274,7 @@ syntax write_operation(const std::string& name, const std::vector<operand>& oper
       return false;
     };
     const octave::unwind_protect_var<decltype(foresee_complex)> restores(foresee_complex, foresee);
+    const octave::unwind_protect_var<bool> restores_too(redoes_nan_products, !is_widened);
     return code.finish(operation_writer(code, name, operands, is_widened).write());
   } catch (const octave::execution_exception& raised) {
     failure = raised.message();

@@ -1,0 +1,13 @@
+## Unlike expect_as_host, it takes infinite parts, and compares what `isreal` says before the result is gathered.
+function expect_alike (f, varargin)
+  wanted = f (varargin{:});
+  got = f (cellfun (@gpuArray, varargin, "UniformOutput", false){:});
+  parts = @(z) [real(z), imag(z)];
+  try
+    assert ({isreal(got), iscomplex(got), underlyingType(got)}, {isreal(wanted), iscomplex(wanted), class(wanted)});
+    tolerance = merge (isa (wanted, "single"), 2e-5, 1e-12) * (1 + min (abs (double (wanted)), realmax));
+    assert (parts (double (got)), parts (double (wanted)), [tolerance, tolerance]);
+  catch failure
+    error ("%s: %s", func2str (f), failure.message);
+  end_try_catch
+endfunction
