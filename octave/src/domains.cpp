@@ -80,7 +80,8 @@ array apply_in_any_domain(operation op, const array& x) {
   const std::optional<nd::value_range> domain = real_domain(op);
   if (!domain) return nd::apply(op, x);
   if (is_complex(x.type())) {
-    array result = nd::apply(op, x);
+    // Octave's log1p adds a complex 1, which turns an imaginary part of -0 into +0.
+    array result = nd::apply(op, op == operation::log1p ? x + std::complex<double>(-0.0, 0) : x);
     if (op != operation::acos && op != operation::asin) return result;
     // On the branch cut past 1, Octave takes the other side than C.
     return nd::where(nd::imag(x) == 0 && nd::real(x) > 1, nd::conj(result), result);

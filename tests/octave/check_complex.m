@@ -2,6 +2,7 @@
 function check_complex ()
   check_narrowed ();
   check_infinities ();
+  check_functions_at_the_limits ();
 endfunction
 
 ## The host makes a result real only if none of its elements has an imaginary part, so each call is tried both ways.
@@ -44,6 +45,20 @@ function check_infinities ()
   expect_alike (@(a, b) abs (arrayfun (@rdivide, a, b)), repmat (z, 1, 64), repmat (z.', 64, 1));
   ## A point that has escaped stays outside.
   expect_alike (@escaped, [2 + 1i, 0.1i, -1 + 1.5i]);
+endfunction
+
+## An infinite complex number has no one direction, so only its magnitude counts.
+function check_functions_at_the_limits ()
+  parts = [0, -0, 1e-310, -0.5, 1, -2, 710.2, -1e200, realmax, Inf, -Inf, NaN];
+  z = complex (repmat (parts, 12, 1), repmat (parts', 1, 12))(:);
+  settled = @(y) merge (isinf (y), Inf, merge (isnan (y), NaN, y));
+  for f = {@sqrt, @exp, @expm1, @log, @log1p, @sin, @cos, @tan, @sinh, @cosh, @tanh, @asin, @acos, @atan, @asinh, @acosh, @atanh}
+    expect_alike (@(y) settled (f{1} (y)), z);
+    expect_alike (@(y) settled (arrayfun (f{1}, y)), z);
+  endfor
+  expect_alike (@(y) settled (arrayfun (@(x) x ^ 0.5, y)), [complex(0, Inf), complex(-2, -Inf), 1i]);
+  expect_alike (@(y) settled (arrayfun (@(x) x ^ 3, y)), [realmax + realmax * 1i, 1i]);
+  expect_alike (@(y) arrayfun (@sign, y), [Inf, -Inf, 1i]);
 endfunction
 
 function is_out = escaped (c)

@@ -6,6 +6,7 @@ target_sources(ferry_octave PRIVATE
   expressions.cpp
   formula.cpp
   kernel.cpp
+  limits.cpp
   meaning.cpp
   nodes.cpp
   operations.cpp

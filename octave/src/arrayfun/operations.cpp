@@ -9,6 +9,7 @@
 #include "../complex_arithmetic.hpp"
 #include "../dispatch.hpp"
 #include "../domains.hpp"
+#include "limits.hpp"
 #include "transpile/names.hpp"
 
 namespace ferry::ocl::arrayfun {
@@ -113,13 +114,14 @@ class operation_writer {
       code_.require(are_real, fmt::format("{} takes no complex number here; take its real part", name_));
       return through_matrices(reals);
     }
-    if (is_among(name_, "lt le gt ge min max rdivide ldivide"))
+    if (is_among(name_, "lt le gt ge min max rdivide ldivide sign"))
       return nd::where(are_real, through_matrices(reals), through_matrices(given_));
     const bool is_square =
         name_ == "power" && !is_ocl(given_[1]) && given_[1].isreal() && given_[1].double_value() == 2;
-    if (name_ == "power" && !is_square) return nd::where(are_real, through_matrices(reals), through_matrices(narrowed));
+    if (name_ == "power" && !is_square) return nd::where(are_real, through_matrices(reals), power(narrowed));
     const bool has_cut = is_among(name_, "sqrt log log2 log10 log1p angle arg acos asin acosh atanh");
     array result = through_matrices(has_cut ? narrowed : given_);
+    if (given_.size() == 1) result = with_limits(name_, number(0), result);
     if (!has_cut && !is_square && name_ != "times") return result;
     // A part that is zero may make a NaN beside an infinity, and a real has no such part. A test costs a loop less
     // than a choice would.
@@ -133,6 +135,19 @@ class operation_writer {
       result = nd::where(nd::imag(number(k)) == 0, through_matrices(mixed), result);
     }
     return nd::where(are_real, through_matrices(reals), result);
+  }
+
+  /// The translator's power gives two NaNs where the host's is infinite.
+  array power(const std::vector<octave_value>& arguments) {
+    array plain = through_matrices(arguments);
+    const array is_lost = nd::isnan(nd::real(plain)) && nd::isnan(nd::imag(plain));
+    if (!is_widened_) {
+      code_.require(!is_lost, "the result is NaN", needs_widening);
+      return plain;
+    }
+    const octave_value logarithm = wrap_complex(nd::log(nd::cast(as_array(arguments[0]), plain.type())));
+    const array growth = elements_of(binary(octave_value::op_el_mul, arguments[1], logarithm));
+    return nd::where(is_lost, with_limits("exp", growth, nd::exp(growth)), plain);
   }
 
   array truth(const array& x) {
