@@ -207,7 +207,7 @@ std::optional<array> product_by_entries(const value& left, const value& right, d
 
 value kronecker_product(const value& left, const value& right) {
   const dtype type = float_type_of({left, right});
-  const value full = wrap(nd::kronecker(elements_as(type, left), elements_as(type, right)));
+  value full = wrap(nd::kronecker(elements_as(type, left), elements_as(type, right)));
   if (is_sparse(left) || is_sparse(right)) {
     return sparse_result(keeping(nd::kronecker(elements_of(left) != 0, elements_of(right) != 0), full));
   }
