@@ -186,8 +186,9 @@ void make_atomic_if(const found_update& update, llvm::Value* is_shared) {
   llvm::Instruction* atomic = nullptr;
   llvm::Instruction* plain = nullptr;
   llvm::SplitBlockAndInsertIfThenElse(is_shared, update.store, &atomic, &plain);
-  llvm::Value* shared_old = update.can_be_atomic ? builder.atomically(*atomic)
-                                                 : llvm::PoisonValue::get(update.store->getValueOperand()->getType());
+  // A serial update never takes that way. Were it empty, the optimiser could merge the branch with the update's guard.
+  llvm::Type* type = update.store->getValueOperand()->getType();
+  llvm::Value* shared_old = has_atomics(*update.store) ? builder.atomically(*atomic) : llvm::PoisonValue::get(type);
   if (llvm::Value* old = builder.merged({shared_old, atomic}, {builder.plainly(*plain), plain}))
     builder.check_from(old);
   update.store->eraseFromParent();

@@ -19,6 +19,7 @@ check_finder::check_finder(llvm::Function& function)
 
 bool check_finder::is_check(const llvm::User& user, int depth) const {
   const auto& at = llvm::cast<llvm::Instruction>(user);
+  if (!returning_.contains(at.getParent())) return true;  // such as a print of the value before the failure
   if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&at)) {
     return fails_or_joins(*branch->getSuccessor(0), *branch->getSuccessor(1)) ||
            fails_or_joins(*branch->getSuccessor(1), *branch->getSuccessor(0));
@@ -36,7 +37,8 @@ bool check_finder::move_after(llvm::User& user, llvm::Instruction& store) {
   add_if_early(&user);
   for (std::size_t k = 0; k < early.size(); ++k) {
     llvm::Instruction* at = early[k];
-    if (at->isTerminator() || llvm::isa<llvm::PHINode>(at) || !dominators_.dominates(at, &store)) return false;
+    const bool must_stay = at->isTerminator() || llvm::isa<llvm::PHINode>(at) || at->mayReadOrWriteMemory();
+    if (must_stay || !dominators_.dominates(at, &store)) return false;
     llvm::for_each(at->users(), add_if_early);
   }
   // All that dominate one instruction lie on one path, so dominance sorts them.

@@ -39,13 +39,6 @@ bool may_be_update(const llvm::StoreInst& store) {
   return (type->isIntegerTy() || type->isFloatingPointTy()) && store.isSimple() && !is_private(store);
 }
 
-bool has_atomics(const llvm::StoreInst& store) {
-  const llvm::Type* type = store.getValueOperand()->getType();
-  const unsigned bits = type->getScalarSizeInBits();
-  const bool is_word = type->isIntegerTy() && bits >= 8 && bits <= 64 && llvm::isPowerOf2_32(bits);
-  return (is_word || type->isFloatTy() || type->isDoubleTy()) && store.getAlign().value() * 8 >= bits;
-}
-
 /// The phi that a store was sunk behind: nothing between the two touches memory or computes the pointer.
 llvm::PHINode* merge_before(const llvm::Instruction& end, llvm::Value* value, const llvm::StoreInst& store) {
   auto* phi = llvm::dyn_cast<llvm::PHINode>(value);
@@ -161,6 +154,13 @@ std::vector<found_update> find_updates(llvm::Function& function) {
     llvm::append_range(updates, of_place);
   }
   return updates;
+}
+
+bool has_atomics(const llvm::StoreInst& store) {
+  const llvm::Type* type = store.getValueOperand()->getType();
+  const unsigned bits = type->getScalarSizeInBits();
+  const bool is_word = type->isIntegerTy() && bits >= 8 && bits <= 64 && llvm::isPowerOf2_32(bits);
+  return (is_word || type->isFloatTy() || type->isDoubleTy()) && store.getAlign().value() * 8 >= bits;
 }
 
 void drop_stores_of_old_values(llvm::Function& function) {

@@ -31,6 +31,9 @@ struct found_update {
 /// or has computed a later check's condition before the store, this undoes that.
 std::vector<found_update> find_updates(llvm::Function& function);
 
+/// Whether atomic instructions exist for its type and alignment.
+bool has_atomics(const llvm::StoreInst& store);
+
 /// Removes each store of what its place already holds, which could undo another iteration's update.
 void drop_stores_of_old_values(llvm::Function& function);
 
