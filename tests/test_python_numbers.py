@@ -374,6 +374,25 @@ def test_a_written_out_update_may_have_an_operand_of_two_types(backend):
     assert counts.tolist() == [1_500_000, 2_000_000]
 
 
+def test_a_guarded_store_of_a_wider_number_is_atomic(backend):
+    def extremes(low, high, keys, x):
+        for i in ferry.prange(len(keys)):
+            if x[i] > high[keys[i]]:
+                high[keys[i]] = x[i]
+            if low[keys[i]] >= -x[i]:
+                low[keys[i]] = -x[i]
+
+    rising = np.arange(200_000)
+    keys, x, wanted = np.tile(rising // 50, 2), np.concatenate([rising + 7, rising]), rising[::50] + 56
+    compiled = ferry.jit(extremes)
+    for _ in range(50):
+        low, high = np.zeros((2, len(wanted)), np.int32)
+        compiled(low, high, keys, x)
+        np.testing.assert_array_equal([-low, high], [wanted, wanted])
+    with pytest.raises(OverflowError):
+        compiled(low, high, keys, x << 32)
+
+
 def test_a_shared_quotient_is_atomic(backend):
     def shrink(a, keys, divisors):
         for i in ferry.prange(len(keys)):

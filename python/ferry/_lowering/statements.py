@@ -64,7 +64,31 @@ def branch(
     return frame.merge(edges, live)
 
 
+def _as_extreme(frame: Frame, node: ast.If) -> tuple[str, ast.Subscript, ast.expr] | None:
+    """`if x > a[k]: a[k] = x` as ("max", a[k], x), for a signed `a`. Its test that x fits must leave the branch."""
+    match node:
+        case ast.If(
+            ast.Compare(left, [ast.Gt() | ast.GtE() | ast.Lt() | ast.LtE() as op], [right]),
+            [ast.Assign([ast.Subscript() as target], value)],
+            [],
+        ) if not any(isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(node)):
+            sides, wanted = [*map(ast.unparse, (left, right))], [*map(ast.unparse, (value, target))]
+        case _:
+            return None
+    if wanted not in (sides, sides[::-1]):
+        return None
+    holder = _holder_of(frame, target)
+    if not isinstance(holder, View) or holder.dtype is None or holder.dtype.kind != "i":
+        return None
+    return "max" if isinstance(op, ast.Gt | ast.GtE) == (wanted == sides) else "min", target, value
+
+
 def _if(frame: Frame, node: ast.If) -> None:
+    if frame.code.scope.may_share and (extreme := _as_extreme(frame, node)):
+        name, target, value = extreme
+        old, rival = expressions.operands(frame, [target, value])
+        if isinstance(old, Scalar) and isinstance(rival, Scalar):
+            return assign(frame, target, Scalar(nodes.call(name, old.node, rival.node)))
     first, second = (functools.partial(block, frame, body) for body in (node.body, node.orelse))
     branch(frame, expressions.condition(frame, node.test), first, second, frame.liveness.after[node])
 
@@ -157,15 +181,20 @@ def _in_place(frame: Frame, op: type[ast.operator], target: View, value: Value) 
         assign_array(frame.code, target, value, op)
 
 
-def _array_member(frame: Frame, target: ast.Subscript | ast.Attribute) -> View | None:
-    """The array that an object, a dict or a list holds there."""
+def _holder_of(frame: Frame, target: ast.Subscript | ast.Attribute) -> Value:
+    """Only to look at: it leaves no code."""
     code = frame.code
     held, names = len(code.held), dict(frame.names)
     with code.into():
         holder = expressions.operand(frame, target.value)
     del code.held[held:]
     frame.names, frame.masks = names, {}
-    member = expressions.expression(frame, target) if isinstance(holder, Known | Sequence) else None
+    return holder
+
+
+def _array_member(frame: Frame, target: ast.Subscript | ast.Attribute) -> View | None:
+    """The array that an object, a dict or a list holds there."""
+    member = expressions.expression(frame, target) if isinstance(_holder_of(frame, target), Known | Sequence) else None
     return member if isinstance(member, View) else None
 
 
