@@ -296,6 +296,20 @@ def test_a_new_array_has_numpys_order_of_axes():
         assert [each.strides for each in got[1]] == [each.strides for each in wanted[1]]
 
 
+def test_flat_reaches_an_array_in_any_order():
+    def marks(a, k):
+        made = np.zeros_like(a)
+        made.flat[k] = 5
+        a.flat[-2] += made.flat[k]
+        for i in ferry.prange(a.size):
+            made.flat[i] += a.flat[i] * i
+        return made, a.flat[1::5], sum(a.flat)
+
+    agrees(marks, (random(3, 4).T, 1), (random(3, 4), 1), device="host")
+    with pytest.raises(ferry.TranslationError, match="one element at a time"):
+        ferry.jit(lambda a: np.add(a.flat, 1, out=a.flat), device="host")(random(3, 4).T)
+
+
 def test_results_keep_their_identity():
     @ferry.jit
     def parts(a):

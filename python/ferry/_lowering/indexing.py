@@ -22,6 +22,7 @@ from ferry._lowering.outside import constant
 from ferry._lowering.values import (
     Array,
     FixedList,
+    Flat,
     Index,
     Kind,
     Known,
@@ -291,6 +292,9 @@ def store(code: Code, whole: Value, index: Value, value: Value, op: type[ast.ope
         if isinstance(index, Known) and isinstance(index.value, str):
             return store(code, field_of(whole, index.value), Sequence([]), value, op)
         return _store_records(code, _records(code, whole, index), value)
+    if isinstance(whole, Flat) and whole.of is not None and isinstance(index, Scalar):
+        places = code.unravelled(checked_index(code, index, whole.shape[0], _axis_name(whole, 0)), whole.of.shape)
+        return store(code, whole.of, Sequence([*map(Scalar.of, places)]), value, op)
     array, entries = require_writable(code, whole), _entries(code, index)
     if _is_one_element(array, entries) and isinstance(value, Scalar):
         return _store_element(code, array, [each for each in entries if isinstance(each, Scalar)], value.node, op)

@@ -51,7 +51,6 @@ for _name in ("real", "imag"):
 for _name in ("conj", "conjugate"):
     LOWERINGS[f".{_name}"] = lambda code, a: elementwise(code, lambda each: nodes.call("math.conjugate", each), [a])
 LOWERINGS[".T"] = lambda code, a: LOWERINGS["numpy.transpose"](code, a)
-LOWERINGS[".flat"] = lambda code, a: LOWERINGS["numpy.ravel"](code, a)
 
 
 @lowers("numpy.where")

@@ -6,10 +6,11 @@ from ferry._lowering import nodes
 from ferry._lowering.arrays import as_array, converted, is_row_major, stored, stretched, unwrapped
 from ferry._lowering.code import Code
 from ferry._lowering.registry import axes_of, axis_of, lowers, shape_of
-from ferry._lowering.values import Array, Index, Lazy, Refusal, Scalar, Sequence, Value, View, is_none
+from ferry._lowering.values import Array, Flat, Index, Lazy, Refusal, Scalar, Sequence, Value, View, is_none, scattered
 from ferry._lowering.wholes import ONE, ZERO, Whole, product, row_major
 
 _MAY_BE_A_COPY = "this may be a copy of a strided view, where a store would be lost; call .copy() first"
+_FLAT_IS_STRIDED = "this is .flat of an array that is not row-major; store one element at a time, as in a.flat[k] = x"
 
 
 def read_only(array: Array, reason: str) -> Array:
@@ -161,6 +162,16 @@ def _ravel(code: Code, a: Value) -> Value:
     if isinstance(array, View) and not is_row_major(code, array):
         array = _as_copy(array)
     return _reshape(code, array, Scalar.of(product(array.shape)))
+
+
+@lowers(".flat")
+def _flat(code: Code, a: Value) -> Value:
+    """Unlike `ravel`, it is never a copy."""
+    if not isinstance(a, View) or len(a.shape) < 2 or is_row_major(code, a):
+        return _ravel(code, a)
+    made = Flat((product(a.shape),), a.kind, lambda index: a.element(code.unravelled(index[0], a.shape)), scattered(a))
+    made.of, made.why_read_only = a, _FLAT_IS_STRIDED
+    return made
 
 
 @lowers(".flatten")

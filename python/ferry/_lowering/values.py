@@ -266,6 +266,13 @@ class Lazy(Array):
         )
 
 
+@dataclass(eq=False)
+class Flat(Lazy):
+    """`a.flat` where `a` is not row-major. A store to one of its elements reaches `a`."""
+
+    of: View | None = field(default=None, init=False)  # `replace` drops it, since a slice of this is a copy
+
+
 def strides_for(order: Iterable[int]) -> tuple[Whole, ...]:
     """For axes in that order, outermost first. The sizes are made up, since real ones may be too unknown to compare."""
     axes = list(order)
