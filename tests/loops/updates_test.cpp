@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <cstdio>
+#include <cstdlib>
 #include <numeric>
 #include <span>
 
@@ -273,6 +275,44 @@ TEST(Updates, ALaterCheckIsNoDependence) {
     for_each(0, update_count, [&](int i) {
       if (++a[i / 500] > update_count) throw std::overflow_error("too much");
       if ((a[7] += 2) < 0) throw std::overflow_error("too much");
+    });
+  });
+}
+
+TEST(Updates, WithChecksAmongTheirBranches) {
+  struct [[gnu::packed]] record {
+    char tag = 0;
+    int most = 0;
+
+    bool operator==(const record&) const = default;
+  };
+  const std::vector<int>& key = bin_keys();
+  expect_same_state(std::vector<int>(8), [&](auto& all, auto for_each) {
+    int* const a = all.data();
+    for_each(0, update_count, [&](int i) {
+      if (i > a[key[i]]) {
+        a[key[i]] = i;
+        if (key[update_count - 1 - i] > 7) throw std::range_error("no key");
+      }
+    });
+    for_each(0, update_count, [&](int i) {
+      int& most = a[key[i]];
+      if (2 * i > most) most = 2 * i;
+      if (most == -9) throw std::range_error("negative");
+    });
+    for_each(0, update_count, [&](int i) {
+      const int count = ++a[key[i]];
+      if (count > 0) return;
+      std::printf("%d\n", count);
+      std::abort();
+    });
+  });
+  expect_same_state(std::vector<record>(8), [&](auto& a, auto for_each) {
+    for_each(0, update_count, [&](int i) {
+      record& own = a[key[i]];
+      const int old = own.most;
+      if (i > old) own.most = i;
+      if (old == -9) throw std::range_error("negative");
     });
   });
 }

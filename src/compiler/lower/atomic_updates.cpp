@@ -42,6 +42,13 @@ class update_builder {
     return swap_in(before, nullptr, nullptr);
   }
 
+  /// For the way that a serial update never takes. Were it empty, the optimiser could merge its branch with another.
+  llvm::Value* never(llvm::Instruction& before) {
+    move_to(before);
+    ir_.CreateAlignedLoad(ir_.getInt8Ty(), store_.getPointerOperand(), llvm::Align(1))->setAtomic(relaxed);
+    return llvm::PoisonValue::get(type_);
+  }
+
   /// A value and the last instruction of the way that gives it.
   using arrival = std::pair<llvm::Value*, llvm::Instruction*>;
 
@@ -186,9 +193,7 @@ void make_atomic_if(const found_update& update, llvm::Value* is_shared) {
   llvm::Instruction* atomic = nullptr;
   llvm::Instruction* plain = nullptr;
   llvm::SplitBlockAndInsertIfThenElse(is_shared, update.store, &atomic, &plain);
-  // A serial update never takes that way. Were it empty, the optimiser could merge the branch with the update's guard.
-  llvm::Type* type = update.store->getValueOperand()->getType();
-  llvm::Value* shared_old = has_atomics(*update.store) ? builder.atomically(*atomic) : llvm::PoisonValue::get(type);
+  llvm::Value* shared_old = update.can_be_atomic ? builder.atomically(*atomic) : builder.never(*atomic);
   if (llvm::Value* old = builder.merged({shared_old, atomic}, {builder.plainly(*plain), plain}))
     builder.check_from(old);
   update.store->eraseFromParent();

@@ -3,8 +3,6 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Instructions.h>
 
-#include <functional>
-
 #include "compiler/ir/failures.hpp"
 
 namespace ferry::compiler {
@@ -48,13 +46,32 @@ bool check_finder::move_after(llvm::User& user, llvm::Instruction& store) {
   return true;
 }
 
-/// Whether each path from `way` fails, or comes to `join` and has made no difference.
-bool check_finder::fails_or_joins(const llvm::BasicBlock& way, const llvm::BasicBlock& join, int depth) const {
+std::optional<store_guard> check_finder::guard_among_checks(llvm::StoreInst& store) const {
+  llvm::BasicBlock* way = store.getParent();
+  for (int depth = 0; depth < deepest_check; ++depth) {
+    llvm::BasicBlock* before = way->getSinglePredecessor();
+    auto* branch = before != nullptr ? llvm::dyn_cast<llvm::BranchInst>(before->getTerminator()) : nullptr;
+    if (branch == nullptr) break;
+    if (branch->isConditional() && !is_check(*branch)) {
+      const bool if_true = branch->getSuccessor(0) == way;
+      if (!fails_or_joins(*way, *branch->getSuccessor(if_true ? 1 : 0), &store)) break;
+      return store_guard{branch, if_true};
+    }
+    way = before;
+  }
+  return std::nullopt;
+}
+
+/// Whether each path from `way` fails, or comes to `join` and has made no difference. If a store is `allowed` on the
+/// way, checks behind the join may tell whether it happened.
+bool check_finder::fails_or_joins(const llvm::BasicBlock& way, const llvm::BasicBlock& join,
+                                  const llvm::StoreInst* allowed, int depth) const {
   if (!returning_.contains(&way)) return true;
-  if (&way == &join) return join.phis().empty();
-  const auto goes_on = [&](const llvm::BasicBlock* next) { return fails_or_joins(*next, join, depth + 1); };
-  return depth < deepest_check && llvm::isa<llvm::BranchInst>(way.getTerminator()) &&
-         llvm::none_of(way, std::mem_fn(&llvm::Instruction::mayWriteToMemory)) &&
+  if (&way == &join)
+    return llvm::all_of(join.phis(), [&](const llvm::PHINode& phi) { return allowed != nullptr && is_check(phi); });
+  const auto writes = [&](const llvm::Instruction& at) { return &at != allowed && at.mayWriteToMemory(); };
+  const auto goes_on = [&](const llvm::BasicBlock* next) { return fails_or_joins(*next, join, allowed, depth + 1); };
+  return depth < deepest_check && llvm::isa<llvm::BranchInst>(way.getTerminator()) && llvm::none_of(way, writes) &&
          llvm::all_of(llvm::successors(&way), goes_on);
 }
 

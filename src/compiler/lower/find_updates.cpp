@@ -39,6 +39,13 @@ bool may_be_update(const llvm::StoreInst& store) {
   return (type->isIntegerTy() || type->isFloatingPointTy()) && store.isSimple() && !is_private(store);
 }
 
+bool has_atomics(const llvm::StoreInst& store) {
+  const llvm::Type* type = store.getValueOperand()->getType();
+  const unsigned bits = type->getScalarSizeInBits();
+  const bool is_word = type->isIntegerTy() && bits >= 8 && bits <= 64 && llvm::isPowerOf2_32(bits);
+  return (is_word || type->isFloatTy() || type->isDoubleTy()) && store.getAlign().value() * 8 >= bits;
+}
+
 /// The phi that a store was sunk behind: nothing between the two touches memory or computes the pointer.
 llvm::PHINode* merge_before(const llvm::Instruction& end, llvm::Value* value, const llvm::StoreInst& store) {
   auto* phi = llvm::dyn_cast<llvm::PHINode>(value);
@@ -137,12 +144,17 @@ std::vector<found_update> find_updates(llvm::Function& function) {
   alias_analysis aliases(function);
   part_merged_stores(function, aliases.results);
   llvm::MapVector<exact_place, std::vector<update_candidate>> by_place;
-  for (llvm::StoreInst* store : all_of_kind<llvm::StoreInst>(function)) {
-    if (auto found = may_be_update(*store) ? match_update(*store, aliases.results) : std::nullopt)
-      by_place[exact_place_of(*store)].push_back(std::move(*found));
-  }
   std::vector<found_update> updates;
   check_finder checks(function);
+  for (llvm::StoreInst* store : all_of_kind<llvm::StoreInst>(function)) {
+    if (!may_be_update(*store)) continue;
+    if (auto found = match_update(*store, aliases.results)) {
+      by_place[exact_place_of(*store)].push_back(std::move(*found));
+    } else if (const auto guard = checks.guard_among_checks(*store)) {
+      const module::update_kind kind = match_extreme(*store, *guard, aliases.results);
+      if (kind != module::update_kind::none) updates.push_back({.store = store, .kind = kind, .can_be_atomic = false});
+    }
+  }
   for (auto& [place, of_place] : by_place) {
     const auto others = other_uses(of_place);
     if (!others || !llvm::all_of(*others, [&](const llvm::Use* use) { return checks.is_check(*use->getUser()); }))
@@ -154,13 +166,6 @@ std::vector<found_update> find_updates(llvm::Function& function) {
     llvm::append_range(updates, of_place);
   }
   return updates;
-}
-
-bool has_atomics(const llvm::StoreInst& store) {
-  const llvm::Type* type = store.getValueOperand()->getType();
-  const unsigned bits = type->getScalarSizeInBits();
-  const bool is_word = type->isIntegerTy() && bits >= 8 && bits <= 64 && llvm::isPowerOf2_32(bits);
-  return (is_word || type->isFloatTy() || type->isDoubleTy()) && store.getAlign().value() * 8 >= bits;
 }
 
 void drop_stores_of_old_values(llvm::Function& function) {

@@ -23,16 +23,14 @@ struct found_update {
   llvm::BranchInst* guard = nullptr;
   /// Where checks, such as a test for overflow, use the old value or a step. The store dominates each.
   std::vector<llvm::Use*> checked;
-  /// False for a member of a packed struct, for a type such as `__int128`, and if a check precedes the store.
+  /// False for a member of a packed struct, for a type such as `__int128`, and if a check precedes the store or depends
+  /// on the guard.
   bool can_be_atomic = true;
 };
 
 /// It needs no lowering, so it serves the host's code too. Where the optimiser has merged the stores of two branches,
 /// or has computed a later check's condition before the store, this undoes that.
 std::vector<found_update> find_updates(llvm::Function& function);
-
-/// Whether atomic instructions exist for its type and alignment.
-bool has_atomics(const llvm::StoreInst& store);
 
 /// Removes each store of what its place already holds, which could undo another iteration's update.
 void drop_stores_of_old_values(llvm::Function& function);

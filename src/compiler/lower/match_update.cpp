@@ -73,15 +73,14 @@ class update_matcher {
     return std::nullopt;
   }
 
-  std::optional<update_candidate> match_guard(llvm::BranchInst& guard) {
-    llvm::Value* condition = guard.getCondition();
+  std::optional<update_candidate> match_guard(store_guard guard) {
+    llvm::Value* condition = guard.branch->getCondition();
     llvm::Value* stored = store_.getValueOperand();
-    found_.guard = &guard;
+    found_.guard = guard.branch;
     if (const auto* comparison = llvm::dyn_cast<llvm::CmpInst>(condition)) {
-      const bool keeps_if_true = guard.getSuccessor(0) != store_.getParent();
       for (llvm::Value* side : comparison->operands()) {
         llvm::Value* old = before_conversions(side);
-        if (tries([&] { return is_held(old) && follow_choice(condition, old, stored, keeps_if_true); }))
+        if (tries([&] { return is_held(old) && follow_choice(condition, old, stored, !guard.stores_if_true); }))
           return std::move(found_);
       }
     }
@@ -267,10 +266,16 @@ exact_place exact_place_of(const llvm::Instruction& access) {
 
 std::optional<update_candidate> match_update(llvm::StoreInst& store, llvm::AAResults& aliases) {
   if (llvm::BranchInst* guard = guard_of(store)) {
-    if (auto found = update_matcher(store, store, aliases).match_guard(*guard)) return found;
+    const bool if_true = guard->getSuccessor(0) == store.getParent();
+    if (auto found = update_matcher(store, store, aliases).match_guard({guard, if_true})) return found;
   }
   auto found = update_matcher(store, store, aliases).match_value(store.getValueOperand());
   return found && found->kind != update_kind::none ? found : std::nullopt;
+}
+
+update_kind match_extreme(llvm::StoreInst& store, store_guard guard, llvm::AAResults& aliases) {
+  const auto found = update_matcher(store, store, aliases).match_guard(guard);
+  return found && found->kind != update_kind::other ? found->kind : update_kind::none;
 }
 
 std::optional<update_candidate> match_update_at(llvm::Instruction& end, llvm::Value* value, llvm::StoreInst& store,

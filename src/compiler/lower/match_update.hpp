@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "compiler/lower/find_checks.hpp"
 #include "compiler/lower/find_updates.hpp"
 
 namespace ferry::compiler {
@@ -23,6 +24,9 @@ struct update_candidate : found_update {
 };
 
 std::optional<update_candidate> match_update(llvm::StoreInst& store, llvm::AAResults& aliases);
+
+/// Whether the guard makes the store a minimum or a maximum, whatever else it decides.
+module::update_kind match_extreme(llvm::StoreInst& store, store_guard guard, llvm::AAResults& aliases);
 
 /// As if the store stood at `end` and had this value. One that is just the old value has no steps.
 std::optional<update_candidate> match_update_at(llvm::Instruction& end, llvm::Value* value, llvm::StoreInst& store,
