@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# The Debian packages that scripts/demo and scripts/setup share, and how they are installed.
+# The Debian packages that scripts/demo and scripts/setup share, and how the scripts install packages.
 clang=$(<cmake/clang-version)
 
 # These build the plugin and the library, and give OpenMP and a device.
