@@ -4,7 +4,7 @@ import shutil
 import sys
 
 import pytest
-from conftest import BUILD, CLANGXX, FERRY, KERNELS, PROGRAMS, run
+from conftest import BUILD, CLANGXX, FERRY, KERNELS, PROGRAMS, ROOT, run
 
 ON_DEVICE = {"FERRY_DEVICE": "opencl", "FERRY_ZERO_COPY": 0}
 BUILT = "4 9 16 \nbuilds 1 launches 1\n"
@@ -70,6 +70,23 @@ def test_the_library_exports_only_public_names():
         f"ferry_{name}@@FERRY_1" for name in [*openmp, "expect_offers", "register_loops", "unregister_loops"]
     )
     assert re.findall(r"_ZNK?5ferry(?:7runtime|6source|6module|10algorithms)\S*", symbols) == []
+
+
+@pytest.mark.parametrize(
+    ("binary", "which", "headers"),
+    [
+        ("lib/libferry.so", "--defined-only", ["include"]),
+        ("octave/ocl/inst/__ocl__.oct", "--undefined-only", ["include", "src/array", "src/program", "src/runtime"]),
+    ],
+)
+def test_gcc_passes_no_narrow_enumeration_to_the_library(binary, which, headers):
+    """GCC leaves junk in the rest of such an argument's register, and Clang counts on zeros there."""
+    text = "".join(path.read_text() for folder in headers for path in (ROOT / folder).rglob("*.hpp"))
+    narrow = set(re.findall(r"enum class (\w+) : (?:std::u?int(?:8|16)_t|bool|char)", text))
+    symbols = run("nm", "--dynamic", "--demangle", which, BUILD / binary).stdout
+    passed = set(re.findall(r"[( ]ferry::(?:\w+::)*(\w+)(?=[,)])", symbols))
+    assert "dtype" in passed
+    assert passed & narrow == set()
 
 
 def test_a_machine_without_the_opencl_loader_runs_on_the_host(tmp_path):

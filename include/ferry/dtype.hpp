@@ -12,7 +12,7 @@
 namespace ferry {
 
 /// A type of number that is known only at run time.
-enum class dtype : std::uint8_t {
+enum class dtype {
   boolean,
   int8,
   uint8,

@@ -17,7 +17,7 @@ namespace ferry::source {
 grid with_required_group(const module::signature& signature, const detail::located_grid& range);
 
 /// When accesses that are not proved safe are checked.
-enum class checking : std::uint8_t {
+enum class checking {
   as_set,     ///< under FERRY_CHECK
   if_it_can,  ///< also without, unless the kernel cannot be guarded
   required,   ///< and then it is refused, unless all its buffers' accesses are proved

@@ -14,7 +14,7 @@
 namespace ferry::recorder {
 
 /// Each is the function of that name in detail::record.
-enum class action : std::uint8_t {
+enum class action {
   begin_hook,      ///< `value` is its hook_kind, and operand 0 its rank
   argument,        ///< at position `value`
   read_argument,   ///< from offset `value` of the one at the position that operand 1 gives
@@ -40,7 +40,7 @@ struct step {
 
   action what;
   dtype type = dtype::boolean;
-  std::array<char, 18> name{};  ///< of the operation, and then zeros
+  std::array<char, 12> name{};  ///< of the operation, and then zeros
   std::array<int, 3> operands{none, none, none};
   std::int64_t value = 0;
 

@@ -36,7 +36,7 @@ struct stretch {
   std::int64_t count;
 };
 
-enum class body_code : std::uint8_t { recorded, compiled, host_only, needs_plugin };
+enum class body_code { recorded, compiled, host_only, needs_plugin };
 
 /// The arguments of one call of an algorithm. It checks their sizes and overlaps, and puts scratch memory in the place
 /// of an output that cannot be written directly. All that can be wrong is thrown before anything is written. Ask for
@@ -70,7 +70,7 @@ class job_base {
   sequence checked_input(const sequence& given, std::int64_t count, bool may_be_output);
 
   /// `by_function` is for elements that the user's function changes, which may overlap as they could in a loop.
-  enum class output : std::uint8_t { all, at_most, updated, by_function };
+  enum class output { all, at_most, updated, by_function };
   sequence checked_output(const sequence& given, std::int64_t count, output written);
 
   /// Scratch memory for at most `count` elements of an output that is not stored. finish() hands each part that was

@@ -22,7 +22,7 @@ static_assert(FERRY_RECURSION_DEPTH > 0 && FERRY_SCRATCH_BYTES >= 0,
 enum class loop_kind : std::uint8_t { for_each, reduction, groups, scan, merge_sort, radix_sort, merge_walk };
 
 /// A hook is a function of the loop's, which its skeleton calls.
-enum class hook_kind : std::uint8_t {
+enum class hook_kind {
   iterate,
   load,
   combine,

@@ -10,7 +10,7 @@ namespace ferry::nd {
 
 /// `min` and `max` give NaN if they meet one; `fmin` and `fmax` skip it. `any` and `all` give bool, and the others the
 /// type of the elements.
-enum class fold : std::uint8_t { sum, product, min, max, fmin, fmax, any, all };
+enum class fold { sum, product, min, max, fmin, fmax, any, all };
 
 struct values_and_places {
   array values;

@@ -41,7 +41,7 @@ namespace ferry::nd {
 
 /// Where NumPy has no such name: `round` takes halves away from zero, `quotient` divides as C++ does, and `complex`
 /// joins two parts. Integers wrap, and give zero when divided by zero.
-enum class operation : std::uint8_t {
+enum class operation {
 #define FERRY_NAME(name, takes, gives) name,
   FERRY_UNARY_OPERATIONS(FERRY_NAME) FERRY_BINARY_OPERATIONS(FERRY_NAME)
 #undef FERRY_NAME

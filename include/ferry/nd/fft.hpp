@@ -10,7 +10,7 @@
 namespace ferry::nd {
 
 /// `forward` has the negative exponent.
-enum class direction : std::uint8_t { forward, backward };
+enum class direction { forward, backward };
 
 /// Each of the axes is first cut to its entry of `lengths`, or padded with zeros. With no lengths, they stay.
 array fft(operand x, const std::vector<int>& axes, direction way = direction::forward, const shape& lengths = {});

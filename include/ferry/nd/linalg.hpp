@@ -15,7 +15,7 @@ class linalg_error : public argument_error {
   using argument_error::argument_error;
 };
 
-enum class triangle : std::uint8_t { lower, upper };
+enum class triangle { lower, upper };
 
 /// The rows of the matrix, taken in the order of `rows`, are `lower` times `upper`.
 struct lu_factors {

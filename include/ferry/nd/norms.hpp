@@ -13,7 +13,7 @@ namespace ferry::nd {
 array vector_norm(operand x, double p, const std::vector<int>& axes, bool keep_axes = false);
 
 /// With NumPy's `ord` for each.
-enum class matrix_norm_kind : std::uint8_t {
+enum class matrix_norm_kind {
   frobenius,                ///< "fro"
   nuclear,                  ///< "nuc"
   largest_column_sum,       ///< 1

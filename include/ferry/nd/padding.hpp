@@ -9,7 +9,7 @@
 namespace ferry::nd {
 
 /// What comes after the elements 1 2 3.
-enum class padding : std::uint8_t {
+enum class padding {
   constant,   ///< v v v v
   edge,       ///< 3 3 3 3
   reflect,    ///< 2 1 2 3

@@ -10,7 +10,7 @@
 namespace ferry::nd {
 
 /// Which part of a convolution is wanted, along an axis with n elements and k taps.
-enum class convolution_part : std::uint8_t {
+enum class convolution_part {
   full,             ///< n + k - 1 elements
   same,             ///< n, from (k - 1) / 2 on, as in NumPy and SciPy
   same_rounded_up,  ///< n, from k / 2 on, as in Octave
@@ -18,7 +18,7 @@ enum class convolution_part : std::uint8_t {
 };
 
 /// What a tap of zero does to an infinity or a NaN.
-enum class zero_taps : std::uint8_t {
+enum class zero_taps {
   multiply,  ///< It gives NaN, as in NumPy.
   skip,      ///< It gives nothing, as in Octave.
 };

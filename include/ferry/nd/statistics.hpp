@@ -11,7 +11,7 @@
 namespace ferry::nd {
 
 /// Whether a NaN makes its result NaN, or counts as absent.
-enum class nans : std::uint8_t { propagate, skip };
+enum class nans { propagate, skip };
 
 /// As reduce() and scan(), with NaNs absent. The type stays. For their places, use arg_reduce() with `fmin` or `fmax`.
 array nan_reduce(fold how, operand x, const std::vector<int>& axes, bool keep_axes = false);
@@ -34,7 +34,7 @@ array correlation_coefficients(operand x);
 
 /// The first nine are Hyndman and Fan's, in their order, so Octave's method k is the value k - 1. The names are
 /// NumPy's.
-enum class quantile_method : std::uint8_t {
+enum class quantile_method {
   inverted_cdf,
   averaged_inverted_cdf,
   closest_observation,
