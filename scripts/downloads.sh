@@ -23,3 +23,11 @@ unpack_debian() {
   for package in "$part"/*.deb; do dpkg-deb --extract "$package" "$part"; done
   mv "$part" "$downloads/$1"
 }
+
+# unpack_conda FOLDER PACKAGE... An environment holds its own path, so it cannot be moved into place like the others.
+unpack_conda() {
+  [[ -e $downloads/$1/complete ]] && return
+  rm -rf "${downloads:?}/$1"
+  micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$downloads/$1" "${@:2}" &&
+    touch "$downloads/$1/complete"
+}
