@@ -60,7 +60,9 @@ def test_what_programs_for_gpu_arrays_use(octave, check):
 
 @pytest.mark.parametrize("check", ["check_indexing", "check_rules", "check_domains", "check_forms", "check_complex"])
 def test_matrices(octave, backend, check):
-    assert octave(check, backend.id, FERRY_ZERO_COPY=0).stdout == ""
+    # Each case builds kernels, which takes PoCL long. The host runs them all.
+    every = os.environ.get("CHECK_EVERY", 5 if backend.id.startswith("opencl") else 1)
+    assert octave(check, backend.id, FERRY_ZERO_COPY=0, CHECK_EVERY=every).stdout == ""
 
 
 def test_integers_and_masks_have_the_hosts_values(octave):
