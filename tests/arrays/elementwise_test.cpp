@@ -103,7 +103,10 @@ void expect_quotients_at_the_limits() {
     const z b = all[k % all.size()];
     const z wanted(wide(a) / wide(b));
     // An infinity has no one direction, and neither has a NaN.
-    const auto kind = [](z each) { return std::isinf(each.real()) || std::isinf(each.imag()) ? 2 : each != each; };
+    const auto kind = [](z each) {
+      if (std::isinf(each.real()) || std::isinf(each.imag())) return 2;
+      return std::isnan(each.real()) || std::isnan(each.imag()) ? 1 : 0;
+    };
     ASSERT_EQ(kind(got[k]), kind(wanted)) << a << " / " << b << " gave " << got[k];
     if (kind(wanted) != 0) continue;
     ASSERT_LE(std::abs(wide(got[k]) - wide(wanted)), 4 * (limits::epsilon() * std::abs(wide(wanted)) + limits::denorm_min()))

@@ -274,7 +274,8 @@ TEST(Updates, ALaterCheckIsNoDependence) {
   expect_same_state(std::vector<int>(8), [&](auto& a, auto for_each) {
     for_each(0, update_count, [&](int i) {
       if (++a[i / 500] > update_count) throw std::overflow_error("too much");
-      if ((a[7] += 2) < 0) throw std::overflow_error("too much");
+      const int last = a[7] += 2;
+      if (last < 0) throw std::overflow_error("too much");
     });
   });
 }
@@ -288,7 +289,7 @@ TEST(Updates, WithChecksAmongTheirBranches) {
   };
   const std::vector<int>& key = bin_keys();
   expect_same_state(std::vector<int>(8), [&](auto& all, auto for_each) {
-    int* const a = all.data();
+    const std::span<int> a(all);
     for_each(0, update_count, [&](int i) {
       if (i > a[key[i]]) {
         a[key[i]] = i;
